@@ -1,0 +1,147 @@
+//! A game's description of itself, which the version check compares and observers receive.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Character, CharacterId, Reach, Role, Scope, schema::Schema};
+use crate::{Text, codec};
+
+/// A declared type's position in its [`Manifest`], where types are sorted by kind and name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TypeIndex(pub(crate) u16);
+
+impl TypeIndex {
+    /// The position, from 0.
+    pub fn position(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+/// What a declared type is used as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum TypeKind {
+    /// A section of the state.
+    Section(Scope),
+    /// A command that observers may read.
+    Command,
+    /// A command of which observers see only the name and size.
+    PrivateCommand,
+    /// An event.
+    Event,
+    /// A kind of actor that travels in datagrams. Its schema is that of its input.
+    MovingActor,
+    /// A kind of actor that travels only when pushed.
+    DormantActor,
+    /// A value that actors can carry.
+    ActorValue(Reach),
+}
+
+impl TypeKind {
+    pub(crate) fn role(self) -> Role {
+        match self {
+            Self::Section(_) => Role::Section,
+            Self::Command | Self::PrivateCommand => Role::Command,
+            Self::Event => Role::Event,
+            Self::MovingActor | Self::DormantActor => Role::ActorKind,
+            Self::ActorValue(_) => Role::ActorValue,
+        }
+    }
+}
+
+/// One declared type.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TypeInfo {
+    /// What it is used as.
+    pub kind: TypeKind,
+    /// The name that it was declared with.
+    pub name: Text,
+    /// Its version. Only sections set one; the rest have 1.
+    pub version: u32,
+    pub(crate) schema: Schema,
+}
+
+/// What the version check needs to know of a type: a few bytes in place of its schema.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TypeStamp {
+    pub kind: TypeKind,
+    pub name: Text,
+    pub version: u32,
+    pub schema: [u8; 8],
+}
+
+/// A game's identity and every type that it declared.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The game's id.
+    pub game_id: Text,
+    /// The game's name, for people.
+    pub game_name: Text,
+    /// The game's version.
+    pub version: Text,
+    /// The characters that players choose from. A game need not have any.
+    pub characters: Vec<Character>,
+    pub(crate) types: Vec<TypeInfo>,
+}
+
+impl Manifest {
+    /// Every declared type, sorted by kind and name.
+    pub fn types(&self) -> impl Iterator<Item = (TypeIndex, &TypeInfo)> {
+        (0..=u16::MAX).map(TypeIndex).zip(&self.types)
+    }
+
+    /// The type at `index`.
+    pub fn get(&self, index: TypeIndex) -> Option<&TypeInfo> {
+        self.types.get(index.position())
+    }
+
+    /// The name of the type at `index`, or `?`.
+    pub fn name_of(&self, index: TypeIndex) -> &str {
+        self.get(index).map_or("?", |info| &info.name)
+    }
+
+    /// The character with this id.
+    pub fn character(&self, id: CharacterId) -> Option<&Character> {
+        self.characters.get(usize::from(id.0))
+    }
+
+    /// The ids of all characters.
+    pub fn character_ids(&self) -> impl Iterator<Item = CharacterId> + use<> {
+        (0..=u8::MAX).take(self.characters.len()).map(CharacterId)
+    }
+
+    /// The character with this name, in any letter case.
+    pub fn find_character(&self, name: &str) -> Option<CharacterId> {
+        let name = name.trim().to_lowercase();
+        let position = self.characters.iter().position(|c| c.name.to_lowercase() == name)?;
+        u8::try_from(position).ok().map(CharacterId)
+    }
+
+    pub(crate) fn find(&self, role: Role, name: &str) -> Option<TypeIndex> {
+        let mut types = self.types();
+        types.find(|(_, info)| info.kind.role() == role && info.name == name).map(|(at, _)| at)
+    }
+
+    pub(crate) fn scope_of(&self, index: TypeIndex) -> Option<Scope> {
+        match self.get(index)?.kind {
+            TypeKind::Section(scope) => Some(scope),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn stamps(&self) -> Vec<TypeStamp> {
+        let stamp = |info: &TypeInfo| TypeStamp {
+            kind: info.kind,
+            name: info.name.clone(),
+            version: info.version,
+            schema: info.schema.fingerprint().to_le_bytes(),
+        };
+        self.types.iter().map(stamp).collect()
+    }
+
+    /// Equal for two builds exactly when they can play together.
+    pub fn fingerprint(&self) -> u64 {
+        codec::hash(&codec::encode_own(&(&self.game_id, &self.version, self.stamps())))
+    }
+}

@@ -1,0 +1,214 @@
+//! What a game declares: sections, commands, events and actors, and the world that they make.
+//!
+//! A [`Game`] is immutable once built. Types are numbered by sorting their names, so the order of
+//! declaration never reaches the wire.
+
+mod actor;
+mod bot;
+mod builder;
+mod command;
+mod event;
+mod manifest;
+mod roster;
+pub(crate) mod schema;
+mod section;
+mod world;
+mod world_mut;
+
+use std::{
+    any::{Any, TypeId, type_name},
+    collections::BTreeMap,
+    sync::Arc,
+};
+
+use bytes::Bytes;
+
+pub use actor::{Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK};
+pub use bot::{Bot, Controls};
+pub use builder::{DeclareError, GameBuilder};
+pub use command::{Command, CommandRules, Refusal, Sender};
+pub use event::GameEvent;
+pub use manifest::{Manifest, TypeIndex, TypeInfo, TypeKind};
+pub use roster::{Character, CharacterId, Player, PlayerKey, Presence, Slot};
+pub use section::{OldSection, Scope, Section};
+pub use world::World;
+pub use world_mut::{Spawn, WorldMut};
+pub(crate) use {
+    actor::{Cue, KindDef},
+    command::CommandDef,
+    manifest::TypeStamp,
+    section::{SectionDef, SectionKey},
+    world_mut::{Audience, Effects, Emitted, Streams},
+};
+
+use crate::{
+    Data,
+    codec::{self, CodecError},
+};
+
+/// A declared value, with its type erased.
+pub(crate) type Value = Arc<dyn Any + Send + Sync>;
+
+/// Reads and writes the values of one declared type.
+#[derive(Clone, Copy)]
+pub(crate) struct ValueCodec {
+    pub encode: fn(&Value) -> Result<Bytes, CodecError>,
+    pub decode: fn(&[u8]) -> Result<Value, CodecError>,
+}
+
+impl ValueCodec {
+    pub fn of<T: Data>() -> Self {
+        Self {
+            encode: |value| codec::encode(downcast::<T>(value)),
+            decode: |bytes| codec::decode::<T>(bytes).map(|value| Arc::new(value) as Value),
+        }
+    }
+}
+
+pub(crate) fn downcast<T: 'static>(value: &Value) -> &T {
+    value.downcast_ref().expect("a value is stored under the index of its own type")
+}
+
+/// Copies the value first if a snapshot still shares it.
+pub(crate) fn downcast_mut<T: Data + Clone>(value: &mut Value) -> &mut T {
+    if Arc::get_mut(value).is_none() {
+        *value = Arc::new(downcast::<T>(value).clone());
+    }
+    Arc::get_mut(value).and_then(|value| value.downcast_mut()).expect("the value is not shared")
+}
+
+/// What the library does with one declared type.
+pub(crate) enum Definition {
+    Section(SectionDef),
+    Command(CommandDef),
+    Event,
+    ActorKind(KindDef),
+    ActorValue(ValueCodec, Reach),
+}
+
+/// One Rust type may be, say, both a section and an event, so lookups name the role.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Section,
+    Command,
+    Event,
+    ActorKind,
+    ActorValue,
+}
+
+impl Role {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Section => "section",
+            Self::Command => "command",
+            Self::Event => "event",
+            Self::ActorKind => "actor kind",
+            Self::ActorValue => "actor value",
+        }
+    }
+}
+
+type WorldHook = Box<dyn Fn(&mut WorldMut) + Send + Sync>;
+type ScoreLine = Box<dyn Fn(&World) -> String + Send + Sync>;
+type BotFactory = Box<dyn Fn(u64) -> Box<dyn Bot> + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub start: Vec<WorldHook>,
+    pub tick: Vec<WorldHook>,
+    pub score_line: Option<ScoreLine>,
+    pub bot: Option<BotFactory>,
+    pub loads_maps: bool,
+    #[cfg(feature = "online")]
+    pub online: crate::session::online::OnlineHooks,
+}
+
+struct Declared {
+    manifest: Arc<Manifest>,
+    definitions: Vec<Definition>,
+    by_rust_type: BTreeMap<(Role, TypeId), TypeIndex>,
+    maps: Vec<String>,
+    hooks: Hooks,
+}
+
+/// Everything that a game declared. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Game(Arc<Declared>);
+
+impl Game {
+    /// Starts declaring a game. Only copies with the same `id` and `version` play together.
+    pub fn builder(id: &str, version: &str) -> GameBuilder {
+        GameBuilder::new(id, version)
+    }
+
+    /// The game's description of itself, as observers get it.
+    pub fn manifest(&self) -> &Arc<Manifest> {
+        &self.0.manifest
+    }
+
+    /// The maps that a session can start on. The first is the default.
+    pub fn maps(&self) -> &[String] {
+        &self.0.maps
+    }
+
+    /// Whether the game declared a [`Bot`].
+    pub fn has_bot(&self) -> bool {
+        self.0.hooks.bot.is_some()
+    }
+
+    pub(crate) fn hooks(&self) -> &Hooks {
+        &self.0.hooks
+    }
+
+    pub(crate) fn definition(&self, index: TypeIndex) -> Option<&Definition> {
+        self.0.definitions.get(index.position())
+    }
+
+    pub(crate) fn name_of(&self, index: TypeIndex) -> &str {
+        self.0.manifest.name_of(index)
+    }
+
+    pub(crate) fn find<T: 'static>(&self, role: Role) -> Option<TypeIndex> {
+        self.0.by_rust_type.get(&(role, TypeId::of::<T>())).copied()
+    }
+
+    /// Using a type that was never declared is a mistake in the game's code, which no peer can cause.
+    #[track_caller]
+    pub(crate) fn expect<T: 'static>(&self, role: Role) -> TypeIndex {
+        match self.find::<T>(role) {
+            Some(index) => index,
+            None => panic!("{} is not a declared {}", type_name::<T>(), role.noun()),
+        }
+    }
+
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (TypeIndex, &SectionDef)> {
+        self.0.manifest.types().filter_map(|(index, _)| Some((index, self.section(index)?)))
+    }
+
+    pub(crate) fn section(&self, index: TypeIndex) -> Option<&SectionDef> {
+        match self.definition(index)? {
+            Definition::Section(section) => Some(section),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn actor_kind(&self, index: TypeIndex) -> Option<&KindDef> {
+        match self.definition(index)? {
+            Definition::ActorKind(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn actor_value(&self, index: TypeIndex) -> Option<(ValueCodec, Reach)> {
+        match self.definition(index)? {
+            Definition::ActorValue(codec, reach) => Some((*codec, *reach)),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Game {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "Game({} {})", self.0.manifest.game_id, self.0.manifest.version)
+    }
+}

@@ -1,0 +1,101 @@
+//! Sections: the named, versioned parts that a game's state is made of.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::{PlayerKey, TypeIndex, Value, ValueCodec};
+use crate::{
+    Data,
+    codec::{self, CodecError},
+};
+
+/// Who gets a section.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Everyone.
+    Shared,
+    /// Each player has their own, tied to their key and sent to them alone.
+    PerPlayer,
+    /// Nobody: it stays on the host and in its saves.
+    HostOnly,
+}
+
+/// A section as an earlier version of the game saved it.
+#[derive(Debug, Clone, Copy)]
+pub struct OldSection<'a> {
+    pub(crate) version: u32,
+    pub(crate) bytes: &'a [u8],
+}
+
+impl OldSection<'_> {
+    /// The section's version when it was saved.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Reads it as the type that it had then.
+    pub fn read<T: Data>(&self) -> Result<T, CodecError> {
+        codec::decode(self.bytes)
+    }
+}
+
+type MigrationError = Box<dyn std::error::Error + Send + Sync>;
+type Migration = Box<dyn Fn(OldSection) -> Result<Value, MigrationError> + Send + Sync>;
+
+/// The declaration of a section, for [`GameBuilder::section`](super::GameBuilder::section).
+pub struct Section<T> {
+    pub(super) name: String,
+    pub(super) version: u32,
+    pub(super) scope: Scope,
+    pub(super) initial: T,
+    pub(super) migration: Option<Migration>,
+}
+
+impl<T: Data + Clone> Section<T> {
+    /// A section that everyone gets.
+    pub fn shared(name: &str, initial: T) -> Self {
+        Self { name: name.into(), version: 1, scope: Scope::Shared, initial, migration: None }
+    }
+
+    /// A section that each player has their own of.
+    pub fn per_player(name: &str, initial: T) -> Self {
+        Self { scope: Scope::PerPlayer, ..Self::shared(name, initial) }
+    }
+
+    /// A section that is never sent.
+    pub fn host_only(name: &str, initial: T) -> Self {
+        Self { scope: Scope::HostOnly, ..Self::shared(name, initial) }
+    }
+
+    /// Sets the version, which starts at 1. Raise it whenever the type changes.
+    pub fn version(self, version: u32) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Sets how a save with an earlier version of this section is brought up to date.
+    pub fn migrate(
+        self,
+        migrate: impl Fn(OldSection) -> Result<T, MigrationError> + Send + Sync + 'static,
+    ) -> Self {
+        let erased = move |old: OldSection| migrate(old).map(|value| Arc::new(value) as Value);
+        Self { migration: Some(Box::new(erased)), ..self }
+    }
+}
+
+pub(crate) struct SectionDef {
+    pub scope: Scope,
+    pub codec: ValueCodec,
+    pub initial: Value,
+    pub initial_bytes: Bytes,
+    pub migration: Option<Migration>,
+}
+
+/// One copy of a section. Only per-player sections have an owner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct SectionKey {
+    pub index: TypeIndex,
+    pub owner: Option<PlayerKey>,
+}

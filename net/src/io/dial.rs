@@ -1,0 +1,94 @@
+//! Reaching a host. All its addresses race, so a dead VPN or virtual adapter costs nothing.
+
+use std::{net::SocketAddr, time::Duration};
+
+use quinn::{ClientConfig, Connection, ConnectionError, Endpoint};
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep, timeout_at},
+};
+
+use super::link::proven;
+use crate::{SessionError, Target, limits};
+
+/// A good address usually wins before the next one is even tried.
+const HEAD_START: Duration = Duration::from_millis(20);
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(500);
+
+pub(super) async fn dial(
+    endpoint: Endpoint,
+    config: ClientConfig,
+    target: Target,
+    patience: Duration,
+) -> Result<Connection, SessionError> {
+    let deadline = Instant::now() + patience;
+    let mut addresses = target.addresses.clone();
+    if let Some((name, port)) = &target.name {
+        let unknown = || {
+            SessionError::NotFound(
+                format!(
+                    "No machine called {name} is known. Check the spelling, or use its address."
+                )
+                .into(),
+            )
+        };
+        let found = timeout_at(deadline, tokio::net::lookup_host((name.as_str(), *port))).await;
+        addresses.extend(found.ok().and_then(Result::ok).ok_or_else(unknown)?);
+    }
+    addresses.truncate(limits::ADDRESSES_PER_HOST);
+    let mut race = JoinSet::new();
+    for (position, &address) in (0..).zip(&addresses) {
+        race.spawn(keep_trying(endpoint.clone(), config.clone(), address, HEAD_START * position));
+    }
+    let mut failure = None;
+    while let Ok(Some(Ok((address, result)))) = timeout_at(deadline, race.join_next()).await {
+        match result {
+            Some(connection)
+                if proven(&connection)
+                    .is_some_and(|host| target.key.is_none_or(|key| key == host.key)) =>
+            {
+                return Ok(connection);
+            }
+            Some(_) => failure = Some(SessionError::WrongHost(address.to_string().into())),
+            None => {}
+        }
+    }
+    Err(failure.unwrap_or_else(|| unreachable(&addresses)))
+}
+
+/// Gives none for an address that can never work.
+async fn keep_trying(
+    endpoint: Endpoint,
+    config: ClientConfig,
+    address: SocketAddr,
+    delay: Duration,
+) -> (SocketAddr, Option<Connection>) {
+    if !delay.is_zero() {
+        sleep(delay).await;
+    }
+    loop {
+        let Ok(connecting) = endpoint.connect_with(config.clone(), address, "partyline") else {
+            return (address, None);
+        };
+        match connecting.await {
+            Ok(connection) => return (address, Some(connection)),
+            Err(ConnectionError::TimedOut) => {}
+            Err(_) => sleep(PAUSE_AFTER_REFUSAL).await,
+        }
+    }
+}
+
+fn unreachable(addresses: &[SocketAddr]) -> SessionError {
+    let tried: Vec<_> = addresses.iter().map(ToString::to_string).collect();
+    let likely_cause = match addresses {
+        [] => "The host gave no address that works from here.",
+        _ if addresses.iter().all(|address| address.ip().is_loopback()) => {
+            "Nothing on this machine is hosting on that port."
+        }
+        _ => {
+            "The host may have left, be on another network, or have a firewall that blocks UDP on that port."
+        }
+    };
+    let tried = if tried.is_empty() { "the host".into() } else { tried.join(", ") };
+    SessionError::Unreachable { tried: tried.into(), likely_cause: likely_cause.into() }
+}

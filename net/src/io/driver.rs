@@ -1,0 +1,365 @@
+//! Steps a session's core with what the network brings, and carries out its orders.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use quinn::Connection;
+use tokio::{sync::mpsc, task::JoinSet};
+
+use super::{
+    Identity, dial,
+    emulator::{Emulator, Rules},
+    endpoint::{self, Endpoint},
+    link::{self, Link},
+    network::Signals,
+    quic,
+    seam::Seam,
+    tls::Tls,
+};
+use crate::{
+    Random, SessionError, Target, limits,
+    provider::{Finder, PortChoice, Provider},
+    session::{
+        Shared,
+        online::link::{LinkId, LinkNews, Listening, Order, Report, Via},
+    },
+};
+
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
+/// When this is full, links stop reading, and QUIC's flow control slows their peers.
+const INBOUND_QUEUE: usize = 64;
+const SIGHTING_QUEUE: usize = 1024;
+
+/// What the driver's tasks tell it.
+pub(super) enum Inbound {
+    Accepted(Connection),
+    Dialled(LinkId, Result<Connection, SessionError>),
+    Link(LinkId, LinkNews),
+}
+
+enum LinkState {
+    Dialling(tokio::task::AbortHandle),
+    Open(Link),
+}
+
+pub(super) struct Driver {
+    shared: Arc<Shared>,
+    signals: Arc<Signals>,
+    provider: Box<dyn Provider>,
+    identity: Identity,
+    tls: Tls,
+    /// Only a simulation seeds QUIC.
+    simulated: bool,
+    random: Random,
+    endpoints: BTreeMap<Via, Endpoint>,
+    links: BTreeMap<LinkId, (Via, LinkState)>,
+    closing: JoinSet<()>,
+    rules: Rules,
+    accepted: u64,
+    reports: VecDeque<Report>,
+    inbound: (mpsc::Sender<Inbound>, mpsc::Receiver<Inbound>),
+    sightings: (mpsc::Sender<Report>, mpsc::Receiver<Report>),
+    sample_at: Duration,
+}
+
+impl Driver {
+    pub fn new(
+        shared: &Arc<Shared>,
+        signals: &Arc<Signals>,
+        provider: Box<dyn Provider>,
+        simulated: bool,
+    ) -> Result<Self, SessionError> {
+        let mut core = shared.lock();
+        let (identity, seed) =
+            (core.context.settings.identity.clone(), core.context.random.next_u64());
+        let unusable = |error| {
+            SessionError::Unavailable(format!("The player's key cannot be used: {error}.").into())
+        };
+        Ok(Self {
+            shared: shared.clone(),
+            signals: signals.clone(),
+            provider,
+            tls: Tls::new(&identity).map_err(unusable)?,
+            identity,
+            simulated,
+            random: Random::new(seed, "driver"),
+            endpoints: BTreeMap::new(),
+            links: BTreeMap::new(),
+            closing: JoinSet::new(),
+            rules: Rules::default(),
+            accepted: 0,
+            reports: VecDeque::new(),
+            inbound: mpsc::channel(INBOUND_QUEUE),
+            sightings: mpsc::channel(SIGHTING_QUEUE),
+            sample_at: Duration::ZERO,
+        })
+    }
+
+    pub async fn run(mut self) {
+        loop {
+            // Read first, so that the orders of a session that is being dropped are carried out.
+            let stopping = self.signals.stop.load(Relaxed);
+            let deadline = self.step();
+            if stopping {
+                break;
+            }
+            if self.reports.is_empty() {
+                self.wait(deadline).await;
+            }
+        }
+        self.provider.stop_search();
+        [Via::Session, Via::Discovery].into_iter().for_each(|via| self.release(via));
+        self.inbound.1.close();
+        while self.closing.join_next().await.is_some() {}
+    }
+
+    fn step(&mut self) -> Option<Duration> {
+        self.sample();
+        let reports = std::mem::take(&mut self.reports);
+        let (orders, deadline) = self.shared.step(|core| {
+            let work = AssertUnwindSafe(|| {
+                reports.into_iter().for_each(|report| core.handle(report));
+                core.advance();
+            });
+            if catch_unwind(work).is_err() {
+                core.abandon();
+            }
+            (core.online.orders.take(), core.deadline())
+        });
+        orders.into_iter().for_each(|order| self.obey(order));
+        deadline
+            .into_iter()
+            .chain(self.endpoints.contains_key(&Via::Session).then_some(self.sample_at))
+            .min()
+    }
+
+    async fn wait(&mut self, deadline: Option<Duration>) {
+        let time = deadline
+            .map_or(Duration::from_secs(3600), |at| at.saturating_sub(self.shared.clock.now()));
+        tokio::select! {
+            biased;
+            Some(inbound) = self.inbound.1.recv() => self.take(inbound),
+            Some(report) = self.sightings.1.recv() => self.reports.push_back(report),
+            Some(_) = self.closing.join_next() => self.report_if_released(),
+            () = self.signals.wake.notified() => {}
+            () = tokio::time::sleep(time) => {}
+        }
+        // What came together is answered together, in fewer packets.
+        while let Ok(inbound) = self.inbound.1.try_recv() {
+            self.take(inbound);
+        }
+    }
+
+    fn sample(&mut self) {
+        let now = self.shared.clock.now();
+        if now < self.sample_at {
+            return;
+        }
+        self.sample_at = now + SAMPLE_INTERVAL;
+        self.endpoints.values_mut().for_each(Endpoint::forget_finished_tasks);
+        if self.endpoints.contains_key(&Via::Session) {
+            self.reports.push_back(Report::Socket(self.signals.meter.read()));
+        }
+        for (&id, link) in &self.links {
+            if let (Via::Session, LinkState::Open(link)) = link {
+                self.reports.push_back(Report::Link(id, LinkNews::Stats(link.stats())));
+            }
+        }
+    }
+
+    fn take(&mut self, inbound: Inbound) {
+        match inbound {
+            Inbound::Accepted(connection) if self.endpoints.contains_key(&Via::Session) => {
+                self.accepted += 1;
+                self.adopt(
+                    LinkId::Accepted(self.accepted),
+                    Via::Session,
+                    connection,
+                    limits::GUEST_FRAME_BYTES,
+                );
+            }
+            Inbound::Accepted(_) => {}
+            Inbound::Dialled(id, result) => match (self.links.remove(&id), result) {
+                (Some((Via::Session, _)), Ok(connection)) => {
+                    self.adopt(id, Via::Session, connection, limits::HOST_FRAME_BYTES)
+                }
+                (Some((via, _)), Ok(connection)) => {
+                    self.adopt(id, via, connection, limits::BEACON_FRAME_BYTES)
+                }
+                (Some(_), Err(error)) => {
+                    self.reports.push_back(Report::Link(id, LinkNews::Closed(error)))
+                }
+                (None, _) => {}
+            },
+            Inbound::Link(id, news) if self.links.contains_key(&id) => {
+                match &news {
+                    LinkNews::Closed(_) => drop(self.links.remove(&id)),
+                    #[cfg(feature = "sim")]
+                    LinkNews::Message(_, bytes) => {
+                        self.signals.wiretap.get().into_iter().for_each(|tap| tap(bytes))
+                    }
+                    _ => {}
+                }
+                self.reports.push_back(Report::Link(id, news));
+            }
+            Inbound::Link(..) => {}
+        }
+    }
+
+    fn adopt(&mut self, id: LinkId, via: Via, connection: Connection, frame_limit: usize) {
+        let news = link::proven(&connection).map_or(
+            LinkNews::Closed(SessionError::ConnectionLost),
+            |opened| {
+                self.links.insert(
+                    id,
+                    (
+                        via,
+                        LinkState::Open(Link::start(
+                            id,
+                            connection,
+                            frame_limit,
+                            self.inbound.0.clone(),
+                        )),
+                    ),
+                );
+                LinkNews::Opened(opened)
+            },
+        );
+        self.reports.push_back(Report::Link(id, news));
+    }
+
+    fn obey(&mut self, order: Order) {
+        match order {
+            Order::Listen(port) => {
+                let result = self.listen(port);
+                self.reports.push_back(Report::Listening(result));
+            }
+            Order::Dial { link, via, target, timeout } => {
+                if let Err(error) = self.dial(link, via, target, timeout) {
+                    self.reports.push_back(Report::Link(link, LinkNews::Closed(error)));
+                }
+            }
+            Order::Send(id, lane, message) => {
+                if let Some((_, LinkState::Open(link))) = self.links.get_mut(&id)
+                    && let Err(how) = link.send(lane, message)
+                {
+                    self.reports.push_back(Report::Link(id, LinkNews::Misbehaved(how)));
+                }
+            }
+            Order::Farewell(id, last) => self.end_link(id, Some(last)),
+            Order::Abort(id) => self.end_link(id, None),
+            Order::Release => {
+                self.release(Via::Session);
+                self.report_if_released();
+            }
+            Order::Search(true) => {
+                let started = self.provider.search(Finder::new(self.sightings.0.clone()));
+                self.reports.extend(started.err().map(Report::ProviderFailed));
+            }
+            Order::Search(false) => self.provider.stop_search(),
+            Order::Emulate(rules) => {
+                self.endpoints
+                    .get(&Via::Session)
+                    .inspect(|endpoint| endpoint.seam.set_rules(rules.clone()));
+                self.rules = rules;
+            }
+        }
+    }
+
+    fn open(
+        &mut self,
+        via: Via,
+        port: PortChoice,
+        as_host: bool,
+    ) -> Result<(Endpoint, Listening), SessionError> {
+        let socket = self.provider.open(port)?;
+        let listening = Listening { port: socket.port(), addresses: socket.addresses() };
+        let (rules, meter) = match via {
+            Via::Session => (self.rules.clone(), self.signals.meter.clone()),
+            Via::Discovery => Default::default(),
+        };
+        let seam = Seam::new(
+            socket,
+            Emulator::new(rules, self.random.next_u64()),
+            meter,
+            self.shared.clock.clone(),
+        );
+        // Two endpoints that shared a reset secret could be made to reset each other's links.
+        let reset_secret = match as_host {
+            true => {
+                [&b"reset"[..], &self.identity.secret(), &listening.port.to_le_bytes()].concat()
+            }
+            false => crate::random::entropy::<32>().into(),
+        };
+        let config = quic::endpoint(&reset_secret, self.simulated.then(|| self.random.bytes()));
+        Ok((Endpoint::new(seam, config, as_host.then(|| quic::server(&self.tls)))?, listening))
+    }
+
+    fn listen(&mut self, port: PortChoice) -> Result<Listening, SessionError> {
+        let (mut endpoint, listening) = self.open(Via::Session, port, true)?;
+        endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), self.inbound.0.clone()));
+        self.endpoints.insert(Via::Session, endpoint);
+        // A session that cannot be advertised can still be joined by address.
+        let advertised = self.provider.advertise(self.identity.key(), listening.port);
+        self.reports.extend(advertised.err().map(Report::ProviderFailed));
+        Ok(listening)
+    }
+
+    fn dial(
+        &mut self,
+        id: LinkId,
+        via: Via,
+        target: Target,
+        timeout: Duration,
+    ) -> Result<(), SessionError> {
+        let mut endpoint = match self.endpoints.remove(&via) {
+            Some(endpoint) => endpoint,
+            None => self.open(via, PortChoice::Any, false)?.0,
+        };
+        let (dialling, inbound) = (
+            dial::dial(endpoint.quic.clone(), quic::client(&self.tls), target, timeout),
+            self.inbound.0.clone(),
+        );
+        let task = endpoint
+            .tasks
+            .spawn(async move { _ = inbound.send(Inbound::Dialled(id, dialling.await)).await });
+        self.endpoints.insert(via, endpoint);
+        self.links.insert(id, (via, LinkState::Dialling(task)));
+        Ok(())
+    }
+
+    fn end_link(&mut self, id: LinkId, last: Option<bytes::Bytes>) {
+        let Some((via, state)) = self.links.remove(&id) else { return };
+        match (state, last.zip(self.endpoints.get_mut(&via))) {
+            (LinkState::Dialling(task), _) => task.abort(),
+            (LinkState::Open(link), Some((last, endpoint))) => {
+                drop(endpoint.farewells.spawn(link.farewell(last)))
+            }
+            (LinkState::Open(link), None) => link.abort(),
+        }
+        // The next search then binds afresh, to whatever addresses the machine has by then.
+        if via == Via::Discovery && self.links.values().all(|(other, _)| *other != via) {
+            self.release(via);
+        }
+    }
+
+    fn release(&mut self, via: Via) {
+        if via == Via::Session {
+            self.provider.withdraw();
+        }
+        self.links.retain(|_, (other, _)| *other != via);
+        if let Some(endpoint) = self.endpoints.remove(&via) {
+            self.closing.spawn(endpoint.close());
+        }
+    }
+
+    fn report_if_released(&mut self) {
+        if self.closing.is_empty() {
+            self.reports.push_back(Report::Released);
+        }
+    }
+}

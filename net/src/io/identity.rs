@@ -1,0 +1,42 @@
+//! A player's key pair.
+
+use ring::signature::{Ed25519KeyPair, KeyPair};
+
+use crate::PlayerKey;
+
+/// A player's Ed25519 key pair. Both ends of every link prove theirs.
+#[derive(Clone)]
+pub struct Identity {
+    secret: [u8; 32],
+    key: PlayerKey,
+}
+
+impl Identity {
+    /// A new one, from the operating system's randomness.
+    pub fn generate() -> Self {
+        Self::from_secret(crate::random::entropy())
+    }
+
+    /// The one with this secret.
+    pub fn from_secret(secret: [u8; 32]) -> Self {
+        let pair = Ed25519KeyPair::from_seed_unchecked(&secret).expect("any 32 bytes are a seed");
+        let public = pair.public_key().as_ref().try_into().expect("a public key is 32 bytes");
+        Self { secret, key: PlayerKey::from_bytes(public) }
+    }
+
+    /// What to store to have this identity again. Whoever has it can play as this player.
+    pub fn secret(&self) -> [u8; 32] {
+        self.secret
+    }
+
+    /// The public half, by which hosts know the player.
+    pub fn key(&self) -> PlayerKey {
+        self.key
+    }
+}
+
+impl std::fmt::Debug for Identity {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "Identity({:?})", self.key)
+    }
+}

@@ -1,0 +1,215 @@
+//! The seam under QUIC, where packets are emulated and counted and then handed to a provider.
+
+use std::{
+    fmt,
+    io::{self, IoSliceMut},
+    net::{Ipv6Addr, SocketAddr},
+    pin::Pin,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    task::{Context, Poll, Waker},
+    time::Duration,
+};
+
+use quinn::{
+    AsyncUdpSocket, UdpPoller,
+    udp::{RecvMeta, Transmit},
+};
+use tokio::time::{Instant, Sleep};
+
+use super::{
+    Clock,
+    emulator::{Emulator, Rules},
+};
+use crate::{
+    provider::{PacketSocket, Route},
+    trace::{Direction, SocketSample},
+};
+
+/// A flood must not keep the thread from its other work.
+const PACKETS_PER_POLL: usize = 256;
+
+/// Counts UDP payload bytes as they meet the real socket.
+#[derive(Debug, Default)]
+pub(super) struct Meter {
+    sent: AtomicU64,
+    received: AtomicU64,
+}
+
+impl Meter {
+    pub fn read(&self) -> SocketSample {
+        SocketSample { sent: self.sent.load(Relaxed), received: self.received.load(Relaxed) }
+    }
+}
+
+struct Inner {
+    /// None once shut. QUIC's tasks can hold the seam for a while, but not the port.
+    socket: Option<Box<dyn PacketSocket>>,
+    emulator: Emulator,
+    /// Goes off when the emulator's next packet is due.
+    alarm: Pin<Box<Sleep>>,
+    receiver: Option<Waker>,
+}
+
+pub(super) struct Seam {
+    inner: Mutex<Inner>,
+    meter: Arc<Meter>,
+    clock: Clock,
+    port: u16,
+}
+
+impl Seam {
+    pub fn new(
+        socket: Box<dyn PacketSocket>,
+        emulator: Emulator,
+        meter: Arc<Meter>,
+        clock: Clock,
+    ) -> Self {
+        let (port, alarm) = (socket.port(), Box::pin(tokio::time::sleep(Duration::ZERO)));
+        Self {
+            inner: Mutex::new(Inner { socket: Some(socket), emulator, alarm, receiver: None }),
+            meter,
+            clock,
+            port,
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn set_rules(&self, rules: Rules) {
+        self.lock().emulator.set_rules(rules);
+    }
+
+    pub fn shut(&self) {
+        self.lock().socket = None;
+    }
+
+    /// A packet that cannot be sent is a lost packet: an error would end every connection.
+    fn transmit(&self, inner: &Inner, route: Route, packet: &[u8]) {
+        if inner.socket.as_ref().is_some_and(|socket| socket.send(route, packet).is_ok()) {
+            self.meter.sent.fetch_add(packet.len() as u64, Relaxed);
+        }
+    }
+
+    fn poll_packet(
+        &self,
+        inner: &mut Inner,
+        context: &mut Context,
+        buffer: &mut [u8],
+    ) -> Poll<(usize, Route)> {
+        for _ in 0..PACKETS_PER_POLL {
+            while let Some(due) = inner.emulator.pop_due(|| self.clock.now()) {
+                match due.direction {
+                    Direction::Sent => self.transmit(inner, due.route, &due.packet),
+                    Direction::Received => {
+                        buffer[..due.packet.len()].copy_from_slice(&due.packet);
+                        return Poll::Ready((due.packet.len(), due.route));
+                    }
+                }
+            }
+            let Some(socket) = &mut inner.socket else { return Poll::Pending };
+            match socket.poll_receive(context, buffer) {
+                Poll::Ready(Ok((length, route))) => {
+                    self.meter.received.fetch_add(length as u64, Relaxed);
+                    if !inner.emulator.take(
+                        || self.clock.now(),
+                        Direction::Received,
+                        route,
+                        &buffer[..length],
+                    ) {
+                        return Poll::Ready((length, route));
+                    }
+                }
+                // Some systems report an earlier packet's failure here.
+                Poll::Ready(Err(_)) => {}
+                Poll::Pending => {
+                    let Some(due) = inner.emulator.next_due() else { return Poll::Pending };
+                    inner
+                        .alarm
+                        .as_mut()
+                        .reset(Instant::now() + due.saturating_sub(self.clock.now()));
+                    std::task::ready!(inner.alarm.as_mut().poll(context));
+                }
+            }
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+}
+
+/// QUIC sees every address as IPv6, so that one endpoint serves both families.
+pub(super) fn plain(address: SocketAddr) -> SocketAddr {
+    match address.ip().to_canonical() {
+        ip if ip.is_ipv4() => SocketAddr::new(ip, address.port()),
+        _ => address,
+    }
+}
+
+fn as_ipv6(address: SocketAddr) -> SocketAddr {
+    match address {
+        SocketAddr::V4(v4) => SocketAddr::new(v4.ip().to_ipv6_mapped().into(), v4.port()),
+        v6 => v6,
+    }
+}
+
+impl AsyncUdpSocket for Seam {
+    fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
+        Box::pin(AlwaysWritable)
+    }
+
+    fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
+        let route = Route { remote: plain(transmit.destination), local: transmit.src_ip };
+        let mut inner = self.lock();
+        let due_before = inner.emulator.next_due();
+        if !inner.emulator.take(|| self.clock.now(), Direction::Sent, route, transmit.contents) {
+            self.transmit(&inner, route, transmit.contents);
+        } else if inner.emulator.next_due() != due_before {
+            // The receiving task keeps the alarm for both directions.
+            inner.receiver.iter().for_each(Waker::wake_by_ref);
+        }
+        Ok(())
+    }
+
+    fn poll_recv(
+        &self,
+        context: &mut Context,
+        buffers: &mut [IoSliceMut<'_>],
+        meta: &mut [RecvMeta],
+    ) -> Poll<io::Result<usize>> {
+        let mut inner = self.lock();
+        inner.receiver = Some(context.waker().clone());
+        let (len, route) =
+            std::task::ready!(self.poll_packet(&mut inner, context, &mut buffers[0]));
+        meta[0] = RecvMeta {
+            addr: as_ipv6(route.remote),
+            len,
+            stride: len.max(1),
+            ecn: None,
+            dst_ip: route.local,
+        };
+        Poll::Ready(Ok(1))
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        Ok((Ipv6Addr::UNSPECIFIED, self.port).into())
+    }
+}
+
+impl fmt::Debug for Seam {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Seam(port {})", self.port)
+    }
+}
+
+#[derive(Debug)]
+struct AlwaysWritable;
+
+impl UdpPoller for AlwaysWritable {
+    fn poll_writable(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}

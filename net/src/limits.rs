@@ -1,0 +1,84 @@
+//! A named limit on everything that a peer or a file controls.
+//!
+//! Each is well above real use. A peer that passes one is dropped with a reason, and the others
+//! play on.
+
+/// The most players in a session, the host included.
+pub const PLAYERS: u8 = 4;
+/// The most observers in a session.
+pub const OBSERVERS: usize = 16;
+/// How many players' per-player sections one world keeps. Newcomers past it are refused.
+pub const REMEMBERED_PLAYERS: usize = 1024;
+
+/// The largest message from a guest, an observer or a beacon, in bytes.
+pub const GUEST_FRAME_BYTES: usize = 256 << 10;
+/// The largest message from a host, in bytes.
+pub const HOST_FRAME_BYTES: usize = WORLD_BYTES + (1 << 20);
+/// The largest message from a host to a browser or a beacon, in bytes.
+pub const BEACON_FRAME_BYTES: usize = 256 << 10;
+/// The largest encoded command, event or beacon call, in bytes.
+pub const COMMAND_BYTES: usize = 128 << 10;
+/// The largest section after decompression, in bytes.
+pub const SECTION_BYTES: usize = 16 << 20;
+/// The largest whole world or save after decompression, in bytes.
+pub const WORLD_BYTES: usize = 64 << 20;
+/// The largest moving actor with all its values, in bytes. It has to fit a datagram.
+pub const MOVING_ACTOR_BYTES: usize = 900;
+/// The largest dormant actor with all its values, in bytes.
+pub const DORMANT_ACTOR_BYTES: usize = 4096;
+/// The largest encoded movement input, in bytes.
+pub const INPUT_BYTES: usize = 64;
+/// The most moving actors in a world.
+pub const MOVING_ACTORS: usize = 4096;
+/// The most dormant actors in a world.
+pub const DORMANT_ACTORS: usize = 200_000;
+/// The most types that a game can declare.
+pub const DECLARED_TYPES: usize = 4096;
+/// The deepest nesting of a decoded value.
+pub const NESTING: usize = 128;
+/// The most elements in one protocol message.
+pub const MESSAGE_NODES: usize = 2 << 20;
+
+/// The longest player name, in characters.
+pub const NAME_CHARS: usize = 32;
+/// The longest session label or map name, in characters.
+pub const LABEL_CHARS: usize = 64;
+/// The longest chat line, in characters.
+pub const CHAT_CHARS: usize = 500;
+/// The longest text of any other kind, such as a refusal or a notice, in characters.
+pub const TEXT_CHARS: usize = 2000;
+
+/// Commands a second from one guest, sustained. Four seconds' worth may come at once.
+pub const COMMANDS_PER_SECOND: u32 = 500;
+/// Commands that one guest may have sent without a result yet.
+pub const COMMANDS_IN_FLIGHT: usize = 512;
+/// Chat lines a second from one guest, sustained. Four seconds' worth may come at once.
+pub const CHATS_PER_SECOND: u32 = 20;
+/// Messages of all kinds a second from one peer, sustained. Four seconds' worth may come at once.
+pub const MESSAGES_PER_SECOND: u32 = 5000;
+/// Calls a second on one beacon, sustained. Four seconds' worth may come at once.
+pub const BEACON_CALLS_PER_SECOND: u32 = 100;
+/// Bytes that may wait for a peer that is not reading, besides its first copy of the world.
+pub const QUEUED_BYTES: usize = 32 << 20;
+/// Updates that a guest keeps while an earlier one is still on its way.
+pub const EARLY_UPDATES: usize = 65_536;
+
+/// Connections that have not yet been admitted, in all.
+pub const PENDING_CONNECTIONS: usize = 64;
+/// Connections that have not yet been admitted, from one address.
+pub const PENDING_CONNECTIONS_PER_ADDRESS: usize = 16;
+/// Open beacons, in all.
+pub const BEACONS: usize = 128;
+/// Open beacons from one address.
+pub const BEACONS_PER_ADDRESS: usize = 32;
+/// Wrong passwords a minute from one address.
+pub const PASSWORD_ATTEMPTS_PER_MINUTE: u32 = 5;
+/// Joins, observations and reservations a minute from one address.
+pub const ADMISSIONS_PER_MINUTE: u32 = 120;
+/// Sessions that a browser lists.
+pub const LISTED_SESSIONS: usize = 128;
+/// Addresses tried for one host.
+pub const ADDRESSES_PER_HOST: usize = 16;
+
+/// Events that wait for a game that is not draining them. Past it, the oldest go.
+pub const QUEUED_EVENTS: usize = 16_384;

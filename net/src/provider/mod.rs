@@ -1,0 +1,127 @@
+//! Providers: how sessions are advertised and found, and what carries their packets.
+//!
+//! Seats, version checks, passwords and reconnecting are the host's business and are the same on
+//! every provider. An advertisement holds only a key and addresses; the rest is asked of the host.
+
+mod lan;
+mod mdns;
+mod udp;
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    task::{Context, Poll},
+};
+
+pub use lan::Lan;
+use tokio::sync::mpsc;
+
+use crate::{PlayerKey, SessionError, session::online::link::Report};
+
+/// Advertises and finds sessions, and opens sockets. Its methods run on the session's network
+/// thread, so they must not block.
+pub trait Provider: Send + 'static {
+    /// Opens a socket. Dropping it frees the port.
+    fn open(&mut self, port: PortChoice) -> Result<Box<dyn PacketSocket>, SessionError>;
+
+    /// Makes the host with this key, on this port, findable until [`withdraw`](Self::withdraw).
+    fn advertise(&mut self, key: PlayerKey, port: u16) -> Result<(), SessionError>;
+
+    /// Ends the advertisement, if there is one.
+    fn withdraw(&mut self);
+
+    /// Tells `finder` of hosts as they come and go, until [`stop_search`](Self::stop_search).
+    fn search(&mut self, finder: Finder) -> Result<(), SessionError>;
+
+    /// Ends the search, if there is one.
+    fn stop_search(&mut self);
+}
+
+/// Carries packets of up to 1200 bytes. It may lose, repeat or reorder them.
+pub trait PacketSocket: Send + 'static {
+    /// Sends a packet without waiting. An error counts as a lost packet.
+    fn send(&self, route: Route, packet: &[u8]) -> io::Result<()>;
+
+    /// Copies the next packet into `buffer`, and gives its length and where it came from. A packet
+    /// that does not fit is skipped.
+    fn poll_receive(
+        &mut self,
+        context: &mut Context,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<(usize, Route)>>;
+
+    /// The local port.
+    fn port(&self) -> u16;
+
+    /// Where others can reach this socket, the most likely first.
+    fn addresses(&self) -> Vec<SocketAddr>;
+}
+
+/// The two ends of a packet's way. A carrier without IP addresses makes some up for its peers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Route {
+    /// The other end.
+    pub remote: SocketAddr,
+    /// On a machine with several addresses, the one that the other end is talking to.
+    pub local: Option<IpAddr>,
+}
+
+impl Route {
+    /// The way to `remote` from whichever local address suits.
+    pub fn to(remote: SocketAddr) -> Self {
+        Self { remote, local: None }
+    }
+}
+
+/// Which port a socket should have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PortChoice {
+    /// Any that is free.
+    Any,
+    /// This one or none.
+    Exactly(u16),
+    /// The first that is free from this one on.
+    From(u16),
+}
+
+impl PortChoice {
+    /// The ports to try, in order. 0 stands for any.
+    pub fn candidates(self) -> Vec<u16> {
+        match self {
+            Self::Any => vec![0],
+            Self::Exactly(port) => vec![port],
+            Self::From(first) => (first..=u16::MAX).take(32).chain([0]).collect(),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Sighting {
+    pub key: PlayerKey,
+    pub addresses: Vec<SocketAddr>,
+}
+
+/// Takes the results of a search, from any thread.
+#[derive(Debug, Clone)]
+pub struct Finder(mpsc::Sender<Report>);
+
+impl Finder {
+    pub(crate) fn new(reports: mpsc::Sender<Report>) -> Self {
+        Self(reports)
+    }
+
+    /// A host claims to be at these addresses. Telling of it again adds to them.
+    pub fn sighted(&self, key: PlayerKey, addresses: Vec<SocketAddr>) {
+        self.0.try_send(Report::Sighted(Sighting { key, addresses })).ok();
+    }
+
+    /// A host's advertisement ended.
+    pub fn vanished(&self, key: PlayerKey) {
+        self.0.try_send(Report::Vanished(key)).ok();
+    }
+
+    /// The search cannot go on.
+    pub fn failed(&self, error: SessionError) {
+        self.0.try_send(Report::ProviderFailed(error)).ok();
+    }
+}

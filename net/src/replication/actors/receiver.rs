@@ -1,0 +1,143 @@
+//! Turns frames back into moving actors.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use bytes::Bytes;
+
+use super::{
+    ActorChange, EncodedActor, FrameAck, decode_image,
+    frame::{Entry, add_cost, apply_runs, read_entry},
+};
+use crate::{Actor, ActorId, CodecError, TypeIndex, World, codec::varint::Reader, limits};
+
+pub(super) const IMAGES_KEPT: usize = 64;
+
+struct Known {
+    /// The images that the host may still use as a baseline, oldest first.
+    images: VecDeque<(u32, Bytes)>,
+    encoded: EncodedActor,
+    actor: Arc<Actor>,
+}
+
+/// What one frame brought.
+#[derive(Default)]
+pub(crate) struct Received {
+    pub last_input: u32,
+    pub updated: Vec<ActorId>,
+    pub changes: Vec<ActorChange>,
+    pub costs: Vec<(TypeIndex, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct FrameReceiver {
+    known: BTreeMap<ActorId, Known>,
+    pub ack: FrameAck,
+}
+
+impl FrameReceiver {
+    pub fn start(world: &mut World, images: Vec<(ActorId, Bytes)>) -> Result<Self, CodecError> {
+        let mut receiver =
+            Self { ack: FrameAck { tick: world.tick, earlier: 0 }, ..Self::default() };
+        for (id, image) in images {
+            if image.len() > limits::MOVING_ACTOR_BYTES {
+                return Err(CodecError::new("a moving actor is too large"));
+            }
+            receiver.put(world, id, image, &mut Vec::new())?;
+        }
+        Ok(receiver)
+    }
+
+    /// The actor as the host last sent it, whatever has been predicted since.
+    pub fn authoritative(&self, id: ActorId) -> Option<&Arc<Actor>> {
+        self.known.get(&id).map(|known| &known.actor)
+    }
+
+    /// Takes a frame. One that is late, or whose baseline is gone, is left as if it were lost.
+    pub fn receive(
+        &mut self,
+        world: &mut World,
+        frame: &[u8],
+    ) -> Result<Option<Received>, CodecError> {
+        let mut reader = Reader(frame);
+        let (tick, last_input): (u32, u32) = (reader.number()?, reader.number()?);
+        if tick <= self.ack.tick {
+            return Ok(None);
+        }
+        let mut entries = Vec::new();
+        while !reader.is_empty() {
+            let left = reader.0.len();
+            let (id, entry) = read_entry(&mut reader, tick)?;
+            let image = match entry {
+                Entry::Gone => None,
+                Entry::Whole(image) => Some(Bytes::copy_from_slice(image)),
+                Entry::Delta { baseline, runs } => {
+                    let Some(old) = self.baseline(id, baseline) else { return Ok(None) };
+                    Some(apply_runs(old, runs)?)
+                }
+            };
+            entries.push((id, image, left - reader.0.len()));
+        }
+        world.tick = tick;
+        self.ack.advance(tick);
+        let mut received = Received { last_input, ..Received::default() };
+        for (id, image, cost) in entries {
+            let kind = match image {
+                Some(image) => {
+                    received.updated.push(id);
+                    Some(self.put(world, id, image, &mut received.changes)?)
+                }
+                None => self.known.remove(&id).map(|known| {
+                    Arc::make_mut(&mut world.moving).remove(&id);
+                    received.changes.push(ActorChange::Gone(id));
+                    known.encoded.kind
+                }),
+            };
+            kind.into_iter().for_each(|kind| add_cost(&mut received.costs, kind, cost));
+        }
+        Ok(Some(received))
+    }
+
+    /// The host's baseline only moves forward, so older images are dropped on the way.
+    fn baseline(&mut self, id: ActorId, tick: u32) -> Option<&Bytes> {
+        let images = &mut self.known.get_mut(&id)?.images;
+        let at = images.iter().position(|(then, _)| *then == tick)?;
+        images.drain(..at);
+        images.front().map(|(_, image)| image)
+    }
+
+    fn put(
+        &mut self,
+        world: &mut World,
+        id: ActorId,
+        image: Bytes,
+        changes: &mut Vec<ActorChange>,
+    ) -> Result<TypeIndex, CodecError> {
+        let encoded = decode_image(world.game(), &image, true)?;
+        let (kind, actor) = (encoded.kind, Arc::new(encoded.decode(world.game())?));
+        let mut images = match self.known.remove(&id) {
+            Some(before) => {
+                let changed = encoded.changes_since(&before.encoded, world.game());
+                changes.extend(changed.map(|index| ActorChange::Value(id, index)));
+                before.images
+            }
+            // Those that are gone may not all have been told yet, hence the slack.
+            None if self.known.len() >= limits::MOVING_ACTORS * 2 => {
+                return Err(CodecError::new("there are too many moving actors"));
+            }
+            None => {
+                changes.push(ActorChange::Appeared(id));
+                VecDeque::new()
+            }
+        };
+        if images.len() == IMAGES_KEPT {
+            images.pop_front();
+        }
+        images.push_back((world.tick, image));
+        Arc::make_mut(&mut world.moving).insert(id, actor.clone());
+        self.known.insert(id, Known { images, encoded, actor });
+        Ok(kind)
+    }
+}

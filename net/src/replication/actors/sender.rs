@@ -1,0 +1,207 @@
+//! Chooses which moving actors one peer gets on each frame, within a byte budget.
+//!
+//! An actor is sent until the peer acknowledges its current image, and then costs nothing.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bytes::Bytes;
+
+use super::{
+    ActorStore, EncodedActor, Frame, FrameAck,
+    frame::{add_cost, write_entry},
+    image::EncodedValue,
+    motion::distance,
+};
+use crate::{ActorId, Reach, Slot, TypeIndex, World, codec::varint};
+
+/// What a datagram can hold on any path that QUIC runs on.
+const LARGEST_FRAME: usize = 1100;
+/// QUIC's header and tag, which the budget pays for too.
+const PACKET_OVERHEAD: usize = 30;
+/// The peer remembers only so many images of an actor; past half of them, the baseline may be gone.
+const MOST_UNACKNOWLEDGED: usize = super::receiver::IMAGES_KEPT / 2;
+const FRAMES_REMEMBERED: usize = 64;
+/// An actor that is known stays so a little farther out, so that it does not flicker at the edge.
+const RELEVANCE_MARGIN: f32 = 1.1;
+
+struct Tracked {
+    kind: TypeIndex,
+    first_values: Vec<EncodedValue>,
+    /// The newest image that the peer confirmed, and its tick.
+    baseline: Option<(u32, Bytes)>,
+    /// What was sent last (none for "gone"), since which tick, and whether that was confirmed.
+    sent: Option<Bytes>,
+    sent_since: u32,
+    confirmed: bool,
+    /// The peer forgets an actor that is gone, so no image from before then is a baseline.
+    gone_at: u32,
+    unacknowledged: usize,
+    urgency: f32,
+}
+
+impl Tracked {
+    fn new(actor: &EncodedActor, tick: u32) -> Self {
+        let first = actor.values.iter().filter(|value| value.reach == Reach::FirstAppearance);
+        Self {
+            kind: actor.kind,
+            first_values: first.cloned().collect(),
+            baseline: None,
+            sent: None,
+            sent_since: tick,
+            confirmed: false,
+            gone_at: tick.saturating_sub(1),
+            unacknowledged: 0,
+            urgency: 0.0,
+        }
+    }
+
+    fn image(&self, actor: &EncodedActor, world: &World, viewer: Option<Slot>) -> Bytes {
+        let mut actor = actor.clone();
+        actor.values.retain(|value| value.reach != Reach::FirstAppearance);
+        actor.values.extend(self.first_values.iter().cloned());
+        actor.values.sort_by_key(|value| value.index);
+        actor.image(world, viewer)
+    }
+}
+
+struct SentFrame {
+    tick: u32,
+    last_input: u32,
+    entries: Vec<(ActorId, Option<Bytes>)>,
+}
+
+pub(crate) struct FrameSender {
+    viewer: Option<Slot>,
+    tracked: BTreeMap<ActorId, Tracked>,
+    in_flight: VecDeque<SentFrame>,
+    confirmed_input: u32,
+    credit: usize,
+}
+
+impl FrameSender {
+    /// Returns the images that go to the peer with the rest of the world, as first baselines.
+    pub fn start(
+        world: &World,
+        store: &ActorStore,
+        viewer: Option<Slot>,
+    ) -> (Self, Vec<(ActorId, Bytes)>) {
+        let (tracked, in_flight) = Default::default();
+        let mut sender = Self { viewer, tracked, in_flight, confirmed_input: 0, credit: 0 };
+        let mut images = Vec::new();
+        for (&id, (_, actor)) in &store.moving {
+            let image = actor.image(world, viewer);
+            let (baseline, sent) = (Some((world.tick, image.clone())), Some(image.clone()));
+            let tracked =
+                Tracked { baseline, sent, confirmed: true, ..Tracked::new(actor, world.tick) };
+            sender.tracked.insert(id, tracked);
+            images.push((id, image));
+        }
+        (sender, images)
+    }
+
+    pub fn frame(
+        &mut self,
+        world: &World,
+        store: &ActorStore,
+        last_input: u32,
+        budget: usize,
+    ) -> Option<Frame> {
+        self.credit = (self.credit + budget).min(LARGEST_FRAME + PACKET_OVERHEAD);
+        let own = self.viewer.and_then(|slot| world.pawn_of(slot));
+        let due = self.due(world, store, own);
+        if due.is_empty() && last_input == self.confirmed_input {
+            return None;
+        }
+        let (tick, mut bytes, mut costs, mut entries) =
+            (world.tick, Vec::new(), Vec::new(), Vec::new());
+        varint::write(&mut bytes, tick.into());
+        varint::write(&mut bytes, last_input.into());
+        for (id, image) in due {
+            let Some(tracked) = self.tracked.get_mut(&id) else { continue };
+            let baseline =
+                tracked.baseline.as_ref().filter(|_| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
+            let entry = write_entry(id, tick, baseline, image.as_ref());
+            // The owner checks its prediction against every frame, so its pawn is never left out.
+            if bytes.len() + entry.len() + PACKET_OVERHEAD > self.credit && Some(id) != own {
+                break;
+            }
+            if tracked.sent != image {
+                (tracked.sent, tracked.sent_since, tracked.confirmed) =
+                    (image.clone(), tick, false);
+            }
+            if image.is_none() {
+                (tracked.baseline, tracked.gone_at) = (None, tick);
+            }
+            tracked.unacknowledged += 1;
+            tracked.urgency = 0.0;
+            add_cost(&mut costs, tracked.kind, entry.len());
+            bytes.extend(entry);
+            entries.push((id, image));
+        }
+        if entries.is_empty() && last_input == self.confirmed_input {
+            return None;
+        }
+        self.credit = self.credit.saturating_sub(bytes.len() + PACKET_OVERHEAD);
+        if self.in_flight.len() == FRAMES_REMEMBERED {
+            self.in_flight.pop_front();
+        }
+        self.in_flight.push_back(SentFrame { tick, last_input, entries });
+        Some(Frame { bytes: bytes.into(), costs })
+    }
+
+    /// The actors that the peer is not up to date on, the most urgent first.
+    fn due(
+        &mut self,
+        world: &World,
+        store: &ActorStore,
+        own: Option<ActorId>,
+    ) -> Vec<(ActorId, Option<Bytes>)> {
+        let eye = own.and_then(|id| world.position(id));
+        let mut wanted = BTreeMap::new();
+        for (&id, (source, actor)) in &store.moving {
+            let kind = world.kind_of(source);
+            let away = eye.zip(kind.position_of(source)).map_or(0.0, |(eye, at)| distance(eye, at));
+            let known = self.tracked.get(&id).is_some_and(|tracked| tracked.sent.is_some());
+            let margin = if known { RELEVANCE_MARGIN } else { 1.0 };
+            if kind.relevant_within_cm.is_none_or(|radius| away <= radius * margin) {
+                let tracked =
+                    self.tracked.entry(id).or_insert_with(|| Tracked::new(actor, world.tick));
+                let weight = kind.priority / (1.0 + away / 1000.0);
+                wanted.insert(id, (tracked.image(actor, world, self.viewer), weight));
+            }
+        }
+        let mut due = Vec::new();
+        for (&id, tracked) in &mut self.tracked {
+            let (image, weight) = wanted.remove(&id).map_or((None, 1.0), |(i, w)| (Some(i), w));
+            if !(tracked.confirmed && tracked.sent == image) {
+                tracked.urgency += if Some(id) == own { f32::INFINITY } else { weight };
+                due.push((tracked.urgency, id, image));
+            }
+        }
+        due.sort_by(|a, b| b.0.total_cmp(&a.0));
+        due.into_iter().map(|(_, id, image)| (id, image)).collect()
+    }
+
+    pub fn acknowledge(&mut self, ack: FrameAck) {
+        while let Some(frame) = self.in_flight.pop_front_if(|frame| frame.tick <= ack.tick) {
+            if !ack.covers(frame.tick) {
+                continue;
+            }
+            self.confirmed_input = frame.last_input;
+            for (id, image) in frame.entries {
+                let Some(tracked) = self.tracked.get_mut(&id) else { continue };
+                tracked.confirmed |= frame.tick >= tracked.sent_since && tracked.sent == image;
+                match image {
+                    Some(image) if frame.tick > tracked.gone_at => {
+                        tracked.baseline = Some((frame.tick, image));
+                        tracked.unacknowledged = self.in_flight.len();
+                    }
+                    None if tracked.confirmed && tracked.sent.is_none() => {
+                        drop(self.tracked.remove(&id))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Saves: a world's sections and actors, with what a restarted host needs to get its guests back.
+//!
+//! A save is replaced atomically, the one before it is kept, and a file that cannot be read is
+//! never overwritten.
+
+pub(crate) mod format;
+mod slot;
+mod world;
+
+use serde::{Deserialize, Serialize};
+
+pub use slot::{SaveSlot, SaveSummary};
+pub(crate) use {
+    format::{SaveData, SavedSeat, SavedSection},
+    slot::Writer,
+    world::{capture, restore},
+};
+
+use crate::Text;
+
+/// Why a save could not be read or written.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum SaveError {
+    /// The file could not be opened.
+    #[error("it could not be read: {0}")]
+    Unreadable(Text),
+    /// The file could not be written. The last good save is still there.
+    #[error("it could not be written: {0}. The last save is untouched")]
+    Unwritable(Text),
+    /// The file is something else.
+    #[error("it is not a Partyline save. It was left as it is")]
+    NotASave,
+    /// The file was cut short or altered.
+    #[error(
+        "it is damaged ({0}). It was left as it is; the save before it has `.previous` added to its name"
+    )]
+    Damaged(Text),
+    /// A later version of the library or the game wrote it.
+    #[error("{0} is from a newer version. Update the game to continue it")]
+    TooNew(Text),
+    /// Another game wrote it.
+    #[error("it belongs to another game, `{0}`")]
+    OtherGame(Text),
+    /// Part of it has changed shape, and the game gives no way to convert it.
+    #[error("this version of the game cannot convert it: {0}")]
+    CannotMigrate(Text),
+}

@@ -1,0 +1,181 @@
+//! What every part of the core shares: the time, the local player, and the way out to the game.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+
+use super::{Departure, Event, Lobby, Pretend, Settings, State};
+use crate::{
+    Bot, Controls, Game, GameEvent, Player, Presence, Random, Slot, Text, TypeIndex, World, limits,
+    replication::actors::ActorChange,
+    trace::{Mark, Peer, TraceLog, What},
+};
+
+/// How often links are sampled and slow chores are done.
+pub(crate) const BEAT: Duration = Duration::from_millis(250);
+
+pub(crate) struct Context {
+    pub game: Game,
+    pub settings: Settings,
+    pub now: Duration,
+    pub random: Random,
+    pub state: State,
+    pub events: VecDeque<Event>,
+    pub trace: TraceLog,
+    pub lobby: Option<Arc<Lobby>>,
+    pub pings_ms: [Option<u16>; limits::PLAYERS as usize],
+    pub pretend: Pretend,
+    /// The movement input that the local player holds.
+    pub input: Bytes,
+    pub bot: Option<Box<dyn Bot>>,
+    /// Counts on across sessions, so that no two commands share an id.
+    pub commands_forwarded: u64,
+    /// Whether the game has anything new to look at.
+    pub changed: bool,
+}
+
+impl Context {
+    pub fn new(game: &Game, settings: Settings, seed: u64) -> Self {
+        Self {
+            game: game.clone(),
+            now: Duration::ZERO,
+            random: Random::new(seed, "session"),
+            state: State::Idle,
+            events: VecDeque::new(),
+            trace: TraceLog::new(game.manifest().clone(), settings.trace_bytes),
+            lobby: None,
+            pings_ms: Default::default(),
+            pretend: Pretend::default(),
+            input: Bytes::new(),
+            bot: None,
+            commands_forwarded: 0,
+            changed: false,
+            settings: settings.bounded(),
+        }
+    }
+
+    pub fn name(&self) -> Text {
+        Text::cut(&self.settings.name, limits::NAME_CHARS)
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        if self.events.len() >= limits::QUEUED_EVENTS {
+            // Change notes go first: the snapshot says as much, and results must not be lost.
+            self.events.retain(|event| {
+                !matches!(event, Event::SectionChanged(_) | Event::ActorChanged(..))
+            });
+            let excess = self.events.len().saturating_sub(limits::QUEUED_EVENTS / 2);
+            if excess > 0 {
+                tracing::warn!(
+                    "the game is not draining its events; the oldest {excess} were dropped"
+                );
+                self.events.drain(..excess);
+            }
+        }
+        self.events.push_back(event);
+        self.changed = true;
+    }
+
+    pub fn notice(&mut self, text: impl AsRef<str>) {
+        self.emit(Event::Notice(Text::new(text)));
+    }
+
+    pub fn emit_game_event(&mut self, index: TypeIndex, bytes: Bytes) {
+        self.emit(Event::Game(GameEvent { game: self.game.clone(), index, bytes }));
+    }
+
+    pub fn emit_actor_change(&mut self, change: ActorChange) {
+        self.emit(match change {
+            ActorChange::Appeared(id) => Event::ActorAppeared(id),
+            ActorChange::Value(id, index) => {
+                Event::ActorChanged(id, self.game.name_of(index).into())
+            }
+            ActorChange::Gone(id) => Event::ActorGone(id),
+        });
+    }
+
+    pub fn emit_chat(&mut self, slot: Slot, text: Text) {
+        let player = self.lobby.as_ref().and_then(|lobby| lobby.player(slot));
+        let name = player.map(|player| player.name.clone()).unwrap_or_default();
+        self.emit(Event::Chat { slot, name, text });
+    }
+
+    pub fn record(&mut self, what: What) {
+        self.trace.record(self.now, what);
+    }
+
+    pub fn mark(&mut self, peer: Option<Peer>, mark: Mark) {
+        self.trace.mark(self.now, peer, mark);
+    }
+
+    /// Takes a new lobby. Joins and leaves are derived from it, so every machine tells the same ones.
+    pub fn set_lobby(&mut self, lobby: Option<Lobby>) {
+        if self.lobby.as_deref() == lobby.as_ref() {
+            return;
+        }
+        let (before, after) = (self.lobby.take(), lobby.map(Arc::new));
+        self.lobby.clone_from(&after);
+        self.emit(Event::LobbyChanged);
+        let (Some(before), Some(after)) = (before, after) else {
+            self.pings_ms = Default::default();
+            return;
+        };
+        let me = self.settings.key();
+        let only_in = |lobby: &Lobby, other: &Lobby| -> Vec<Player> {
+            let in_other =
+                |p: &Player| other.players.iter().any(|o| o.key == p.key && o.is_present());
+            lobby
+                .players
+                .iter()
+                .filter(|p| p.is_present() && p.key != me && !in_other(p))
+                .cloned()
+                .collect()
+        };
+        for Player { slot, name, key, .. } in only_in(&before, &after) {
+            let held =
+                after.players.iter().any(|p| p.key == key && p.presence != Presence::Present);
+            let how = if held { Departure::Dropped } else { Departure::Left };
+            self.emit(Event::PlayerLeft { slot, name, how });
+        }
+        for Player { slot, name, .. } in only_in(&after, &before) {
+            self.emit(Event::PlayerJoined { slot, name });
+        }
+    }
+
+    /// What the local seat does on this tick: the bot's choice, or the input held.
+    pub fn local_controls(&mut self, world: &World, slot: Slot) -> Controls {
+        let mut controls = Controls::new(&self.game);
+        if let Some(bot) = &mut self.bot {
+            bot.play(world, slot, &mut controls);
+        } else {
+            controls.input = Some(self.input.clone());
+        }
+        controls
+    }
+}
+
+/// Counts out a fixed interval.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Metronome {
+    interval: Duration,
+    pub next: Duration,
+}
+
+impl Metronome {
+    /// After a longer stall, such as a suspend, the missed beats are dropped.
+    const MOST_BEHIND: u32 = 8;
+
+    pub fn new(interval: Duration, now: Duration) -> Self {
+        Self { interval, next: now + interval }
+    }
+
+    /// Whether a beat is due. Call it until it says no.
+    pub fn is_due(&mut self, now: Duration) -> bool {
+        if now < self.next {
+            return false;
+        }
+        let stalled = now - self.next > self.interval * Self::MOST_BEHIND;
+        self.next = if stalled { now } else { self.next } + self.interval;
+        true
+    }
+}

@@ -1,0 +1,139 @@
+//! Why a request failed or a session ended, in words for a player.
+//!
+//! These travel in a peer's farewell, so variants are only ever added at the end, and `Version`
+//! stays first: every protocol version must be able to read it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{SaveError, Text};
+
+/// Why a request failed or a session ended. Its message says what to try next.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum SessionError {
+    /// The two builds cannot play together. The text says what differs.
+    #[error("This session needs another version: {0}.")]
+    Version(Text),
+    /// Another request is running. The text says which.
+    #[error("Already {0}. Leave or cancel that first.")]
+    Busy(Text),
+    /// Something took longer than the timeout setting. The text says what.
+    #[error("Timed out while {0}. Check the connection and try again.")]
+    Timeout(Text),
+    /// No address answered.
+    #[error("No answer from {tried}. {likely_cause}")]
+    Unreachable {
+        /// The addresses tried.
+        tried: Text,
+        /// What is most likely wrong.
+        likely_cause: Text,
+    },
+    /// A search found nothing, or a name did not resolve.
+    #[error("{0}")]
+    NotFound(Text),
+    /// Every seat is taken or held.
+    #[error("The session is full. Try again when a seat is free, or observe.")]
+    Full,
+    /// The host did not let this player in.
+    #[error("{0}")]
+    Denied(Denial),
+    /// The host removed this player.
+    #[error("The host removed you from the session.")]
+    Kicked,
+    /// The host ended the session.
+    #[error("The host ended the session.")]
+    HostLeft,
+    /// The link broke and could not be restored.
+    #[error("The connection to the host was lost. Check the network, then join again.")]
+    ConnectionLost,
+    /// The network or the provider cannot be used. The text says why.
+    #[error("{0}")]
+    Unavailable(Text),
+    /// The invite cannot be read. The text says why.
+    #[error("That invite cannot be used: {0}. Ask for it again.")]
+    BadInvite(Text),
+    /// Another machine answered in place of the host that was advertised.
+    #[error(
+        "The host at {0} is not the one that was advertised or that sent the invite. Look for the session again."
+    )]
+    WrongHost(Text),
+    /// The same profile joined from somewhere else.
+    #[error("This profile joined the session from somewhere else.")]
+    Replaced,
+    /// One end broke the protocol or passed a limit. The text says which and how.
+    #[error("Disconnected: {0}.")]
+    Violation(Text),
+    /// The request makes no sense now. The text says why.
+    #[error("{0}")]
+    Invalid(Text),
+    /// A save could not be read or written.
+    #[error("The save {place} cannot be used: {cause}.")]
+    Save {
+        /// Where it is.
+        place: Text,
+        /// What is wrong.
+        cause: SaveError,
+    },
+}
+
+/// Why a host did not let someone in.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is explained by its message")]
+pub enum Denial {
+    #[error("This session needs a password.")]
+    PasswordNeeded,
+    #[error("That password is wrong.")]
+    WrongPassword,
+    #[error("Too many attempts from this address. Wait a minute and try again.")]
+    TooManyAttempts,
+    #[error("The host has banned you from this session.")]
+    Banned,
+    #[error("The host has closed this session to new players.")]
+    ClosedToPlayers,
+    #[error("The host has closed this session to observers.")]
+    ClosedToObservers,
+    #[error("This session has as many observers as it can take.")]
+    TooManyObservers,
+    #[error("The host is using this same profile. Choose another profile.")]
+    SameProfile,
+    #[error("The host has no beacon called `{0}`.")]
+    UnknownBeacon(Text),
+    /// The game's own rule refused, with this reason.
+    #[error("{0}")]
+    Rule(Text),
+}
+
+impl From<Denial> for SessionError {
+    fn from(denial: Denial) -> Self {
+        Self::Denied(denial)
+    }
+}
+
+impl SessionError {
+    /// A stable word for scripts, such as `full` or `version`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Version(_) => "version",
+            Self::Busy(_) => "busy",
+            Self::Timeout(_) | Self::Unreachable { .. } => "timeout",
+            Self::NotFound(_) => "not_found",
+            Self::Full => "full",
+            Self::Denied(_) => "denied",
+            Self::Kicked => "kicked",
+            Self::HostLeft => "host_left",
+            Self::ConnectionLost => "connection_lost",
+            Self::Unavailable(_) => "unavailable",
+            Self::BadInvite(_) => "bad_invite",
+            Self::WrongHost(_) => "wrong_host",
+            Self::Replaced => "replaced",
+            Self::Violation(_) => "violation",
+            Self::Invalid(_) => "invalid",
+            Self::Save { .. } => "save",
+        }
+    }
+
+    pub(crate) fn invalid(why: impl AsRef<str>) -> Self {
+        Self::Invalid(Text::new(why))
+    }
+}

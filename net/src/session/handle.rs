@@ -1,0 +1,337 @@
+//! A game's handle on its session.
+//!
+//! The core sits behind one lock, which is never held across I/O or a wait. So a call here takes
+//! as long as one step of the core at most, and a stalled frame loop holds up nobody.
+
+use std::{
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use super::{
+    Event, Pretend, SessionError, Settings, Snapshot, Submitted, WorldOptions,
+    autosave::save_error,
+    core::{Core, Request},
+};
+use crate::{
+    CharacterId, Command, Data, Game, Refusal, Slot, Text, WorldMut, codec,
+    game::Role,
+    io::Clock,
+    limits,
+    save::SaveData,
+    trace::{Batch, Cursor},
+};
+
+type Waker = Arc<dyn Fn() + Send + Sync>;
+
+/// What the game's thread and the driver share.
+pub(crate) struct Shared {
+    core: Mutex<Core>,
+    pub clock: Clock,
+    news: Condvar,
+    waker: Mutex<Option<Waker>>,
+}
+
+impl Shared {
+    /// A panic in a game's own code must not stop the session from saving and saying goodbye.
+    pub fn lock(&self) -> MutexGuard<'_, Core> {
+        let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
+        core.set_time(self.clock.now());
+        core
+    }
+
+    /// Runs one step of the core, and then wakes the game if it has something new.
+    pub fn step<T>(&self, step: impl FnOnce(&mut Core) -> T) -> T {
+        let mut core = self.lock();
+        let result = step(&mut core);
+        core.flush();
+        let changed = std::mem::take(&mut core.context.changed);
+        drop(core);
+        if changed {
+            self.news.notify_all();
+            let waker = self.waker.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            waker.inspect(|wake| wake());
+        }
+        result
+    }
+}
+
+/// One machine's part in a game: solo, host, guest or observer.
+///
+/// Each frame, drain [`events`](Self::events), read a [`snapshot`](Self::snapshot), and
+/// [`submit`](Self::submit) what the player did. No socket is opened and no network thread runs
+/// until the first online request. Dropping it saves, and says goodbye to its peers.
+pub struct Session {
+    game: Game,
+    pub(crate) shared: Arc<Shared>,
+    #[cfg(feature = "online")]
+    pub(crate) network: crate::io::Network,
+}
+
+impl Session {
+    /// An idle session, which goes online on the LAN.
+    pub fn new(game: &Game, settings: Settings) -> Self {
+        let seed = u64::from_le_bytes(crate::random::entropy());
+        Self::assemble(game, settings, seed, Clock::real())
+    }
+
+    pub(crate) fn assemble(game: &Game, settings: Settings, seed: u64, clock: Clock) -> Self {
+        let core = Mutex::new(Core::new(game, settings, seed));
+        Self {
+            game: game.clone(),
+            shared: Arc::new(Shared { core, clock, news: Condvar::new(), waker: Mutex::new(None) }),
+            #[cfg(feature = "online")]
+            network: crate::io::Network::default(),
+        }
+    }
+
+    pub(crate) fn act<T>(&self, act: impl FnOnce(&mut Core) -> T) -> T {
+        let result = self.shared.step(act);
+        #[cfg(feature = "online")]
+        self.network.wake();
+        result
+    }
+
+    /// Reads the save outside the lock, after any write to it has ended.
+    pub(crate) fn load(&self, options: &WorldOptions) -> Result<Option<SaveData>, SessionError> {
+        self.finish_saving();
+        let slot = options.save.as_ref().filter(|_| options.resume);
+        slot.map_or(Ok(None), |slot| slot.load().map_err(|cause| save_error(slot, cause)))
+    }
+
+    fn finish_saving(&self) {
+        let saves = self.shared.lock().take_last_saves();
+        saves.into_iter().for_each(|mut save| save.wait());
+    }
+
+    /// The game that this session was made for.
+    pub fn game(&self) -> &Game {
+        &self.game
+    }
+
+    /// Starts a game with no network. It can be hosted later, as it stands.
+    pub fn play_solo(&self, options: WorldOptions) -> Result<(), SessionError> {
+        let saved = self.load(&options)?;
+        self.act(|core| core.play_solo(&options, saved))
+    }
+
+    /// Ends the game or cancels the request that is running. A game that has a save is saved.
+    /// Cancelling a join or a host that began in solo play returns to that game.
+    pub fn leave(&self) {
+        self.act(Core::leave);
+    }
+
+    /// Takes what has happened since the last call. In solo play this also runs the ticks that
+    /// are due, so call it every frame.
+    pub fn events(&self) -> Vec<Event> {
+        #[cfg(feature = "online")]
+        if self.network.is_running() {
+            return self.shared.lock().take_events();
+        }
+        let mut core = self.shared.lock();
+        core.advance();
+        core.context.changed = false;
+        core.take_events()
+    }
+
+    /// As [`events`](Self::events), but waits up to `timeout` for one. For programs with no frames.
+    pub fn wait_for_events(&self, timeout: Duration) -> Vec<Event> {
+        let until = self.shared.clock.now().saturating_add(timeout);
+        loop {
+            let events = self.events();
+            let core = self.shared.lock();
+            let now = core.context.now;
+            if !events.is_empty() || now >= until {
+                return events;
+            }
+            if core.context.events.is_empty() {
+                let wake_at =
+                    self.solo_deadline(&core).map_or(until, |deadline| deadline.min(until));
+                drop(self.shared.news.wait_timeout(core, wake_at.saturating_sub(now)));
+            }
+        }
+    }
+
+    fn solo_deadline(&self, core: &Core) -> Option<Duration> {
+        #[cfg(feature = "online")]
+        if self.network.is_running() {
+            return None;
+        }
+        core.deadline()
+    }
+
+    /// How soon [`events`](Self::events) must be called for solo play to keep time. None if
+    /// nothing is waiting on it.
+    pub fn next_step_in(&self) -> Option<Duration> {
+        let core = self.shared.lock();
+        self.solo_deadline(&core).map(|deadline| deadline.saturating_sub(core.context.now))
+    }
+
+    /// Calls `wake`, from any thread, whenever there is something new. A window can repaint on it.
+    pub fn on_change(&self, wake: impl Fn() + Send + Sync + 'static) {
+        *self.shared.waker.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(wake));
+    }
+
+    /// The session as it is now.
+    pub fn snapshot(&self) -> Snapshot {
+        self.shared.lock().snapshot()
+    }
+
+    /// Asks for a command to be run, here or on the host.
+    ///
+    /// # Panics
+    /// If `C` is not a declared command.
+    #[track_caller]
+    pub fn submit<C: Command>(&self, command: &C) -> Submitted {
+        let index = self.game.expect::<C>(Role::Command);
+        let refuse = |why: String| Submitted::Rejected(Refusal::new(why));
+        match codec::encode(command) {
+            Ok(bytes) if bytes.len() <= limits::COMMAND_BYTES => {
+                self.act(|core| core.submit(index, bytes))
+            }
+            Ok(bytes) => {
+                refuse(format!("That command is too large to send: {} bytes.", bytes.len()))
+            }
+            Err(error) => refuse(format!("That command cannot be sent: {error}.")),
+        }
+    }
+
+    /// Sets the movement input that the local player holds, until the next call.
+    pub fn set_input<I: Data>(&self, input: &I) {
+        match codec::encode(input) {
+            Ok(bytes) if bytes.len() <= limits::INPUT_BYTES => {
+                self.shared.lock().context.input = bytes
+            }
+            _ => tracing::error!("an input must encode to {} bytes or fewer", limits::INPUT_BYTES),
+        }
+    }
+
+    /// Changes the world directly, outside any command. Only the host or a solo player can.
+    pub fn change_world<T>(
+        &self,
+        change: impl FnOnce(&mut WorldMut) -> T,
+    ) -> Result<T, SessionError> {
+        self.act(|core| {
+            let (stage, context) = core.own_stage()?;
+            let result = change(&mut stage.authority.edit());
+            let commit = stage.authority.commit();
+            stage.publish(context, commit);
+            Ok(result)
+        })
+    }
+
+    /// Lets the game's bot play the local seat, or takes the seat back.
+    pub fn set_bot(&self, playing: bool) -> Result<(), SessionError> {
+        let new_bot = self.game.hooks().bot.as_ref().filter(|_| playing);
+        if playing && new_bot.is_none() {
+            return Err(SessionError::invalid("This game has no bot."));
+        }
+        self.act(|core| core.context.bot = new_bot.map(|new| new(core.context.random.next_u64())));
+        Ok(())
+    }
+
+    /// Puts a bot on a free seat. Only the host or a solo player can.
+    pub fn add_bot(&self) -> Result<Slot, SessionError> {
+        self.act(|core| {
+            #[cfg(feature = "online")]
+            core.require_unreserved_seat()?;
+            let (stage, context) = core.own_stage()?;
+            stage.add_bot(context, None)
+        })
+    }
+
+    /// Removes the player or bot in `slot`. A player may join again.
+    pub fn kick(&self, slot: Slot) -> Result<(), SessionError> {
+        self.act(|core| core.remove_player(slot, SessionError::Kicked))
+    }
+
+    /// Asks for a character. If another player has it, an [`Event::Notice`] says so.
+    pub fn choose_character(&self, character: CharacterId) -> Result<(), SessionError> {
+        self.act(|core| core.request(Request::Choose(character)))
+    }
+
+    /// Says whether the local player is ready for the host to start.
+    pub fn set_ready(&self, ready: bool) -> Result<(), SessionError> {
+        self.act(|core| core.request(Request::Ready(ready)))
+    }
+
+    /// Says something to everyone.
+    pub fn say(&self, text: &str) -> Result<(), SessionError> {
+        let text = Text::new(text);
+        match text.chars().count() {
+            0 => Err(SessionError::invalid("There is nothing to say.")),
+            1..=limits::CHAT_CHARS => self.act(|core| core.request(Request::Chat(text))),
+            _ => Err(SessionError::invalid(format!(
+                "A chat line holds {} characters at most.",
+                limits::CHAT_CHARS
+            ))),
+        }
+    }
+
+    /// Shows a notice to one player, or with `None` to everyone. Only the host can.
+    pub fn notify(&self, to: Option<Slot>, text: &str) -> Result<(), SessionError> {
+        self.act(|core| {
+            core.own_stage().map(|(stage, context)| stage.notify(context, to, text.into()))
+        })
+    }
+
+    /// Saves now. [`Event::Saved`] or an [`Event::Error`] follows. Only the host can.
+    pub fn save(&self) -> Result<(), SessionError> {
+        self.act(|core| {
+            let (stage, context) = core.own_stage()?;
+            stage
+                .save(context)
+                .then_some(())
+                .ok_or_else(|| SessionError::invalid("This game has nowhere to save to."))
+        })
+    }
+
+    /// Says whether a menu is open. That pauses solo play, and never a multiplayer session.
+    pub fn set_menu_open(&self, open: bool) {
+        let wanted = self.shared.lock().stage.as_ref().map(|stage| stage.pause_wanted);
+        if wanted == Some(!open) {
+            self.act(|core| core.stage.iter_mut().for_each(|stage| stage.pause_wanted = open));
+        }
+    }
+
+    /// Forces the answers on authority and multiplayer, for debugging.
+    pub fn pretend(&self, pretend: Pretend) {
+        self.act(|core| {
+            core.context.pretend = pretend;
+            core.stage.iter_mut().for_each(|stage| stage.publish_lobby(&mut core.context));
+        });
+    }
+
+    /// Reports that the map of [`Event::LoadMap`] is loaded, which completes a join.
+    pub fn map_loaded(&self) {
+        #[cfg(feature = "online")]
+        self.act(Core::map_loaded);
+    }
+
+    /// Changes the settings. A new name applies from the next game or join; the identity stays.
+    pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
+        self.act(|core| {
+            let mut settings = core.context.settings.clone();
+            change(&mut settings);
+            #[cfg(feature = "online")]
+            settings.identity.clone_from(&core.context.settings.identity);
+            core.context.settings = settings.bounded();
+        });
+    }
+
+    /// Reads the trace on from `cursor`, a bounded batch at a time. Call it until no records come.
+    pub fn read_trace(&self, cursor: &mut Cursor) -> Batch {
+        self.shared.lock().context.trace.read(cursor, 256 << 10)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // The second call ends a solo game that the first, by cancelling a join, went back to.
+        self.leave();
+        self.leave();
+        #[cfg(feature = "online")]
+        self.network.stop();
+        self.finish_saving();
+    }
+}

@@ -1,0 +1,217 @@
+//! A guest's copy of the world: the replica, its moving actors, and the guess at its own pawn.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+
+use crate::{
+    ActorId, CodecError, Event, Lobby, Presence, Scope, Slot, Snapshot, TypeIndex, World,
+    codec::{self, varint::Reader},
+    game::Cue,
+    replication::{
+        Applied, Confirmation, Replica, WorldImage,
+        actors::{FrameAck, FrameReceiver, Motion, Playout, Prediction, distance},
+    },
+    session::context::Context,
+    trace::{Mark, Revision, What},
+    wire::ToHost,
+};
+
+const CONFIRM_INTERVAL: Duration = Duration::from_secs(5);
+
+pub(super) struct WorldCopy {
+    pub replica: Replica,
+    slot: Option<Slot>,
+    playing: bool,
+    frames: FrameReceiver,
+    ack_sent: FrameAck,
+    last_input: u32,
+    prediction: Prediction,
+    motion: Motion,
+    playout: Playout,
+    unconfirmed: BTreeSet<TypeIndex>,
+    awaiting_repair: BTreeSet<TypeIndex>,
+    pub confirm_at: Duration,
+}
+
+impl WorldCopy {
+    pub fn load(
+        mut replica: Replica,
+        mut image: WorldImage,
+        slot: Option<Slot>,
+        now: Duration,
+    ) -> Result<(Self, Vec<Applied>), CodecError> {
+        let moving = std::mem::take(&mut image.moving);
+        let applied = replica.load(image)?;
+        let mut motion = Motion::default();
+        let mut frames = FrameReceiver::default();
+        if let Some(world) = &mut replica.world {
+            frames = FrameReceiver::start(world, moving)?;
+            motion.record_all(world, now);
+        }
+        let copy = Self {
+            replica,
+            slot,
+            playing: false,
+            ack_sent: frames.ack,
+            frames,
+            last_input: 0,
+            prediction: Prediction::default(),
+            motion,
+            playout: Playout::default(),
+            unconfirmed: BTreeSet::new(),
+            awaiting_repair: BTreeSet::new(),
+            confirm_at: now + CONFIRM_INTERVAL,
+        };
+        Ok((copy, applied))
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.playing
+    }
+
+    pub fn world(&self) -> Option<&World> {
+        self.replica.world.as_ref()
+    }
+
+    pub fn set_lobby(&mut self, lobby: &Lobby) {
+        self.playing = lobby.playing;
+        let Some(world) = &mut self.replica.world else { return };
+        (world.players, world.playing) = (lobby.players.as_slice().into(), lobby.playing);
+        self.follow_own_pawn();
+    }
+
+    /// Checks the prediction against the host's last word, and returns the error if there was one.
+    fn follow_own_pawn(&mut self) -> Option<[f32; 3]> {
+        let world = self.replica.world.as_mut()?;
+        let present = |slot: &Slot| {
+            world.player(*slot).is_some_and(|player| player.presence == Presence::Present)
+        };
+        let own = self.slot.filter(present).and_then(|slot| world.pawn_of(slot));
+        if let Some(former) = self.prediction.pawn().filter(|&former| Some(former) != own) {
+            self.prediction.release();
+            if let Some(actor) = self.frames.authoritative(former) {
+                Arc::make_mut(&mut world.moving).insert(former, actor.clone());
+            }
+        }
+        self.prediction.reconcile(world, own?, self.frames.authoritative(own?)?, self.last_input)
+    }
+
+    /// Takes a frame of moving actors, and returns the bytes spent on each kind.
+    pub fn receive_frame(
+        &mut self,
+        context: &mut Context,
+        frame: &[u8],
+    ) -> Result<Vec<(TypeIndex, usize)>, CodecError> {
+        let Some(world) = &mut self.replica.world else {
+            // An observer of another game cannot read it, but the host should not keep resending.
+            self.frames.ack = FrameAck { tick: Reader(frame).number()?, earlier: 0 };
+            return Ok(Vec::new());
+        };
+        let Some(received) = self.frames.receive(world, frame)? else { return Ok(Vec::new()) };
+        let at = self.playout.schedule(world.tick, context.now);
+        let others = |id: &&ActorId| Some(**id) != self.prediction.pawn();
+        received.updated.iter().filter(others).for_each(|&id| self.motion.record(world, id, at));
+        self.motion.forget_missing(world);
+        self.last_input = received.last_input;
+        if let Some(error) = self.follow_own_pawn() {
+            self.motion.add_error(error);
+            context.mark(Some(super::HOST), Mark::Correction(distance(error, [0.0; 3])));
+        }
+        received.changes.into_iter().for_each(|change| context.emit_actor_change(change));
+        Ok(received.costs)
+    }
+
+    /// Predicts one tick, to be shown at `shown_at`, and returns what the host must be sent.
+    pub fn tick(
+        &mut self,
+        context: &mut Context,
+        input: &Bytes,
+        shown_at: Duration,
+    ) -> Option<ToHost> {
+        if let (Some(world), Some(pawn)) = (&mut self.replica.world, self.prediction.pawn()) {
+            let cues = self.prediction.advance(world, input).unwrap_or_default();
+            cues.into_iter().for_each(|cue| context.emit_game_event(cue.index, cue.bytes));
+            self.motion.record_predicted(world, pawn, shown_at);
+        }
+        let ((first, runs), ack) = (self.prediction.unconfirmed(), self.frames.ack);
+        let ack_is_news = std::mem::replace(&mut self.ack_sent, ack) != ack;
+        if runs.is_empty() {
+            ack_is_news.then_some(ToHost::Ack(ack))
+        } else {
+            Some(ToHost::Input { ack, first, runs })
+        }
+    }
+
+    /// Tells the game and the trace of one thing that an update did to the world.
+    pub fn announce(&mut self, context: &mut Context, applied: Applied, is_baseline: bool) {
+        match applied {
+            Applied::Section { index, revision, raw_bytes, hash, patch } => {
+                let manifest = self.replica.manifest();
+                let private = manifest.scope_of(index) != Some(Scope::Shared);
+                context.emit(Event::SectionChanged(manifest.name_of(index).into()));
+                context.record(What::Revision(Revision {
+                    section: index,
+                    owner: self.slot.filter(|_| private),
+                    revision,
+                    raw_bytes: raw_bytes as u32,
+                    encoded_bytes: patch.len() as u32,
+                    is_baseline,
+                    cause: None,
+                    private,
+                    hash: Some(hash),
+                    payload: Some(codec::encode_own(&patch)),
+                }));
+                self.unconfirmed.insert(index);
+                if patch.is_whole() {
+                    self.awaiting_repair.remove(&index);
+                }
+            }
+            Applied::Diverged(index) => {
+                self.unconfirmed.insert(index);
+                if self.awaiting_repair.insert(index) {
+                    context.mark(Some(super::HOST), Mark::Mismatch(index));
+                    self.confirm_at = context.now;
+                }
+            }
+            Applied::Actor(change) => context.emit_actor_change(change),
+            Applied::Event { index, bytes, maybe_predicted } => {
+                let played = maybe_predicted
+                    && self.prediction.has_played(&Cue { index, bytes: bytes.clone() });
+                if !played && self.world().is_some() {
+                    context.emit_game_event(index, bytes);
+                }
+            }
+            Applied::Map(_) | Applied::Result { .. } => {}
+        }
+    }
+
+    /// The hashes of the sections that changed since the last time, if it is time.
+    pub fn due_confirmations(&mut self, now: Duration) -> Vec<Confirmation> {
+        if now < self.confirm_at {
+            return Vec::new();
+        }
+        self.confirm_at = now + CONFIRM_INTERVAL;
+        let changed = std::mem::take(&mut self.unconfirmed);
+        changed
+            .union(&self.awaiting_repair)
+            .filter_map(|&index| self.replica.confirmation(index))
+            .collect()
+    }
+
+    pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
+        snapshot.world = self.replica.world.clone().map(|mut world| {
+            world.multiplayer = context.pretend.multiplayer.unwrap_or(true);
+            world.authority = context.pretend.authority.unwrap_or(false);
+            world
+        });
+        snapshot.manifest = Some(self.replica.manifest().clone());
+        snapshot.sections = self.replica.status();
+        snapshot.motion = self.motion.clone();
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn corrupt(&mut self, name: &str) -> bool {
+        self.replica.corrupt(name).map(|index| self.unconfirmed.insert(index)).is_some()
+    }
+}

@@ -1,0 +1,343 @@
+//! Visiting a host, as guest or observer, and getting back after a drop.
+//!
+//! A guest outlives its links. Its commands and the last world that it saw stay with it, while
+//! each attempt gets a fresh socket, so a change of address needs no special case.
+
+mod copy;
+mod outbox;
+mod play;
+mod receive;
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{
+    JoinOptions, JoinProgress, Target,
+    greeting::Greeting,
+    line::Line,
+    link::{Lane, LinkId, LinkNews, Opened, Order, Orders, Via, violation},
+    rate::Allowance,
+};
+use crate::{
+    Denial, Emulation, Role, SessionError, Slot, Snapshot, State, TICK, Text, codec,
+    io::emulator::{Plan, Rules},
+    limits,
+    provider::Sighting,
+    replication::Replica,
+    session::context::{Context, Metronome},
+    trace::{Mark, Peer},
+    wire::{Purpose, ToHost, version::Build},
+};
+use {copy::WorldCopy, outbox::Outbox};
+
+const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
+const HOST: Peer = Peer::Player(Slot::HOST);
+
+/// How far one link has come.
+enum Step {
+    /// With what the bulk stream brought before the welcome.
+    Greeting(Greeting, Vec<Bytes>),
+    Receiving(Box<Replica>),
+    LoadingMap,
+    Inside,
+}
+
+enum Link {
+    Paused,
+    Dialling(LinkId),
+    Open(Box<Line>, Step),
+}
+
+pub(super) struct Guest {
+    target: Target,
+    options: JoinOptions,
+    link: Link,
+    attempt: u32,
+    /// When a pause ends, or an attempt has taken too long.
+    attempt_ends: Duration,
+    gives_up_at: Duration,
+    was_inside: bool,
+    epoch: Option<[u8; 8]>,
+    slot: Option<Slot>,
+    loaded_map: Option<Text>,
+    host_is_saving: bool,
+    outbox: Outbox,
+    /// Half the host's limit, so that an eager game is refused here and not dropped there.
+    request_pace: Allowance,
+    copy: Option<WorldCopy>,
+    ticks: Metronome,
+}
+
+impl Guest {
+    pub fn dial(
+        context: &mut Context,
+        orders: &mut Orders,
+        plan: &Plan,
+        target: Target,
+        options: JoinOptions,
+    ) -> Self {
+        let mut guest = Self {
+            target,
+            options,
+            link: Link::Paused,
+            attempt: 0,
+            attempt_ends: context.now,
+            gives_up_at: context.now + context.settings.timeout,
+            was_inside: false,
+            epoch: None,
+            slot: None,
+            loaded_map: None,
+            host_is_saving: false,
+            outbox: Outbox::new(context.random.bytes()),
+            request_pace: Allowance::per_second(limits::CHATS_PER_SECOND / 2),
+            copy: None,
+            ticks: Metronome::new(TICK, context.now),
+        };
+        context.set_state(State::Joining);
+        guest.apply_plan(context, orders, plan);
+        guest.try_again(context, orders);
+        guest
+    }
+
+    fn try_again(&mut self, context: &Context, orders: &mut Orders) {
+        self.attempt += 1;
+        let left = self.gives_up_at.saturating_sub(context.now);
+        // Short attempts notice soon that the network is back, since QUIC's own retries back off.
+        let patience = if self.was_inside {
+            Duration::from_secs(u64::from(self.attempt + 1).min(4))
+        } else {
+            left
+        };
+        self.link =
+            Link::Dialling(orders.dial(Via::Session, self.target.clone(), patience.min(left)));
+        // The driver ends a dial itself and says what it tried; this is for a driver that does not.
+        self.attempt_ends = context.now + patience.min(left) + Duration::from_secs(1);
+    }
+
+    pub fn link(&self) -> Option<LinkId> {
+        match &self.link {
+            Link::Paused => None,
+            Link::Dialling(link) => Some(*link),
+            Link::Open(line, _) => Some(line.link),
+        }
+    }
+
+    fn is_inside(&self) -> bool {
+        matches!(self.link, Link::Open(_, Step::Inside))
+    }
+
+    pub fn is_reconnecting(&self) -> bool {
+        self.was_inside && !self.is_inside()
+    }
+
+    /// A host that moved is found again by its key.
+    pub fn on_sighting(&mut self, sighting: &Sighting) {
+        if self.target.key == Some(sighting.key) {
+            self.target.learn(&sighting.addresses);
+        }
+    }
+
+    pub fn handle(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        plan: &Plan,
+        news: LinkNews,
+    ) -> Result<(), SessionError> {
+        let result = match news {
+            LinkNews::Opened(host) => {
+                self.greet(context, orders, host);
+                Ok(())
+            }
+            LinkNews::Message(lane, bytes) => self.receive(context, orders, lane, bytes),
+            LinkNews::Stats(stats) => {
+                if let Link::Open(line, _) = &mut self.link {
+                    line.measure(context, stats);
+                }
+                Ok(())
+            }
+            LinkNews::Misbehaved(how) => Err(violation(how)),
+            LinkNews::Closed(error) => Err(error),
+        };
+        self.announce_emulation(context, orders, plan);
+        result.or_else(|error| self.recover(context, orders, error))
+    }
+
+    fn greet(&mut self, context: &Context, orders: &mut Orders, host: Opened) {
+        let Link::Dialling(link) = self.link else { return };
+        // From here on only this host will do, wherever it turns up.
+        self.target.key = Some(host.key);
+        self.target.learn(&[host.address]);
+        let purpose = match self.options.observe {
+            true => Purpose::Observe,
+            false => Purpose::Play {
+                build: Build::of(context.game.manifest()),
+                character: self.options.character,
+                commands: self.outbox.position(self.epoch),
+            },
+        };
+        let password = self.options.password.as_deref().filter(|password| !password.is_empty());
+        let greeting = Greeting::send(orders, link, &host, context.name(), purpose, password);
+        self.link = Link::Open(
+            Box::new(Line::new(link, HOST, host.address)),
+            Step::Greeting(greeting, Vec::new()),
+        );
+        self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
+    }
+
+    /// Plans another attempt if the error is one that may pass, and otherwise hands it back.
+    fn recover(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        error: SessionError,
+    ) -> Result<(), SessionError> {
+        use SessionError::{ConnectionLost, Denied, Timeout, Unavailable, Unreachable, WrongHost};
+        let passing = matches!(
+            error,
+            Unreachable { .. }
+                | Timeout(_)
+                | Unavailable(_)
+                | WrongHost(_)
+                | Denied(Denial::TooManyAttempts)
+        );
+        if !(error == ConnectionLost || (passing && self.was_inside)) {
+            return Err(error);
+        }
+        let dropped_just_now = self.is_inside();
+        if dropped_just_now {
+            context.mark(Some(HOST), Mark::Left(error.code().into()));
+            (self.attempt, self.gives_up_at) = (0, context.now + context.settings.reconnect_time);
+        } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
+            return Err(ConnectionLost);
+        }
+        orders.push(Order::Release);
+        self.link = Link::Paused;
+        self.attempt_ends =
+            context.now + if dropped_just_now { Duration::ZERO } else { PAUSE_BETWEEN_ATTEMPTS };
+        self.host_is_saving = false;
+        if self.was_inside {
+            context.set_state(State::Reconnecting);
+        }
+        context.changed = true;
+        Ok(())
+    }
+
+    fn waiting_for(&self) -> Option<&'static str> {
+        match &self.link {
+            Link::Paused | Link::Dialling(_) => Some("calling the host"),
+            Link::Open(_, Step::Greeting(..)) => Some("asking to be let in"),
+            Link::Open(_, Step::Receiving(_)) => Some("receiving the world"),
+            Link::Open(_, Step::LoadingMap) => Some("loading the map"),
+            Link::Open(_, Step::Inside) => None,
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        let Link::Open(line, step) = &self.link else { return self.attempt_ends };
+        let own = match (step, &self.copy) {
+            (Step::Inside, Some(copy)) if copy.is_playing() => self.ticks.next.min(copy.confirm_at),
+            (Step::Inside, Some(copy)) => copy.confirm_at,
+            _ => self.attempt_ends,
+        };
+        line.deadline().map_or(own, |at| at.min(own))
+    }
+
+    pub fn advance(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+    ) -> Result<(), SessionError> {
+        if let Link::Open(line, _) = &mut self.link {
+            line.advance(context, orders, &ToHost::Confirm(Vec::new()));
+        }
+        match self.waiting_for() {
+            None => self.play(context, orders),
+            Some(_) if context.now < self.attempt_ends => {}
+            Some(_) if matches!(self.link, Link::Paused) => self.try_again(context, orders),
+            Some(what) => return self.recover(context, orders, SessionError::Timeout(what.into())),
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, context: &mut Context, orders: &mut Orders, lane: Lane, message: &ToHost) {
+        let Link::Open(line, _) = &mut self.link else { return };
+        let (bytes, manifest) = (codec::encode_own(message), context.game.manifest().clone());
+        line.send(context, orders, lane, bytes.clone(), |costs| {
+            costs.of_guest_message(message, &manifest)
+        });
+        if matches!(message, ToHost::Command { .. }) {
+            line.repeat(context.now, &bytes);
+        }
+    }
+
+    pub fn apply_plan(&mut self, context: &mut Context, orders: &mut Orders, plan: &Plan) {
+        orders.push(Order::Emulate(Rules::for_everyone(plan.for_peer(Some(Slot::HOST)))));
+        self.announce_emulation(context, orders, plan);
+    }
+
+    fn announce_emulation(&mut self, context: &mut Context, orders: &mut Orders, plan: &Plan) {
+        let Link::Open(line, Step::Inside) = &mut self.link else { return };
+        let emulated = plan.for_peer(Some(Slot::HOST)).summary(context.now);
+        if line.set_emulated_here(context.now, emulated) {
+            self.send(context, orders, Lane::Control, &ToHost::Emulating(emulated));
+        }
+    }
+
+    pub fn emulate_on_host(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        emulation: Emulation,
+    ) -> Result<(), SessionError> {
+        if !(self.options.observe && self.is_inside()) {
+            return Err(SessionError::invalid(
+                "Only a connected observer can set the host's emulator.",
+            ));
+        }
+        if !context.lobby.as_ref().is_some_and(|lobby| lobby.observers_may_emulate) {
+            return Err(SessionError::invalid("The host does not let observers set its emulator."));
+        }
+        self.send(context, orders, Lane::Control, &ToHost::Emulate(emulation));
+        Ok(())
+    }
+
+    /// Ends the visit, because of `error` or because the player asked.
+    pub fn finish(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        error: Option<&SessionError>,
+    ) {
+        if let Link::Open(line, _) = std::mem::replace(&mut self.link, Link::Paused) {
+            orders.farewell(
+                line.link,
+                error.filter(|error| matches!(error, SessionError::Violation(_))).cloned(),
+            );
+            context.mark(Some(HOST), Mark::Left(error.map_or("left", SessionError::code).into()));
+        }
+        self.outbox.abandon_before(context, u64::MAX);
+        context.set_lobby(None);
+    }
+
+    pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
+        snapshot.online.joining = self.waiting_for().map(|step| JoinProgress {
+            step,
+            attempt: self.attempt.max(1),
+            returning: self.was_inside,
+            time_left: self.gives_up_at.saturating_sub(context.now),
+        });
+        snapshot.saving |= self.host_is_saving;
+        if let Some(copy) = &self.copy {
+            snapshot.role = Some(if self.options.observe { Role::Observer } else { Role::Guest });
+            snapshot.slot = self.slot;
+            copy.describe(context, snapshot);
+        }
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn corrupt_section(&mut self, name: &str) -> bool {
+        self.copy.as_mut().is_some_and(|copy| copy.corrupt(name))
+    }
+}

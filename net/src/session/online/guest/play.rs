@@ -1,0 +1,99 @@
+//! What a guest does once it is inside: commands, lobby requests and its own ticks.
+
+use bytes::Bytes;
+
+use super::Guest;
+use crate::{
+    CommandId, Refusal, SessionError, Submitted, TICK, TypeIndex,
+    session::{
+        context::{Context, Metronome},
+        core::Request,
+        online::link::{Lane, Orders},
+    },
+    wire::ToHost,
+};
+
+impl Guest {
+    fn require_seat(&self) -> Result<(), &'static str> {
+        match (self.options.observe, self.is_inside()) {
+            (true, _) => Err("Observers only watch."),
+            (false, false) if self.was_inside => {
+                Err("Reconnecting to the host. Try again in a moment.")
+            }
+            (false, false) => Err("Still joining. Try again in a moment."),
+            (false, true) => Ok(()),
+        }
+    }
+
+    pub fn submit(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        index: TypeIndex,
+        bytes: Bytes,
+    ) -> Submitted {
+        context.commands_forwarded += 1;
+        let id = CommandId(context.commands_forwarded);
+        self.forward(context, orders, Some(id), index, bytes)
+            .map_or_else(Submitted::Rejected, |()| Submitted::Forwarded(id))
+    }
+
+    fn forward(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        id: Option<CommandId>,
+        index: TypeIndex,
+        bytes: Bytes,
+    ) -> Result<(), Refusal> {
+        self.require_seat()?;
+        let message = self.outbox.add(context.now, id, index, bytes)?;
+        self.send(context, orders, Lane::Control, &message);
+        Ok(())
+    }
+
+    pub fn request(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        request: Request,
+    ) -> Result<(), SessionError> {
+        self.require_seat().map_err(SessionError::invalid)?;
+        if !self.request_pace.take(context.now) {
+            return Err(SessionError::invalid(
+                "That was too many messages at once. Try again in a moment.",
+            ));
+        }
+        self.send(context, orders, Lane::Control, &ToHost::Request(request));
+        Ok(())
+    }
+
+    pub(super) fn play(&mut self, context: &mut Context, orders: &mut Orders) {
+        let Some(copy) = &mut self.copy else { return };
+        if !copy.is_playing() {
+            self.ticks = Metronome::new(TICK, context.now);
+        }
+        let confirmations = copy.due_confirmations(context.now);
+        if !confirmations.is_empty() {
+            self.send(context, orders, Lane::Control, &ToHost::Confirm(confirmations));
+        }
+        while self.ticks.is_due(context.now) {
+            self.tick(context, orders);
+        }
+    }
+
+    fn tick(&mut self, context: &mut Context, orders: &mut Orders) {
+        let Some(copy) = &mut self.copy else { return };
+        let controls =
+            copy.world().zip(self.slot).map(|(world, slot)| context.local_controls(world, slot));
+        let (input, commands) =
+            controls.map(|controls| (controls.input, controls.commands)).unwrap_or_default();
+        if let Some(message) = copy.tick(context, &input.unwrap_or_default(), self.ticks.next) {
+            self.send(context, orders, Lane::Datagram, &message);
+        }
+        for (index, bytes) in commands {
+            // A refusal is an ordinary answer to a bot, which sees the world and tries again.
+            self.forward(context, orders, None, index, bytes).ok();
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! What a guest does with its host's messages. It trusts them no more than a host trusts a guest's.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{Guest, Link, Step, WorldCopy};
+use crate::{
+    CommandOutcome, Event, Lobby, Presence, SessionError, State, TICK, Text, codec, limits,
+    replication::{Applied, Replica, WorldImage},
+    session::{
+        context::{Context, Metronome},
+        online::link::{Lane, Orders, decode, out_of_turn, unreadable, violation},
+    },
+    trace::{Mark, Record, Topic, Viewpoint},
+    wire::{ACTOR_FRAME, FromHost, ToHost, Welcome},
+};
+
+/// A batch of the feed ends after the record that fills it, which can hold a whole section.
+const LARGEST_FEED: usize = limits::SECTION_BYTES + (2 << 20);
+
+fn check_lobby(lobby: &Lobby) -> Result<(), SessionError> {
+    let fits = |text: &Text, chars| text.chars().count() <= chars;
+    let mut names =
+        lobby.players.iter().map(|p| &p.name).chain(lobby.observers.iter().map(|o| &o.name));
+    let is_sound = lobby.players.is_sorted_by(|a, b| a.slot < b.slot)
+        && lobby.max_players <= limits::PLAYERS
+        && lobby.observers.len() <= limits::OBSERVERS
+        && names.all(|name| fits(name, limits::NAME_CHARS))
+        && [&lobby.label, &lobby.map].iter().all(|text| fits(text, limits::LABEL_CHARS));
+    if is_sound { Ok(()) } else { Err(violation("the host described a lobby that cannot be")) }
+}
+
+impl Guest {
+    pub(super) fn receive(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        lane: Lane,
+        bytes: Bytes,
+    ) -> Result<(), SessionError> {
+        let Link::Open(line, step) = &mut self.link else { return Ok(()) };
+        if let Step::Greeting(greeting, overtaking) = step {
+            // The other lanes can overtake the welcome. Datagrams may be lost, so they are let go.
+            match lane {
+                Lane::Datagram => {}
+                Lane::Bulk
+                    if overtaking.len() >= limits::EARLY_UPDATES
+                        || overtaking.iter().map(Bytes::len).sum::<usize>()
+                            > limits::HOST_FRAME_BYTES =>
+                {
+                    return Err(out_of_turn());
+                }
+                Lane::Bulk => overtaking.push(bytes),
+                Lane::Control => match greeting.filter(orders, decode(&bytes)?)? {
+                    None => {}
+                    Some(FromHost::Welcome(welcome)) => {
+                        if greeting.password_went_unasked() && !self.was_inside {
+                            context.notice("This host asked for no password, so yours does not prove who it is.");
+                        }
+                        let overtaking = std::mem::take(overtaking);
+                        self.take_welcome(context, *welcome, &bytes)?;
+                        return overtaking.into_iter().try_for_each(|bytes| {
+                            self.receive(context, orders, Lane::Bulk, bytes)
+                        });
+                    }
+                    Some(_) => return Err(out_of_turn()),
+                },
+            }
+            return Ok(());
+        }
+        let replica = match (step, &mut self.copy) {
+            (Step::Receiving(_), _) | (_, None) if bytes.first() == Some(&ACTOR_FRAME) => {
+                return Ok(());
+            }
+            (_, Some(copy)) if bytes.first() == Some(&ACTOR_FRAME) => {
+                let kinds = copy.receive_frame(context, &bytes[1..]).map_err(unreadable)?;
+                line.note_received(context, lane, &bytes, |costs| costs.of_actors(&kinds));
+                return Ok(());
+            }
+            (Step::Receiving(replica), _) => &mut **replica,
+            (_, copy) => &mut copy.as_mut().ok_or_else(out_of_turn)?.replica,
+        };
+        let message: FromHost = decode(&bytes)?;
+        line.note_received(context, lane, &bytes, |costs| match &message {
+            FromHost::Update(update) if replica.has(update.number) => costs.all(Topic::Repeats),
+            message => costs.of_host_message(message, &|_| false),
+        });
+        match message {
+            FromHost::Bye(reason) => return Err(reason.unwrap_or(SessionError::HostLeft)),
+            FromHost::Update(update) => {
+                let applied = replica.receive(update, bytes.len()).map_err(unreadable)?;
+                self.announce(context, applied, false);
+            }
+            FromHost::World(image) => self.take_world(context, orders, *image)?,
+            FromHost::Lobby(lobby) => self.take_lobby(context, *lobby)?,
+            FromHost::Pings(pings) => (context.pings_ms, context.changed) = (pings, true),
+            FromHost::Chat(slot, text) => {
+                context.emit_chat(slot, Text::cut(&text, limits::CHAT_CHARS))
+            }
+            FromHost::Notice(text) => context.emit(Event::Notice(text)),
+            FromHost::Saving => {
+                self.host_is_saving = true;
+                context.emit(Event::Saving);
+            }
+            FromHost::SaveEnded { worked } => {
+                self.host_is_saving = false;
+                context.emit(if worked {
+                    Event::Saved
+                } else {
+                    Event::Notice("The host could not save.".into())
+                });
+            }
+            FromHost::Feed(packed) if self.options.observe => {
+                let plain = codec::decompress(&packed, LARGEST_FEED).map_err(unreadable)?;
+                decode::<Vec<Record>>(&plain)?
+                    .into_iter()
+                    .for_each(|record| context.trace.append(record));
+            }
+            FromHost::Emulating(emulated) => line.set_emulated_there(context.now, emulated),
+            FromHost::Nudge => {}
+            _ => return Err(out_of_turn()),
+        }
+        Ok(())
+    }
+
+    fn take_welcome(
+        &mut self,
+        context: &mut Context,
+        welcome: Welcome,
+        bytes: &[u8],
+    ) -> Result<(), SessionError> {
+        let Welcome { epoch, slot, next_command, lobby, manifest } = welcome;
+        let Link::Open(line, step) = &mut self.link else { return Ok(()) };
+        let seated = slot.is_some_and(|slot| {
+            lobby.player(slot).is_some_and(|me| me.key == context.settings.key())
+        });
+        if seated == self.options.observe || (self.options.observe && slot.is_some()) {
+            return Err(violation("the host gave a seat that was not asked for"));
+        }
+        let (game, ours) = (context.game.clone(), context.game.manifest());
+        let replica = match manifest
+            .filter(|theirs| self.options.observe && theirs.fingerprint() != ours.fingerprint())
+        {
+            Some(theirs) if theirs.types.len() > limits::DECLARED_TYPES => {
+                return Err(violation("the host declares too many types"));
+            }
+            Some(theirs) => Replica::new(Arc::new(theirs), None, None),
+            None => Replica::new(ours.clone(), Some(&game), slot.map(|_| context.settings.key())),
+        };
+        // An observer is fed the host's trace from its start on each link.
+        if self.options.observe || self.epoch.is_none() {
+            let viewpoint =
+                if self.options.observe { Viewpoint::Observed } else { Viewpoint::Guest };
+            context.trace.restart(viewpoint, replica.manifest().clone(), context.now);
+        }
+        line.note_received(context, Lane::Control, bytes, |costs| costs.all(Topic::Session));
+        let host_name = lobby.players.first().map(|host| host.name.clone()).unwrap_or_default();
+        context.mark(Some(super::HOST), Mark::Joined(host_name));
+        *step = Step::Receiving(Box::new(replica));
+        if self.epoch.replace(epoch).is_some_and(|before| before != epoch) && self.was_inside {
+            context.emit(Event::RolledBack);
+            self.loaded_map = None;
+        }
+        (self.slot, self.outbox.host_expects) = (slot, next_command);
+        // From here on the host remembers the character, also if the player picks another.
+        self.options.character = None;
+        context.set_state(State::Joining);
+        self.take_lobby(context, lobby)
+    }
+
+    fn take_lobby(&mut self, context: &mut Context, mut lobby: Lobby) -> Result<(), SessionError> {
+        check_lobby(&lobby)?;
+        // The host's word lags by a round trip, and the player should be in control at once.
+        if let Some(me) = lobby
+            .players
+            .iter_mut()
+            .find(|player| Some(player.slot) == self.slot && self.is_inside())
+        {
+            me.presence = Presence::Present;
+        }
+        if let (Some(copy), Link::Open(_, Step::LoadingMap | Step::Inside)) =
+            (&mut self.copy, &self.link)
+        {
+            copy.set_lobby(&lobby);
+        }
+        context.set_lobby(Some(lobby));
+        Ok(())
+    }
+
+    fn take_world(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        image: WorldImage,
+    ) -> Result<(), SessionError> {
+        let Link::Open(_, step) = &mut self.link else { return Ok(()) };
+        let Step::Receiving(replica) = std::mem::replace(step, Step::LoadingMap) else {
+            return Err(out_of_turn());
+        };
+        let map = Text::cut(&image.map, limits::LABEL_CHARS);
+        let (mut copy, applied) =
+            WorldCopy::load(*replica, image, self.slot, context.now).map_err(unreadable)?;
+        context.lobby.iter().for_each(|lobby| copy.set_lobby(lobby));
+        let must_load = context.game.hooks().loads_maps && copy.world().is_some();
+        self.copy = Some(copy);
+        let already_loaded = self.loaded_map.as_ref() == Some(&map);
+        if must_load && !already_loaded {
+            self.loaded_map = None;
+            context.emit(Event::LoadMap(map));
+        }
+        self.announce(context, applied, true);
+        self.outbox.abandon_before(context, self.outbox.host_expects);
+        if !must_load || already_loaded {
+            self.map_loaded(context, orders);
+        }
+        Ok(())
+    }
+
+    fn announce(&mut self, context: &mut Context, applied: Vec<Applied>, is_baseline: bool) {
+        let Some(copy) = &mut self.copy else { return };
+        for applied in applied {
+            match applied {
+                Applied::Result { command, outcome } => {
+                    self.outbox.finish(
+                        context,
+                        command,
+                        outcome.map_or_else(CommandOutcome::Rejected, |()| CommandOutcome::Applied),
+                    );
+                }
+                Applied::Map(map) if context.game.hooks().loads_maps && copy.world().is_some() => {
+                    context.emit(Event::LoadMap(map))
+                }
+                applied => copy.announce(context, applied, is_baseline),
+            }
+        }
+    }
+
+    pub fn map_loaded(&mut self, context: &mut Context, orders: &mut Orders) {
+        self.loaded_map =
+            self.copy.as_ref().and_then(WorldCopy::world).map(|world| world.map.clone());
+        let Link::Open(_, step @ Step::LoadingMap) = &mut self.link else { return };
+        *step = Step::Inside;
+        (self.was_inside, self.ticks) = (true, Metronome::new(TICK, context.now));
+        self.send(context, orders, Lane::Control, &ToHost::Loaded);
+        for command in self.outbox.unanswered() {
+            self.send(context, orders, Lane::Control, &command);
+        }
+        let Some(lobby) = context.lobby.as_deref().cloned() else { return };
+        let character = self.slot.and_then(|slot| lobby.player(slot)?.character);
+        // It passed the check when it came.
+        self.take_lobby(context, lobby).ok();
+        context.set_state(State::Connected);
+        context.emit(self.slot.map_or(Event::Observing, |slot| Event::Joined { slot, character }));
+    }
+}

@@ -1,0 +1,156 @@
+//! The host's end of beacons: the built-in one that browsers use, and a game's own.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::{Host, Venue};
+use crate::{
+    Applicant, Denial, SessionError, Text, codec, limits,
+    session::online::{
+        beacon::{Occasion, Serve},
+        link::{Lane, LinkId, decode, out_of_turn, unreadable, violation},
+        rate::{Allowance, Origin},
+    },
+    wire::{Details, FromHost, ToHost},
+};
+
+pub(super) struct OpenBeacon {
+    caller: Applicant,
+    calls: Allowance,
+    /// None for the built-in one.
+    serve: Option<Serve>,
+}
+
+impl Host {
+    /// `declared` is the name and schema of a game's own beacon.
+    pub(super) fn open_beacon(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        caller: Applicant,
+        declared: Option<(Text, u64)>,
+    ) -> Result<(), SessionError> {
+        let origin = Origin::of(caller.address);
+        let from_there =
+            self.beacons.values().filter(|other| Origin::of(other.caller.address) == origin);
+        if self.beacons.len() >= limits::BEACONS
+            || from_there.count() >= limits::BEACONS_PER_ADDRESS
+        {
+            return Err(Denial::TooManyAttempts.into());
+        }
+        let open = |(name, schema): (Text, u64)| match venue
+            .context
+            .game
+            .hooks()
+            .online
+            .beacons
+            .get(name.as_str())
+        {
+            Some(beacon) if beacon.schema == schema => Ok((beacon.open)()),
+            Some(_) => Err(SessionError::Version(
+                format!("the beacon `{name}` has different fields").into(),
+            )),
+            None => Err(Denial::UnknownBeacon(Text::cut(&name, limits::LABEL_CHARS)).into()),
+        };
+        let serve = declared.map(open).transpose()?;
+        let calls = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
+        self.beacons.insert(link, OpenBeacon { caller, calls, serve });
+        venue.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
+        self.serve(venue, link, Occasion::Open)
+    }
+
+    pub(super) fn hear_beacon(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        bytes: &[u8],
+    ) -> Result<(), SessionError> {
+        let Some(beacon) = self.beacons.get_mut(&link) else { return Ok(()) };
+        if !beacon.calls.take(venue.context.now) {
+            return Err(violation(format_args!(
+                "more than {} calls came in a second",
+                limits::BEACON_CALLS_PER_SECOND
+            )));
+        }
+        match decode(bytes)? {
+            ToHost::Bye(_) => self.end_link(venue, link, None),
+            ToHost::Ping(number) => {
+                venue.orders.send(link, Lane::Datagram, &FromHost::Pong(number))
+            }
+            ToHost::Call(call) if beacon.serve.is_some() => {
+                self.serve(venue, link, Occasion::Call(&call))?
+            }
+            ToHost::Call(_) => {
+                let details = self.details(venue, &self.beacons[&link].caller);
+                venue.orders.send(
+                    link,
+                    Lane::Control,
+                    &FromHost::Reply(codec::encode_own(&details)),
+                );
+            }
+            _ => return Err(out_of_turn()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn beat_beacons(&mut self, venue: &mut Venue) {
+        for link in self.beacons.keys().copied().collect::<Vec<_>>() {
+            if let Err(error) = self.serve(venue, link, Occasion::Beat) {
+                self.end_link(venue, link, Some(error));
+            }
+        }
+    }
+
+    fn serve(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        occasion: Occasion,
+    ) -> Result<(), SessionError> {
+        let Some(OpenBeacon { caller, serve: Some(serve), .. }) = self.beacons.get_mut(&link)
+        else {
+            return Ok(());
+        };
+        // A caller's odd call must not take the session down with the game's bug.
+        let output = catch_unwind(AssertUnwindSafe(|| {
+            serve(occasion, caller.key, &venue.stage.authority.world)
+        }))
+        .map_err(|_| violation("the host's game failed on a call"))?
+        .map_err(unreadable)?;
+        output
+            .replies
+            .into_iter()
+            .for_each(|reply| venue.orders.send(link, Lane::Control, &FromHost::Reply(reply)));
+        if output.close {
+            self.end_link(venue, link, None);
+        }
+        Ok(())
+    }
+
+    fn details(&self, venue: &Venue, asker: &Applicant) -> Details {
+        let (stage, manifest) = (&*venue.stage, venue.context.game.manifest());
+        let (lobby, banned) = (&stage.lobby, self.gate.check_ban(stage, asker));
+        let as_observer = Applicant { observer: true, ..asker.clone() };
+        Details {
+            label: lobby.label.clone(),
+            game_id: manifest.game_id.clone(),
+            game_name: manifest.game_name.clone(),
+            version: manifest.version.clone(),
+            fingerprint: manifest.fingerprint(),
+            map: lobby.map.clone(),
+            roster: lobby.players.iter().map(|player| player.name.clone()).collect(),
+            max_players: lobby.max_players,
+            observers: lobby.observers.len() as u8,
+            playing: lobby.playing,
+            running_seconds: (venue.context.now - self.opened_at).as_secs(),
+            score_line: stage.authority.world.score_line(),
+            has_password: lobby.has_password,
+            cannot_play: banned
+                .clone()
+                .and_then(|()| self.gate.check_players(stage, asker, &[asker.key]))
+                .err(),
+            cannot_observe: banned
+                .and_then(|()| self.gate.check_observer(stage, &as_observer))
+                .err(),
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! The host's side of the handshake: protocol, ban, version, password, and then the gate.
+
+use std::time::Duration;
+
+use super::{Host, Venue, commands::CommandBook, gate::RESERVATION_TIME, member::Member};
+use crate::{
+    Applicant, CharacterId, Denial, Observer, PlayerKey, SessionError, Text, limits,
+    replication::{Outcome, Outlet, actors::InputQueue},
+    session::online::{
+        link::{Lane, LinkId, Opened, decode, out_of_turn, violation},
+        password::{self, Agreed, Side},
+        rate::{Allowance, Origin},
+    },
+    trace::{Mark, Peer},
+    wire::{
+        CommandPosition, FromHost, Hello, Purpose, ToHost, Welcome,
+        version::{self, Build},
+    },
+};
+
+/// A link that has not been admitted yet.
+pub(super) struct Caller {
+    opened: Opened,
+    pub deadline: Duration,
+    messages: Allowance,
+    proving: Option<(Agreed, Applicant, Purpose)>,
+}
+
+impl Host {
+    pub(super) fn let_knock(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        opened: Opened,
+    ) -> Result<(), SessionError> {
+        let origin = Origin::of(opened.address);
+        let from_there =
+            self.at_the_door.values().filter(|other| Origin::of(other.opened.address) == origin);
+        if self.at_the_door.len() >= limits::PENDING_CONNECTIONS
+            || from_there.count() >= limits::PENDING_CONNECTIONS_PER_ADDRESS
+        {
+            return Err(Denial::TooManyAttempts.into());
+        }
+        let deadline = venue.context.now + venue.context.settings.timeout;
+        let messages = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
+        self.at_the_door.insert(link, Caller { opened, deadline, messages, proving: None });
+        Ok(())
+    }
+
+    pub(super) fn hear_caller(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        bytes: &[u8],
+    ) -> Result<(), SessionError> {
+        let Some(caller) = self.at_the_door.get_mut(&link) else { return Ok(()) };
+        let (now, opened) = (venue.context.now, caller.opened);
+        if !caller.messages.take(now) {
+            return Err(violation("too many messages came before the handshake ended"));
+        }
+        match (decode(bytes)?, caller.proving.take()) {
+            // A ping travels in a datagram, and can overtake the hello.
+            (ToHost::Ping(number), proving) => {
+                caller.proving = proving;
+                venue.orders.send(link, Lane::Datagram, &FromHost::Pong(number));
+                Ok(())
+            }
+            (ToHost::Bye(_), _) => {
+                self.end_link(venue, link, None);
+                Ok(())
+            }
+            (ToHost::Hello { protocol, body }, None) => {
+                version::check_protocol(protocol)?;
+                self.hear_hello(venue, link, opened, decode(&body)?)
+            }
+            (ToHost::PasswordProof(proof), Some((agreed, applicant, purpose))) => {
+                // Checked again here, or many connections opened at once would each get a guess.
+                let (attempts, origin) =
+                    (&mut self.gate.password_attempts, Origin::of(opened.address));
+                if !attempts.has_room(origin, now) {
+                    return Err(Denial::TooManyAttempts.into());
+                }
+                if !agreed.accepts(Side::Guest, &proof) {
+                    attempts.take(origin, now);
+                    return Err(Denial::WrongPassword.into());
+                }
+                venue.orders.send(
+                    link,
+                    Lane::Control,
+                    &FromHost::PasswordProof(agreed.proof(Side::Host)),
+                );
+                self.admit(venue, link, applicant, purpose)
+            }
+            _ => Err(out_of_turn()),
+        }
+    }
+
+    fn hear_hello(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        opened: Opened,
+        hello: Hello,
+    ) -> Result<(), SessionError> {
+        let Hello { name, purpose, password_opening } = hello;
+        if name.chars().count() > limits::NAME_CHARS {
+            return Err(violation(format_args!(
+                "a name is longer than {} characters",
+                limits::NAME_CHARS
+            )));
+        }
+        let Opened { key, address, binding } = opened;
+        let applicant = Applicant { key, name, address, observer: purpose == Purpose::Observe };
+        if purpose == Purpose::Watch {
+            return self.admit(venue, link, applicant, purpose);
+        }
+        let (origin, now) = (Origin::of(address), venue.context.now);
+        self.gate.check_ban(venue.stage, &applicant)?;
+        if !self.gate.admissions.take(origin, now) {
+            return Err(Denial::TooManyAttempts.into());
+        }
+        if let Purpose::Play { build, .. } | Purpose::Reserve { build, .. } = &purpose {
+            version::check(&Build::of(venue.context.game.manifest()), build)?;
+        }
+        let Some(password) = &self.gate.password else {
+            return self.admit(venue, link, applicant, purpose);
+        };
+        let opening = password_opening.ok_or(Denial::PasswordNeeded)?;
+        if !self.gate.password_attempts.has_room(origin, now) {
+            return Err(Denial::TooManyAttempts.into());
+        }
+        let (agreed, challenge) =
+            password::answer(password, &binding, &opening).ok_or_else(out_of_turn)?;
+        venue.orders.send(link, Lane::Control, &FromHost::PasswordChallenge(challenge));
+        self.at_the_door
+            .entry(link)
+            .and_modify(|caller| caller.proving = Some((agreed, applicant, purpose)));
+        Ok(())
+    }
+
+    fn admit(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        applicant: Applicant,
+        purpose: Purpose,
+    ) -> Result<(), SessionError> {
+        self.at_the_door.remove(&link);
+        match purpose {
+            Purpose::Play { character, commands, .. } => {
+                self.seat(venue, link, &applicant, character, commands)
+            }
+            Purpose::Observe => self.let_observe(venue, link, &applicant),
+            Purpose::Watch => self.open_beacon(venue, link, applicant, None),
+            Purpose::Beacon { name, schema } => {
+                self.open_beacon(venue, link, applicant, Some((name, schema)))
+            }
+            Purpose::Reserve { party, .. } => self.reserve(venue, link, &applicant, party),
+        }
+    }
+
+    fn reserve(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        applicant: &Applicant,
+        mut party: Vec<PlayerKey>,
+    ) -> Result<(), SessionError> {
+        party.push(applicant.key);
+        party.sort();
+        party.dedup();
+        self.gate.expire(venue.context.now);
+        self.gate.check_players(venue.stage, applicant, &party)?;
+        self.gate.reserve(&party, venue.context.now);
+        venue.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
+        venue.orders.send(
+            link,
+            Lane::Control,
+            &FromHost::Reserved { seconds: RESERVATION_TIME.as_secs() as u32 },
+        );
+        venue.orders.farewell(link, None);
+        Ok(())
+    }
+
+    fn seat(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        applicant: &Applicant,
+        character: Option<CharacterId>,
+        position: CommandPosition,
+    ) -> Result<(), SessionError> {
+        let key = applicant.key;
+        self.gate.check_kick(key, position.host_epoch == Some(self.epoch))?;
+        self.gate.check_players(venue.stage, applicant, &[key])?;
+        let held = venue.stage.seats.slot_of(key);
+        let book = self.books.remove(&key).filter(|book| book.run == position.run);
+        if let Some(old) = held.and_then(|slot| self.link_of(Peer::Player(slot))) {
+            // The same run is one guest trying again, which must not be told that it lost its seat.
+            let why =
+                if book.is_some() { SessionError::ConnectionLost } else { SessionError::Replaced };
+            self.end_link(venue, old, Some(why));
+        }
+        let (seats, max_players) = (&mut venue.stage.seats, venue.stage.lobby.max_players);
+        let slot =
+            seats.seat(key, &applicant.name, character, max_players).ok_or(SessionError::Full)?;
+        self.gate.use_reservation(key);
+        venue.stage.inputs.insert(slot, InputQueue::default());
+        let book = book.filter(|_| position.host_epoch == Some(self.epoch));
+        let mut book = book.unwrap_or_else(|| CommandBook::new(position));
+        let (next_command, missed) = book.resume(position.first_unanswered);
+        self.books.insert(key, book);
+        self.welcome(venue, link, applicant, Peer::Player(slot), (next_command, missed));
+        self.members.entry(link).and_modify(|member| member.had_seat = held.is_some());
+        Ok(())
+    }
+
+    fn let_observe(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        applicant: &Applicant,
+    ) -> Result<(), SessionError> {
+        let earlier = self
+            .members
+            .iter()
+            .find(|(_, member)| member.key == applicant.key && member.slot().is_none());
+        if let Some((&earlier, _)) = earlier {
+            self.end_link(venue, earlier, Some(SessionError::Replaced));
+        }
+        self.gate.check_observer(venue.stage, applicant)?;
+        let observers = &mut venue.stage.lobby.observers;
+        let number =
+            (1..=u8::MAX).find(|&n| observers.iter().all(|other| other.number != n)).unwrap_or(0);
+        let name =
+            if applicant.name.is_empty() { Text::new("Observer") } else { applicant.name.clone() };
+        observers.push(Observer { number, name });
+        observers.sort_by_key(|observer| observer.number);
+        self.welcome(venue, link, applicant, Peer::Observer(number), (0, Vec::new()));
+        Ok(())
+    }
+
+    fn welcome(
+        &mut self,
+        venue: &mut Venue,
+        link: LinkId,
+        applicant: &Applicant,
+        peer: Peer,
+        commands: (u64, Vec<(u64, Outcome)>),
+    ) {
+        let (next_command, missed) = commands;
+        venue.stage.publish_lobby(venue.context);
+        // What was committed before the image is made must not also come as an update.
+        self.flush(venue);
+        let slot = peer.slot();
+        let (outlet, image) = Outlet::open(
+            &mut venue.stage.authority,
+            slot.map(|slot| (slot, applicant.key)),
+            missed,
+        );
+        let lobby = venue.stage.lobby.clone();
+        let name =
+            slot.and_then(|slot| lobby.player(slot)).map_or(&applicant.name, |player| &player.name);
+        venue.context.mark(Some(peer), Mark::Joined(name.clone()));
+        let manifest = slot.is_none().then(|| (**venue.context.game.manifest()).clone());
+        let member = Member::new(venue.context, link, peer, applicant, outlet);
+        member.tell(
+            venue,
+            &FromHost::Welcome(Box::new(Welcome {
+                epoch: self.epoch,
+                slot,
+                next_command,
+                lobby,
+                manifest,
+            })),
+        );
+        member.send(venue, Lane::Bulk, &FromHost::World(Box::new(image)));
+        member.tell(venue, &FromHost::Pings(venue.context.pings_ms));
+        self.members.insert(link, member);
+        self.apply_plan(venue);
+    }
+}

@@ -1,0 +1,138 @@
+//! Who may come in. Players, observers and reservations pass the same checks.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::SocketAddr,
+    time::Duration,
+};
+
+use crate::{
+    Applicant, Denial, PlayerKey, SessionError, Slot, limits,
+    session::{
+        online::rate::{Allowance, Origin, PerOrigin},
+        stage::Stage,
+    },
+};
+
+pub(super) const RESERVATION_TIME: Duration = Duration::from_secs(30);
+
+pub(super) struct Gate {
+    pub password: Option<String>,
+    pub password_attempts: PerOrigin,
+    pub admissions: PerOrigin,
+    banned_keys: BTreeSet<PlayerKey>,
+    banned_origins: BTreeSet<Origin>,
+    /// A guest that missed its farewell would otherwise come straight back by itself.
+    kicked: BTreeSet<PlayerKey>,
+    reserved_until: BTreeMap<PlayerKey, Duration>,
+}
+
+impl Gate {
+    pub fn new(password: Option<String>) -> Self {
+        Self {
+            password,
+            password_attempts: PerOrigin::new(Allowance::per_minute(
+                limits::PASSWORD_ATTEMPTS_PER_MINUTE,
+            )),
+            admissions: PerOrigin::new(Allowance::per_minute(limits::ADMISSIONS_PER_MINUTE)),
+            banned_keys: BTreeSet::new(),
+            banned_origins: BTreeSet::new(),
+            kicked: BTreeSet::new(),
+            reserved_until: BTreeMap::new(),
+        }
+    }
+
+    /// Keys cost nothing, so the address is banned too, unless it is this machine's own.
+    pub fn ban(&mut self, key: PlayerKey, address: Option<SocketAddr>) {
+        self.banned_keys.insert(key);
+        self.banned_origins
+            .extend(address.map(Origin::of).filter(|origin| !origin.is_this_machine()));
+    }
+
+    pub fn note_kicked(&mut self, key: PlayerKey) {
+        self.kicked.insert(key);
+    }
+
+    /// A player who was kicked may join again, but only by asking to.
+    pub fn check_kick(&mut self, key: PlayerKey, is_reconnect: bool) -> Result<(), SessionError> {
+        if is_reconnect && self.kicked.contains(&key) {
+            return Err(SessionError::Kicked);
+        }
+        self.kicked.remove(&key);
+        Ok(())
+    }
+
+    /// A ban on an address spares those behind it who already have a seat.
+    pub fn check_ban(&self, stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> {
+        let by_address = self.banned_origins.contains(&Origin::of(applicant.address));
+        let banned = self.banned_keys.contains(&applicant.key)
+            || (by_address && stage.seats.slot_of(applicant.key).is_none());
+        if banned { Err(Denial::Banned.into()) } else { Ok(()) }
+    }
+
+    /// The seats that are neither taken nor reserved for anyone outside `party`.
+    pub fn free_seats(&self, stage: &Stage, party: &[PlayerKey]) -> usize {
+        let is_other =
+            |key: &&PlayerKey| !party.contains(key) && stage.seats.slot_of(**key).is_none();
+        let taken =
+            stage.seats.players().len() + self.reserved_until.keys().filter(is_other).count();
+        usize::from(stage.lobby.max_players).saturating_sub(taken)
+    }
+
+    /// Whether there are seats for `party`, which includes the applicant.
+    pub fn check_players(
+        &self,
+        stage: &Stage,
+        applicant: &Applicant,
+        party: &[PlayerKey],
+    ) -> Result<(), SessionError> {
+        let seat = |key: &PlayerKey| stage.seats.slot_of(*key);
+        if seat(&applicant.key) == Some(Slot::HOST) {
+            return Err(Denial::SameProfile.into());
+        }
+        if party.iter().any(|key| self.banned_keys.contains(key)) {
+            return Err(Denial::Banned.into());
+        }
+        let newcomers = party.iter().filter(|key| seat(key).is_none()).count();
+        if newcomers == 0 {
+            return Ok(());
+        }
+        if !stage.lobby.open_to_players {
+            return Err(Denial::ClosedToPlayers.into());
+        }
+        check_rule(stage, applicant)?;
+        let fits = newcomers <= self.free_seats(stage, party)
+            && party.iter().all(|&key| stage.authority.has_room_for(key));
+        if fits { Ok(()) } else { Err(SessionError::Full) }
+    }
+
+    pub fn check_observer(&self, stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> {
+        if !stage.lobby.open_to_observers {
+            return Err(Denial::ClosedToObservers.into());
+        }
+        check_rule(stage, applicant)?;
+        if stage.lobby.observers.len() < limits::OBSERVERS {
+            Ok(())
+        } else {
+            Err(Denial::TooManyObservers.into())
+        }
+    }
+
+    pub fn reserve(&mut self, party: &[PlayerKey], now: Duration) {
+        self.reserved_until.extend(party.iter().map(|&key| (key, now + RESERVATION_TIME)));
+    }
+
+    pub fn use_reservation(&mut self, key: PlayerKey) {
+        self.reserved_until.remove(&key);
+    }
+
+    pub fn expire(&mut self, now: Duration) {
+        self.reserved_until.retain(|_, until| *until > now);
+    }
+}
+
+fn check_rule(stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> {
+    let world = &stage.authority.world;
+    let Some(rule) = &world.game().hooks().online.admission else { return Ok(()) };
+    rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
+}

@@ -1,0 +1,236 @@
+//! Hosting: the links of a [`Stage`] to its guests, observers and beacons.
+//!
+//! A link is in exactly one of three places: at the door until it is admitted, and then among
+//! the members or the beacons. Whatever goes wrong on one link ends that link alone.
+
+mod beacons;
+mod commands;
+mod door;
+mod gate;
+mod member;
+mod publish;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{
+    HostOptions, Hosting, Invite, Start,
+    link::{LinkId, LinkNews, Listening, Order, Orders},
+};
+use crate::{
+    Denial, Player, PlayerKey, SessionError, Slot, Text,
+    io::emulator::Plan,
+    limits,
+    session::{
+        context::{BEAT, Context, Metronome},
+        stage::Stage,
+    },
+    trace::{Mark, Peer},
+    wire::FromHost,
+};
+use {beacons::OpenBeacon, commands::CommandBook, door::Caller, gate::Gate, member::Member};
+
+/// What a host works on, borrowed for one step.
+pub(super) struct Venue<'a> {
+    pub stage: &'a mut Stage,
+    pub context: &'a mut Context,
+    pub orders: &'a mut Orders,
+    pub plan: &'a mut Plan,
+}
+
+pub(super) struct Host {
+    pub hosting: Hosting,
+    gate: Gate,
+    epoch: [u8; 8],
+    opened_at: Duration,
+    start: Start,
+    at_the_door: BTreeMap<LinkId, Caller>,
+    members: BTreeMap<LinkId, Member>,
+    beacons: BTreeMap<LinkId, OpenBeacon>,
+    /// Kept while a seat is held, so that a returning guest's commands run exactly once.
+    books: BTreeMap<PlayerKey, CommandBook>,
+    beats: Metronome,
+    pings_due: Duration,
+}
+
+impl Host {
+    pub fn open(
+        venue: &mut Venue,
+        options: &HostOptions,
+        from_solo: bool,
+        listening: &Listening,
+    ) -> Self {
+        let Venue { stage, context, .. } = venue;
+        let password = options.password.clone().filter(|password| !password.is_empty());
+        let label = options.label.as_deref().map(|label| Text::cut(label, limits::LABEL_CHARS));
+        let default_label = || format!("{}'s game", stage.seats.players()[0].name).into();
+        stage.lobby.label = label.filter(|label| !label.is_empty()).unwrap_or_else(default_label);
+        stage.lobby.max_players = options.max_players;
+        stage.lobby.has_password = password.is_some();
+        stage.lobby.shares_private = options.share_private;
+        stage.lobby.observers_may_emulate = options.observers_may_emulate;
+        stage.lobby.playing |= options.start == Start::AtOnce;
+        stage.hosted = true;
+        if !from_solo {
+            stage.restore_seats(context);
+        }
+        stage.last_session.port = Some(listening.port);
+        stage.request_save();
+        stage.present(context);
+        let invite = Invite::new(context.settings.key(), &listening.addresses);
+        Self {
+            hosting: Hosting { port: listening.port, invite },
+            gate: Gate::new(password),
+            epoch: context.random.bytes(),
+            opened_at: context.now,
+            start: options.start,
+            at_the_door: BTreeMap::new(),
+            members: BTreeMap::new(),
+            beacons: BTreeMap::new(),
+            books: BTreeMap::new(),
+            beats: Metronome::new(BEAT, context.now),
+            pings_due: context.now,
+        }
+    }
+
+    pub fn has_free_seat(&self, stage: &Stage) -> bool {
+        self.gate.free_seats(stage, &[]) > 0
+    }
+
+    pub fn handle(&mut self, venue: &mut Venue, link: LinkId, news: LinkNews) {
+        let result = match news {
+            LinkNews::Opened(opened) => self.let_knock(venue, link, opened),
+            LinkNews::Message(lane, bytes) if self.members.contains_key(&link) => {
+                self.hear_member(venue, link, lane, &bytes)
+            }
+            LinkNews::Message(_, bytes) if self.beacons.contains_key(&link) => {
+                self.hear_beacon(venue, link, &bytes)
+            }
+            LinkNews::Message(_, bytes) => self.hear_caller(venue, link, &bytes),
+            LinkNews::Stats(stats) => {
+                if let Some(member) = self.members.get_mut(&link) {
+                    let moved = member.line.address != stats.address;
+                    member.line.measure(venue.context, stats);
+                    if moved {
+                        self.apply_plan(venue);
+                    }
+                }
+                Ok(())
+            }
+            LinkNews::Misbehaved(how) => Err(super::link::violation(how)),
+            LinkNews::Closed(_) => Err(SessionError::ConnectionLost),
+        };
+        if let Err(error) = result {
+            self.end_link(venue, link, Some(error));
+        }
+    }
+
+    /// Ends a link and tells its peer why. With no reason the peer asked for it.
+    fn end_link(&mut self, venue: &mut Venue, link: LinkId, why: Option<SessionError>) {
+        self.at_the_door.remove(&link);
+        self.beacons.remove(&link);
+        if let Some(member) = self.members.remove(&link) {
+            member.depart(venue, why.as_ref());
+            venue.stage.publish_lobby(venue.context);
+            self.apply_plan(venue);
+        }
+        venue.orders.farewell(link, why);
+    }
+
+    fn link_of(&self, peer: Peer) -> Option<LinkId> {
+        self.members.iter().find(|(_, member)| member.line.peer == peer).map(|(&link, _)| link)
+    }
+
+    /// Sends off a player whose seat has been freed.
+    pub fn expel(&mut self, venue: &mut Venue, player: &Player, why: SessionError) {
+        let link = self.link_of(Peer::Player(player.slot));
+        if why == Denial::Banned.into() {
+            self.gate.ban(player.key, link.map(|link| self.members[&link].line.address));
+        }
+        self.gate.note_kicked(player.key);
+        link.into_iter().for_each(|link| self.end_link(venue, link, Some(why.clone())));
+    }
+
+    pub fn remove_observer(
+        &mut self,
+        venue: &mut Venue,
+        number: u8,
+        ban: bool,
+    ) -> Result<(), SessionError> {
+        let nobody = || SessionError::invalid(format!("There is no observer {number}."));
+        let link = self.link_of(Peer::Observer(number)).ok_or_else(nobody)?;
+        if ban {
+            self.gate.ban(self.members[&link].key, Some(self.members[&link].line.address));
+        }
+        self.end_link(
+            venue,
+            link,
+            Some(if ban { Denial::Banned.into() } else { SessionError::Kicked }),
+        );
+        Ok(())
+    }
+
+    /// Tells the emulator who is at which address, and each peer what is done to its link.
+    pub fn apply_plan(&mut self, venue: &mut Venue) {
+        let seated =
+            self.members.values().filter_map(|member| Some((member.slot()?, member.line.address)));
+        venue.orders.push(Order::Emulate(venue.plan.for_links(seated)));
+        self.announce_emulation(venue);
+    }
+
+    fn announce_emulation(&mut self, venue: &mut Venue) {
+        for member in self.members.values_mut() {
+            let emulated = venue.plan.for_peer(member.slot()).summary(venue.context.now);
+            if member.line.set_emulated_here(venue.context.now, emulated) {
+                member.tell(venue, &FromHost::Emulating(emulated));
+            }
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.members
+            .values()
+            .filter_map(|member| member.line.deadline())
+            .fold(self.beats.next, Duration::min)
+    }
+
+    pub fn advance(&mut self, venue: &mut Venue) {
+        for member in self.members.values_mut() {
+            member.line.advance(venue.context, venue.orders, &FromHost::Nudge);
+        }
+        let present =
+            venue.stage.seats.players().iter().filter(|player| player.is_present()).count();
+        if matches!(self.start, Start::WithPlayers(wanted) if present >= wanted.into())
+            && !venue.stage.lobby.playing
+        {
+            venue.stage.lobby.playing = true;
+            venue.stage.publish_lobby(venue.context);
+        }
+        if self.beats.is_due(venue.context.now) {
+            self.beat(venue);
+        }
+    }
+
+    fn beat(&mut self, venue: &mut Venue) {
+        let now = venue.context.now;
+        let knocking = self.at_the_door.iter().map(|(&link, caller)| (link, Some(caller.deadline)));
+        let loading = self.members.iter().map(|(&link, member)| (link, member.must_load_by));
+        let late =
+            knocking.chain(loading).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
+        for link in late.map(|(link, _)| link).collect::<Vec<_>>() {
+            self.end_link(venue, link, Some(SessionError::Timeout("joining".into())));
+        }
+        self.gate.expire(now);
+        self.books.retain(|&key, _| venue.stage.seats.slot_of(key).is_some());
+        self.beat_beacons(venue);
+        self.announce_emulation(venue);
+        self.send_pings(venue);
+        self.feed_observers(venue);
+    }
+
+    pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
+        context.mark(Some(Peer::Player(Slot::HOST)), Mark::Left("ended the session".into()));
+        for &link in self.members.keys().chain(self.beacons.keys()).chain(self.at_the_door.keys()) {
+            orders.farewell(link, Some(SessionError::HostLeft));
+        }
+    }
+}

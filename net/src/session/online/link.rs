@@ -1,0 +1,166 @@
+//! What the core and its driver say to each other. Nothing of QUIC shows through.
+
+use std::{collections::VecDeque, net::SocketAddr, time::Duration};
+
+use bytes::Bytes;
+
+use super::Target;
+use crate::{
+    PlayerKey, SessionError, codec,
+    io::emulator::Rules,
+    provider::{PortChoice, Sighting},
+    trace::SocketSample,
+    wire::{ToHost, framing},
+};
+
+/// One connection. The core numbers those that it dials, the driver those that it accepts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LinkId {
+    Dialled(u64),
+    Accepted(u64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    /// A stream that goes first.
+    Control,
+    /// A stream for what is large, so that it holds up nothing else.
+    Bulk,
+    Datagram,
+}
+
+impl Lane {
+    pub fn cost(self, message: &[u8]) -> usize {
+        if self == Self::Datagram { message.len() } else { framing::framed_len(message.len()) }
+    }
+}
+
+/// Which socket a dial uses. Only the session's is metered and emulated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Via {
+    Session,
+    Discovery,
+}
+
+#[derive(Debug)]
+pub(crate) enum Order {
+    /// Opens the session's socket as a host, and advertises it.
+    Listen(PortChoice),
+    Dial {
+        link: LinkId,
+        via: Via,
+        target: Target,
+        timeout: Duration,
+    },
+    Send(LinkId, Lane, Bytes),
+    /// Sends this last message, and closes the link once the peer has it or after a moment.
+    Farewell(LinkId, Bytes),
+    Abort(LinkId),
+    /// Closes the session's socket once its farewells are done. [`Report::Released`] follows.
+    Release,
+    Search(bool),
+    Emulate(Rules),
+}
+
+#[derive(Debug)]
+pub(crate) struct Listening {
+    pub port: u16,
+    pub addresses: Vec<SocketAddr>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Report {
+    Listening(Result<Listening, SessionError>),
+    Released,
+    Link(LinkId, LinkNews),
+    Sighted(Sighting),
+    Vanished(PlayerKey),
+    ProviderFailed(SessionError),
+    Socket(SocketSample),
+}
+
+/// What the handshake proved of the other end.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Opened {
+    pub key: PlayerKey,
+    pub address: SocketAddr,
+    /// A secret that only the two ends of this TLS connection share.
+    pub binding: [u8; 32],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LinkStats {
+    pub address: SocketAddr,
+    pub round_trip: Duration,
+    pub window_bytes: u64,
+    pub queued_bytes: usize,
+    pub sent_packets: u64,
+    pub lost_packets: u64,
+}
+
+#[derive(Debug)]
+pub(crate) enum LinkNews {
+    Opened(Opened),
+    Message(Lane, Bytes),
+    Stats(LinkStats),
+    /// The peer passed a limit that the driver keeps. The link stays open for a farewell.
+    Misbehaved(String),
+    /// The link is gone, or could not be made. A farewell came as a message before this.
+    Closed(SessionError),
+}
+
+#[derive(Default)]
+pub(crate) struct Orders {
+    queue: VecDeque<Order>,
+    dialled: u64,
+}
+
+impl Orders {
+    pub fn push(&mut self, order: Order) {
+        self.queue.push_back(order);
+    }
+
+    pub fn take(&mut self) -> VecDeque<Order> {
+        std::mem::take(&mut self.queue)
+    }
+
+    pub fn dial(&mut self, via: Via, target: Target, timeout: Duration) -> LinkId {
+        self.dialled += 1;
+        let link = LinkId::Dialled(self.dialled);
+        self.push(Order::Dial { link, via, target, timeout });
+        link
+    }
+
+    pub fn send(&mut self, link: LinkId, lane: Lane, message: &impl serde::Serialize) {
+        self.push(Order::Send(link, lane, codec::encode_own(message)));
+    }
+
+    /// `Bye` is laid out alike in both directions.
+    pub fn farewell(&mut self, link: LinkId, reason: Option<SessionError>) {
+        self.push(Order::Farewell(link, codec::encode_own(&ToHost::Bye(reason))));
+    }
+
+    /// Closes a link that opened just as its owner went away.
+    pub fn disown(&mut self, link: LinkId, news: &LinkNews) {
+        if matches!(news, LinkNews::Opened(_)) {
+            self.push(Order::Abort(link));
+        }
+    }
+}
+
+/// The error for a peer that broke the protocol.
+pub(crate) fn violation(what: impl std::fmt::Display) -> SessionError {
+    SessionError::Violation(what.to_string().into())
+}
+
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, SessionError> {
+    codec::decode_own(bytes).map_err(unreadable)
+}
+
+pub(crate) fn unreadable(error: crate::CodecError) -> SessionError {
+    violation(format_args!("a message could not be read: {error}"))
+}
+
+pub(crate) fn out_of_turn() -> SessionError {
+    violation("a message came that makes no sense at this point")
+}

@@ -1,0 +1,251 @@
+//! The online half of the core: hosting, joining, browsing and beacons, still with no I/O.
+
+mod api;
+pub mod beacon;
+mod browser;
+mod calls;
+mod greeting;
+mod guest;
+mod host;
+mod invite;
+mod line;
+pub(crate) mod link;
+mod listing;
+mod options;
+mod password;
+pub(crate) mod rate;
+mod requests;
+mod search;
+mod target;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use bytes::Bytes;
+
+pub use invite::Invite;
+pub use listing::{LinkQuality, Listing};
+pub use options::{
+    Applicant, HostOptions, Hosting, JoinOptions, JoinProgress, OnlineStatus, Start,
+};
+pub(crate) use requests::Afterwards;
+pub use target::{DEFAULT_PORT, Target};
+
+use super::{
+    Event, SessionError, Snapshot, State, Submitted,
+    context::Context,
+    core::{Core, Request},
+    stage::Stage,
+};
+use crate::{Refusal, TypeIndex, World, io::emulator::Plan, trace::SocketSample};
+use {
+    browser::Browser,
+    calls::Calls,
+    guest::Guest,
+    host::{Host, Venue},
+    link::{Order, Orders, Report},
+    search::Search,
+};
+
+type AdmissionRule = Box<dyn Fn(&Applicant, &World) -> Result<(), Refusal> + Send + Sync>;
+
+/// What a game declares that only matters online.
+#[derive(Default)]
+pub(crate) struct OnlineHooks {
+    admission: Option<AdmissionRule>,
+    beacons: BTreeMap<String, beacon::BeaconDef>,
+}
+
+/// The one request that can run at a time.
+#[derive(Default)]
+enum Activity {
+    #[default]
+    Idle,
+    Creating {
+        options: Box<HostOptions>,
+        from_solo: bool,
+        deadline: Duration,
+    },
+    Hosting(Box<Host>),
+    Searching(Search),
+    /// With the search that found the host, which goes on if the host refuses.
+    Visiting(Box<Guest>, Option<Search>),
+    Leaving {
+        deadline: Duration,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Online {
+    pub orders: Orders,
+    activity: Activity,
+    browser: Browser,
+    pub browsing: bool,
+    calls: Calls,
+    plan: Plan,
+    /// The solo game that a join left, until the join succeeds.
+    parked: Option<Stage>,
+    socket: SocketSample,
+    /// The socket's totals when the current trace began.
+    socket_before: SocketSample,
+}
+
+impl Online {
+    pub fn submit(
+        &mut self,
+        context: &mut Context,
+        index: TypeIndex,
+        bytes: &Bytes,
+    ) -> Option<Submitted> {
+        let Activity::Visiting(guest, _) = &mut self.activity else { return None };
+        Some(guest.submit(context, &mut self.orders, index, bytes.clone()))
+    }
+
+    pub fn request(
+        &mut self,
+        context: &mut Context,
+        request: &Request,
+    ) -> Option<Result<(), SessionError>> {
+        let Activity::Visiting(guest, _) = &mut self.activity else { return None };
+        Some(guest.request(context, &mut self.orders, request.clone()))
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        let activity = match &self.activity {
+            Activity::Idle => None,
+            Activity::Creating { deadline, .. } | Activity::Leaving { deadline } => Some(*deadline),
+            Activity::Hosting(host) => Some(host.deadline()),
+            Activity::Searching(search) => Some(search.deadline()),
+            Activity::Visiting(guest, _) => Some(guest.deadline()),
+        };
+        [activity, self.browser.deadline(), self.calls.deadline()].into_iter().flatten().min()
+    }
+
+    pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
+        snapshot.online.sessions = self.browser.listings();
+        snapshot.online.emulation = self.plan.rules();
+        match &self.activity {
+            Activity::Hosting(host) => snapshot.online.hosting = Some(host.hosting.clone()),
+            Activity::Visiting(guest, _) => guest.describe(context, snapshot),
+            _ => {}
+        }
+    }
+}
+
+impl Context {
+    fn set_state(&mut self, state: State) {
+        if std::mem::replace(&mut self.state, state) != state {
+            self.emit(Event::State(state));
+        }
+    }
+}
+
+impl Core {
+    /// Takes one report from the network.
+    pub fn handle(&mut self, report: Report) {
+        let Self { online, context, .. } = self;
+        match report {
+            Report::Listening(result) => self.on_listening(result),
+            Report::Released if matches!(online.activity, Activity::Leaving { .. }) => {
+                self.become_idle()
+            }
+            Report::Released => {}
+            Report::Sighted(sighting) => {
+                if let Activity::Visiting(guest, _) = &mut online.activity {
+                    guest.on_sighting(&sighting);
+                }
+                online.browser.on_sighting(context, sighting);
+            }
+            Report::Vanished(key) => online.browser.on_vanished(key),
+            Report::ProviderFailed(error) => self.on_provider_failed(error),
+            Report::Socket(total) => {
+                online.socket = total;
+                let before = online.socket_before;
+                let (sent, received) = (total.sent - before.sent, total.received - before.received);
+                context.record(crate::trace::What::Socket(SocketSample { sent, received }));
+            }
+            Report::Link(link, news) if online.calls.owns(link) => {
+                online.calls.handle(context, &mut online.orders, link, news);
+            }
+            Report::Link(link, news) => match &mut online.activity {
+                Activity::Hosting(_) => {
+                    _ = self.as_host(|host, venue| host.handle(venue, link, news))
+                }
+                Activity::Visiting(guest, _) if guest.link() == Some(link) => {
+                    let result = guest.handle(context, &mut online.orders, &online.plan, news);
+                    self.after_guest_step(result);
+                }
+                _ => online.orders.disown(link, &news),
+            },
+        }
+        self.flush();
+    }
+
+    /// Does something as the host, if this machine is one.
+    fn as_host<T>(&mut self, act: impl FnOnce(&mut Host, &mut Venue) -> T) -> Option<T> {
+        let Self {
+            online: Online { activity: Activity::Hosting(host), orders, plan, .. },
+            stage: Some(stage),
+            context,
+            ..
+        } = self
+        else {
+            return None;
+        };
+        Some(act(host, &mut Venue { stage, context, orders, plan }))
+    }
+
+    pub fn flush_to_guests(&mut self) {
+        self.as_host(Host::flush);
+    }
+
+    pub fn send_frames(&mut self) {
+        self.as_host(Host::send_frames);
+    }
+
+    pub fn map_loaded(&mut self) {
+        if let Activity::Visiting(guest, _) = &mut self.online.activity {
+            guest.map_loaded(&mut self.context, &mut self.online.orders);
+            self.after_guest_step(Ok(()));
+        }
+    }
+
+    pub fn advance_online(&mut self) {
+        self.advance_discovery();
+        let Self { online, context, .. } = self;
+        match &mut online.activity {
+            Activity::Creating { deadline, .. } if context.now >= *deadline => {
+                self.on_listening(Err(SessionError::Timeout("opening the session".into())));
+            }
+            Activity::Leaving { deadline } if context.now >= *deadline => self.become_idle(),
+            Activity::Hosting(_) => _ = self.as_host(Host::advance),
+            Activity::Searching(_) => self.advance_search(),
+            Activity::Visiting(guest, _) => {
+                let result = guest.advance(context, &mut online.orders);
+                self.after_guest_step(result);
+            }
+            _ => {}
+        }
+        self.flush();
+    }
+
+    fn advance_discovery(&mut self) {
+        let Self { online, context, .. } = self;
+        let (searching, returning) = match &online.activity {
+            Activity::Searching(_) | Activity::Visiting(_, Some(_)) => (true, false),
+            Activity::Visiting(guest, None) => (false, guest.is_reconnecting()),
+            _ => (false, false),
+        };
+        let listing = online.browsing || searching;
+        if online.browser.set_wanted(listing || returning, listing) {
+            online.orders.push(Order::Search(listing || returning));
+        }
+        online.calls.advance(context, &mut online.orders);
+        while let Some((id, event)) = online.calls.next_event() {
+            if let Some(event) = online.browser.on_call_event(context, id, event) {
+                context.emit(Event::Beacon(id, event));
+            }
+        }
+        let hosting = matches!(online.activity, Activity::Hosting(_));
+        online.browser.advance(context, &mut online.orders, &mut online.calls, hosting);
+    }
+}

@@ -1,0 +1,128 @@
+//! What a game passes when it goes online, and what it can read back.
+
+use std::{net::SocketAddr, time::Duration};
+
+use super::{Invite, Listing};
+use crate::{CharacterId, Emulation, PlayerKey, Text, WorldOptions, limits};
+
+/// When a hosted game leaves the lobby.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// At once. Everyone drops in.
+    #[default]
+    AtOnce,
+    /// When this many players are present, the host included.
+    WithPlayers(u8),
+    /// When the host calls [`Session::start`](crate::Session::start).
+    ByHost,
+}
+
+/// How to host. Start from the default and change what you need.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct HostOptions {
+    /// The label that browsers show. The default is made from the player's name.
+    pub label: Option<String>,
+    /// The number of seats, from 2 to 4, the host's included.
+    pub max_players: u8,
+    /// The UDP port; 0 for any. The default is the save's, else the first free one from
+    /// [`DEFAULT_PORT`](super::DEFAULT_PORT) on.
+    pub port: Option<u16>,
+    /// The password that players and observers must prove.
+    pub password: Option<String>,
+    /// When the game starts. A solo game that is hosted just goes on.
+    pub start: Start,
+    /// The world to host, unless a solo game is running.
+    pub world: WorldOptions,
+    /// Whether observers get what is private, for debugging.
+    pub share_private: bool,
+    /// Whether observers may set this machine's emulator.
+    pub observers_may_emulate: bool,
+}
+
+impl Default for HostOptions {
+    fn default() -> Self {
+        Self {
+            label: None,
+            max_players: limits::PLAYERS,
+            port: None,
+            password: None,
+            start: Start::AtOnce,
+            world: WorldOptions::default(),
+            share_private: false,
+            observers_may_emulate: false,
+        }
+    }
+}
+
+/// How to join. Start from the default and change what you need.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct JoinOptions {
+    /// Whether to watch without taking a seat.
+    pub observe: bool,
+    /// The character to ask for. If it is taken, the guest gets another.
+    pub character: Option<CharacterId>,
+    /// The session's password.
+    pub password: Option<String>,
+}
+
+impl JoinOptions {
+    /// The options of an observer.
+    pub fn observer() -> Self {
+        Self { observe: true, ..Self::default() }
+    }
+}
+
+/// Someone who asks to be let in, for the game's own admission rule.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Applicant {
+    /// The key that the link proved.
+    pub key: PlayerKey,
+    /// The name that they gave.
+    pub name: Text,
+    /// Where they are calling from.
+    pub address: SocketAddr,
+    /// Whether they want to observe, and not to play.
+    pub observer: bool,
+}
+
+/// How guests reach this host.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hosting {
+    /// The UDP port.
+    pub port: u16,
+    /// A link to give to friends.
+    pub invite: Invite,
+}
+
+/// How far a join or a reconnect has come.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JoinProgress {
+    /// What is being waited for, in words for a player.
+    pub step: &'static str,
+    /// Which try this is, from 1.
+    pub attempt: u32,
+    /// Whether this guest was in the session before.
+    pub returning: bool,
+    /// The time until it gives up.
+    pub time_left: Duration,
+}
+
+/// The part of a [`Snapshot`](crate::Snapshot) that only online sessions have.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct OnlineStatus {
+    /// The sessions found, while browsing or searching.
+    pub sessions: Vec<Listing>,
+    /// How guests reach this host.
+    pub hosting: Option<Hosting>,
+    /// How far a join or a reconnect has come.
+    pub joining: Option<JoinProgress>,
+    /// The rules of this machine's emulator. Later ones override earlier ones.
+    pub emulation: Vec<Emulation>,
+}

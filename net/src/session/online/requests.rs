@@ -1,0 +1,295 @@
+//! The session's states and the moves between them. One request runs at a time.
+
+use std::time::Duration;
+
+use super::{
+    Activity, HostOptions, JoinOptions, Target,
+    guest::Guest,
+    host::{Host, Venue},
+    link::{Listening, Order},
+    search::{Search, Wish},
+};
+use crate::{
+    Emulation, Event, Player, SessionError, State, limits,
+    provider::PortChoice,
+    save::SaveData,
+    session::{core::Core, stage::Stage},
+    trace::Mark,
+};
+
+/// Farewells take a second at most; this is for a driver that never answers.
+const LEAVING_TIME: Duration = Duration::from_secs(3);
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum Afterwards {
+    /// Only a request was cancelled, and the solo game that it began in goes on.
+    KeepPlaying,
+    EndGame,
+}
+
+impl Core {
+    pub(crate) fn host(
+        &mut self,
+        options: HostOptions,
+        saved: Option<SaveData>,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        let seated = self
+            .stage
+            .as_ref()
+            .and_then(|stage| stage.seats.players().last())
+            .map_or(0, |p| p.slot.number() + 1);
+        let (fewest, most) = (seated.max(2), limits::PLAYERS);
+        if !(fewest..=most).contains(&options.max_players) {
+            return Err(SessionError::invalid(format!(
+                "This session takes {fewest} to {most} seats."
+            )));
+        }
+        let from_solo = self.stage.is_some();
+        let mut stage = match self.stage.take() {
+            Some(stage) => stage,
+            None => Stage::open(&mut self.context, &options.world, saved)?,
+        };
+        if !from_solo {
+            stage.lobby.playing = false;
+            stage.publish_lobby(&mut self.context);
+        }
+        let port = match (options.port, stage.last_session.port) {
+            (Some(0), _) => PortChoice::Any,
+            (Some(port), _) => PortChoice::Exactly(port),
+            (None, saved) => PortChoice::From(saved.unwrap_or(super::DEFAULT_PORT)),
+        };
+        self.stage = Some(stage);
+        self.online.socket_before = self.online.socket;
+        self.online.orders.push(Order::Listen(port));
+        let deadline = self.context.now + self.context.settings.timeout;
+        self.online.activity =
+            Activity::Creating { options: Box::new(options), from_solo, deadline };
+        self.context.set_state(State::Creating);
+        Ok(())
+    }
+
+    pub(super) fn on_listening(&mut self, result: Result<Listening, SessionError>) {
+        let Activity::Creating { options, from_solo, .. } = &self.online.activity else { return };
+        match (result, &mut self.stage) {
+            (Ok(listening), Some(stage)) => {
+                let (orders, plan) = (&mut self.online.orders, &mut self.online.plan);
+                let venue = &mut Venue { stage, context: &mut self.context, orders, plan };
+                let host = Host::open(venue, options, *from_solo, &listening);
+                let (port, invite) = (host.hosting.port, host.hosting.invite.clone());
+                self.online.activity = Activity::Hosting(Box::new(host));
+                self.as_host(Host::apply_plan);
+                self.mark_emulation();
+                self.context.set_state(State::Hosting);
+                self.context.emit(Event::Hosting { port, invite });
+            }
+            (result, _) => {
+                if !from_solo {
+                    // It never ran, so it must not replace the save.
+                    self.stage = None;
+                    self.context.set_lobby(None);
+                }
+                self.fail(result.err().unwrap_or(SessionError::HostLeft));
+            }
+        }
+    }
+
+    pub(crate) fn join(
+        &mut self,
+        target: Target,
+        options: JoinOptions,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        self.visit(target, options, None);
+        Ok(())
+    }
+
+    fn visit(&mut self, target: Target, options: JoinOptions, search: Option<Search>) {
+        self.online.parked = self.stage.take().or(self.online.parked.take());
+        self.context.set_lobby(None);
+        self.online.socket_before = self.online.socket;
+        let guest = Guest::dial(
+            &mut self.context,
+            &mut self.online.orders,
+            &self.online.plan,
+            target,
+            options,
+        );
+        self.online.activity = Activity::Visiting(Box::new(guest), search);
+        self.mark_emulation();
+    }
+
+    pub(super) fn search(
+        &mut self,
+        time: Option<Duration>,
+        wish: Option<Wish>,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        let time = time.unwrap_or(self.context.settings.timeout);
+        self.online.activity = Activity::Searching(Search::new(self.context.now, time, wish));
+        self.context.set_state(State::Searching);
+        Ok(())
+    }
+
+    pub(super) fn advance_search(&mut self) {
+        let Self { online, context, .. } = self;
+        let Activity::Searching(mut search) = std::mem::take(&mut online.activity) else { return };
+        let chosen =
+            search.choose(context.now, online.browser.listings(), |why| context.notice(why));
+        match (chosen, &search.wish) {
+            (Some(listing), Some(wish)) => {
+                self.visit(listing.target, wish.options.clone(), Some(search))
+            }
+            _ if context.now < search.deadline() => online.activity = Activity::Searching(search),
+            (_, Some(_)) => self.fail(search.not_found()),
+            (_, None) => {
+                context.emit(Event::SessionsFound(online.browser.listings()));
+                self.become_idle();
+            }
+        }
+    }
+
+    pub(super) fn on_provider_failed(&mut self, error: SessionError) {
+        match self.online.activity {
+            Activity::Searching(_) => self.fail(error),
+            _ => self.context.notice(error.to_string()),
+        }
+    }
+
+    pub(super) fn after_guest_step(&mut self, result: Result<(), SessionError>) {
+        let Self { online, context, .. } = self;
+        let Activity::Visiting(guest, search) = &mut online.activity else { return };
+        let Err(error) = result else {
+            if context.state == State::Connected {
+                *search = None;
+                online.parked.take().into_iter().for_each(|stage| self.retire(stage));
+            }
+            return;
+        };
+        guest.finish(context, &mut online.orders, Some(&error));
+        let Some(mut search) = search.take() else { return self.fail(error) };
+        search.refused(context.now, &error).into_iter().for_each(|why| context.notice(why));
+        online.orders.push(Order::Release);
+        online.activity = Activity::Searching(search);
+        context.set_state(State::Searching);
+    }
+
+    fn fail(&mut self, error: SessionError) {
+        self.online.orders.push(Order::Release);
+        self.context.emit(Event::Error(error));
+        self.become_idle();
+    }
+
+    pub(super) fn become_idle(&mut self) {
+        self.online.activity = Activity::Idle;
+        self.unpark();
+        self.context.set_state(State::Idle);
+    }
+
+    fn unpark(&mut self) {
+        if let Some(mut stage) = self.online.parked.take() {
+            stage.present(&mut self.context);
+            self.stage = Some(stage);
+        }
+    }
+
+    pub(crate) fn leave_online(&mut self) -> Afterwards {
+        self.flush();
+        let Self { online, context, .. } = self;
+        let afterwards = match &mut online.activity {
+            Activity::Idle | Activity::Leaving { .. } => return Afterwards::EndGame,
+            Activity::Searching(_) | Activity::Creating { from_solo: true, .. } => {
+                Afterwards::KeepPlaying
+            }
+            Activity::Creating { .. } => {
+                self.stage = None;
+                Afterwards::EndGame
+            }
+            Activity::Hosting(host) => {
+                host.close(context, &mut online.orders);
+                Afterwards::EndGame
+            }
+            Activity::Visiting(guest, _) => {
+                guest.finish(context, &mut online.orders, None);
+                Afterwards::KeepPlaying
+            }
+        };
+        online.orders.push(Order::Release);
+        online.activity = Activity::Leaving {
+            deadline: context.now + LEAVING_TIME.min(context.settings.timeout),
+        };
+        context.set_state(State::Leaving);
+        self.unpark();
+        afterwards
+    }
+
+    pub(super) fn own_host(&mut self) -> Result<&mut Host, SessionError> {
+        match &mut self.online.activity {
+            Activity::Hosting(host) => Ok(host),
+            _ => Err(SessionError::invalid("Only the host of a session can do that.")),
+        }
+    }
+
+    pub(crate) fn require_unreserved_seat(&self) -> Result<(), SessionError> {
+        match (&self.online.activity, &self.stage) {
+            (Activity::Hosting(host), Some(stage)) if !host.has_free_seat(stage) => {
+                Err(SessionError::Full)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Sends off a player whose seat has been freed.
+    pub(crate) fn expel(&mut self, player: &Player, why: SessionError) {
+        self.as_host(|host, venue| host.expel(venue, player, why));
+    }
+
+    pub(super) fn remove_observer(&mut self, number: u8, ban: bool) -> Result<(), SessionError> {
+        self.own_host()?;
+        self.as_host(|host, venue| host.remove_observer(venue, number, ban)).unwrap_or(Ok(()))
+    }
+
+    pub(super) fn emulate(&mut self, emulation: Emulation) -> Result<(), SessionError> {
+        let Self { online, context, .. } = self;
+        let hosting = matches!(
+            online.activity,
+            Activity::Hosting(_) | Activity::Creating { .. } | Activity::Idle
+        );
+        if !hosting && emulation.peer.is_some_and(|slot| slot != crate::Slot::HOST) {
+            return Err(SessionError::invalid(
+                "A guest's only peer is the host, so leave `peer` out.",
+            ));
+        }
+        emulation.check().map_err(|error| SessionError::invalid(error.to_string()))?;
+        online.plan.set(emulation, context.now);
+        context.mark(None, Mark::Emulation(online.plan.to_string().into()));
+        context.changed = true;
+        if let Activity::Visiting(guest, _) = &mut online.activity {
+            guest.apply_plan(context, &mut online.orders, &online.plan);
+        }
+        self.as_host(Host::apply_plan);
+        Ok(())
+    }
+
+    pub(crate) fn emulate_on_host(&mut self, emulation: Emulation) -> Result<(), SessionError> {
+        match &mut self.online.activity {
+            Activity::Visiting(guest, _) => {
+                guest.emulate_on_host(&mut self.context, &mut self.online.orders, emulation)
+            }
+            _ => Err(SessionError::invalid("Only an observer can set another machine's emulator.")),
+        }
+    }
+
+    /// A new trace starts with what the emulator was set to beforehand.
+    fn mark_emulation(&mut self) {
+        if !self.online.plan.rules().is_empty() {
+            self.context.mark(None, Mark::Emulation(self.online.plan.to_string().into()));
+        }
+    }
+
+    #[cfg(feature = "sim")]
+    pub(crate) fn corrupt_section(&mut self, name: &str) -> bool {
+        let Activity::Visiting(guest, _) = &mut self.online.activity else { return false };
+        guest.corrupt_section(name)
+    }
+}

@@ -1,0 +1,110 @@
+//! A search with an end: to list what is there, or to join the first session that admits us.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{JoinOptions, Listing};
+use crate::{Denial, PlayerKey, SessionError, Text, session::settings::LONGEST_WAIT};
+
+/// How long a host that refused is left alone, if its reason may pass.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(2);
+
+pub(super) struct Wish {
+    pub label: Option<String>,
+    pub options: JoinOptions,
+}
+
+pub(super) struct Search {
+    until: Duration,
+    /// None for a search that only lists.
+    pub wish: Option<Wish>,
+    trying: Option<(PlayerKey, Text)>,
+    passed_over: BTreeMap<PlayerKey, PassedOver>,
+}
+
+struct PassedOver {
+    until: Duration,
+    why: String,
+}
+
+impl Search {
+    pub fn new(now: Duration, time: Duration, wish: Option<Wish>) -> Self {
+        Self {
+            until: now + time.min(LONGEST_WAIT),
+            wish,
+            trying: None,
+            passed_over: BTreeMap::new(),
+        }
+    }
+
+    /// Listings refresh every second, and that wakes the core for the pauses too.
+    pub fn deadline(&self) -> Duration {
+        self.until
+    }
+
+    /// The nearest session that should admit us. `tell` hears of each one that will not, once.
+    pub fn choose(
+        &mut self,
+        now: Duration,
+        listings: Vec<Listing>,
+        mut tell: impl FnMut(&str),
+    ) -> Option<Listing> {
+        let wish = self.wish.as_ref()?;
+        let same_label = |l: &Listing| {
+            wish.label
+                .as_ref()
+                .is_none_or(|label| l.label.to_lowercase() == label.trim().to_lowercase())
+        };
+        let mut open = Vec::new();
+        self.passed_over
+            .retain(|key, entry| entry.until > now || listings.iter().any(|l| l.key == *key));
+        for listing in listings.into_iter().filter(same_label) {
+            let needs_password = listing.has_password && wish.options.password.is_none();
+            let obstacle =
+                if wish.options.observe { &listing.cannot_observe } else { &listing.cannot_play };
+            match obstacle.clone().or(needs_password.then(|| Denial::PasswordNeeded.into())) {
+                Some(error) => {
+                    let why = format!("{}: {error}", listing.label);
+                    let before = self
+                        .passed_over
+                        .insert(listing.key, PassedOver { until: now, why: why.clone() });
+                    if before.is_none_or(|before| before.why != why) {
+                        tell(&why);
+                    }
+                }
+                None if self
+                    .passed_over
+                    .get(&listing.key)
+                    .is_some_and(|entry| entry.until > now) => {}
+                None => open.push(listing),
+            }
+        }
+        let best =
+            open.into_iter().min_by(|a, b| a.quality.ping_ms.total_cmp(&b.quality.ping_ms))?;
+        self.trying = Some((best.key, best.label.clone()));
+        Some(best)
+    }
+
+    /// Notes that the chosen host refused after all, and words it for the player.
+    pub fn refused(&mut self, now: Duration, error: &SessionError) -> Option<String> {
+        let (key, label) = self.trying.take()?;
+        let lasting = matches!(
+            error,
+            SessionError::Denied(Denial::WrongPassword)
+                | SessionError::Version(_)
+                | SessionError::Violation(_)
+        );
+        let until = now + if lasting { LONGEST_WAIT } else { PAUSE_AFTER_REFUSAL };
+        let why = format!("{label}: {error}");
+        let before = self.passed_over.insert(key, PassedOver { until, why: why.clone() });
+        before.is_none_or(|before| before.why != why).then_some(why)
+    }
+
+    pub fn not_found(&self) -> SessionError {
+        let label = self.wish.as_ref().and_then(|wish| wish.label.as_ref());
+        let called = label.map(|label| format!(" called \"{label}\"")).unwrap_or_default();
+        SessionError::NotFound(match self.passed_over.values().next() {
+            Some(entry) => format!("No session{called} would let you in. {}", entry.why).into(),
+            None => format!("No session{called} was found. Check that the host is on this network, or join by address.").into(),
+        })
+    }
+}

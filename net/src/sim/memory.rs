@@ -1,0 +1,201 @@
+//! A provider whose network is memory. It is perfect unless a machine is cut off.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Context, Poll, Waker},
+};
+
+use crate::{
+    PlayerKey, SessionError,
+    provider::{Finder, PacketSocket, PortChoice, Provider, Route},
+    trace::Direction,
+};
+
+const INBOX_PACKETS: usize = 4096;
+const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 0, 1);
+const FIRST_EPHEMERAL_PORT: u16 = 40_000;
+
+#[derive(Default)]
+struct Inbox {
+    packets: VecDeque<(SocketAddr, Vec<u8>)>,
+    reader: Option<Waker>,
+}
+
+struct Node {
+    address: IpAddr,
+    blocked: Vec<Direction>,
+    ports: BTreeMap<u16, Inbox>,
+    last_ephemeral: u16,
+}
+
+#[derive(Default)]
+struct Network {
+    nodes: Vec<Node>,
+    addresses_given: u32,
+    /// A crashed host's stays, as it does in mDNS.
+    advertised: BTreeMap<PlayerKey, (usize, u16)>,
+    finders: BTreeMap<u64, Finder>,
+    providers: u64,
+}
+
+impl Network {
+    fn new_address(&mut self) -> IpAddr {
+        self.addresses_given += 1;
+        Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + self.addresses_given - 1).into()
+    }
+
+    fn announce(&self) {
+        for (&key, &(node, port)) in &self.advertised {
+            self.finders.values().for_each(|finder| {
+                finder.sighted(key, vec![(self.nodes[node].address, port).into()])
+            });
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Wires(Arc<Mutex<Network>>);
+
+impl Wires {
+    fn lock(&self) -> MutexGuard<'_, Network> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add_machine(&self) -> usize {
+        let mut network = self.lock();
+        let address = network.new_address();
+        network.nodes.push(Node {
+            address,
+            blocked: Vec::new(),
+            ports: BTreeMap::new(),
+            last_ephemeral: 0,
+        });
+        network.nodes.len() - 1
+    }
+
+    pub fn address_of(&self, node: usize) -> IpAddr {
+        self.lock().nodes[node].address
+    }
+
+    pub fn readdress(&self, node: usize) {
+        let mut network = self.lock();
+        network.nodes[node].address = network.new_address();
+        network.announce();
+    }
+
+    pub fn block(&self, node: usize, directions: &[Direction]) {
+        self.lock().nodes[node].blocked = directions.into();
+    }
+}
+
+pub(super) struct MemoryProvider {
+    wires: Wires,
+    node: usize,
+    id: u64,
+    advertised: Option<PlayerKey>,
+}
+
+impl MemoryProvider {
+    pub fn new(wires: Wires, node: usize) -> Self {
+        let mut network = wires.lock();
+        network.providers += 1;
+        let id = network.providers;
+        drop(network);
+        Self { wires, node, id, advertised: None }
+    }
+}
+
+impl Provider for MemoryProvider {
+    fn open(&mut self, port: PortChoice) -> Result<Box<dyn PacketSocket>, SessionError> {
+        let node = &mut self.wires.lock().nodes[self.node];
+        node.last_ephemeral = (node.last_ephemeral + 1) % 20_000;
+        let candidates = port.candidates().into_iter();
+        let port = candidates
+            .map(|port| if port == 0 { FIRST_EPHEMERAL_PORT + node.last_ephemeral } else { port })
+            .find(|port| !node.ports.contains_key(port))
+            .ok_or_else(|| SessionError::Unavailable("That port is in use.".into()))?;
+        node.ports.insert(port, Inbox::default());
+        Ok(Box::new(MemorySocket { wires: self.wires.clone(), node: self.node, port }))
+    }
+
+    fn advertise(&mut self, key: PlayerKey, port: u16) -> Result<(), SessionError> {
+        let mut network = self.wires.lock();
+        network.advertised.insert(*self.advertised.insert(key), (self.node, port));
+        network.announce();
+        Ok(())
+    }
+
+    fn withdraw(&mut self) {
+        if let Some(key) = self.advertised.take() {
+            let mut network = self.wires.lock();
+            network.advertised.remove(&key);
+            network.finders.values().for_each(|finder| finder.vanished(key));
+        }
+    }
+
+    fn search(&mut self, finder: Finder) -> Result<(), SessionError> {
+        let mut network = self.wires.lock();
+        network.finders.insert(self.id, finder);
+        network.announce();
+        Ok(())
+    }
+
+    fn stop_search(&mut self) {
+        self.wires.lock().finders.remove(&self.id);
+    }
+}
+
+struct MemorySocket {
+    wires: Wires,
+    node: usize,
+    port: u16,
+}
+
+impl PacketSocket for MemorySocket {
+    fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
+        let nodes = &mut self.wires.lock().nodes;
+        let from = SocketAddr::new(nodes[self.node].address, self.port);
+        if !nodes[self.node].blocked.contains(&Direction::Sent)
+            && let Some(node) = nodes.iter_mut().find(|node| node.address == route.remote.ip())
+            && !node.blocked.contains(&Direction::Received)
+            && let Some(inbox) = node.ports.get_mut(&route.remote.port())
+            && inbox.packets.len() < INBOX_PACKETS
+        {
+            inbox.packets.push_back((from, packet.into()));
+            inbox.reader.take().into_iter().for_each(Waker::wake);
+        }
+        Ok(())
+    }
+
+    fn poll_receive(
+        &mut self,
+        context: &mut Context,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<(usize, Route)>> {
+        let mut network = self.wires.lock();
+        let inbox = network.nodes[self.node].ports.entry(self.port).or_default();
+        let Some((from, packet)) = inbox.packets.pop_front() else {
+            inbox.reader = Some(context.waker().clone());
+            return Poll::Pending;
+        };
+        buffer.get_mut(..packet.len()).ok_or(io::ErrorKind::InvalidData)?.copy_from_slice(&packet);
+        Poll::Ready(Ok((packet.len(), Route::to(from))))
+    }
+
+    fn port(&self) -> u16 {
+        self.port
+    }
+
+    fn addresses(&self) -> Vec<SocketAddr> {
+        vec![(self.wires.address_of(self.node), self.port).into()]
+    }
+}
+
+impl Drop for MemorySocket {
+    fn drop(&mut self) {
+        self.wires.lock().nodes[self.node].ports.remove(&self.port);
+    }
+}

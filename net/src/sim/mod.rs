@@ -1,0 +1,151 @@
+//! Whole sessions in one thread, on a virtual clock, over the real stack with QUIC included.
+//!
+//! The same seed gives the same run, and a minute takes a fraction of a second. Use a
+//! [`Simulation`] to script a test of your own, or a [`Scenario`] to have bots play your game
+//! while faults strike and independent checks watch.
+//!
+//! ```
+//! use partyline_net::{sim::Simulation, *};
+//!
+//! let game = Game::builder("demo", "1").build()?;
+//! let sim = Simulation::new(7);
+//! let (here, there) = (sim.machine("Ash"), sim.machine("Bo"));
+//! let (host, guest) = (here.launch(&game), there.launch(&game));
+//! host.host(HostOptions::default())?;
+//! guest.quick_join(None, None, JoinOptions::default())?;
+//! assert!(sim.run_until(5.0, || guest.snapshot().state == State::Connected));
+//!
+//! there.cut();
+//! assert!(sim.run_until(10.0, || guest.snapshot().state == State::Reconnecting));
+//! there.heal();
+//! assert!(sim.run_until(5.0, || guest.snapshot().state == State::Connected));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod audit;
+#[cfg(test)]
+mod bad_peers;
+mod checks;
+mod faults;
+mod memory;
+mod report;
+mod scenario;
+
+use std::{cell::Cell, net::IpAddr, time::Duration};
+
+pub use checks::{Breach, Check};
+pub use report::{CommandCounts, Report};
+pub use scenario::{Planted, Scenario};
+use tokio::runtime::{Handle, Runtime};
+
+use crate::{Game, Identity, Random, Session, Settings, io::Clock, trace::Direction};
+use memory::{MemoryProvider, Wires};
+
+/// A network in memory, the machines on it, and their clock.
+pub struct Simulation {
+    runtime: Runtime,
+    clock: Clock,
+    wires: Wires,
+    seed: u64,
+}
+
+impl Simulation {
+    /// An empty network. Time stands still except in [`run`](Self::run).
+    pub fn new(seed: u64) -> Self {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+        let runtime = runtime.expect("a runtime without I/O needs nothing that can fail");
+        Self { clock: Clock::of(runtime.handle()), runtime, wires: Wires::default(), seed }
+    }
+
+    /// Adds a machine with an address of its own, and a player with this name and a lasting key.
+    pub fn machine(&self, name: &str) -> Machine {
+        let number = self.wires.add_machine();
+        let mut random = Random::new(self.seed, &format!("machine {number}"));
+        let settings =
+            Settings { identity: Identity::from_secret(random.bytes()), ..Settings::new(name) };
+        let (runtime, wires) = (self.runtime.handle().clone(), self.wires.clone());
+        Machine { settings, number, runtime, wires, next_seed: Cell::new(random.next_u64()) }
+    }
+
+    /// The time since the simulation began.
+    pub fn now(&self) -> Duration {
+        self.clock.now()
+    }
+
+    /// Lets this many seconds pass.
+    pub fn run(&self, seconds: f64) {
+        self.runtime.block_on(async { tokio::time::sleep(Duration::from_secs_f64(seconds)).await });
+    }
+
+    /// Lets time pass until `done`, which is asked every 10 ms. Returns false if `seconds` pass first.
+    #[must_use]
+    pub fn run_until(&self, seconds: f64, mut done: impl FnMut() -> bool) -> bool {
+        let until = self.now() + Duration::from_secs_f64(seconds);
+        while !done() {
+            if self.now() >= until {
+                return false;
+            }
+            self.run(0.01);
+        }
+        true
+    }
+}
+
+/// One simulated computer.
+pub struct Machine {
+    /// What the next [`launch`](Self::launch) starts with.
+    pub settings: Settings,
+    number: usize,
+    runtime: Handle,
+    wires: Wires,
+    next_seed: Cell<u64>,
+}
+
+impl Machine {
+    /// Starts the game on this machine.
+    pub fn launch(&self, game: &Game) -> Session {
+        let seed = self.next_seed.replace(self.next_seed.get().wrapping_add(1));
+        let session =
+            Session::assemble(game, self.settings.clone(), seed, Clock::of(&self.runtime));
+        let provider = MemoryProvider::new(self.wires.clone(), self.number);
+        session.network.start_on(&self.runtime, &session.shared, Box::new(provider));
+        session
+    }
+
+    /// Ends a session as a killed process would: with no save and no farewell.
+    pub fn crash(&self, session: Session) {
+        session.network.kill();
+        session.shared.lock().stage = None;
+    }
+
+    /// Its IP address.
+    pub fn address(&self) -> IpAddr {
+        self.wires.address_of(self.number)
+    }
+
+    /// Gives it a new IP address, as moving to another access point would.
+    pub fn change_address(&self) {
+        self.wires.readdress(self.number);
+    }
+
+    /// Drops every packet to and from it.
+    pub fn cut(&self) {
+        self.wires.block(self.number, &[Direction::Sent, Direction::Received]);
+    }
+
+    /// Drops the packets that it sends, or those that it would receive.
+    pub fn cut_one_way(&self, direction: Direction) {
+        self.wires.block(self.number, &[direction]);
+    }
+
+    /// Ends a cut.
+    pub fn heal(&self) {
+        self.wires.block(self.number, &[]);
+    }
+}
+
+/// Flips a bit in a guest's copy of a section, as bad memory would. Returns whether it has one.
+pub fn corrupt_section(guest: &Session, name: &str) -> bool {
+    guest.act(|core| core.corrupt_section(name))
+}

@@ -1,0 +1,190 @@
+//! The messages between machines.
+//!
+//! Variants are only ever added at the end. `Bye` and `Hello` come first and keep their layout in
+//! every protocol version, so that any two builds can tell each other what differs.
+
+pub(crate) mod costs;
+pub(crate) mod framing;
+pub(crate) mod version;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CharacterId, Emulation, Lobby, Manifest, PlayerKey, SessionError, Slot, Text, TypeIndex,
+    limits,
+    replication::{
+        Confirmation, Update, WorldImage,
+        actors::{FrameAck, InputRun},
+    },
+    session::core::Request,
+    trace::Emulated,
+};
+use version::Build;
+
+/// The version of the wire protocol. Only builds with the same one can talk.
+pub const PROTOCOL: u16 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum ToHost {
+    Bye(Option<SessionError>),
+    /// The body is an encoded [`Hello`], to be read only if the protocol matches.
+    Hello {
+        protocol: u16,
+        body: Bytes,
+    },
+    PasswordProof([u8; 32]),
+    /// The world has arrived and the map is loaded.
+    Loaded,
+    Command {
+        number: u64,
+        index: TypeIndex,
+        bytes: Bytes,
+    },
+    Input {
+        ack: FrameAck,
+        first: u32,
+        runs: Vec<InputRun>,
+    },
+    Ack(FrameAck),
+    /// With no sections it only keeps the sender's round-trip estimate fresh.
+    Confirm(Vec<Confirmation>),
+    Request(Request),
+    /// What the sender's emulator does to this link.
+    Emulating(Option<Emulated>),
+    /// An observer sets the host's emulator.
+    Emulate(Emulation),
+    Ping(u32),
+    Call(Bytes),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FromHost {
+    Bye(Option<SessionError>),
+    PasswordChallenge(Bytes),
+    PasswordProof([u8; 32]),
+    Welcome(Box<Welcome>),
+    World(Box<WorldImage>),
+    Update(Update),
+    Lobby(Box<Lobby>),
+    Pings([Option<u16>; limits::PLAYERS as usize]),
+    Chat(Slot, Text),
+    Notice(Text),
+    Saving,
+    SaveEnded {
+        worked: bool,
+    },
+    /// Trace records, encoded and compressed.
+    Feed(Bytes),
+    Emulating(Option<Emulated>),
+    /// Asks for nothing but QUIC's acknowledgement, which measures the round trip.
+    Nudge,
+    Pong(u32),
+    BeaconOpen,
+    Reply(Bytes),
+    Reserved {
+        seconds: u32,
+    },
+}
+
+/// A frame of moving actors is not serde's. This first byte, which no [`FromHost`] has, marks one.
+pub(crate) const ACTOR_FRAME: u8 = 0xf0;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hello {
+    pub name: Text,
+    pub purpose: Purpose,
+    /// The first SPAKE2 message, if the caller has a password.
+    pub password_opening: Option<Bytes>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    Play {
+        build: Build,
+        character: Option<CharacterId>,
+        commands: CommandPosition,
+    },
+    Observe,
+    /// The built-in beacon: pings, and [`Details`] for each call.
+    Watch,
+    Reserve {
+        build: Build,
+        party: Vec<PlayerKey>,
+    },
+    Beacon {
+        name: Text,
+        schema: u64,
+    },
+}
+
+/// Where a guest's numbered commands stand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CommandPosition {
+    /// Random for each join, so that a restarted guest's numbers are not taken for repeats.
+    pub run: [u8; 8],
+    /// The host's epoch, for a guest that is coming back.
+    pub host_epoch: Option<[u8; 8]>,
+    pub first_unanswered: u64,
+    pub next: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    /// Random for each run of the host. Revisions of different epochs have nothing in common.
+    pub epoch: [u8; 8],
+    pub slot: Option<Slot>,
+    /// The first command that the host has not run.
+    pub next_command: u64,
+    pub lobby: Lobby,
+    /// For observers, who may not have the game.
+    pub manifest: Option<Manifest>,
+}
+
+/// What a host tells anyone who asks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub label: Text,
+    pub game_id: Text,
+    pub game_name: Text,
+    pub version: Text,
+    pub fingerprint: u64,
+    pub map: Text,
+    pub roster: Vec<Text>,
+    pub max_players: u8,
+    pub observers: u8,
+    pub playing: bool,
+    pub running_seconds: u64,
+    pub score_line: Text,
+    pub has_password: bool,
+    /// Why the asker could not play, the version and the password aside.
+    pub cannot_play: Option<SessionError>,
+    pub cannot_observe: Option<SessionError>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        codec::encode_own,
+        replication::{Part, Patch},
+    };
+
+    #[test]
+    fn what_every_protocol_version_must_read_is_pinned() {
+        let hello = ToHost::Hello { protocol: 1, body: vec![9].into() };
+        assert_eq!(encode_own(&hello), [1, 1, 1, 9][..]);
+        let refusal = FromHost::Bye(Some(SessionError::Version("v".into())));
+        assert_eq!(encode_own(&refusal), [0, 1, 0, 1, b'v'][..]);
+    }
+
+    #[test]
+    fn a_command_and_its_update_are_pinned() {
+        let command = ToHost::Command { number: 3, index: TypeIndex(5), bytes: vec![7].into() };
+        assert_eq!(encode_own(&command), [4, 3, 5, 1, 7][..]);
+        let section = Part::Section { index: TypeIndex(2), patch: Patch::Whole(vec![8].into()) };
+        let parts = vec![section, Part::Result { command: 3, outcome: Ok(()) }];
+        let update = FromHost::Update(Update { number: 6, parts });
+        assert_eq!(encode_own(&update), [5, 6, 2, 0, 2, 1, 1, 8, 7, 3, 0][..]);
+    }
+}

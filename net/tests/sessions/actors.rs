@@ -1,0 +1,34 @@
+//! Moving and dormant actors.
+
+use crate::support::*;
+
+fn x_of(person: &Person, seat: u8) -> i32 {
+    let world = person.world();
+    world.value::<Walker>(world.pawn_of(slot(seat)).unwrap()).unwrap().x
+}
+
+#[test]
+fn a_guest_moves_at_once_and_everyone_ends_where_it_predicted() {
+    let party = Party::new();
+    let (bo, cy, observer) = (party.guest("Bo"), party.guest("Cy"), party.observer());
+    party.emulate("lossy");
+    bo.set_input(&1i8);
+    party.sim.run(0.05);
+    assert!(x_of(&bo, 1) > 0 && x_of(&party.host, 1) == 0);
+    party.sim.run(9.95);
+    bo.set_input(&0i8);
+    party.sim.run(2.0);
+    assert_eq!([&party.host, &bo, &cy, &observer].map(|person| x_of(person, 1)), [3000; 4]);
+    assert!(!bo.marks().iter().any(|mark| matches!(mark, Mark::Correction(_))));
+}
+
+#[test]
+fn a_push_from_the_host_corrects_the_owner_and_is_traced_with_its_size() {
+    let party = Party::new();
+    let guest = party.guest("Bo");
+    let pawn = guest.snapshot().my_pawn().unwrap();
+    party.host.change_world(|world| world.edit_value::<Walker>(pawn).unwrap().x = 80).unwrap();
+    party.sim.run(0.5);
+    assert_eq!(x_of(&guest, 1), 80);
+    assert!(guest.marks().contains(&Mark::Correction(80.0)));
+}

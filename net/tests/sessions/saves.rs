@@ -1,0 +1,104 @@
+//! Save files.
+
+use std::{fs, path::Path};
+
+use crate::support::*;
+
+data! {
+    struct Coins(u8);
+    struct Purse { gold: u32, gems: u32 }
+}
+
+fn play(game: &Game, path: &Path) -> Result<Session, SessionError> {
+    let session = Session::new(game, Settings::new("Ash"));
+    session.play_solo(WorldOptions::continuing(SaveSlot::file(path))).map(|()| session)
+}
+
+fn log_in(path: &Path) -> Vec<(u8, u32)> {
+    let copy = path.with_extension("copy");
+    fs::copy(path, &copy).unwrap();
+    play(&game(), &copy).unwrap().snapshot().world.unwrap().get::<Log>().0.clone()
+}
+
+#[test]
+fn a_game_is_saved_on_exit_and_the_save_before_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("new folder/game.save");
+    [1, 2].iter().for_each(|&number| _ = play(&game(), &path).unwrap().submit(&Append(number)));
+    assert_eq!(log_in(&path), [(0, 1), (0, 2)]);
+    assert_eq!(log_in(&path.with_extension("save.previous")), [(0, 1)]);
+    assert_eq!(SaveSlot::file(path).summary().unwrap().unwrap().score_line, "2 entries");
+}
+
+#[test]
+fn a_solo_game_autosaves() {
+    let party = Party::new();
+    let (player, save) = (party.person("Bo"), SaveSlot::memory());
+    player.play_solo(WorldOptions::continuing(save.clone())).unwrap();
+    player.submit(&Append(1));
+    party.sim.run(61.0);
+    assert_eq!(save.summary().unwrap().unwrap().score_line, "1 entries");
+}
+
+#[test]
+fn a_damaged_save_gets_a_clear_error_and_is_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.save");
+    drop(play(&game(), &path));
+    let good = fs::read(&path).unwrap();
+    let flipped = [&good[..40], &[good[40] ^ 1], &good[41..]].concat();
+    for (bytes, cause) in [
+        (&good[..20], "cut short"),
+        (&flipped, "checksum"),
+        (b"dear diary", "not a Partyline save"),
+        (b"", "cut short"),
+    ] {
+        fs::write(&path, bytes).unwrap();
+        let message = play(&game(), &path).err().unwrap().to_string();
+        assert!(message.contains(cause) && message.contains("game.save"), "{message}");
+        assert_eq!(fs::read(&path).unwrap(), bytes);
+    }
+
+    fs::write(&path, &flipped).unwrap();
+    let new_game = Session::new(&game(), Settings::new("Ash"));
+    new_game
+        .play_solo(with(|world: &mut WorldOptions| world.save = Some(SaveSlot::file(&path))))
+        .unwrap();
+    drop(new_game);
+    assert_eq!(fs::read(path.with_extension("save.unreadable-1")).unwrap(), flipped);
+}
+
+#[test]
+fn a_section_is_migrated_by_its_hook_and_refused_without_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.save");
+    let old =
+        Game::builder("test", "1").section(Section::shared("money", Coins(7))).build().unwrap();
+    let new = |section| Game::builder("test", "2").section::<Purse>(section).build().unwrap();
+    let purse = || Section::shared("money", Purse::default()).version(2);
+    drop(play(&old, &path));
+
+    assert!(
+        play(&new(purse()), &path)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("`money` has no migration from version 1 to 2")
+    );
+    let migrating =
+        new(purse().migrate(|old| Ok(Purse { gold: old.read::<Coins>()?.0.into(), gems: 1 })));
+    assert_eq!(
+        play(&migrating, &path).unwrap().snapshot().world.unwrap().get::<Purse>(),
+        &Purse { gold: 7, gems: 1 }
+    );
+    assert!(play(&old, &path).err().unwrap().to_string().contains("newer version"));
+}
+
+/// The file was written by the first release. Every later one must open it.
+#[test]
+fn a_save_of_format_1_opens() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sessions/format-1.save");
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(path, folder.path().join("old.save")).unwrap();
+    assert_eq!(log_in(&folder.path().join("old.save")), [(0, 42)]);
+}

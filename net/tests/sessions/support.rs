@@ -1,0 +1,323 @@
+//! A small game, and a party that plays it.
+
+use std::{
+    cell::RefCell,
+    ops::Deref,
+    sync::{Arc, Mutex},
+};
+
+pub use partyline_net::{
+    sim::{Machine, Simulation},
+    trace::{Cursor, Direction, Mark, Peer, Record, Topic, What},
+    *,
+};
+pub use serde::{Deserialize, Serialize};
+
+macro_rules! data {
+    ($($item:item)*) => { $(#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)] $item)* };
+}
+pub(crate) use data;
+
+data! {
+    pub struct Log(pub Vec<(u8, u32)>);
+    pub struct Bulk(pub Vec<u8>);
+    pub struct Diary(pub String);
+    pub struct Plot(pub String);
+    pub struct Append(pub u32);
+    pub struct Confide(pub String);
+    pub struct Roll;
+    pub struct Reset;
+    pub struct Cheer(pub u32);
+    pub struct Whisper(pub String);
+    pub struct Walker { pub x: i32 }
+}
+
+/// A section that can be changed without being marked.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sly(pub Arc<Mutex<u8>>);
+
+impl Command for Append {
+    fn validate(&self, _: &World, _: Sender) -> Result<(), Refusal> {
+        Refusal::unless(self.0 != 13, "Thirteen is unlucky.")
+    }
+
+    fn apply(self, world: &mut WorldMut, sender: Sender) {
+        world.edit::<Log>().0.push((sender.slot.number(), self.0));
+        world.send_to_all(&Cheer(self.0));
+    }
+}
+
+impl Command for Confide {
+    fn apply(self, world: &mut WorldMut, sender: Sender) {
+        world.edit::<Plot>().0.clone_from(&self.0);
+        world.send_to(sender.slot, &Whisper(self.0.clone()));
+        world.edit_personal::<Diary>(sender.slot).unwrap().0 = self.0;
+    }
+}
+
+impl Command for Roll {
+    fn apply(self, world: &mut WorldMut, sender: Sender) {
+        Append(100 + world.random("dice").below(1_000_000)).apply(world, sender);
+    }
+}
+
+impl Command for Reset {
+    fn apply(self, world: &mut WorldMut, _: Sender) {
+        world.edit::<Log>().0.clear();
+    }
+}
+
+impl Place for Walker {
+    fn position(&self) -> [f32; 3] {
+        [self.x as f32, 0.0, 0.0]
+    }
+}
+
+impl Pawn for Walker {
+    type Input = i8;
+
+    fn step(&mut self, input: &i8, _: &mut Step) {
+        self.x += i32::from(input.signum()) * 10;
+    }
+}
+
+struct Pacer;
+
+impl Bot for Pacer {
+    fn play(&mut self, world: &World, _: Slot, controls: &mut Controls) {
+        controls.steer(&if world.tick() % 120 < 60 { 1i8 } else { -1 });
+    }
+}
+
+pub fn declarations(version: &str) -> GameBuilder {
+    let with_characters = ["Knight", "Mage", "Thief", "Bard"]
+        .iter()
+        .fold(Game::builder("test", version), |game, name| game.character(name, ""));
+    with_characters
+        .map("Town")
+        .map("Cave")
+        .section(Section::shared("log", Log::default()))
+        .section(Section::shared("bulk", Bulk::default()))
+        .section(Section::per_player("diary", Diary::default()))
+        .section(Section::host_only("plot", Plot::default()))
+        .command::<Append>("append")
+        .command::<Roll>("roll")
+        .command::<Confide>(CommandRules::new("confide").private())
+        .command::<Reset>(CommandRules::new("reset").host_only("Only the host wipes the log."))
+        .event::<Cheer>("cheer")
+        .event::<Whisper>("whisper")
+        .actor_value::<Walker>("walker", Reach::Everyone)
+        .actor(ActorKind::pawn::<Walker>("hero"))
+        .on_start(|world| {
+            (0..4).for_each(|id| {
+                _ = world
+                    .spawn("hero")
+                    .with(Walker::default())
+                    .owned_by(Owner::Character(CharacterId(id)))
+            })
+        })
+        .score_line(|world| format!("{} entries", world.get::<Log>().0.len()))
+        .bot(|_| Pacer)
+}
+
+pub fn game() -> Game {
+    declarations("1").build().unwrap()
+}
+
+pub fn slot(number: u8) -> Slot {
+    Slot::new(number).unwrap()
+}
+
+pub fn noise(seed: u64, bytes: usize) -> Vec<u8> {
+    let mut random = Random::new(seed, "noise");
+    (0..bytes / 64).flat_map(|_| random.bytes::<64>()).collect()
+}
+
+/// Options are not exhaustive, so a test starts from the default and changes them.
+pub fn with<T: Default>(change: impl FnOnce(&mut T)) -> T {
+    let mut options = T::default();
+    change(&mut options);
+    options
+}
+
+/// A session on a machine of its own, which keeps every event.
+pub struct Person {
+    pub machine: Machine,
+    session: Option<Session>,
+    heard: RefCell<Vec<Event>>,
+}
+
+impl Deref for Person {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        self.session.as_ref().unwrap()
+    }
+}
+
+impl Person {
+    pub fn new(sim: &Simulation, name: &str, game: &Game) -> Self {
+        let machine = sim.machine(name);
+        Self { session: Some(machine.launch(game)), machine, heard: RefCell::default() }
+    }
+
+    /// Kills the program and starts it again.
+    pub fn restart(&mut self, sim: &Simulation) {
+        let game = self.game().clone();
+        self.machine.crash(self.session.take().unwrap());
+        sim.run(0.01);
+        self.session = Some(self.machine.launch(&game));
+        self.forget();
+    }
+
+    pub fn key(&self) -> PlayerKey {
+        self.machine.settings.identity.key()
+    }
+
+    pub fn state(&self) -> State {
+        self.snapshot().state
+    }
+
+    pub fn world(&self) -> World {
+        self.snapshot().world.unwrap()
+    }
+
+    pub fn log(&self) -> Vec<(u8, u32)> {
+        self.world().get::<Log>().0.clone()
+    }
+
+    pub fn lobby(&self) -> Lobby {
+        (*self.snapshot().lobby.unwrap()).clone()
+    }
+
+    pub fn target(&self) -> Target {
+        (&self.snapshot().online.hosting.unwrap().invite).into()
+    }
+
+    pub fn heard<T>(&self, pick: impl FnMut(&Event) -> Option<T>) -> Vec<T> {
+        self.heard.borrow_mut().extend(self.events());
+        self.heard.borrow().iter().filter_map(pick).collect()
+    }
+
+    pub fn forget(&self) {
+        self.events();
+        self.heard.take();
+    }
+
+    pub fn states(&self) -> Vec<State> {
+        heard!(self, Event::State(state) => *state)
+    }
+
+    pub fn errors(&self) -> Vec<SessionError> {
+        heard!(self, Event::Error(error) => error.clone())
+    }
+
+    pub fn outcomes(&self) -> Vec<CommandOutcome> {
+        heard!(self, Event::CommandFinished { outcome, .. } => outcome.clone())
+    }
+
+    pub fn records(&self) -> Vec<Record> {
+        let mut cursor = Cursor::default();
+        std::iter::repeat_with(|| self.read_trace(&mut cursor).records)
+            .take_while(|batch| !batch.is_empty())
+            .flatten()
+            .collect()
+    }
+
+    pub fn marks(&self) -> Vec<Mark> {
+        self.records()
+            .into_iter()
+            .filter_map(
+                |record| if let What::Mark { mark, .. } = record.what { Some(mark) } else { None },
+            )
+            .collect()
+    }
+
+    /// The bytes of messages about the declared type with this name.
+    pub fn bytes_of(&self, name: &str, direction: Direction) -> u32 {
+        let index = self.game().manifest().types().find(|(_, info)| info.name == name).unwrap().0;
+        let bytes = |record: Record| match record.what {
+            What::Message(message)
+                if (message.topic, message.direction) == (Topic::Declared(index), direction) =>
+            {
+                message.bytes
+            }
+            _ => 0,
+        };
+        self.records().into_iter().map(bytes).sum()
+    }
+}
+
+/// What a person has heard that matches a pattern.
+macro_rules! heard {
+    ($person:expr, $pattern:pat => $value:expr) => {
+        $person.heard(|event| if let $pattern = event { Some($value) } else { None })
+    };
+}
+pub(crate) use heard;
+
+/// A host, on a network where more people can turn up.
+pub struct Party {
+    pub host: Person,
+    pub sim: Simulation,
+}
+
+impl Party {
+    pub fn new() -> Self {
+        Self::of(&game(), HostOptions::default())
+    }
+
+    pub fn of(game: &Game, options: HostOptions) -> Self {
+        let sim = Simulation::new(1);
+        let host = Person::new(&sim, "Ash", game);
+        host.host(options).unwrap();
+        sim.run(0.01);
+        Self { host, sim }
+    }
+
+    pub fn person(&self, name: &str) -> Person {
+        Person::new(&self.sim, name, self.host.game())
+    }
+
+    pub fn try_join(&self, person: &Person, options: JoinOptions) -> Result<(), SessionError> {
+        person.forget();
+        person.join(self.host.target(), options)?;
+        self.until(20.0, || person.state() != State::Joining);
+        self.sim.run(0.5);
+        person.errors().pop().map_or(Ok(()), Err)
+    }
+
+    pub fn guest(&self, name: &str) -> Person {
+        let guest = self.person(name);
+        self.try_join(&guest, JoinOptions::default()).unwrap();
+        guest
+    }
+
+    pub fn observer(&self) -> Person {
+        let observer = self.person("Olive");
+        self.try_join(&observer, JoinOptions::observer()).unwrap();
+        observer
+    }
+
+    #[track_caller]
+    pub fn until(&self, seconds: f64, done: impl FnMut() -> bool) {
+        assert!(self.sim.run_until(seconds, done), "not within {seconds} s");
+    }
+
+    pub fn emulate(&self, spec: &str) {
+        self.host.emulate(spec.parse().unwrap()).unwrap();
+    }
+
+    #[track_caller]
+    pub fn assert_in_step(&self, other: &Person) {
+        let shared = |person: &Person| {
+            person
+                .snapshot()
+                .sections
+                .into_iter()
+                .filter(|s| s.scope == Scope::Shared)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(shared(other), shared(&self.host));
+    }
+}
