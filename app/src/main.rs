@@ -1,1 +1,66 @@
-fn main() {}
+//! Partyline: a co-op lobby and a network inspector, with its sample game.
+
+mod arguments;
+mod console;
+mod headless;
+mod json;
+mod play;
+mod probe;
+mod simulate;
+mod start;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+/// Why the program stops early, which decides its exit status.
+enum Failure {
+    /// A session failed, or a simulation broke an invariant. What went wrong has been printed.
+    Reported,
+    /// The same, and it has not been.
+    Failed(String),
+    /// Bad usage, or a file that cannot be read.
+    Usage(String),
+}
+
+impl Failure {
+    fn usage(cause: impl ToString) -> Self {
+        Self::Usage(cause.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let filter =
+        EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| "off,partyline=warn".into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    let Arguments { command, player } = arguments;
+    let result = match command {
+        Some(Command::Find(find)) => probe::find(&find, &player),
+        Some(Command::Ping(ping)) => probe::ping(&ping, &player),
+        Some(Command::Sim(sim)) => simulate::run(&sim),
+        None => start::run(None, &player),
+        Some(Command::Play(role)) => start::run(Some(role), &player),
+    };
+    let (status, message) = match result {
+        Ok(()) => (0, None),
+        Err(Failure::Reported) => (1, None),
+        Err(Failure::Failed(message)) => (1, Some(message)),
+        Err(Failure::Usage(message)) => (2, Some(message)),
+    };
+    message.inspect(|message| eprintln!("partyline: {message}"));
+    ExitCode::from(status)
+}
+
+/// Prints a line at once. A reader that has gone away, as `head` does, is no reason to panic.
+fn print(line: impl std::fmt::Display) {
+    use std::io::Write;
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "{line}").and_then(|()| out.flush()).ok();
+}

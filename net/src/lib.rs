@@ -64,6 +64,7 @@
 #![cfg_attr(not(feature = "online"), allow(dead_code, unused_imports))]
 
 mod codec;
+pub mod coop;
 #[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -85,10 +86,11 @@ mod wire;
 
 pub use codec::{CodecError, Data};
 pub use game::{
-    Actor, ActorId, ActorKind, Bot, Character, CharacterId, Command, CommandRules, Controls,
-    DeclareError, Game, GameBuilder, GameEvent, Manifest, OldSection, Owner, Pawn, Place, Player,
-    PlayerKey, Presence, Reach, Refusal, Scope, Section, Sender, Slot, Spawn, Step, TICK,
-    TypeIndex, TypeInfo, TypeKind, World, WorldMut,
+    Actor, ActorCommand, ActorId, ActorKind, ActorRef, Bot, Character, CharacterId, Choice, Choose,
+    Command, CommandRules, Controls, DeclareError, FromActor, Game, GameBuilder, GameEvent,
+    Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence, Reach, Refusal, Scope,
+    Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo,
+    TypeKind, World, WorldMut,
 };
 pub use random::Random;
 pub use replication::{SectionStatus, actors::Shown};

@@ -1,1 +1,41 @@
-//! x
+//! The Partyline lobby, for any game built on `partyline-net`.
+//!
+//! A [`Controller`] owns the session and carries out [`Action`]s, whether they come from a screen,
+//! the console or a script. It needs no window. [`Window`] puts the lobby, the inspector and the
+//! console around a game's own [`PlayView`].
+//!
+//! ```no_run
+//! use partyline_lobby::{Controller, PlayView, Profile, Window};
+//! use partyline_net::{Game, Session, Snapshot};
+//!
+//! struct View;
+//!
+//! impl PlayView for View {
+//!     fn show(&mut self, ui: &mut egui::Ui, _: &Session, snapshot: &Snapshot, _has_input: bool) {
+//!         ui.label(format!("{:?}", snapshot.slot));
+//!     }
+//! }
+//!
+//! let game = Game::builder("demo", "1").build()?;
+//! let profile = Profile::open(&partyline_lobby::home()?, None)?;
+//! let session = Session::new(&game, profile.settings());
+//! Window::new(Controller::new(session, profile, ()), View).run()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod action;
+mod console;
+mod controller;
+mod demo;
+mod preferences;
+mod profile;
+mod text_file;
+mod window;
+
+pub use action::{Action, Output};
+pub use console::{CommandHelp, GameConsole, Script, Stats, parse_seconds};
+pub use controller::Controller;
+pub use preferences::Preferences;
+pub use profile::{Profile, home};
+pub use text_file::FileError;
+pub use window::{PlayView, Window};

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{CharacterId, Role, Slot, TypeIndex, Value, World, WorldMut, downcast, schema::Schema};
 use crate::{Data, codec};
 
-/// The fixed step of actors and of a game's tick: 30 a second.
-pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / 30);
+/// How often actors step and a game's tick runs.
+pub const TICKS_PER_SECOND: u32 = 30;
+/// The time between two ticks.
+pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
 
 /// Names one actor for the life of a world, saves included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

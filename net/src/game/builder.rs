@@ -92,7 +92,7 @@ impl GameBuilder {
         self
     }
 
-    /// Makes a join wait until the game has answered [`Event::LoadMap`](crate::Event::LoadMap)
+    /// Makes a join or a journey wait until the game has answered [`Event::LoadMap`](crate::Event::LoadMap)
     /// with [`Session::map_loaded`](crate::Session::map_loaded). Without it a map counts as loaded
     /// at once.
     pub fn loads_maps(mut self) -> Self {
@@ -102,7 +102,7 @@ impl GameBuilder {
 
     /// Declares a section. The world finds it by its Rust type.
     pub fn section<T: Data + Clone>(mut self, section: Section<T>) -> Self {
-        let Section { name, version, scope, initial, migration } = section;
+        let Section { name, version, scope, initial, migration, is_saved } = section;
         let schema = Schema::of::<T>().and_then(|s| schema::round_trip(&initial).map(|()| s));
         let definition = Definition::Section(SectionDef {
             scope,
@@ -110,6 +110,7 @@ impl GameBuilder {
             initial_bytes: codec::encode(&initial).unwrap_or_default(),
             initial: Arc::new(initial),
             migration,
+            is_saved,
         });
         let kind = TypeKind::Section(scope);
         self.add(&name, kind, version, Some(TypeId::of::<T>()), schema, definition);

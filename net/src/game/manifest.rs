@@ -118,6 +118,19 @@ impl Manifest {
         u8::try_from(position).ok().map(CharacterId)
     }
 
+    /// As [`find_character`](Self::find_character), with an error that lists the characters.
+    pub fn require_character(&self, name: &str) -> Result<CharacterId, crate::SessionError> {
+        self.find_character(name).ok_or_else(|| {
+            let names: Vec<_> =
+                self.characters.iter().map(|character| character.name.as_str()).collect();
+            let name = Text::cut(name, crate::limits::LABEL_CHARS);
+            crate::SessionError::invalid(format!(
+                "There is no character called {name}. The characters are: {}.",
+                names.join(", ")
+            ))
+        })
+    }
+
     pub(crate) fn find(&self, role: Role, name: &str) -> Option<TypeIndex> {
         let mut types = self.types();
         types.find(|(_, info)| info.kind.role() == role && info.name == name).map(|(at, _)| at)

@@ -4,6 +4,7 @@
 //! declaration never reaches the wire.
 
 mod actor;
+mod actor_command;
 mod bot;
 mod builder;
 mod command;
@@ -23,7 +24,10 @@ use std::{
 
 use bytes::Bytes;
 
-pub use actor::{Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK};
+pub use actor::{
+    Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK, TICKS_PER_SECOND,
+};
+pub use actor_command::{ActorCommand, ActorRef, Choice, Choose, FromActor, ToActor};
 pub use bot::{Bot, Controls};
 pub use builder::{DeclareError, GameBuilder};
 pub use command::{Command, CommandRules, Refusal, Sender};
@@ -119,6 +123,9 @@ pub(crate) struct Hooks {
     pub score_line: Option<ScoreLine>,
     pub bot: Option<BotFactory>,
     pub loads_maps: bool,
+    /// The names that are both a command and the actor value that it sets.
+    pub choices: Vec<String>,
+    pub policy: Option<Arc<dyn crate::coop::Policy>>,
     #[cfg(feature = "online")]
     pub online: crate::session::online::OnlineHooks,
 }
@@ -190,6 +197,12 @@ impl Game {
             Definition::Section(section) => Some(section),
             _ => None,
         }
+    }
+
+    /// The actor value that this command sets, if it is a choice.
+    pub(crate) fn value_chosen_by(&self, command: TypeIndex) -> Option<TypeIndex> {
+        let name = self.0.hooks.choices.iter().find(|name| *name == self.name_of(command))?;
+        self.0.manifest.find(Role::ActorValue, name)
     }
 
     pub(crate) fn actor_kind(&self, index: TypeIndex) -> Option<&KindDef> {

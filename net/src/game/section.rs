@@ -52,12 +52,20 @@ pub struct Section<T> {
     pub(super) scope: Scope,
     pub(super) initial: T,
     pub(super) migration: Option<Migration>,
+    pub(super) is_saved: bool,
 }
 
 impl<T: Data + Clone> Section<T> {
     /// A section that everyone gets.
     pub fn shared(name: &str, initial: T) -> Self {
-        Self { name: name.into(), version: 1, scope: Scope::Shared, initial, migration: None }
+        Self {
+            name: name.into(),
+            version: 1,
+            scope: Scope::Shared,
+            initial,
+            migration: None,
+            is_saved: true,
+        }
     }
 
     /// A section that each player has their own of.
@@ -73,6 +81,11 @@ impl<T: Data + Clone> Section<T> {
     /// Sets the version, which starts at 1. Raise it whenever the type changes.
     pub fn version(self, version: u32) -> Self {
         Self { version, ..self }
+    }
+
+    /// Keeps it out of saves, so that a continued game has its initial value.
+    pub fn unsaved(self) -> Self {
+        Self { is_saved: false, ..self }
     }
 
     /// Sets how a save with an earlier version of this section is brought up to date.
@@ -91,6 +104,7 @@ pub(crate) struct SectionDef {
     pub initial: Value,
     pub initial_bytes: Bytes,
     pub migration: Option<Migration>,
+    pub is_saved: bool,
 }
 
 /// One copy of a section. Only per-player sections have an owner.

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
-    Actor, ActorId, CharacterId, Game, KindDef, Owner, Player, Role, Scope, SectionKey, Slot,
-    Value, downcast,
+    Actor, ActorId, CharacterId, Game, KindDef, Owner, Player, Role, Scope, SectionKey, Sender,
+    Slot, Value, downcast,
 };
 use crate::{Data, Text};
 
@@ -102,6 +102,22 @@ impl World {
             self.owner_of(actor) == Some(slot) && self.kind_of(actor).pawn.is_some()
         };
         self.moving.iter().find(|(_, actor)| is_theirs(actor)).map(|(&id, _)| id)
+    }
+
+    /// The pawn that a command's sender moves, also when the AI sent it for a character.
+    pub fn pawn_of_sender(&self, sender: Sender) -> Option<ActorId> {
+        sender
+            .character
+            .and_then(|id| self.pawn_of_character(id))
+            .or_else(|| self.pawn_of(sender.slot).filter(|_| !sender.is_ai))
+    }
+
+    /// A character's pawn, whoever controls it.
+    pub fn pawn_of_character(&self, character: CharacterId) -> Option<ActorId> {
+        let is_it = |actor: &Actor| {
+            actor.owner == Some(Owner::Character(character)) && self.kind_of(actor).pawn.is_some()
+        };
+        self.moving.iter().find(|(_, actor)| is_it(actor)).map(|(&id, _)| id)
     }
 
     /// The actor with this id, moving or dormant.

@@ -53,7 +53,7 @@ pub(super) async fn dial(
             None => {}
         }
     }
-    Err(failure.unwrap_or_else(|| unreachable(&addresses)))
+    Err(failure.unwrap_or_else(|| Target { addresses, ..target }.unreachable()))
 }
 
 /// Gives none for an address that can never work.
@@ -76,19 +76,4 @@ async fn keep_trying(
             Err(_) => sleep(PAUSE_AFTER_REFUSAL).await,
         }
     }
-}
-
-fn unreachable(addresses: &[SocketAddr]) -> SessionError {
-    let tried: Vec<_> = addresses.iter().map(ToString::to_string).collect();
-    let likely_cause = match addresses {
-        [] => "The host gave no address that works from here.",
-        _ if addresses.iter().all(|address| address.ip().is_loopback()) => {
-            "Nothing on this machine is hosting on that port."
-        }
-        _ => {
-            "The host may have left, be on another network, or have a firewall that blocks UDP on that port."
-        }
-    };
-    let tried = if tried.is_empty() { "the host".into() } else { tried.join(", ") };
-    SessionError::Unreachable { tried: tried.into(), likely_cause: likely_cause.into() }
 }

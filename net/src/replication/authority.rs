@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     Game, Player, PlayerKey, Refusal, Scope, Sender, Slot, Text, TypeIndex, World, WorldMut,
+    coop::notice::{self, Occasion},
     game::{Definition, Effects, Emitted, SectionKey, Streams, Value},
     limits,
 };
@@ -173,6 +174,9 @@ impl Authority {
             (_, None) => Err(Refusal::new("Only a seated player can do that.")),
             _ => Err(Refusal::new("The host does not know that command.")),
         };
+        if let Err(refusal) = &outcome {
+            notice::announce(&mut self.edit(), Some(slot), &Occasion::Refused(refusal.clone()));
+        }
         Commit { cause: Some(Cause { slot, command: number, outcome }), ..self.commit() }
     }
 

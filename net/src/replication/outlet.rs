@@ -91,6 +91,10 @@ impl Outlet {
         (!parts.is_empty()).then(|| self.number(parts))
     }
 
+    pub fn checkpoint(&mut self) -> Update {
+        self.number(vec![Part::Checkpoint])
+    }
+
     fn number(&mut self, parts: Vec<Part>) -> Update {
         self.next_update += 1;
         Update { number: self.next_update - 1, parts }

@@ -31,6 +31,7 @@ pub(crate) enum Applied {
     /// A delta did not fit this copy. It stays as it was until the host repairs it.
     Diverged(TypeIndex),
     Actor(ActorChange),
+    Checkpoint,
     Map(Text),
     Event {
         index: TypeIndex,
@@ -149,6 +150,7 @@ impl Replica {
                     self.world.as_mut().and_then(|w| Arc::make_mut(&mut w.dormant).remove(&id));
                 applied.extend(gone.map(|_| Applied::Actor(ActorChange::Gone(id))));
             }
+            Part::Checkpoint => applied.push(Applied::Checkpoint),
             Part::Map(map) => {
                 self.world.iter_mut().for_each(|world| world.map = map.clone());
                 applied.push(Applied::Map(map));

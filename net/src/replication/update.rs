@@ -48,6 +48,8 @@ pub(crate) enum Part {
         command: u64,
         outcome: Outcome,
     },
+    /// Asks the receiver to say when it has got this far.
+    Checkpoint,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

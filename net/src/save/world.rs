@@ -14,7 +14,9 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
     let world = &authority.world;
     let (game, manifest) = (world.game(), world.game().manifest());
     let sections = authority.sections().filter_map(|(key, revision, bytes)| {
-        let info = manifest.get(key.index)?;
+        let info = manifest
+            .get(key.index)
+            .filter(|_| game.section(key.index).is_some_and(|s| s.is_saved))?;
         let (name, version, schema) = (info.name.clone(), info.version, info.schema.fingerprint());
         Some(SavedSection {
             name,

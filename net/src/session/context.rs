@@ -6,7 +6,9 @@ use bytes::Bytes;
 
 use super::{Departure, Event, Lobby, Pretend, Settings, State};
 use crate::{
-    Bot, Controls, Game, GameEvent, Player, Presence, Random, Slot, Text, TypeIndex, World, limits,
+    Bot, Controls, Game, GameEvent, Player, Presence, Random, Slot, Text, TypeIndex, World,
+    coop::{notice::Notice, travel},
+    limits,
     replication::actors::ActorChange,
     trace::{Mark, Peer, TraceLog, What},
 };
@@ -28,6 +30,9 @@ pub(crate) struct Context {
     /// The movement input that the local player holds.
     pub input: Bytes,
     pub bot: Option<Box<dyn Bot>>,
+    pub is_loading_map: bool,
+    /// A report that a zone is loaded takes a round trip to show, so it is not sent on every tick.
+    report_zone_at: Duration,
     /// Counts on across sessions, so that no two commands share an id.
     pub commands_forwarded: u64,
     /// Whether the game has anything new to look at.
@@ -48,6 +53,8 @@ impl Context {
             pretend: Pretend::default(),
             input: Bytes::new(),
             bot: None,
+            is_loading_map: false,
+            report_zone_at: Duration::ZERO,
             commands_forwarded: 0,
             changed: false,
             settings: settings.bounded(),
@@ -81,7 +88,16 @@ impl Context {
     }
 
     pub fn emit_game_event(&mut self, index: TypeIndex, bytes: Bytes) {
-        self.emit(Event::Game(GameEvent { game: self.game.clone(), index, bytes }));
+        let event = GameEvent { game: self.game.clone(), index, bytes };
+        self.emit(event.read().map_or(Event::Game(event), |Notice(text)| Event::Notice(text)));
+    }
+
+    /// Asks the game to load a map, if it is one that wants to be asked.
+    pub fn load_map(&mut self, map: Text) {
+        if self.game.hooks().loads_maps {
+            self.is_loading_map = true;
+            self.emit(Event::LoadMap(map));
+        }
     }
 
     pub fn emit_actor_change(&mut self, change: ActorChange) {
@@ -149,6 +165,14 @@ impl Context {
             bot.play(world, slot, &mut controls);
         } else {
             controls.input = Some(self.input.clone());
+        }
+        match travel::report_owed(world, slot).filter(|_| !self.is_loading_map) {
+            Some(report) if self.now >= self.report_zone_at => {
+                self.report_zone_at = self.now + Duration::from_secs(2);
+                controls.submit(&report);
+            }
+            Some(_) => {}
+            None => self.report_zone_at = Duration::ZERO,
         }
         controls
     }

@@ -109,6 +109,11 @@ impl Session {
         &self.game
     }
 
+    /// The player's name, from the settings.
+    pub fn name(&self) -> Text {
+        self.shared.lock().context.name()
+    }
+
     /// Starts a game with no network. It can be hosted later, as it stands.
     pub fn play_solo(&self, options: WorldOptions) -> Result<(), SessionError> {
         let saved = self.load(&options)?;
@@ -302,10 +307,13 @@ impl Session {
         });
     }
 
-    /// Reports that the map of [`Event::LoadMap`] is loaded, which completes a join.
+    /// Reports that the map of [`Event::LoadMap`] is loaded, which completes a join or a journey.
     pub fn map_loaded(&self) {
-        #[cfg(feature = "online")]
-        self.act(Core::map_loaded);
+        self.act(|core| {
+            core.context.is_loading_map = false;
+            #[cfg(feature = "online")]
+            core.map_loaded();
+        });
     }
 
     /// Changes the settings. A new name applies from the next game or join; the identity stays.

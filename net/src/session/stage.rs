@@ -250,9 +250,10 @@ impl Stage {
                 context.emit_game_event(event.index, event.bytes.clone());
             }
         }
-        let map_changed = commit.map.is_some();
+        let new_map = commit.map.clone();
         self.outgoing.push(Outgoing::Commit(commit));
-        if map_changed {
+        if let Some(map) = new_map {
+            context.load_map(map);
             self.publish_lobby(context);
         }
     }
@@ -287,7 +288,11 @@ impl Stage {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.pause_wanted && !self.hosted && !self.authority.world.multiplayer
+        let world = &self.authority.world;
+        let policy = world.game().hooks().policy.as_ref();
+        self.pause_wanted
+            && !self.hosted
+            && policy.map_or(!world.multiplayer, |policy| policy.menu_pauses(world))
     }
 
     fn is_ticking(&self) -> bool {

@@ -92,7 +92,7 @@ impl Costs {
             Part::Section { index, patch } => _ = self.claim(Topic::Declared(*index), patch.len()),
             Part::Repair(image) => _ = self.claim(Topic::Declared(image.index), image.whole.len()),
             Part::Dormant { image, .. } => _ = self.claim(kind_of(image), image.len()),
-            Part::Despawn { .. } | Part::Map(_) => {}
+            Part::Despawn { .. } | Part::Map(_) | Part::Checkpoint => {}
             Part::Event { index, bytes } | Part::Cue { index, bytes } => {
                 let record = self.claim(Topic::Declared(*index), bytes.len() + 2);
                 (record.private, record.payload) = (next_event_is_private(), Some(bytes.clone()));

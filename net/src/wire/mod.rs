@@ -56,6 +56,7 @@ pub(crate) enum ToHost {
     Emulate(Emulation),
     Ping(u32),
     Call(Bytes),
+    ReachedCheckpoint,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -190,3 +190,15 @@ fn a_game_whose_tick_panics_ends_the_session_cleanly() {
     assert_eq!((party.host.state(), party.host.errors()[0].code()), (State::Idle, "unavailable"));
     assert_eq!(guest.errors(), [SessionError::HostLeft]);
 }
+
+#[test]
+fn a_checkpoint_says_when_guests_hold_the_state() {
+    let party = Party::new();
+    let guest = party.guest("Bo");
+    party.emulate("rtt=100,rate=1000");
+    party.host.change_world(|world| world.edit::<Bulk>().0 = noise(1, 200_000)).unwrap();
+    party.host.checkpoint();
+    assert_eq!(party.host.snapshot().online.guests_behind, [slot(1)]);
+    party.until(5.0, || party.host.snapshot().online.guests_behind.is_empty());
+    party.assert_in_step(&guest);
+}

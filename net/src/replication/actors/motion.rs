@@ -114,12 +114,14 @@ pub(crate) struct Playout {
     /// For recent frames: arrival time minus the tick's time, in seconds.
     lateness: VecDeque<f64>,
     offset: Option<f64>,
+    last_tick: u32,
+    /// Until this tick the link counts as one that loses frames.
+    wary_until: u32,
 }
 
 impl Playout {
     const FRAMES_KEPT: usize = 45;
-    /// Two frames, so that one can be lost unseen.
-    const MARGIN: f64 = 2.0 * FRAME_TICKS as f64 / 30.0;
+    const WARY_TICKS: u32 = 600;
     /// The offset moves by at most this much a frame, which looks like a 6% change of speed.
     const SLEW: f64 = 0.004;
 
@@ -132,7 +134,14 @@ impl Playout {
         }
         self.lateness.truncate(Self::FRAMES_KEPT - 1);
         self.lateness.push_front(lateness);
-        let target = self.lateness.iter().copied().fold(f64::MIN, f64::max) + Self::MARGIN;
+        // A longer gap is more likely a world at rest than loss.
+        if (2..=3).contains(&(tick.wrapping_sub(self.last_tick) / FRAME_TICKS)) {
+            self.wary_until = tick.saturating_add(Self::WARY_TICKS);
+        }
+        self.last_tick = tick;
+        // One frame can always be lost unseen, and two in a row on a link that has lost any.
+        let margin = TICK * FRAME_TICKS * if tick < self.wary_until { 3 } else { 2 };
+        let target = self.lateness.iter().copied().fold(f64::MIN, f64::max) + margin.as_secs_f64();
         let offset =
             self.offset.map_or(target, |old| old + (target - old).clamp(-Self::SLEW, Self::SLEW));
         self.offset = Some(offset);

@@ -61,6 +61,12 @@ impl Session {
         self.act_online(|core| core.search(Some(time), None))
     }
 
+    /// Ends a search or a join now as if its time had run out, and gives the error that the
+    /// [`Event::Error`](crate::Event::Error) will have. With neither running, it does nothing.
+    pub fn give_up(&self) -> Option<SessionError> {
+        self.act(Core::give_up)
+    }
+
     /// Keeps the snapshot's list of sessions current in the background, beside any request.
     pub fn set_browsing(&self, browsing: bool) -> Result<(), SessionError> {
         if self.shared.lock().online.browsing == browsing {
@@ -85,6 +91,12 @@ impl Session {
     /// Leaves the lobby and starts the game. Later arrivals drop in.
     pub fn start(&self) -> Result<(), SessionError> {
         self.change_lobby(|lobby| lobby.playing = true)
+    }
+
+    /// Asks every guest to say when it holds the state as it is now. Until it has, it is among
+    /// the snapshot's [`guests_behind`](super::OnlineStatus::guests_behind).
+    pub fn checkpoint(&self) {
+        self.act(|core| core.as_host(super::Host::send_checkpoints));
     }
 
     /// Opens or closes the session to new players. Those whose seat is held can still return.

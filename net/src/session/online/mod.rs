@@ -124,7 +124,10 @@ impl Online {
         snapshot.online.sessions = self.browser.listings();
         snapshot.online.emulation = self.plan.rules();
         match &self.activity {
-            Activity::Hosting(host) => snapshot.online.hosting = Some(host.hosting.clone()),
+            Activity::Hosting(host) => {
+                snapshot.online.hosting = Some(host.hosting.clone());
+                snapshot.online.guests_behind = host.guests_behind();
+            }
             Activity::Visiting(guest, _) => guest.describe(context, snapshot),
             _ => {}
         }

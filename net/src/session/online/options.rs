@@ -121,6 +121,9 @@ pub struct OnlineStatus {
     pub sessions: Vec<Listing>,
     /// How guests reach this host.
     pub hosting: Option<Hosting>,
+    /// On a host, the guests who are still joining or have not reached the last
+    /// [`checkpoint`](crate::Session::checkpoint).
+    pub guests_behind: Vec<crate::Slot>,
     /// How far a join or a reconnect has come.
     pub joining: Option<JoinProgress>,
     /// The rules of this machine's emulator. Later ones override earlier ones.

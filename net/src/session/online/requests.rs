@@ -174,6 +174,21 @@ impl Core {
         context.set_state(State::Searching);
     }
 
+    pub(super) fn give_up(&mut self) -> Option<SessionError> {
+        let Self { online, context, .. } = self;
+        let error = match &mut online.activity {
+            Activity::Searching(search) => search.not_found(),
+            Activity::Visiting(guest, _) => {
+                let error = guest.out_of_time()?;
+                guest.finish(context, &mut online.orders, Some(&error));
+                error
+            }
+            _ => return None,
+        };
+        self.fail(error.clone());
+        Some(error)
+    }
+
     fn fail(&mut self, error: SessionError) {
         self.online.orders.push(Order::Release);
         self.context.emit(Event::Error(error));

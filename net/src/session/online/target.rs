@@ -31,6 +31,23 @@ impl Target {
         target
     }
 
+    /// The error for when nothing answered: what was tried, and the likely cause.
+    pub(crate) fn unreachable(&self) -> SessionError {
+        let is_local = !self.addresses.is_empty()
+            && self.addresses.iter().all(|address| address.ip().is_loopback());
+        let (tried, likely_cause) = match self.to_string() {
+            tried if tried.is_empty() => {
+                ("the host".into(), "It gave no address that works from here.")
+            }
+            tried if is_local => (tried, "Nothing on this machine is hosting on that port."),
+            tried => (
+                tried,
+                "The host may have left, be on another network, or have a firewall that blocks UDP on that port.",
+            ),
+        };
+        SessionError::Unreachable { tried: tried.into(), likely_cause: likely_cause.into() }
+    }
+
     /// Adds addresses. When there are too many, the oldest go.
     pub(crate) fn learn(&mut self, addresses: &[SocketAddr]) {
         self.addresses.retain(|known| !addresses.contains(known));

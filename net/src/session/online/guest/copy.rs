@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 
+use super::choices::Choices;
 use crate::{
     ActorId, CodecError, Event, Lobby, Presence, Scope, Slot, Snapshot, TypeIndex, World,
     codec::{self, varint::Reader},
@@ -27,6 +28,7 @@ pub(super) struct WorldCopy {
     ack_sent: FrameAck,
     last_input: u32,
     prediction: Prediction,
+    choices: Choices,
     motion: Motion,
     playout: Playout,
     unconfirmed: BTreeSet<TypeIndex>,
@@ -57,6 +59,7 @@ impl WorldCopy {
             frames,
             last_input: 0,
             prediction: Prediction::default(),
+            choices: Choices::default(),
             motion,
             playout: Playout::default(),
             unconfirmed: BTreeSet::new(),
@@ -94,7 +97,26 @@ impl WorldCopy {
                 Arc::make_mut(&mut world.moving).insert(former, actor.clone());
             }
         }
-        self.prediction.reconcile(world, own?, self.frames.authoritative(own?)?, self.last_input)
+        let (own, actor) = (own?, self.frames.authoritative(own?)?);
+        Arc::make_mut(&mut world.moving).insert(own, actor.clone());
+        self.choices.show(world, own);
+        self.prediction.reconcile(world, own, actor, self.last_input)
+    }
+
+    pub fn guess_choice(&mut self, command: u64, index: TypeIndex, bytes: &Bytes) {
+        let own = self.replica.world.as_ref().zip(self.prediction.pawn());
+        if own
+            .and_then(|(world, pawn)| self.choices.guess(world, pawn, command, index, bytes))
+            .is_some()
+        {
+            self.follow_own_pawn();
+        }
+    }
+
+    pub fn settle_choice(&mut self, context: &Context, command: u64, accepted: bool) {
+        if self.choices.settle(command, accepted, context.now) {
+            self.follow_own_pawn();
+        }
     }
 
     /// Takes a frame of moving actors, and returns the bytes spent on each kind.
@@ -129,6 +151,9 @@ impl WorldCopy {
         input: &Bytes,
         shown_at: Duration,
     ) -> Option<ToHost> {
+        if self.choices.expire(context.now) {
+            self.follow_own_pawn();
+        }
         if let (Some(world), Some(pawn)) = (&mut self.replica.world, self.prediction.pawn()) {
             let cues = self.prediction.advance(world, input).unwrap_or_default();
             cues.into_iter().for_each(|cue| context.emit_game_event(cue.index, cue.bytes));
@@ -182,7 +207,7 @@ impl WorldCopy {
                     context.emit_game_event(index, bytes);
                 }
             }
-            Applied::Map(_) | Applied::Result { .. } => {}
+            Applied::Map(_) | Applied::Result { .. } | Applied::Checkpoint => {}
         }
     }
 

@@ -3,6 +3,7 @@
 //! A guest outlives its links. Its commands and the last world that it saw stay with it, while
 //! each attempt gets a fresh socket, so a change of address needs no special case.
 
+mod choices;
 mod copy;
 mod outbox;
 mod play;
@@ -231,6 +232,14 @@ impl Guest {
             Link::Open(_, Step::Receiving(_)) => Some("receiving the world"),
             Link::Open(_, Step::LoadingMap) => Some("loading the map"),
             Link::Open(_, Step::Inside) => None,
+        }
+    }
+
+    /// What to say if the wait is ended now. None once inside.
+    pub fn out_of_time(&self) -> Option<SessionError> {
+        match self.link {
+            Link::Open(..) => self.waiting_for().map(|what| SessionError::Timeout(what.into())),
+            _ => Some(self.target.unreachable()),
         }
     }
 

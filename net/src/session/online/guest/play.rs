@@ -48,6 +48,9 @@ impl Guest {
     ) -> Result<(), Refusal> {
         self.require_seat()?;
         let message = self.outbox.add(context.now, id, index, bytes)?;
+        if let (Some(copy), ToHost::Command { number, bytes, .. }) = (&mut self.copy, &message) {
+            copy.guess_choice(*number, index, bytes);
+        }
         self.send(context, orders, Lane::Control, &message);
         Ok(())
     }

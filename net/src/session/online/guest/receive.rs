@@ -90,7 +90,7 @@ impl Guest {
             FromHost::Bye(reason) => return Err(reason.unwrap_or(SessionError::HostLeft)),
             FromHost::Update(update) => {
                 let applied = replica.receive(update, bytes.len()).map_err(unreadable)?;
-                self.announce(context, applied, false);
+                self.announce(context, orders, applied, false);
             }
             FromHost::World(image) => self.take_world(context, orders, *image)?,
             FromHost::Lobby(lobby) => self.take_lobby(context, *lobby)?,
@@ -207,9 +207,9 @@ impl Guest {
         let already_loaded = self.loaded_map.as_ref() == Some(&map);
         if must_load && !already_loaded {
             self.loaded_map = None;
-            context.emit(Event::LoadMap(map));
+            context.load_map(map);
         }
-        self.announce(context, applied, true);
+        self.announce(context, orders, applied, true);
         self.outbox.abandon_before(context, self.outbox.host_expects);
         if !must_load || already_loaded {
             self.map_loaded(context, orders);
@@ -217,20 +217,28 @@ impl Guest {
         Ok(())
     }
 
-    fn announce(&mut self, context: &mut Context, applied: Vec<Applied>, is_baseline: bool) {
-        let Some(copy) = &mut self.copy else { return };
+    fn announce(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        applied: Vec<Applied>,
+        is_baseline: bool,
+    ) {
         for applied in applied {
+            let Some(copy) = &mut self.copy else { return };
             match applied {
+                Applied::Checkpoint => {
+                    self.send(context, orders, Lane::Control, &ToHost::ReachedCheckpoint)
+                }
                 Applied::Result { command, outcome } => {
+                    copy.settle_choice(context, command, outcome.is_ok());
                     self.outbox.finish(
                         context,
                         command,
                         outcome.map_or_else(CommandOutcome::Rejected, |()| CommandOutcome::Applied),
                     );
                 }
-                Applied::Map(map) if context.game.hooks().loads_maps && copy.world().is_some() => {
-                    context.emit(Event::LoadMap(map))
-                }
+                Applied::Map(map) if copy.world().is_some() => context.load_map(map),
                 applied => copy.announce(context, applied, is_baseline),
             }
         }

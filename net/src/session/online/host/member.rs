@@ -30,6 +30,7 @@ pub(super) struct Member {
     pub must_load_by: Option<Duration>,
     /// Whether its seat is worth holding if the link breaks.
     pub had_seat: bool,
+    pub checkpoints_owed: u32,
     /// How far an observer has been fed.
     pub fed: Cursor,
     messages: Allowance,
@@ -65,6 +66,7 @@ impl Member {
             outlet,
             must_load_by: Some(context.now + context.settings.timeout),
             had_seat: false,
+            checkpoints_owed: 0,
             fed: Cursor::default(),
             messages: Allowance::per_second(limits::MESSAGES_PER_SECOND),
             commands: Allowance::per_second(limits::COMMANDS_PER_SECOND),
@@ -189,6 +191,10 @@ impl Host {
                 if let Some(queue) = venue.stage.inputs.get_mut(&slot).filter(|_| loaded) {
                     queue.receive(first, &runs).map_err(unreadable)?;
                 }
+            }
+            (ToHost::ReachedCheckpoint, _) if member.checkpoints_owed > 0 => {
+                member.checkpoints_owed -= 1;
+                venue.context.changed = true;
             }
             (ToHost::Ack(ack), _) => member.outlet.acknowledge(ack),
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,

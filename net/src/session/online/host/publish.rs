@@ -73,6 +73,20 @@ impl Host {
         }
     }
 
+    pub fn send_checkpoints(&mut self, venue: &mut Venue) {
+        for member in self.members.values_mut().filter(|member| member.slot().is_some()) {
+            let update = member.outlet.checkpoint();
+            member.checkpoints_owed += 1;
+            member.send_update(venue, update, &|_| false);
+        }
+    }
+
+    pub fn guests_behind(&self) -> Vec<Slot> {
+        let is_behind =
+            |member: &&Member| member.checkpoints_owed > 0 || member.must_load_by.is_some();
+        self.members.values().filter(is_behind).filter_map(Member::slot).collect()
+    }
+
     pub fn send_frames(&mut self, venue: &mut Venue) {
         let Venue { stage, context, orders, .. } = venue;
         if !stage.authority.world.tick.is_multiple_of(FRAME_TICKS) {

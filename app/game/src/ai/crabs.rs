@@ -1,0 +1,138 @@
+//! Roaming enemies. They chase a player whom they see, pinch, and go home.
+
+use partyline_net::{ActorId, CharacterId, TICKS_PER_SECOND, World, WorldMut, coop::notice};
+
+use super::{approach, plan_of, roam, roamers, set_plan, sight};
+use crate::{
+    actors::{Exposure, Held, Mood, Roamer},
+    body::{Body, knock_down},
+    content::{ObjectKind, content},
+    ground::Ground,
+    heading::{Point, distance},
+    rules::{put_near, set_if_changed},
+    state::{Deeds, Party, Plan},
+};
+
+const SIGHT_CM: i32 = 420;
+const SIGHT_OF_A_LANTERN_CM: i32 = 650;
+/// A crab gives up on anyone this far from its home.
+const TERRITORY_CM: i32 = 650;
+const CHASE_CM_PER_TICK: i32 = 8;
+const PINCH_CM: i32 = 55;
+const PINCH_DAMAGE: u16 = 10;
+const STUN_TICKS: u32 = 5 * TICKS_PER_SECOND;
+const SULK_TICKS: u32 = 4 * TICKS_PER_SECOND;
+
+struct Quarry {
+    character: CharacterId,
+    pawn: ActorId,
+    body: Body,
+    seen_within_cm: i32,
+    exposure: Exposure,
+}
+
+/// Companions are left alone, or there would be no sneaking with them.
+fn quarries(world: &World) -> Vec<Quarry> {
+    let quarry = |character| {
+        let pawn = world.pawn_of_character(character)?;
+        let sight = if world.value(pawn) == Some(&Held::Lantern) {
+            SIGHT_OF_A_LANTERN_CM
+        } else {
+            SIGHT_CM
+        };
+        let stealth = world
+            .get::<Party>()
+            .member(character)?
+            .charm_item()
+            .map_or(0, |charm| charm.stealth_percent);
+        let seen_within_cm = if world.controller_of(character).is_some() {
+            sight * (100 - i32::from(stealth)) / 100
+        } else {
+            -1
+        };
+        Some(Quarry {
+            character,
+            pawn,
+            body: *world.value(pawn)?,
+            seen_within_cm,
+            exposure: Exposure::Safe,
+        })
+    };
+    world.game().manifest().character_ids().filter_map(quarry).collect()
+}
+
+pub(crate) fn tick(world: &mut WorldMut) {
+    let (ground, mut quarries) = (Ground::of(world), quarries(world));
+    for (id, crab, origin) in roamers(world, ObjectKind::Crab) {
+        let is_recovering = matches!(plan_of(world, id), Some(Plan::Go { to, until }) if to == origin.at && world.tick() < until);
+        if is_recovering && crab.mood == Mood::Stunned {
+            continue;
+        }
+        let mut seen = Vec::new();
+        for quarry in quarries.iter_mut().filter(|_| !is_recovering) {
+            let (at, gap) = (quarry.body.at(), distance(quarry.body.at(), crab.at));
+            let is_near = gap <= quarry.seen_within_cm
+                && distance(at, origin.at) <= TERRITORY_CM
+                && quarry.body.height() < 200;
+            if !is_near || !sight::is_in_view(ground.zone, at, crab.at) {
+                continue;
+            }
+            if !sight::is_hidden_from(ground.zone, &quarry.body, crab.at) {
+                quarry.exposure = Exposure::Seen;
+                seen.push((gap, at, quarry.character, quarry.pawn));
+            } else if quarry.exposure == Exposure::Safe {
+                quarry.exposure = Exposure::Hidden;
+            }
+        }
+        let moved = match seen.into_iter().min() {
+            Some((gap, _, character, pawn)) if gap <= PINCH_CM && knock_down(world, pawn) => {
+                pinch(world, character, pawn);
+                go_home(world, id, origin.at, SULK_TICKS);
+                crab
+            }
+            Some((_, at, ..)) => Roamer {
+                mood: Mood::Chasing,
+                ..approach(ground, crab, at, CHASE_CM_PER_TICK, Mood::Chasing)
+            },
+            None => roam(world, ground, id, crab, origin.at),
+        };
+        set_if_changed(world, id, moved);
+    }
+    quarries.into_iter().for_each(|quarry| set_if_changed(world, quarry.pawn, quarry.exposure));
+}
+
+/// A crab that is on its way to exactly its home takes no notice of anyone.
+fn go_home(world: &mut WorldMut, crab: ActorId, home: Point, ticks: u32) {
+    set_plan(world, crab, Some(Plan::Go { to: home, until: world.tick() + ticks }));
+}
+
+fn pinch(world: &mut WorldMut, character: CharacterId, pawn: ActorId) {
+    let (Some(member), Some(full)) = (
+        world.edit::<Party>().member_mut(character),
+        content().story.members.get(usize::from(character.0)),
+    ) else {
+        return;
+    };
+    let armour = member.charm_item().map_or(0, |charm| charm.armour_percent);
+    member.health = member.health.saturating_sub(PINCH_DAMAGE * (100 - u16::from(armour)) / 100);
+    if member.health == 0 {
+        member.health = full.health;
+        notice::tell(world, None, format!("{} has had enough of crabs, and retreats.", full.name));
+        content()
+            .zone(world.map())
+            .first(ObjectKind::Start)
+            .inspect(|start| put_near(world, pawn, start.at));
+    }
+}
+
+/// Stuns the crabs whose place and height `is_hit` accepts.
+pub(crate) fn stun(world: &mut WorldMut, is_hit: impl Fn(Point, i32) -> bool) {
+    for (id, crab, origin) in roamers(world, ObjectKind::Crab)
+        .into_iter()
+        .filter(|(_, crab, _)| is_hit(crab.at, crab.height))
+    {
+        world.set_value(id, Roamer { mood: Mood::Stunned, ..crab });
+        go_home(world, id, origin.at, STUN_TICKS);
+        world.edit::<Deeds>().crabs_stunned += 1;
+    }
+}

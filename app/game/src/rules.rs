@@ -1,0 +1,173 @@
+//! Setting the world up, its tick, and the game's part in the co-op rules.
+
+use partyline_net::{
+    ActorId, Owner, TICKS_PER_SECOND, WorldMut,
+    coop::{self, Policy, dialog::Dialog, help::HelpSwitches, screen},
+};
+
+use crate::{
+    actors::{Bearing, Busy, Exposure, Hat, Held, Mood, Opened, Origin, Roamer},
+    ai,
+    body::Body,
+    commands::is_within_reach,
+    content::{ObjectKind, content, tile_at},
+    ground::Ground,
+    heading::{Heading, Point},
+    state::{Director, Explored, Party, Time},
+    story,
+};
+
+const SIGHT_TILES: i32 = 7;
+const TICKS_BETWEEN_LOOKS: u32 = 10;
+
+pub(crate) struct Rules;
+
+impl Policy for Rules {
+    fn arrive(&self, world: &mut WorldMut, _: &str) {
+        // Whoever began in the caves comes out behind the harbour's gate, and must get through.
+        if Ground::of(world).zone.first(ObjectKind::Arrival).is_some()
+            && story::has_flag(world, "gate_open")
+        {
+            return enter_zone(world, ObjectKind::Arrival);
+        }
+        enter_zone(world, ObjectKind::Start);
+    }
+
+    fn bring_back(&self, world: &mut WorldMut, pawn: ActorId, beside: ActorId) {
+        if let Some(at) = world.value::<Body>(beside).map(Body::at) {
+            put_near(world, pawn, at);
+        }
+    }
+
+    fn dialog_answered(&self, world: &mut WorldMut, dialog: &Dialog, option: Option<usize>) {
+        story::page_answered(world, dialog, option);
+    }
+}
+
+/// Stands a member on the same floor as a point, a little apart from where the others would be put.
+pub(crate) fn put_near(world: &mut WorldMut, member: ActorId, point: Point) {
+    let ground = Ground::of(world);
+    let Some(height) = ground.support(point) else { return };
+    let rank = world.moving::<Body>().position(|(id, _)| id == member).unwrap_or(0);
+    let aside = ground.slide(point, [[-60, -40], [60, -40], [-60, 60], [60, 60]][rank % 4], height);
+    world.set_value(
+        member,
+        Body::standing(if ground.support(aside) == Some(height) { aside } else { point }, height),
+    );
+}
+
+/// Changes a value only if it differs, so that an actor at rest is not encoded again.
+pub(crate) fn set_if_changed<V: partyline_net::Data + Clone + PartialEq>(
+    world: &mut WorldMut,
+    id: ActorId,
+    value: V,
+) {
+    if world.value(id) != Some(&value) {
+        world.set_value(id, value);
+    }
+}
+
+fn enter_zone(world: &mut WorldMut, entrance: ObjectKind) {
+    let zone = content().zone(world.map());
+    world
+        .moving::<Roamer>()
+        .map(|(id, _)| id)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|id| world.despawn(id));
+    world.edit::<Director>().plans.clear();
+    for object in &zone.objects {
+        let kind = match object.kind {
+            ObjectKind::Crab => "crab",
+            ObjectKind::Villager => "villager",
+            ObjectKind::Person | ObjectKind::Spirit => "person",
+            _ => continue,
+        };
+        world.spawn(kind).with(Origin(object.number)).with(Roamer {
+            at: object.at,
+            height: object.height,
+            facing: Heading::SOUTH,
+            mood: Mood::Resting,
+        });
+    }
+    let members: Vec<_> = world.moving::<Body>().map(|(id, _)| id).collect();
+    if let Some(entrance) = zone.first(entrance) {
+        members.into_iter().for_each(|member| put_near(world, member, entrance.at));
+    }
+}
+
+pub(crate) fn start(world: &mut WorldMut) {
+    world.edit::<Director>().code = world.random("lock").between(100, 999) as u16;
+    for character in world.game().manifest().character_ids() {
+        let member = world
+            .spawn("member")
+            .owned_by(Owner::Character(character))
+            .with(Body::standing([0, 0], 0));
+        member
+            .with(Held::Nothing)
+            .with(Hat::None)
+            .with(Bearing::AtEase)
+            .with(Exposure::Safe)
+            .with(Busy(false))
+            .with(HelpSwitches { gives: true, gets: true });
+    }
+    for object in content().zones.iter().flat_map(|zone| &zone.objects) {
+        let kind = match object.kind {
+            ObjectKind::Chest => "chest",
+            ObjectKind::Gate => "gate",
+            _ => continue,
+        };
+        world.spawn(kind).with(Origin(object.number)).with(Opened(false));
+    }
+    enter_zone(world, ObjectKind::Start);
+}
+
+pub(crate) fn tick(world: &mut WorldMut) {
+    if world.tick().is_multiple_of(TICKS_PER_SECOND) {
+        world.edit::<Time>().seconds += 1;
+        if world.get::<Time>().seconds.is_multiple_of(3) {
+            heal(world);
+        }
+    }
+    if world.tick().is_multiple_of(TICKS_BETWEEN_LOOKS) {
+        explore(world);
+    }
+    tend_screens(world);
+    ai::companions::tick(world);
+    if !coop::is_input_locked(world) && coop::dialog::current(world).is_none() {
+        ai::crabs::tick(world);
+        ai::villagers::tick(world);
+    }
+}
+
+fn heal(world: &mut WorldMut) {
+    for (member, full) in world.edit::<Party>().members.iter_mut().zip(&content().story.members) {
+        member.health = full.health.min(member.health + 1);
+    }
+}
+
+fn explore(world: &mut WorldMut) {
+    let zone = content().zone(world.map());
+    let around = |[column, row]: [i32; 2]| {
+        let offsets = (-SIGHT_TILES..=SIGHT_TILES)
+            .flat_map(|x| (-SIGHT_TILES..=SIGHT_TILES).map(move |y| [x, y]));
+        offsets
+            .filter(|[x, y]| x * x + y * y <= SIGHT_TILES * SIGHT_TILES)
+            .filter_map(move |[x, y]| zone.index([column + x, row + y]))
+    };
+    let near = world.moving::<Body>().flat_map(|(_, body)| around(tile_at(body.at())));
+    let unseen: Vec<_> =
+        near.filter(|&tile| !world.get::<Explored>().has(zone.number, tile)).collect();
+    unseen.into_iter().for_each(|tile| world.edit::<Explored>().add(zone.number, tile));
+}
+
+/// Closes the screen of anyone who is no longer at it, and shows the others who is busy.
+fn tend_screens(world: &mut WorldMut) {
+    for (member, body) in world.moving::<Body>().map(|(id, body)| (id, *body)).collect::<Vec<_>>() {
+        let slot = world.actor(member).and_then(|actor| world.owner_of(actor));
+        let source = slot.and_then(|slot| screen::current(world, slot)).map(|screen| screen.source);
+        let is_busy = source.is_some_and(|source| is_within_reach(world, &body, source));
+        slot.filter(|_| !is_busy).into_iter().for_each(|slot| screen::close(world, slot));
+        set_if_changed(world, member, Busy(is_busy));
+    }
+}

@@ -1,0 +1,129 @@
+//! What a player can ask for, and what comes back. Screens, the console and scripts all make the
+//! same actions.
+
+use std::time::Duration;
+
+use partyline_net::{
+    CharacterId, Emulation, Event, HostOptions, JoinOptions, SessionError, Slot, Snapshot, Target,
+    WorldOptions,
+};
+
+use crate::{Preferences, Stats};
+
+/// Something for a [`Controller`](crate::Controller) to do. Most are the [`Session`](partyline_net::Session)
+/// method of the same name.
+#[derive(Clone)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is explained by the session method that it calls")]
+pub enum Action {
+    PlaySolo(WorldOptions),
+    Host(HostOptions),
+    Join(Target, JoinOptions),
+    QuickJoin {
+        label: Option<String>,
+        search_for: Option<Duration>,
+        options: JoinOptions,
+    },
+    /// Hosts a new game that is not saved, with a bot on this seat and three bot guests.
+    Demo,
+    /// Leaves the session, if there is one, and then does this.
+    LeaveAnd(Box<Action>),
+    Leave,
+    Quit,
+    Start,
+    Ready(bool),
+    ChooseCharacter(CharacterId),
+    AddBot,
+    SetBot(bool),
+    Say(String),
+    Notify(String),
+    Kick(Slot),
+    Ban(Slot),
+    RemoveObserver(u8),
+    OpenToPlayers(bool),
+    OpenToObservers(bool),
+    ObserversMayEmulate(bool),
+    SharePrivate(bool),
+    /// Sets this machine's emulator.
+    Emulate(Emulation),
+    EmulateOnHost(Emulation),
+    Save,
+    PretendMultiplayer(bool),
+    PretendGuest(bool),
+    SetPreferences(Box<Preferences>),
+    /// Asks for an [`Output::Status`].
+    Status,
+    /// Measures for this long, and gives an [`Output::Stats`].
+    Stats(Duration),
+    LogTraffic(bool),
+    LogCorrections(bool),
+    /// Asks for an [`Output::ShowLobby`].
+    ShowLobby,
+    /// Lists the console's commands.
+    Help,
+    /// Prints the invite.
+    Invite,
+    /// One of the game's own console commands: its name and its arguments.
+    Game(String, String),
+}
+
+impl Action {
+    pub(crate) fn starts_a_session(&self) -> bool {
+        matches!(
+            self,
+            Self::PlaySolo(_)
+                | Self::Host(_)
+                | Self::Join(..)
+                | Self::QuickJoin { .. }
+                | Self::Demo
+        )
+    }
+}
+
+/// Something for a front end to show.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Output {
+    /// The session said this.
+    Event(Event),
+    /// An action could not be done. The session is as it was.
+    Refused(SessionError),
+    /// The answer to a console command.
+    Answer(String),
+    /// A line of the traffic or correction log.
+    Log(String),
+    /// The answer to `status`: the session, and the same in words.
+    Status(Box<Snapshot>, String),
+    /// The answer to `stats`.
+    Stats(Stats),
+    /// The lobby screen was asked for.
+    ShowLobby,
+}
+
+impl Output {
+    /// It in words, unless it is too frequent or too slight for a person to read.
+    pub fn describe(&self) -> Option<String> {
+        Some(match self {
+            Self::Answer(text) | Self::Log(text) | Self::Status(_, text) => text.clone(),
+            Self::Stats(stats) => stats.to_string(),
+            Self::Refused(error) | Self::Event(Event::Error(error)) => format!("Error: {error}"),
+            Self::Event(Event::State(state)) => format!("Now {state}."),
+            Self::Event(Event::Hosting { port, invite }) => {
+                format!("Hosting on port {port}. Invite: {invite}")
+            }
+            Self::Event(Event::Joined { slot, .. }) => format!("Joined in slot {slot}."),
+            Self::Event(Event::Observing) => "Observing.".into(),
+            Self::Event(Event::RolledBack) => {
+                "The host restarted from its last save. What happened since then is undone.".into()
+            }
+            Self::Event(Event::PlayerJoined { slot, name }) => format!("{name} is in slot {slot}."),
+            Self::Event(Event::PlayerLeft { slot, name, .. }) => {
+                format!("{name} is gone from slot {slot}.")
+            }
+            Self::Event(Event::Chat { name, text, .. }) => format!("{name}: {text}"),
+            Self::Event(Event::Notice(text)) => text.to_string(),
+            Self::Event(Event::Saved) => "Saved.".into(),
+            Self::Event(_) | Self::ShowLobby => return None,
+        })
+    }
+}

@@ -1,0 +1,326 @@
+//! Carries out actions on a session, for a window or for a headless run.
+
+use std::time::Duration;
+
+use partyline_inspector::model::Model;
+use partyline_net::{
+    CommandOutcome, Event, Pretend, SaveSlot, Session, SessionError, State, WorldOptions,
+};
+
+use crate::{
+    Action, GameConsole, Output, Profile, Script,
+    console::{self, Logs, Measurement},
+    demo,
+};
+
+/// How often a script that is waiting is looked at.
+const POLL: Duration = Duration::from_millis(20);
+const MOST_TYPED_LINES: usize = 4096;
+
+fn invalid(why: impl AsRef<str>) -> SessionError {
+    SessionError::Invalid(why.as_ref().into())
+}
+
+enum Demo {
+    Off,
+    Starting,
+    Running(demo::Guests),
+}
+
+/// A session, its player's profile, and the console.
+pub struct Controller {
+    // Before the profile, so that the last save is written while the profile is still locked.
+    session: Session,
+    profile: Profile,
+    console: Box<dyn GameConsole>,
+    model: Model,
+    /// A script's pauses do not hold up what is typed.
+    script: Script,
+    typed: Script,
+    after_leaving: Option<Action>,
+    measurements: Vec<Measurement>,
+    logs: Logs,
+    password: Option<String>,
+    outputs: Vec<Output>,
+    game_is_busy: bool,
+    wants_to_quit: bool,
+    demo: Demo,
+}
+
+impl Controller {
+    /// Takes over a session that was made with the profile's [settings](Profile::settings).
+    pub fn new(session: Session, profile: Profile, console: impl GameConsole + 'static) -> Self {
+        let (model, script, typed, after_leaving, measurements, logs) = Default::default();
+        let (password, outputs, game_is_busy, wants_to_quit) = Default::default();
+        let console = Box::new(console);
+        Self {
+            session,
+            profile,
+            console,
+            model,
+            script,
+            typed,
+            after_leaving,
+            measurements,
+            logs,
+            password,
+            outputs,
+            game_is_busy,
+            wants_to_quit,
+            demo: Demo::Off,
+        }
+    }
+
+    /// The session.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// The player's profile.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// What the inspector knows.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The save of the game that the player starts from the window.
+    pub fn save_slot(&self) -> SaveSlot {
+        self.profile.save_slot(&self.session.game().manifest().game_id)
+    }
+
+    /// Sets the password for each host and join that names none.
+    pub fn set_password(&mut self, password: Option<String>) {
+        self.password = password;
+    }
+
+    /// Runs a script, in place of any that is running.
+    pub fn run_script(&mut self, script: Script) {
+        self.script = script;
+    }
+
+    /// Takes a line that was typed. It runs on the next [`update`](Self::update), in its turn.
+    pub fn type_line(&mut self, line: &str) {
+        match console::parse(line, self.session.game(), &*self.console) {
+            Ok(None) => {}
+            Ok(Some(_)) if !self.has_room_for_lines() => {
+                self.outputs.push(Output::Refused(invalid("Too many commands are waiting.")))
+            }
+            Ok(Some(line)) => self.typed.push(line),
+            Err(why) => self.outputs.push(Output::Refused(invalid(why))),
+        }
+    }
+
+    /// Whether more typed lines can wait their turn.
+    pub fn has_room_for_lines(&self) -> bool {
+        self.typed.len() < MOST_TYPED_LINES
+    }
+
+    /// Whether a command that is still waiting will host or join.
+    pub fn will_start_a_session(&self) -> bool {
+        self.script.will_start_a_session() || self.typed.will_start_a_session()
+    }
+
+    /// Tells the player something.
+    pub fn notify(&mut self, text: &str) {
+        self.outputs.push(Output::Event(Event::Notice(text.into())));
+    }
+
+    /// Whether `quit` was asked for.
+    pub fn wants_to_quit(&self) -> bool {
+        self.wants_to_quit
+    }
+
+    /// How soon [`update`](Self::update) is needed even if the session has nothing new.
+    pub fn next_update_in(&self) -> Option<Duration> {
+        let is_waiting =
+            self.script.len() + self.typed.len() + self.measurements.len() + self.outputs.len() > 0;
+        let is_logging = self.logs.traffic || self.logs.corrections;
+        (is_waiting || is_logging || self.game_is_busy)
+            .then_some(POLL)
+            .into_iter()
+            .chain(self.session.next_step_in())
+            .min()
+    }
+
+    /// Does whatever is due, and returns what there is to show.
+    pub fn update(&mut self) -> Vec<Output> {
+        self.profile.take_warnings().iter().for_each(|warning| self.notify(warning));
+        self.listen();
+        if self.after_leaving.is_some() && self.session.snapshot().state == State::Idle {
+            self.after_leaving.take().into_iter().for_each(|action| self.perform(action));
+        }
+        while !self.wants_to_quit
+            && let Some(action) = self
+                .typed
+                .next_action(&self.session)
+                .or_else(|| self.script.next_action(&self.session))
+        {
+            self.perform(action);
+            self.listen();
+        }
+        self.game_is_busy = self.console.update(&self.session);
+        if let Demo::Running(guests) = &self.demo {
+            guests.tend();
+        }
+        if !self.measurements.is_empty() {
+            let (now, traffic) = (self.session.snapshot().at, self.session.traffic());
+            let ended = self.measurements.extract_if(.., |measurement| measurement.ends <= now);
+            self.outputs
+                .extend(ended.map(|measurement| Output::Stats(measurement.finish(now, traffic))));
+        }
+        std::mem::take(&mut self.outputs)
+    }
+
+    fn listen(&mut self) {
+        for event in self.session.events() {
+            self.console.on_event(&self.session, &event);
+            match (&event, &self.demo) {
+                (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _) => {
+                    self.notify("It is not known whether your last action took effect.")
+                }
+                (Event::Hosting { invite, .. }, Demo::Starting) => {
+                    match demo::Guests::join(self.session.game(), invite) {
+                        Ok(guests) => self.demo = Demo::Running(guests),
+                        Err(error) => self.outputs.push(Output::Refused(error)),
+                    }
+                }
+                (Event::State(State::Idle), Demo::Starting | Demo::Running(_)) => {
+                    self.demo = Demo::Off;
+                    self.session.set_bot(false).ok();
+                }
+                _ => {}
+            }
+            self.outputs.push(Output::Event(event));
+        }
+        self.model.follow(&self.session, |manifest, record| {
+            self.outputs.extend(self.logs.line(manifest, record).map(Output::Log));
+            self.measurements.iter_mut().for_each(|measurement| measurement.add(manifest, record));
+        });
+    }
+
+    /// Does something now. If it cannot be done, an [`Output::Refused`] says why.
+    pub fn perform(&mut self, action: Action) {
+        if let Err(error) = self.try_perform(action) {
+            self.outputs.push(Output::Refused(error));
+        }
+    }
+
+    /// A game from the console has a save of its own, so that it never replaces the player's.
+    fn with_save(&self, mut world: WorldOptions) -> WorldOptions {
+        let scratch = || {
+            self.profile.save_slot(&format!("{}-console", self.session.game().manifest().game_id))
+        };
+        world.save = world.save.or_else(|| Some(scratch()));
+        world
+    }
+
+    /// Does something now, or says why it cannot be done.
+    pub fn try_perform(&mut self, mut action: Action) -> Result<(), SessionError> {
+        if let Action::Host(partyline_net::HostOptions { password, .. })
+        | Action::Join(_, partyline_net::JoinOptions { password, .. })
+        | Action::QuickJoin { options: partyline_net::JoinOptions { password, .. }, .. } =
+            &mut action
+        {
+            *password = password.take().or_else(|| self.password.clone());
+        }
+        let session = &self.session;
+        match action {
+            Action::PlaySolo(world) => session.play_solo(self.with_save(world))?,
+            Action::Host(mut options) => {
+                options.world = self.with_save(options.world);
+                session.host(options)?;
+            }
+            Action::Join(target, options) => session.join(target, options)?,
+            Action::QuickJoin { label, search_for, options } => {
+                session.quick_join(label.as_deref(), search_for, options)?
+            }
+            Action::LeaveAnd(action) if session.snapshot().state == State::Idle => {
+                self.try_perform(*action)?
+            }
+            Action::LeaveAnd(action) => {
+                session.leave();
+                self.after_leaving = Some(*action);
+            }
+            Action::Demo => {
+                let mut options = partyline_net::HostOptions::default();
+                (options.label, options.port, options.observers_may_emulate) =
+                    (Some("Demo".into()), Some(0), true);
+                session.host(options).and_then(|()| session.set_bot(true))?;
+                self.demo = Demo::Starting;
+            }
+            Action::Leave => {
+                session.leave();
+                self.after_leaving = None;
+            }
+            Action::Quit => self.wants_to_quit = true,
+            Action::Start => session.start()?,
+            Action::Ready(ready) => session.set_ready(ready)?,
+            Action::ChooseCharacter(character) => session.choose_character(character)?,
+            Action::AddBot => _ = session.add_bot()?,
+            Action::SetBot(playing) => session.set_bot(playing)?,
+            Action::Say(text) => session.say(&text)?,
+            Action::Notify(text) => session.notify(None, &text)?,
+            Action::Kick(slot) => session.kick(slot)?,
+            Action::Ban(slot) => session.ban(slot)?,
+            Action::RemoveObserver(number) => session.remove_observer(number, false)?,
+            Action::OpenToPlayers(open) => session.set_open_to_players(open)?,
+            Action::OpenToObservers(open) => session.set_open_to_observers(open)?,
+            Action::ObserversMayEmulate(allowed) => session.set_observers_may_emulate(allowed)?,
+            Action::SharePrivate(share) => session.set_share_private(share)?,
+            Action::Emulate(emulation) => session.emulate(emulation)?,
+            Action::EmulateOnHost(emulation) => session.emulate_on_host(emulation)?,
+            Action::Save => session.save()?,
+            Action::PretendMultiplayer(on) => session
+                .pretend(Pretend { multiplayer: on.then_some(true), ..session.snapshot().pretend }),
+            Action::PretendGuest(on) => session
+                .pretend(Pretend { authority: on.then_some(false), ..session.snapshot().pretend }),
+            Action::SetPreferences(preferences) => {
+                let renamed = preferences.name != self.profile.preferences().name;
+                session.configure(|settings| {
+                    preferences.apply_to(settings);
+                    if renamed {
+                        settings.name.clone_from(&preferences.name);
+                    }
+                });
+                self.profile
+                    .set_preferences(*preferences)
+                    .map_err(|error| invalid(error.to_string()))?;
+            }
+            Action::Status => {
+                let snapshot = session.snapshot();
+                let text = console::status(
+                    &snapshot,
+                    &self.model,
+                    session.traffic(),
+                    self.console.status(&snapshot),
+                );
+                self.outputs.push(Output::Status(Box::new(snapshot), text));
+            }
+            Action::Stats(time) => self.measurements.push(Measurement::start(
+                session.snapshot().at,
+                time,
+                &self.model,
+                session.traffic(),
+            )),
+            Action::LogTraffic(on) => self.logs.traffic = on,
+            Action::LogCorrections(on) => self.logs.corrections = on,
+            Action::ShowLobby => self.outputs.push(Output::ShowLobby),
+            Action::Help => self.outputs.push(Output::Answer(console::help(&*self.console))),
+            Action::Invite => {
+                let hosting = session
+                    .snapshot()
+                    .online
+                    .hosting
+                    .ok_or_else(|| invalid("Only the host has an invite to give."))?;
+                self.outputs.push(Output::Answer(hosting.invite.to_string()));
+            }
+            Action::Game(name, arguments) => {
+                self.console.run(session, &name, &arguments).map_err(invalid)?
+            }
+        }
+        Ok(())
+    }
+}

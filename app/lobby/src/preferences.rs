@@ -1,0 +1,110 @@
+//! The settings that last, in `settings.toml`.
+
+use std::{ops::RangeInclusive, path::Path, time::Duration};
+
+use partyline_net::Settings;
+use serde::{Deserialize, Serialize};
+
+use crate::{FileError, text_file};
+
+const FORMAT: u32 = 1;
+
+/// What a player can set. A key that is left out of the file has its default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Preferences {
+    format: u32,
+    /// The player's name.
+    pub name: String,
+    /// The size of everything on screen, in percent.
+    pub scale_percent: u32,
+    /// Whether the inspector shows beside the game.
+    pub inspector_panel: bool,
+    /// The longest that creating, searching or joining may take.
+    pub timeout_seconds: u32,
+    /// How long a dropped guest tries to get back, and how long a host holds its seat.
+    pub reconnect_seconds: u32,
+    /// The time between autosaves.
+    pub autosave_seconds: u32,
+    /// A section larger than this is named in the log.
+    pub large_section_kb: u32,
+    /// Keys that this version does not know are kept for one that does.
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            name: String::new(),
+            scale_percent: 100,
+            inspector_panel: false,
+            timeout_seconds: 15,
+            reconnect_seconds: 120,
+            autosave_seconds: 60,
+            large_section_kb: 256,
+            unknown: toml::Table::new(),
+        }
+    }
+}
+
+impl Preferences {
+    /// Also gives a warning for each key that means nothing.
+    pub(crate) fn load(path: &Path) -> Result<(Self, Vec<FileError>), FileError> {
+        let text = text_file::read(path)?.unwrap_or_default();
+        let line_at =
+            |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        let line_of = |key: &str| {
+            text.lines().position(|line| line.trim_start().starts_with(key)).map(|index| index + 1)
+        };
+        let loaded: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
+            FileError::new(path, error.span().map(|span| line_at(span.start)), error.message())
+        })?;
+        let ranges: [(&str, u32, RangeInclusive<u32>); 5] = [
+            ("scale_percent", loaded.scale_percent, 50..=300),
+            ("timeout_seconds", loaded.timeout_seconds, 1..=3600),
+            ("reconnect_seconds", loaded.reconnect_seconds, 1..=86_400),
+            ("autosave_seconds", loaded.autosave_seconds, 1..=86_400),
+            ("large_section_kb", loaded.large_section_kb, 1..=16_384),
+        ];
+        if let Some((key, value, range)) =
+            ranges.into_iter().find(|(_, value, range)| !range.contains(value))
+        {
+            return Err(FileError::new(
+                path,
+                line_of(key),
+                format!("`{key}` takes {} to {}, not {value}", range.start(), range.end()),
+            ));
+        }
+        let warnings = loaded
+            .unknown
+            .keys()
+            .map(|key| {
+                FileError::new(
+                    path,
+                    line_of(key),
+                    format!("there is no setting `{key}`, so it is ignored"),
+                )
+            })
+            .collect();
+        Ok((loaded, warnings))
+    }
+
+    pub(crate) fn store(&self, path: &Path) -> Result<(), FileError> {
+        text_file::write(
+            path,
+            &toml::to_string(self).map_err(|error| FileError::new(path, None, error))?,
+        )
+    }
+
+    /// Everything but the name, which a command line may have overridden.
+    pub(crate) fn apply_to(&self, settings: &mut Settings) {
+        let seconds = |count: u32| Duration::from_secs(count.into());
+        settings.timeout = seconds(self.timeout_seconds);
+        settings.reconnect_time = seconds(self.reconnect_seconds);
+        settings.autosave_interval = seconds(self.autosave_seconds);
+        settings.large_section_bytes = self.large_section_kb as usize * 1000;
+    }
+}

@@ -1,0 +1,268 @@
+//! Profiles: a player's key, settings and saves. A running copy locks its own, so a second copy on
+//! the same machine is simply another player.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use partyline_net::{Identity, SaveSlot, Settings};
+
+use crate::{FileError, Preferences, text_file};
+
+const KEY_FILE_HEADER: &str = "partyline identity 1";
+const MOST_COPIES: usize = 256;
+
+/// Partyline's folder: `PARTYLINE_HOME`, or else the platform's.
+pub fn home() -> Result<PathBuf, FileError> {
+    let platform = || {
+        directories::ProjectDirs::from("", "", "partyline")
+            .map(|folders| folders.data_dir().to_owned())
+    };
+    let chosen =
+        std::env::var_os("PARTYLINE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    chosen.or_else(platform).ok_or_else(|| {
+        FileError::new(
+            Path::new("PARTYLINE_HOME"),
+            None,
+            "there is no home folder, so set this variable",
+        )
+    })
+}
+
+/// One player's files.
+#[derive(Debug)]
+pub struct Profile {
+    name: String,
+    folder: PathBuf,
+    identity: Identity,
+    preferences: Preferences,
+    /// A settings file with a mistake is left for its writer to mend, until there is a new one.
+    settings_are_damaged: bool,
+    warnings: Vec<String>,
+    _lock: File,
+}
+
+impl Profile {
+    /// Opens the profile with this name, or else the first that no running copy has locked. A new
+    /// one is made if need be.
+    pub fn open(home: &Path, name: Option<&str>) -> Result<Self, FileError> {
+        let profiles = home.join("profiles");
+        if let Some(name) = name {
+            let is_plain = |c: char| c.is_alphanumeric() || " -_.".contains(c);
+            if name.is_empty()
+                || name.len() > 64
+                || name.starts_with(['.', ' '])
+                || !name.chars().all(is_plain)
+            {
+                return Err(FileError::new(
+                    &profiles,
+                    None,
+                    format!(
+                        "{name:?} is not a profile name: use letters, digits, spaces and dashes"
+                    ),
+                ));
+            }
+            let in_use = || {
+                FileError::new(
+                    &profiles.join(name),
+                    None,
+                    "another copy is using this profile. Close it, or choose another",
+                )
+            };
+            return Self::try_open(&profiles, name, name)?.ok_or_else(in_use);
+        }
+        let mut numbered = (1..=MOST_COPIES).map(|number| {
+            Self::try_open(&profiles, &format!("player-{number}"), &format!("Player {number}"))
+        });
+        numbered
+            .find_map(Result::transpose)
+            .unwrap_or_else(|| Err(FileError::new(&profiles, None, "every profile is in use")))
+    }
+
+    fn try_open(profiles: &Path, name: &str, player_name: &str) -> Result<Option<Self>, FileError> {
+        let folder = profiles.join(name);
+        let failed = |error| FileError::new(&folder, None, error);
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::create(folder.join("lock")))
+            .map_err(failed)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) => return Err(failed(error)),
+        }
+        let mut warnings = Vec::new();
+        let identity = load_identity(&folder.join("identity.key"), &mut warnings)?;
+        let loaded = Preferences::load(&folder.join("settings.toml"));
+        let settings_are_damaged = loaded.is_err();
+        let (mut preferences, unknown_keys) = loaded.unwrap_or_else(|error| {
+            warnings.push(format!("{error}. The default settings are used for now."));
+            Default::default()
+        });
+        warnings.extend(unknown_keys.iter().map(ToString::to_string));
+        if preferences.name.trim().is_empty() {
+            preferences.name = player_name.into();
+        }
+        Ok(Some(Self {
+            name: name.into(),
+            folder,
+            identity,
+            preferences,
+            settings_are_damaged,
+            warnings,
+            _lock: lock,
+        }))
+    }
+
+    /// The profile's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where its files are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The settings that last.
+    pub fn preferences(&self) -> &Preferences {
+        &self.preferences
+    }
+
+    /// The settings for this player's session.
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::new(&self.preferences.name);
+        settings.identity = self.identity.clone();
+        self.preferences.apply_to(&mut settings);
+        settings
+    }
+
+    /// The save with this name, such as a game's id.
+    pub fn save_slot(&self, name: &str) -> SaveSlot {
+        let plain: String =
+            name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+        SaveSlot::file(self.folder.join("saves").join(format!("{plain}.save")))
+    }
+
+    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    pub(crate) fn set_preferences(&mut self, preferences: Preferences) -> Result<(), FileError> {
+        let path = self.folder.join("settings.toml");
+        self.preferences = preferences;
+        if self.settings_are_damaged && path.exists() {
+            self.warnings.push(format!(
+                "The settings file with the mistake was kept as {}.",
+                text_file::keep_aside(&path)?.display()
+            ));
+        }
+        self.settings_are_damaged = false;
+        self.preferences.store(&path)
+    }
+}
+
+fn parse_identity(text: &str) -> Option<Identity> {
+    let hex = text.trim().strip_prefix(KEY_FILE_HEADER)?.trim();
+    let bytes: Option<Vec<u8>> = (0..hex.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok())
+        .collect();
+    bytes?.try_into().ok().map(Identity::from_secret)
+}
+
+fn load_identity(path: &Path, warnings: &mut Vec<String>) -> Result<Identity, FileError> {
+    if path.exists() {
+        let bytes = fs::read(path).map_err(|error| FileError::new(path, None, error))?;
+        if let Some(identity) = text_file::decode(&bytes).as_deref().and_then(parse_identity) {
+            return Ok(identity);
+        }
+        let aside = text_file::keep_aside(path)?;
+        warnings.push(format!(
+            "The key file was damaged, and is kept as {}. Hosts will see a new player.",
+            aside.display()
+        ));
+    }
+    let identity = Identity::generate();
+    let hex: String = identity.secret().iter().map(|byte| format!("{byte:02x}")).collect();
+    text_file::write(path, &format!("{KEY_FILE_HEADER}\n{hex}\n")).map(|()| identity)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_copy_takes_the_next_profile_and_a_key_lasts() {
+        let home = tempfile::tempdir().unwrap();
+        let (first, second) =
+            (Profile::open(home.path(), None).unwrap(), Profile::open(home.path(), None).unwrap());
+        assert_eq!([first.settings().name, second.settings().name], ["Player 1", "Player 2"]);
+        assert!(
+            Profile::open(home.path(), Some("player-2"))
+                .unwrap_err()
+                .to_string()
+                .contains("another copy")
+        );
+        assert!(Profile::open(home.path(), Some("../elsewhere")).is_err());
+        let key = first.identity.key();
+        assert_ne!(key, second.identity.key());
+        drop(first);
+        assert_eq!(Profile::open(home.path(), None).unwrap().identity.key(), key);
+    }
+
+    fn with_files(files: &[(&str, &str)]) -> (tempfile::TempDir, Profile) {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("profiles/ash");
+        fs::create_dir_all(&folder).unwrap();
+        files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+        let profile = Profile::open(home.path(), Some("ash")).unwrap();
+        (home, profile)
+    }
+
+    /// These are the first release's formats. Every later one must open them.
+    #[test]
+    fn files_of_format_1_open_and_unknown_settings_are_kept() {
+        let key = format!("partyline identity 1\n{}\n", "07".repeat(32));
+        let (_home, mut profile) = with_files(&[
+            ("identity.key", &key),
+            ("settings.toml", "format = 1\nname = \"Ash\"\ntimeout_seconds = 30\nvolume = 3\n"),
+        ]);
+        assert_eq!(
+            (profile.identity.secret(), profile.settings().timeout.as_secs()),
+            ([7; 32], 30)
+        );
+        assert!(
+            profile.take_warnings()[0]
+                .ends_with("line 4: there is no setting `volume`, so it is ignored")
+        );
+        profile.set_preferences(profile.preferences().clone()).unwrap();
+        assert!(
+            fs::read_to_string(profile.folder().join("settings.toml"))
+                .unwrap()
+                .contains("volume = 3")
+        );
+    }
+
+    #[test]
+    fn a_mistake_names_its_line_and_the_file_is_kept() {
+        for (text, cause) in [
+            ("name = \"Ash\"\ntimeout_seconds = 0", "line 2: `timeout_seconds` takes 1 to"),
+            ("\nscale_percent = \"big\"", "line 2: invalid type"),
+            ("name = Ash", "line 1"),
+        ] {
+            let (_home, mut profile) =
+                with_files(&[("settings.toml", text), ("identity.key", "oops")]);
+            let warnings = profile.take_warnings();
+            assert!(
+                warnings[0].contains("identity.key.damaged-1") && warnings[1].contains(cause),
+                "{warnings:?}"
+            );
+            profile.set_preferences(Preferences::default()).unwrap();
+            assert_eq!(
+                fs::read_to_string(profile.folder().join("settings.toml.damaged-1")).unwrap(),
+                text
+            );
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Files that people write, read however their editor saved them.
+
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use partyline_net::Text;
+
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// A file or folder that cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+pub struct FileError {
+    path: PathBuf,
+    line: Option<usize>,
+    cause: Text,
+}
+
+impl FileError {
+    pub(crate) fn new(path: &Path, line: Option<usize>, cause: impl ToString) -> Self {
+        Self { path: path.into(), line, cause: cause.to_string().into() }
+    }
+}
+
+/// The text with plain line ends, or none if there is no such file.
+pub(crate) fn read(path: &Path) -> Result<Option<String>, FileError> {
+    let mut bytes = Vec::new();
+    match fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+    {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(FileError::new(path, None, error)),
+        Ok(size) if size as u64 > LARGEST_FILE => {
+            Err(FileError::new(path, None, "it is larger than 4 MiB"))
+        }
+        Ok(_) => decode(&bytes)
+            .map(Some)
+            .ok_or_else(|| FileError::new(path, None, "it is not a text file")),
+    }
+}
+
+/// Decodes text in any encoding that an editor or a shell is likely to have written.
+pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
+    // Without a byte order mark, UTF-16 shows by the zero in each of its ASCII characters.
+    let zeros_at = |start| {
+        bytes.iter().skip(start).step_by(2).filter(|byte| **byte == 0).count() * 4 > bytes.len()
+    };
+    let guess: &Encoding = match (zeros_at(0), zeros_at(1)) {
+        (false, true) => UTF_16LE,
+        (true, false) => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    };
+    let (text, _, is_damaged) = guess.decode(bytes);
+    // Files that were joined have a mark in the middle, and DOS ends one with Ctrl-Z.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+    (!is_damaged && !text.contains('\0')).then(|| text.trim_end_matches('\x1a').into())
+}
+
+/// Replaces a file in one step. It is readable by its owner alone.
+pub(crate) fn write(path: &Path, text: &str) -> Result<(), FileError> {
+    let write = || {
+        let mut temporary =
+            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        temporary.write_all(text.as_bytes())?;
+        temporary.as_file().sync_all()?;
+        temporary.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| FileError::new(path, None, format!("it could not be written: {error}")))
+}
+
+/// Renames a damaged file, so that writing a new one loses nothing. Gives its new name.
+pub(crate) fn keep_aside(path: &Path) -> Result<PathBuf, FileError> {
+    let mut names = (1..).map(|number| path.with_added_extension(format!("damaged-{number}")));
+    let aside = names.find(|name| !name.exists()).unwrap_or_default();
+    fs::rename(path, &aside).map(|()| aside).map_err(|error| FileError::new(path, None, error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_reads_alike_however_it_was_saved() {
+        let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
+            text.encode_utf16().flat_map(order).collect::<Vec<_>>()
+        };
+        let saved = [
+            "say café\nquit\n".into(),
+            "\u{feff}say café\r\nquit\r\n".into(),
+            b"say caf\xe9\rquit\r\x1a".to_vec(),
+            utf16("\u{feff}say café\r\nquit\r\n", u16::to_le_bytes),
+            utf16("\u{feff}say café\nquit\n", u16::to_be_bytes),
+            utf16("say café\nquit\n", u16::to_le_bytes),
+        ];
+        saved.iter().for_each(|bytes| {
+            assert_eq!(decode(bytes).as_deref(), Some("say café\nquit\n"), "{bytes:?}")
+        });
+        assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), None);
+    }
+}

@@ -1,0 +1,110 @@
+//! The console tab.
+
+use std::collections::VecDeque;
+
+use egui::{Color32, EventFilter, Key, Modifiers, RichText, ScrollArea, TextEdit, Ui};
+use partyline_inspector::view::{
+    theme::{self, CONTROL_HEIGHT, GRID},
+    widgets::{self, card_in, focus_by_default, split_top},
+};
+use partyline_net::Event;
+
+use super::{Request, Screen};
+use crate::Output;
+
+const LINES_KEPT: usize = 500;
+const HISTORY_KEPT: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Console {
+    lines: VecDeque<(String, Color32)>,
+    typed: String,
+    /// Newest first.
+    history: VecDeque<String>,
+    recalled: Option<usize>,
+}
+
+impl Console {
+    fn print(&mut self, text: String, colour: Color32) {
+        self.lines.drain(..self.lines.len().saturating_sub(LINES_KEPT));
+        self.lines.push_back((text, colour));
+    }
+
+    pub fn take(&mut self, output: &Output) {
+        let colour = match output {
+            Output::Refused(_) | Output::Event(Event::Error(_)) => theme::DANGER,
+            Output::Log(_) | Output::Event(_) => theme::MUTED,
+            _ => theme::TEXT,
+        };
+        output.describe().into_iter().for_each(|text| self.print(text, colour));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        let (log, prompt) =
+            split_top(ui.max_rect(), ui.max_rect().height() - CONTROL_HEIGHT - 2.0 * GRID);
+        let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
+        let scroll = f32::from(pressed(Modifiers::SHIFT, Key::ArrowUp))
+            - f32::from(pressed(Modifiers::SHIFT, Key::ArrowDown));
+        let step = i32::from(pressed(Modifiers::NONE, Key::ArrowUp))
+            - i32::from(pressed(Modifiers::NONE, Key::ArrowDown));
+        card_in(ui, log, |ui| {
+            if self.lines.is_empty() {
+                return widgets::empty_state(
+                    ui,
+                    "The console",
+                    "Type help to list the commands. Scripts and headless runs take the same ones.",
+                );
+            }
+            ScrollArea::vertical().auto_shrink(false).stick_to_bottom(true).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                if scroll != 0.0 {
+                    ui.scroll_with_delta(egui::vec2(0.0, scroll * log.height() / 2.0));
+                }
+                for (text, colour) in &self.lines {
+                    ui.add(
+                        egui::Label::new(RichText::new(text).monospace().color(*colour))
+                            .selectable(true)
+                            .sense(egui::Sense::DRAG),
+                    );
+                }
+            });
+        });
+        if step != 0 {
+            let position = self.recalled.map_or(-1, |position| position as i32) + step;
+            self.recalled = usize::try_from(position.min(self.history.len() as i32 - 1)).ok();
+            self.typed =
+                self.recalled.map(|position| self.history[position].clone()).unwrap_or_default();
+        }
+        widgets::area(ui, prompt, |ui| {
+            let hint = "A command. Up recalls one; Shift and Up scrolls";
+            let edit = TextEdit::singleline(&mut self.typed)
+                .font(egui::TextStyle::Monospace)
+                .hint_text(hint)
+                .background_color(theme::SURFACE);
+            let field = widgets::field(ui, "Console command", ui.available_width(), edit);
+            ui.memory_mut(|memory| {
+                memory.set_focus_lock_filter(
+                    field.id,
+                    EventFilter {
+                        horizontal_arrows: true,
+                        vertical_arrows: true,
+                        ..Default::default()
+                    },
+                )
+            });
+            if step != 0 {
+                // Without a stored cursor, the field puts it at the end.
+                TextEdit::store_state(ui.ctx(), field.id, Default::default());
+            }
+            if widgets::entered(&field) && !self.typed.trim().is_empty() {
+                let line = std::mem::take(&mut self.typed);
+                self.print(format!("> {line}"), theme::ACCENT);
+                self.history.truncate(HISTORY_KEPT);
+                self.history.push_front(line.clone());
+                self.recalled = None;
+                screen.requests.push(Request::Type(line));
+            }
+            focus_by_default(field);
+        });
+    }
+}

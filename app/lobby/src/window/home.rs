@@ -1,0 +1,68 @@
+//! The home screen.
+
+use egui::{Align2, Id, RichText, Ui, vec2};
+use partyline_inspector::view::{
+    theme::{self, BODY, GRID, LEAD},
+    widgets::{area, focus_by_default, muted, split_left, text_in, tile},
+};
+use partyline_net::JoinOptions;
+
+use super::{PlayView, Request, Screen};
+use crate::Action;
+
+pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
+    let game = screen.controller.session().game();
+    let quick_join =
+        Action::QuickJoin { label: None, search_for: None, options: JoinOptions::default() };
+    let mut entries = vec![
+        ("Host", "Open your world to up to three friends", Request::OpenHostForm { solo: false }),
+        ("Quick join", "Join the first session that has room", Request::Do(quick_join)),
+        (
+            "Browse sessions",
+            "Pick one nearby, or paste an invite",
+            Request::OpenBrowser { observing: false },
+        ),
+        (
+            "Observe",
+            "Watch a session and its traffic, with no seat",
+            Request::OpenBrowser { observing: true },
+        ),
+        ("Play solo", "No network. You can host it later", Request::OpenHostForm { solo: true }),
+    ];
+    entries.extend(game.has_bot().then_some((
+        "Demo",
+        "Four bots play while you watch the inspector",
+        Request::Do(Action::Demo),
+    )));
+
+    let (left, right) = split_left(ui.max_rect(), 456.0);
+    view.cover(&ui.painter().with_clip_rect(right), right);
+    area(ui, left.shrink2(vec2(GRID, 0.0)), |ui| {
+        ui.add_space(((left.height() - 620.0) / 2.0).max(0.0));
+        ui.add(
+            egui::Label::new(
+                RichText::new(game.manifest().game_name.as_str()).size(theme::DISPLAY),
+            )
+            .truncate(),
+        );
+        muted(ui, format!("Playing as {}", screen.controller.session().name()));
+        ui.add_space(2.0 * GRID);
+        let height = (ui.available_height() / entries.len() as f32 - GRID).clamp(44.0, 72.0);
+        for (position, (title, detail, request)) in entries.into_iter().enumerate() {
+            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
+            let mut response = tile(ui, Id::unique(("home", title)), rect, title, false);
+            let inner = rect.shrink2(vec2(2.0 * GRID, (height - 52.0).max(0.0) / 2.0));
+            if position == 0 {
+                ui.painter().rect_filled(rect, theme::RADIUS, theme::ACCENT);
+                response = focus_by_default(response);
+            }
+            let [strong, weak] =
+                if position == 0 { [theme::ON_ACCENT; 2] } else { [theme::TEXT, theme::MUTED] };
+            text_in(ui.painter(), inner, Align2::LEFT_TOP, title, LEAD, strong);
+            text_in(ui.painter(), inner, Align2::LEFT_BOTTOM, detail, BODY, weak);
+            if response.clicked() {
+                screen.requests.push(request);
+            }
+        }
+    });
+}

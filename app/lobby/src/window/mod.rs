@@ -1,0 +1,394 @@
+//! The window. Screens read a [`Screen`] and return [`Request`]s; only this module acts on them.
+
+mod browser;
+mod chrome;
+mod console;
+mod dialogs;
+mod focus;
+mod home;
+mod host_form;
+mod play;
+mod room;
+mod seats;
+mod settings;
+
+use std::time::Duration;
+
+use egui::{CentralPanel, Context, Frame, Key, Modifiers, Painter, Rect, Ui};
+use partyline_inspector::view::{EmulatorAccess, Inspector, theme};
+use partyline_net::{CharacterId, Denial, Event, Role, Session, SessionError, Snapshot, State};
+
+use crate::{Action, Controller, Output};
+use chrome::{Tab, Toasts};
+
+/// How often what counts down or streams in is drawn again.
+const LIVE_REFRESH: Duration = Duration::from_millis(250);
+
+/// A game's own picture and controls.
+#[allow(unused_variables, reason = "the names document the methods")]
+pub trait PlayView {
+    /// Draws the game into `ui`. Read the keyboard only if `has_input`.
+    fn show(&mut self, ui: &mut Ui, session: &Session, snapshot: &Snapshot, has_input: bool);
+
+    /// The game is not on screen, so whatever was held is let go.
+    fn hidden(&mut self, session: &Session) {}
+
+    /// Hears each event.
+    fn on_event(&mut self, event: &Event) {}
+
+    /// Closes whatever the game has open, and says whether there was anything. If not, Escape
+    /// opens the menu.
+    fn go_back(&mut self, session: &Session, snapshot: &Snapshot) -> bool {
+        false
+    }
+
+    /// The keys of the game and what they do, for the bar at the bottom.
+    fn hints(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    /// Paints a character, for the lobby.
+    fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {}
+
+    /// Paints the picture on the home screen.
+    fn cover(&self, painter: &Painter, rect: Rect) {}
+}
+
+/// What the lobby tab shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Page {
+    /// The home screen, or the room while there is a game.
+    Front,
+    HostForm,
+    Browser,
+}
+
+enum Request {
+    Do(Action),
+    Show(Tab),
+    OpenHostForm { solo: bool },
+    OpenBrowser { observing: bool },
+    Back,
+    CopyInvite,
+    Type(String),
+}
+
+/// What a screen can read, and where its requests go.
+struct Screen<'a> {
+    controller: &'a Controller,
+    snapshot: &'a Snapshot,
+    requests: Vec<Request>,
+}
+
+impl Screen<'_> {
+    fn act(&mut self, action: Action) {
+        self.requests.push(Request::Do(action));
+    }
+}
+
+type Listener = Box<dyn FnMut(&Output, &Session)>;
+
+/// The lobby, the inspector and the console, around a game.
+pub struct Window {
+    controller: Controller,
+    view: Box<dyn PlayView>,
+    tab: Tab,
+    page: Page,
+    /// The tab to show when a game starts, in place of the usual one.
+    first_tab: Option<Tab>,
+    was_playing: bool,
+    is_styled: bool,
+    inspector: Inspector,
+    host_form: host_form::HostForm,
+    browser: browser::Browser,
+    room: room::Room,
+    play: play::Play,
+    console: console::Console,
+    settings: settings::Settings,
+    dialogs: dialogs::Dialogs,
+    focus: focus::Focus,
+    toasts: Toasts,
+    should_close: Box<dyn Fn() -> bool>,
+    listener: Listener,
+}
+
+impl Window {
+    /// A window on the home screen.
+    pub fn new(controller: Controller, view: impl PlayView + 'static) -> Self {
+        Self {
+            controller,
+            view: Box::new(view),
+            tab: Tab::Lobby,
+            page: Page::Front,
+            first_tab: None,
+            was_playing: false,
+            is_styled: false,
+            inspector: Inspector::default(),
+            host_form: Default::default(),
+            browser: Default::default(),
+            room: Default::default(),
+            play: Default::default(),
+            console: Default::default(),
+            settings: Default::default(),
+            dialogs: Default::default(),
+            focus: Default::default(),
+            toasts: Toasts::default(),
+            should_close: Box::new(|| false),
+            listener: Box::new(|_, _| {}),
+        }
+    }
+
+    /// The controller.
+    pub fn controller(&self) -> &Controller {
+        &self.controller
+    }
+
+    /// Closes the window once `should_close` says so. It is asked a few times a second.
+    pub fn close_when(mut self, should_close: impl Fn() -> bool + 'static) -> Self {
+        self.should_close = Box::new(should_close);
+        self
+    }
+
+    /// Shows each output to `listener` too.
+    pub fn on_output(mut self, listener: impl FnMut(&Output, &Session) + 'static) -> Self {
+        self.listener = Box::new(listener);
+        self
+    }
+
+    /// Does something, as a screen would.
+    pub fn perform(&mut self, action: Action) {
+        self.dialogs.note(&action);
+        if let Action::Demo = action {
+            self.first_tab = Some(Tab::Inspector);
+        }
+        match self.controller.try_perform(action.clone()) {
+            Err(error) if action.starts_a_session() => self.dialogs.show_error(error),
+            Err(error) => self.toasts.add(error.to_string()),
+            Ok(()) => {}
+        }
+    }
+
+    /// Opens the window, and returns when it is closed.
+    pub fn run(self) -> eframe::Result {
+        let viewport = egui::ViewportBuilder::default()
+            .with_app_id("partyline")
+            .with_inner_size([1280.0, 800.0])
+            .with_min_inner_size([960.0, 600.0]);
+        eframe::run_native(
+            "Partyline",
+            eframe::NativeOptions { viewport, ..Default::default() },
+            Box::new(|_| Ok(Box::new(self))),
+        )
+    }
+
+    /// Everything but drawing. It also runs while the window is minimised.
+    pub fn update(&mut self, context: &Context) {
+        if !std::mem::replace(&mut self.is_styled, true) {
+            theme::apply(context);
+            // The setting is the one scale, so that the two cannot disagree.
+            context.options_mut(|options| options.zoom_with_keyboard = false);
+            let context = context.clone();
+            self.controller
+                .session()
+                .on_change(move || context.request_repaint_after(Duration::from_millis(30)));
+        }
+        for output in self.controller.update() {
+            self.take(&output);
+        }
+        let snapshot = self.controller.session().snapshot();
+        let is_playing =
+            snapshot.role.is_some() && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
+        let is_settled = matches!(snapshot.state, State::Idle | State::Hosting | State::Connected);
+        if is_settled && is_playing != std::mem::replace(&mut self.was_playing, is_playing) {
+            self.page = Page::Front;
+            if is_playing {
+                self.tab =
+                    self.first_tab.take().unwrap_or(if snapshot.role == Some(Role::Observer) {
+                        Tab::Inspector
+                    } else {
+                        Tab::Play
+                    });
+            } else if self.tab == Tab::Play {
+                self.tab = Tab::Lobby;
+            }
+        }
+        if self.controller.wants_to_quit() || (self.should_close)() {
+            context.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        let is_live = snapshot.role.is_some() || snapshot.state != State::Idle;
+        let refresh = if is_live { LIVE_REFRESH } else { Duration::from_secs(1) };
+        context.request_repaint_after(
+            self.controller.next_update_in().map_or(refresh, |time| time.min(refresh)),
+        );
+    }
+
+    fn take(&mut self, output: &Output) {
+        (self.listener)(output, self.controller.session());
+        self.console.take(output);
+        let Output::Event(event) = output else {
+            match output {
+                Output::ShowLobby => (self.tab, self.page) = (Tab::Lobby, Page::Front),
+                Output::Refused(error) if self.tab != Tab::Console => {
+                    self.toasts.add(error.to_string())
+                }
+                _ => {}
+            }
+            return;
+        };
+        self.view.on_event(event);
+        self.room.take(event);
+        match event {
+            Event::Error(
+                error @ SessionError::Denied(Denial::PasswordNeeded | Denial::WrongPassword),
+            ) => self.dialogs.ask_password(error.clone()),
+            Event::Error(error) => self.dialogs.show_error(error.clone()),
+            Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
+                if self.page != Page::Front =>
+            {
+                (self.page, self.was_playing) = (Page::Front, false);
+            }
+            Event::Chat { .. } if self.tab == Tab::Lobby => {}
+            Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
+                self.toasts.add(output.describe().unwrap_or_default())
+            }
+            _ => {}
+        }
+    }
+
+    /// Draws one frame.
+    pub fn show(&mut self, ui: &mut Ui) {
+        let snapshot = self.controller.session().snapshot();
+        self.settings.apply_scale(ui.ctx(), self.controller.profile().preferences());
+        let mut screen =
+            Screen { controller: &self.controller, snapshot: &snapshot, requests: Vec::new() };
+        let has_dialog = self.dialogs.is_open(&snapshot);
+        if !has_dialog {
+            chrome::read_tab_keys(ui, self.tab, &mut screen);
+        }
+        self.focus.begin(
+            ui.ctx(),
+            (self.tab, self.page, snapshot.role, has_dialog, self.play.menu_is_open),
+        );
+        chrome::top_bar(ui, self.tab, &mut screen);
+        chrome::hint_bar(ui, self.tab, &snapshot, self.view.hints());
+        dialogs::reconnect_banner(ui, &mut screen);
+        let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
+        let content = CentralPanel::no_frame()
+            .frame(Frame::new().fill(theme::BACKDROP).inner_margin(margin))
+            .show(ui, |ui| {
+                let mut tab_ui =
+                    ui.new_child(egui::UiBuilder::new().id_salt((self.tab as u8, self.page as u8)));
+                let ui = &mut tab_ui;
+                match (self.tab, self.page) {
+                    (Tab::Lobby, Page::Front)
+                        if snapshot.role.is_some() && snapshot.state != State::Creating =>
+                    {
+                        self.room.show(ui, &mut screen, &*self.view)
+                    }
+                    (Tab::Lobby, Page::Front) => home::show(ui, &mut screen, &*self.view),
+                    (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
+                    (Tab::Lobby, Page::Browser) => self.browser.show(ui, &mut screen),
+                    (Tab::Play, _) => self.play.show(
+                        ui,
+                        &mut screen,
+                        &mut *self.view,
+                        &mut self.inspector,
+                        !has_dialog,
+                    ),
+                    (Tab::Inspector, _) => inspect(ui, &mut screen, &mut self.inspector),
+                    (Tab::Console, _) => self.console.show(ui, &mut screen),
+                    (Tab::Settings, _) => self.settings.show(ui, &mut screen),
+                }
+            });
+        self.dialogs.show(ui.ctx(), &mut screen);
+        if !has_dialog
+            && self.tab != Tab::Play
+            && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))
+        {
+            screen.requests.push(Request::Back);
+        }
+        self.toasts.show(ui.ctx(), content.response.rect, self.tab == Tab::Play);
+        self.focus.end(ui.ctx());
+
+        for request in screen.requests {
+            self.grant(ui.ctx(), request, &snapshot);
+            ui.ctx().request_repaint();
+        }
+        let session = self.controller.session();
+        if self.tab != Tab::Play {
+            self.play.menu_is_open = false;
+            self.view.hidden(session);
+        }
+        // The inspector and the console are for watching the game run, so they are not menus.
+        session.set_menu_open(
+            self.play.menu_is_open || matches!(self.tab, Tab::Lobby | Tab::Settings),
+        );
+        if let Err(error) =
+            session.set_browsing((self.tab, self.page) == (Tab::Lobby, Page::Browser))
+        {
+            self.dialogs.show_error(error);
+            self.page = Page::Front;
+        }
+    }
+
+    fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
+        match request {
+            Request::Do(action) => self.perform(action),
+            Request::Show(tab) => self.tab = tab,
+            Request::OpenHostForm { solo } => {
+                self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo);
+                (self.tab, self.page) = (Tab::Lobby, Page::HostForm);
+            }
+            Request::OpenBrowser { observing } => {
+                self.browser.observing = observing;
+                (self.tab, self.page) = (Tab::Lobby, Page::Browser);
+            }
+            Request::Back if self.tab == Tab::Lobby && self.page != Page::Front => {
+                self.page = Page::Front
+            }
+            Request::Back => {
+                self.tab = if self.was_playing && snapshot.world.is_some() {
+                    Tab::Play
+                } else {
+                    Tab::Lobby
+                }
+            }
+            Request::CopyInvite => {
+                if let Some(hosting) = &snapshot.online.hosting {
+                    context.copy_text(hosting.invite.to_string());
+                    self.toasts
+                        .add("Invite copied. A friend pastes it under Browse sessions.".into());
+                }
+            }
+            Request::Type(line) => self.controller.type_line(&line),
+        }
+    }
+}
+
+fn inspect(ui: &mut Ui, screen: &mut Screen, inspector: &mut Inspector) {
+    let Screen { snapshot, controller, .. } = *screen;
+    let access = match (snapshot.role, &snapshot.lobby) {
+        (Some(Role::Observer), Some(lobby)) if lobby.observers_may_emulate => EmulatorAccess::Host,
+        (Some(Role::Observer), _) => {
+            EmulatorAccess::None("The host can let observers set this, in its lobby.")
+        }
+        _ => EmulatorAccess::Own(snapshot.online.emulation.clone()),
+    };
+    if let Some(emulation) = inspector.show(ui, controller.model(), &access) {
+        screen.act(if matches!(access, EmulatorAccess::Host) {
+            Action::EmulateOnHost(emulation)
+        } else {
+            Action::Emulate(emulation)
+        });
+    }
+}
+
+impl eframe::App for Window {
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.update(context);
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+}

@@ -1,0 +1,222 @@
+//! The lobby of a session: seats, characters, observers, the host's rules, and chat.
+
+use std::collections::VecDeque;
+
+use egui::{ScrollArea, TextEdit, TextFormat, Ui, text::LayoutJob, vec2};
+use partyline_inspector::view::{
+    theme::{self, BODY, CONTROL_HEIGHT, GRID},
+    widgets::{
+        self, area, button, card_in, focus_by_default, heading, lead, muted, primary, row,
+        split_left, split_top, switch,
+    },
+};
+use partyline_net::{Departure, Event, Lobby, Role, Slot, State, limits};
+
+use super::{PlayView, Request, Screen, Tab, seats};
+use crate::Action;
+
+const CHAT_LINES_KEPT: usize = 200;
+
+/// One of the host's rules: its value, its label, and the action that sets it.
+type Rule = (bool, &'static str, fn(bool) -> Action);
+
+#[derive(Default)]
+pub(super) struct Room {
+    /// Who it is about, their name, and the rest of the line.
+    chat: VecDeque<(Slot, String, String)>,
+    draft: String,
+}
+
+impl Room {
+    pub fn take(&mut self, event: &Event) {
+        let (slot, name, rest) = match event {
+            Event::Chat { slot, name, text } => (slot, name, format!(": {text}")),
+            Event::PlayerJoined { slot, name } => (slot, name, " joined".into()),
+            Event::PlayerLeft { slot, name, how } => (
+                slot,
+                name,
+                if *how == Departure::Dropped { " lost the connection" } else { " left" }.into(),
+            ),
+            Event::State(State::Idle) => return self.chat.clear(),
+            _ => return,
+        };
+        self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES_KEPT));
+        self.chat.push_back((*slot, name.to_string(), rest));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
+        let Some(lobby) = &screen.snapshot.lobby else { return };
+        let whole = ui.max_rect();
+        let (left, right) = split_left(whole, whole.width() - 368.0);
+        let (main, actions) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
+        area(ui, main, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                heading(ui, if lobby.label.is_empty() { "Solo play" } else { &lobby.label });
+                muted(ui, subtitle(screen, lobby));
+                let (_, cards) = ui.allocate_space(vec2(
+                    ui.available_width(),
+                    (main.height() - 320.0).clamp(220.0, 320.0),
+                ));
+                seats::show_seats(ui, cards, screen, lobby, view);
+                ui.add_space(GRID);
+                seats::show_characters(ui, screen, lobby, view);
+                show_rules(ui, screen, lobby);
+                widgets::keep_focus_in_view(ui);
+            });
+        });
+        area(ui, actions, |ui| row(ui, |ui| show_actions(ui, screen, lobby)));
+        let (top, bottom) =
+            split_top(right, 56.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
+        card_in(ui, top, |ui| show_observers(ui, screen, lobby));
+        card_in(ui, bottom, |ui| self.show_chat(ui, screen));
+    }
+
+    fn show_chat(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        lead(ui, "Chat");
+        let height = ui.available_height() - CONTROL_HEIGHT - GRID;
+        ScrollArea::vertical()
+            .id_salt("chat")
+            .max_height(height)
+            .auto_shrink(false)
+            .stick_to_bottom(true)
+            .show(ui, |ui| {
+                if self.chat.is_empty() {
+                    muted(ui, "Nothing has been said yet.");
+                }
+                for (slot, name, rest) in &self.chat {
+                    let mut line = LayoutJob::default();
+                    line.append(
+                        name,
+                        0.0,
+                        TextFormat::simple(theme::font(BODY), theme::slot_colour(*slot)),
+                    );
+                    line.append(
+                        rest,
+                        0.0,
+                        TextFormat::simple(
+                            theme::font(BODY),
+                            if rest.starts_with(':') { theme::TEXT } else { theme::MUTED },
+                        ),
+                    );
+                    ui.label(line);
+                }
+            });
+        if screen.snapshot.slot.is_none() {
+            muted(ui, "Observers read, and cannot chat.");
+            return;
+        }
+        let edit = TextEdit::singleline(&mut self.draft)
+            .hint_text("Say something")
+            .char_limit(limits::CHAT_CHARS);
+        if widgets::entered(&widgets::field(ui, "Chat message", ui.available_width(), edit))
+            && !self.draft.trim().is_empty()
+        {
+            screen.act(Action::Say(std::mem::take(&mut self.draft)));
+        }
+    }
+}
+
+fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
+    let game = screen.snapshot.manifest.as_ref().map(|manifest| manifest.game_name.to_string());
+    let port =
+        screen.snapshot.online.hosting.as_ref().map(|hosting| format!("port {}", hosting.port));
+    let phase = if lobby.playing {
+        "playing: friends can drop in"
+    } else {
+        "waiting for the host to start"
+    };
+    let parts = [
+        game,
+        Some(lobby.map.to_string()),
+        port,
+        lobby.has_password.then(|| "password".into()),
+        screen.snapshot.is_multiplayer().then(|| phase.into()),
+    ];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+fn show_rules(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    if screen.snapshot.role != Some(Role::Host) {
+        if lobby.shares_private {
+            muted(ui, "The host shows observers everything, private state included.");
+        }
+        return;
+    }
+    let rules: [Rule; 4] = [
+        (lobby.open_to_players, "Open to new players", Action::OpenToPlayers),
+        (lobby.open_to_observers, "Open to observers", Action::OpenToObservers),
+        (
+            lobby.observers_may_emulate,
+            "Observers may set the emulator",
+            Action::ObserversMayEmulate,
+        ),
+        (lobby.shares_private, "Observers see private state", Action::SharePrivate),
+    ];
+    ui.columns(2, |columns| {
+        for (position, (mut on, text, action)) in rules.into_iter().enumerate() {
+            if switch(&mut columns[position / 2], &mut on, text) {
+                screen.act(action(on));
+            }
+        }
+    });
+}
+
+fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    let (role, is_ready) = (screen.snapshot.role, screen.snapshot.me().is_some_and(|me| me.ready));
+    let (text, request) = match role {
+        Some(Role::Observer) => ("Open the inspector", Request::Show(Tab::Inspector)),
+        _ if lobby.playing => ("Back to the game", Request::Show(Tab::Play)),
+        Some(Role::Host) => ("Start the game", Request::Do(Action::Start)),
+        _ => (
+            if is_ready { "I am not ready" } else { "I am ready" },
+            Request::Do(Action::Ready(!is_ready)),
+        ),
+    };
+    if focus_by_default(primary(ui, text)).clicked() {
+        screen.requests.push(request);
+    }
+    if role == Some(Role::Host) && button(ui, "Copy invite").clicked() {
+        screen.requests.push(Request::CopyInvite);
+    }
+    if role == Some(Role::Solo) && button(ui, "Host this game").clicked() {
+        screen.requests.push(Request::OpenHostForm { solo: false });
+    }
+    if button(ui, if role == Some(Role::Host) { "End the session" } else { "Leave" }).clicked() {
+        screen.act(Action::Leave);
+    }
+    let waiting = lobby.players.iter().filter(|player| !player.ready).count();
+    if !lobby.playing && lobby.players.len() > 1 {
+        muted(
+            ui,
+            if waiting == 0 {
+                "Everyone is ready.".into()
+            } else {
+                format!("{waiting} not ready yet.")
+            },
+        );
+    }
+}
+
+fn show_observers(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    lead(ui, "Observers");
+    if lobby.observers.is_empty() {
+        muted(ui, "Nobody is watching.");
+    }
+    ScrollArea::vertical().id_salt("observers").min_scrolled_height(0.0).show(ui, |ui| {
+        for observer in &lobby.observers {
+            let is_host = screen.snapshot.role == Some(Role::Host);
+            let sides = egui::Sides::new().height(CONTROL_HEIGHT).shrink_left().truncate();
+            if sides
+                .show(
+                    ui,
+                    |ui| ui.label(observer.name.as_str()),
+                    |ui| is_host && button(ui, "Remove").clicked(),
+                )
+                .1
+            {
+                screen.act(Action::RemoveObserver(observer.number));
+            }
+        }
+        widgets::keep_focus_in_view(ui);
+    });
+}

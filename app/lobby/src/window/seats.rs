@@ -1,0 +1,195 @@
+//! The seat cards and the choice of character.
+
+use egui::{Align2, Id, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use partyline_inspector::view::{
+    theme::{self, BODY, CONTROL_HEIGHT, GRID, LEAD},
+    widgets::{self, area, button, text_in},
+};
+use partyline_net::{Lobby, Player, Presence, Slot};
+
+use super::{PlayView, Screen};
+use crate::Action;
+
+fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
+    let width = (rect.width() + GRID) / count as f32;
+    (0..count).map(move |index| {
+        Rect::from_min_size(
+            rect.min + vec2(index as f32 * width, 0.0),
+            vec2(width - GRID, rect.height()),
+        )
+    })
+}
+
+fn standing(lobby: &Lobby, player: &Player) -> (&'static str, egui::Color32) {
+    match player.presence {
+        Presence::Joining => ("Joining", theme::ACCENT),
+        Presence::Away => ("Dropped, seat held", theme::DANGER),
+        _ if player.slot == Slot::HOST => ("Host", theme::GOOD),
+        _ if lobby.playing => ("Playing", theme::GOOD),
+        _ if player.ready => ("Ready", theme::GOOD),
+        _ => ("Not ready", theme::MUTED),
+    }
+}
+
+pub(super) fn show_seats(
+    ui: &mut Ui,
+    rect: Rect,
+    screen: &mut Screen,
+    lobby: &Lobby,
+    view: &dyn PlayView,
+) {
+    let is_host = screen.snapshot.slot == Some(Slot::HOST);
+    for (slot, card) in Slot::all().zip(columns(rect, 4)).take(lobby.max_players.into()) {
+        let (painter, player) = (ui.painter().clone(), lobby.player(slot));
+        painter.rect_filled(card, theme::RADIUS + 4, theme::SURFACE);
+        let inner = card.shrink(1.5 * GRID);
+        let controls =
+            inner.with_min_y(inner.bottom() - if is_host { CONTROL_HEIGHT } else { 0.0 });
+        let picture = inner.with_max_y(controls.top() - 92.0);
+        let line = |number: f32| {
+            Rect::from_min_size(
+                picture.left_bottom() + vec2(0.0, 4.0 + 27.0 * number),
+                vec2(inner.width(), 27.0),
+            )
+        };
+        let character = player.and_then(|player| player.character);
+        let manifest = screen.snapshot.manifest.as_ref();
+        let character_name = character
+            .and_then(|id| manifest?.character(id))
+            .map_or("", |character| &character.name);
+        painter.rect_filled(picture, theme::RADIUS, theme::BACKDROP);
+        let texts = match player {
+            Some(player) => {
+                if let Some(character) = character.filter(|_| screen.snapshot.world.is_some()) {
+                    view.portrait(&painter.with_clip_rect(picture), picture, character);
+                }
+                painter.rect_filled(
+                    picture.with_min_y(picture.bottom() - 4.0),
+                    2,
+                    theme::slot_colour(slot),
+                );
+                let you = if screen.snapshot.slot == Some(slot) { " (you)" } else { "" };
+                let ping = screen
+                    .snapshot
+                    .ping_ms(slot)
+                    .map(|ms| format!(" · {ms} ms"))
+                    .unwrap_or_default();
+                let (standing, colour) = standing(lobby, player);
+                [
+                    (format!("{}{you}", player.name), theme::slot_colour(slot)),
+                    (character_name.into(), theme::TEXT),
+                    (format!("{standing}{ping}"), colour),
+                ]
+            }
+            None => {
+                text_in(
+                    &painter,
+                    picture,
+                    Align2::CENTER_CENTER,
+                    "AI",
+                    theme::HEADING,
+                    theme::HOVERED,
+                );
+                ["Free seat", "", ""].map(|text| (text.into(), theme::MUTED))
+            }
+        };
+        for (number, (text, colour)) in texts.iter().enumerate() {
+            text_in(
+                &painter,
+                line(number as f32),
+                Align2::CENTER_CENTER,
+                text,
+                if number == 0 { LEAD } else { BODY },
+                *colour,
+            );
+        }
+        let label = format!(
+            "Seat {slot}: {}",
+            texts.map(|(text, _)| text).join(", ").trim_end_matches([',', ' '])
+        );
+        ui.interact(picture, Id::unique(("seat", slot)), Sense::hover())
+            .widget_info(|| WidgetInfo::labeled(Role::Group, true, &label));
+        if is_host && slot != Slot::HOST {
+            area(ui, controls, |ui| {
+                ui.push_id(slot, |ui| show_seat_controls(ui, screen, slot, player))
+            });
+        }
+    }
+}
+
+fn show_seat_controls(ui: &mut Ui, screen: &mut Screen, slot: Slot, player: Option<&Player>) {
+    let action = match player {
+        None if !screen.controller.session().game().has_bot() => None,
+        None => widgets::wide_button(ui, "Add a bot").clicked().then_some(Action::AddBot),
+        Some(player) if player.bot => {
+            widgets::wide_button(ui, "Remove bot").clicked().then_some(Action::Kick(slot))
+        }
+        Some(_) => ui.columns_const(|[left, right]| {
+            let wide = |ui: &mut Ui, text| {
+                ui.with_layout(egui::Layout::top_down_justified(egui::Align::Center), |ui| {
+                    button(ui, text)
+                })
+                .inner
+                .clicked()
+            };
+            wide(left, "Kick")
+                .then_some(Action::Kick(slot))
+                .or(wide(right, "Ban").then_some(Action::Ban(slot)))
+        }),
+    };
+    action.into_iter().for_each(|action| screen.act(action));
+}
+
+pub(super) fn show_characters(
+    ui: &mut Ui,
+    screen: &mut Screen,
+    lobby: &Lobby,
+    view: &dyn PlayView,
+) {
+    const HEIGHT: f32 = 64.0;
+    let (Some(manifest), Some(me)) = (&screen.snapshot.manifest, screen.snapshot.me()) else {
+        return;
+    };
+    for ids in manifest.character_ids().collect::<Vec<_>>().chunks(4) {
+        let (_, row) = ui.allocate_space(vec2(ui.available_width(), HEIGHT));
+        for (&id, rect) in ids.iter().zip(columns(row, 4)) {
+            let Some(character) = manifest.character(id) else { continue };
+            let holds = |player: &&Player| {
+                player.character == Some(id)
+                    && player.slot != me.slot
+                    && !player.bot
+                    && player.presence != Presence::Away
+            };
+            let holder = lobby.players.iter().find(holds);
+            if widgets::tile(
+                ui,
+                Id::unique(("character", id)),
+                rect,
+                &format!("Play as {}", character.name),
+                me.character == Some(id),
+            )
+            .clicked()
+            {
+                screen.act(Action::ChooseCharacter(id));
+            }
+            let (picture, text) = (
+                rect.with_max_x(rect.left() + HEIGHT).shrink(6.0),
+                rect.with_min_x(rect.left() + HEIGHT).shrink2(vec2(2.0, GRID)),
+            );
+            view.portrait(&ui.painter().with_clip_rect(picture), picture, id);
+            text_in(
+                ui.painter(),
+                text,
+                Align2::LEFT_TOP,
+                &character.name,
+                LEAD,
+                if holder.is_some() { theme::MUTED } else { theme::TEXT },
+            );
+            let (detail, colour) = holder
+                .map_or((&character.description, theme::MUTED), |holder| {
+                    (&holder.name, theme::slot_colour(holder.slot))
+                });
+            text_in(ui.painter(), text, Align2::LEFT_BOTTOM, detail, BODY, colour);
+        }
+    }
+}

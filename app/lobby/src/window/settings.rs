@@ -1,0 +1,101 @@
+//! The settings screen. A change applies and is stored at once.
+
+use egui::{Context, TextEdit, Ui};
+use partyline_inspector::view::widgets::{self, choice, field, focus_by_default, muted};
+use partyline_net::limits;
+
+use super::{
+    Screen,
+    host_form::{entry, form},
+};
+use crate::{Action, Preferences};
+
+/// The usual values, and the current one if the file has another.
+fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
+    let options: std::collections::BTreeSet<u32> = usual.iter().copied().chain([*value]).collect();
+    entry(ui, name, |ui| {
+        _ = choice(
+            ui,
+            value,
+            options.into_iter().map(|option| (option, format!("{option} {unit}"))),
+        )
+    });
+}
+
+#[derive(Default)]
+pub(super) struct Settings {
+    /// What is in the name field while it has the focus. It may be empty for a moment.
+    typed_name: Option<String>,
+}
+
+impl Settings {
+    /// Screens need about 1200×680, so a small window is scaled down to that and none is cut off.
+    pub fn apply_scale(&self, context: &Context, preferences: &Preferences) {
+        let size = context.content_rect().size() * context.zoom_factor();
+        let zoom = (preferences.scale_percent as f32 / 100.0)
+            .min(size.x / 1200.0)
+            .min(size.y / 680.0)
+            .max(0.4);
+        if (zoom - context.zoom_factor()).abs() > 0.005 {
+            context.set_zoom_factor(zoom);
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        let profile = screen.controller.profile();
+        let mut changed = profile.preferences().clone();
+        form(ui, "Settings", |ui| {
+            entry(ui, "Name", |ui| {
+                let mut name = self.typed_name.take().unwrap_or_else(|| changed.name.clone());
+                let response = focus_by_default(field(
+                    ui,
+                    "Your name",
+                    320.0,
+                    TextEdit::singleline(&mut name).char_limit(limits::NAME_CHARS),
+                ));
+                if !name.trim().is_empty() {
+                    changed.name = name.trim().into();
+                }
+                self.typed_name = response.has_focus().then_some(name);
+                if screen.snapshot.role.is_some() {
+                    muted(ui, "From the next session");
+                }
+            });
+            pick(
+                ui,
+                "Scale, as far as it fits",
+                &mut changed.scale_percent,
+                &[80, 100, 125, 150, 200],
+                "%",
+            );
+            entry(ui, "While playing", |ui| {
+                _ = widgets::switch(
+                    ui,
+                    &mut changed.inspector_panel,
+                    "Show the inspector beside the game",
+                )
+            });
+            pick(ui, "Give up joining after", &mut changed.timeout_seconds, &[5, 15, 45], "s");
+            pick(
+                ui,
+                "Hold a dropped seat for",
+                &mut changed.reconnect_seconds,
+                &[30, 120, 600],
+                "s",
+            );
+            pick(ui, "Autosave every", &mut changed.autosave_seconds, &[20, 60, 300], "s");
+            pick(
+                ui,
+                "Log sections larger than",
+                &mut changed.large_section_kb,
+                &[64, 256, 1024],
+                "KB",
+            );
+            entry(ui, "Profile", |ui| _ = ui.label(profile.name()));
+            muted(ui, format!("Its key, settings and saves are in {}", profile.folder().display()));
+        });
+        if changed != *profile.preferences() {
+            screen.act(Action::SetPreferences(Box::new(changed)));
+        }
+    }
+}

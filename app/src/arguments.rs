@@ -1,0 +1,190 @@
+//! The command line.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use partyline_lobby::parse_seconds;
+use partyline_net::Emulation;
+
+/// A co-op lobby and network inspector. With no command it opens the lobby window.
+#[derive(Parser)]
+#[command(version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub player: Player,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Play(Role),
+    /// List the sessions on the network
+    Find(Find),
+    /// Ask one host for its details, and measure the link
+    Ping(Ping),
+    /// Have bots play on a virtual clock, and check that nothing is lost
+    Sim(Sim),
+}
+
+#[derive(Subcommand)]
+pub enum Role {
+    /// Host three bot guests on loopback, with the inspector open
+    Demo(Run),
+    /// Host a session
+    Host(Host),
+    /// Join a session
+    Join {
+        #[command(flatten)]
+        visit: Visit,
+        /// The party member to ask for
+        #[arg(long, value_name = "NAME")]
+        character: Option<String>,
+    },
+    /// Watch a session and its traffic, without a seat
+    Observe(Visit),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ProviderName {
+    Lan,
+    Steam,
+    Eos,
+}
+
+/// Who is playing, and on which network.
+#[derive(Args)]
+#[command(next_help_heading = "Player and network")]
+pub struct Player {
+    /// The player's name
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub name: Option<String>,
+    /// Which identity to use [default: the first that no running copy has locked]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Bind and discover on this interface only; `lo` keeps everything on the machine
+    #[arg(long, global = true, value_name = "NAME")]
+    pub interface: Option<String>,
+    /// How sessions are found. One that is not built in falls back to LAN
+    #[arg(long, global = true, ignore_case = true)]
+    pub provider: Option<ProviderName>,
+}
+
+/// What hosting, joining and observing share.
+#[derive(Args, Default)]
+pub struct Run {
+    /// Open no window, and read console commands from standard input
+    #[arg(long)]
+    pub headless: bool,
+    /// Print one JSON object a line; logs go to standard error
+    #[arg(long)]
+    pub json: bool,
+    /// Set it as host; give it as guest or observer
+    #[arg(long, value_name = "TEXT")]
+    pub password: Option<String>,
+    /// Let a bot play this seat
+    #[arg(long)]
+    pub bot: bool,
+    /// Leave and exit after this long
+    #[arg(long = "for", value_name = "SECONDS", value_parser = parse_seconds)]
+    pub length: Option<Duration>,
+    /// Run the console commands in this file
+    #[arg(long, value_name = "FILE")]
+    pub script: Option<PathBuf>,
+    /// Impair the link: off, wifi, average, lossy, mobile, bad, or values such as rtt=150,loss=5
+    #[arg(long, value_name = "SPEC")]
+    pub emulate: Option<Emulation>,
+}
+
+#[derive(Args)]
+pub struct Host {
+    /// The UDP port; 0 takes any [default: the save's, else the first free one from 7643]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// The number of seats, the host's included
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(2..=4))]
+    pub max: u8,
+    /// The label that browsers show
+    #[arg(long, value_name = "TEXT")]
+    pub label: Option<String>,
+    /// The game to host
+    #[arg(long, value_name = "ID")]
+    pub game: Option<String>,
+    /// Start the game once this many players are in, the host included
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=4))]
+    pub start_at: Option<u8>,
+    /// Continue the game in this file, or start one there
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// The starting map of a new game
+    #[arg(long, value_name = "NAME")]
+    pub map: Option<String>,
+    /// Let observers set this host's emulator
+    #[arg(long)]
+    pub allow_emulate: bool,
+    /// Give observers what is private, for debugging
+    #[arg(long)]
+    pub share_private: bool,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Visit {
+    /// A host name or address with an optional port, or an invite [default: search]
+    pub target: Option<String>,
+    /// Search only for a session with this label
+    #[arg(long, value_name = "TEXT")]
+    pub label: Option<String>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Find {
+    /// How long to search
+    #[arg(long = "for", value_name = "SECONDS", default_value = "2", value_parser = parse_seconds)]
+    pub length: Duration,
+    /// Print one JSON object for each session
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Ping {
+    /// A host name or address with an optional port, or an invite
+    pub target: String,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Sim {
+    /// Decides everything that is random
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// The number of players
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(2..=4))]
+    pub players: u8,
+    /// How long they play
+    #[arg(long, value_name = "N", default_value = "5", value_parser = parse_minutes)]
+    pub minutes: Duration,
+    /// Impair every link: a preset, or values such as rtt=150,loss=5
+    #[arg(long, value_name = "SPEC", default_value = "off")]
+    pub emulate: Emulation,
+    /// Add cuts, crashes, leaves and rejoins chosen by the seed
+    #[arg(long)]
+    pub faults: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn parse_minutes(text: &str) -> Result<Duration, &'static str> {
+    let minutes = text.parse::<f64>().ok().filter(|minutes| *minutes > 0.0 && *minutes <= 10_000.0);
+    minutes
+        .map(|minutes| Duration::from_secs_f64(minutes * 60.0))
+        .ok_or("give a number of minutes above 0, up to 10000")
+}

@@ -1,0 +1,134 @@
+//! The JSON that scripts read. Fields are only ever added.
+
+use partyline_lobby::Output;
+use partyline_net::{
+    CharacterId, Event, Listing, Manifest, Scope, Session, SessionError, Snapshot,
+};
+use serde_json::{Map, Value, json};
+
+use crate::{print, start::Lifetime};
+
+pub fn rounded(value: impl Into<f64>) -> f64 {
+    (value.into() * 1000.0).round() / 1000.0
+}
+
+fn print_event(lifetime: &Lifetime, event: &str, fields: Value) {
+    let mut line = Map::from_iter([
+        ("event".into(), event.into()),
+        ("t".into(), rounded(lifetime.elapsed().as_secs_f64()).into()),
+    ]);
+    line.extend(fields.as_object().cloned().unwrap_or_default());
+    print(Value::Object(line));
+}
+
+pub fn error(error: &SessionError) -> Value {
+    json!({ "code": error.code(), "message": error.to_string() })
+}
+
+fn member(manifest: &Manifest, character: Option<CharacterId>) -> Option<&str> {
+    Some(&manifest.character(character?)?.name)
+}
+
+fn status(snapshot: &Snapshot, text: &str) -> Value {
+    let players = snapshot.lobby.iter().flat_map(|lobby| &lobby.players).map(|player| {
+        json!({
+            "slot": player.slot.number(),
+            "name": player.name.as_str(),
+            "member": snapshot.manifest.as_ref().and_then(|manifest| member(manifest, player.character)),
+            "present": player.is_present(),
+            "position": snapshot.world.as_ref().and_then(|world| world.position(world.pawn_of(player.slot)?)),
+            "ping_ms": snapshot.ping_ms(player.slot),
+        })
+    });
+    let sections = snapshot.sections.iter().map(|section| {
+        // Each player's copy is a section of its own, so equal names always mean the same section.
+        let (name, scope) = match (section.scope, snapshot.slot) {
+            (Scope::PerPlayer, Some(slot)) => (format!("{}@{slot}", section.name), "per_player"),
+            (Scope::HostOnly, _) => (section.name.to_string(), "host_only"),
+            _ => (section.name.to_string(), "shared"),
+        };
+        (name, json!({ "revision": section.revision, "hash": format!("{:016x}", section.hash), "bytes": section.bytes, "scope": scope }))
+    });
+    json!({
+        "players": players.collect::<Vec<_>>(),
+        "observers": snapshot.lobby.as_ref().map_or(0, |lobby| lobby.observers.len()),
+        "sections": sections.collect::<Map<_, _>>(),
+        "state": snapshot.state.to_string(),
+        "map": snapshot.lobby.as_ref().map(|lobby| lobby.map.as_str()),
+        "playing": snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing),
+        "text": text,
+    })
+}
+
+pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
+    let (event, fields) = match output {
+        Output::Log(line) => return eprintln!("{line}"),
+        Output::Answer(text) => ("answer", json!({ "text": text })),
+        Output::Status(snapshot, text) => ("status", status(snapshot, text)),
+        Output::Stats(stats) => {
+            let row = |((group, name), [sent, received]): (&(_, _), &[u64; 2])| json!({ "name": name, "group": format!("{group:?}").to_lowercase(), "sent": sent, "received": received });
+            let rows: Vec<_> = stats.rows.iter().map(row).collect();
+            (
+                "stats",
+                json!({ "seconds": rounded(stats.time.as_secs_f64()), "rows": rows, "udp_sent": stats.udp[0], "udp_received": stats.udp[1] }),
+            )
+        }
+        Output::Refused(cause) | Output::Event(Event::Error(cause)) => ("error", error(cause)),
+        Output::Event(event) => match event {
+            Event::State(state) => ("state", json!({ "state": state.to_string() })),
+            Event::Hosting { port, invite } => {
+                ("hosting", json!({ "port": port, "invite": invite.to_string() }))
+            }
+            Event::Joined { slot, character } => (
+                "joined",
+                json!({ "slot": slot.number(), "member": member(session.game().manifest(), *character) }),
+            ),
+            Event::Observing => ("observing", json!({})),
+            Event::PlayerJoined { slot, name } => {
+                ("player_joined", json!({ "slot": slot.number(), "name": name.as_str() }))
+            }
+            Event::PlayerLeft { slot, name, .. } => {
+                ("player_left", json!({ "slot": slot.number(), "name": name.as_str() }))
+            }
+            Event::Chat { slot, text, .. } => {
+                ("chat", json!({ "slot": slot.number(), "text": text.as_str() }))
+            }
+            Event::Notice(_) | Event::RolledBack => {
+                ("notice", json!({ "text": output.describe() }))
+            }
+            Event::Saved => ("saved", json!({})),
+            _ => return,
+        },
+        _ => return,
+    };
+    print_event(lifetime, event, fields);
+}
+
+pub fn print_summary(lifetime: &Lifetime, session: &Session) {
+    let traffic = session.traffic();
+    print_event(
+        lifetime,
+        "summary",
+        json!({ "udp_sent": traffic.sent, "udp_received": traffic.received }),
+    );
+}
+
+pub fn listing(listing: &Listing) -> Value {
+    json!({
+        "label": listing.label.as_str(),
+        "game": listing.game_id.as_str(),
+        "map": listing.map.as_str(),
+        "players": listing.roster.len(),
+        "max_players": listing.max_players,
+        "ping_ms": rounded(listing.quality.ping_ms),
+        "joinable": listing.cannot_play.is_none(),
+        "reason": listing.cannot_play.as_ref().map(SessionError::code),
+        "address": listing.address.to_string(),
+        "password": listing.has_password,
+        "roster": listing.roster.iter().map(|name| name.as_str()).collect::<Vec<_>>(),
+        "running_s": listing.running.as_secs(),
+        "score": listing.score_line.as_str(),
+        "jitter_ms": rounded(listing.quality.jitter_ms),
+        "loss_percent": rounded(listing.quality.loss_percent),
+    })
+}

@@ -1,0 +1,167 @@
+//! What is shown over the world while it is played: the quest, the party, the map and warnings.
+
+use egui::{Align2, Color32, Mesh, Painter, Rect, Ui, vec2};
+use partyline_game::{
+    actors::{Exposure, reference_to},
+    body::Body,
+    commands::usable_near,
+    content::{Object, ObjectKind, TILE_CM, content},
+    state::{Explored, Party, Quests},
+};
+use partyline_inspector::view::{
+    theme::{self, BODY, GRID, LEAD},
+    widgets::text_in,
+};
+use partyline_net::coop::leash;
+
+use super::{
+    Now, figures, scenery,
+    stage::{Lens, tag},
+};
+
+pub const GLASS: Color32 = Color32::from_rgba_premultiplied(12, 16, 24, 222);
+
+/// The object that the quest's next step is at, or the way out if that is in another zone.
+fn goal(now: Now) -> Option<&'static Object> {
+    let (zone, step) = (content().zone(now.world.map()), now.world.get::<Quests>().current()?);
+    if step.zone == zone.name { zone.lettered(step.object) } else { zone.first(ObjectKind::Exit) }
+}
+
+pub fn show(ui: &Ui, now: Now, lens: Lens) {
+    let (painter, inner) = (ui.painter(), now.rect.shrink(2.0 * GRID));
+    let usable = now.my_body().and_then(|body| usable_near(now.world, body));
+    if let Some(at) = goal(now)
+        .and_then(|goal| reference_to(now.world, goal))
+        .filter(|goal| usable.is_none_or(|(target, _)| target != *goal))
+        .and_then(|goal| lens.above(now, goal))
+    {
+        let tip = now.rect.shrink(3.0 * GRID).clamp(at)
+            + vec2(0.0, 4.0 * (now.seconds * 4.0).sin() as f32);
+        painter.add(egui::Shape::convex_polygon(
+            vec![tip, tip + vec2(-9.0, -12.0), tip + vec2(0.0, -24.0), tip + vec2(9.0, -12.0)],
+            theme::ACCENT,
+            (1.5, theme::ON_ACCENT),
+        ));
+    }
+    if let Some((at, name)) =
+        usable.and_then(|(target, name)| Some((lens.above(now, target)?, name)))
+    {
+        tag(painter, at, format!("F  {name}"), theme::TEXT);
+    }
+    show_quest(painter, now, inner);
+    show_map(painter, now, inner);
+    show_party(painter, now, inner);
+
+    let exposure = now.snapshot.my_pawn().and_then(|pawn| now.world.value(pawn));
+    let warning =
+        match (now.snapshot.slot.and_then(|slot| leash::warning(now.world, slot)), exposure) {
+            (Some(seconds), _) => {
+                Some((format!("Too far from the party: {seconds} s"), theme::DANGER))
+            }
+            (_, Some(Exposure::Seen)) => Some(("A crab has seen you".into(), theme::DANGER)),
+            (_, Some(Exposure::Hidden)) => Some(("Hidden".into(), theme::GOOD)),
+            _ => now
+                .snapshot
+                .bot_playing
+                .then(|| ("A bot is playing. Move to take over.".into(), theme::MUTED)),
+        };
+    warning.into_iter().for_each(|(text, colour)| {
+        tag(painter, inner.center_bottom() - vec2(0.0, 72.0), text, colour)
+    });
+}
+
+fn show_quest(painter: &Painter, now: Now, inner: Rect) {
+    let (quests, gold) = (now.world.get::<Quests>(), now.world.get::<Party>().gold);
+    let title = format!(
+        "{} · {} of {} · {gold} gold",
+        now.world.map(),
+        quests.0.len(),
+        content().story.steps.len()
+    );
+    let step = quests.current().map_or("The lamp is lit. Explore as you like.", |step| &step.text);
+    let [title, step] = [(title, BODY, theme::MUTED), (step.into(), LEAD, theme::TEXT)]
+        .map(|(text, size, colour)| painter.layout_no_wrap(text, theme::font(size), colour));
+    let card =
+        Rect::from_min_size(inner.min, vec2(title.size().x.max(step.size().x) + 4.0 * GRID, 68.0));
+    painter.rect_filled(card, theme::RADIUS, GLASS);
+    painter.galley(card.min + vec2(2.0 * GRID, GRID), title, theme::MUTED);
+    painter.galley(card.min + vec2(2.0 * GRID, 32.0), step, theme::TEXT);
+}
+
+fn show_map(painter: &Painter, now: Now, inner: Rect) {
+    const TILE_PX: f32 = 4.0;
+    let (zone, explored) = (content().zone(now.world.map()), now.world.get::<Explored>());
+    let map = Align2::RIGHT_TOP.align_size_within_rect(
+        vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_PX,
+        inner.shrink(GRID),
+    );
+    painter.rect_filled(map.expand(GRID), theme::RADIUS, GLASS);
+    let mut mesh = Mesh::default();
+    for tile in (0..zone.size[1]).flat_map(|row| (0..zone.size[0]).map(move |column| [column, row]))
+    {
+        if zone.index(tile).is_some_and(|index| explored.has(zone.number, index)) {
+            let corner = map.min + vec2(tile[0] as f32, tile[1] as f32) * TILE_PX;
+            mesh.add_colored_rect(
+                Rect::from_min_size(corner, vec2(TILE_PX, TILE_PX)),
+                scenery::colour_of(zone.terrain(tile), zone.indoors).gamma_multiply(0.8),
+            );
+        }
+    }
+    painter.add(mesh);
+    let place =
+        |[x, y]: [i32; 2]| map.clamp(map.min + vec2(x as f32, y as f32) * TILE_PX / TILE_CM as f32);
+    goal(now).inspect(|goal| _ = painter.circle_stroke(place(goal.at), 5.0, (2.0, theme::ACCENT)));
+    for player in now.world.players() {
+        if let Some(body) =
+            now.world.pawn_of(player.slot).and_then(|pawn| now.world.value::<Body>(pawn))
+        {
+            painter.circle(
+                place(body.at()),
+                3.5,
+                theme::slot_colour(player.slot),
+                (1.0, Color32::BLACK),
+            );
+        }
+    }
+}
+
+fn show_party(painter: &Painter, now: Now, inner: Rect) {
+    let (party, width) = (now.world.get::<Party>(), ((inner.width() + GRID) / 4.0).min(188.0));
+    for ((id, member), full) in now
+        .world
+        .game()
+        .manifest()
+        .character_ids()
+        .zip(&party.members)
+        .zip(&content().story.members)
+    {
+        let card = Rect::from_min_size(
+            inner.left_bottom() + vec2(f32::from(id.0) * width, -56.0),
+            vec2(width - GRID, 56.0),
+        );
+        painter.rect_filled(card, theme::RADIUS, GLASS);
+        let picture = card.with_max_x(card.left() + 52.0).shrink(4.0);
+        figures::portrait(&painter.with_clip_rect(picture), picture, id);
+        let (name, colour) = now
+            .world
+            .controller_of(id)
+            .map_or((format!("{} (AI)", full.name), theme::MUTED), |player| {
+                (player.name.to_string(), theme::slot_colour(player.slot))
+            });
+        let text = card
+            .with_min_x(picture.right() + 4.0)
+            .shrink2(vec2(0.0, GRID))
+            .with_max_x(card.right() - GRID);
+        text_in(painter, text, Align2::LEFT_TOP, &name, BODY, colour);
+        let bar = text.with_min_y(text.bottom() - 10.0).with_max_y(text.bottom() - 2.0);
+        painter.rect_filled(bar, 4, theme::HOVERED);
+        painter.rect_filled(
+            bar.with_max_x(
+                bar.left()
+                    + bar.width() * (f32::from(member.health) / f32::from(full.health)).min(1.0),
+            ),
+            4,
+            theme::GOOD,
+        );
+    }
+}

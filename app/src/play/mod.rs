@@ -1,0 +1,162 @@
+//! The sample game on screen. Everything is drawn in code, from the world's state.
+
+mod controls;
+mod cover;
+mod figures;
+mod hud;
+mod panels;
+mod pen;
+mod props;
+mod scenery;
+mod stage;
+mod story;
+
+use egui::{Painter, Rect, Ui};
+use partyline_game::{
+    actors::Says,
+    body::{Began, Body},
+};
+use partyline_lobby::PlayView;
+use partyline_net::{
+    ActorRef, CharacterId, Event, FromActor, Session, Snapshot, World,
+    coop::{
+        help::{HelpKind, Helped},
+        screen,
+    },
+};
+
+/// Words that hang over someone for a moment.
+struct Bubble {
+    over: ActorRef,
+    text: String,
+    is_speech: bool,
+    /// Set when it is first drawn.
+    shown_at: Option<f64>,
+}
+
+/// What one frame is drawn from.
+#[derive(Clone, Copy)]
+struct Now<'a> {
+    session: &'a Session,
+    snapshot: &'a Snapshot,
+    world: &'a World,
+    rect: Rect,
+    seconds: f64,
+    has_input: bool,
+}
+
+impl Now<'_> {
+    fn my_body(&self) -> Option<&Body> {
+        self.world.value(self.snapshot.my_pawn()?)
+    }
+}
+
+#[derive(Default)]
+pub struct SampleView {
+    camera: stage::Camera,
+    controls: controls::Controls,
+    panels: panels::Panels,
+    bubbles: Vec<Bubble>,
+}
+
+impl SampleView {
+    fn add_bubble(&mut self, over: ActorRef, text: &str, is_speech: bool) {
+        const MOST_BUBBLES: usize = 16;
+        self.bubbles.retain(|bubble| bubble.over != over);
+        self.bubbles.truncate(MOST_BUBBLES);
+        self.bubbles.insert(
+            0,
+            Bubble {
+                over,
+                text: partyline_net::Text::cut(text, 200).to_string(),
+                is_speech,
+                shown_at: None,
+            },
+        );
+    }
+}
+
+impl PlayView for SampleView {
+    fn show(&mut self, ui: &mut Ui, session: &Session, snapshot: &Snapshot, has_input: bool) {
+        let Some(world) = &snapshot.world else { return };
+        let now = Now {
+            session,
+            snapshot,
+            world,
+            rect: ui.max_rect(),
+            seconds: ui.input(|input| input.time),
+            has_input,
+        };
+        self.bubbles.retain_mut(|bubble| {
+            let lasts = if bubble.is_speech { 2.5 + bubble.text.len() as f64 / 18.0 } else { 1.0 };
+            now.seconds < *bubble.shown_at.get_or_insert(now.seconds) + lasts
+        });
+        let lens = self.camera.follow(now, ui.input(|input| input.stable_dt));
+        stage::paint(ui.painter(), now, lens, &self.bubbles);
+        let story_is_showing = story::show(ui, now);
+        if !story_is_showing {
+            hud::show(ui, now, lens);
+        }
+        let is_free = !story_is_showing && !self.panels.show(ui, now);
+        self.controls.read(ui, now, has_input && is_free);
+        if has_input
+            && !story_is_showing
+            && !ui.ctx().text_edit_focused()
+            && ui.input(|input| input.key_pressed(egui::Key::I))
+        {
+            self.panels.party_is_open ^= snapshot.slot.is_some();
+        }
+        if !snapshot.paused {
+            ui.ctx().request_repaint_after(std::time::Duration::from_millis(16));
+        }
+    }
+
+    fn hidden(&mut self, session: &Session) {
+        self.controls.release(session);
+        self.bubbles.clear();
+    }
+
+    fn on_event(&mut self, event: &Event) {
+        let Event::Game(event) = event else { return };
+        if let Some(FromActor(actor, Says(text))) = event.read() {
+            self.add_bubble(actor, &text, true);
+        } else if let Some(Helped { kind, helper, climber }) = event.read() {
+            self.add_bubble(
+                helper.into(),
+                if kind == HelpKind::Boost { "Boost!" } else { "Pull!" },
+                false,
+            );
+            self.add_bubble(climber.into(), "Up!", false);
+        } else if let Some(began) = event.read() {
+            let (actor, word) = match began {
+                Began::Vault(actor) => (actor, "Hup!"),
+                Began::Shove(actor) => (actor, "Hah!"),
+                Began::Fall(actor) => (actor, "Oof!"),
+            };
+            self.add_bubble(actor.into(), word, false);
+        }
+    }
+
+    fn go_back(&mut self, session: &Session, snapshot: &Snapshot) -> bool {
+        let has_screen = snapshot
+            .world
+            .as_ref()
+            .zip(snapshot.slot)
+            .is_some_and(|(world, slot)| screen::current(world, slot).is_some());
+        std::mem::take(&mut self.panels.party_is_open)
+            || (has_screen
+                && !matches!(session.submit(&screen::Close), partyline_net::Submitted::Rejected(_)))
+    }
+
+    fn hints(&self) -> &[(&str, &str)] {
+        controls::HINTS
+    }
+
+    fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {
+        figures::portrait(painter, rect, character);
+    }
+
+    fn cover(&self, painter: &Painter, rect: Rect) {
+        cover::paint(painter, rect);
+    }
+}

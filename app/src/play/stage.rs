@@ -1,0 +1,322 @@
+//! The camera, and the world as it sees it, painted from back to front.
+
+use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Vec2, vec2};
+use partyline_game::{
+    actors::{Busy, Held, LampPost, Lit, Opened, Origin, Roamer, actor_of, place_of},
+    body::{Action, Body, VAULT_TICKS},
+    content::{ObjectKind, TILE_CM, Zone, centre_of, content, tile_at},
+    ground::Ground,
+    heading::Point,
+    state::{Story, Time},
+};
+use partyline_inspector::view::theme;
+use partyline_net::{ActorRef, Owner, Shown, Slot, coop::scene};
+
+use super::{
+    Bubble, Now, figures,
+    pen::{FLAME, Pen},
+    props,
+    scenery::{self, lift},
+};
+
+/// The height of the picture, in the world.
+const VIEW_CM: f32 = 1350.0;
+
+/// Maps the world to the screen.
+#[derive(Clone, Copy)]
+pub struct Lens {
+    origin: Pos2,
+    scale: f32,
+}
+
+impl Lens {
+    pub fn project(self, [x, y, z]: [f32; 3]) -> Pos2 {
+        self.origin + vec2(x, y - lift(z)) * self.scale
+    }
+
+    fn pen(self, painter: &Painter, position: [f32; 3]) -> Pen<'_> {
+        Pen { painter, origin: self.project(position), scale: self.scale }
+    }
+
+    /// The point on the screen just above the head of something.
+    pub fn above(self, now: Now, target: ActorRef) -> Option<Pos2> {
+        let shown = now
+            .snapshot
+            .shown()
+            .find(|shown| ActorRef::from(shown.id) == target)
+            .map(|shown| shown.position);
+        let position = shown
+            .or_else(|| place_of(now.world, target).map(|(at, height)| position(at, height)))?;
+        Some(self.project(position) - vec2(0.0, 135.0 * self.scale))
+    }
+}
+
+fn position([x, y]: Point, height: i32) -> [f32; 3] {
+    [x, y, height].map(|cm| cm as f32)
+}
+
+#[derive(Default)]
+pub struct Camera {
+    /// The zone, the point looked at, and the height of the view.
+    last: Option<(u8, Vec2, f32)>,
+}
+
+impl Camera {
+    pub fn follow(&mut self, now: Now, seconds_passed: f32) -> Lens {
+        let zone = content().zone(now.world.map());
+        let pawn = now
+            .snapshot
+            .my_pawn()
+            .or_else(|| now.world.pawn_of(now.snapshot.slot.unwrap_or(Slot::HOST)))
+            .or_else(|| now.world.pawn_of(Slot::HOST));
+        let followed = now.snapshot.shown().find(|shown| Some(shown.id) == pawn);
+        let scene = scene::current(now.world)
+            .and_then(|scene| content().story.scenes.get(scene.name.as_str()))
+            .filter(|scene| scene.zone == zone.name);
+        let subject = scene
+            .and_then(|scene| zone.lettered(scene.look_at))
+            .map(|object| position(object.at, object.height + 400));
+        let [x, y, z] = subject.or(followed.map(|shown| shown.position)).unwrap_or_default();
+        let view = if followed.is_some_and(|shown| shown.actor.get() == Some(&Held::Spyglass)) {
+            VIEW_CM * 1.35
+        } else {
+            VIEW_CM
+        };
+
+        let wanted = vec2(x, y - lift(z) - 60.0);
+        let (_, centre, height) = self
+            .last
+            .filter(|(number, ..)| *number == zone.number)
+            .unwrap_or((zone.number, wanted, view));
+        let blend = 1.0 - (-seconds_passed * if subject.is_some() { 2.0 } else { 8.0 }).exp();
+        let (centre, height) =
+            (centre + (wanted - centre) * blend, height + (view - height) * blend);
+        self.last = Some((zone.number, centre, height));
+        let scale = now.rect.height() / height;
+        let (half, size) = (
+            now.rect.size() / scale / 2.0,
+            vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_CM as f32,
+        );
+        // The north edge allows for what is tall there.
+        let centre = centre.max(half - vec2(0.0, 260.0)).min(size - half);
+        Lens { origin: now.rect.center() - centre * scale, scale }
+    }
+}
+
+/// Something to paint, and how far south it stands.
+type Layer<'a> = (f32, Box<dyn FnOnce() + 'a>);
+
+/// Someone on a ledge stands on tiles that are south of them too.
+fn depth([_, y, z]: [f32; 3]) -> f32 {
+    if z > 80.0 { y + 70.0 } else { y }
+}
+
+pub fn paint(painter: &Painter, now: Now, lens: Lens, bubbles: &[Bubble]) {
+    let (world, seconds) = (now.world, (now.seconds % 3600.0) as f32);
+    let (ground, flags) = (Ground::of(world), &world.get::<Story>().flags);
+    let zone = ground.zone;
+    let [first, last] = [now.rect.min, now.rect.max].map(|corner| {
+        tile_at(
+            [corner.x - lens.origin.x, corner.y - lens.origin.y].map(|px| (px / lens.scale) as i32),
+        )
+    });
+    let mut layers: Vec<Layer> = Vec::new();
+    let mut lights: Vec<([f32; 3], f32)> = Vec::new();
+    painter.rect_filled(now.rect, 0, theme::BACKDROP);
+    for tile in (first[1] - 1..=last[1] + 2)
+        .flat_map(|row| (first[0] - 1..=last[0] + 1).map(move |column| [column, row]))
+    {
+        let pen = lens.pen(painter, position(centre_of(tile), 0));
+        scenery::floor(pen, zone, tile, seconds);
+        if scenery::is_raised(zone.terrain(tile)) {
+            layers.push((
+                (tile[1] * TILE_CM) as f32,
+                Box::new(move || scenery::raised(pen, zone, tile)),
+            ));
+        }
+    }
+    for object in zone.objects.iter().filter(|object| {
+        object.kind.is_placed() || matches!(object.kind, ObjectKind::Chest | ObjectKind::Gate)
+    }) {
+        let is_open = actor_of(world, object).and_then(|id| world.value(id)) == Some(&Opened(true));
+        let is_on = is_open
+            || (object.kind.is_placed()
+                && flags.contains(object.effects.flag.as_deref().unwrap_or("lit")));
+        let at = position(object.at, object.height);
+        lights.extend(match object.kind {
+            ObjectKind::Beacon if is_on => {
+                Some(([at[0], at[1] - props::LAMP_HEIGHT, at[2]], 1300.0))
+            }
+            ObjectKind::Shop | ObjectKind::Exit => Some((at, 320.0)),
+            _ => None,
+        });
+        layers.push((
+            depth(at),
+            Box::new(move || props::object(lens.pen(painter, at), object.kind, is_on)),
+        ));
+    }
+    for (id, post) in world.dormant::<LampPost>().filter(|(_, post)| post.zone == zone.number) {
+        let (at, is_lit) = (position(post.at, post.height), world.value(id) == Some(&Lit(true)));
+        lights.extend(is_lit.then_some((at, 480.0)));
+        layers.push((depth(at), Box::new(move || props::lamp_post(lens.pen(painter, at), is_lit))));
+    }
+    for shown in now.snapshot.shown() {
+        let origin = shown.actor.get::<Origin>().and_then(|origin| content().object(origin.0));
+        let is_aflame = origin.is_some_and(|origin| origin.kind == ObjectKind::Spirit)
+            && !flags.contains("ember");
+        lights.extend(
+            (is_aflame || shown.actor.get() == Some(&Held::Lantern))
+                .then_some((shown.position, 620.0)),
+        );
+        layers.push((
+            depth(shown.position),
+            Box::new(move || paint_actor(painter, now, lens, ground, shown)),
+        ));
+    }
+    layers.sort_by(|a, b| a.0.total_cmp(&b.0));
+    layers.into_iter().for_each(|(_, paint)| paint());
+    paint_dusk(painter, now, lens, zone, &lights);
+    paint_names(painter, now, lens);
+    bubbles.iter().for_each(|bubble| {
+        _ = lens.above(now, bubble.over).map(|at| paint_bubble(painter, now.rect, at, bubble))
+    });
+}
+
+fn paint_actor(
+    painter: &Painter,
+    now: Now,
+    lens: Lens,
+    ground: Ground,
+    Shown { actor, position: [x, y, z], .. }: Shown,
+) {
+    let seconds = (now.seconds % 3600.0) as f32;
+    let floor = lens.pen(
+        painter,
+        [x, y, ground.support([x as i32, y as i32]).map_or(z, |floor| z.min(floor as f32))],
+    );
+    floor.shadow(30.0);
+    let pen = lens.pen(painter, [x, y, z]);
+    if let (Some(body), Some(Owner::Character(character))) = (actor.get::<Body>(), actor.owner()) {
+        if let Some(slot) = now.world.owner_of(actor) {
+            painter.add(Shape::ellipse_stroke(
+                floor.origin,
+                vec2(38.0, 16.0) * lens.scale,
+                (2.5, theme::slot_colour(slot)),
+            ));
+        }
+        let hop = if let Action::Vaulting { ticks } = body.action {
+            70.0 * (f32::from(ticks) / f32::from(VAULT_TICKS) * std::f32::consts::PI).sin()
+        } else {
+            0.0
+        };
+        figures::member(pen.moved([0.0, hop]), character, actor, body, seconds);
+    } else if let (Some(roamer), Some(origin)) =
+        (actor.get::<Roamer>(), actor.get::<Origin>().and_then(|origin| content().object(origin.0)))
+    {
+        figures::roamer(
+            pen,
+            origin,
+            roamer,
+            seconds,
+            now.world.get::<Story>().flags.contains("ember"),
+        );
+    }
+}
+
+/// Darkness as a coarse mesh, thinned near each light and a little near each party member.
+fn paint_dusk(painter: &Painter, now: Now, lens: Lens, zone: &Zone, lights: &[([f32; 3], f32)]) {
+    const CELLS: [u32; 2] = [40, 24];
+    const SECONDS_OF_DUSK: f32 = 600.0;
+    let darkest = if zone.indoors {
+        0.62
+    } else {
+        0.16 + 0.34 * (now.world.get::<Time>().seconds as f32 / SECONDS_OF_DUSK).min(1.0)
+    };
+    let members = now
+        .snapshot
+        .shown()
+        .filter(|shown| shown.actor.get::<Body>().is_some())
+        .map(|shown| (shown.position, 520.0, 0.6));
+    let all: Vec<_> = lights
+        .iter()
+        .map(|&(at, radius)| (at, radius, 1.0))
+        .chain(members)
+        .map(|(at, radius, power)| (lens.project(at), radius * lens.scale, power))
+        .collect();
+    let mut mesh = Mesh::default();
+    for (column, row) in
+        (0..=CELLS[1]).flat_map(|row| (0..=CELLS[0]).map(move |column| (column, row)))
+    {
+        let point = now
+            .rect
+            .lerp_inside(vec2(column as f32 / CELLS[0] as f32, row as f32 / CELLS[1] as f32));
+        let light = all
+            .iter()
+            .map(|(at, radius, power)| {
+                power * (1.0 - (at.distance(point) / radius).powi(2)).max(0.0)
+            })
+            .fold(0.0, f32::max);
+        mesh.colored_vertex(
+            point,
+            Color32::from_rgb(10, 12, 40).gamma_multiply(darkest * (1.0 - light)),
+        );
+        if column > 0 && row > 0 {
+            let (here, up) = (row * (CELLS[0] + 1) + column, (row - 1) * (CELLS[0] + 1) + column);
+            mesh.add_triangle(here, here - 1, up);
+            mesh.add_triangle(up, up - 1, here - 1);
+        }
+    }
+    painter.add(mesh);
+    lights.iter().for_each(|&(at, radius)| {
+        lens.pen(painter, at).glow([0.0, 30.0], radius * 0.45, FLAME.gamma_multiply(0.3))
+    });
+}
+
+/// Text on a dark ground, so that it reads on any scenery.
+pub fn tag(painter: &Painter, bottom_centre: Pos2, text: String, colour: Color32) {
+    let galley = painter.layout_no_wrap(text, theme::font(theme::BODY), colour);
+    let rect = Align2::CENTER_BOTTOM.anchor_size(bottom_centre, galley.size() + vec2(12.0, 2.0));
+    painter.rect_filled(rect, 6, Color32::from_black_alpha(175));
+    painter.galley(rect.center() - galley.size() / 2.0, galley, colour);
+}
+
+fn paint_names(painter: &Painter, now: Now, lens: Lens) {
+    for shown in now.snapshot.shown().filter(|shown| Some(shown.id) != now.snapshot.my_pawn()) {
+        let Some(player) = now.world.owner_of(shown.actor).and_then(|slot| now.world.player(slot))
+        else {
+            continue;
+        };
+        let busy = if shown.actor.get() == Some(&Busy(true)) { " (busy)" } else { "" };
+        // A friend who is out of the picture is shown at its edge.
+        let at = now
+            .rect
+            .shrink2(vec2(60.0, 28.0))
+            .clamp(lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0));
+        tag(painter, at, format!("{}{busy}", player.name), theme::slot_colour(player.slot));
+    }
+}
+
+fn paint_bubble(painter: &Painter, within: Rect, at: Pos2, bubble: &Bubble) {
+    if !within.contains(at) {
+        return;
+    }
+    if !bubble.is_speech {
+        return tag(painter, at, bubble.text.clone(), theme::ACCENT);
+    }
+    let (paper, galley) = (
+        Color32::from_rgb(0xf6, 0xf0, 0xe0),
+        painter.layout(bubble.text.clone(), theme::font(theme::BODY), theme::ON_ACCENT, 340.0),
+    );
+    let rect =
+        Align2::CENTER_BOTTOM.anchor_size(at - vec2(0.0, 30.0), galley.size() + vec2(20.0, 12.0));
+    let rect = rect.translate(
+        (within.min - rect.min).max(Vec2::ZERO) + (within.max - rect.max).min(Vec2::ZERO),
+    );
+    painter.add(Shape::convex_polygon(
+        vec![at - vec2(7.0, 31.0), at - vec2(-7.0, 31.0), at - vec2(0.0, 20.0)],
+        paper,
+        egui::Stroke::NONE,
+    ));
+    painter.rect_filled(rect, 8, paper);
+    painter.galley(rect.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
+}

@@ -1,0 +1,125 @@
+//! `find` and `ping`: looking at sessions from outside.
+
+use std::time::Duration;
+
+use partyline_inspector::model::units;
+use partyline_lobby::Profile;
+use partyline_net::{Event, Listing, Session, SessionError, Settings, beacon::BeaconEvent};
+
+use crate::{
+    Failure,
+    arguments::{Find, Ping, Player},
+    json, print, start,
+};
+
+/// Details come once a second, so the second has four pings behind it.
+const DETAILS_AWAITED: usize = 2;
+const PING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// It looks as a stranger would, unless a profile is named.
+fn session(player: &Player) -> Result<Session, Failure> {
+    start::fallback_notice(player).inspect(|notice| eprintln!("{notice}"));
+    let open = |name| {
+        partyline_lobby::home()
+            .and_then(|home| Profile::open(&home, Some(name)))
+            .map_err(Failure::usage)
+    };
+    let mut settings = player
+        .profile
+        .as_deref()
+        .map(open)
+        .transpose()?
+        .map_or_else(|| Settings::new("Player"), |profile| profile.settings());
+    settings.timeout = PING_PATIENCE;
+    Ok(Session::with_provider(
+        &partyline_game::game(),
+        settings,
+        start::lan(player.interface.as_deref())?,
+    ))
+}
+
+fn events(session: &Session) -> impl Iterator<Item = Event> {
+    std::iter::repeat_with(|| session.wait_for_events(Duration::from_secs(1))).flatten()
+}
+
+fn failure(error: SessionError, as_json: bool) -> Failure {
+    if as_json {
+        let mut line = json::error(&error);
+        line["event"] = "error".into();
+        print(line);
+    }
+    if matches!(error, SessionError::Invalid(_)) {
+        Failure::usage(error)
+    } else {
+        Failure::Failed(error.to_string())
+    }
+}
+
+fn describe(listing: &Listing) -> String {
+    let Listing { label, game_name, map, roster, max_players, address, .. } = listing;
+    let open = if listing.has_password { "Needs a password." } else { "Open." };
+    let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
+    format!(
+        "{label}: {game_name}, {map}, {}/{max_players}, {}, {address}. {status}",
+        roster.len(),
+        units::milliseconds(listing.quality.ping_ms)
+    )
+}
+
+pub fn find(find: &Find, player: &Player) -> Result<(), Failure> {
+    let session = session(player)?;
+    let ending = |event| match event {
+        Event::SessionsFound(found) => Some(Ok(found)),
+        Event::Error(error) => Some(Err(error)),
+        _ => None,
+    };
+    let found = session
+        .search(find.length)
+        .and_then(|()| events(&session).find_map(ending).unwrap_or(Ok(Vec::new())));
+    let mut found = found.map_err(|error| failure(error, find.json))?;
+    found.sort_by_key(|listing| listing.label.to_lowercase());
+    found.iter().for_each(|listing| {
+        if find.json { print(json::listing(listing)) } else { print(describe(listing)) }
+    });
+    if found.is_empty() {
+        eprintln!(
+            "No session was found. Search for longer with --for, or ping the host's address."
+        );
+    }
+    Ok(())
+}
+
+fn watch(session: &Session, target: &str) -> Result<Listing, SessionError> {
+    session.watch(target.parse()?)?;
+    let mut heard = Vec::new();
+    for event in events(session) {
+        match event {
+            Event::Beacon(_, BeaconEvent::Listing(listing)) => heard.push(*listing),
+            Event::Beacon(_, BeaconEvent::Closed(error)) => {
+                return heard.pop().ok_or(error.unwrap_or(SessionError::HostLeft));
+            }
+            _ => {}
+        }
+        if heard.len() == DETAILS_AWAITED {
+            break;
+        }
+    }
+    heard.pop().ok_or(SessionError::HostLeft)
+}
+
+pub fn ping(ping: &Ping, player: &Player) -> Result<(), Failure> {
+    let listing =
+        watch(&session(player)?, &ping.target).map_err(|error| failure(error, ping.json))?;
+    let roster: Vec<_> = listing.roster.iter().map(|name| name.as_str()).collect();
+    match ping.json {
+        true => print(json::listing(&listing)),
+        false => print(format!(
+            "{} Players: {}. Running for {}. {}",
+            describe(&listing),
+            roster.join(", "),
+            units::clock(listing.running.as_secs()),
+            listing.score_line
+        )),
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! `sim`: the sample game in a [`Scenario`].
+
+use partyline_game::state::Story;
+use partyline_net::sim::{CommandCounts, Scenario};
+use serde_json::json;
+
+use crate::{Failure, arguments::Sim, json::rounded, print};
+
+pub fn run(sim: &Sim) -> Result<(), Failure> {
+    let mut scenario = Scenario::new(sim.seed);
+    (scenario.players, scenario.length, scenario.emulation, scenario.faults) =
+        (sim.players, sim.minutes, sim.emulate, sim.faults);
+    let report = scenario.run(partyline_game::declarations()).map_err(Failure::usage)?;
+    let CommandCounts { submitted, applied, rejected, unknown, lost, duplicated, .. } =
+        report.commands;
+    let [p50, p99] = [50.0, 99.0].map(|percent| {
+        report
+            .round_trip_percentile(percent)
+            .map_or(0.0, |time| rounded(time.as_secs_f64() * 1000.0))
+    });
+    let (corrections, largest_cm) = (
+        report.corrections_cm.len(),
+        rounded(report.corrections_cm.iter().copied().fold(0.0, f32::max)),
+    );
+    let story_completed =
+        report.world.as_ref().is_some_and(|world| world.get::<Story>().is_complete());
+    let breaches: Vec<_> = report.breaches.iter().map(ToString::to_string).collect();
+    if sim.json {
+        print(json!({
+            "seed": sim.seed,
+            "converged": report.converged(),
+            "commands": { "submitted": submitted, "applied": applied, "rejected": rejected, "unknown": unknown, "lost": lost, "duplicated": duplicated },
+            "command_ms": { "p50": p50, "p99": p99 },
+            "corrections": { "count": corrections, "max_cm": largest_cm },
+            // The sample game has no battles.
+            "battles": 0,
+            "story_completed": story_completed,
+            "reconnects": report.reconnects,
+            "host_udp_bytes": report.host_udp_bytes,
+            "faults": report.faults,
+            "breaches": breaches,
+        }));
+    } else {
+        report.faults.iter().for_each(|fault| print(format!("Fault at {fault}")));
+        print(format!(
+            "Commands: {submitted} submitted, {applied} applied, {rejected} rejected, {unknown} unknown, {lost} lost, {duplicated} duplicated"
+        ));
+        print(format!("From submit to result: {p50:.0} ms at the median, {p99:.0} ms at p99"));
+        print(format!(
+            "Corrections: {corrections}, the largest {largest_cm:.0} cm. Reconnects: {}",
+            report.reconnects
+        ));
+        print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
+        breaches.iter().for_each(print);
+    }
+    if breaches.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+}

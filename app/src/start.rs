@@ -1,0 +1,180 @@
+//! From the command line to a running session, in a window or without one.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use partyline_lobby::{Action, Controller, Profile, Script, Window};
+use partyline_net::{
+    Game, HostOptions, JoinOptions, SaveSlot, Session, SessionError, Start, WorldOptions,
+    provider::Lan,
+};
+
+use crate::{
+    Failure,
+    arguments::{Host, Player, ProviderName, Role, Run, Visit},
+    console::SampleConsole,
+    headless, json,
+    play::SampleView,
+};
+
+/// The run's clock, and whether a signal or `--for` has ended it.
+#[derive(Clone)]
+pub struct Lifetime {
+    began: Instant,
+    length: Option<Duration>,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Lifetime {
+    #[expect(clippy::disallowed_methods, reason = "a run is timed by the real clock")]
+    fn begin(length: Option<Duration>) -> Self {
+        let interrupted = Arc::<AtomicBool>::default();
+        let flag = interrupted.clone();
+        if let Err(error) = ctrlc::set_handler(move || flag.store(true, Relaxed)) {
+            tracing::warn!("signals will not leave the session cleanly: {error}");
+        }
+        Self { began: Instant::now(), length, interrupted }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    pub fn has_run_out(&self) -> bool {
+        self.length.is_some_and(|length| self.elapsed() >= length)
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.interrupted.load(Relaxed) || self.has_run_out()
+    }
+}
+
+pub fn lan(interface: Option<&str>) -> Result<Lan, Failure> {
+    let lan = interface.map_or_else(Lan::default, Lan::on_interface);
+    lan.check().map(|()| lan).map_err(Failure::usage)
+}
+
+pub fn fallback_notice(player: &Player) -> Option<String> {
+    let name = match player.provider? {
+        ProviderName::Lan => return None,
+        ProviderName::Steam => "Steam",
+        ProviderName::Eos => "Epic Online Services (EOS)",
+    };
+    Some(format!("{name} is not built into this program, so LAN is used instead."))
+}
+
+fn host_action(host: &Host, game: &Game) -> Result<Action, SessionError> {
+    let invalid = |why: String| Err(SessionError::Invalid(why.into()));
+    let id = &game.manifest().game_id;
+    if let Some(other) = host.game.as_ref().filter(|other| *id != other.as_str()) {
+        return invalid(format!("There is no game `{other}`. This program has `{id}`."));
+    }
+    if let Some(players) = host.start_at.filter(|players| *players > host.max) {
+        return invalid(format!(
+            "The game would never start: --start-at is {players}, and there are {} seats.",
+            host.max
+        ));
+    }
+    let mut options = HostOptions::default();
+    options.world = host
+        .save
+        .as_ref()
+        .map(|path| WorldOptions::continuing(SaveSlot::file(path)))
+        .unwrap_or_default();
+    (options.world.map, options.label, options.port, options.max_players) =
+        (host.map.clone(), host.label.clone(), host.port, host.max);
+    (options.observers_may_emulate, options.share_private) =
+        (host.allow_emulate, host.share_private);
+    let unattended = host.run.headless || host.run.bot || host.run.script.is_some();
+    options.start = host
+        .start_at
+        .map_or(if unattended { Start::AtOnce } else { Start::ByHost }, Start::WithPlayers);
+    Ok(Action::Host(options))
+}
+
+fn visit_action(visit: &Visit, options: JoinOptions) -> Result<Action, SessionError> {
+    Ok(match &visit.target {
+        Some(target) => Action::Join(target.parse()?, options),
+        None => {
+            Action::QuickJoin { label: visit.label.clone(), search_for: visit.run.length, options }
+        }
+    })
+}
+
+fn first_action(role: &Role, game: &Game) -> Result<Action, SessionError> {
+    match role {
+        Role::Demo(_) => Ok(Action::Demo),
+        Role::Host(host) => host_action(host, game),
+        Role::Observe(visit) => visit_action(visit, JoinOptions::observer()),
+        Role::Join { visit, character } => {
+            let mut options = JoinOptions::default();
+            options.character = character
+                .as_ref()
+                .map(|name| game.manifest().require_character(name))
+                .transpose()?;
+            visit_action(visit, options)
+        }
+    }
+}
+
+pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
+    let no_options = Run::default();
+    let run = match &role {
+        None => &no_options,
+        Some(
+            Role::Demo(run)
+            | Role::Host(Host { run, .. })
+            | Role::Join { visit: Visit { run, .. }, .. }
+            | Role::Observe(Visit { run, .. }),
+        ) => run,
+    };
+    let (lifetime, game) = (Lifetime::begin(run.length), partyline_game::game());
+    let console = SampleConsole::default();
+    let script = run
+        .script
+        .as_ref()
+        .map(|path| Script::load(path, &game, &console))
+        .transpose()
+        .map_err(Failure::usage)?;
+    let lan =
+        lan(player.interface.as_deref().or(matches!(role, Some(Role::Demo(_))).then_some("lo")))?;
+    let profile = partyline_lobby::home()
+        .and_then(|home| Profile::open(&home, player.profile.as_deref()))
+        .map_err(Failure::usage)?;
+    let mut settings = profile.settings();
+    settings.name = player.name.clone().unwrap_or(settings.name);
+
+    let mut controller =
+        Controller::new(Session::with_provider(&game, settings, lan), profile, console);
+    controller.set_password(run.password.clone());
+    fallback_notice(player).inspect(|notice| controller.notify(notice));
+    run.emulate
+        .map(Action::Emulate)
+        .into_iter()
+        .chain(run.bot.then_some(Action::SetBot(true)))
+        .for_each(|action| controller.perform(action));
+    script.into_iter().for_each(|script| controller.run_script(script));
+    let first = role.as_ref().map(|role| first_action(role, &game)).transpose();
+    if run.headless {
+        return headless::run(controller, first, &lifetime, run.json);
+    }
+    let first = first.map_err(Failure::usage)?;
+    let mut window = Window::new(controller, SampleView::default());
+    if run.json {
+        let lifetime = lifetime.clone();
+        window =
+            window.on_output(move |output, session| json::print_output(&lifetime, output, session));
+    }
+    first.into_iter().for_each(|action| window.perform(action));
+    let no_window = |error| {
+        Failure::Failed(format!(
+            "the window could not be opened: {error}. Without a display, add --headless to host, join or observe."
+        ))
+    };
+    window.close_when(move || lifetime.is_over()).run().map_err(no_window)
+}

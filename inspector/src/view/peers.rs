@@ -1,0 +1,97 @@
+//! Each peer's link: what is measured, beside what the emulator is set to.
+
+use egui::{Align2, Rect, ScrollArea, Ui, vec2};
+use partyline_net::trace::Peer;
+
+use super::{
+    theme::{self, BODY, GRID},
+    widgets::{dot, muted, text_in, tile},
+};
+use crate::model::{Link, Model, units};
+
+const ROW_HEIGHT: f32 = 32.0;
+const ROWS_SHOWN: usize = 4;
+const NOBODY: &str = "No peers. Traffic starts when someone joins.";
+
+pub(super) fn height(model: &Model) -> f32 {
+    model.links().count().clamp(1, ROWS_SHOWN) as f32 * (ROW_HEIGHT + 4.0)
+}
+
+fn measured(link: &Link) -> String {
+    link.now().map_or("gone".into(), |now| {
+        format!("{}, {:.1} % loss", units::milliseconds(now.round_trip_ms), now.loss_percent)
+    })
+}
+
+/// Selecting a peer narrows everything to it, and selecting it again widens that to all.
+pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
+    if model.links().next().is_none() {
+        muted(ui, NOBODY);
+    }
+    ScrollArea::vertical().id_salt("peers").min_scrolled_height(0.0).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        for (peer, link) in model.links() {
+            let name = if peer.slot().is_some() {
+                link.name.to_string()
+            } else {
+                format!("{} (observer)", link.name)
+            };
+            let set = link.emulated().map_or("not emulated".into(), |(ms, loss)| {
+                format!("set: {ms:.0} ms, {loss:.1} %")
+            });
+            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+            let label = format!("{name}: {}; {set}", measured(link));
+            if tile(ui, egui::Id::unique(("peer", peer)), rect, &label, *selected == Some(peer))
+                .clicked()
+            {
+                *selected = (*selected != Some(peer)).then_some(peer);
+            }
+            let (inner, painter) = (rect.shrink2(vec2(1.5 * GRID, 0.0)), ui.painter());
+            let column = |from: f32, to: f32| {
+                Rect::from_x_y_ranges(
+                    inner.left() + inner.width() * from..=inner.left() + inner.width() * to,
+                    inner.y_range(),
+                )
+            };
+            painter.circle_filled(
+                inner.left_center() + vec2(4.0, 0.0),
+                6.0,
+                theme::peer_colour(peer),
+            );
+            text_in(painter, column(0.035, 0.37), Align2::LEFT_CENTER, &name, BODY, theme::TEXT);
+            text_in(
+                painter,
+                column(0.38, 0.69),
+                Align2::LEFT_CENTER,
+                &measured(link),
+                BODY,
+                if link.is_up { theme::TEXT } else { theme::MUTED },
+            );
+            text_in(
+                painter,
+                column(0.69, 1.0),
+                Align2::RIGHT_CENTER,
+                &set,
+                BODY,
+                if link.emulated().is_some() { theme::ACCENT } else { theme::MUTED },
+            );
+        }
+    });
+}
+
+pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
+    let mut links = model.links().filter(|(_, link)| link.is_up).take(ROWS_SHOWN).peekable();
+    if links.peek().is_none() {
+        muted(ui, NOBODY);
+    }
+    for (peer, link) in links {
+        ui.horizontal(|ui| {
+            dot(ui, theme::peer_colour(peer));
+            egui::Sides::new().shrink_left().truncate().show(
+                ui,
+                |ui| ui.label(link.name.as_str()),
+                |ui| muted(ui, measured(link)),
+            );
+        });
+    }
+}

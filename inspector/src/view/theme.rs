@@ -1,0 +1,105 @@
+//! The one dark theme, from named tokens, on an 8 px grid.
+
+#![allow(missing_docs, reason = "the tokens' names say what they are for")]
+
+use egui::{Color32, CornerRadius, FontId, Stroke, TextStyle, vec2};
+use partyline_net::{Slot, trace::Peer};
+
+pub const GRID: f32 = 8.0;
+pub const CONTROL_HEIGHT: f32 = 44.0;
+pub const RADIUS: u8 = 8;
+
+pub const BODY: f32 = 18.0;
+pub const LEAD: f32 = 22.0;
+pub const HEADING: f32 = 30.0;
+pub const DISPLAY: f32 = 56.0;
+
+pub const BACKDROP: Color32 = Color32::from_rgb(0x0e, 0x12, 0x1a);
+pub const SURFACE: Color32 = Color32::from_rgb(0x17, 0x1d, 0x29);
+pub const RAISED: Color32 = Color32::from_rgb(0x24, 0x2d, 0x3e);
+pub const HOVERED: Color32 = Color32::from_rgb(0x32, 0x3e, 0x54);
+pub const LINE: Color32 = Color32::from_rgb(0x2c, 0x36, 0x49);
+pub const TEXT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
+pub const MUTED: Color32 = Color32::from_rgb(0xa3, 0xaf, 0xc2);
+pub const ACCENT: Color32 = Color32::from_rgb(0xff, 0xc1, 0x4d);
+pub const ACCENT_WASH: Color32 = Color32::from_rgb(0x45, 0x3a, 0x24);
+pub const ON_ACCENT: Color32 = Color32::from_rgb(0x14, 0x0e, 0x02);
+pub const GOOD: Color32 = Color32::from_rgb(0x5f, 0xd6, 0xa8);
+pub const DANGER: Color32 = Color32::from_rgb(0xff, 0x8f, 0x7a);
+pub const FOCUS: Color32 = Color32::WHITE;
+
+/// Okabe and Ito's colours for colour-blind readers, lightened for a dark ground, and then more
+/// that differ from their neighbours in lightness. A name always stands beside a colour.
+const SERIES: [[u8; 3]; 14] = [
+    [0x56, 0xb4, 0xe9],
+    [0xe6, 0x9f, 0x00],
+    [0x2c, 0xc2, 0x96],
+    [0xe0, 0x8f, 0xbe],
+    [0xf0, 0xe4, 0x42],
+    [0x4f, 0x83, 0xe8],
+    [0xee, 0x6c, 0x2c],
+    [0xc9, 0xe8, 0xff],
+    [0x8c, 0xa8, 0x3c],
+    [0xa9, 0x86, 0xf0],
+    [0xff, 0xd2, 0xa8],
+    [0x2a, 0x9a, 0xa8],
+    [0xf2, 0x6d, 0x85],
+    [0xb4, 0xf0, 0xb0],
+];
+
+pub fn series_colour(position: usize) -> Color32 {
+    let [red, green, blue] = SERIES[position % SERIES.len()];
+    Color32::from_rgb(red, green, blue)
+}
+
+/// A player has this one colour everywhere.
+pub fn slot_colour(slot: Slot) -> Color32 {
+    series_colour(slot.number().into())
+}
+
+pub fn peer_colour(peer: Peer) -> Color32 {
+    peer.slot().map_or(MUTED, slot_colour)
+}
+
+pub fn font(size: f32) -> FontId {
+    FontId::proportional(size)
+}
+
+/// Gives a context the theme.
+pub fn apply(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.style_mut_of(egui::Theme::Dark, |style| {
+        style.text_styles.extend([
+            (TextStyle::Small, font(BODY)),
+            (TextStyle::Body, font(BODY)),
+            (TextStyle::Button, font(BODY)),
+            (TextStyle::Heading, font(HEADING)),
+            (TextStyle::Monospace, FontId::monospace(BODY)),
+        ]);
+        style.interaction.selectable_labels = false;
+        style.spacing.item_spacing = vec2(GRID, GRID);
+        style.spacing.button_padding = vec2(2.0 * GRID, GRID);
+        style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);
+        style.spacing.scroll = egui::style::ScrollStyle::thin();
+        let visuals = &mut style.visuals;
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
+            (BACKDROP, SURFACE, BACKDROP);
+        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(MUTED));
+        (visuals.selection.bg_fill, visuals.selection.stroke) =
+            (ACCENT_WASH, Stroke::new(1.0, ACCENT));
+        let widgets = &mut visuals.widgets;
+        let states = [
+            (&mut widgets.noninteractive, SURFACE),
+            (&mut widgets.inactive, RAISED),
+            (&mut widgets.hovered, HOVERED),
+            (&mut widgets.active, HOVERED),
+            (&mut widgets.open, HOVERED),
+        ];
+        for (state, fill) in states {
+            (state.bg_fill, state.weak_bg_fill, state.corner_radius) =
+                (fill, fill, CornerRadius::same(RADIUS));
+            (state.fg_stroke, state.bg_stroke, state.expansion) =
+                (Stroke::new(1.5, TEXT), Stroke::new(1.0, LINE), 0.0);
+        }
+    });
+}

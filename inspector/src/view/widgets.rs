@@ -1,0 +1,233 @@
+//! The controls that every screen is made of. Each has a label that a test or a screen reader can
+//! find it by, and each takes keyboard focus.
+
+use egui::{
+    Align, Align2, Button, Color32, Frame, Layout, Rect, Response, RichText, Role, Sense, Stroke,
+    StrokeKind, TextEdit, Ui, WidgetInfo,
+    text::{LayoutJob, TextWrapping},
+    vec2,
+};
+
+use super::theme::{self, BODY, CONTROL_HEIGHT, GRID, RADIUS};
+
+/// The frame of a card.
+pub fn card() -> Frame {
+    Frame::new().fill(theme::SURFACE).corner_radius(RADIUS + 4).inner_margin(2.0 * GRID)
+}
+
+/// A card that fills `rect`.
+pub fn card_in<R>(ui: &mut Ui, rect: Rect, content: impl FnOnce(&mut Ui) -> R) -> R {
+    ui.painter().rect_filled(rect, RADIUS + 4, theme::SURFACE);
+    area(ui, rect.shrink(2.0 * GRID), content)
+}
+
+/// Lays `content` out from the top of `rect`.
+pub fn area<R>(ui: &mut Ui, rect: Rect, content: impl FnOnce(&mut Ui) -> R) -> R {
+    content(
+        &mut ui
+            .new_child(egui::UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Min))),
+    )
+}
+
+/// Cuts a rectangle into a left part of this width and the rest, with a gutter between.
+pub fn split_left(rect: Rect, width: f32) -> (Rect, Rect) {
+    (rect.with_max_x(rect.left() + width), rect.with_min_x(rect.left() + width + 2.0 * GRID))
+}
+
+/// Cuts a rectangle into a top part of this height and the rest, with a gutter between.
+pub fn split_top(rect: Rect, height: f32) -> (Rect, Rect) {
+    (rect.with_max_y(rect.top() + height), rect.with_min_y(rect.top() + height + 2.0 * GRID))
+}
+
+/// A row as tall as a control, with its content centred on it.
+pub fn row<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
+    let layout = Layout::left_to_right(Align::Center).with_main_wrap(true);
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), CONTROL_HEIGHT), layout, content).inner
+}
+
+/// A title.
+pub fn heading(ui: &mut Ui, text: &str) -> Response {
+    ui.add(egui::Label::new(RichText::new(text).size(theme::HEADING)).truncate())
+}
+
+/// A lesser title.
+pub fn lead(ui: &mut Ui, text: &str) -> Response {
+    ui.label(RichText::new(text).size(theme::LEAD))
+}
+
+/// Text that explains.
+pub fn muted(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.label(RichText::new(text).color(theme::MUTED))
+}
+
+/// An ordinary button.
+pub fn button(ui: &mut Ui, text: &str) -> Response {
+    ui.add(
+        Button::new(text)
+            .wrap_mode(egui::TextWrapMode::Extend)
+            .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT)),
+    )
+}
+
+/// A button as wide as its place.
+pub fn wide_button(ui: &mut Ui, text: &str) -> Response {
+    ui.add(Button::new(text).min_size(vec2(ui.available_width(), CONTROL_HEIGHT)))
+}
+
+/// The one button of a screen that most people want.
+pub fn primary(ui: &mut Ui, text: &str) -> Response {
+    let label = RichText::new(text).color(theme::ON_ACCENT);
+    ui.add(
+        Button::new(label)
+            .fill(theme::ACCENT)
+            .stroke(Stroke::NONE)
+            .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT)),
+    )
+}
+
+/// One of several that can be selected, or a switch. Selection is an outline as well as a colour.
+pub fn chip(ui: &mut Ui, selected: bool, text: &str) -> Response {
+    let chip = Button::new(text)
+        .selected(selected)
+        .wrap_mode(egui::TextWrapMode::Extend)
+        .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT));
+    ui.add(if selected { chip.stroke(Stroke::new(1.5, theme::ACCENT)) } else { chip })
+}
+
+/// A chip for each option. Returns whether the choice changed.
+pub fn choice<T: PartialEq>(
+    ui: &mut Ui,
+    value: &mut T,
+    options: impl IntoIterator<Item = (T, impl AsRef<str>)>,
+) -> bool {
+    let mut changed = false;
+    for (option, text) in options {
+        if chip(ui, *value == option, text.as_ref()).clicked() {
+            changed |= std::mem::replace(value, option) != *value;
+        }
+    }
+    changed
+}
+
+/// A switch with its label. Returns whether it was flipped.
+pub fn switch(ui: &mut Ui, on: &mut bool, text: &str) -> bool {
+    let width = ui.painter().layout_no_wrap(text.into(), theme::font(BODY), theme::TEXT).size().x
+        + 8.0 * GRID;
+    let (rect, response) = ui.allocate_exact_size(vec2(width, CONTROL_HEIGHT), Sense::click());
+    *on ^= response.clicked();
+    response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, *on, text));
+    let track = Rect::from_min_size(rect.left_center() + vec2(4.0, -12.0), vec2(44.0, 24.0));
+    ui.painter().rect_filled(track, 12, if *on { theme::ACCENT } else { theme::HOVERED });
+    let knob = if *on {
+        track.right_center() - vec2(12.0, 0.0)
+    } else {
+        track.left_center() + vec2(12.0, 0.0)
+    };
+    ui.painter().circle_filled(knob, 8.0, if *on { theme::ON_ACCENT } else { theme::MUTED });
+    ui.painter().text(
+        track.right_center() + vec2(GRID, 0.0),
+        Align2::LEFT_CENTER,
+        text,
+        theme::font(BODY),
+        theme::TEXT,
+    );
+    response.clicked()
+}
+
+/// A one-line text field. `label` names it for tests and screen readers.
+pub fn field(ui: &mut Ui, label: &str, width: f32, edit: TextEdit) -> Response {
+    let arrows_leave = egui::EventFilter { horizontal_arrows: true, ..Default::default() };
+    let response = ui.add_sized(
+        [width, CONTROL_HEIGHT],
+        edit.id_salt(label)
+            .margin(vec2(12.0, 10.0))
+            .align(Align2::LEFT_CENTER)
+            .event_filter(arrows_leave),
+    );
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(label));
+    response
+}
+
+/// Whether Enter was pressed in a text field. The field keeps the focus.
+pub fn entered(field: &Response) -> bool {
+    let entered =
+        field.lost_focus() && field.ctx.input(|input| input.key_pressed(egui::Key::Enter));
+    if entered {
+        field.request_focus();
+    }
+    entered
+}
+
+/// A button that the caller paints on. It paints only the ground.
+pub fn tile(ui: &mut Ui, id: egui::Id, rect: Rect, label: &str, selected: bool) -> Response {
+    let response = ui.interact(rect, id, Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, label));
+    let fill = match (selected, response.hovered()) {
+        (true, _) => theme::ACCENT_WASH,
+        (false, true) => theme::HOVERED,
+        (false, false) => theme::RAISED,
+    };
+    ui.painter().rect(
+        rect,
+        RADIUS,
+        fill,
+        if selected { Stroke::new(1.5, theme::ACCENT) } else { Stroke::NONE },
+        StrokeKind::Inside,
+    );
+    response
+}
+
+/// Paints one line of text in a rectangle, cut short if it does not fit.
+pub fn text_in(
+    painter: &egui::Painter,
+    rect: Rect,
+    align: Align2,
+    text: &str,
+    size: f32,
+    colour: Color32,
+) {
+    let mut job = LayoutJob::simple_singleline(text.into(), theme::font(size), colour);
+    job.wrap = TextWrapping::truncate_at_width(rect.width().max(1.0));
+    let galley = painter.layout_job(job);
+    painter.galley(align.align_size_within_rect(galley.size(), rect).min, galley, colour);
+}
+
+/// A coloured dot that goes before a name.
+pub fn dot(ui: &mut Ui, colour: Color32) {
+    let (rect, _) = ui.allocate_exact_size(vec2(12.0, BODY), Sense::hover());
+    ui.painter().circle_filled(rect.center(), 6.0, colour);
+}
+
+/// What a list shows while it has nothing: what is missing, and what to do.
+pub fn empty_state(ui: &mut Ui, title: &str, advice: &str) {
+    ui.vertical_centered(|ui| {
+        ui.add_space((ui.available_height() / 2.0 - 6.0 * GRID).clamp(0.0, 240.0));
+        lead(ui, title);
+        muted(ui, advice);
+    });
+}
+
+/// Takes the focus if nothing has it, so that the keyboard always has somewhere to start.
+pub fn focus_by_default(response: Response) -> Response {
+    let is_reachable = response.ctx.memory(|memory| {
+        memory.focused().is_none() && memory.allows_interaction(response.layer_id)
+    });
+    if is_reachable && response.enabled() {
+        response.request_focus();
+    }
+    response
+}
+
+/// Call it last in a scroll area: it scrolls to a widget there that the keyboard has moved to.
+pub fn keep_focus_in_view(ui: &Ui) {
+    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
+    let shown = focused.as_ref().map(|response| response.id);
+    let is_news = ui
+        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.scope_id()), shown))
+        != shown;
+    if let Some(response) =
+        focused.filter(|response| is_news && ui.min_rect().contains_rect(response.rect))
+    {
+        ui.scroll_to_rect(response.rect.expand(GRID), None);
+    }
+}
