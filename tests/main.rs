@@ -1,1 +1,14 @@
+//! The built program, as real processes over real QUIC and mDNS on loopback.
+//!
+//! No test sleeps or asserts a speed: each waits for the event that it expects.
 
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
+
+mod command_line;
+mod coop;
+#[cfg(target_os = "linux")]
+mod networks;
+mod recovery;
+mod session;
+mod simulation;
+mod support;

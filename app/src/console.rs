@@ -280,14 +280,7 @@ impl GameConsole for SampleConsole {
                 format!("Scene: {}, {} s left.", scene.name, scene.ends.seconds_left())
             }),
         );
-        lines.extend(travel::current(world).map(|journey| {
-            format!(
-                "Travel: to {}, {:?}, {} s left.",
-                journey.zone,
-                journey.leg,
-                journey.ends.seconds_left()
-            )
-        }));
+        lines.extend(travel::current(world).map(travel_line));
         lines.extend(
             snapshot
                 .slot
@@ -330,4 +323,13 @@ fn leash_line(world: &World) -> String {
         format!("{:?}", leash.anchor).to_lowercase(),
         warned.collect::<String>()
     )
+}
+
+fn travel_line(journey: &travel::Journey) -> String {
+    let leg = match journey.leg {
+        travel::Leg::Asking(_) => "asking the host",
+        travel::Leg::Leaving => "counting down",
+        travel::Leg::Loading(_) => "loading",
+    };
+    format!("Travel: to {}, {leg}, {} s left.", journey.zone, journey.ends.seconds_left())
 }

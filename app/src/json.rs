@@ -56,6 +56,7 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
         "state": snapshot.state.to_string(),
         "map": snapshot.lobby.as_ref().map(|lobby| lobby.map.as_str()),
         "playing": snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing),
+        "saving": snapshot.saving,
         "text": text,
     })
 }

@@ -19,7 +19,7 @@ use super::{
     stage::{Lens, tag},
 };
 
-pub const GLASS: Color32 = Color32::from_rgba_premultiplied(12, 16, 24, 222);
+pub const GLASS: Color32 = Color32::from_rgba_premultiplied(14, 18, 27, 242);
 
 /// The object that the quest's next step is at, or the way out if that is in another zone.
 fn goal(now: Now) -> Option<&'static Object> {

@@ -91,7 +91,7 @@ impl PlayView for SampleView {
             let lasts = if bubble.is_speech { 2.5 + bubble.text.len() as f64 / 18.0 } else { 1.0 };
             now.seconds < *bubble.shown_at.get_or_insert(now.seconds) + lasts
         });
-        let lens = self.camera.follow(now, ui.input(|input| input.stable_dt));
+        let lens = self.camera.follow(now, ui.input(|input| input.unstable_dt));
         stage::paint(ui.painter(), now, lens, &self.bubbles);
         let story_is_showing = story::show(ui, now);
         if !story_is_showing {

@@ -15,7 +15,7 @@ use partyline_net::{CharacterId, Choice, Choose, ToActor, coop::screen};
 
 use super::{
     Now, controls,
-    story::{card, claim_focus},
+    story::{card, claim_focus, claim_focus_if},
 };
 
 #[derive(Default)]
@@ -248,8 +248,7 @@ fn show_shop(ui: &mut Ui, now: Now) {
             } else {
                 format!("{}: {price} gold", item.name)
             };
-            let response = widgets::chip(ui, is_bought, &text);
-            if if position == 0 { claim_focus(response) } else { response }.clicked() {
+            if claim_focus_if(position == 0, widgets::chip(ui, is_bought, &text)).clicked() {
                 now.session.submit(&Buy(item.id.as_str().into()));
             }
             muted(ui, &item.text);

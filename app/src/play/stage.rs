@@ -88,7 +88,7 @@ impl Camera {
             .last
             .filter(|(number, ..)| *number == zone.number)
             .unwrap_or((zone.number, wanted, view));
-        let blend = 1.0 - (-seconds_passed * if subject.is_some() { 2.0 } else { 8.0 }).exp();
+        let blend = 1.0 - (-seconds_passed * if subject.is_some() { 3.5 } else { 8.0 }).exp();
         let (centre, height) =
             (centre + (wanted - centre) * blend, height + (view - height) * blend);
         self.last = Some((zone.number, centre, height));
@@ -98,7 +98,7 @@ impl Camera {
             vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_CM as f32,
         );
         // The north edge allows for what is tall there.
-        let centre = centre.max(half - vec2(0.0, 260.0)).min(size - half);
+        let centre = centre.max(half - vec2(0.0, 460.0)).min(size - half);
         Lens { origin: now.rect.center() - centre * scale, scale }
     }
 }

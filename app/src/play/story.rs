@@ -52,6 +52,10 @@ pub fn claim_focus(response: Response) -> Response {
     response
 }
 
+pub fn claim_focus_if(is_first: bool, response: Response) -> Response {
+    if is_first { claim_focus(response) } else { response }
+}
+
 /// Returns whether the story has the screen, so that nobody is walking about.
 pub fn show(ui: &mut Ui, now: Now) -> bool {
     if let Some(journey) = travel::current(now.world) {
@@ -81,9 +85,9 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
         row(ui, |ui| {
             let is_my_vote =
                 now.snapshot.slot.is_some_and(|slot| open.votes.get(&slot) == Some(&option));
-            let response =
-                ui.add_enabled_ui(may_answer, |ui| widgets::chip(ui, is_my_vote, text)).inner;
-            if if option == 0 { claim_focus(response) } else { response }.clicked() {
+            if !may_answer {
+                ui.label(format!("•  {text}"));
+            } else if claim_focus_if(option == 0, widgets::chip(ui, is_my_vote, text)).clicked() {
                 answer(Some(option));
             }
             open.votes
@@ -181,7 +185,7 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
     // The host may be in the middle of a jump, so these take keys of their own, and not the focus.
     let pressed = |key| now.has_input && ui.input(|input| input.key_pressed(key));
     let (yes, no) = (pressed(Key::Y), pressed(Key::N));
-    card(ui, now, "journey", Align2::CENTER_CENTER, 460.0, |ui| {
+    card(ui, now, "journey", Align2::CENTER_BOTTOM, 460.0, |ui| {
         let asker = if let Leg::Asking(asker) = leg { now.world.player(*asker) } else { None };
         widgets::lead(
             ui,

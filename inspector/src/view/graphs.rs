@@ -28,7 +28,7 @@ fn round_up(value: f64) -> f64 {
 fn plot<'a>(name: &str, height: f32, levels: Vec<f64>, label: fn(f64) -> String) -> Plot<'a> {
     let step_size = levels.iter().fold(0.0, |most: f64, level| most.max(level.abs())) * 10.0;
     let times = |input: egui_plot::GridInput| {
-        let tens = (input.bounds.0 / 10.0).ceil() as i64..=(input.bounds.1 / 10.0) as i64;
+        let tens = (input.bounds.0 / 10.0).ceil() as i64..=((input.bounds.1 - 2.0) / 10.0) as i64;
         tens.map(|ten| GridMark { value: ten as f64 * 10.0, step_size: 1000.0 }).collect()
     };
     Plot::new(name)

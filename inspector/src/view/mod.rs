@@ -20,7 +20,7 @@ use partyline_net::{
 use crate::model::{Group, Model, Row, units};
 pub use emulator::EmulatorAccess;
 use theme::GRID;
-use widgets::{area, card_in, choice, muted, row, split_left, split_top};
+use widgets::{area, card_in, choice, row, split_left, split_top};
 
 const SECONDS_SHOWN: u64 = 60;
 
@@ -103,17 +103,18 @@ impl Inspector {
         }
         let frame = self.frame(model, SECONDS_SHOWN);
         let whole = ui.max_rect();
-        let (left, right) = split_left(whole, (whole.width() * 0.53).max(whole.width() - 640.0));
+        let (left, right) = split_left(whole, (whole.width() * 0.515).max(whole.width() - 680.0));
         card_in(ui, left, |ui| {
             row(ui, |ui| {
                 self.choose_topics(ui);
-                ui.add_space(GRID);
                 let pause = widgets::chip(ui, self.paused_at.is_some(), "Pause");
                 if widgets::focus_by_default(pause).clicked() {
                     self.paused_at = self.paused_at.xor(Some(frame.seconds.end));
                 }
-                ui.add_space(GRID);
-                muted(ui, socket_line(model));
+                ui.add(
+                    egui::Label::new(egui::RichText::new(socket_line(model)).color(theme::MUTED))
+                        .truncate(),
+                );
             });
             let graphs_height = ui.available_height() - peers::height(model);
             graphs::traffic(ui, &frame, &self.graphed(&frame), SECONDS_SHOWN, graphs_height * 0.5);

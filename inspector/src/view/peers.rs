@@ -36,9 +36,11 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
             } else {
                 format!("{} (observer)", link.name)
             };
-            let set = link.emulated().map_or("not emulated".into(), |(ms, loss)| {
-                format!("set: {ms:.0} ms, {loss:.1} %")
-            });
+            let set = link
+                .emulated()
+                .map_or(if link.is_up { "not emulated" } else { "" }.into(), |(ms, loss)| {
+                    format!("set: {ms:.0} ms, {loss:.1} %")
+                });
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
             let label = format!("{name}: {}; {set}", measured(link));
             if tile(ui, egui::Id::unique(("peer", peer)), rect, &label, *selected == Some(peer))

@@ -14,7 +14,7 @@ const ROW_HEIGHT: f32 = 28.0;
 /// "Now" is the mean of this many seconds, so that a section which changes rarely can be read.
 const RECENT_SECONDS: usize = 5;
 const GRAPH_SECONDS: usize = 30;
-const GRAPH_WIDTH: f32 = 90.0;
+const GRAPH_WIDTH: f32 = 78.0;
 
 /// The columns right of the graph: their titles and widths.
 const FIGURES: [(&str, f32); 4] =

@@ -71,7 +71,7 @@ pub fn button(ui: &mut Ui, text: &str) -> Response {
 
 /// A button as wide as its place.
 pub fn wide_button(ui: &mut Ui, text: &str) -> Response {
-    ui.add(Button::new(text).min_size(vec2(ui.available_width(), CONTROL_HEIGHT)))
+    ui.vertical_centered_justified(|ui| button(ui, text)).inner
 }
 
 /// The one button of a screen that most people want.

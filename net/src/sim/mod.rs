@@ -29,6 +29,7 @@ mod checks;
 mod faults;
 mod memory;
 mod report;
+mod run;
 mod scenario;
 
 use std::{cell::Cell, net::IpAddr, time::Duration};

@@ -24,7 +24,7 @@ pub struct CommandCounts {
 }
 
 /// What came of a [`Scenario`](super::Scenario).
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
     /// The checks that failed, a few of each at most. It must be empty.

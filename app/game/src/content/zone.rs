@@ -230,7 +230,8 @@ impl Zone {
     }
 
     pub fn terrain(&self, tile: Tile) -> Terrain {
-        self.index(tile).map_or(Terrain::Rock, |at| self.tiles[at].0)
+        self.index(tile)
+            .map_or(if self.indoors { Terrain::Rock } else { Terrain::Tree }, |at| self.tiles[at].0)
     }
 
     pub fn kind_on(&self, tile: Tile) -> Option<ObjectKind> {

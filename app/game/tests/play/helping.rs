@@ -101,10 +101,10 @@ fn there_is_no_boost_from_too_far_or_from_behind() {
 
 #[test]
 fn either_side_can_be_switched_off_and_the_numbers_are_settings() {
-    let off: [&dyn Fn(&mut WorldMut, ActorId, ActorId); 3] = [
-        &|world, helper, _| world.set_value(helper, HelpSwitches { gives: false, gets: true }),
-        &|world, _, climber| world.set_value(climber, HelpSwitches { gives: true, gets: false }),
-        &|world, _, _| world.edit::<CoopSettings>().help.boost_up_cm_s = 600,
+    let off: [fn(&mut WorldMut, ActorId, ActorId); 3] = [
+        |world, helper, _| world.set_value(helper, HelpSwitches { gives: false, gets: true }),
+        |world, _, climber| world.set_value(climber, HelpSwitches { gives: true, gets: false }),
+        |world, _, _| world.edit::<CoopSettings>().help.boost_up_cm_s = 600,
     ];
     for switch_off in off {
         let (table, bo, cy) = at_the_cliff(1);

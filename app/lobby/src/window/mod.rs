@@ -248,6 +248,7 @@ impl Window {
                 (self.page, self.was_playing) = (Page::Front, false);
             }
             Event::Chat { .. } if self.tab == Tab::Lobby => {}
+            _ if self.tab == Tab::Console => {}
             Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
                 self.toasts.add(output.describe().unwrap_or_default())
             }

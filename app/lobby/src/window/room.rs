@@ -66,7 +66,7 @@ impl Room {
         });
         area(ui, actions, |ui| row(ui, |ui| show_actions(ui, screen, lobby)));
         let (top, bottom) =
-            split_top(right, 56.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
+            split_top(right, 64.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
         card_in(ui, top, |ui| show_observers(ui, screen, lobby));
         card_in(ui, bottom, |ui| self.show_chat(ui, screen));
     }

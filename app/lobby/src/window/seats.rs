@@ -3,7 +3,7 @@
 use egui::{Align2, Id, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use partyline_inspector::view::{
     theme::{self, BODY, CONTROL_HEIGHT, GRID, LEAD},
-    widgets::{self, area, button, text_in},
+    widgets::{self, area, text_in},
 };
 use partyline_net::{Lobby, Player, Presence, Slot};
 
@@ -125,13 +125,7 @@ fn show_seat_controls(ui: &mut Ui, screen: &mut Screen, slot: Slot, player: Opti
             widgets::wide_button(ui, "Remove bot").clicked().then_some(Action::Kick(slot))
         }
         Some(_) => ui.columns_const(|[left, right]| {
-            let wide = |ui: &mut Ui, text| {
-                ui.with_layout(egui::Layout::top_down_justified(egui::Align::Center), |ui| {
-                    button(ui, text)
-                })
-                .inner
-                .clicked()
-            };
+            let wide = |ui: &mut Ui, text| widgets::wide_button(ui, text).clicked();
             wide(left, "Kick")
                 .then_some(Action::Kick(slot))
                 .or(wide(right, "Ban").then_some(Action::Ban(slot)))

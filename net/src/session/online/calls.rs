@@ -56,7 +56,7 @@ impl Call {
         self.pings.push_back(Ping { number, sent: now, round_trip: None });
         self.next_ping = Some(now + PING_INTERVAL);
         orders.send(link, Lane::Datagram, &ToHost::Ping(number));
-        if number % PINGS_PER_DETAILS == 0 {
+        if number.is_multiple_of(PINGS_PER_DETAILS) {
             orders.send(link, Lane::Control, &ToHost::Call(Bytes::new()));
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 
 enum Step {
     Opened(Box<Opening>),
-    Proved(Agreed),
+    Proved(Box<Agreed>),
     Done,
 }
 
@@ -56,7 +56,7 @@ impl Greeting {
                     Lane::Control,
                     &ToHost::PasswordProof(agreed.proof(Side::Guest)),
                 );
-                self.step = Step::Proved(agreed);
+                self.step = Step::Proved(Box::new(agreed));
                 Ok(None)
             }
             (Step::Proved(agreed), FromHost::PasswordProof(proof))

@@ -1,0 +1,83 @@
+//! Scripts, mistakes and exit statuses.
+
+use std::fs;
+
+use crate::support::*;
+
+#[test]
+fn scripts_wait_for_guests_whichever_editor_saved_them() {
+    let computer = Computer::new();
+    let script = "\u{feff}# greet one guest\r\nwhen guest\r\nsay héllo\r\nwhen synced\r\nsay bye\r\nwhen noguest\r\nquit";
+    fs::write(
+        computer.home().join("a script.txt"),
+        script.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    )
+    .unwrap();
+    let (mut host, invite) = computer.host(&["--script", "a script.txt"]);
+    let mut guest = computer.join(&[&invite]);
+    ["héllo", "bye"]
+        .iter()
+        .for_each(|text| _ = guest.expect(json!({ "event": "chat", "slot": 0, "text": text })));
+    guest.type_line("leave");
+    assert_eq!(host.exit_status(), 0);
+}
+
+#[test]
+fn bad_usage_and_unreadable_files_exit_with_2_and_name_the_cause() {
+    let computer = Computer::new();
+    fs::write(computer.home().join("bad.txt"), "status\n\nwalk north\n").unwrap();
+    fs::write(computer.home().join("bad.save"), "PARTYLINE SAVE\n\x01\0 and so on").unwrap();
+    let cases: [(&[&str], &str); 10] = [
+        (&["host", "--script", "bad.txt"], "bad.txt, line 3: Usage: walk X Y SECONDS"),
+        (&["host", "--script", "missing.txt"], "missing.txt: there is no such file"),
+        (&["host", "--save", "bad.save"], "damaged"),
+        (&["host", "--max", "5"], "2..=4"),
+        (&["host", "--max", "2", "--start-at", "3"], "never start"),
+        (&["host", "--map", "Moon"], "Harbour, Tide Caves"),
+        (&["host", "--emulate", "loss=200"], "`loss` takes 0 to 100"),
+        (&["host", "--interface", "nope0"], "No network interface called nope0"),
+        (&["join", "--character", "Bob"], "Wren, Brock"),
+        (&["join", "two words"], "not an address"),
+    ];
+    for (arguments, cause) in cases {
+        let output = computer.run(&[arguments, &["--headless", "--for", "5"]].concat());
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(2) && message.contains(cause),
+            "{arguments:?}: {output:?}"
+        );
+    }
+    assert!(fs::read(computer.home().join("bad.save")).unwrap().ends_with(b"and so on"));
+}
+
+#[test]
+fn a_run_that_never_gets_in_exits_with_1_and_says_why() {
+    let computer = Computer::new();
+    let silent = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let (label, address) = (computer.label(), silent.local_addr().unwrap().to_string());
+    let cases: [(&[&str], Value); 3] = [
+        (&["--label", &label], json!({ "code": "not_found", "message": label })),
+        (&[&address], json!({ "code": "timeout", "message": address })),
+        (&["partyline://aeaaaaaaaaaa"], json!({ "code": "bad_invite" })),
+    ];
+    for (arguments, error) in cases {
+        let mut guest = computer.start(&[&["join", "--for", "1"], arguments].concat());
+        guest.expect(error);
+        assert_eq!(guest.exit_status(), 1);
+    }
+}
+
+#[test]
+fn a_mistake_in_the_console_ends_nothing_and_neither_does_the_end_of_input() {
+    let computer = Computer::new();
+    let (mut host, _) = computer.host(&[]);
+    for (line, code) in [("dance", "invalid"), ("host", "busy"), ("kick 2", "invalid")] {
+        host.type_line(line);
+        host.expect(json!({ "event": "error", "code": code }));
+    }
+    host.type_line("help");
+    host.expect(json!({ "event": "answer", "text": "switch-leader" }));
+
+    let events = computer.json(&["host", "--port", "0", "--headless", "--for", "1.5"]);
+    assert!(events.last().unwrap()["t"].as_f64() >= Some(1.5));
+}

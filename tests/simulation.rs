@@ -1,0 +1,50 @@
+//! `partyline sim`. `./dev soak` runs a thousand of these seeds.
+
+use crate::support::*;
+
+fn survives(seeds: std::ops::RangeInclusive<u32>) {
+    for seed in seeds {
+        let report = Computer::new()
+            .json(&["sim", "--seed", &seed.to_string(), "--emulate", "bad", "--faults"])
+            .remove(0);
+        let commands = &report["commands"];
+        assert!(
+            report["converged"] == true && commands["lost"] == 0 && commands["duplicated"] == 0,
+            "{report}"
+        );
+        assert!(
+            report["faults"].as_array().unwrap().len() >= 5
+                && commands["applied"].as_u64() > Some(1000),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn four_players_on_a_bad_link_survive_five_minutes_of_faults() {
+    survives(1..=12);
+}
+
+#[test]
+fn and_so_they_do_with_a_dozen_more_seeds() {
+    survives(13..=24);
+}
+
+#[test]
+fn the_same_seed_prints_the_same_report_in_another_process() {
+    let run = || {
+        Computer::new().json(&[
+            "sim",
+            "--seed",
+            "9",
+            "--players",
+            "3",
+            "--minutes",
+            "1",
+            "--emulate",
+            "mobile",
+            "--faults",
+        ])
+    };
+    assert_eq!(run(), run());
+}
