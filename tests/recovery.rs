@@ -17,7 +17,8 @@ fn a_killed_guest_takes_its_seat_back_in_a_full_session() {
 #[test]
 fn a_killed_host_restarted_on_its_save_gets_its_guests_back() {
     let computer = Computer::new();
-    let (mut host, invite) = computer.host(&["--save", "my game.save"]);
+    // The restart names no profile, and must find this one by the save.
+    let (mut host, invite) = computer.host(&["--save", "my game.save", "--profile", "ash"]);
     let port = host.seen.last().unwrap()["port"].clone();
     let mut guest = computer.join(&[&invite, "--character", "Finn"]);
     ["when guest", "switch-leader", "save"].iter().for_each(|line| host.type_line(line));

@@ -4,6 +4,7 @@ mod arguments;
 mod console;
 mod headless;
 mod json;
+mod outcome;
 mod play;
 mod probe;
 mod simulate;

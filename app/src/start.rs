@@ -1,6 +1,8 @@
 //! From the command line to a running session, in a window or without one.
 
 use std::{
+    cell::RefCell,
+    rc::Rc,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -8,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use partyline_lobby::{Action, Controller, Profile, Script, Window};
+use partyline_lobby::{Action, Controller, FileError, Profile, Script, Window};
 use partyline_net::{
     Game, HostOptions, JoinOptions, SaveSlot, Session, SessionError, Start, WorldOptions,
     provider::Lan,
@@ -18,7 +20,8 @@ use crate::{
     Failure,
     arguments::{Host, Player, ProviderName, Role, Run, Visit},
     console::SampleConsole,
-    headless, json,
+    headless,
+    outcome::{Outcome, Printing},
     play::SampleView,
 };
 
@@ -122,6 +125,21 @@ fn first_action(role: &Role, game: &Game) -> Result<Action, SessionError> {
     }
 }
 
+/// Guests know a host by its key, so a save is continued by the profile that wrote it if that is free.
+fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileError> {
+    let home = partyline_lobby::home()?;
+    let writer = || {
+        let Some(Role::Host(Host { save: Some(path), .. })) =
+            role.filter(|_| player.profile.is_none())
+        else {
+            return None;
+        };
+        let name = Profile::with_key(&home, SaveSlot::file(path).summary().ok()??.host_key?)?;
+        Profile::open(&home, Some(&name)).ok()
+    };
+    writer().map_or_else(|| Profile::open(&home, player.profile.as_deref()), Ok)
+}
+
 pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
     let no_options = Run::default();
     let run = match &role {
@@ -143,9 +161,7 @@ pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
         .map_err(Failure::usage)?;
     let lan =
         lan(player.interface.as_deref().or(matches!(role, Some(Role::Demo(_))).then_some("lo")))?;
-    let profile = partyline_lobby::home()
-        .and_then(|home| Profile::open(&home, player.profile.as_deref()))
-        .map_err(Failure::usage)?;
+    let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
     let mut settings = profile.settings();
     settings.name = player.name.clone().unwrap_or(settings.name);
 
@@ -160,21 +176,30 @@ pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
         .for_each(|action| controller.perform(action));
     script.into_iter().for_each(|script| controller.run_script(script));
     let first = role.as_ref().map(|role| first_action(role, &game)).transpose();
-    if run.headless {
-        return headless::run(controller, first, &lifetime, run.json);
-    }
-    let first = first.map_err(Failure::usage)?;
-    let mut window = Window::new(controller, SampleView::default());
-    if run.json {
-        let lifetime = lifetime.clone();
-        window =
-            window.on_output(move |output, session| json::print_output(&lifetime, output, session));
-    }
-    first.into_iter().for_each(|action| window.perform(action));
-    let no_window = |error| {
-        Failure::Failed(format!(
-            "the window could not be opened: {error}. Without a display, add --headless to host, join or observe."
-        ))
+    let printing = match (run.json, run.headless) {
+        (true, _) => Printing::Json,
+        (false, true) => Printing::Words,
+        (false, false) => Printing::Nothing,
     };
-    window.close_when(move || lifetime.is_over()).run().map_err(no_window)
+    let outcome = Rc::new(RefCell::new(Outcome::new(&lifetime, printing)));
+    outcome.borrow_mut().begin(&mut controller, first)?;
+    if run.headless {
+        headless::run(&mut controller, &mut outcome.borrow_mut(), &lifetime);
+    } else {
+        let listener = outcome.clone();
+        let mut window = Window::new(controller, SampleView::default())
+            .on_output(move |output, session| listener.borrow_mut().take(output, session))
+            .close_when(move || lifetime.is_over());
+        if matches!(role, Some(Role::Demo(_))) {
+            window.open_inspector_first();
+        }
+        window.run().map_err(|error| {
+            let advice = "Without a display, add --headless to host, join or observe.";
+            Failure::Failed(format!("the window could not be opened: {error}. {advice}"))
+        })?;
+        controller = window.into_controller();
+    }
+    let result = outcome.borrow_mut().finish(controller);
+    // With no session on the command line, what went wrong was the window's to show.
+    if role.is_some() { result } else { Ok(()) }
 }

@@ -75,6 +75,10 @@ pub const BEACONS_PER_ADDRESS: usize = 32;
 pub const PASSWORD_ATTEMPTS_PER_MINUTE: u32 = 5;
 /// Joins, observations and reservations a minute from one address.
 pub const ADMISSIONS_PER_MINUTE: u32 = 120;
+/// Seats that one address can reserve in ten minutes.
+pub const RESERVED_SEATS_PER_TEN_MINUTES: u32 = 12;
+/// Observers from one address other than loopback.
+pub const OBSERVERS_PER_ADDRESS: usize = 8;
 /// Sessions that a browser lists.
 pub const LISTED_SESSIONS: usize = 128;
 /// Addresses tried for one host.

@@ -4,9 +4,9 @@
 use partyline_net::{
     ActorId, Bot, Choose, Controls, Random, Slot, TICKS_PER_SECOND, ToActor, World,
     coop::{
-        self, dialog,
+        dialog,
         help::Stance,
-        screen,
+        scene, screen,
         travel::{self, Leg},
     },
 };
@@ -85,6 +85,11 @@ impl Player {
             if seat == Slot::HOST && matches!(journey.leg, Leg::Asking(_)) && self.may_act() {
                 controls.submit(&travel::Decide(true));
             }
+        } else if let Some(playing) = scene::current(world) {
+            // It sides with a person who wants to skip.
+            if !playing.skips.is_empty() && !playing.skips.contains(&seat) && self.may_act() {
+                controls.submit(&scene::Skip(playing.name.clone()));
+            }
         } else if let Some(open) = screen::current(world, seat) {
             match (
                 world.get::<Quests>().current().map(|step| step.done.as_str()),
@@ -96,7 +101,7 @@ impl Player {
                 _ => controls.submit(&screen::Close),
             }
         } else {
-            return coop::is_input_locked(world);
+            return false;
         }
         true
     }

@@ -50,7 +50,7 @@ impl Heading {
         // A peer can send any byte.
         let step = usize::from(self.0 % 4);
         let [along, across] =
-            [SINES[4 - step], SINES[step]].map(|sine| (sine * length + 500) / 1000);
+            [SINES[4 - step], SINES[step]].map(|sine| (sine * length + 500).div_euclid(1000));
         [[along, across], [-across, along], [-along, -across], [across, -along]]
             [usize::from(self.0 / 4 % 4)]
     }

@@ -133,6 +133,7 @@ pub(crate) fn tick(world: &mut WorldMut) {
         explore(world);
     }
     tend_screens(world);
+    tend_help_switches(world);
     ai::companions::tick(world);
     if !coop::is_input_locked(world) && coop::dialog::current(world).is_none() {
         ai::crabs::tick(world);
@@ -159,6 +160,15 @@ fn explore(world: &mut WorldMut) {
     let unseen: Vec<_> =
         near.filter(|&tile| !world.get::<Explored>().has(zone.number, tile)).collect();
     unseen.into_iter().for_each(|tile| world.edit::<Explored>().add(zone.number, tile));
+}
+
+/// A spyglass takes both hands, so a player who holds it can be helped but cannot help.
+fn tend_help_switches(world: &mut WorldMut) {
+    for member in world.moving::<Body>().map(|(id, _)| id).collect::<Vec<_>>() {
+        let is_played = world.actor(member).is_some_and(|actor| world.owner_of(actor).is_some());
+        let gives = !(is_played && world.value(member) == Some(&Held::Spyglass));
+        set_if_changed(world, member, HelpSwitches { gives, gets: true });
+    }
 }
 
 /// Closes the screen of anyone who is no longer at it, and shows the others who is busy.

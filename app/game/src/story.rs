@@ -89,8 +89,12 @@ fn set_flag(world: &mut WorldMut, flag: &str) {
         .iter()
         .filter(|(_, parts)| parts.iter().all(|part| flags.contains(part)));
     flags.extend(combined.map(|(flag, _)| flag.clone()).collect::<Vec<_>>());
-    if story.steps.iter().any(|step| step.done == flag) {
-        world.edit::<Quests>().0.entry(flag.into()).or_insert(seconds);
+    for step in story
+        .steps
+        .iter()
+        .filter(|step| step.done == flag || step.moot_after.as_deref() == Some(flag))
+    {
+        world.edit::<Quests>().0.entry(step.done.clone()).or_insert(seconds);
     }
 }
 

@@ -63,6 +63,8 @@ pub enum Action {
     Help,
     /// Prints the invite.
     Invite,
+    /// A typed line that made no sense, to be refused in its turn.
+    Mistake(String),
     /// One of the game's own console commands: its name and its arguments.
     Game(String, String),
 }

@@ -45,6 +45,8 @@ pub struct Controller {
     game_is_busy: bool,
     wants_to_quit: bool,
     demo: Demo,
+    /// To try again with a password.
+    pub(crate) last_join: Option<(partyline_net::Target, partyline_net::JoinOptions)>,
 }
 
 impl Controller {
@@ -68,6 +70,7 @@ impl Controller {
             game_is_busy,
             wants_to_quit,
             demo: Demo::Off,
+            last_join: None,
         }
     }
 
@@ -103,13 +106,13 @@ impl Controller {
 
     /// Takes a line that was typed. It runs on the next [`update`](Self::update), in its turn.
     pub fn type_line(&mut self, line: &str) {
-        match console::parse(line, self.session.game(), &*self.console) {
-            Ok(None) => {}
-            Ok(Some(_)) if !self.has_room_for_lines() => {
+        let mistake = |why| Some(console::Line::Do(Box::new(Action::Mistake(why))));
+        match console::parse(line, self.session.game(), &*self.console).unwrap_or_else(mistake) {
+            Some(line) if self.has_room_for_lines() => self.typed.push(line),
+            Some(_) => {
                 self.outputs.push(Output::Refused(invalid("Too many commands are waiting.")))
             }
-            Ok(Some(line)) => self.typed.push(line),
-            Err(why) => self.outputs.push(Output::Refused(invalid(why))),
+            None => {}
         }
     }
 
@@ -233,7 +236,10 @@ impl Controller {
                 options.world = self.with_save(options.world);
                 session.host(options)?;
             }
-            Action::Join(target, options) => session.join(target, options)?,
+            Action::Join(target, options) => {
+                session.join(target.clone(), options.clone())?;
+                self.last_join = Some((target, options));
+            }
             Action::QuickJoin { label, search_for, options } => {
                 session.quick_join(label.as_deref(), search_for, options)?
             }
@@ -255,6 +261,7 @@ impl Controller {
                 session.leave();
                 self.after_leaving = None;
             }
+            Action::Mistake(why) => return Err(invalid(why)),
             Action::Quit => self.wants_to_quit = true,
             Action::Start => session.start()?,
             Action::Ready(ready) => session.set_ready(ready)?,

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use partyline_net::{Identity, SaveSlot, Settings};
+use partyline_net::{Identity, PlayerKey, SaveSlot, Settings};
 
 use crate::{FileError, Preferences, text_file};
 
@@ -78,6 +78,21 @@ impl Profile {
         numbered
             .find_map(Result::transpose)
             .unwrap_or_else(|| Err(FileError::new(&profiles, None, "every profile is in use")))
+    }
+
+    /// The name of the profile that has this key.
+    pub fn with_key(home: &Path, key: PlayerKey) -> Option<String> {
+        let has_key = |folder: &fs::DirEntry| {
+            let text = text_file::read(&folder.path().join("identity.key")).ok().flatten();
+            text.as_deref().and_then(parse_identity).is_some_and(|identity| identity.key() == key)
+        };
+        fs::read_dir(home.join("profiles"))
+            .ok()?
+            .flatten()
+            .find(has_key)?
+            .file_name()
+            .into_string()
+            .ok()
     }
 
     fn try_open(profiles: &Path, name: &str, player_name: &str) -> Result<Option<Self>, FileError> {

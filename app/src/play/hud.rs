@@ -12,7 +12,10 @@ use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
     widgets::text_in,
 };
-use partyline_net::coop::leash;
+use partyline_net::coop::{
+    help::{Climber, HelpSwitches},
+    leash,
+};
 
 use super::{
     Now, figures, scenery,
@@ -53,11 +56,15 @@ pub fn show(ui: &Ui, now: Now, lens: Lens) {
     show_party(painter, now, inner);
 
     let exposure = now.snapshot.my_pawn().and_then(|pawn| now.world.value(pawn));
+    let switches = now.snapshot.my_pawn().and_then(|pawn| now.world.value::<HelpSwitches>(pawn));
+    let cannot_help = switches.is_some_and(|switches| !switches.gives)
+        && now.my_body().is_some_and(|body| body.stance().is_some());
     let warning =
         match (now.snapshot.slot.and_then(|slot| leash::warning(now.world, slot)), exposure) {
             (Some(seconds), _) => {
                 Some((format!("Too far from the party: {seconds} s"), theme::DANGER))
             }
+            _ if cannot_help => Some(("Put the spyglass away to help".into(), theme::DANGER)),
             (_, Some(Exposure::Seen)) => Some(("A crab has seen you".into(), theme::DANGER)),
             (_, Some(Exposure::Hidden)) => Some(("Hidden".into(), theme::GOOD)),
             _ => now

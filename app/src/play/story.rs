@@ -116,11 +116,14 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
             match open.decider {
                 Decider::Vote => ui.label(format!(
                     "everyone, by vote. {} s left",
-                    open.vote_ends.map_or(0, |ends| ends.seconds_left())
+                    open.ends.map_or(0, |ends| ends.seconds_left())
                 )),
                 Decider::Host => ui.label(name_of(now, Slot::HOST)),
                 Decider::Speaker => ui.label(name_of(now, open.speaker)),
             };
+            if let Some(ends) = open.ends.filter(|_| open.decider == Decider::Speaker) {
+                muted(ui, format!("for {} s more, and then the host", ends.seconds_left()));
+            }
         }
     });
 }

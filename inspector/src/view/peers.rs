@@ -78,6 +78,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
                 if link.emulated().is_some() { theme::ACCENT } else { theme::MUTED },
             );
         }
+        super::widgets::keep_focus_in_view(ui);
     });
 }
 
@@ -95,5 +96,9 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
                 |ui| muted(ui, measured(link)),
             );
         });
+    }
+    let more = model.links().filter(|(_, link)| link.is_up).count().saturating_sub(ROWS_SHOWN);
+    if more > 0 {
+        muted(ui, format!("And {more} more, in the Inspector tab"));
     }
 }

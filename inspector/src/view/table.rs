@@ -6,11 +6,11 @@ use partyline_net::Scope;
 use super::{
     Frame, Line,
     theme::{self, BODY, GRID},
-    widgets::text_in,
+    widgets::{self, text_in},
 };
 use crate::model::units;
 
-const ROW_HEIGHT: f32 = 28.0;
+const ROW_HEIGHT: f32 = 27.0;
 /// "Now" is the mean of this many seconds, so that a section which changes rarely can be read.
 const RECENT_SECONDS: usize = 5;
 const GRAPH_SECONDS: usize = 30;
@@ -105,6 +105,7 @@ pub(super) fn show(ui: &mut Ui, frame: &Frame, in_full: bool) {
             group.iter().for_each(|line| show_row(ui, line, count, in_full));
             ui.add_space(GRID);
         }
+        widgets::keep_focus_in_view(ui);
     });
 }
 
@@ -120,9 +121,6 @@ fn show_row(ui: &mut Ui, line: &Line, count: usize, takes_focus: bool) {
             format!("{}: {} now, {} in all", line.row.name, figures[0], figures[1]),
         )
     });
-    if response.gained_focus() {
-        ui.scroll_to_rect(rect.expand(ROW_HEIGHT), None);
-    }
     if let Some((scope, section)) = line.row.section {
         let change = section.last_change_bytes.map_or("It has not changed.".into(), |bytes| {
             format!("Its last change took {bytes} B.")

@@ -231,3 +231,13 @@ pub fn keep_focus_in_view(ui: &Ui) {
         ui.scroll_to_rect(response.rect.expand(GRID), None);
     }
 }
+
+/// Call it in a scroll area that has nothing to focus: Shift with Up or Down then scrolls it.
+pub fn scroll_by_keys(ui: &mut Ui) {
+    let pressed =
+        |key| f32::from(ui.input_mut(|input| input.consume_key(egui::Modifiers::SHIFT, key)));
+    let pages = pressed(egui::Key::ArrowUp) - pressed(egui::Key::ArrowDown);
+    if pages != 0.0 {
+        ui.scroll_with_delta(vec2(0.0, pages * ui.clip_rect().height() / 2.0));
+    }
+}

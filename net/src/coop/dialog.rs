@@ -72,8 +72,8 @@ pub struct Dialog {
     pub decider: Decider,
     /// The votes of those who are present.
     pub votes: BTreeMap<Slot, u8>,
-    /// The time left to vote.
-    pub vote_ends: Option<Countdown>,
+    /// The time left to vote, or for a guest to decide before the host takes over.
+    pub ends: Option<Countdown>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -129,22 +129,22 @@ pub fn open(world: &mut WorldMut, speaker: Slot, page: Page) -> u32 {
     } else {
         Decider::Speaker
     };
-    let vote_ends =
-        (decider == Decider::Vote).then(|| Countdown::start(world, settings(world).vote_seconds));
+    let seconds = match decider {
+        Decider::Vote => Some(settings(world).vote_seconds),
+        Decider::Speaker if is_shared_choice && speaker != Slot::HOST => {
+            Some(settings(world).speaker_seconds)
+        }
+        _ => None,
+    };
+    let ends = seconds.map(|seconds| Countdown::start(world, seconds));
     let state = world.edit::<State>();
     state.opened = state.opened.wrapping_add(1);
-    state.open = Some(Dialog {
-        number: state.opened,
-        page,
-        speaker,
-        decider,
-        votes: BTreeMap::new(),
-        vote_ends,
-    });
+    state.open =
+        Some(Dialog { number: state.opened, page, speaker, decider, votes: BTreeMap::new(), ends });
     state.opened
 }
 
-/// The speaker turns pages, and so can the host, so that nobody is stuck behind an idle speaker.
+/// The speaker turns pages, and so can the host, so that nobody is stuck behind an idle guest.
 pub fn default_may_answer(world: &World, dialog: &Dialog, slot: Slot) -> Result<(), Refusal> {
     let speaker = name_of(world, dialog.speaker);
     match dialog.decider {
@@ -207,10 +207,17 @@ fn tick(world: &mut WorldMut) {
     let time_is_up = update(world, |state: &mut State, world| {
         let Some(dialog) = &mut state.open else { return false };
         dialog.votes.retain(|&slot, _| is_present(world, slot));
-        if !is_present(world, dialog.speaker) {
-            dialog.speaker = Slot::HOST;
+        // A hosted game that was saved in a vote can be continued alone.
+        if !world.is_multiplayer() {
+            (dialog.decider, dialog.ends) = (Decider::Speaker, None);
         }
-        dialog.vote_ends.as_mut().is_some_and(|countdown| countdown.tick(world))
+        let time_is_up = dialog.ends.as_mut().is_some_and(|countdown| countdown.tick(world));
+        if !is_present(world, dialog.speaker) || (time_is_up && dialog.decider == Decider::Speaker)
+        {
+            dialog.speaker = Slot::HOST;
+            dialog.ends = dialog.ends.filter(|_| dialog.decider == Decider::Vote);
+        }
+        time_is_up
     });
     close_vote_if_over(world, time_is_up);
 }

@@ -5,7 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{screen, settings};
-use crate::{GameBuilder, Player, Presence, Refusal, Section, Slot, Text, World, WorldMut};
+use crate::{
+    CharacterId, GameBuilder, Player, Presence, Refusal, Section, Slot, Text, World, WorldMut,
+};
 
 /// Something that the co-op rules tell players, for a [`Policy`](super::Policy) to word.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,6 +20,8 @@ pub enum Occasion {
     Joined(Player),
     /// A player went, and the AI has their character. If `dropped`, their seat is held.
     Left { player: Player, dropped: bool },
+    /// A player took another character, and left the one called `from`.
+    Switched { player: Player, from: CharacterId },
     /// The leash will bring this player back in so many seconds.
     Strayed { seconds: u16 },
     /// The leash brought this player back.
@@ -65,7 +69,7 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
     };
     Some(match occasion {
         Occasion::Refused(refusal) => settings.tell_refusals.then(|| refusal.to_string())?,
-        Occasion::Joined(_) | Occasion::Left { .. }
+        Occasion::Joined(_) | Occasion::Left { .. } | Occasion::Switched { .. }
             if !(settings.tell_arrivals && world.is_multiplayer()) =>
         {
             return None;
@@ -84,6 +88,16 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
                 player.name,
                 if *dropped { "lost the connection" } else { "left" }
             )
+        }
+        Occasion::Switched { player, from } => {
+            let left = world
+                .game()
+                .manifest()
+                .character(*from)
+                .filter(|_| world.controller_of(*from).is_none());
+            let takeover =
+                left.map(|left| format!(" The AI takes over {}.", left.name)).unwrap_or_default();
+            format!("{} now plays {}.{takeover}", player.name, character(player)?)
         }
         Occasion::Strayed { seconds } => {
             format!("You are too far from the party. Turn back within {seconds} s.")
@@ -115,6 +129,14 @@ fn tick(world: &mut WorldMut) {
             .iter()
             .any(|other| other.key == player.key && other.presence != Presence::Present);
         announce(world, None, &Occasion::Left { player: player.clone(), dropped });
+    }
+    for (player, old) in now
+        .iter()
+        .filter_map(|player| Some((player, before.iter().find(|old| old.key == player.key)?)))
+    {
+        if let Some(from) = old.character.filter(|_| old.character != player.character) {
+            announce(world, None, &Occasion::Switched { player: player.clone(), from });
+        }
     }
     for player in now.iter().filter(|player| missing_from(&before, player)) {
         // It could not be closed while their seat was empty.

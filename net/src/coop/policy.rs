@@ -51,7 +51,7 @@ pub trait Policy: Send + Sync + 'static {
 
     /// Whether the player in `slot` starts a journey, rather than asks the host for one.
     fn starts_travel(&self, world: &World, slot: Slot) -> bool {
-        slot == Slot::HOST
+        slot == Slot::HOST && world.has_authority()
     }
 
     /// The words for a notice, or none to say nothing.

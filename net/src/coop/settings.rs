@@ -20,6 +20,8 @@ pub struct CoopSettings {
     pub decider: Decider,
     /// How long a vote stays open. 20 s by default.
     pub vote_seconds: u16,
+    /// How long a guest who is speaking has to decide, before the host speaks instead. 45 s by default.
+    pub speaker_seconds: u16,
     /// Who may skip a scene. A vote by default.
     pub skipper: Skipper,
     /// The leash.
@@ -53,6 +55,7 @@ impl Default for CoopSettings {
         Self {
             decider: Decider::Speaker,
             vote_seconds: 20,
+            speaker_seconds: 45,
             skipper: Skipper::Vote,
             leash: LeashSettings::default(),
             leash_by_zone: BTreeMap::new(),

@@ -123,7 +123,7 @@ pub fn conversation(data: &[u8]) -> usize {
                 observers_may_emulate: true,
                 ..HostOptions::default()
             },
-            None,
+            Default::default(),
         )
         .ok();
     cores[0].handle(Report::Listening(Ok(Listening { port: 1, addresses: vec![address] })));

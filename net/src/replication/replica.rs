@@ -61,6 +61,16 @@ pub(crate) struct Replica {
     early: Early,
 }
 
+/// With each section once, one message cannot decompress to more than a world.
+fn check_distinct(mut sections: impl Iterator<Item = TypeIndex>) -> Result<(), CodecError> {
+    let mut seen = std::collections::BTreeSet::new();
+    if sections.all(|index| seen.insert(index)) {
+        Ok(())
+    } else {
+        Err(CodecError::new("a section comes twice in one message"))
+    }
+}
+
 impl Replica {
     pub fn new(manifest: Arc<Manifest>, game: Option<&Game>, owner: Option<PlayerKey>) -> Self {
         let world = game.map(|game| World::new(game, false));
@@ -83,6 +93,7 @@ impl Replica {
         if self.next_update.replace(0).is_some() {
             return Err(CodecError::new("the world came twice"));
         }
+        check_distinct(image.sections.iter().map(|section| section.index))?;
         let mut applied = Vec::new();
         for section in image.sections {
             applied.push(self.replace(section)?);
@@ -110,6 +121,13 @@ impl Replica {
         if self.has(update.number) {
             return Ok(Vec::new());
         }
+        let sections = update.parts.iter().filter_map(|part| match part {
+            Part::Section { index, .. } | Part::Repair(SectionImage { index, .. }) => Some(*index),
+            _ => None,
+        });
+        check_distinct(sections)?;
+        // A part can be one byte on the wire, and is many in memory.
+        let size = size + update.parts.len() * size_of::<Part>();
         let early = &mut self.early;
         if early.updates.len() >= limits::EARLY_UPDATES || early.bytes > limits::QUEUED_BYTES {
             return Err(CodecError::new("too many updates are waiting for an earlier one"));
@@ -154,6 +172,11 @@ impl Replica {
             Part::Map(map) => {
                 self.world.iter_mut().for_each(|world| world.map = map.clone());
                 applied.push(Applied::Map(map));
+            }
+            Part::Event { bytes, .. } | Part::Cue { bytes, .. }
+                if bytes.len() > limits::COMMAND_BYTES =>
+            {
+                return Err(CodecError::new("an event is too large"));
             }
             Part::Event { index, bytes } => {
                 applied.push(Applied::Event { index, bytes, maybe_predicted: false })

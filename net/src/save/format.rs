@@ -2,6 +2,8 @@
 //!
 //! Everything is stored by name, so a save outlives changes to what else the game declares.
 
+use std::{collections::BTreeSet, net::IpAddr};
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,21 @@ pub(crate) struct SaveData {
     pub playing: bool,
     pub port: Option<u16>,
     pub seats: Vec<SavedSeat>,
+    pub door: SavedDoor,
+}
+
+impl SaveData {
+    pub fn host_key(&self) -> Option<PlayerKey> {
+        self.seats.first().filter(|seat| seat.slot == Slot::HOST).map(|seat| seat.key)
+    }
+}
+
+/// Who was kept out of a session that was still running. The password itself is never stored.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedDoor {
+    pub had_password: bool,
+    pub banned_keys: BTreeSet<PlayerKey>,
+    pub banned_addresses: BTreeSet<IpAddr>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

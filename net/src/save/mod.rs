@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub use slot::{SaveSlot, SaveSummary};
 pub(crate) use {
-    format::{SaveData, SavedSeat, SavedSection},
-    slot::Writer,
+    format::{SaveData, SavedDoor, SavedSeat, SavedSection},
+    slot::{Claimed, Writer},
     world::{capture, restore},
 };
 
@@ -33,7 +33,7 @@ pub enum SaveError {
     NotASave,
     /// The file was cut short or altered.
     #[error(
-        "it is damaged ({0}). It was left as it is; the save before it has `.previous` added to its name"
+        "it is damaged ({0}). It was left as it is; an earlier save, if there was one, has `.previous` added to its name"
     )]
     Damaged(Text),
     /// A later version of the library or the game wrote it.
@@ -45,4 +45,7 @@ pub enum SaveError {
     /// Part of it has changed shape, and the game gives no way to convert it.
     #[error("this version of the game cannot convert it: {0}")]
     CannotMigrate(Text),
+    /// A running game has it, and the two would overwrite each other.
+    #[error("another copy of the game is playing it. Close that first")]
+    InUse,
 }

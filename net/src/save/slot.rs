@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{SaveData, SaveError, format};
-use crate::{TICK, Text, limits};
+use crate::{PlayerKey, TICK, Text, limits};
 
 #[derive(Clone)]
 enum Place {
@@ -32,6 +32,15 @@ pub struct SaveSummary {
     pub score_line: Text,
     /// How long it has been played.
     pub played: Duration,
+    /// The key of the player who saved it. Guests who wait for a host's return know only that key.
+    pub host_key: Option<PlayerKey>,
+}
+
+/// What a slot held when a game took it, and the lock that keeps other copies from writing there.
+#[derive(Default)]
+pub(crate) struct Claimed {
+    pub data: Option<SaveData>,
+    pub lock: Option<fs::File>,
 }
 
 impl SaveSlot {
@@ -48,14 +57,29 @@ impl SaveSlot {
     /// Describes the save, or gives none if there is none yet.
     pub fn summary(&self) -> Result<Option<SaveSummary>, SaveError> {
         let summary = |data: SaveData| SaveSummary {
-            map: data.map,
-            score_line: data.score_line,
+            map: data.map.clone(),
+            score_line: data.score_line.clone(),
             played: TICK * data.tick,
+            host_key: data.host_key(),
         };
         Ok(self.load()?.map(summary))
     }
 
-    pub(crate) fn load(&self) -> Result<Option<SaveData>, SaveError> {
+    /// Takes the slot for one game, and reads it if that game continues the save.
+    pub(crate) fn claim(&self, resume: bool) -> Result<Claimed, SaveError> {
+        // Where no lock can be made no save can either, and that is reported when it is tried.
+        let lock =
+            if let Place::File(path) = &self.0 { open_lock(&resolved(path)).ok() } else { None };
+        if lock
+            .as_ref()
+            .is_some_and(|lock| matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
+        {
+            return Err(SaveError::InUse);
+        }
+        Ok(Claimed { data: if resume { self.load()? } else { None }, lock })
+    }
+
+    fn load(&self) -> Result<Option<SaveData>, SaveError> {
         let bytes = match &self.0 {
             Place::Memory(memory) => memory.lock().unwrap_or_else(PoisonError::into_inner).clone(),
             Place::File(path) => {
@@ -71,7 +95,7 @@ impl SaveSlot {
             Place::Memory(memory) => {
                 *memory.lock().unwrap_or_else(PoisonError::into_inner) = Some(bytes)
             }
-            Place::File(path) => replace_file(path, &bytes, is_new_game)
+            Place::File(path) => replace_file(&resolved(path), &bytes, is_new_game)
                 .map_err(|error| SaveError::Unwritable(error.to_string().into()))?,
         }
         Ok(())
@@ -109,10 +133,23 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Replacing a symbolic link would leave the real save behind.
+fn resolved(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+fn make_folder_of(path: &Path) -> io::Result<&Path> {
     let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    fs::create_dir_all(folder).map(|()| folder)
+}
+
+/// The save itself cannot carry the lock, since each write replaces it.
+fn open_lock(path: &Path) -> io::Result<fs::File> {
+    make_folder_of(path).and_then(|_| fs::File::create(beside(path, ".lock")))
+}
+
+fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut temporary = tempfile::NamedTempFile::new_in(make_folder_of(path)?)?;
     temporary.write_all(bytes)?;
     temporary.as_file().sync_all()?;
     temporary.persist(path)?;
@@ -121,6 +158,9 @@ fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// What is there is checked on every write, since it can be damaged while the game runs.
 fn replace_file(path: &Path, bytes: &[u8], is_new_game: bool) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
+        return Err(io::Error::other("the file is marked read-only"));
+    }
     match read_file(path)? {
         None => {}
         Some(old) if format::read(&old).is_ok() => {
@@ -154,11 +194,12 @@ pub(crate) struct Writer {
     pub slot: SaveSlot,
     is_new_game: bool,
     job: Option<Job>,
+    _lock: Option<fs::File>,
 }
 
 impl Writer {
-    pub fn new(slot: SaveSlot, is_new_game: bool) -> Self {
-        Self { slot, is_new_game, job: None }
+    pub fn new(slot: SaveSlot, is_new_game: bool, lock: Option<fs::File>) -> Self {
+        Self { slot, is_new_game, job: None, _lock: lock }
     }
 
     pub fn is_busy(&self) -> bool {

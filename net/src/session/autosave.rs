@@ -21,14 +21,9 @@ pub(crate) struct Autosave {
 }
 
 impl Autosave {
-    pub fn new(
-        slot: SaveSlot,
-        is_new_game: bool,
-        foreign: Vec<SavedSection>,
-        context: &Context,
-    ) -> Self {
+    pub fn new(writer: Writer, foreign: Vec<SavedSection>, context: &Context) -> Self {
         let due = context.now + context.settings.autosave_interval;
-        Self { writer: Writer::new(slot, is_new_game), due, foreign }
+        Self { writer, due, foreign }
     }
 
     pub fn is_saving(&self) -> bool {

@@ -23,6 +23,8 @@ pub(crate) struct Context {
     pub random: Random,
     pub state: State,
     pub events: VecDeque<Event>,
+    /// The size of the game's own events among them.
+    pub event_bytes: usize,
     pub trace: TraceLog,
     pub lobby: Option<Arc<Lobby>>,
     pub pings_ms: [Option<u16>; limits::PLAYERS as usize],
@@ -47,6 +49,7 @@ impl Context {
             random: Random::new(seed, "session"),
             state: State::Idle,
             events: VecDeque::new(),
+            event_bytes: 0,
             trace: TraceLog::new(game.manifest().clone(), settings.trace_bytes),
             lobby: None,
             pings_ms: Default::default(),
@@ -88,6 +91,12 @@ impl Context {
     }
 
     pub fn emit_game_event(&mut self, index: TypeIndex, bytes: Bytes) {
+        self.event_bytes += bytes.len();
+        if self.event_bytes > limits::QUEUED_BYTES {
+            tracing::warn!("the game is not draining its events; those from the host were dropped");
+            self.events.retain(|event| !matches!(event, Event::Game(_)));
+            self.event_bytes = bytes.len();
+        }
         let event = GameEvent { game: self.game.clone(), index, bytes };
         self.emit(event.read().map_or(Event::Game(event), |Notice(text)| Event::Notice(text)));
     }

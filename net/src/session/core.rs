@@ -10,7 +10,7 @@ use super::{
     context::{BEAT, Context},
     stage::Stage,
 };
-use crate::{CharacterId, Game, Refusal, Slot, Text, TypeIndex, save::SaveData};
+use crate::{CharacterId, Game, Refusal, Slot, Text, TypeIndex, save::Claimed};
 
 /// What any seated player can ask of the lobby. A guest's are sent to the host.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -68,7 +68,7 @@ impl Core {
     pub fn play_solo(
         &mut self,
         options: &WorldOptions,
-        saved: Option<SaveData>,
+        saved: Claimed,
     ) -> Result<(), SessionError> {
         self.require_idle()?;
         if self.stage.is_some() {
@@ -198,6 +198,7 @@ impl Core {
     }
 
     pub fn take_events(&mut self) -> Vec<Event> {
+        self.context.event_bytes = 0;
         self.context.events.drain(..).collect()
     }
 

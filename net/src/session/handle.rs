@@ -18,7 +18,7 @@ use crate::{
     game::Role,
     io::Clock,
     limits,
-    save::SaveData,
+    save::Claimed,
     trace::{Batch, Cursor},
 };
 
@@ -92,11 +92,14 @@ impl Session {
         result
     }
 
-    /// Reads the save outside the lock, after any write to it has ended.
-    pub(crate) fn load(&self, options: &WorldOptions) -> Result<Option<SaveData>, SessionError> {
+    /// Takes and reads the save outside the core's lock, after any write to it has ended. A game
+    /// that is running has its own already.
+    pub(crate) fn load(&self, options: &WorldOptions) -> Result<Claimed, SessionError> {
         self.finish_saving();
-        let slot = options.save.as_ref().filter(|_| options.resume);
-        slot.map_or(Ok(None), |slot| slot.load().map_err(|cause| save_error(slot, cause)))
+        match options.save.as_ref().filter(|_| self.shared.lock().context.lobby.is_none()) {
+            Some(slot) => slot.claim(options.resume).map_err(|cause| save_error(slot, cause)),
+            None => Ok(Claimed::default()),
+        }
     }
 
     fn finish_saving(&self) {

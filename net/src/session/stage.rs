@@ -20,7 +20,7 @@ use crate::{
         Authority, Change, Commit, Outcome,
         actors::{InputQueue, Motion},
     },
-    save::{self, SaveData, SavedSeat},
+    save::{self, Claimed, SaveData, SavedDoor, SavedSeat, Writer},
     trace::{Mark, Revision, Viewpoint, What},
 };
 
@@ -37,6 +37,9 @@ pub(crate) enum Outgoing {
 /// What a save says of the session that wrote it.
 #[derive(Default)]
 pub(crate) struct LastSession {
+    pub host_key: Option<PlayerKey>,
+    /// While hosting, this is the running session's, for the next save.
+    pub door: SavedDoor,
     pub port: Option<u16>,
     pub playing: bool,
     pub seats: Vec<SavedSeat>,
@@ -67,8 +70,9 @@ impl Stage {
     pub fn open(
         context: &mut Context,
         options: &WorldOptions,
-        saved: Option<SaveData>,
+        claimed: Claimed,
     ) -> Result<Self, SessionError> {
+        let Claimed { data: saved, lock } = claimed;
         let game = context.game.clone();
         let (authority, foreign) = match saved.as_ref().zip(options.save.as_ref()) {
             Some((data, slot)) => {
@@ -79,10 +83,17 @@ impl Stage {
                 (Authority::start(&game, seed, starting_map(&game, options)?), Vec::new())
             }
         };
-        let autosave =
-            options.save.clone().map(|slot| Autosave::new(slot, saved.is_none(), foreign, context));
-        let last_session =
-            saved.map(|d| LastSession { port: d.port, playing: d.playing, seats: d.seats });
+        let autosave = options
+            .save
+            .clone()
+            .map(|slot| Autosave::new(Writer::new(slot, saved.is_none(), lock), foreign, context));
+        let last_session = saved.map(|d| LastSession {
+            host_key: d.host_key(),
+            port: d.port,
+            playing: d.playing,
+            seats: d.seats,
+            door: d.door,
+        });
         let mut stage = Self {
             authority,
             seats: Seats::new(game.manifest().clone()),
@@ -124,6 +135,11 @@ impl Stage {
         let held: Vec<_> =
             self.last_session.seats.iter().filter(|seat| seat.held).cloned().collect();
         self.lobby.playing |= self.last_session.playing && !held.is_empty();
+        if held.iter().any(|seat| !seat.bot)
+            && self.last_session.host_key != Some(context.settings.key())
+        {
+            context.notice("Another profile hosted this save, so guests who are waiting for it will not come back by themselves.");
+        }
         for seat in held {
             let new_bot = context.game.hooks().bot.as_ref().filter(|_| seat.bot);
             if seat.bot == new_bot.is_some() && self.seats.restore(&seat, self.lobby.max_players) {
@@ -391,8 +407,16 @@ impl Stage {
         let Some(autosave) = &mut self.autosave else { return false };
         let (seats, port, playing) =
             (self.seats.to_saved(), self.last_session.port, self.lobby.playing);
-        autosave
-            .start(SaveData { seats, port, playing, ..save::capture(&self.authority) }, context);
+        autosave.start(
+            SaveData {
+                seats,
+                port,
+                playing,
+                door: self.last_session.door.clone(),
+                ..save::capture(&self.authority)
+            },
+            context,
+        );
         self.outgoing.push(Outgoing::Saving);
         true
     }
@@ -400,6 +424,7 @@ impl Stage {
     /// Saves one last time, with no seat held, and returns the save in progress.
     pub fn close(mut self, context: &mut Context) -> Option<Autosave> {
         Slot::all().skip(1).for_each(|slot| drop(self.seats.free(slot)));
+        self.last_session.door = SavedDoor::default();
         self.save(context);
         self.autosave
     }

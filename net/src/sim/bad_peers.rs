@@ -134,6 +134,7 @@ fn a_guest_is_as_careful_with_its_host() {
     let update = |patch| {
         FromHost::Update(Update { number: 0, parts: vec![Part::Section { index: BLOB, patch }] })
     };
+    let parts = |number, parts| FromHost::Update(Update { number, parts });
     let bomb = codec::compress(&vec![0; limits::SECTION_BYTES + 1]).unwrap();
     let mut lobby = crate::Lobby::solo();
     lobby.label = Text::new("x".repeat(limits::LABEL_CHARS + 1));
@@ -142,10 +143,26 @@ fn a_guest_is_as_careful_with_its_host() {
         ("could not be read", update(Patch::Whole(vec![255].into()))),
         ("lobby that cannot be", FromHost::Lobby(Box::new(lobby))),
         ("makes no sense", FromHost::BeaconOpen),
+        (
+            "comes twice",
+            parts(0, vec![Part::Section { index: BLOB, patch: Patch::Whole(vec![0].into()) }; 2]),
+        ),
+        (
+            "event is too large",
+            parts(
+                0,
+                vec![Part::Event { index: BLOB, bytes: vec![0; limits::COMMAND_BYTES + 1].into() }],
+            ),
+        ),
+        ("too many updates are waiting", parts(1, vec![Part::Checkpoint; 700_000])),
     ];
     for (cause, message) in cases {
         let (sim, sessions) = session(JoinOptions::default());
-        send(&sessions[0], LinkId::Accepted(1), vec![encode_own(&message)]);
+        send(
+            &sessions[0],
+            LinkId::Accepted(1),
+            vec![encode_own(&message), encode_own(&parts(2, Vec::new()))],
+        );
         sim.run(2.0);
         assert_dropped(&sessions, cause);
     }

@@ -56,8 +56,9 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, game: Game) -> Self {
         let sim = Simulation::new(scenario.seed);
-        let players =
-            (1..=scenario.players.clamp(2, limits::PLAYERS)).map(|number| format!("Bot {number}"));
+        let players = (1..=scenario.players.clamp(2, limits::PLAYERS)).map(|number| {
+            if number == 1 { "Host".into() } else { format!("Guest {}", number - 1) }
+        });
         let station = |name: String| {
             let (session, cursor, stamps, heals_at, returns_at, is_stale, is_reconnecting) =
                 Default::default();

@@ -106,7 +106,10 @@ pub(crate) enum Purpose {
         character: Option<CharacterId>,
         commands: CommandPosition,
     },
-    Observe,
+    /// With the host's epoch, for an observer that is coming back.
+    Observe {
+        host_epoch: Option<[u8; 8]>,
+    },
     /// The built-in beacon: pings, and [`Details`] for each call.
     Watch,
     Reserve {
@@ -134,6 +137,8 @@ pub(crate) struct CommandPosition {
 pub(crate) struct Welcome {
     /// Random for each run of the host. Revisions of different epochs have nothing in common.
     pub epoch: [u8; 8],
+    /// The same for a game and its saves, and different for a new game.
+    pub world: [u8; 4],
     pub slot: Option<Slot>,
     /// The first command that the host has not run.
     pub next_command: u64,

@@ -141,3 +141,39 @@ fn a_guest_refuses_a_host_with_another_key_than_advertised() {
     party.sim.run(1.0);
     assert_eq!((guest.errors()[0].code(), party.host.lobby().players.len()), ("wrong_host", 1));
 }
+
+#[test]
+fn a_ban_of_a_player_who_is_away_holds_their_address_and_outlives_a_crash() {
+    let save = SaveSlot::memory();
+    let options = |password: Option<&str>| {
+        with(|options: &mut HostOptions| {
+            (options.world, options.password) =
+                (WorldOptions::continuing(save.clone()), password.map(Into::into))
+        })
+    };
+    let mut party = Party::of(&game(), options(Some("sesame")));
+    let mut guest = party.person("Mal");
+    party.try_join(&guest, password("sesame")).unwrap();
+    guest.machine.settings.identity = Identity::generate();
+    guest.restart(&party.sim);
+    party.sim.run(8.0);
+    party.host.ban(slot(1)).unwrap();
+    assert_eq!(party.try_join(&guest, password("sesame")), Err(Denial::Banned.into()));
+
+    party.host.restart(&party.sim);
+    party.host.host(options(None)).unwrap();
+    party.sim.run(0.1);
+    assert!(heard!(party.host, Event::Notice(text) => text.clone())[0].contains("had a password"));
+    assert_eq!(party.try_join(&guest, JoinOptions::default()), Err(Denial::Banned.into()));
+}
+
+#[test]
+fn an_observer_removed_while_cut_off_does_not_slip_back_in() {
+    let party = Party::new();
+    let observer = party.observer();
+    observer.machine.cut();
+    party.host.remove_observer(1, false).unwrap();
+    party.sim.run(8.0);
+    observer.machine.heal();
+    party.until(5.0, || observer.errors() == [SessionError::Kicked]);
+}

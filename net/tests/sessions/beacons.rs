@@ -148,3 +148,16 @@ fn two_racing_for_the_last_seat_get_one_yes_and_one_full() {
     assert_eq!(racers.iter().flat_map(Person::errors).collect::<Vec<_>>(), [SessionError::Full]);
     assert_eq!(party.host.lobby().players.len(), 2);
 }
+
+#[test]
+fn one_caller_cannot_keep_a_session_full_by_renewing() {
+    let party = Party::new();
+    let (hoarder, made_up) =
+        (party.person("Mal"), [1, 2].map(|byte| PlayerKey::from_bytes([byte; 32])));
+    for _ in 0..8 {
+        hoarder.reserve(party.host.target(), &made_up, None).unwrap();
+        party.sim.run(25.0);
+    }
+    assert_eq!(story(&hoarder).pop().unwrap(), Denial::TooManyAttempts.to_string());
+    assert_eq!(party.guest("Bo").state(), State::Connected);
+}

@@ -110,7 +110,10 @@ fn newcomers_get_their_pick_or_a_member_that_the_ai_runs() {
 
     cy.choose_character(CharacterId(3)).unwrap();
     party.sim.run(0.1);
-    assert_eq!(heard!(cy, Event::Notice(text) => text.to_string()), ["Bo is playing Bard."]);
+    assert_eq!(
+        heard!(cy, Event::Notice(text) => text.to_string()),
+        ["Bard is taken, so you have another character.", "Bo is playing Bard."]
+    );
     bo.leave();
     party.until(0.05, || party.host.world().controller_of(CharacterId(3)).is_none());
     cy.choose_character(CharacterId(3)).unwrap();

@@ -167,3 +167,27 @@ fn a_killed_host_gets_its_guests_back_and_they_are_told_of_the_rollback() {
     party.sim.run(0.1);
     assert_eq!(bo.log()[1], undone_roll, "the random stream goes on from where it was saved");
 }
+
+#[test]
+fn a_host_that_restarts_with_a_new_game_does_not_call_it_a_rollback() {
+    let mut party = Party::new();
+    let guest = party.guest("Bo");
+    party.host.restart(&party.sim);
+    party.host.host(HostOptions::default()).unwrap();
+    party.sim.run(8.0);
+    assert_eq!(
+        heard!(guest, Event::Notice(text) => text.to_string()),
+        ["The host restarted with a different game."]
+    );
+    assert_eq!(heard!(guest, Event::RolledBack => ()), []);
+}
+
+#[test]
+fn an_emulated_cut_of_one_player_also_holds_up_their_new_sockets() {
+    let party = Party::new();
+    let guest = party.guest("Bo");
+    party.emulate("cut=30,peer=1,dir=in");
+    party.sim.run(29.0);
+    assert_eq!(guest.states(), [Joining, Connected, Reconnecting]);
+    party.until(2.0, || guest.state() == Connected);
+}

@@ -102,3 +102,33 @@ fn a_save_of_format_1_opens() {
     fs::copy(path, folder.path().join("old.save")).unwrap();
     assert_eq!(log_in(&folder.path().join("old.save")), [(0, 42)]);
 }
+
+#[test]
+fn two_copies_cannot_play_one_save() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.save");
+    let first = play(&game(), &path).unwrap();
+    assert!(play(&game(), &path).err().unwrap().to_string().contains("another copy"));
+    assert_eq!(
+        first.play_solo(WorldOptions::continuing(SaveSlot::file(&path))).unwrap_err().code(),
+        "busy"
+    );
+    first.leave();
+    assert_eq!(first.play_solo(WorldOptions::continuing(SaveSlot::file(&path))), Ok(()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_and_a_read_only_save_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [real, link] = ["real.save", "link.save"].map(|name| folder.path().join(name));
+    drop(play(&game(), &real));
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    play(&game(), &link).unwrap().submit(&Append(1));
+    assert!(link.is_symlink() && log_in(&real) == [(0, 1)]);
+
+    let before = fs::read(&real).unwrap();
+    fs::set_permissions(&real, std::os::unix::fs::PermissionsExt::from_mode(0o444)).unwrap();
+    play(&game(), &real).unwrap().submit(&Append(2));
+    assert_eq!(fs::read(&real).unwrap(), before);
+}

@@ -76,8 +76,18 @@ impl Wall {
 
     /// Braces at the foot or reaches down from the top, whichever is on this member's level.
     pub fn give_help(self, ground: Ground, body: &Body) -> Input {
-        let post = if is_high(body.height()) { self.top() } else { self.foot };
-        once_at(ground, body, post, Input { help: true, ..Input::walk(Some(self.up.opposite())) })
+        let help = Input { help: true, ..Input::walk(Some(self.up.opposite())) };
+        if is_high(body.height()) {
+            return once_at(ground, body, self.top(), help);
+        }
+        // With its back right against the wall, even a climber who touches the wall is in front.
+        let touches = ground.slide(body.at(), self.up.times(1), body.height()) == body.at();
+        once_at(
+            ground,
+            body,
+            self.before(-20),
+            if touches { help } else { Input::walk(Some(self.up)) },
+        )
     }
 
     /// Climbs with the help that is on offer, if there is any.

@@ -33,14 +33,13 @@ pub(crate) fn order(
     set_plan(world, pawn, plan);
 }
 
-/// Companions follow the leader, and a leader that the AI runs follows the host.
+/// Companions follow the leader. A leader that the AI runs follows the host, and so does everyone
+/// while that leader has other orders.
 fn followed_by(world: &World, character: CharacterId) -> Option<Body> {
-    let leader = world.get::<Party>().leader;
-    let pawn = if leader == character {
-        world.pawn_of(Slot::HOST)
-    } else {
-        world.pawn_of_character(leader)
-    };
+    let (party, leader) = (world.get::<Party>(), world.get::<Party>().leader);
+    let is_leading = leader != character
+        && party.member(leader).is_some_and(|leader| leader.order == Order::Follow);
+    let pawn = if is_leading { world.pawn_of_character(leader) } else { world.pawn_of(Slot::HOST) };
     world.value(pawn?).copied()
 }
 
@@ -80,6 +79,15 @@ fn follow(
 pub(crate) fn tick(world: &mut WorldMut) {
     let ground = Ground::of(world);
     for character in world.game().manifest().character_ids() {
+        // An old order must not come back when the player goes.
+        if world.controller_of(character).is_some()
+            && world
+                .get::<Party>()
+                .member(character)
+                .is_some_and(|member| member.order != Order::Follow)
+        {
+            order(world, character, Order::Follow, None);
+        }
         let Some(pawn) =
             world.pawn_of_character(character).filter(|_| world.controller_of(character).is_none())
         else {

@@ -57,6 +57,8 @@ pub struct Item {
 pub struct Step {
     pub text: String,
     pub done: String,
+    /// A flag after which the step is no longer needed.
+    pub moot_after: Option<String>,
     pub zone: String,
     pub object: char,
 }

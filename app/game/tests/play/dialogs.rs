@@ -75,7 +75,7 @@ fn a_vote_counts_a_late_joiner_and_forgets_a_leaver() {
 }
 
 #[test]
-fn a_tie_goes_to_the_speaker_and_a_vote_ends_on_time_or_when_the_last_holdout_leaves() {
+fn a_tie_goes_to_the_speaker_and_a_ends_on_time_or_when_the_last_holdout_leaves() {
     let table = Table::new();
     let bo = table.join("Bo");
     table.ask(&bo, TestPrompt(Decider::Vote)).unwrap();
@@ -85,7 +85,7 @@ fn a_tie_goes_to_the_speaker_and_a_vote_ends_on_time_or_when_the_last_holdout_le
 
     table.ask(&bo, TestPrompt(Decider::Vote)).unwrap();
     table.sim.run(19.0);
-    assert_eq!(dialog::current(&bo.world()).unwrap().vote_ends.unwrap().seconds_left(), 1);
+    assert_eq!(dialog::current(&bo.world()).unwrap().ends.unwrap().seconds_left(), 1);
     table.sim.run(1.0);
     assert_eq!(said(&table.host).unwrap(), "Bread.", "with no votes, the first");
 
@@ -145,4 +145,35 @@ fn the_host_a_vote_or_anyone_skips_by_setting() {
     table.leave(&cy);
     let di = table.join("Di");
     assert_eq!([skips(&bo), skips(&di)], [Ok(false), Ok(true)], "the leaver's vote went with them");
+}
+
+#[test]
+fn the_host_takes_over_from_a_speaker_who_does_not_decide() {
+    let table = Table::new();
+    let bo = table.join("Bo");
+    table.ask(&bo, TestPrompt(Decider::Speaker)).unwrap();
+    table.sim.run(44.0);
+    assert!(answer(&table, &table.host, Some(0)).is_err());
+    table.sim.run(1.0);
+    assert_eq!(answer(&table, &table.host, Some(0)), Ok(()));
+}
+
+#[test]
+fn a_vote_that_ends_up_in_solo_play_has_no_timer() {
+    let table = Table::solo();
+    table.host.pretend(Pretend { multiplayer: Some(true), authority: None });
+    table.ask(&table.host, TestPrompt(Decider::Vote)).unwrap();
+    table.host.pretend(Pretend::default());
+    table.sim.run(60.0);
+    assert_eq!(answer(&table, &table.host, Some(1)), Ok(()));
+}
+
+#[test]
+fn a_bot_guest_sides_with_a_person_who_wants_to_skip() {
+    let table = Table::new();
+    let bot = table.join("Bo");
+    bot.set_bot(true).unwrap();
+    table.change(|world| scene::play(world, "dark_lamp", 60));
+    table.ask(&table.host, Skip("dark_lamp".into())).unwrap();
+    table.until(2.0, || scene::current(&table.host.world()).is_none());
 }

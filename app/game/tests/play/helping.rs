@@ -1,6 +1,6 @@
 //! Boosting and pulling each other up the 480 cm cliff.
 
-use partyline_net::coop::help::{HelpKind, HelpSwitches, Helped, Stance};
+use partyline_net::coop::help::{HelpKind, HelpSwitches, Helped, Stance, default_may_help};
 
 use crate::{movement::JUMP_NORTH, support::*};
 
@@ -100,19 +100,47 @@ fn there_is_no_boost_from_too_far_or_from_behind() {
 }
 
 #[test]
-fn either_side_can_be_switched_off_and_the_numbers_are_settings() {
-    let off: [fn(&mut WorldMut, ActorId, ActorId); 3] = [
-        |world, helper, _| world.set_value(helper, HelpSwitches { gives: false, gets: true }),
-        |world, _, climber| world.set_value(climber, HelpSwitches { gives: true, gets: false }),
-        |world, _, _| world.edit::<CoopSettings>().help.boost_up_cm_s = 600,
+fn a_player_who_holds_the_spyglass_cannot_help_and_the_numbers_are_settings() {
+    let spoilers: [fn(&mut WorldMut, ActorId); 2] = [
+        |world, helper| world.set_value(helper, Held::Spyglass),
+        |world, _| world.edit::<CoopSettings>().help.boost_up_cm_s = 600,
     ];
-    for switch_off in off {
+    for spoil in spoilers {
         let (table, bo, cy) = at_the_cliff(1);
-        let pawns = (bo.pawn(), cy.pawn());
+        let helper = bo.pawn();
         bo.set_input(&HELP_SOUTH);
-        table.change(|world| switch_off(world, pawns.0, pawns.1));
+        table.change(|world| spoil(world, helper));
         assert!(!climbs(&table, &cy, 730));
     }
+}
+
+#[test]
+fn either_side_of_helping_can_be_switched_off() {
+    let (table, bo, cy) = at_the_cliff(1);
+    let (switched, other) = (bo.pawn(), cy.pawn());
+    for (gives, gets) in [(false, true), (true, false)] {
+        table.change(|world| {
+            world.set_value(switched, HelpSwitches { gives, gets });
+            assert_eq!(
+                (
+                    default_may_help(world, switched, other),
+                    default_may_help(world, other, switched)
+                ),
+                (gives, gets)
+            );
+        });
+    }
+}
+
+#[test]
+fn a_companion_boosts_a_player_who_is_standing_against_the_wall() {
+    let table = Table::solo();
+    table.put(&table.host, [1010, 625]);
+    table.sim.run(5.0);
+    let companion = table.host.world().pawn_of_character(CharacterId(2)).unwrap();
+    table.ask(&table.host, ToActor(companion.into(), GiveOrder(Order::Help))).unwrap();
+    table.sim.run(2.0);
+    assert!(climbs(&table, &table.host, 625));
 }
 
 #[test]
@@ -128,5 +156,5 @@ fn when_the_helper_leaves_its_member_helps_on_order_and_a_late_joiner_sees_the_p
     table.until(5.0, || is_bracing(&cy));
     table.host.choose_character(CharacterId(3)).unwrap();
     assert!(is_bracing(&table.join("Di")));
-    assert!(climbs(&table, &cy, 730));
+    assert!(climbs(&table, &cy, 700));
 }

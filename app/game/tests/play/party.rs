@@ -171,3 +171,28 @@ fn the_right_code_opens_the_gate_for_everyone() {
     assert!(partyline_game::ground::Ground::of(&table.join("Cy").world()).gate_is_open);
     assert!(screen::current(&bo.world(), bo.slot()).is_none());
 }
+
+#[test]
+fn switching_member_tells_everyone_clears_old_orders_and_strands_nobody() {
+    let table = Table::new();
+    let [wren, brock, finn] =
+        [0, 1, 3].map(|id| table.host.world().pawn_of_character(CharacterId(id)).unwrap());
+    table.ask(&table.host, ToActor(finn.into(), GiveOrder(Order::Wait))).unwrap();
+    table.host.choose_character(CharacterId(3)).unwrap();
+    table.ask(&table.host, ToActor(wren.into(), GiveOrder(Order::Wait))).unwrap();
+    assert_eq!(table.host.notices(), ["Ash now plays Finn. The AI takes over Wren."]);
+    assert_eq!(table.host.world().get::<Party>().members[3].order, Order::Follow);
+    table.put(&table.host, [1900, 850]);
+    table.sim.run(4.0);
+    assert!(table.host.world().value::<Body>(brock).unwrap().at()[1] < 1100);
+}
+
+#[test]
+fn the_quest_moves_past_a_step_that_is_no_longer_needed() {
+    let table = Table::solo();
+    table.change(|world| world.edit::<Party>().gold = 15);
+    let shop = table.put_at(&table.host, 's');
+    table.ask(&table.host, ToActor(shop, Use)).unwrap();
+    table.ask(&table.host, Buy("wick".into())).unwrap();
+    assert_eq!(Vec::from_iter(table.host.world().get::<Quests>().0.keys()), ["purse", "wick"]);
+}

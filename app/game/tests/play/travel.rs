@@ -130,6 +130,11 @@ fn a_guest_at_an_exit_raises_a_question_for_the_host() {
 
 #[test]
 fn solo_play_travels_at_once() {
+    let pretender = Table::solo();
+    pretender.host.pretend(Pretend { multiplayer: None, authority: Some(false) });
+    pretender.ask(&pretender.host, Travel("Tide Caves".into())).unwrap();
+    assert_eq!(pretender.host.world().map(), "Harbour", "without authority it only asks");
+
     let table = Table::solo();
     table.ask(&table.host, Travel("Tide Caves".into())).unwrap();
     table.host.load_maps();

@@ -71,7 +71,10 @@ impl Script {
 /// `join` and then `say` should say it in the session, and `leave` and then `host` should host.
 fn must_wait(action: &Action, state: State) -> bool {
     match (action, state) {
-        (Action::Leave | Action::Quit | Action::Help | Action::Emulate(_), _)
+        (
+            Action::Leave | Action::Quit | Action::Help | Action::Mistake(_) | Action::Emulate(_),
+            _,
+        )
         | (Action::Status, State::Searching) => false,
         (action, State::Searching | State::Joining | State::Creating) => !action.starts_a_session(),
         (_, state) => state == State::Leaving,

@@ -11,9 +11,9 @@ use partyline_inspector::{
         },
     },
 };
-use partyline_net::{Denial, JoinOptions, Listing, PlayerKey, SessionError, Target};
+use partyline_net::{Denial, JoinOptions, Listing, PlayerKey, SessionError, State, Target};
 
-use super::{Request, Screen};
+use super::{Request, Screen, dialogs::JoinQuestion};
 use crate::Action;
 
 /// Each column's title, and its share of the width.
@@ -69,9 +69,23 @@ fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
     }
 }
 
-fn join(screen: &mut Screen, target: Target, observe: bool) {
-    let options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
-    screen.act(Action::LeaveAnd(Box::new(Action::Join(target, options))));
+/// Whatever has to be asked is asked before the session that is running is left.
+fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
+    let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
+    options.password = has_password.then(String::new);
+    let cost = match screen.snapshot.state {
+        State::Hosting => {
+            Some("Going there ends the session that you are hosting, for everyone in it.")
+        }
+        State::Idle | State::Leaving => None,
+        _ => Some("Going there leaves the session that you are in."),
+    };
+    let reasons: Vec<_> =
+        has_password.then_some("That session needs a password.").into_iter().chain(cost).collect();
+    screen.requests.push(match reasons.is_empty() {
+        true => Request::Do(Action::LeaveAnd(Box::new(Action::Join(target, options)))),
+        false => Request::Ask(JoinQuestion { target, options, reason: reasons.join(" ") }),
+    });
 }
 
 impl Browser {
@@ -239,7 +253,7 @@ impl Browser {
                 let by_key =
                     response.clicked() && !response.clicked_by(egui::PointerButton::Primary);
                 if (by_key || response.double_clicked()) && obstacle.is_none() {
-                    join(screen, listing.target.clone(), self.observing);
+                    join(screen, listing.target.clone(), self.observing, listing.has_password);
                 }
             }
             widgets::keep_focus_in_view(ui);
@@ -295,7 +309,7 @@ impl Browser {
                 ] {
                     let style = if observe == self.observing { primary } else { button };
                     if ui.add_enabled_ui(obstacle.is_none(), |ui| style(ui, text)).inner.clicked() {
-                        join(screen, listing.target.clone(), observe);
+                        join(screen, listing.target.clone(), observe, listing.has_password);
                     }
                 }
             });
@@ -314,7 +328,7 @@ impl Browser {
                 .clicked()
         {
             match self.address.parse() {
-                Ok(target) => join(screen, target, self.observing),
+                Ok(target) => join(screen, target, self.observing, false),
                 Err(_) if self.address.trim().is_empty() => {
                     self.mistake = Some("Type an address or paste an invite first.".into())
                 }

@@ -130,7 +130,13 @@ pub(super) fn top_bar(ui: &mut Ui, current: Tab, screen: &mut Screen) {
         });
 }
 
-pub(super) fn hint_bar(ui: &mut Ui, tab: Tab, snapshot: &Snapshot, game_hints: &[(&str, &str)]) {
+/// Returns the part of the bar that is left free.
+pub(super) fn hint_bar(
+    ui: &mut Ui,
+    tab: Tab,
+    snapshot: &Snapshot,
+    game_hints: &[(&str, &str)],
+) -> Rect {
     let is_in_game =
         tab == Tab::Play && snapshot.world.as_ref().is_some_and(|world| world.is_playing());
     let hints = match is_in_game {
@@ -170,7 +176,9 @@ pub(super) fn hint_bar(ui: &mut Ui, tab: Tab, snapshot: &Snapshot, game_hints: &
                     theme::MUTED,
                 );
             }
-        });
+            ui.max_rect().with_min_x(at.x)
+        })
+        .inner
 }
 
 /// Notices that pass by themselves. The console keeps them all.
@@ -187,38 +195,44 @@ impl Toasts {
         self.0.push_front((text, None));
     }
 
-    /// In the game they go to the top, clear of its dialogs.
-    pub fn show(&mut self, context: &Context, within: Rect, at_top: bool) {
+    /// Outside the game the latest goes into `bar` if it fits, where it covers no control.
+    pub fn show(&mut self, context: &Context, within: Rect, bar: Option<Rect>) {
         let now = context.input(|input| input.time);
         self.0.retain_mut(|(text, shown_at)| {
             now < *shown_at.get_or_insert(now) + Self::SECONDS + text.len().min(200) as f64 / 40.0
         });
-        if self.0.is_empty() {
-            return;
-        }
+        let Some((latest, _)) = self.0.front() else { return };
         context.request_repaint_after(Duration::from_millis(250));
-        let (pivot, at) = if at_top {
-            (Align2::CENTER_TOP, within.center_top() + vec2(0.0, 96.0))
-        } else {
-            (Align2::CENTER_BOTTOM, within.center_bottom() - vec2(0.0, GRID))
+        let width = context.fonts_mut(|fonts| {
+            fonts.layout_no_wrap(latest.clone(), theme::font(BODY), theme::TEXT).size().x
+        }) + 4.0 * GRID;
+        let (pivot, at, width, padding, count) = match bar.filter(|bar| width <= bar.width()) {
+            Some(bar) => (Align2::RIGHT_CENTER, bar.right_center(), width, GRID, 1),
+            None => (
+                Align2::CENTER_TOP,
+                within.center_top() + vec2(0.0, 96.0),
+                620.0,
+                2.0 * GRID,
+                if bar.is_some() { 1 } else { Self::MOST },
+            ),
         };
-        Area::new(Id::unique("toasts"))
+        Area::new(Id::unique(("toasts", count)))
             .order(Order::Foreground)
             .interactable(false)
             .pivot(pivot)
             .fixed_pos(at)
             .show(context, |ui| {
-                ui.set_width(620.0);
+                ui.set_width(width);
                 ui.vertical_centered(|ui| {
-                    for (text, _) in self.0.iter().rev() {
+                    for (text, _) in self.0.iter().take(count).rev() {
                         let galley = ui.painter().layout(
                             partyline_net::Text::cut(text, 320).to_string(),
                             theme::font(BODY),
                             theme::TEXT,
-                            580.0,
+                            width - 3.0 * GRID,
                         );
                         let (rect, response) = ui.allocate_exact_size(
-                            galley.size() + vec2(4.0 * GRID, 2.0 * GRID),
+                            galley.size() + vec2(4.0 * GRID, padding),
                             Sense::hover(),
                         );
                         response.widget_info(|| WidgetInfo::labeled(Role::Status, true, text));
@@ -226,7 +240,7 @@ impl Toasts {
                             rect,
                             theme::RADIUS,
                             theme::RAISED,
-                            (1.0, theme::MUTED.gamma_multiply(0.5)),
+                            (1.0, theme::ACCENT.gamma_multiply(0.7)),
                             egui::StrokeKind::Inside,
                         );
                         ui.painter().galley(

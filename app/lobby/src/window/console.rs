@@ -42,11 +42,6 @@ impl Console {
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
         let (log, prompt) =
             split_top(ui.max_rect(), ui.max_rect().height() - CONTROL_HEIGHT - 2.0 * GRID);
-        let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
-        let scroll = f32::from(pressed(Modifiers::SHIFT, Key::ArrowUp))
-            - f32::from(pressed(Modifiers::SHIFT, Key::ArrowDown));
-        let step = i32::from(pressed(Modifiers::NONE, Key::ArrowUp))
-            - i32::from(pressed(Modifiers::NONE, Key::ArrowDown));
         card_in(ui, log, |ui| {
             if self.lines.is_empty() {
                 return widgets::empty_state(
@@ -57,9 +52,7 @@ impl Console {
             }
             ScrollArea::vertical().auto_shrink(false).stick_to_bottom(true).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 2.0;
-                if scroll != 0.0 {
-                    ui.scroll_with_delta(egui::vec2(0.0, scroll * log.height() / 2.0));
-                }
+                widgets::scroll_by_keys(ui);
                 for (text, colour) in &self.lines {
                     ui.add(
                         egui::Label::new(RichText::new(text).monospace().color(*colour))
@@ -69,6 +62,9 @@ impl Console {
                 }
             });
         });
+        let pressed =
+            |key| i32::from(ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let step = pressed(Key::ArrowUp) - pressed(Key::ArrowDown);
         if step != 0 {
             let position = self.recalled.map_or(-1, |position| position as i32) + step;
             self.recalled = usize::try_from(position.min(self.history.len() as i32 - 1)).ok();

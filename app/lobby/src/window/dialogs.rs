@@ -5,7 +5,7 @@ use partyline_inspector::view::{
     theme::{self, GRID},
     widgets::{self, button, focus_by_default, heading, muted, primary, row},
 };
-use partyline_net::{SessionError, Snapshot, State};
+use partyline_net::{JoinOptions, SessionError, Snapshot, State, Target};
 
 use super::Screen;
 use crate::Action;
@@ -30,12 +30,18 @@ pub(super) fn dialog(
     context.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))
 }
 
+/// A join that needs a word from the player first.
+pub(super) struct JoinQuestion {
+    pub target: Target,
+    /// With a password, even an empty one, if it is to be asked for.
+    pub options: JoinOptions,
+    pub reason: String,
+}
+
 #[derive(Default)]
 pub(super) struct Dialogs {
-    error: Option<SessionError>,
-    password: Option<String>,
-    /// The last join, to try again with a password.
-    last_join: Option<Action>,
+    pub error: Option<SessionError>,
+    pub question: Option<JoinQuestion>,
 }
 
 fn is_waiting(snapshot: &Snapshot) -> bool {
@@ -44,66 +50,70 @@ fn is_waiting(snapshot: &Snapshot) -> bool {
 }
 
 impl Dialogs {
-    pub fn note(&mut self, action: &Action) {
-        match action {
-            Action::LeaveAnd(action) => self.note(action),
-            Action::Join(..) => self.last_join = Some(action.clone()),
-            _ => {}
-        }
-    }
-
-    pub fn show_error(&mut self, error: SessionError) {
-        (self.error, self.password) = (Some(error), None);
-    }
-
-    pub fn ask_password(&mut self, why: SessionError) {
-        (self.error, self.password) = (Some(why), self.last_join.is_some().then(String::new));
-    }
-
     pub fn is_open(&self, snapshot: &Snapshot) -> bool {
-        self.error.is_some() || is_waiting(snapshot)
+        self.error.is_some() || self.question.is_some() || is_waiting(snapshot)
     }
 
     pub fn show(&mut self, context: &Context, screen: &mut Screen) {
-        let Some(error) = self.error.clone() else { return show_wait(context, screen) };
-        let title = match error {
-            _ if self.password.is_some() => "Password",
-            SessionError::HostLeft
-            | SessionError::Kicked
-            | SessionError::ConnectionLost
-            | SessionError::Replaced => "The session has ended",
-            _ => "That did not work",
-        };
-        let mut is_done = false;
-        let escaped = dialog(context, title, 520.0, |ui| {
-            ui.label(error.to_string());
-            ui.add_space(GRID);
-            let Some(password) = &mut self.password else {
-                return is_done = focus_by_default(primary(ui, "OK")).clicked();
-            };
-            let field = widgets::field(
-                ui,
-                "Session password",
-                ui.available_width(),
-                TextEdit::singleline(password).password(true),
-            );
-            let entered = widgets::entered(&field);
-            focus_by_default(field);
-            row(ui, |ui| {
-                if (primary(ui, "Join").clicked() || entered)
-                    && let Some(Action::Join(target, mut options)) = self.last_join.clone()
-                {
-                    options.password = Some(password.clone());
-                    screen.act(Action::Join(target, options));
-                    is_done = true;
-                }
-                is_done |= button(ui, "Cancel").clicked();
-            });
-        });
-        if is_done || escaped {
-            (self.error, self.password) = (None, None);
+        match (&self.error, &mut self.question) {
+            (Some(error), _) => _ = show_error(context, error).then(|| self.error = None),
+            (None, Some(question)) => {
+                _ = show_question(context, screen, question).then(|| self.question = None)
+            }
+            (None, None) => show_wait(context, screen),
         }
     }
+}
+
+/// Returns whether it was closed.
+fn show_error(context: &Context, error: &SessionError) -> bool {
+    use SessionError::{ConnectionLost, HostLeft, Kicked, Replaced};
+    let has_ended = matches!(error, HostLeft | Kicked | ConnectionLost | Replaced);
+    let mut is_done = false;
+    let escaped = dialog(
+        context,
+        if has_ended { "The session has ended" } else { "That did not work" },
+        520.0,
+        |ui| {
+            ui.label(error.to_string());
+            ui.add_space(GRID);
+            is_done = focus_by_default(primary(ui, "OK")).clicked();
+        },
+    );
+    is_done || escaped
+}
+
+/// Returns whether it was closed.
+fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQuestion) -> bool {
+    let JoinQuestion { target, options, reason } = question;
+    let mut is_done = false;
+    let escaped = dialog(
+        context,
+        if options.password.is_some() { "Password" } else { "Leave this session?" },
+        520.0,
+        |ui| {
+            ui.label(reason.as_str());
+            ui.add_space(GRID);
+            let entered = options.password.as_mut().is_some_and(|password| {
+                let edit = TextEdit::singleline(password).password(true);
+                let field = widgets::field(ui, "Session password", ui.available_width(), edit);
+                let entered = widgets::entered(&field);
+                focus_by_default(field);
+                entered
+            });
+            row(ui, |ui| {
+                if primary(ui, "Go ahead").clicked() || entered {
+                    screen.act(Action::LeaveAnd(Box::new(Action::Join(
+                        target.clone(),
+                        options.clone(),
+                    ))));
+                    is_done = true;
+                }
+                is_done |= focus_by_default(button(ui, "Cancel")).clicked();
+            });
+        },
+    );
+    is_done || escaped
 }
 
 fn show_wait(context: &Context, screen: &mut Screen) {

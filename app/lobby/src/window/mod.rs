@@ -65,6 +65,7 @@ enum Page {
 
 enum Request {
     Do(Action),
+    Ask(dialogs::JoinQuestion),
     Show(Tab),
     OpenHostForm { solo: bool },
     OpenBrowser { observing: bool },
@@ -155,21 +156,30 @@ impl Window {
         self
     }
 
-    /// Does something, as a screen would.
-    pub fn perform(&mut self, action: Action) {
-        self.dialogs.note(&action);
+    /// Shows the inspector when the next game starts, in place of the game.
+    pub fn open_inspector_first(&mut self) {
+        self.first_tab = Some(Tab::Inspector);
+    }
+
+    /// Gives the controller back, once the window has closed.
+    pub fn into_controller(self) -> Controller {
+        self.controller
+    }
+
+    fn perform(&mut self, action: Action) {
         if let Action::Demo = action {
-            self.first_tab = Some(Tab::Inspector);
+            self.open_inspector_first();
         }
-        match self.controller.try_perform(action.clone()) {
-            Err(error) if action.starts_a_session() => self.dialogs.show_error(error),
+        let is_major = action.starts_a_session();
+        match self.controller.try_perform(action) {
+            Err(error) if is_major => self.dialogs.error = Some(error),
             Err(error) => self.toasts.add(error.to_string()),
             Ok(()) => {}
         }
     }
 
     /// Opens the window, and returns when it is closed.
-    pub fn run(self) -> eframe::Result {
+    pub fn run(&mut self) -> eframe::Result {
         let viewport = egui::ViewportBuilder::default()
             .with_app_id("partyline")
             .with_inner_size([1280.0, 800.0])
@@ -240,8 +250,14 @@ impl Window {
         match event {
             Event::Error(
                 error @ SessionError::Denied(Denial::PasswordNeeded | Denial::WrongPassword),
-            ) => self.dialogs.ask_password(error.clone()),
-            Event::Error(error) => self.dialogs.show_error(error.clone()),
+            ) => {
+                self.dialogs.question =
+                    self.controller.last_join.clone().map(|(target, mut options)| {
+                        options.password = Some(String::new());
+                        dialogs::JoinQuestion { target, options, reason: error.to_string() }
+                    });
+            }
+            Event::Error(error) => self.dialogs.error = Some(error.clone()),
             Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
                 if self.page != Page::Front =>
             {
@@ -271,7 +287,7 @@ impl Window {
             (self.tab, self.page, snapshot.role, has_dialog, self.play.menu_is_open),
         );
         chrome::top_bar(ui, self.tab, &mut screen);
-        chrome::hint_bar(ui, self.tab, &snapshot, self.view.hints());
+        let spare = chrome::hint_bar(ui, self.tab, &snapshot, self.view.hints());
         dialogs::reconnect_banner(ui, &mut screen);
         let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
         let content = CentralPanel::no_frame()
@@ -308,7 +324,7 @@ impl Window {
         {
             screen.requests.push(Request::Back);
         }
-        self.toasts.show(ui.ctx(), content.response.rect, self.tab == Tab::Play);
+        self.toasts.show(ui.ctx(), content.response.rect, (self.tab != Tab::Play).then_some(spare));
         self.focus.end(ui.ctx());
 
         for request in screen.requests {
@@ -327,7 +343,7 @@ impl Window {
         if let Err(error) =
             session.set_browsing((self.tab, self.page) == (Tab::Lobby, Page::Browser))
         {
-            self.dialogs.show_error(error);
+            self.dialogs.error = Some(error);
             self.page = Page::Front;
         }
     }
@@ -335,6 +351,7 @@ impl Window {
     fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
         match request {
             Request::Do(action) => self.perform(action),
+            Request::Ask(question) => self.dialogs.question = Some(question),
             Request::Show(tab) => self.tab = tab,
             Request::OpenHostForm { solo } => {
                 self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo);
@@ -384,7 +401,7 @@ fn inspect(ui: &mut Ui, screen: &mut Screen, inspector: &mut Inspector) {
     }
 }
 
-impl eframe::App for Window {
+impl eframe::App for &mut Window {
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         self.update(context);
     }

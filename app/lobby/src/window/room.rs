@@ -80,6 +80,7 @@ impl Room {
             .auto_shrink(false)
             .stick_to_bottom(true)
             .show(ui, |ui| {
+                widgets::scroll_by_keys(ui);
                 if self.chat.is_empty() {
                     muted(ui, "Nothing has been said yet.");
                 }

@@ -177,3 +177,26 @@ fn settings_last() {
         partyline_lobby::Profile::open(room.home.path(), Some("Ash")).unwrap().settings();
     assert_eq!((settings.name.as_str(), settings.timeout.as_secs()), ("Asha", 45));
 }
+
+#[test]
+fn a_host_is_asked_before_its_session_ends_and_a_console_join_gets_its_password() {
+    let mut room = Room::new(2);
+    room.click(1, "Host");
+    room.type_into(1, "Session password", "sesame");
+    room.click(1, "Start hosting");
+    room.press(0, &[Key::F4]);
+    room.type_into(0, "Console command", "host");
+    room.press(0, &[Key::Escape]);
+    room.click(0, "Join another session");
+    room.click(0, "Join");
+    room.sees(0, "ends the session that you are hosting");
+    room.click(0, "Cancel");
+    assert_eq!(room.snapshot(0).state, State::Hosting);
+
+    room.press(0, &[Key::F4]);
+    room.type_into(0, "Console command", "leave");
+    room.until_saved(0);
+    room.type_into(0, "Console command", &format!("join {}", room.machines[1].address()));
+    room.type_into(0, "Session password", "sesame");
+    assert_eq!(room.snapshot(0).slot, Slot::new(1));
+}

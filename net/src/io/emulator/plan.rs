@@ -33,6 +33,10 @@ pub(crate) struct LinkRules {
 }
 
 impl LinkRules {
+    pub fn is_cut(&self, now: Duration) -> bool {
+        self.sent.iter().chain(&self.received).any(|rule| rule.is_cut(now))
+    }
+
     /// What is set, for showing beside what is measured.
     pub fn summary(&self, now: Duration) -> Option<Emulated> {
         let is_spent =

@@ -162,7 +162,15 @@ impl Emulation {
         for part in text.split([',', ' ']).filter(|part| !part.is_empty()) {
             match (part.split_once('='), Self::PRESETS.iter().find(|(name, _)| *name == part)) {
                 (Some((key, value)), _) => self.set(key, value)?,
-                (None, Some((_, values))) => self.read(values)?,
+                (None, Some((_, values))) => {
+                    *self = Self {
+                        peer: self.peer,
+                        direction: self.direction,
+                        seed: self.seed,
+                        ..Self::default()
+                    };
+                    self.read(values)?;
+                }
                 (None, None) if part == "cut" => self.cut_s = f32::INFINITY,
                 (None, None) => {
                     let presets = Self::PRESETS.map(|(name, _)| name).join(", ");
@@ -226,7 +234,7 @@ mod tests {
         assert_eq!(written(" RTT = 150ms, loss=5% "), "lossy");
         assert_eq!(written("lossy,loss=2,peer=1,dir=in"), "rtt=150,loss=2,peer=1,dir=in");
         assert_eq!(written("cut,seed=4"), "cut,seed=4");
-        assert_eq!(written("rtt=0"), "off");
+        assert_eq!([written("rtt=0"), written("lossy,off")], ["off", "off"]);
     }
 
     #[test]

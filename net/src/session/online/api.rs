@@ -34,8 +34,7 @@ impl Session {
 
     /// Hosts the solo game that is running, or else the world that `options` names.
     pub fn host(&self, options: HostOptions) -> Result<(), SessionError> {
-        let has_game = self.shared.lock().context.lobby.is_some();
-        let saved = if has_game { None } else { self.load(&options.world)? };
+        let saved = self.load(&options.world)?;
         self.act_online(|core| core.host(options, saved))
     }
 

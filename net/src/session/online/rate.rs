@@ -26,8 +26,11 @@ impl Allowance {
     }
 
     pub fn per_minute(count: u32) -> Self {
-        let minute = Duration::from_secs(60);
-        Self { cost: minute / count, burst: minute, paid_up_at: Duration::ZERO }
+        Self::per_period(count, Duration::from_secs(60))
+    }
+
+    pub fn per_period(count: u32, period: Duration) -> Self {
+        Self { cost: period / count, burst: period, paid_up_at: Duration::ZERO }
     }
 
     pub fn has_room(&self, now: Duration) -> bool {
@@ -54,8 +57,10 @@ pub(crate) struct Origin(IpAddr);
 impl Origin {
     pub fn of(address: SocketAddr) -> Self {
         Self(match address.ip().to_canonical() {
-            // Every machine on a link shares its link-local /64.
-            IpAddr::V6(ip) if !ip.is_unicast_link_local() && !ip.is_loopback() => {
+            // Every machine on a LAN shares its link-local and private /64.
+            IpAddr::V6(ip)
+                if !(ip.is_unicast_link_local() || ip.is_unique_local() || ip.is_loopback()) =>
+            {
                 Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into()
             }
             ip => ip,

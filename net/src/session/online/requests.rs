@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Emulation, Event, Player, SessionError, State, limits,
     provider::PortChoice,
-    save::SaveData,
+    save::Claimed,
     session::{core::Core, stage::Stage},
     trace::Mark,
 };
@@ -31,7 +31,7 @@ impl Core {
     pub(crate) fn host(
         &mut self,
         options: HostOptions,
-        saved: Option<SaveData>,
+        saved: Claimed,
     ) -> Result<(), SessionError> {
         self.require_idle()?;
         let seated = self

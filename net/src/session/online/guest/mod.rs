@@ -60,6 +60,7 @@ pub(super) struct Guest {
     gives_up_at: Duration,
     was_inside: bool,
     epoch: Option<[u8; 8]>,
+    world: Option<[u8; 4]>,
     slot: Option<Slot>,
     loaded_map: Option<Text>,
     host_is_saving: bool,
@@ -87,6 +88,7 @@ impl Guest {
             gives_up_at: context.now + context.settings.timeout,
             was_inside: false,
             epoch: None,
+            world: None,
             slot: None,
             loaded_map: None,
             host_is_saving: false,
@@ -171,7 +173,7 @@ impl Guest {
         self.target.key = Some(host.key);
         self.target.learn(&[host.address]);
         let purpose = match self.options.observe {
-            true => Purpose::Observe,
+            true => Purpose::Observe { host_epoch: self.epoch },
             false => Purpose::Play {
                 build: Build::of(context.game.manifest()),
                 character: self.options.character,

@@ -130,7 +130,7 @@ impl Guest {
         welcome: Welcome,
         bytes: &[u8],
     ) -> Result<(), SessionError> {
-        let Welcome { epoch, slot, next_command, lobby, manifest } = welcome;
+        let Welcome { epoch, world, slot, next_command, lobby, manifest } = welcome;
         let Link::Open(line, step) = &mut self.link else { return Ok(()) };
         let seated = slot.is_some_and(|slot| {
             lobby.player(slot).is_some_and(|me| me.key == context.settings.key())
@@ -138,7 +138,7 @@ impl Guest {
         if seated == self.options.observe || (self.options.observe && slot.is_some()) {
             return Err(violation("the host gave a seat that was not asked for"));
         }
-        let (game, ours) = (context.game.clone(), context.game.manifest());
+        let (game, ours) = (context.game.clone(), context.game.manifest().clone());
         let replica = match manifest
             .filter(|theirs| self.options.observe && theirs.fingerprint() != ours.fingerprint())
         {
@@ -158,13 +158,27 @@ impl Guest {
         let host_name = lobby.players.first().map(|host| host.name.clone()).unwrap_or_default();
         context.mark(Some(super::HOST), Mark::Joined(host_name));
         *step = Step::Receiving(Box::new(replica));
+        let is_same_game = self.world.replace(world) == Some(world);
         if self.epoch.replace(epoch).is_some_and(|before| before != epoch) && self.was_inside {
-            context.emit(Event::RolledBack);
+            context.emit(if is_same_game {
+                Event::RolledBack
+            } else {
+                Event::Notice("The host restarted with a different game.".into())
+            });
             self.loaded_map = None;
         }
         (self.slot, self.outbox.host_expects) = (slot, next_command);
         // From here on the host remembers the character, also if the player picks another.
-        self.options.character = None;
+        let given = slot.and_then(|slot| lobby.player(slot)?.character);
+        if let Some(wanted) = self
+            .options
+            .character
+            .take()
+            .filter(|wanted| Some(*wanted) != given)
+            .and_then(|id| ours.character(id))
+        {
+            context.notice(format!("{} is taken, so you have another character.", wanted.name));
+        }
         context.set_state(State::Joining);
         self.take_lobby(context, lobby)
     }

@@ -1,6 +1,9 @@
 //! One guest's numbered commands, which run once each and in order however they arrive.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    net::SocketAddr,
+};
 
 use bytes::Bytes;
 
@@ -13,6 +16,8 @@ use crate::{
 
 pub(super) struct CommandBook {
     pub run: [u8; 8],
+    /// Where the guest last joined from, for a ban while it is away.
+    pub address: SocketAddr,
     next: u64,
     /// Copies in datagrams that overtook an earlier command.
     early: BTreeMap<u64, (TypeIndex, Bytes)>,
@@ -22,9 +27,9 @@ pub(super) struct CommandBook {
 
 impl CommandBook {
     /// Starts after everything that the guest has sent: what became of those is not known here.
-    pub fn new(position: CommandPosition) -> Self {
+    pub fn new(position: CommandPosition, address: SocketAddr) -> Self {
         let next = position.next.min(u64::MAX / 2);
-        Self { run: position.run, next, early: BTreeMap::new(), results: VecDeque::new() }
+        Self { run: position.run, address, next, early: BTreeMap::new(), results: VecDeque::new() }
     }
 
     /// The first command that has not run, and the results that a returning guest missed.

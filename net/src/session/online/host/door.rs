@@ -24,6 +24,8 @@ pub(super) struct Caller {
     pub deadline: Duration,
     messages: Allowance,
     proving: Option<(Agreed, Applicant, Purpose)>,
+    /// A hello that the emulator would have dropped, had it known whose new socket this is.
+    parked: Option<Hello>,
 }
 
 impl Host {
@@ -43,7 +45,8 @@ impl Host {
         }
         let deadline = venue.context.now + venue.context.settings.timeout;
         let messages = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
-        self.at_the_door.insert(link, Caller { opened, deadline, messages, proving: None });
+        self.at_the_door
+            .insert(link, Caller { opened, deadline, messages, proving: None, parked: None });
         Ok(())
     }
 
@@ -95,6 +98,18 @@ impl Host {
         }
     }
 
+    pub(super) fn hear_parked_callers(&mut self, venue: &mut Venue) {
+        let parked = self
+            .at_the_door
+            .iter_mut()
+            .filter_map(|(&link, caller)| Some((link, caller.opened, caller.parked.take()?)));
+        for (link, opened, hello) in parked.collect::<Vec<_>>() {
+            if let Err(error) = self.hear_hello(venue, link, opened, hello) {
+                self.end_link(venue, link, Some(error));
+            }
+        }
+    }
+
     fn hear_hello(
         &mut self,
         venue: &mut Venue,
@@ -102,6 +117,15 @@ impl Host {
         opened: Opened,
         hello: Hello,
     ) -> Result<(), SessionError> {
+        let seat = venue
+            .stage
+            .seats
+            .slot_of(opened.key)
+            .filter(|_| matches!(hello.purpose, Purpose::Play { .. }));
+        if seat.is_some() && venue.plan.for_peer(seat).is_cut(venue.context.now) {
+            self.at_the_door.entry(link).and_modify(|caller| caller.parked = Some(hello));
+            return Ok(());
+        }
         let Hello { name, purpose, password_opening } = hello;
         if name.chars().count() > limits::NAME_CHARS {
             return Err(violation(format_args!(
@@ -110,7 +134,8 @@ impl Host {
             )));
         }
         let Opened { key, address, binding } = opened;
-        let applicant = Applicant { key, name, address, observer: purpose == Purpose::Observe };
+        let applicant =
+            Applicant { key, name, address, observer: matches!(purpose, Purpose::Observe { .. }) };
         if purpose == Purpose::Watch {
             return self.admit(venue, link, applicant, purpose);
         }
@@ -150,7 +175,10 @@ impl Host {
             Purpose::Play { character, commands, .. } => {
                 self.seat(venue, link, &applicant, character, commands)
             }
-            Purpose::Observe => self.let_observe(venue, link, &applicant),
+            Purpose::Observe { host_epoch } => {
+                self.gate.check_kick(applicant.key, host_epoch == Some(self.epoch))?;
+                self.let_observe(venue, link, &applicant)
+            }
             Purpose::Watch => self.open_beacon(venue, link, applicant, None),
             Purpose::Beacon { name, schema } => {
                 self.open_beacon(venue, link, applicant, Some((name, schema)))
@@ -171,6 +199,12 @@ impl Host {
         party.dedup();
         self.gate.expire(venue.context.now);
         self.gate.check_players(venue.stage, applicant, &party)?;
+        // Or one caller could keep a session full for ever.
+        if !party.iter().all(|_| {
+            self.gate.reserved_seats.take(Origin::of(applicant.address), venue.context.now)
+        }) {
+            return Err(Denial::TooManyAttempts.into());
+        }
         self.gate.reserve(&party, venue.context.now);
         venue.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
         venue.orders.send(
@@ -207,7 +241,8 @@ impl Host {
         self.gate.use_reservation(key);
         venue.stage.inputs.insert(slot, InputQueue::default());
         let book = book.filter(|_| position.host_epoch == Some(self.epoch));
-        let mut book = book.unwrap_or_else(|| CommandBook::new(position));
+        let mut book = book.unwrap_or_else(|| CommandBook::new(position, applicant.address));
+        book.address = applicant.address;
         let (next_command, missed) = book.resume(position.first_unanswered);
         self.books.insert(key, book);
         self.welcome(venue, link, applicant, Peer::Player(slot), (next_command, missed));
@@ -229,6 +264,14 @@ impl Host {
             self.end_link(venue, earlier, Some(SessionError::Replaced));
         }
         self.gate.check_observer(venue.stage, applicant)?;
+        let origin = Origin::of(applicant.address);
+        let from_there = self
+            .members
+            .values()
+            .filter(|member| member.slot().is_none() && Origin::of(member.line.address) == origin);
+        if from_there.count() >= limits::OBSERVERS_PER_ADDRESS && !origin.is_this_machine() {
+            return Err(Denial::TooManyObservers.into());
+        }
         let observers = &mut venue.stage.lobby.observers;
         let number =
             (1..=u8::MAX).find(|&n| observers.iter().all(|other| other.number != n)).unwrap_or(0);
@@ -263,11 +306,15 @@ impl Host {
             slot.and_then(|slot| lobby.player(slot)).map_or(&applicant.name, |player| &player.name);
         venue.context.mark(Some(peer), Mark::Joined(name.clone()));
         let manifest = slot.is_none().then(|| (**venue.context.game.manifest()).clone());
+        // A part of a hash, since the seed would give away the world's random numbers.
+        let world = (crate::codec::hash(&venue.stage.authority.streams.seed.to_le_bytes()) as u32)
+            .to_le_bytes();
         let member = Member::new(venue.context, link, peer, applicant, outlet);
         member.tell(
             venue,
             &FromHost::Welcome(Box::new(Welcome {
                 epoch: self.epoch,
+                world,
                 slot,
                 next_command,
                 lobby,

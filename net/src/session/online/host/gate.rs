@@ -9,7 +9,7 @@ use std::{
 use crate::{
     Applicant, Denial, PlayerKey, SessionError, Slot, limits,
     session::{
-        online::rate::{Allowance, Origin, PerOrigin},
+        online::rate::{Allowance, PerOrigin},
         stage::Stage,
     },
 };
@@ -20,8 +20,7 @@ pub(super) struct Gate {
     pub password: Option<String>,
     pub password_attempts: PerOrigin,
     pub admissions: PerOrigin,
-    banned_keys: BTreeSet<PlayerKey>,
-    banned_origins: BTreeSet<Origin>,
+    pub reserved_seats: PerOrigin,
     /// A guest that missed its farewell would otherwise come straight back by itself.
     kicked: BTreeSet<PlayerKey>,
     reserved_until: BTreeMap<PlayerKey, Duration>,
@@ -35,18 +34,13 @@ impl Gate {
                 limits::PASSWORD_ATTEMPTS_PER_MINUTE,
             )),
             admissions: PerOrigin::new(Allowance::per_minute(limits::ADMISSIONS_PER_MINUTE)),
-            banned_keys: BTreeSet::new(),
-            banned_origins: BTreeSet::new(),
+            reserved_seats: PerOrigin::new(Allowance::per_period(
+                limits::RESERVED_SEATS_PER_TEN_MINUTES,
+                Duration::from_secs(600),
+            )),
             kicked: BTreeSet::new(),
             reserved_until: BTreeMap::new(),
         }
-    }
-
-    /// Keys cost nothing, so the address is banned too, unless it is this machine's own.
-    pub fn ban(&mut self, key: PlayerKey, address: Option<SocketAddr>) {
-        self.banned_keys.insert(key);
-        self.banned_origins
-            .extend(address.map(Origin::of).filter(|origin| !origin.is_this_machine()));
     }
 
     pub fn note_kicked(&mut self, key: PlayerKey) {
@@ -64,8 +58,9 @@ impl Gate {
 
     /// A ban on an address spares those behind it who already have a seat.
     pub fn check_ban(&self, stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> {
-        let by_address = self.banned_origins.contains(&Origin::of(applicant.address));
-        let banned = self.banned_keys.contains(&applicant.key)
+        let door = &stage.last_session.door;
+        let by_address = door.banned_addresses.contains(&applicant.address.ip());
+        let banned = door.banned_keys.contains(&applicant.key)
             || (by_address && stage.seats.slot_of(applicant.key).is_none());
         if banned { Err(Denial::Banned.into()) } else { Ok(()) }
     }
@@ -90,7 +85,7 @@ impl Gate {
         if seat(&applicant.key) == Some(Slot::HOST) {
             return Err(Denial::SameProfile.into());
         }
-        if party.iter().any(|key| self.banned_keys.contains(key)) {
+        if party.iter().any(|key| stage.last_session.door.banned_keys.contains(key)) {
             return Err(Denial::Banned.into());
         }
         let newcomers = party.iter().filter(|key| seat(key).is_none()).count();
@@ -135,4 +130,15 @@ fn check_rule(stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> 
     let world = &stage.authority.world;
     let Some(rule) = &world.game().hooks().online.admission else { return Ok(()) };
     rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
+}
+
+/// Keys cost nothing, so the address is banned too, unless it is this machine's own. It is that
+/// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept on the stage,
+/// so that a host that is killed and restarted still has them.
+pub(super) fn ban(stage: &mut Stage, key: PlayerKey, address: Option<SocketAddr>) {
+    let door = &mut stage.last_session.door;
+    door.banned_keys.insert(key);
+    door.banned_addresses
+        .extend(address.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
+    stage.request_save();
 }

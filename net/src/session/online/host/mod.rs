@@ -73,6 +73,11 @@ impl Host {
         if !from_solo {
             stage.restore_seats(context);
         }
+        if std::mem::replace(&mut stage.last_session.door.had_password, password.is_some())
+            && password.is_none()
+        {
+            context.notice("This session had a password before it was cut off, and now has none.");
+        }
         stage.last_session.port = Some(listening.port);
         stage.request_save();
         stage.present(context);
@@ -144,7 +149,12 @@ impl Host {
     pub fn expel(&mut self, venue: &mut Venue, player: &Player, why: SessionError) {
         let link = self.link_of(Peer::Player(player.slot));
         if why == Denial::Banned.into() {
-            self.gate.ban(player.key, link.map(|link| self.members[&link].line.address));
+            let last_address = self.books.get(&player.key).map(|book| book.address);
+            gate::ban(
+                venue.stage,
+                player.key,
+                link.map(|link| self.members[&link].line.address).or(last_address),
+            );
         }
         self.gate.note_kicked(player.key);
         link.into_iter().for_each(|link| self.end_link(venue, link, Some(why.clone())));
@@ -159,8 +169,9 @@ impl Host {
         let nobody = || SessionError::invalid(format!("There is no observer {number}."));
         let link = self.link_of(Peer::Observer(number)).ok_or_else(nobody)?;
         if ban {
-            self.gate.ban(self.members[&link].key, Some(self.members[&link].line.address));
+            gate::ban(venue.stage, self.members[&link].key, Some(self.members[&link].line.address));
         }
+        self.gate.note_kicked(self.members[&link].key);
         self.end_link(
             venue,
             link,
@@ -219,6 +230,7 @@ impl Host {
         for link in late.map(|(link, _)| link).collect::<Vec<_>>() {
             self.end_link(venue, link, Some(SessionError::Timeout("joining".into())));
         }
+        self.hear_parked_callers(venue);
         self.gate.expire(now);
         self.books.retain(|&key, _| venue.stage.seats.slot_of(key).is_some());
         self.beat_beacons(venue);

@@ -1,0 +1,119 @@
+//! How a run begins and ends, with or without a window: its output, its farewell and its exit status.
+
+use std::time::Duration;
+
+use partyline_lobby::{Action, Controller, Output};
+use partyline_net::{Event, Session, SessionError, State};
+
+use crate::{Failure, json, print, start::Lifetime};
+
+/// What is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Printing {
+    Nothing,
+    Words,
+    Json,
+}
+
+/// Follows a run's outputs, prints them, and knows at the end how it went.
+pub struct Outcome {
+    lifetime: Lifetime,
+    printing: Printing,
+    was_inside: bool,
+    has_left: bool,
+    last_error: Option<SessionError>,
+    ended_by: Option<SessionError>,
+    last_save_failed: bool,
+}
+
+impl Outcome {
+    pub fn new(lifetime: &Lifetime, printing: Printing) -> Self {
+        Self {
+            lifetime: lifetime.clone(),
+            printing,
+            was_inside: false,
+            has_left: false,
+            last_error: None,
+            ended_by: None,
+            last_save_failed: false,
+        }
+    }
+
+    /// Makes the command line's request. One that is refused ends the run before it has begun.
+    pub fn begin(
+        &mut self,
+        controller: &mut Controller,
+        first: Result<Option<Action>, SessionError>,
+    ) -> Result<(), Failure> {
+        let Err(error) = first.and_then(|first| {
+            first.into_iter().try_for_each(|action| controller.try_perform(action))
+        }) else {
+            return Ok(());
+        };
+        if self.printing == Printing::Json {
+            self.take(&Output::Refused(error.clone()), controller.session());
+            json::print_summary(&self.lifetime, controller.session());
+        }
+        let is_usage = matches!(error, SessionError::Invalid(_) | SessionError::Save { .. });
+        Err(if is_usage { Failure::usage(error) } else { Failure::Failed(error.to_string()) })
+    }
+
+    pub fn take(&mut self, output: &Output, session: &Session) {
+        match (self.printing, output) {
+            (Printing::Nothing, _) => {}
+            (Printing::Json, _) => json::print_output(&self.lifetime, output, session),
+            (_, Output::Log(_) | Output::Refused(_) | Output::Event(Event::Error(_))) => {
+                output.describe().into_iter().for_each(|text| eprintln!("{text}"))
+            }
+            _ => output.describe().into_iter().for_each(print),
+        }
+        let Output::Event(event) = output else { return };
+        match event {
+            Event::Hosting { .. } | Event::Joined { .. } | Event::Observing => {
+                (self.was_inside, self.ended_by) = (true, None)
+            }
+            Event::State(State::Idle) => self.ended_by = self.last_error.take(),
+            // An error stays for the `Idle` that follows it, also by way of `Leaving`.
+            Event::State(State::Leaving) => self.has_left |= self.last_error.is_none(),
+            Event::State(_) => self.last_error = None,
+            Event::Error(SessionError::Save { .. }) => self.last_save_failed = true,
+            Event::Error(error) => self.last_error = Some(error.clone()),
+            Event::Saved => self.last_save_failed = false,
+            _ => {}
+        }
+    }
+
+    /// Whether the session ended by itself. Once the player has left one, what follows is theirs
+    /// to decide.
+    pub fn session_has_ended(&self) -> bool {
+        self.ended_by.is_some() && !self.has_left
+    }
+
+    /// Leaves, waits for the farewells and the save, and prints the summary.
+    pub fn finish(&mut self, mut controller: Controller) -> Result<(), Failure> {
+        if self.lifetime.has_run_out() && !self.was_inside {
+            controller.session().give_up();
+        }
+        let (wake, woken) = std::sync::mpsc::sync_channel(1);
+        controller.session().on_change(move || _ = wake.try_send(()));
+        controller.perform(Action::Quit);
+        loop {
+            controller.perform(Action::Leave);
+            let snapshot = controller.session().snapshot();
+            controller.update().iter().for_each(|output| self.take(output, controller.session()));
+            if snapshot.state == State::Idle && snapshot.role.is_none() && !snapshot.saving {
+                break;
+            }
+            woken.recv_timeout(Duration::from_millis(10)).ok();
+        }
+        if self.printing == Printing::Json {
+            json::print_summary(&self.lifetime, controller.session());
+        }
+        // A host that ends its session is no failure of its guests'.
+        let has_failed = self
+            .ended_by
+            .as_ref()
+            .is_some_and(|error| !(*error == SessionError::HostLeft && self.was_inside));
+        if has_failed || self.last_save_failed { Err(Failure::Reported) } else { Ok(()) }
+    }
+}
