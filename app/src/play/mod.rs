@@ -120,13 +120,12 @@ impl PlayView for SampleView {
         let Event::Game(event) = event else { return };
         if let Some(FromActor(actor, Says(text))) = event.read() {
             self.add_bubble(actor, &text, true);
-        } else if let Some(Helped { kind, helper, climber }) = event.read() {
+        } else if let Some(Helped { kind, climber, .. }) = event.read() {
             self.add_bubble(
-                helper.into(),
+                climber.into(),
                 if kind == HelpKind::Boost { "Boost!" } else { "Pull!" },
                 false,
             );
-            self.add_bubble(climber.into(), "Up!", false);
         } else if let Some(began) = event.read() {
             let (actor, word) = match began {
                 Began::Vault(actor) => (actor, "Hup!"),

@@ -58,7 +58,13 @@ impl Inspector {
         let mut series = model.series(seconds.clone(), self.peer);
         let line = |row: Row| {
             let colour = match row.topic {
-                Topic::Declared(index) => theme::series_colour(index.position()),
+                Topic::Declared(index) if row.group == Group::Sections => {
+                    theme::series_colour(index.position())
+                }
+                // Duller, so that none is taken for the section with the same hue.
+                Topic::Declared(index) => {
+                    theme::series_colour(index.position()).lerp_to_gamma(theme::HOVERED, 0.4)
+                }
                 Topic::Input => Color32::from_gray(205),
                 Topic::Repeats => Color32::from_gray(165),
                 Topic::Feed => Color32::from_gray(85),
@@ -66,12 +72,15 @@ impl Inspector {
             };
             Line { series: series.remove(&row.topic).unwrap_or_default(), colour, row }
         };
-        Frame {
-            model,
-            peer: self.peer,
-            seconds,
-            lines: model.rows(self.peer).into_iter().map(line).collect(),
-        }
+        let mut lines: Vec<_> = model.rows(self.peer).into_iter().map(line).collect();
+        // The table is the graph's legend, so what fills the graph goes on top.
+        lines.sort_by_key(|line| match line.row.group {
+            _ if !self.shows_everything => 0,
+            Group::Actors => 0,
+            Group::Session => 1,
+            _ => 2,
+        });
+        Frame { model, peer: self.peer, seconds, lines }
     }
 
     fn graphed<'a>(&self, frame: &'a Frame) -> Vec<&'a Line> {
