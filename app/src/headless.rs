@@ -19,6 +19,10 @@ const LONGEST_LINE: u64 = 64 << 10;
 fn read_lines(wake: SyncSender<()>) -> Receiver<String> {
     let (sender, lines) = mpsc::sync_channel(64);
     std::thread::spawn(move || {
+        // A shell's background job that reads the terminal is stopped, session and all. With the
+        // signal blocked, the read just fails.
+        #[cfg(unix)]
+        nix::sys::signal::SigSet::from(nix::sys::signal::SIGTTIN).thread_block().ok();
         let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
         while input
             .by_ref()
