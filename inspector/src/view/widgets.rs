@@ -223,7 +223,7 @@ pub fn keep_focus_in_view(ui: &Ui) {
     let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
     let shown = focused.as_ref().map(|response| response.id);
     let is_news = ui
-        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.scope_id()), shown))
+        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.unique_id()), shown))
         != shown;
     if let Some(response) =
         focused.filter(|response| is_news && ui.min_rect().contains_rect(response.rect))

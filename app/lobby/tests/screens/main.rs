@@ -200,3 +200,27 @@ fn a_host_is_asked_before_its_session_ends_and_a_console_join_gets_its_password(
     room.type_into(0, "Session password", "sesame");
     assert_eq!(room.snapshot(0).slot, Slot::new(1));
 }
+
+#[test]
+fn arrows_scroll_the_inspectors_table_to_the_focus() {
+    let mut room = Room::new(2);
+    room.windows[0].set_size([1200.0, 680.0].into());
+    room.press(0, &[Key::F4]);
+    room.type_into(0, "Console command", "host");
+    room.click(1, "Quick join");
+    room.press(0, &[Key::F3]);
+    room.windows[0].get_by_label_contains("clock: ").focus();
+    room.run(0.3);
+    for _ in 0..support::FLAGS.len() {
+        room.press(0, &[Key::ArrowDown]);
+        let context = &room.windows[0].ctx;
+        let focused =
+            context.read_response(context.memory(|memory| memory.focused()).unwrap()).unwrap();
+        assert!(
+            focused.interact_rect.height() > 20.0,
+            "the focus is out of view at {:?}",
+            focused.rect
+        );
+    }
+    assert!(room.windows[0].get_by_label_contains("flag_t: ").is_focused());
+}

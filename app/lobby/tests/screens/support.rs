@@ -14,12 +14,25 @@ impl Bot for Idler {
     fn play(&mut self, _: &World, _: Slot, _: &mut Controls) {}
 }
 
+/// Enough sections that the inspector's table has to scroll.
+pub const FLAGS: &str = "abcdefghijklmnopqrst";
+
+fn with_flags(game: GameBuilder) -> GameBuilder {
+    macro_rules! sections {
+        ($($size:literal)*) => {
+            game$(.section(Section::shared(&format!("flag_{}", &FLAGS[$size..=$size]), [false; $size])))*
+        };
+    }
+    sections!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
+}
+
 pub fn game(version: &str) -> Game {
     let game = ["Knight", "Mage", "Thief"]
         .iter()
         .fold(Game::builder("test", version), |game, name| game.character(name, ""));
     let tick = |world: &mut WorldMut| *world.edit::<u8>() = (world.tick() / 30) as u8;
-    game.map("Town")
+    with_flags(game)
+        .map("Town")
         .map("Cave")
         .loads_maps()
         .section(Section::shared("clock", 0u8))
