@@ -106,10 +106,11 @@ fn measure(link: &str, dormant: u32) {
         .for_each(|guest| guest.quick_join(None, None, JoinOptions::default()).unwrap());
     sessions.iter().for_each(|session| session.set_bot(true).unwrap());
     sim.run(15.0);
+    let arrived = sessions[1].snapshot().world.unwrap().dormant::<u32>().count();
+    assert_eq!(arrived, dormant as usize);
 
     let positions = || {
         let world = sessions[1].snapshot().world.unwrap();
-        assert_eq!(world.dormant::<u32>().count(), dormant as usize);
         world.moving::<Body>().skip(4).map(|(_, body)| body.position).collect::<Vec<_>>()
     };
     let (before, mut seen, mut updates, mut seconds_busy) =
