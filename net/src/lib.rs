@@ -63,6 +63,8 @@
 // Without `online`, the receiving half of actor replication has no user.
 #![cfg_attr(not(feature = "online"), allow(dead_code, unused_imports))]
 
+pub mod battle;
+pub mod capture;
 mod codec;
 pub mod coop;
 #[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
@@ -87,7 +89,7 @@ mod wire;
 pub use codec::{CodecError, Data};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, Bot, Character, CharacterId, Choice, Choose,
-    Command, CommandRules, Controls, DeclareError, FromActor, Game, GameBuilder, GameEvent,
+    Command, CommandRules, Controls, DeclareError, Field, FromActor, Game, GameBuilder, GameEvent,
     Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence, Reach, Refusal, Scope,
     Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo,
     TypeKind, World, WorldMut,

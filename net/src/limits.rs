@@ -32,6 +32,12 @@ pub const INPUT_BYTES: usize = 64;
 pub const MOVING_ACTORS: usize = 4096;
 /// The most dormant actors in a world.
 pub const DORMANT_ACTORS: usize = 200_000;
+/// The most units in a battle.
+pub const BATTLE_UNITS: usize = 64;
+/// The largest state of a battle, in bytes.
+pub const BATTLE_BYTES: usize = 256 << 10;
+/// The events of one battle that a host keeps for a peer that is behind.
+pub const BATTLE_EVENTS_KEPT: usize = 512;
 /// The most types that a game can declare.
 pub const DECLARED_TYPES: usize = 4096;
 /// The deepest nesting of a decoded value.

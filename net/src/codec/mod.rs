@@ -82,6 +82,14 @@ pub(crate) fn compress(bytes: &[u8]) -> Option<Bytes> {
     zstd::bulk::compress(bytes, level).ok().map(Bytes::from)
 }
 
+/// For what is compressed in bulk while a session runs.
+pub(crate) fn compress_fast(bytes: &[u8]) -> Option<Bytes> {
+    let mut packed = zstd::bulk::compress(bytes, 1).ok()?;
+    // It was sized for the worst case, and may be kept for hours.
+    packed.shrink_to_fit();
+    Some(packed.into())
+}
+
 /// Memory grows with what really comes out, never with what the header claims.
 pub(crate) fn decompress(bytes: &[u8], limit: usize) -> Result<Bytes, CodecError> {
     use std::io::Read;

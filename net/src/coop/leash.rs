@@ -51,7 +51,7 @@ pub fn current(world: &World) -> Option<LeashSettings> {
     policy(world).leash(world).filter(|leash| leash.radius_cm.is_some())
 }
 
-/// The zone's leash or else the general one; none in solo play, scenes, dialogs and travel.
+/// The zone's leash or else the general one; none in solo play, scenes, dialogs, travel and battles.
 pub fn default_leash(world: &World) -> Option<LeashSettings> {
     let settings = settings(world);
     (world.is_multiplayer() && is_party_free(world))

@@ -48,7 +48,7 @@ pub use countdown::Countdown;
 pub use policy::Policy;
 pub use settings::CoopSettings;
 
-use crate::{GameBuilder, Section, Slot, World, WorldMut};
+use crate::{GameBuilder, Section, Slot, World, WorldMut, battle};
 
 impl GameBuilder {
     /// Adds the co-op rules. Their sections and commands take the names `coop_settings`, `dialog`,
@@ -74,16 +74,20 @@ pub fn settings(world: &World) -> &CoopSettings {
     world.get()
 }
 
-/// Whether players must not move or act now: in a scene, or behind the loading screen.
+/// Whether players must not move or act now: in a scene, behind the loading screen, or in a turn
+/// battle.
 pub fn is_input_locked(world: &World) -> bool {
-    scene::current(world).is_some() || travel::is_loading(world)
+    let takes_turns =
+        battle::current(world).is_some_and(|battle| battle.mode != battle::Mode::Action);
+    scene::current(world).is_some() || travel::is_loading(world) || takes_turns
 }
 
-/// Whether nothing is going on that involves the whole party: no dialog, scene or travel.
+/// Whether nothing is going on that involves the whole party: no dialog, scene, travel or battle.
 pub fn is_party_free(world: &World) -> bool {
     dialog::current(world).is_none()
         && scene::current(world).is_none()
         && travel::current(world).is_none()
+        && battle::current(world).is_none()
 }
 
 #[track_caller]

@@ -147,6 +147,7 @@ fn tick(world: &mut WorldMut) {
 
 pub(super) fn declare(game: GameBuilder) -> GameBuilder {
     game.event::<Notice>("notice")
-        .section(Section::host_only("roster", Roster::default()).unsaved())
+        // It holds the players' keys, which no capture may.
+        .section(Section::host_only("roster", Roster::default()).unsaved().untraced())
         .on_tick(tick)
 }

@@ -47,7 +47,7 @@ pub fn default_may_open(world: &World, slot: Slot, screen: &Screen) -> Result<()
         .map_or(Ok(()), |user| Err(format!("{} is using that.", name_of(world, user)).into()))
 }
 
-/// Opens a screen for one player. A scene or a journey closes it.
+/// Opens a screen for one player. A scene, a journey or a battle closes it.
 pub fn open(world: &mut WorldMut, slot: Slot, screen: Screen) {
     if let Some(open) = world.edit_personal::<Open>(slot) {
         open.0 = Some(screen);
@@ -68,7 +68,7 @@ pub fn require(world: &World, sender: Sender, name: &str) -> Result<ActorRef, Re
 }
 
 fn tick(world: &mut WorldMut) {
-    if is_input_locked(world) {
+    if is_input_locked(world) || crate::battle::current(world).is_some() {
         Slot::all().for_each(|slot| close(world, slot));
     }
 }

@@ -108,7 +108,9 @@ pub fn waiting_for(world: &World) -> impl Iterator<Item = &Player> {
 /// Whether the player in `slot` can [`request`] a journey now. For a command's validator.
 pub fn may_request(world: &World, slot: Slot) -> Result<(), Refusal> {
     Refusal::unless(
-        dialog::current(world).is_none() && scene::current(world).is_none(),
+        dialog::current(world).is_none()
+            && scene::current(world).is_none()
+            && crate::battle::current(world).is_none(),
         "The party is busy. Travel afterwards.",
     )?;
     match current(world).map(|journey| &journey.leg) {

@@ -83,16 +83,23 @@ pub struct Step<'a> {
     world: &'a World,
     actor: ActorId,
     pub(crate) cues: Vec<Cue>,
+    pub(crate) strikes: bool,
 }
 
 impl<'a> Step<'a> {
     pub(crate) fn new(world: &'a World, actor: ActorId) -> Self {
-        Self { world, actor, cues: Vec::new() }
+        Self { world, actor, cues: Vec::new(), strikes: false }
     }
 
     /// The actor that is moving.
     pub fn actor_id(&self) -> ActorId {
         self.actor
+    }
+
+    /// Says that the pawn's weapon lands on this step. In an action [`battle`](crate::battle), its
+    /// player's machine then claims a hit on each foe that it shows in the way. Replays claim nothing.
+    pub fn strike(&mut self) {
+        self.strikes = true;
     }
 
     /// Raises an event that every machine gets exactly once: the owner as soon as it predicts
@@ -163,6 +170,13 @@ pub(crate) struct BodyDef {
     pub position: fn(&Value) -> [f32; 3],
 }
 
+/// Which frames carry a kind of moving actor. Each stream has its own budget and acknowledgements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stream {
+    World,
+    Action,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct KindDef {
     /// Dormant kinds have none.
@@ -170,6 +184,7 @@ pub(crate) struct KindDef {
     pub pawn: Option<PawnDef>,
     pub relevant_within_cm: Option<f32>,
     pub priority: f32,
+    pub stream: Stream,
 }
 
 impl KindDef {
@@ -189,8 +204,13 @@ pub struct ActorKind {
 impl ActorKind {
     /// Actors that cost nothing until a value is pushed or the actor is flushed.
     pub fn dormant(name: &str) -> Self {
-        let definition =
-            KindDef { body: None, pawn: None, relevant_within_cm: None, priority: 1.0 };
+        let definition = KindDef {
+            body: None,
+            pawn: None,
+            relevant_within_cm: None,
+            priority: 1.0,
+            stream: Stream::World,
+        };
         Self { name: name.into(), definition, input_schema: Schema::of::<()> }
     }
 
@@ -202,6 +222,14 @@ impl ActorKind {
             index: TypeIndex(0),
             position: |body| downcast::<B>(body).position(),
         });
+        kind
+    }
+
+    /// Actors that the host moves in an action [`battle`](crate::battle). They travel on its stream,
+    /// within its budget, and are not saved.
+    pub fn fighter<B: Place>(name: &str) -> Self {
+        let mut kind = Self::moving::<B>(name);
+        kind.definition.stream = Stream::Action;
         kind
     }
 

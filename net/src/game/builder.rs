@@ -102,7 +102,7 @@ impl GameBuilder {
 
     /// Declares a section. The world finds it by its Rust type.
     pub fn section<T: Data + Clone>(mut self, section: Section<T>) -> Self {
-        let Section { name, version, scope, initial, migration, is_saved } = section;
+        let Section { name, version, scope, initial, migration, is_saved, is_traced } = section;
         let schema = Schema::of::<T>().and_then(|s| schema::round_trip(&initial).map(|()| s));
         let definition = Definition::Section(SectionDef {
             scope,
@@ -111,6 +111,7 @@ impl GameBuilder {
             initial: Arc::new(initial),
             migration,
             is_saved,
+            is_traced,
         });
         let kind = TypeKind::Section(scope);
         self.add(&name, kind, version, Some(TypeId::of::<T>()), schema, definition);
@@ -200,6 +201,16 @@ impl GameBuilder {
         let definitions = entries.into_iter().map(|entry| entry.definition).collect();
         let manifest = Arc::new(manifest);
         Ok(Game(Arc::new(Declared { manifest, definitions, by_rust_type, maps, hooks })))
+    }
+
+    /// Puts a type in the manifest, for the version check and for inspectors.
+    pub(crate) fn describe<T: Data>(self, name: &str, kind: TypeKind) -> Self {
+        self.add_type::<T>(name, kind, Definition::Event)
+    }
+
+    /// Declares a command that `run` both judges and applies. Its refusals raise no notice.
+    pub(crate) fn judged_command<C: Command>(self, name: &str, run: super::command::Run) -> Self {
+        self.add_type::<C>(name, TypeKind::Command, Definition::Command(CommandDef::quiet(run)))
     }
 
     pub(crate) fn refuse(&mut self, mistake: DeclareError) {

@@ -101,9 +101,12 @@ impl From<&str> for CommandRules {
     }
 }
 
+pub(crate) type Run = fn(&[u8], &mut WorldMut, Sender) -> Result<(), Refusal>;
+
 pub(crate) struct CommandDef {
     host_only: Option<Refusal>,
-    run: fn(&[u8], &mut WorldMut, Sender) -> Result<(), Refusal>,
+    run: Run,
+    pub tells_refusals: bool,
 }
 
 impl CommandDef {
@@ -115,7 +118,11 @@ impl CommandDef {
             command.apply(world, sender);
             Ok(())
         };
-        Self { host_only, run }
+        Self { host_only, run, tells_refusals: true }
+    }
+
+    pub(super) fn quiet(run: Run) -> Self {
+        Self { host_only: None, run, tells_refusals: false }
     }
 
     pub fn run(&self, bytes: &[u8], world: &mut WorldMut, sender: Sender) -> Result<(), Refusal> {

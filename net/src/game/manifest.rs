@@ -34,6 +34,10 @@ pub enum TypeKind {
     DormantActor,
     /// A value that actors can carry.
     ActorValue(Reach),
+    /// The state of a battle.
+    BattleState,
+    /// The events of battles.
+    BattleEvent,
 }
 
 impl TypeKind {
@@ -44,6 +48,8 @@ impl TypeKind {
             Self::Event => Role::Event,
             Self::MovingActor | Self::DormantActor => Role::ActorKind,
             Self::ActorValue(_) => Role::ActorValue,
+            Self::BattleState => Role::BattleState,
+            Self::BattleEvent => Role::BattleEvent,
         }
     }
 }
@@ -99,6 +105,15 @@ impl Manifest {
     /// The name of the type at `index`, or `?`.
     pub fn name_of(&self, index: TypeIndex) -> &str {
         self.get(index).map_or("?", |info| &info.name)
+    }
+
+    /// Reads an encoded value of the type at `index` by its schema alone, as a tree of named
+    /// fields. The error says why it cannot be described.
+    pub fn read(&self, index: TypeIndex, bytes: &[u8]) -> Result<super::Field, crate::CodecError> {
+        let info = self
+            .get(index)
+            .ok_or_else(|| crate::CodecError::new("the game does not declare it"))?;
+        info.schema.read(&info.name, bytes)
     }
 
     /// The character with this id.

@@ -34,11 +34,12 @@ pub use command::{Command, CommandRules, Refusal, Sender};
 pub use event::GameEvent;
 pub use manifest::{Manifest, TypeIndex, TypeInfo, TypeKind};
 pub use roster::{Character, CharacterId, Player, PlayerKey, Presence, Slot};
+pub use schema::Field;
 pub use section::{OldSection, Scope, Section};
 pub use world::World;
 pub use world_mut::{Spawn, WorldMut};
 pub(crate) use {
-    actor::{Cue, KindDef},
+    actor::{Cue, KindDef, Stream},
     command::CommandDef,
     manifest::TypeStamp,
     section::{SectionDef, SectionKey},
@@ -85,6 +86,7 @@ pub(crate) fn downcast_mut<T: Data + Clone>(value: &mut Value) -> &mut T {
 pub(crate) enum Definition {
     Section(SectionDef),
     Command(CommandDef),
+    /// An event, or another type of which the library keeps only the schema.
     Event,
     ActorKind(KindDef),
     ActorValue(ValueCodec, Reach),
@@ -98,6 +100,8 @@ pub(crate) enum Role {
     Event,
     ActorKind,
     ActorValue,
+    BattleState,
+    BattleEvent,
 }
 
 impl Role {
@@ -108,6 +112,8 @@ impl Role {
             Self::Event => "event",
             Self::ActorKind => "actor kind",
             Self::ActorValue => "actor value",
+            Self::BattleState => "battle state",
+            Self::BattleEvent => "battle event",
         }
     }
 }
@@ -125,6 +131,7 @@ pub(crate) struct Hooks {
     pub loads_maps: bool,
     /// The names that are both a command and the actor value that it sets.
     pub choices: Vec<String>,
+    pub battles: Option<crate::battle::BattleDef>,
     pub policy: Option<Arc<dyn crate::coop::Policy>>,
     #[cfg(feature = "online")]
     pub online: crate::session::online::OnlineHooks,

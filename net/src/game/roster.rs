@@ -123,6 +123,8 @@ pub struct Player {
     pub presence: Presence,
     /// Whether this is a bot that the host added.
     pub bot: bool,
+    /// Whether the player arrived during the battle that is on, and watches until it ends.
+    pub spectating: bool,
 }
 
 impl Player {
@@ -130,10 +132,19 @@ impl Player {
     pub fn new(slot: Slot, key: PlayerKey, name: &str) -> Self {
         let name = Text::cut(name, limits::NAME_CHARS);
         let presence = Presence::Present;
-        Self { slot, key, name, character: None, ready: false, presence, bot: false }
+        Self {
+            slot,
+            key,
+            name,
+            character: None,
+            ready: false,
+            presence,
+            bot: false,
+            spectating: false,
+        }
     }
 
-    /// Whether the player is in the session and in control of their character.
+    /// Whether the player is in the session.
     pub fn is_present(&self) -> bool {
         self.presence == Presence::Present
     }

@@ -53,6 +53,7 @@ pub struct Section<T> {
     pub(super) initial: T,
     pub(super) migration: Option<Migration>,
     pub(super) is_saved: bool,
+    pub(super) is_traced: bool,
 }
 
 impl<T: Data + Clone> Section<T> {
@@ -65,6 +66,7 @@ impl<T: Data + Clone> Section<T> {
             initial,
             migration: None,
             is_saved: true,
+            is_traced: true,
         }
     }
 
@@ -88,6 +90,11 @@ impl<T: Data + Clone> Section<T> {
         Self { is_saved: false, ..self }
     }
 
+    /// Keeps its contents out of traces and captures, which then have only its sizes.
+    pub fn untraced(self) -> Self {
+        Self { is_traced: false, ..self }
+    }
+
     /// Sets how a save with an earlier version of this section is brought up to date.
     pub fn migrate(
         self,
@@ -105,6 +112,7 @@ pub(crate) struct SectionDef {
     pub initial_bytes: Bytes,
     pub migration: Option<Migration>,
     pub is_saved: bool,
+    pub is_traced: bool,
 }
 
 /// One copy of a section. Only per-player sections have an owner.

@@ -25,6 +25,9 @@ pub struct World {
     pub(crate) playing: bool,
     pub(crate) authority: bool,
     pub(crate) multiplayer: bool,
+    /// Whether solo play pretends to have other players.
+    pub(crate) pretends_company: bool,
+    pub(crate) battle: Option<Arc<crate::battle::Battle>>,
 }
 
 impl World {
@@ -40,6 +43,8 @@ impl World {
             playing: true,
             authority,
             multiplayer: !authority,
+            pretends_company: false,
+            battle: None,
         }
     }
 
@@ -80,7 +85,9 @@ impl World {
 
     /// The player who controls `character` now. None means that the AI does.
     pub fn controller_of(&self, character: CharacterId) -> Option<&Player> {
-        self.players.iter().find(|p| p.is_present() && p.character == Some(character))
+        self.players
+            .iter()
+            .find(|p| p.is_present() && !p.spectating && p.character == Some(character))
     }
 
     /// The seat that owns `actor` now.
@@ -91,7 +98,9 @@ impl World {
     pub(crate) fn slot_of(&self, owner: Option<Owner>) -> Option<Slot> {
         let player = match owner? {
             Owner::Character(character) => self.controller_of(character),
-            Owner::Seat(slot) => self.player(slot).filter(|player| player.is_present()),
+            Owner::Seat(slot) => {
+                self.player(slot).filter(|player| player.is_present() && !player.spectating)
+            }
         };
         player.map(|player| player.slot)
     }

@@ -51,6 +51,7 @@ pub(crate) struct Effects {
     pub pushed: BTreeSet<(ActorId, Option<TypeIndex>)>,
     /// Dormant actors whose values may differ from what guests were last sent.
     pub touched: BTreeSet<ActorId>,
+    pub battle: Vec<crate::battle::Release>,
 }
 
 /// The world as appliers and ticks get it. It dereferences to [`World`] for reading.
@@ -61,6 +62,7 @@ pub struct WorldMut<'a> {
     pub(crate) effects: &'a mut Effects,
     pub(crate) streams: &'a mut Streams,
     pub(crate) next_actor: &'a mut u32,
+    pub(crate) referee: &'a mut crate::battle::Referee,
 }
 
 impl<'a> WorldMut<'a> {
@@ -213,6 +215,7 @@ impl<'a> WorldMut<'a> {
         let Some(before) = actor.value(body.index).cloned() else { return };
         let mut step = Step::new(self.world, id);
         let after = (pawn.step)(&before, input, &mut step);
+        self.referee.strikes.extend((step.strikes && self.world.battle.is_some()).then_some(id));
         let cues = step.cues.into_iter();
         let events = cues.map(|cue| Emitted { index: cue.index, bytes: cue.bytes, audience });
         self.effects.events.extend(events);

@@ -83,7 +83,7 @@ impl Driver {
             shared: shared.clone(),
             signals: signals.clone(),
             provider,
-            tls: Tls::new(&identity).map_err(unusable)?,
+            tls: Tls::new(&identity, core.context.settings.logs_tls_keys).map_err(unusable)?,
             identity,
             simulated,
             random: Random::new(seed, "driver"),
@@ -115,6 +115,9 @@ impl Driver {
         [Via::Session, Via::Discovery].into_iter().for_each(|via| self.release(via));
         self.inbound.1.close();
         while self.closing.join_next().await.is_some() {}
+        if let Some(last) = self.last_reading() {
+            self.shared.step(|core| core.handle(last));
+        }
     }
 
     fn step(&mut self) -> Option<Duration> {
@@ -161,7 +164,8 @@ impl Driver {
         }
         self.sample_at = now + SAMPLE_INTERVAL;
         self.endpoints.values_mut().for_each(Endpoint::forget_finished_tasks);
-        if self.endpoints.contains_key(&Via::Session) {
+        if let Some(endpoint) = self.endpoints.get(&Via::Session) {
+            endpoint.seam.count_held();
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
         for (&id, link) in &self.links {
@@ -359,7 +363,13 @@ impl Driver {
 
     fn report_if_released(&mut self) {
         if self.closing.is_empty() {
+            self.reports.extend(self.last_reading());
             self.reports.push_back(Report::Released);
         }
+    }
+
+    /// The packets of a socket's last moments, so that the trace has every one.
+    fn last_reading(&self) -> Option<Report> {
+        Some(self.signals.meter.read()).filter(|flows| !flows.is_empty()).map(Report::Socket)
     }
 }

@@ -94,6 +94,7 @@ impl Link {
         LinkStats {
             address: plain(self.connection.remote_address()),
             round_trip: path.rtt,
+            jitter: super::quic::jitter(&self.connection),
             window_bytes: path.cwnd,
             queued_bytes: self.queued.load(Relaxed),
             sent_packets: path.sent_packets,

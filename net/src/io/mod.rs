@@ -18,6 +18,8 @@ mod identity;
 #[cfg(feature = "online")]
 mod link;
 #[cfg(feature = "online")]
+mod meter;
+#[cfg(feature = "online")]
 mod network;
 #[cfg(feature = "online")]
 mod quic;

@@ -10,7 +10,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{driver::Driver, seam::Meter};
+use super::{driver::Driver, meter::Meter};
 use crate::{
     SessionError,
     provider::{Lan, Provider},
@@ -129,6 +129,6 @@ impl Network {
     }
 
     pub fn traffic(&self) -> SocketSample {
-        self.signals.meter.read()
+        self.signals.meter.total()
     }
 }

@@ -26,6 +26,7 @@ const GUEST_KEEP_ALIVE: Duration = Duration::from_millis(1500);
 const MINIMUM_WINDOW: u64 = 16 << 10;
 /// Each byte of an id costs a byte in every packet, and with none a guest could not move.
 const CONNECTION_ID_BYTES: usize = 4;
+const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
 
 fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
@@ -34,7 +35,7 @@ fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig
         .max_concurrent_uni_streams(streams_from_peer.into())
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
         .keep_alive_interval(Some(keep_alive))
-        .initial_rtt(Duration::from_millis(100))
+        .initial_rtt(INITIAL_ROUND_TRIP)
         // One stream cannot fill the connection's window, so bulk never blocks control.
         .stream_receive_window(VarInt::from_u32(512 << 10))
         .receive_window(VarInt::from_u32(2 << 20))
@@ -80,11 +81,33 @@ struct WithMinimumWindow;
 
 impl ControllerFactory for WithMinimumWindow {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(FlooredCubic(Arc::new(CubicConfig::default()).build(now, mtu)))
+        Box::new(FlooredCubic(Arc::new(CubicConfig::default()).build(now, mtu), Jitter::default()))
     }
 }
 
-struct FlooredCubic(Box<dyn Controller>);
+/// QUIC keeps its round-trip samples to itself, but a congestion controller sees their average, and
+/// each sample moves that an eighth of the way towards itself.
+#[derive(Clone, Copy, Default)]
+struct Jitter {
+    smoothed: Option<Duration>,
+    mean_deviation: Duration,
+}
+
+impl Jitter {
+    fn follow(&mut self, smoothed: Duration) {
+        if let Some(before) = self.smoothed.replace(smoothed) {
+            self.mean_deviation = (self.mean_deviation * 15 + smoothed.abs_diff(before) * 8) / 16;
+        }
+    }
+}
+
+/// How far a connection's round trips lie from their average.
+pub(super) fn jitter(connection: &quinn::Connection) -> Duration {
+    let controller = connection.congestion_state().into_any().downcast::<FlooredCubic>();
+    controller.map_or(Duration::ZERO, |controller| controller.1.mean_deviation)
+}
+
+struct FlooredCubic(Box<dyn Controller>, Jitter);
 
 impl Controller for FlooredCubic {
     fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
@@ -100,6 +123,13 @@ impl Controller for FlooredCubic {
         rtt: &RttEstimator,
     ) {
         self.0.on_ack(now, sent, bytes, app_limited, rtt);
+        // Before its first sample the estimate is a guess.
+        let is_news = self.1.smoothed.map_or(rtt.get() != INITIAL_ROUND_TRIP, |known| {
+            known != rtt.get() || now - sent == known
+        });
+        if is_news {
+            self.1.follow(rtt.get());
+        }
     }
 
     fn on_end_acks(
@@ -131,7 +161,7 @@ impl Controller for FlooredCubic {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self(self.0.clone_box()))
+        Box::new(Self(self.0.clone_box(), self.1))
     }
 
     fn initial_window(&self) -> u64 {

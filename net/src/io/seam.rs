@@ -5,10 +5,7 @@ use std::{
     io::{self, IoSliceMut},
     net::{Ipv6Addr, SocketAddr},
     pin::Pin,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     task::{Context, Poll, Waker},
     time::Duration,
 };
@@ -22,27 +19,15 @@ use tokio::time::{Instant, Sleep};
 use super::{
     Clock,
     emulator::{Emulator, Rules},
+    meter::Meter,
 };
 use crate::{
     provider::{PacketSocket, Route},
-    trace::{Direction, SocketSample},
+    trace::{Direction, Flow},
 };
 
 /// A flood must not keep the thread from its other work.
 const PACKETS_PER_POLL: usize = 256;
-
-/// Counts UDP payload bytes as they meet the real socket.
-#[derive(Debug, Default)]
-pub(super) struct Meter {
-    sent: AtomicU64,
-    received: AtomicU64,
-}
-
-impl Meter {
-    pub fn read(&self) -> SocketSample {
-        SocketSample { sent: self.sent.load(Relaxed), received: self.received.load(Relaxed) }
-    }
-}
 
 struct Inner {
     /// None once shut. QUIC's tasks can hold the seam for a while, but not the port.
@@ -88,10 +73,41 @@ impl Seam {
         self.lock().socket = None;
     }
 
+    /// Tells the meter what the emulator is holding now.
+    pub fn count_held(&self) {
+        for held in self.lock().emulator.held() {
+            self.meter.add(
+                plain(held.route.remote),
+                held.direction,
+                Flow { held_bytes: held.packet.len() as u32, ..Flow::default() },
+            );
+        }
+    }
+
+    /// Returns whether the emulator took the packet.
+    fn emulate(
+        &self,
+        inner: &mut Inner,
+        direction: Direction,
+        route: Route,
+        packet: &[u8],
+    ) -> bool {
+        let held_before = inner.emulator.held().len();
+        let is_taken = inner.emulator.take(|| self.clock.now(), direction, route, packet);
+        if is_taken && inner.emulator.held().len() == held_before {
+            self.meter.add(
+                plain(route.remote),
+                direction,
+                Flow { dropped_bytes: packet.len() as u32, ..Flow::default() },
+            );
+        }
+        is_taken
+    }
+
     /// A packet that cannot be sent is a lost packet: an error would end every connection.
     fn transmit(&self, inner: &Inner, route: Route, packet: &[u8]) {
         if inner.socket.as_ref().is_some_and(|socket| socket.send(route, packet).is_ok()) {
-            self.meter.sent.fetch_add(packet.len() as u64, Relaxed);
+            self.meter.count(route.remote, Direction::Sent, packet.len());
         }
     }
 
@@ -114,13 +130,8 @@ impl Seam {
             let Some(socket) = &mut inner.socket else { return Poll::Pending };
             match socket.poll_receive(context, buffer) {
                 Poll::Ready(Ok((length, route))) => {
-                    self.meter.received.fetch_add(length as u64, Relaxed);
-                    if !inner.emulator.take(
-                        || self.clock.now(),
-                        Direction::Received,
-                        route,
-                        &buffer[..length],
-                    ) {
+                    self.meter.count(plain(route.remote), Direction::Received, length);
+                    if !self.emulate(inner, Direction::Received, route, &buffer[..length]) {
                         return Poll::Ready((length, route));
                     }
                 }
@@ -165,7 +176,7 @@ impl AsyncUdpSocket for Seam {
         let route = Route { remote: plain(transmit.destination), local: transmit.src_ip };
         let mut inner = self.lock();
         let due_before = inner.emulator.next_due();
-        if !inner.emulator.take(|| self.clock.now(), Direction::Sent, route, transmit.contents) {
+        if !self.emulate(&mut inner, Direction::Sent, route, transmit.contents) {
             self.transmit(&inner, route, transmit.contents);
         } else if inner.emulator.next_due() != due_before {
             // The receiving task keeps the alarm for both directions.

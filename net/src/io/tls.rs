@@ -39,7 +39,7 @@ pub(super) struct Tls {
 }
 
 impl Tls {
-    pub fn new(identity: &Identity) -> Result<Self, Box<dyn std::error::Error>> {
+    pub fn new(identity: &Identity, logs_keys: bool) -> Result<Self, Box<dyn std::error::Error>> {
         let secret = PrivatePkcs8KeyDer::from([&SECRET_PREFIX[..], &identity.secret()].concat());
         let public = CertificateDer::from([&PUBLIC_PREFIX[..], identity.key().as_bytes()].concat());
         let own = Arc::new(CertifiedKey::new(vec![public], ring::sign::any_eddsa_type(&secret)?));
@@ -68,6 +68,10 @@ impl Tls {
             )));
         server.alpn_protocols = vec![APPLICATION.into()];
         server.send_tls13_tickets = 0;
+        if logs_keys {
+            let log = Arc::new(rustls::KeyLogFile::new());
+            (client.key_log, server.key_log) = (log.clone(), log);
+        }
         Ok(Self { client: Arc::new(client.try_into()?), server: Arc::new(server.try_into()?) })
     }
 }

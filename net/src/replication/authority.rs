@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     Game, Player, PlayerKey, Refusal, Scope, Sender, Slot, Text, TypeIndex, World, WorldMut,
+    battle::{Referee, Release},
     coop::notice::{self, Occasion},
     game::{Definition, Effects, Emitted, SectionKey, Streams, Value},
     limits,
@@ -33,7 +34,8 @@ pub(crate) struct Cause {
 pub(crate) struct Change {
     pub key: SectionKey,
     pub revision: u64,
-    pub raw_bytes: usize,
+    /// The whole section.
+    pub bytes: Bytes,
     pub hash: u64,
     pub patch: Patch,
 }
@@ -47,6 +49,7 @@ pub(crate) struct Commit {
     pub actors: Vec<ActorChange>,
     pub map: Option<Text>,
     pub events: Vec<Emitted>,
+    pub battle: Vec<Release>,
     pub cause: Option<Cause>,
 }
 
@@ -57,6 +60,7 @@ pub(crate) struct Authority {
     pub(super) ledger: BTreeMap<SectionKey, Held>,
     pub(super) actors: ActorStore,
     effects: Effects,
+    referee: Referee,
     committed_map: Text,
     last_swept: Option<SectionKey>,
 }
@@ -71,6 +75,7 @@ impl Authority {
             ledger: BTreeMap::new(),
             actors: ActorStore::default(),
             effects: Effects::default(),
+            referee: Referee::default(),
             committed_map: Text::default(),
             last_swept: None,
         };
@@ -90,8 +95,8 @@ impl Authority {
     }
 
     pub fn edit(&mut self) -> WorldMut<'_> {
-        let Self { world, effects, streams, next_actor, .. } = self;
-        WorldMut { world, effects, streams, next_actor }
+        let Self { world, effects, streams, next_actor, referee, .. } = self;
+        WorldMut { world, effects, streams, next_actor, referee }
     }
 
     /// Each copy is decoded afresh, so that none shares an inner `Mutex` with another.
@@ -127,7 +132,7 @@ impl Authority {
             Change {
                 key,
                 revision: held.revision,
-                raw_bytes: held.bytes.len(),
+                bytes: held.bytes.clone(),
                 hash: held.hash,
                 patch,
             }
@@ -137,7 +142,11 @@ impl Authority {
 
     pub fn set_players(&mut self, players: &[Player]) {
         let owners = |world: &World| -> Vec<_> {
-            world.players().iter().map(|p| (p.slot, p.character, p.is_present())).collect()
+            world
+                .players()
+                .iter()
+                .map(|p| (p.slot, p.character, p.is_present(), p.spectating))
+                .collect()
         };
         let before = owners(&self.world);
         self.world.players = players.into();
@@ -164,7 +173,11 @@ impl Authority {
         let game = self.world.game().clone();
         let outcome = match (game.definition(index), self.world.player(slot)) {
             (Some(Definition::Command(command)), Some(player)) => {
-                let sender = Sender { slot, character: player.character, is_ai: false };
+                let sender = Sender {
+                    slot,
+                    character: player.character.filter(|_| !player.spectating),
+                    is_ai: false,
+                };
                 // A guest's odd command must not take the session down with the game's bug.
                 catch_unwind(AssertUnwindSafe(|| command.run(bytes, &mut self.edit(), sender)))
                     .unwrap_or_else(|_| {
@@ -174,19 +187,20 @@ impl Authority {
             (_, None) => Err(Refusal::new("Only a seated player can do that.")),
             _ => Err(Refusal::new("The host does not know that command.")),
         };
-        if let Err(refusal) = &outcome {
+        let is_quiet = matches!(game.definition(index), Some(Definition::Command(command)) if !command.tells_refusals);
+        if let (Err(refusal), false) = (&outcome, is_quiet) {
             notice::announce(&mut self.edit(), Some(slot), &Occasion::Refused(refusal.clone()));
         }
         Commit { cause: Some(Cause { slot, command: number, outcome }), ..self.commit() }
     }
 
     pub fn commit(&mut self) -> Commit {
-        let Effects { marked, events, pushed, touched } = std::mem::take(&mut self.effects);
+        let Effects { marked, events, pushed, touched, battle } = std::mem::take(&mut self.effects);
         let changes = marked.into_iter().filter_map(|key| self.revise(key)).collect();
         let (dormant, actors) = self.actors.publish(&self.world, pushed, touched);
         let map = (self.committed_map != self.world.map).then(|| self.world.map.clone());
         self.committed_map.clone_from(&self.world.map);
-        Commit { changes, dormant, actors, map, events, cause: None }
+        Commit { changes, dormant, actors, map, events, battle, cause: None }
     }
 
     fn revise(&mut self, key: SectionKey) -> Option<Change> {
@@ -201,9 +215,9 @@ impl Authority {
             return None;
         }
         let held = self.ledger.get_mut(&key).filter(|held| held.bytes != bytes)?;
-        let (patch, raw_bytes) = (Patch::between(&held.bytes, &bytes), bytes.len());
-        held.revise(bytes);
-        Some(Change { key, revision: held.revision, raw_bytes, hash: held.hash, patch })
+        let patch = Patch::between(&held.bytes, &bytes);
+        held.revise(bytes.clone());
+        Some(Change { key, revision: held.revision, bytes, hash: held.hash, patch })
     }
 
     /// Checks the next `count` sections for a change that was not marked. Any change in the

@@ -7,14 +7,15 @@ use super::{
 };
 use crate::{
     PlayerKey, Scope, Slot, TypeIndex, World, codec,
-    game::{Audience, SectionKey},
+    game::{Audience, SectionKey, Stream},
 };
 
 pub(crate) struct Outlet {
     /// None for an observer.
     viewer: Option<(Slot, PlayerKey)>,
     next_update: u64,
-    frames: FrameSender,
+    /// By [`Stream`].
+    frames: [FrameSender; 2],
 }
 
 impl Outlet {
@@ -27,7 +28,11 @@ impl Outlet {
         let slot = viewer.map(|(slot, _)| slot);
         let Authority { world, ledger, actors, .. } = authority;
         let (frames, moving) = FrameSender::start(world, actors, slot);
-        let outlet = Self { viewer, next_update: 0, frames };
+        let outlet = Self {
+            viewer,
+            next_update: 0,
+            frames: [frames, FrameSender::new(slot, Stream::Action)],
+        };
         let visible = ledger.iter_mut().filter(|(key, _)| outlet.sees(world, **key));
         let image = WorldImage {
             tick: world.tick,
@@ -111,13 +116,14 @@ impl Outlet {
     pub fn frame(
         &mut self,
         authority: &Authority,
+        stream: Stream,
         last_input: u32,
         budget: usize,
     ) -> Option<super::actors::Frame> {
-        self.frames.frame(&authority.world, &authority.actors, last_input, budget)
+        self.frames[stream as usize].frame(&authority.world, &authority.actors, last_input, budget)
     }
 
-    pub fn acknowledge(&mut self, ack: super::actors::FrameAck) {
-        self.frames.acknowledge(ack);
+    pub fn acknowledge(&mut self, stream: Stream, ack: super::actors::FrameAck) {
+        self.frames[stream as usize].acknowledge(ack);
     }
 }

@@ -55,6 +55,11 @@ impl Patch {
         matches!(self, Self::Whole(_) | Self::CompressedWhole(_))
     }
 
+    /// As [`is_whole`](Self::is_whole), by the variant's number alone.
+    pub fn is_whole_when_encoded(encoded: &[u8]) -> bool {
+        matches!(encoded.first(), Some(1 | 3))
+    }
+
     pub fn apply(&self, old: &[u8]) -> Result<Bytes, CodecError> {
         let limit = limits::SECTION_BYTES;
         match self {

@@ -24,7 +24,8 @@ pub(crate) enum Applied {
     Section {
         index: TypeIndex,
         revision: u64,
-        raw_bytes: usize,
+        /// The whole section.
+        bytes: Bytes,
         hash: u64,
         patch: Patch,
     },
@@ -108,6 +109,10 @@ impl Replica {
         let results = image.results.into_iter();
         applied.extend(results.map(|(command, outcome)| Applied::Result { command, outcome }));
         self.catch_up(applied)
+    }
+
+    pub fn updates_applied(&self) -> u64 {
+        self.next_update.unwrap_or(0)
     }
 
     /// Whether an update is one that was seen before, as a repeat is.
@@ -232,9 +237,9 @@ impl Replica {
             Arc::make_mut(&mut world.sections).insert(SectionKey { index, owner }, value);
         }
         let held = Held::new(revision, bytes);
-        let (raw_bytes, hash) = (held.bytes.len(), held.hash);
+        let (bytes, hash) = (held.bytes.clone(), held.hash);
         self.held.insert(index, held);
-        Ok(Applied::Section { index, revision, raw_bytes, hash, patch: patch.clone() })
+        Ok(Applied::Section { index, revision, bytes, hash, patch: patch.clone() })
     }
 
     pub fn confirmation(&self, index: TypeIndex) -> Option<Confirmation> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{SaveData, SaveError, SavedSection, format::SavedActor};
 use crate::{
     Actor, Game, OldSection, Scope, TypeIndex, codec,
-    game::{Role, SectionKey, Value},
+    game::{Role, SectionKey, Stream, Value},
     replication::{Authority, actors::EncodedActor},
 };
 
@@ -27,7 +27,10 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
             bytes: bytes.clone(),
         })
     });
-    let actors = world.moving.iter().chain(world.dormant.iter()).map(|(&id, actor)| {
+    // A battle is not saved, so neither are its fighters.
+    let lasting =
+        world.moving.iter().filter(|(_, actor)| world.kind_of(actor).stream == Stream::World);
+    let actors = lasting.chain(world.dormant.iter()).map(|(&id, actor)| {
         let values = EncodedActor::of(game, actor).values.into_iter();
         let values = values.map(|value| (game.name_of(value.index).into(), value.bytes)).collect();
         SavedActor { id, kind: world.kind_name(actor).into(), owner: actor.owner, values }

@@ -7,10 +7,14 @@ use bytes::Bytes;
 use super::{Departure, Event, Lobby, Pretend, Settings, State};
 use crate::{
     Bot, Controls, Game, GameEvent, Player, Presence, Random, Slot, Text, TypeIndex, World,
+    battle::{
+        self,
+        playback::{Arrived, Playback},
+    },
     coop::{notice::Notice, travel},
     limits,
     replication::actors::ActorChange,
-    trace::{Mark, Peer, TraceLog, What},
+    trace::TraceLog,
 };
 
 /// How often links are sampled and slow chores are done.
@@ -26,6 +30,7 @@ pub(crate) struct Context {
     /// The size of the game's own events among them.
     pub event_bytes: usize,
     pub trace: TraceLog,
+    pub tally: super::recording::Tally,
     pub lobby: Option<Arc<Lobby>>,
     pub pings_ms: [Option<u16>; limits::PLAYERS as usize],
     pub pretend: Pretend,
@@ -51,6 +56,7 @@ impl Context {
             events: VecDeque::new(),
             event_bytes: 0,
             trace: TraceLog::new(game.manifest().clone(), settings.trace_bytes),
+            tally: Default::default(),
             lobby: None,
             pings_ms: Default::default(),
             pretend: Pretend::default(),
@@ -125,14 +131,6 @@ impl Context {
         self.emit(Event::Chat { slot, name, text });
     }
 
-    pub fn record(&mut self, what: What) {
-        self.trace.record(self.now, what);
-    }
-
-    pub fn mark(&mut self, peer: Option<Peer>, mark: Mark) {
-        self.trace.mark(self.now, peer, mark);
-    }
-
     /// Takes a new lobby. Joins and leaves are derived from it, so every machine tells the same ones.
     pub fn set_lobby(&mut self, lobby: Option<Lobby>) {
         if self.lobby.as_deref() == lobby.as_ref() {
@@ -140,6 +138,7 @@ impl Context {
         }
         let (before, after) = (self.lobby.take(), lobby.map(Arc::new));
         self.lobby.clone_from(&after);
+        self.record_names(before.as_deref());
         self.emit(Event::LobbyChanged);
         let (Some(before), Some(after)) = (before, after) else {
             self.pings_ms = Default::default();
@@ -165,6 +164,20 @@ impl Context {
         for Player { slot, name, .. } in only_in(&after, &before) {
             self.emit(Event::PlayerJoined { slot, name });
         }
+    }
+
+    /// Plays a battle on and tells the game. Gives what began to play, each with its rate.
+    pub fn play_battle(&mut self, playback: &mut Playback, world: &World) -> Vec<(Arrived, f32)> {
+        if world.game().hooks().battles.is_none() {
+            return Vec::new();
+        }
+        let begun =
+            playback.advance(self.now, f32::from(battle::settings(world).fastest_percent) / 100.0);
+        for (Arrived { battle, event, .. }, _) in &begun {
+            let shown = Event::BattleShown { battle: battle.number, events: battle.events };
+            self.emit(event.clone().map_or(shown, Event::Battle));
+        }
+        begun
     }
 
     /// What the local seat does on this tick: the bot's choice, or the input held.

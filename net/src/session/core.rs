@@ -23,6 +23,13 @@ pub(crate) enum Request {
 impl Request {
     pub fn grant(self, stage: &mut Stage, context: &mut Context, slot: Slot) {
         match self {
+            Self::Choose(_) if stage.lobby.in_battle => {
+                stage.notify(
+                    context,
+                    Some(slot),
+                    "Characters cannot be switched during a battle.".into(),
+                );
+            }
             Self::Choose(character) => {
                 if let Err(reason) = stage.seats.choose(slot, character) {
                     stage.notify(context, Some(slot), reason.into());
@@ -221,6 +228,7 @@ impl Core {
             snapshot.manifest = Some(context.game.manifest().clone());
             snapshot.sections = stage.authority.status(Some(context.settings.key()));
             snapshot.motion = stage.motion.clone();
+            snapshot.battle = stage.battles.playback.view(context.now);
             snapshot.paused = stage.is_paused();
         }
         #[cfg(feature = "online")]

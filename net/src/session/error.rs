@@ -74,6 +74,9 @@ pub enum SessionError {
         /// What is wrong.
         cause: SaveError,
     },
+    /// A battle is on, and the host takes no newcomers until it ends.
+    #[error("The party is in a battle. Try again when it is over, or observe.")]
+    InBattle,
 }
 
 /// Why a host did not let someone in.
@@ -130,6 +133,7 @@ impl SessionError {
             Self::Violation(_) => "violation",
             Self::Invalid(_) => "invalid",
             Self::Save { .. } => "save",
+            Self::InBattle => "in_battle",
         }
     }
 

@@ -127,6 +127,10 @@ pub enum Event {
     ActorGone(ActorId),
     /// The host sent one of the game's events.
     Game(GameEvent),
+    /// A battle is on screen from a snapshot, in which this many of its events had happened.
+    BattleShown { battle: u32, events: u32 },
+    /// An event of a battle began to play on this machine.
+    Battle(crate::battle::BattleEvent),
     /// A forwarded command has its final answer, this long after it was submitted.
     CommandFinished { id: CommandId, outcome: CommandOutcome, round_trip: Duration },
     /// The host began to save.

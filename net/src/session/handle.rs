@@ -14,12 +14,8 @@ use super::{
     core::{Core, Request},
 };
 use crate::{
-    CharacterId, Command, Data, Game, Refusal, Slot, Text, WorldMut, codec,
-    game::Role,
-    io::Clock,
-    limits,
-    save::Claimed,
-    trace::{Batch, Cursor},
+    CharacterId, Command, Data, Game, Refusal, Slot, Text, WorldMut, capture::Recorder, codec,
+    game::Role, io::Clock, limits, save::Claimed,
 };
 
 type Waker = Arc<dyn Fn() + Send + Sync>;
@@ -64,6 +60,7 @@ impl Shared {
 pub struct Session {
     game: Game,
     pub(crate) shared: Arc<Shared>,
+    pub(super) recorder: Mutex<Option<Recorder>>,
     #[cfg(feature = "online")]
     pub(crate) network: crate::io::Network,
 }
@@ -80,6 +77,7 @@ impl Session {
         Self {
             game: game.clone(),
             shared: Arc::new(Shared { core, clock, news: Condvar::new(), waker: Mutex::new(None) }),
+            recorder: Mutex::new(None),
             #[cfg(feature = "online")]
             network: crate::io::Network::default(),
         }
@@ -330,19 +328,23 @@ impl Session {
         });
     }
 
-    /// Reads the trace on from `cursor`, a bounded batch at a time. Call it until no records come.
-    pub fn read_trace(&self, cursor: &mut Cursor) -> Batch {
-        self.shared.lock().context.trace.read(cursor, 256 << 10)
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
+    /// Leaves, and waits for the farewells and the save. After it the traffic counts and the
+    /// trace are final, and the session cannot go online again. Dropping it does this too.
+    pub fn close(&self) {
         // The second call ends a solo game that the first, by cancelling a join, went back to.
         self.leave();
         self.leave();
         #[cfg(feature = "online")]
         self.network.stop();
         self.finish_saving();
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.close();
+        if let Err(error) = self.stop_recording() {
+            tracing::error!("{error}");
+        }
     }
 }

@@ -26,6 +26,8 @@ pub struct Lobby {
     pub max_players: u8,
     /// Whether the host has started the game.
     pub playing: bool,
+    /// Whether a battle is on.
+    pub in_battle: bool,
     /// The seated players, in the order of their slots.
     pub players: Vec<Player>,
     /// The observers.
@@ -49,6 +51,7 @@ impl Lobby {
             map: Text::default(),
             max_players: crate::limits::PLAYERS,
             playing: true,
+            in_battle: false,
             players: Vec::new(),
             observers: Vec::new(),
             open_to_players: true,

@@ -13,10 +13,12 @@ mod handle;
 mod lobby;
 #[cfg(feature = "online")]
 pub(crate) mod online;
+mod recording;
 mod seats;
 mod settings;
 mod snapshot;
 mod stage;
+mod trace_api;
 
 pub use error::{Denial, SessionError};
 pub use event::{CommandId, CommandOutcome, Departure, Event, State, Submitted};

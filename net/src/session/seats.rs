@@ -117,6 +117,33 @@ impl Seats {
         Ok(())
     }
 
+    /// Lets those who were seated when a battle began play the parts that they had then, and has
+    /// everyone else watch. With no battle, nobody watches.
+    pub fn cast(&mut self, fighters: Option<&[Player]>) {
+        for fighter in fighters.unwrap_or_default() {
+            let Some(back) = self
+                .players
+                .iter()
+                .find(|p| p.key == fighter.key && p.character != fighter.character)
+            else {
+                continue;
+            };
+            // A newcomer took their character while they were gone, and gets the one that they were given.
+            let (slot, spare) = (back.slot, back.character);
+            let newcomer =
+                self.players.iter().find(|p| p.character == fighter.character).map(|p| p.slot);
+            self.give(slot, fighter.character);
+            newcomer.into_iter().for_each(|newcomer| self.give(newcomer, spare));
+        }
+        for player in &mut self.players {
+            let is_them = |fighter: &Player| {
+                fighter.key == player.key
+                    && (fighter.character.is_some() || fighter.slot == player.slot)
+            };
+            player.spectating = fighters.is_some_and(|fighters| !fighters.iter().any(is_them));
+        }
+    }
+
     pub fn hold(&mut self, slot: Slot, until: Duration) {
         if let Some(player) = self.get_mut(slot) {
             player.presence = Presence::Away;

@@ -25,8 +25,13 @@ pub struct Settings {
     pub large_section_bytes: usize,
     /// The most that moving actors may cost each peer, in UDP bytes a second. 5,000 by default.
     pub actor_bytes_per_second: usize,
-    /// The memory that the trace may take. Past it the oldest records go. 8 MiB by default.
+    /// The memory that the trace may take, compressed. Past it the oldest detail goes. 16 MiB by default.
     pub trace_bytes: usize,
+    /// The pace at which a host sends its history to observers who attach late, all together, in
+    /// bytes a second. 128,000 by default.
+    pub history_bytes_per_second: u32,
+    /// Whether to write TLS secrets to the file that `SSLKEYLOGFILE` names, for Wireshark. Off by default.
+    pub logs_tls_keys: bool,
 }
 
 impl Settings {
@@ -42,7 +47,9 @@ impl Settings {
             sweep_interval: Duration::from_secs(5),
             large_section_bytes: 256 << 10,
             actor_bytes_per_second: 5000,
-            trace_bytes: 8 << 20,
+            trace_bytes: 16 << 20,
+            history_bytes_per_second: 128_000,
+            logs_tls_keys: false,
         }
     }
 

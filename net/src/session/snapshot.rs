@@ -37,6 +37,10 @@ pub struct Snapshot {
     pub lobby: Option<Arc<Lobby>>,
     /// The world. An observer of a game that this program does not have gets none.
     pub world: Option<World>,
+    /// The battle to draw.
+    pub battle: Option<crate::battle::View>,
+    /// How much of a battle's snapshot has arrived, from 0 to 1, while one is arriving.
+    pub battle_loading: Option<f32>,
     /// The game being played or observed.
     pub manifest: Option<Arc<Manifest>>,
     /// The sections that this machine holds.

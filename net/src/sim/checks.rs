@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     CommandId, CommandOutcome, Scope, Snapshot, TypeIndex,
-    trace::{Record, What},
+    trace::{BattleNote, Record, What},
 };
 
 /// A broken run can break a check on every command; the first few say it all.
@@ -34,6 +34,8 @@ pub enum Check {
     Private,
     /// Nobody is thrown out, and once the network heals everyone holds the host's world.
     Converged,
+    /// Each machine plays a battle's events in order, with no gap or repeat, into the host's states.
+    Battles,
 }
 
 /// A check that failed.
@@ -72,6 +74,7 @@ pub(super) struct Checks {
     pub breaches: Vec<Breach>,
     pub counts: CommandCounts,
     pub round_trips: Vec<Duration>,
+    pub battles: super::battles::BattleCheck,
     waiting: BTreeMap<(u8, CommandId), Waiting>,
     applied: BTreeSet<Stamp>,
     /// A host that restarts from a save makes a revision again, so one can have several.
@@ -176,6 +179,11 @@ impl Checks {
     }
 
     pub fn host_recorded(&mut self, record: &Record) {
+        if let What::Battle(note) = &record.what
+            && let BattleNote::Event(event) = &**note
+        {
+            self.battles.happened(event);
+        }
         if let What::Revision(revision) = &record.what {
             self.hashes
                 .extend(revision.hash.map(|hash| (revision.section, revision.revision, hash)));
@@ -234,6 +242,10 @@ pub(super) fn difference(host: &Snapshot, peer: &Snapshot) -> Option<String> {
     let mut shared = host.sections.iter().filter(|section| section.scope == Scope::Shared);
     if let Some(section) = shared.find(|section| !peer.sections.contains(section)) {
         return Some(format!("its `{}` differs", section.name));
+    }
+    let battle = |snapshot: &Snapshot| snapshot.battle.as_ref().map(|view| view.battle.hash());
+    if battle(host) != battle(peer) {
+        return Some("its battle differs".into());
     }
     if host.lobby != peer.lobby {
         return Some("its lobby differs".into());

@@ -25,6 +25,7 @@
 mod audit;
 #[cfg(test)]
 mod bad_peers;
+mod battles;
 mod checks;
 mod faults;
 mod memory;
@@ -35,7 +36,7 @@ mod scenario;
 use std::{cell::Cell, net::IpAddr, time::Duration};
 
 pub use checks::{Breach, Check};
-pub use report::{CommandCounts, Report};
+pub use report::{BattleCounts, CommandCounts, Report};
 pub use scenario::{Planted, Scenario};
 use tokio::runtime::{Handle, Runtime};
 

@@ -23,6 +23,22 @@ pub struct CommandCounts {
     pub duplicated: u64,
 }
 
+/// What a scenario saw of battles.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BattleCounts {
+    /// Battles that were fought to their end.
+    pub finished: u64,
+    /// Events played by the guests and the observer, all together.
+    pub events_played: u64,
+    /// Snapshots that they got in the middle of a battle, on arriving or from being too far behind.
+    pub late_snapshots: u64,
+    /// Hit claims that the host accepted, its own machine's included.
+    pub claims_accepted: u64,
+    /// Hit claims that it refused.
+    pub claims_refused: u64,
+}
+
 /// What came of a [`Scenario`](super::Scenario).
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -31,6 +47,8 @@ pub struct Report {
     pub breaches: Vec<Breach>,
     /// What became of the commands.
     pub commands: CommandCounts,
+    /// What was seen of battles.
+    pub battles: BattleCounts,
     /// The time from each answered command's submit to its result, shortest first.
     pub round_trips: Vec<Duration>,
     /// The size of each prediction correction on a guest, in centimetres.

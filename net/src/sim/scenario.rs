@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Report, audit, run::Run};
-use crate::{DeclareError, Emulation, GameBuilder, limits};
+use crate::{DeclareError, Emulation, GameBuilder, limits, trace::Batch};
 
 /// A fault that the scenario commits on purpose, to show that a [`Check`](super::Check) catches it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Planted {
     LeakedSecrets,
     /// One guest's cut never heals.
     EndlessCut,
+    /// One guest's game never hears of one battle event.
+    SkippedBattleEvent,
 }
 
 /// A run of a game with a host, guests and one observer. Change the fields that you need.
@@ -50,6 +52,15 @@ impl Scenario {
 
     /// Runs it. A few sections and a command named `audit_…` are added to the game for the checks.
     pub fn run(&self, game: GameBuilder) -> Result<Report, DeclareError> {
-        Ok(Run::new(self, audit::declare(game).build()?).play())
+        self.run_traced(game, drop)
+    }
+
+    /// As [`run`](Self::run), and hands each batch of the host's trace to `on_trace`.
+    pub fn run_traced(
+        &self,
+        game: GameBuilder,
+        mut on_trace: impl FnMut(Batch),
+    ) -> Result<Report, DeclareError> {
+        Ok(Run::new(self, audit::declare(game).build()?, &mut on_trace).play())
     }
 }

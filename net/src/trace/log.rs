@@ -1,13 +1,20 @@
-//! A bounded log of records with any number of readers. A slow reader loses the oldest records
-//! and is told so; it never holds up the writer.
+//! A session's whole trace in memory, compressed, with any number of readers.
+//!
+//! At its cap the oldest blocks are folded into a [`Digest`]. No reader holds up the writer.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use super::{Mark, Peer, Record, What};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::{Mark, Record, What, block, digest::Digest};
 use crate::Manifest;
 
+/// Of a trace that has ended, enough is kept for readers that were a moment from its end.
+const BLOCKS_KEPT_AFTER_THE_END: usize = 4;
+
 /// Whose traffic a trace shows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Viewpoint {
     /// This machine has the authority: it hosts or plays solo.
@@ -20,10 +27,19 @@ pub enum Viewpoint {
 }
 
 /// A reader's place in a trace. The default is the start.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default)]
 pub struct Cursor {
     trace: u64,
     next: u64,
+    /// Records that stand in for those that the log no longer has.
+    stand_ins: Vec<Record>,
+}
+
+impl Cursor {
+    /// The number of the next record, once nothing is owed from before it.
+    pub(crate) fn position(&self) -> Option<u64> {
+        self.stand_ins.is_empty().then_some(self.next)
+    }
 }
 
 /// The records that followed a [`Cursor`].
@@ -46,25 +62,55 @@ pub(crate) struct TraceLog {
     viewpoint: Viewpoint,
     manifest: Arc<Manifest>,
     began: Duration,
-    records: VecDeque<Record>,
-    dropped: u64,
-    bytes: usize,
+    digest: Digest,
+    /// Each with the number of its first record.
+    blocks: VecDeque<(u64, Bytes)>,
+    block_bytes: usize,
     capacity_bytes: usize,
-}
-
-fn weight(record: &Record) -> usize {
-    size_of::<Record>() + record.payload_len()
+    /// The last block unpacked, since that is where most readers are.
+    last_sealed: Vec<Record>,
+    sealed: u64,
+    open: Vec<Record>,
+    open_bytes: usize,
+    ended: Option<Box<Self>>,
 }
 
 impl TraceLog {
     pub fn new(manifest: Arc<Manifest>, capacity_bytes: usize) -> Self {
-        let (viewpoint, began, records) = Default::default();
-        Self { trace: 0, viewpoint, manifest, began, records, dropped: 0, bytes: 0, capacity_bytes }
+        let (trace, viewpoint, began, digest, blocks, block_bytes) = Default::default();
+        let (last_sealed, sealed, open, open_bytes, ended) = Default::default();
+        Self {
+            trace,
+            viewpoint,
+            manifest,
+            began,
+            digest,
+            blocks,
+            block_bytes,
+            capacity_bytes,
+            last_sealed,
+            sealed,
+            open,
+            open_bytes,
+            ended,
+        }
     }
 
     pub fn restart(&mut self, viewpoint: Viewpoint, manifest: Arc<Manifest>, now: Duration) {
-        let empty = Self::new(manifest, self.capacity_bytes);
-        *self = Self { trace: self.trace + 1, viewpoint, began: now, ..empty };
+        let fresh = Self {
+            trace: self.trace + 1,
+            viewpoint,
+            began: now,
+            ..Self::new(manifest, self.capacity_bytes)
+        };
+        let mut ended =
+            Self { ended: None, digest: Digest::default(), ..std::mem::replace(self, fresh) };
+        ended.blocks.drain(..ended.blocks.len().saturating_sub(BLOCKS_KEPT_AFTER_THE_END));
+        self.ended = Some(Box::new(ended));
+    }
+
+    pub fn viewpoint(&self) -> Viewpoint {
+        self.viewpoint
     }
 
     /// Records something that happened on this machine. An observer keeps only the host's records.
@@ -74,60 +120,97 @@ impl TraceLog {
         }
     }
 
-    pub fn mark(&mut self, now: Duration, peer: Option<Peer>, mark: Mark) {
-        self.record(now, What::Mark { peer, mark });
-    }
-
     pub fn append(&mut self, record: Record) {
-        self.bytes += weight(&record);
-        self.records.push_back(record);
-        while self.bytes > self.capacity_bytes
-            && self.records.len() > 1
-            && let Some(oldest) = self.records.pop_front()
-        {
-            self.bytes -= weight(&oldest);
-            self.dropped += 1;
+        self.open_bytes += record.payload_len();
+        self.open.push(record);
+        if self.open.len() >= block::RECORDS || self.open_bytes >= block::BYTES {
+            self.seal();
         }
     }
 
-    /// Reads on from `cursor`, until the records read weigh `most_bytes`.
-    pub fn read(&self, cursor: &mut Cursor, most_bytes: usize) -> Batch {
+    fn seal(&mut self) {
+        let packed = block::pack(&self.open);
+        self.block_bytes += packed.len();
+        self.blocks.push_back((self.sealed, packed));
+        (self.sealed, self.open_bytes) = (self.len(), 0);
+        std::mem::swap(&mut self.last_sealed, &mut self.open);
+        self.open.clear();
+        while self.block_bytes > self.capacity_bytes
+            && self.blocks.len() > 1
+            && let Some((_, oldest)) = self.blocks.pop_front()
+        {
+            self.block_bytes -= oldest.len();
+            block::unpack(&oldest)
+                .unwrap_or_default()
+                .into_iter()
+                .for_each(|record| self.digest.add(record));
+        }
+    }
+
+    fn len(&self) -> u64 {
+        self.sealed + self.open.len() as u64
+    }
+
+    fn first_kept(&self) -> u64 {
+        self.blocks.front().map_or(0, |(first, _)| *first)
+    }
+
+    /// The cursor of a reader that has had this many records.
+    pub fn cursor_at(&self, next: u64) -> Cursor {
+        Cursor { trace: self.trace, next: next.min(self.len()), stand_ins: Vec::new() }
+    }
+
+    /// Whether a reader has more than the latest moments still to read.
+    pub fn is_history(&self, cursor: &Cursor) -> bool {
+        cursor.position().is_none_or(|next| next + (block::RECORDS as u64) < self.len())
+    }
+
+    /// Reads on from `cursor`: at most one block's worth.
+    pub fn read(&self, cursor: &mut Cursor) -> Batch {
+        let is_unfinished = |ended: &&Self| {
+            ended.trace == cursor.trace && (ended.first_kept()..ended.len()).contains(&cursor.next)
+        };
+        if let Some(ended) = self.ended.as_deref().filter(is_unfinished) {
+            return ended.read(cursor);
+        }
         let restarted = cursor.trace != self.trace;
-        let next = if restarted { 0 } else { cursor.next };
-        let mut records = Vec::new();
-        if let Some(first) = self.records.front().filter(|_| next < self.dropped) {
-            let what = What::Mark { peer: None, mark: Mark::Gap(self.dropped - next) };
-            records.push(Record { micros: first.micros, what });
+        if restarted {
+            *cursor = self.cursor_at(0);
         }
-        *cursor = Cursor { trace: self.trace, next: next.max(self.dropped) };
-        let mut bytes = 0;
-        let start = ((cursor.next - self.dropped) as usize).min(self.records.len());
-        for record in self.records.range(start..) {
-            if bytes >= most_bytes {
-                break;
-            }
-            bytes += weight(record);
-            cursor.next += 1;
-            records.push(record.clone());
+        if cursor.next < self.first_kept() && cursor.stand_ins.is_empty() {
+            let gap = Record {
+                micros: 0,
+                what: What::Mark { peer: None, mark: Mark::Gap(self.first_kept() - cursor.next) },
+            };
+            cursor.stand_ins = match cursor.next {
+                0 => self.digest.records(),
+                _ => [Record { micros: self.digest.ends(), ..gap }]
+                    .into_iter()
+                    .chain(self.digest.baselines())
+                    .collect(),
+            };
+            cursor.next = self.first_kept();
         }
+        let records = if cursor.stand_ins.is_empty() {
+            let records = self.records_from(cursor.next);
+            cursor.next += records.len() as u64;
+            records
+        } else {
+            cursor.stand_ins.drain(..block::fill(&cursor.stand_ins)).collect()
+        };
         Batch { restarted, viewpoint: self.viewpoint, manifest: self.manifest.clone(), records }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Game;
-
-    #[test]
-    fn a_slow_reader_is_told_what_it_missed() {
-        let manifest = Game::builder("test", "1").build().unwrap().manifest().clone();
-        let mut log = TraceLog::new(manifest, size_of::<Record>() * 3);
-        (0..10).for_each(|second| log.mark(Duration::from_secs(second), None, Mark::Saved));
-        let mut cursor = Cursor::default();
-        let records = log.read(&mut cursor, usize::MAX).records;
-        assert_eq!(records[0].what, What::Mark { peer: None, mark: Mark::Gap(7) });
-        assert_eq!(records[1..].iter().map(|r| r.at().as_secs()).collect::<Vec<_>>(), [7, 8, 9]);
-        assert!(log.read(&mut cursor, usize::MAX).records.is_empty());
+    fn records_from(&self, next: u64) -> Vec<Record> {
+        if let Some(at) = next.checked_sub(self.sealed) {
+            return self.open.get(at as usize..).unwrap_or_default().to_vec();
+        }
+        let position = self.blocks.partition_point(|(first, _)| *first <= next) - 1;
+        let (first, packed) = &self.blocks[position];
+        let skipped = (next - first) as usize;
+        match position + 1 == self.blocks.len() {
+            true => self.last_sealed[skipped..].to_vec(),
+            false => block::unpack(packed).unwrap_or_default().into_iter().skip(skipped).collect(),
+        }
     }
 }

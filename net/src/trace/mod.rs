@@ -3,7 +3,11 @@
 //! A host records the traffic of all its peers, a guest its own, and an observer is fed the
 //! host's records, so an inspector reads all three alike. Passwords are never recorded.
 
+pub(crate) mod block;
+pub(crate) mod digest;
 mod log;
+mod notes;
+mod socket;
 
 use std::time::Duration;
 
@@ -12,8 +16,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use log::TraceLog;
 pub use log::{Batch, Cursor, Viewpoint};
+pub use notes::{BattleNote, Cargo, Delivery, Ran};
+pub use socket::{Emulated, Flow, LinkSample, PeerFlow, SocketSample};
 
-use crate::{Slot, Text, TypeIndex};
+use crate::{CodecError, Slot, Text, TypeIndex, codec, replication::Patch};
 
 /// The other end of a link. On a guest it is always the host's slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,6 +67,14 @@ pub enum Topic {
     Feed,
     /// Message numbers, tags and lengths.
     Framing,
+    /// Battles' snapshots and events, and guests' reports on them.
+    BattleStream,
+    /// The frames of action battles, and their acknowledgements.
+    ActionStream,
+    /// Guests' reports of when things reached them.
+    Timings,
+    /// All the dormant actors, as they go to someone who joins.
+    DormantActors,
 }
 
 /// One thing that happened.
@@ -86,16 +100,26 @@ impl Record {
             What::Revision(revision) if revision.private => {
                 (revision.payload, revision.hash) = (None, None)
             }
+            What::Ran(ran) => {
+                ran.payload = ran.payload.take().filter(|_| !ran.private);
+                ran.refusal = ran.refusal.take().map(|_| Text::default());
+            }
             _ => {}
         }
         self
     }
 
-    fn payload_len(&self) -> usize {
+    /// Roughly the memory that it takes besides its own size.
+    pub fn payload_len(&self) -> usize {
         match &self.what {
             What::Message(Message { payload, .. }) | What::Revision(Revision { payload, .. }) => {
                 payload.as_ref().map_or(0, Bytes::len)
             }
+            What::Ran(Ran { payload, refusal, .. }) => {
+                payload.as_ref().map_or(0, Bytes::len)
+                    + refusal.as_ref().map_or(0, |words| words.len())
+            }
+            What::Battle(note) => note.weight(),
             What::Mark {
                 mark: Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text),
                 ..
@@ -105,7 +129,7 @@ impl Record {
     }
 }
 
-/// The kinds of record.
+/// The kinds of record. Captures hold them, so variants are only ever added at the end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum What {
@@ -115,8 +139,8 @@ pub enum What {
     Revision(Revision),
     /// A link was measured. It happens four times a second.
     Link(Peer, LinkSample),
-    /// The session's socket was read. It happens four times a second.
-    Socket(SocketSample),
+    /// The session's socket was read. It happens four times a second, and lists who had packets.
+    Socket(Vec<PeerFlow>),
     /// Something happened that is worth a mark on a time axis.
     Mark {
         /// Whom it concerns, if anyone in particular.
@@ -124,6 +148,12 @@ pub enum What {
         /// What it was.
         mark: Mark,
     },
+    /// The host applied or refused a command.
+    Ran(Ran),
+    /// A guest said when something reached it, or left it.
+    Delivery(Delivery),
+    /// Something happened in a battle.
+    Battle(Box<BattleNote>),
 }
 
 /// A message, or the part of one that belongs to one topic.
@@ -138,11 +168,13 @@ pub struct Message {
     pub topic: Topic,
     /// Its size as handed to the transport, after deltas and compression.
     pub bytes: u32,
+    /// Whether it went in a datagram, which is not sent again if it is lost.
+    pub is_datagram: bool,
     /// The number of a command, on the command and on its result.
     pub command: Option<u64>,
-    /// Whether it is for one player's eyes only.
+    /// Whether it is for one player's eyes only. Of results, that is the refusals.
     pub private: bool,
-    /// The encoded command, event or result. Observers do not get a private one.
+    /// The encoded command or event, or the words of a refusal. Observers do not get a private one.
     pub payload: Option<Bytes>,
 }
 
@@ -172,46 +204,6 @@ pub struct Revision {
     pub payload: Option<Bytes>,
 }
 
-/// What an emulator is set to do to one link.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Emulated {
-    /// The mean time added to a round trip, in milliseconds.
-    pub round_trip_ms: f32,
-    /// The loss on packets that the emulating machine sends, in percent.
-    pub loss_sent_percent: f32,
-    /// The loss on packets that the emulating machine receives, in percent.
-    pub loss_received_percent: f32,
-}
-
-/// The state of one link.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LinkSample {
-    /// The smoothed round trip, in milliseconds.
-    pub round_trip_ms: f32,
-    /// The share of packets sent in the last ten seconds that were lost, in percent.
-    pub loss_percent: f32,
-    /// The congestion window, in bytes.
-    pub window_bytes: u32,
-    /// Bytes waiting to be handed to the transport.
-    pub queued_bytes: u32,
-    /// What this machine's emulator adds.
-    pub emulated_here: Option<Emulated>,
-    /// What the peer's emulator adds.
-    pub emulated_there: Option<Emulated>,
-}
-
-/// UDP payload bytes on a session's sockets.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SocketSample {
-    /// Bytes sent.
-    pub sent: u64,
-    /// Bytes received.
-    pub received: u64,
-}
-
 /// Something worth a mark on a time axis.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -234,11 +226,77 @@ pub enum Mark {
     Saved,
     /// This many records were dropped before they could be read.
     Gap(u64),
+    /// The player in this slot has this name from now on.
+    Seated(Slot, Text),
+    /// This is the socket that the trace reads, in words.
+    Socket(Text),
+    /// A guest said that it was corrected by `cm` centimetres, `ago_micros` before this record.
+    #[allow(missing_docs, reason = "the variant explains its fields")]
+    Corrected { cm: f32, ago_micros: u32 },
+    /// The cap on memory or disk was reached, so only totals are left of what came before.
+    Thinned,
+    /// The session started again, and this capture goes on with the new one.
+    Restarted,
 }
 
 impl Message {
     pub(crate) fn new(peer: Peer, direction: Direction, topic: Topic, bytes: usize) -> Self {
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
-        Self { peer, direction, topic, bytes, command: None, private: false, payload: None }
+        Self {
+            peer,
+            direction,
+            topic,
+            bytes,
+            is_datagram: false,
+            command: None,
+            private: false,
+            payload: None,
+        }
+    }
+}
+
+impl Revision {
+    /// A change to a shared section, which `whole` is the result of.
+    pub(crate) fn new(
+        section: TypeIndex,
+        revision: u64,
+        whole: &[u8],
+        hash: u64,
+        patch: &Patch,
+    ) -> Self {
+        let (raw_bytes, encoded_bytes, payload) =
+            (whole.len() as u32, patch.len() as u32, Some(codec::encode_own(patch)));
+        Self {
+            section,
+            owner: None,
+            revision,
+            raw_bytes,
+            encoded_bytes,
+            is_baseline: false,
+            cause: None,
+            private: false,
+            hash: Some(hash),
+            payload,
+        }
+    }
+
+    pub(crate) fn as_baseline(&self, whole: &Patch) -> Self {
+        Self {
+            is_baseline: true,
+            cause: None,
+            encoded_bytes: whole.len() as u32,
+            payload: Some(codec::encode_own(whole)),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a revision's payload holds the whole section, and needs none before it.
+    pub fn is_whole(payload: &[u8]) -> bool {
+        Patch::is_whole_when_encoded(payload)
+    }
+
+    /// The section after a revision with this payload, given the section before it.
+    pub fn apply(payload: &[u8], before: &[u8]) -> Result<Bytes, CodecError> {
+        codec::decode_own::<Patch>(payload)?.apply(before)
     }
 }

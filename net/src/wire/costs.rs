@@ -8,27 +8,36 @@ use super::{FromHost, ToHost};
 use crate::{
     Manifest, TypeIndex, TypeKind,
     codec::{encode_own, varint::Reader},
+    game::Stream,
     replication::Part,
     trace::{Direction, Message, Peer, Topic},
 };
+
+fn kind_of(image: &Bytes) -> Topic {
+    Reader(image).number().map_or(Topic::Session, |kind| Topic::Declared(TypeIndex(kind)))
+}
 
 /// Collects the records of one message.
 pub(crate) struct Costs {
     peer: Peer,
     direction: Direction,
+    is_datagram: bool,
     unclaimed: usize,
     records: Vec<Message>,
 }
 
 impl Costs {
-    pub fn new(peer: Peer, direction: Direction, bytes: usize) -> Self {
-        Self { peer, direction, unclaimed: bytes, records: Vec::new() }
+    pub fn new(peer: Peer, direction: Direction, is_datagram: bool, bytes: usize) -> Self {
+        Self { peer, direction, is_datagram, unclaimed: bytes, records: Vec::new() }
     }
 
     fn claim(&mut self, topic: Topic, bytes: usize) -> &mut Message {
         let bytes = bytes.min(self.unclaimed);
         self.unclaimed -= bytes;
-        self.records.push_mut(Message::new(self.peer, self.direction, topic, bytes))
+        self.records.push_mut(Message {
+            is_datagram: self.is_datagram,
+            ..Message::new(self.peer, self.direction, topic, bytes)
+        })
     }
 
     pub fn all(mut self, topic: Topic) -> Vec<Message> {
@@ -38,7 +47,10 @@ impl Costs {
         self.records
     }
 
-    pub fn of_actors(mut self, kinds: &[(TypeIndex, usize)]) -> Vec<Message> {
+    pub fn of_frame(mut self, stream: Stream, kinds: &[(TypeIndex, usize)]) -> Vec<Message> {
+        if stream == Stream::Action {
+            return self.all(Topic::ActionStream);
+        }
         for &(kind, bytes) in kinds {
             self.claim(Topic::Declared(kind), bytes);
         }
@@ -48,13 +60,16 @@ impl Costs {
     pub fn of_guest_message(mut self, message: &ToHost, manifest: &Manifest) -> Vec<Message> {
         match message {
             ToHost::Command { number, index, bytes } => {
-                let record = self.claim(Topic::Declared(*index), bytes.len() + 2);
+                let record = self.claim(Topic::Declared(*index), bytes.len());
                 record.private =
                     manifest.get(*index).is_none_or(|info| info.kind != TypeKind::Command);
                 (record.command, record.payload) = (Some(*number), Some(bytes.clone()));
                 self.all(Topic::Framing)
             }
             ToHost::Input { .. } | ToHost::Ack(_) => self.all(Topic::Input),
+            ToHost::Battle(_) => self.all(Topic::BattleStream),
+            ToHost::ActionAck(_) => self.all(Topic::ActionStream),
+            ToHost::Timings(_) => self.all(Topic::Timings),
             _ => self.all(Topic::Session),
         }
     }
@@ -77,31 +92,38 @@ impl Costs {
                 for section in &image.sections {
                     self.claim(Topic::Declared(section.index), section.whole.len());
                 }
-                self.all(Topic::Session)
+                let mut kinds = std::collections::BTreeMap::new();
+                image.moving.iter().for_each(|(_, image)| {
+                    *kinds.entry(kind_of(image)).or_default() += image.len()
+                });
+                kinds.into_iter().for_each(|(kind, bytes)| _ = self.claim(kind, bytes));
+                self.claim(Topic::DormantActors, image.dormant.len());
+                self.all(Topic::Framing)
             }
-            FromHost::Feed(_) => self.all(Topic::Feed),
+            FromHost::BattleChunk(_) | FromHost::BattleEvent(_) => self.all(Topic::BattleStream),
             _ => self.all(Topic::Session),
         }
     }
 
     fn claim_part(&mut self, part: &Part, next_event_is_private: impl FnOnce() -> bool) {
-        let kind_of = |image: &Bytes| {
-            Reader(image).number().map_or(Topic::Session, |k| Topic::Declared(TypeIndex(k)))
-        };
         match part {
             Part::Section { index, patch } => _ = self.claim(Topic::Declared(*index), patch.len()),
             Part::Repair(image) => _ = self.claim(Topic::Declared(image.index), image.whole.len()),
             Part::Dormant { image, .. } => _ = self.claim(kind_of(image), image.len()),
             Part::Despawn { .. } | Part::Map(_) | Part::Checkpoint => {}
             Part::Event { index, bytes } | Part::Cue { index, bytes } => {
-                let record = self.claim(Topic::Declared(*index), bytes.len() + 2);
+                let record = self.claim(Topic::Declared(*index), bytes.len());
                 (record.private, record.payload) = (next_event_is_private(), Some(bytes.clone()));
             }
             Part::Result { command, outcome } => {
-                let payload = encode_own(outcome);
-                let record = self.claim(Topic::Results, payload.len() + 1);
+                let record = self.claim(Topic::Results, encode_own(&(command, outcome)).len());
+                // A refusal's reason is for its sender alone.
+                let reason = outcome
+                    .as_ref()
+                    .err()
+                    .map(|refusal| Bytes::copy_from_slice(refusal.reason().as_bytes()));
                 (record.command, record.private, record.payload) =
-                    (Some(*command), outcome.is_err(), Some(payload));
+                    (Some(*command), outcome.is_err(), reason);
             }
         }
     }

@@ -3,8 +3,10 @@
 //! Variants are only ever added at the end. `Bye` and `Hello` come first and keep their layout in
 //! every protocol version, so that any two builds can tell each other what differs.
 
+pub(crate) mod battle;
 pub(crate) mod costs;
 pub(crate) mod framing;
+pub(crate) mod timings;
 pub(crate) mod version;
 
 use bytes::Bytes;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CharacterId, Emulation, Lobby, Manifest, PlayerKey, SessionError, Slot, Text, TypeIndex,
+    game::Stream,
     limits,
     replication::{
         Confirmation, Update, WorldImage,
@@ -57,6 +60,10 @@ pub(crate) enum ToHost {
     Ping(u32),
     Call(Bytes),
     ReachedCheckpoint,
+    Battle(battle::Progress),
+    /// Acknowledges frames of the action stream.
+    ActionAck(FrameAck),
+    Timings(timings::Timings),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -75,8 +82,11 @@ pub(crate) enum FromHost {
     SaveEnded {
         worked: bool,
     },
-    /// Trace records, encoded and compressed.
-    Feed(Bytes),
+    /// A block of trace records, and the number of the one after them if the feed can resume there.
+    Feed {
+        block: Bytes,
+        next: Option<u64>,
+    },
     Emulating(Option<Emulated>),
     /// Asks for nothing but QUIC's acknowledgement, which measures the round trip.
     Nudge,
@@ -86,10 +96,13 @@ pub(crate) enum FromHost {
     Reserved {
         seconds: u32,
     },
+    BattleChunk(battle::Chunk),
+    BattleEvent(crate::battle::log::Entry),
 }
 
-/// A frame of moving actors is not serde's. This first byte, which no [`FromHost`] has, marks one.
-pub(crate) const ACTOR_FRAME: u8 = 0xf0;
+/// A frame of moving actors is not serde's. A first byte that no [`FromHost`] has marks one, and
+/// says which stream it is of.
+pub(crate) const FRAME_TAGS: [(u8, Stream); 2] = [(0xf0, Stream::World), (0xf1, Stream::Action)];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Hello {
@@ -106,9 +119,10 @@ pub(crate) enum Purpose {
         character: Option<CharacterId>,
         commands: CommandPosition,
     },
-    /// With the host's epoch, for an observer that is coming back.
+    /// With the host's epoch and how far it was fed, for an observer that is coming back.
     Observe {
         host_epoch: Option<[u8; 8]>,
+        fed: Option<u64>,
     },
     /// The built-in beacon: pings, and [`Details`] for each call.
     Watch,
@@ -160,6 +174,7 @@ pub(crate) struct Details {
     pub max_players: u8,
     pub observers: u8,
     pub playing: bool,
+    pub in_battle: bool,
     pub running_seconds: u64,
     pub score_line: Text,
     pub has_password: bool,

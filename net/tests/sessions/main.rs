@@ -2,9 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
 
+mod action_battles;
 mod actors;
 mod admission;
+mod battles;
 mod beacons;
+mod brawl;
+mod captures;
 mod discovery;
 mod lobby;
 mod observers;
@@ -13,3 +17,4 @@ mod saves;
 mod scenarios;
 mod state;
 mod support;
+mod timings;

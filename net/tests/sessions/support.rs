@@ -73,11 +73,16 @@ impl Place for Walker {
     }
 }
 
+pub const STRIKE: i8 = 100;
+
 impl Pawn for Walker {
     type Input = i8;
 
-    fn step(&mut self, input: &i8, _: &mut Step) {
-        self.x += i32::from(input.signum()) * 10;
+    fn step(&mut self, input: &i8, step: &mut Step) {
+        match *input {
+            STRIKE => step.strike(),
+            _ => self.x += i32::from(input.signum()) * 10,
+        }
     }
 }
 

@@ -4,12 +4,14 @@
 //! they were not compiled with.
 
 mod explorer;
+mod reader;
 mod tracer;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Data, Text, codec};
 use explorer::{Explorer, Fill, Stop};
+pub use reader::Field;
 
 /// How one value is laid out.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

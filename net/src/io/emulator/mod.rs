@@ -185,6 +185,10 @@ impl Emulator {
         })
     }
 
+    pub fn held(&self) -> impl ExactSizeIterator<Item = &Held> {
+        self.held.values()
+    }
+
     pub fn next_due(&self) -> Option<Duration> {
         self.held.first_key_value().map(|((due, _), _)| *due)
     }

@@ -125,12 +125,21 @@ impl Playout {
     /// The offset moves by at most this much a frame, which looks like a 6% change of speed.
     const SLEW: f64 = 0.004;
 
+    /// The host's tick that is on screen.
+    pub fn tick_shown(&self, now: Duration) -> Option<u32> {
+        Some(((now.as_secs_f64() - self.offset?) / TICK.as_secs_f64()).round() as u32)
+    }
+
     /// When to show a frame that has just come.
     pub fn schedule(&mut self, tick: u32, now: Duration) -> Duration {
         let tick_time = f64::from(tick) * TICK.as_secs_f64();
         let lateness = now.as_secs_f64() - tick_time;
         if self.offset.is_some_and(|offset| (lateness - offset).abs() > 1.0) {
             *self = Self::default();
+        }
+        // The second stream's frame of one tick is shown with the first's.
+        if let Some(offset) = self.offset.filter(|_| tick == self.last_tick) {
+            return Duration::try_from_secs_f64(tick_time + offset).unwrap_or(now);
         }
         self.lateness.truncate(Self::FRAMES_KEPT - 1);
         self.lateness.push_front(lateness);

@@ -30,10 +30,17 @@ pub(crate) struct Prediction {
     played: Vec<(u32, Cue)>,
 }
 
-fn step(world: &World, id: ActorId, body: &Value, input: &[u8]) -> Option<(Value, Vec<Cue>)> {
+/// What a step did besides moving.
+#[derive(Default)]
+pub(crate) struct Stepped {
+    pub cues: Vec<Cue>,
+    pub strikes: bool,
+}
+
+fn step(world: &World, id: ActorId, body: &Value, input: &[u8]) -> Option<(Value, Stepped)> {
     let pawn = world.kind_of(world.moving.get(&id)?).pawn?;
     let mut step = Step::new(world, id);
-    Some(((pawn.step)(body, input, &mut step), step.cues))
+    Some(((pawn.step)(body, input, &mut step), Stepped { cues: step.cues, strikes: step.strikes }))
 }
 
 fn same(world: &World, actor: &Actor, a: &Value, b: &Value) -> bool {
@@ -57,23 +64,23 @@ impl Prediction {
         Some(())
     }
 
-    /// Predicts one tick, and returns the cues that it raised. A pawn at rest with nothing held
+    /// Predicts one tick, and returns what else the step did. A pawn at rest with nothing held
     /// makes no input, so a player who stands still sends nothing.
-    pub fn advance(&mut self, world: &mut World, input: &Bytes) -> Option<Vec<Cue>> {
+    pub fn advance(&mut self, world: &mut World, input: &Bytes) -> Option<Stepped> {
         let (id, before) = (self.pawn()?, self.latest()?);
         let actor = world.moving.get(&id)?;
-        let (body, cues) = step(world, id, before, input)?;
+        let (body, stepped) = step(world, id, before, input)?;
         let neutral = (world.kind_of(actor).pawn?.is_neutral)(input);
-        let at_rest = neutral && cues.is_empty() && same(world, actor, before, &body);
+        let at_rest = neutral && stepped.cues.is_empty() && same(world, actor, before, &body);
         if at_rest || self.guesses.len() >= MOST_PENDING {
             return None;
         }
         self.guesses.push_back(Guess { input: input.clone(), body });
         let number = self.confirmed + self.guesses.len() as u32;
         self.played.retain(|(then, _)| then + CUE_LIFETIME > number);
-        self.played.extend(cues.iter().map(|cue| (number, cue.clone())));
+        self.played.extend(stepped.cues.iter().map(|cue| (number, cue.clone())));
         self.show(world);
-        Some(cues)
+        Some(stepped)
     }
 
     /// Whether a cue from the host was played already, when it was predicted.

@@ -45,7 +45,7 @@ impl FrameReceiver {
             if image.len() > limits::MOVING_ACTOR_BYTES {
                 return Err(CodecError::new("a moving actor is too large"));
             }
-            receiver.put(world, id, image, &mut Vec::new())?;
+            receiver.put(world, world.tick, id, image, &mut Vec::new())?;
         }
         Ok(receiver)
     }
@@ -80,14 +80,14 @@ impl FrameReceiver {
             };
             entries.push((id, image, left - reader.0.len()));
         }
-        world.tick = tick;
+        world.tick = world.tick.max(tick);
         self.ack.advance(tick);
         let mut received = Received { last_input, ..Received::default() };
         for (id, image, cost) in entries {
             let kind = match image {
                 Some(image) => {
                     received.updated.push(id);
-                    Some(self.put(world, id, image, &mut received.changes)?)
+                    Some(self.put(world, tick, id, image, &mut received.changes)?)
                 }
                 None => self.known.remove(&id).map(|known| {
                     Arc::make_mut(&mut world.moving).remove(&id);
@@ -111,6 +111,7 @@ impl FrameReceiver {
     fn put(
         &mut self,
         world: &mut World,
+        tick: u32,
         id: ActorId,
         image: Bytes,
         changes: &mut Vec<ActorChange>,
@@ -135,7 +136,7 @@ impl FrameReceiver {
         if images.len() == IMAGES_KEPT {
             images.pop_front();
         }
-        images.push_back((world.tick, image));
+        images.push_back((tick, image));
         Arc::make_mut(&mut world.moving).insert(id, actor.clone());
         self.known.insert(id, Known { images, encoded, actor });
         Ok(kind)

@@ -12,7 +12,7 @@ use super::{
     image::EncodedValue,
     motion::distance,
 };
-use crate::{ActorId, Reach, Slot, TypeIndex, World, codec::varint};
+use crate::{ActorId, Reach, Slot, TypeIndex, World, codec::varint, game::Stream};
 
 /// What a datagram can hold on any path that QUIC runs on.
 const LARGEST_FRAME: usize = 1100;
@@ -72,6 +72,7 @@ struct SentFrame {
 
 pub(crate) struct FrameSender {
     viewer: Option<Slot>,
+    stream: Stream,
     tracked: BTreeMap<ActorId, Tracked>,
     in_flight: VecDeque<SentFrame>,
     confirmed_input: u32,
@@ -79,16 +80,23 @@ pub(crate) struct FrameSender {
 }
 
 impl FrameSender {
+    pub fn new(viewer: Option<Slot>, stream: Stream) -> Self {
+        let (tracked, in_flight) = Default::default();
+        Self { viewer, stream, tracked, in_flight, confirmed_input: 0, credit: 0 }
+    }
+
     /// Returns the images that go to the peer with the rest of the world, as first baselines.
     pub fn start(
         world: &World,
         store: &ActorStore,
         viewer: Option<Slot>,
     ) -> (Self, Vec<(ActorId, Bytes)>) {
-        let (tracked, in_flight) = Default::default();
-        let mut sender = Self { viewer, tracked, in_flight, confirmed_input: 0, credit: 0 };
-        let mut images = Vec::new();
-        for (&id, (_, actor)) in &store.moving {
+        let (mut sender, mut images) = (Self::new(viewer, Stream::World), Vec::new());
+        for (&id, (_, actor)) in store
+            .moving
+            .iter()
+            .filter(|(_, (source, _))| world.kind_of(source).stream == Stream::World)
+        {
             let image = actor.image(world, viewer);
             let (baseline, sent) = (Some((world.tick, image.clone())), Some(image.clone()));
             let tracked =
@@ -160,6 +168,9 @@ impl FrameSender {
         let mut wanted = BTreeMap::new();
         for (&id, (source, actor)) in &store.moving {
             let kind = world.kind_of(source);
+            if kind.stream != self.stream {
+                continue;
+            }
             let away = eye.zip(kind.position_of(source)).map_or(0.0, |(eye, at)| distance(eye, at));
             let known = self.tracked.get(&id).is_some_and(|tracked| tracked.sent.is_some());
             let margin = if known { RELEVANCE_MARGIN } else { 1.0 };

@@ -72,7 +72,12 @@ impl Line {
         bytes: Bytes,
         split: impl FnOnce(Costs) -> Vec<Message>,
     ) {
-        let records = split(Costs::new(self.peer, Direction::Sent, lane.cost(&bytes)));
+        let records = split(Costs::new(
+            self.peer,
+            Direction::Sent,
+            lane == Lane::Datagram,
+            lane.cost(&bytes),
+        ));
         records.into_iter().for_each(|record| context.record(What::Message(record)));
         orders.push(Order::Send(self.link, lane, bytes));
     }
@@ -84,7 +89,12 @@ impl Line {
         bytes: &[u8],
         split: impl FnOnce(Costs) -> Vec<Message>,
     ) {
-        let records = split(Costs::new(self.peer, Direction::Received, lane.cost(bytes)));
+        let records = split(Costs::new(
+            self.peer,
+            Direction::Received,
+            lane == Lane::Datagram,
+            lane.cost(bytes),
+        ));
         records.into_iter().for_each(|record| context.record(What::Message(record)));
     }
 
@@ -152,6 +162,7 @@ impl Line {
             self.wary_until = now + WARY_FOR;
         }
         (self.stats, self.address) = (Some(stats), stats.address);
+        context.tally.locate(self.address, self.peer);
         while self.history.pop_front_if(|(then, ..)| now - *then > LOSS_WINDOW).is_some() {}
         self.history.push_back((now, stats.sent_packets, stats.lost_packets));
         let (_, sent, lost) = self.history[0];
@@ -159,6 +170,7 @@ impl Line {
             (stats.sent_packets.saturating_sub(sent), stats.lost_packets.saturating_sub(lost));
         let sample = LinkSample {
             round_trip_ms: stats.round_trip.as_secs_f32() * 1000.0,
+            jitter_ms: stats.jitter.as_secs_f32() * 1000.0,
             loss_percent: (100.0 * lost as f32 / sent.max(1) as f32).min(100.0),
             window_bytes: stats.window_bytes.try_into().unwrap_or(u32::MAX),
             queued_bytes: stats.queued_bytes.try_into().unwrap_or(u32::MAX),

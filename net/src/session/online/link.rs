@@ -9,7 +9,7 @@ use crate::{
     PlayerKey, SessionError, codec,
     io::emulator::Rules,
     provider::{PortChoice, Sighting},
-    trace::SocketSample,
+    trace::Flow,
     wire::{ToHost, framing},
 };
 
@@ -76,7 +76,8 @@ pub(crate) enum Report {
     Sighted(Sighting),
     Vanished(PlayerKey),
     ProviderFailed(SessionError),
-    Socket(SocketSample),
+    /// The packets since the last reading, sent and received, by address.
+    Socket(Vec<(SocketAddr, [Flow; 2])>),
 }
 
 /// What the handshake proved of the other end.
@@ -92,6 +93,7 @@ pub(crate) struct Opened {
 pub(crate) struct LinkStats {
     pub address: SocketAddr,
     pub round_trip: Duration,
+    pub jitter: Duration,
     pub window_bytes: u64,
     pub queued_bytes: usize,
     pub sent_packets: u64,

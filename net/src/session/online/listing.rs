@@ -48,6 +48,8 @@ pub struct Listing {
     pub observers: u8,
     /// Whether the game has left the lobby.
     pub playing: bool,
+    /// Whether a battle is on. A newcomer who is let in then watches until it ends.
+    pub in_battle: bool,
     /// How long the session has run.
     pub running: Duration,
     /// The game's line of progress.
@@ -96,6 +98,7 @@ impl Listing {
             max_players: details.max_players.min(limits::PLAYERS),
             observers: details.observers,
             playing: details.playing,
+            in_battle: details.in_battle,
             running: Duration::from_secs(details.running_seconds),
             score_line: details.score_line,
             has_password: details.has_password,

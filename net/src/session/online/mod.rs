@@ -36,7 +36,11 @@ use super::{
     core::{Core, Request},
     stage::Stage,
 };
-use crate::{Refusal, TypeIndex, World, io::emulator::Plan, trace::SocketSample};
+use crate::{
+    Refusal, TypeIndex, World,
+    io::emulator::Plan,
+    trace::{Peer, Viewpoint},
+};
 use {
     browser::Browser,
     calls::Calls,
@@ -84,9 +88,6 @@ pub(crate) struct Online {
     plan: Plan,
     /// The solo game that a join left, until the join succeeds.
     parked: Option<Stage>,
-    socket: SocketSample,
-    /// The socket's totals when the current trace began.
-    socket_before: SocketSample,
 }
 
 impl Online {
@@ -160,11 +161,10 @@ impl Core {
             }
             Report::Vanished(key) => online.browser.on_vanished(key),
             Report::ProviderFailed(error) => self.on_provider_failed(error),
-            Report::Socket(total) => {
-                online.socket = total;
-                let before = online.socket_before;
-                let (sent, received) = (total.sent - before.sent, total.received - before.received);
-                context.record(crate::trace::What::Socket(SocketSample { sent, received }));
+            Report::Socket(flows) => {
+                let only_peer = (context.trace.viewpoint() == Viewpoint::Guest)
+                    .then_some(Peer::Player(crate::Slot::HOST));
+                context.record_socket(flows, only_peer);
             }
             Report::Link(link, news) if online.calls.owns(link) => {
                 online.calls.handle(context, &mut online.orders, link, news);

@@ -60,7 +60,7 @@ impl Core {
             (None, saved) => PortChoice::From(saved.unwrap_or(super::DEFAULT_PORT)),
         };
         self.stage = Some(stage);
-        self.online.socket_before = self.online.socket;
+
         self.online.orders.push(Order::Listen(port));
         let deadline = self.context.now + self.context.settings.timeout;
         self.online.activity =
@@ -107,7 +107,7 @@ impl Core {
     fn visit(&mut self, target: Target, options: JoinOptions, search: Option<Search>) {
         self.online.parked = self.stage.take().or(self.online.parked.take());
         self.context.set_lobby(None);
-        self.online.socket_before = self.online.socket;
+
         let guest = Guest::dial(
             &mut self.context,
             &mut self.online.orders,

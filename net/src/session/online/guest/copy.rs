@@ -4,17 +4,17 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 
-use super::choices::Choices;
+use super::{choices::Choices, stopwatch::Stopwatch};
 use crate::{
-    ActorId, CodecError, Event, Lobby, Presence, Scope, Slot, Snapshot, TypeIndex, World,
-    codec::{self, varint::Reader},
-    game::Cue,
+    ActorId, CodecError, Event, Lobby, Presence, Scope, Slot, Snapshot, TypeIndex, World, battle,
+    codec::varint::Reader,
+    game::{Cue, Stream},
     replication::{
         Applied, Confirmation, Replica, WorldImage,
         actors::{FrameAck, FrameReceiver, Motion, Playout, Prediction, distance},
     },
     session::context::Context,
-    trace::{Mark, Revision, What},
+    trace::{Mark, Revision},
     wire::ToHost,
 };
 
@@ -24,8 +24,9 @@ pub(super) struct WorldCopy {
     pub replica: Replica,
     slot: Option<Slot>,
     playing: bool,
-    frames: FrameReceiver,
-    ack_sent: FrameAck,
+    /// By [`Stream`], as is what was last acknowledged.
+    frames: [FrameReceiver; 2],
+    acks_sent: [FrameAck; 2],
     last_input: u32,
     prediction: Prediction,
     choices: Choices,
@@ -33,7 +34,8 @@ pub(super) struct WorldCopy {
     playout: Playout,
     unconfirmed: BTreeSet<TypeIndex>,
     awaiting_repair: BTreeSet<TypeIndex>,
-    pub confirm_at: Duration,
+    confirm_at: Duration,
+    pub stopwatch: Stopwatch,
 }
 
 impl WorldCopy {
@@ -55,8 +57,9 @@ impl WorldCopy {
             replica,
             slot,
             playing: false,
-            ack_sent: frames.ack,
-            frames,
+            acks_sent: [frames.ack, FrameAck::default()],
+            frames: [frames, FrameReceiver::default()],
+            stopwatch: Stopwatch::default(),
             last_input: 0,
             prediction: Prediction::default(),
             choices: Choices::default(),
@@ -67,6 +70,10 @@ impl WorldCopy {
             confirm_at: now + CONFIRM_INTERVAL,
         };
         Ok((copy, applied))
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.stopwatch.due.map_or(self.confirm_at, |due| due.min(self.confirm_at))
     }
 
     pub fn is_playing(&self) -> bool {
@@ -93,11 +100,11 @@ impl WorldCopy {
         let own = self.slot.filter(present).and_then(|slot| world.pawn_of(slot));
         if let Some(former) = self.prediction.pawn().filter(|&former| Some(former) != own) {
             self.prediction.release();
-            if let Some(actor) = self.frames.authoritative(former) {
+            if let Some(actor) = self.frames[Stream::World as usize].authoritative(former) {
                 Arc::make_mut(&mut world.moving).insert(former, actor.clone());
             }
         }
-        let (own, actor) = (own?, self.frames.authoritative(own?)?);
+        let (own, actor) = (own?, self.frames[Stream::World as usize].authoritative(own?)?);
         Arc::make_mut(&mut world.moving).insert(own, actor.clone());
         self.choices.show(world, own);
         self.prediction.reconcile(world, own, actor, self.last_input)
@@ -123,70 +130,94 @@ impl WorldCopy {
     pub fn receive_frame(
         &mut self,
         context: &mut Context,
+        stream: Stream,
         frame: &[u8],
     ) -> Result<Vec<(TypeIndex, usize)>, CodecError> {
+        let frames = &mut self.frames[stream as usize];
         let Some(world) = &mut self.replica.world else {
             // An observer of another game cannot read it, but the host should not keep resending.
-            self.frames.ack = FrameAck { tick: Reader(frame).number()?, earlier: 0 };
+            frames.ack = FrameAck { tick: Reader(frame).number()?, earlier: 0 };
             return Ok(Vec::new());
         };
-        let Some(received) = self.frames.receive(world, frame)? else { return Ok(Vec::new()) };
-        let at = self.playout.schedule(world.tick, context.now);
+        let Some(received) = frames.receive(world, frame)? else { return Ok(Vec::new()) };
+        let at = self.playout.schedule(frames.ack.tick, context.now);
         let others = |id: &&ActorId| Some(**id) != self.prediction.pawn();
         received.updated.iter().filter(others).for_each(|&id| self.motion.record(world, id, at));
         self.motion.forget_missing(world);
-        self.last_input = received.last_input;
+        if stream == Stream::World {
+            self.last_input = received.last_input;
+        }
         if let Some(error) = self.follow_own_pawn() {
             self.motion.add_error(error);
-            context.mark(Some(super::HOST), Mark::Correction(distance(error, [0.0; 3])));
+            let cm = distance(error, [0.0; 3]);
+            context.mark(Some(super::HOST), Mark::Correction(cm));
+            self.stopwatch.corrected(context.now, cm);
         }
         received.changes.into_iter().for_each(|change| context.emit_actor_change(change));
         Ok(received.costs)
     }
 
-    /// Predicts one tick, to be shown at `shown_at`, and returns what the host must be sent.
+    /// Predicts one tick, to be shown at `shown_at`. Returns the datagrams that the host must be
+    /// sent, and the encoded claims of a strike.
     pub fn tick(
         &mut self,
         context: &mut Context,
         input: &Bytes,
         shown_at: Duration,
-    ) -> Option<ToHost> {
+    ) -> (Vec<ToHost>, Vec<Bytes>) {
         if self.choices.expire(context.now) {
             self.follow_own_pawn();
         }
+        let mut claims = Vec::new();
         if let (Some(world), Some(pawn)) = (&mut self.replica.world, self.prediction.pawn()) {
-            let cues = self.prediction.advance(world, input).unwrap_or_default();
-            cues.into_iter().for_each(|cue| context.emit_game_event(cue.index, cue.bytes));
+            let stepped = self.prediction.advance(world, input).unwrap_or_default();
+            stepped.cues.into_iter().for_each(|cue| context.emit_game_event(cue.index, cue.bytes));
             self.motion.record_predicted(world, pawn, shown_at);
+            if stepped.strikes {
+                let seen = self.playout.tick_shown(context.now).unwrap_or(world.tick);
+                let place = |id| {
+                    self.motion
+                        .shown(context.now)
+                        .find(|shown| shown.id == id)
+                        .map(|shown| shown.position)
+                };
+                claims = battle::claims_for(world, pawn, seen, &place);
+            }
         }
-        let ((first, runs), ack) = (self.prediction.unconfirmed(), self.frames.ack);
-        let ack_is_news = std::mem::replace(&mut self.ack_sent, ack) != ack;
-        if runs.is_empty() {
-            ack_is_news.then_some(ToHost::Ack(ack))
+        let ((first, runs), acks @ [ack, action_ack]) =
+            (self.prediction.unconfirmed(), self.frames.each_ref().map(|frames| frames.ack));
+        let [sent, action_sent] = std::mem::replace(&mut self.acks_sent, acks);
+        let moves = if runs.is_empty() {
+            (ack != sent).then_some(ToHost::Ack(ack))
         } else {
             Some(ToHost::Input { ack, first, runs })
-        }
+        };
+        (
+            moves
+                .into_iter()
+                .chain((action_ack != action_sent).then_some(ToHost::ActionAck(action_ack)))
+                .collect(),
+            claims,
+        )
     }
 
     /// Tells the game and the trace of one thing that an update did to the world.
     pub fn announce(&mut self, context: &mut Context, applied: Applied, is_baseline: bool) {
         match applied {
-            Applied::Section { index, revision, raw_bytes, hash, patch } => {
+            Applied::Section { index, revision, bytes, hash, patch } => {
                 let manifest = self.replica.manifest();
                 let private = manifest.scope_of(index) != Some(Scope::Shared);
                 context.emit(Event::SectionChanged(manifest.name_of(index).into()));
-                context.record(What::Revision(Revision {
-                    section: index,
-                    owner: self.slot.filter(|_| private),
-                    revision,
-                    raw_bytes: raw_bytes as u32,
-                    encoded_bytes: patch.len() as u32,
-                    is_baseline,
-                    cause: None,
-                    private,
-                    hash: Some(hash),
-                    payload: Some(codec::encode_own(&patch)),
-                }));
+                let owner = self.slot.filter(|_| private);
+                context.record_revision(
+                    Revision {
+                        owner,
+                        is_baseline,
+                        private,
+                        ..Revision::new(index, revision, &bytes, hash, &patch)
+                    },
+                    &bytes,
+                );
                 self.unconfirmed.insert(index);
                 if patch.is_whole() {
                     self.awaiting_repair.remove(&index);

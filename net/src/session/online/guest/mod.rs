@@ -3,11 +3,13 @@
 //! A guest outlives its links. Its commands and the last world that it saw stay with it, while
 //! each attempt gets a fresh socket, so a change of address needs no special case.
 
+mod battle;
 mod choices;
 mod copy;
 mod outbox;
 mod play;
 mod receive;
+mod stopwatch;
 
 use std::time::Duration;
 
@@ -27,10 +29,10 @@ use crate::{
     provider::Sighting,
     replication::Replica,
     session::context::{Context, Metronome},
-    trace::{Mark, Peer},
+    trace::{Mark, Peer, Viewpoint},
     wire::{Purpose, ToHost, version::Build},
 };
-use {copy::WorldCopy, outbox::Outbox};
+use {battle::BattleInbox, copy::WorldCopy, outbox::Outbox};
 
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
 const HOST: Peer = Peer::Player(Slot::HOST);
@@ -68,6 +70,9 @@ pub(super) struct Guest {
     /// Half the host's limit, so that an eager game is refused here and not dropped there.
     request_pace: Allowance,
     copy: Option<WorldCopy>,
+    battles: BattleInbox,
+    /// Where an observer's feed can resume.
+    fed: Option<u64>,
     ticks: Metronome,
 }
 
@@ -95,8 +100,16 @@ impl Guest {
             outbox: Outbox::new(context.random.bytes()),
             request_pace: Allowance::per_second(limits::CHATS_PER_SECOND / 2),
             copy: None,
+            battles: BattleInbox::default(),
+            fed: None,
             ticks: Metronome::new(TICK, context.now),
         };
+        if !guest.options.observe {
+            context.restart_trace(Viewpoint::Guest, context.game.manifest().clone());
+            context.mark(None, Mark::Socket(format!("{}'s socket", context.name()).into()));
+        } else {
+            context.restart_trace(Viewpoint::Observed, context.game.manifest().clone());
+        }
         context.set_state(State::Joining);
         guest.apply_plan(context, orders, plan);
         guest.try_again(context, orders);
@@ -173,7 +186,7 @@ impl Guest {
         self.target.key = Some(host.key);
         self.target.learn(&[host.address]);
         let purpose = match self.options.observe {
-            true => Purpose::Observe { host_epoch: self.epoch },
+            true => Purpose::Observe { host_epoch: self.epoch, fed: self.fed },
             false => Purpose::Play {
                 build: Build::of(context.game.manifest()),
                 character: self.options.character,
@@ -248,8 +261,8 @@ impl Guest {
     pub fn deadline(&self) -> Duration {
         let Link::Open(line, step) = &self.link else { return self.attempt_ends };
         let own = match (step, &self.copy) {
-            (Step::Inside, Some(copy)) if copy.is_playing() => self.ticks.next.min(copy.confirm_at),
-            (Step::Inside, Some(copy)) => copy.confirm_at,
+            (Step::Inside, Some(copy)) if copy.is_playing() => self.ticks.next.min(copy.deadline()),
+            (Step::Inside, Some(copy)) => copy.deadline(),
             _ => self.attempt_ends,
         };
         line.deadline().map_or(own, |at| at.min(own))
@@ -344,6 +357,7 @@ impl Guest {
             snapshot.role = Some(if self.options.observe { Role::Observer } else { Role::Guest });
             snapshot.slot = self.slot;
             copy.describe(context, snapshot);
+            self.battles.describe(context, snapshot);
         }
     }
 

@@ -5,6 +5,8 @@ use bytes::Bytes;
 use super::Guest;
 use crate::{
     CommandId, Refusal, SessionError, Submitted, TICK, TypeIndex,
+    battle::Claim,
+    game::Role,
     session::{
         context::{Context, Metronome},
         core::Request,
@@ -50,6 +52,7 @@ impl Guest {
         let message = self.outbox.add(context.now, id, index, bytes)?;
         if let (Some(copy), ToHost::Command { number, bytes, .. }) = (&mut self.copy, &message) {
             copy.guess_choice(*number, index, bytes);
+            copy.stopwatch.submitted(context.now, *number);
         }
         self.send(context, orders, Lane::Control, &message);
         Ok(())
@@ -76,11 +79,16 @@ impl Guest {
         if !copy.is_playing() {
             self.ticks = Metronome::new(TICK, context.now);
         }
-        let confirmations = copy.due_confirmations(context.now);
+        let (confirmations, timings) =
+            (copy.due_confirmations(context.now), copy.stopwatch.report(context.now));
+        timings.into_iter().for_each(|timings| {
+            self.send(context, orders, Lane::Control, &ToHost::Timings(timings))
+        });
         if !confirmations.is_empty() {
             self.send(context, orders, Lane::Control, &ToHost::Confirm(confirmations));
         }
         while self.ticks.is_due(context.now) {
+            self.play_battle(context, orders);
             self.tick(context, orders);
         }
     }
@@ -91,10 +99,12 @@ impl Guest {
             copy.world().zip(self.slot).map(|(world, slot)| context.local_controls(world, slot));
         let (input, commands) =
             controls.map(|controls| (controls.input, controls.commands)).unwrap_or_default();
-        if let Some(message) = copy.tick(context, &input.unwrap_or_default(), self.ticks.next) {
-            self.send(context, orders, Lane::Datagram, &message);
-        }
-        for (index, bytes) in commands {
+        let (datagrams, claims) = copy.tick(context, &input.unwrap_or_default(), self.ticks.next);
+        datagrams.iter().for_each(|message| self.send(context, orders, Lane::Datagram, message));
+        let claim = context.game.find::<Claim>(Role::Command);
+        for (index, bytes) in
+            claims.into_iter().filter_map(|bytes| Some((claim?, bytes))).chain(commands)
+        {
             // A refusal is an ordinary answer to a bot, which sees the world and tries again.
             self.forward(context, orders, None, index, bytes).ok();
         }

@@ -6,18 +6,15 @@ use bytes::Bytes;
 
 use super::{Guest, Link, Step, WorldCopy};
 use crate::{
-    CommandOutcome, Event, Lobby, Presence, SessionError, State, TICK, Text, codec, limits,
+    CommandOutcome, Event, Lobby, Presence, SessionError, State, TICK, Text, limits,
     replication::{Applied, Replica, WorldImage},
     session::{
         context::{Context, Metronome},
         online::link::{Lane, Orders, decode, out_of_turn, unreadable, violation},
     },
-    trace::{Mark, Record, Topic, Viewpoint},
-    wire::{ACTOR_FRAME, FromHost, ToHost, Welcome},
+    trace::{Mark, Topic, Viewpoint, block},
+    wire::{FRAME_TAGS, FromHost, ToHost, Welcome},
 };
-
-/// A batch of the feed ends after the record that fills it, which can hold a whole section.
-const LARGEST_FEED: usize = limits::SECTION_BYTES + (2 << 20);
 
 fn check_lobby(lobby: &Lobby) -> Result<(), SessionError> {
     let fits = |text: &Text, chars| text.chars().count() <= chars;
@@ -69,21 +66,24 @@ impl Guest {
             }
             return Ok(());
         }
-        let replica = match (step, &mut self.copy) {
-            (Step::Receiving(_), _) | (_, None) if bytes.first() == Some(&ACTOR_FRAME) => {
+        let stream = FRAME_TAGS
+            .iter()
+            .find(|(tag, _)| bytes.first() == Some(tag))
+            .map(|(_, stream)| *stream);
+        let replica = match (step, &mut self.copy, stream) {
+            (Step::Receiving(_), _, Some(_)) | (_, None, Some(_)) => return Ok(()),
+            (_, Some(copy), Some(stream)) => {
+                let kinds = copy.receive_frame(context, stream, &bytes[1..]).map_err(unreadable)?;
+                line.note_received(context, lane, &bytes, |costs| costs.of_frame(stream, &kinds));
                 return Ok(());
             }
-            (_, Some(copy)) if bytes.first() == Some(&ACTOR_FRAME) => {
-                let kinds = copy.receive_frame(context, &bytes[1..]).map_err(unreadable)?;
-                line.note_received(context, lane, &bytes, |costs| costs.of_actors(&kinds));
-                return Ok(());
-            }
-            (Step::Receiving(replica), _) => &mut **replica,
-            (_, copy) => &mut copy.as_mut().ok_or_else(out_of_turn)?.replica,
+            (Step::Receiving(replica), ..) => &mut **replica,
+            (_, copy, _) => &mut copy.as_mut().ok_or_else(out_of_turn)?.replica,
         };
         let message: FromHost = decode(&bytes)?;
         line.note_received(context, lane, &bytes, |costs| match &message {
             FromHost::Update(update) if replica.has(update.number) => costs.all(Topic::Repeats),
+            FromHost::BattleEvent(entry) if self.battles.has(entry) => costs.all(Topic::Repeats),
             message => costs.of_host_message(message, &|_| false),
         });
         match message {
@@ -111,11 +111,16 @@ impl Guest {
                     Event::Notice("The host could not save.".into())
                 });
             }
-            FromHost::Feed(packed) if self.options.observe => {
-                let plain = codec::decompress(&packed, LARGEST_FEED).map_err(unreadable)?;
-                decode::<Vec<Record>>(&plain)?
+            FromHost::Feed { block, next } if self.options.observe => {
+                block::unpack(&block)
+                    .map_err(unreadable)?
                     .into_iter()
                     .for_each(|record| context.trace.append(record));
+                self.fed = next;
+            }
+            FromHost::BattleChunk(chunk) => self.take_battle_chunk(context, orders, chunk)?,
+            FromHost::BattleEvent(entry) => {
+                self.take_battle_event(context, orders, lane, entry, bytes.len() - 1)?
             }
             FromHost::Emulating(emulated) => line.set_emulated_there(context.now, emulated),
             FromHost::Nudge => {}
@@ -148,11 +153,11 @@ impl Guest {
             Some(theirs) => Replica::new(Arc::new(theirs), None, None),
             None => Replica::new(ours.clone(), Some(&game), slot.map(|_| context.settings.key())),
         };
-        // An observer is fed the host's trace from its start on each link.
-        if self.options.observe || self.epoch.is_none() {
-            let viewpoint =
-                if self.options.observe { Viewpoint::Observed } else { Viewpoint::Guest };
-            context.trace.restart(viewpoint, replica.manifest().clone(), context.now);
+        if self.epoch != Some(epoch) {
+            (self.battles, self.fed) = Default::default();
+        }
+        if self.options.observe && self.fed.is_none() {
+            context.restart_trace(Viewpoint::Observed, replica.manifest().clone());
         }
         line.note_received(context, Lane::Control, bytes, |costs| costs.all(Topic::Session));
         let host_name = lobby.players.first().map(|host| host.name.clone()).unwrap_or_default();
@@ -256,6 +261,12 @@ impl Guest {
                 applied => copy.announce(context, applied, is_baseline),
             }
         }
+        // Until the new world has come, the copy is that of the last link.
+        if let (Some(copy), Some(_), Link::Open(_, Step::LoadingMap | Step::Inside)) =
+            (&mut self.copy, self.slot, &self.link)
+        {
+            copy.stopwatch.applied(context.now, copy.replica.updates_applied());
+        }
     }
 
     pub fn map_loaded(&mut self, context: &mut Context, orders: &mut Orders) {
@@ -265,6 +276,7 @@ impl Guest {
         *step = Step::Inside;
         (self.was_inside, self.ticks) = (true, Metronome::new(TICK, context.now));
         self.send(context, orders, Lane::Control, &ToHost::Loaded);
+        self.open_battle_stream(context, orders);
         for command in self.outbox.unanswered() {
             self.send(context, orders, Lane::Control, &command);
         }

@@ -141,6 +141,7 @@ impl Host {
             max_players: lobby.max_players,
             observers: lobby.observers.len() as u8,
             playing: lobby.playing,
+            in_battle: lobby.in_battle,
             running_seconds: (venue.context.now - self.opened_at).as_secs(),
             score_line: stage.authority.world.score_line(),
             has_password: lobby.has_password,

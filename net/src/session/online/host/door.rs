@@ -175,9 +175,15 @@ impl Host {
             Purpose::Play { character, commands, .. } => {
                 self.seat(venue, link, &applicant, character, commands)
             }
-            Purpose::Observe { host_epoch } => {
+            Purpose::Observe { host_epoch, fed } => {
                 self.gate.check_kick(applicant.key, host_epoch == Some(self.epoch))?;
-                self.let_observe(venue, link, &applicant)
+                self.let_observe(venue, link, &applicant)?;
+                let resumed = venue
+                    .context
+                    .trace
+                    .cursor_at(fed.filter(|_| host_epoch == Some(self.epoch)).unwrap_or(0));
+                self.members.entry(link).and_modify(|member| member.fed = resumed);
+                Ok(())
             }
             Purpose::Watch => self.open_beacon(venue, link, applicant, None),
             Purpose::Beacon { name, schema } => {
@@ -309,6 +315,7 @@ impl Host {
         // A part of a hash, since the seed would give away the world's random numbers.
         let world = (crate::codec::hash(&venue.stage.authority.streams.seed.to_le_bytes()) as u32)
             .to_le_bytes();
+        venue.context.tally.locate(applicant.address, peer);
         let member = Member::new(venue.context, link, peer, applicant, outlet);
         member.tell(
             venue,

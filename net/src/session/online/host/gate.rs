@@ -7,7 +7,9 @@ use std::{
 };
 
 use crate::{
-    Applicant, Denial, PlayerKey, SessionError, Slot, limits,
+    Applicant, Denial, Player, PlayerKey, SessionError, Slot,
+    battle::{self, Newcomers},
+    limits,
     session::{
         online::rate::{Allowance, PerOrigin},
         stage::Stage,
@@ -94,6 +96,16 @@ impl Gate {
         }
         if !stage.lobby.open_to_players {
             return Err(Denial::ClosedToPlayers.into());
+        }
+        let is_newcomer = |fighters: &Vec<Player>| {
+            party.iter().any(|key| {
+                seat(key).is_none() && fighters.iter().all(|fighter| fighter.key != *key)
+            })
+        };
+        if stage.battles.fighters.as_ref().is_some_and(is_newcomer)
+            && battle::settings(&stage.authority.world).newcomers == Newcomers::Refuse
+        {
+            return Err(SessionError::InBattle);
         }
         check_rule(stage, applicant)?;
         let fits = newcomers <= self.free_seats(stage, party)

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Host, Venue};
+use super::{Host, Venue, battle::BattleStream, timing::Timing};
 use crate::{
-    Applicant, Emulation, PlayerKey, SessionError, Slot, codec, limits,
+    Applicant, Emulation, PlayerKey, SessionError, Slot, codec,
+    game::Stream,
+    limits,
     replication::{Confirmation, Outlet},
     session::{
         context::Context,
@@ -15,12 +17,14 @@ use crate::{
             rate::Allowance,
         },
     },
-    trace::{Cursor, Mark, Peer, Topic},
+    trace::{Cargo, Cursor, Mark, Peer, Topic},
     wire::{FromHost, ToHost},
 };
 
 /// A false confirmation is a cheap way to ask for a large section.
 const REPAIR_KILOBYTES_PER_SECOND: u32 = 4096;
+/// Each report of timings becomes many records.
+const REPORTS_PER_SECOND: u32 = 10;
 
 pub(super) struct Member {
     pub key: PlayerKey,
@@ -33,6 +37,10 @@ pub(super) struct Member {
     pub checkpoints_owed: u32,
     /// How far an observer has been fed.
     pub fed: Cursor,
+    pub fed_at: Duration,
+    pub battles: BattleStream,
+    pub timing: Timing,
+    reports: Allowance,
     messages: Allowance,
     commands: Allowance,
     requests: Allowance,
@@ -67,7 +75,11 @@ impl Member {
             must_load_by: Some(context.now + context.settings.timeout),
             had_seat: false,
             checkpoints_owed: 0,
-            fed: Cursor::default(),
+            fed: context.trace.cursor_at(0),
+            fed_at: Duration::ZERO,
+            battles: BattleStream::default(),
+            timing: Timing::default(),
+            reports: Allowance::per_second(REPORTS_PER_SECOND),
             messages: Allowance::per_second(limits::MESSAGES_PER_SECOND),
             commands: Allowance::per_second(limits::COMMANDS_PER_SECOND),
             requests: Allowance::per_second(limits::CHATS_PER_SECOND),
@@ -134,7 +146,7 @@ impl Member {
                 "a peer's copy of `{name}` differs at revision {revision}; sending it again"
             );
             venue.context.mark(Some(self.line.peer), Mark::Mismatch(claim.index));
-            let size = self.send_update(venue, update, &|_| true);
+            let size = self.send_update(venue, update, vec![Cargo::Repair(claim.index)], &|_| true);
             if !self.repairs.take_many(venue.context.now, (size >> 10) as u32 + 1) {
                 return Err(violation("its copy of the world keeps differing from the host's"));
             }
@@ -182,12 +194,13 @@ impl Host {
             (ToHost::Command { number, index, bytes }, Some((slot, book))) if loaded => {
                 spend(&mut member.commands, now, "commands", limits::COMMANDS_PER_SECOND)?;
                 book.receive(lane, number, index, bytes)?;
+                member.timing.note_command(now, number);
                 book.run_due(|number, index, bytes| {
                     venue.stage.run(venue.context, slot, number, index, bytes)
                 });
             }
             (ToHost::Input { ack, first, runs }, Some((slot, _))) => {
-                member.outlet.acknowledge(ack);
+                member.outlet.acknowledge(Stream::World, ack);
                 if let Some(queue) = venue.stage.inputs.get_mut(&slot).filter(|_| loaded) {
                     queue.receive(first, &runs).map_err(unreadable)?;
                 }
@@ -196,7 +209,13 @@ impl Host {
                 member.checkpoints_owed -= 1;
                 venue.context.changed = true;
             }
-            (ToHost::Ack(ack), _) => member.outlet.acknowledge(ack),
+            (ToHost::Ack(ack), _) => member.outlet.acknowledge(Stream::World, ack),
+            (ToHost::ActionAck(ack), _) => member.outlet.acknowledge(Stream::Action, ack),
+            (ToHost::Battle(progress), _) => member.hear_battle(venue, progress)?,
+            (ToHost::Timings(report), Some(_)) => {
+                spend(&mut member.reports, now, "timing reports", REPORTS_PER_SECOND)?;
+                member.timing.take(venue.context, &member.line, report);
+            }
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
                 spend(

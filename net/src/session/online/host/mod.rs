@@ -3,12 +3,16 @@
 //! A link is in exactly one of three places: at the door until it is admitted, and then among
 //! the members or the beacons. Whatever goes wrong on one link ends that link alone.
 
+mod battle;
 mod beacons;
+mod clock;
 mod commands;
 mod door;
+mod feed;
 mod gate;
 mod member;
 mod publish;
+mod timing;
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -50,6 +54,8 @@ pub(super) struct Host {
     books: BTreeMap<PlayerKey, CommandBook>,
     beats: Metronome,
     pings_due: Duration,
+    /// When the next block of history may go to an observer, if one is waiting for it.
+    history_due: Option<Duration>,
 }
 
 impl Host {
@@ -81,6 +87,9 @@ impl Host {
         stage.last_session.port = Some(listening.port);
         stage.request_save();
         stage.present(context);
+        let socket =
+            format!("{}'s socket, UDP port {}", stage.seats.players()[0].name, listening.port);
+        context.mark(None, Mark::Socket(socket.into()));
         let invite = Invite::new(context.settings.key(), &listening.addresses);
         Self {
             hosting: Hosting { port: listening.port, invite },
@@ -94,6 +103,7 @@ impl Host {
             books: BTreeMap::new(),
             beats: Metronome::new(BEAT, context.now),
             pings_due: context.now,
+            history_due: None,
         }
     }
 
@@ -201,6 +211,7 @@ impl Host {
         self.members
             .values()
             .filter_map(|member| member.line.deadline())
+            .chain(self.history_due)
             .fold(self.beats.next, Duration::min)
     }
 
@@ -219,6 +230,7 @@ impl Host {
         if self.beats.is_due(venue.context.now) {
             self.beat(venue);
         }
+        self.feed_history(venue);
     }
 
     fn beat(&mut self, venue: &mut Venue) {

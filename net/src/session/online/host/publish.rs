@@ -1,31 +1,28 @@
-//! What a host sends without being asked: updates, actor frames, pings and the observers' feed.
+//! What a host sends without being asked: updates, actor frames and pings.
 
 use std::time::Duration;
 
 use super::{Host, Venue, member::Member};
 use crate::{
-    Slot, TICK, codec,
-    game::Audience,
+    Slot, TICK, battle, codec,
+    game::{Audience, Stream},
     limits,
-    replication::{Commit, Update, actors::FRAME_TICKS},
+    replication::{Commit, Part, Update, actors::FRAME_TICKS},
     session::{online::link::Lane, stage::Outgoing},
-    trace::Record,
-    wire::{ACTOR_FRAME, FromHost},
+    trace::Cargo,
+    wire::{FRAME_TAGS, FromHost},
 };
 
 /// A larger update goes on the bulk stream, where it holds up no chat or lobby change.
 const LARGEST_URGENT_UPDATE: usize = 4096;
 const PING_INTERVAL: Duration = Duration::from_secs(2);
-/// An observer with this much waiting is not fed. It falls behind in the trace, which is bounded.
-const FEED_BACKLOG_BYTES: usize = 64 << 10;
-const FEED_BATCH_BYTES: usize = 512 << 10;
-
 impl Member {
     /// Returns the update's size.
     pub(super) fn send_update(
         &mut self,
         venue: &mut Venue,
         update: Update,
+        cargo: Vec<Cargo>,
         is_private: &dyn Fn(usize) -> bool,
     ) -> usize {
         let message = FromHost::Update(update);
@@ -36,6 +33,7 @@ impl Member {
         });
         if self.slot().is_some() {
             self.line.repeat(venue.context.now, &bytes);
+            self.timing.note_update(venue.context.now, cargo);
         }
         bytes.len()
     }
@@ -48,13 +46,33 @@ impl Member {
             Audience::All | Audience::AllAfter(_) => Some(false),
         });
         let privacy: Vec<_> = privacy.collect();
-        self.send_update(venue, update, &|position| privacy.get(position) != Some(&false));
+        let is_sent = |index| {
+            update
+                .parts
+                .iter()
+                .any(|part| matches!(part, Part::Section { index: sent, .. } if *sent == index))
+        };
+        let revisions = commit.changes.iter().filter(|change| {
+            change.key.owner.is_none_or(|owner| owner == self.key) && is_sent(change.key.index)
+        });
+        let result = commit
+            .cause
+            .iter()
+            .filter(|cause| Some(cause.slot) == slot)
+            .map(|cause| Cargo::Result(cause.command));
+        let cargo = revisions
+            .map(|change| Cargo::Revision { section: change.key.index, revision: change.revision })
+            .chain(result)
+            .collect();
+        self.send_update(venue, update, cargo, &|position| privacy.get(position) != Some(&false));
     }
 }
 
 impl Host {
     /// Passes on what the stage has for its guests.
     pub fn flush(&mut self, venue: &mut Venue) {
+        // First, so that what an order did to a battle comes before its result.
+        self.members.values_mut().for_each(|member| member.stream_battles(venue));
         for outgoing in std::mem::take(&mut venue.stage.outgoing) {
             let (only, message) = match outgoing {
                 Outgoing::Commit(commit) => {
@@ -77,7 +95,7 @@ impl Host {
         for member in self.members.values_mut().filter(|member| member.slot().is_some()) {
             let update = member.outlet.checkpoint();
             member.checkpoints_owed += 1;
-            member.send_update(venue, update, &|_| false);
+            member.send_update(venue, update, Vec::new(), &|_| false);
         }
     }
 
@@ -89,23 +107,40 @@ impl Host {
 
     pub fn send_frames(&mut self, venue: &mut Venue) {
         let Venue { stage, context, orders, .. } = venue;
-        if !stage.authority.world.tick.is_multiple_of(FRAME_TICKS) {
-            return;
-        }
-        let budget = (context.settings.actor_bytes_per_second as f64
-            * (TICK * FRAME_TICKS).as_secs_f64()) as usize;
-        for member in self.members.values_mut().filter(|member| member.must_load_by.is_none()) {
-            let last_input = member
-                .slot()
-                .and_then(|slot| stage.inputs.get(&slot))
-                .map_or(0, |queue| queue.last_used);
-            if let Some(frame) =
-                member.outlet.frame(&stage.authority, last_input, budget.min(1 << 20))
-            {
-                let bytes = [&[ACTOR_FRAME], &frame.bytes[..]].concat().into();
-                member.line.send(context, orders, Lane::Datagram, bytes, |costs| {
-                    costs.of_actors(&frame.costs)
-                });
+        let world = &stage.authority.world;
+        let action = world.game().hooks().battles.as_ref().map(|_| battle::settings(world)).map(
+            |settings| {
+                let steps = Duration::from_millis(settings.action_interval_ms.into())
+                    .div_duration_f32(TICK * FRAME_TICKS)
+                    .round();
+                (FRAME_TICKS * (steps as u32).max(1), settings.action_bytes_per_second as usize)
+            },
+        );
+        let paces = [Some((FRAME_TICKS, context.settings.actor_bytes_per_second)), action];
+        for ((tag, stream), pace) in FRAME_TAGS.into_iter().zip(paces) {
+            let Some((ticks, bytes_per_second)) =
+                pace.filter(|(ticks, _)| world.tick.is_multiple_of(*ticks))
+            else {
+                continue;
+            };
+            let budget =
+                ((bytes_per_second as f64 * (TICK * ticks).as_secs_f64()) as usize).min(1 << 20);
+            for member in self.members.values_mut().filter(|member| member.must_load_by.is_none()) {
+                let inputs = member
+                    .slot()
+                    .filter(|_| stream == Stream::World)
+                    .and_then(|slot| stage.inputs.get(&slot));
+                if let Some(frame) = member.outlet.frame(
+                    &stage.authority,
+                    stream,
+                    inputs.map_or(0, |queue| queue.last_used),
+                    budget,
+                ) {
+                    let bytes = [&[tag], &frame.bytes[..]].concat().into();
+                    member.line.send(context, orders, Lane::Datagram, bytes, |costs| {
+                        costs.of_frame(stream, &frame.costs)
+                    });
+                }
             }
         }
     }
@@ -128,25 +163,6 @@ impl Host {
             (venue.context.pings_ms, venue.context.changed) = (pings, true);
             self.pings_due = venue.context.now + PING_INTERVAL;
             self.members.values().for_each(|member| member.tell(venue, &FromHost::Pings(pings)));
-        }
-    }
-
-    pub(super) fn feed_observers(&mut self, venue: &mut Venue) {
-        let keeps_up = |member: &Member| {
-            member.line.stats.is_none_or(|stats| stats.queued_bytes < FEED_BACKLOG_BYTES)
-        };
-        for member in
-            self.members.values_mut().filter(|member| member.slot().is_none() && keeps_up(member))
-        {
-            let mut records = venue.context.trace.read(&mut member.fed, FEED_BATCH_BYTES).records;
-            if !venue.stage.lobby.shares_private {
-                records = records.into_iter().map(Record::redacted).collect();
-            }
-            if let Some(packed) =
-                codec::compress(&codec::encode_own(&records)).filter(|_| !records.is_empty())
-            {
-                member.send(venue, Lane::Bulk, &FromHost::Feed(packed));
-            }
         }
     }
 }

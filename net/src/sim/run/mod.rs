@@ -1,5 +1,7 @@
 //! One run of a [`Scenario`]: it starts machines, strikes them, and shows the checks what they see.
 
+mod watch;
+
 use std::{
     collections::VecDeque,
     sync::mpsc::{self, Receiver, Sender},
@@ -13,9 +15,9 @@ use super::{
     faults::{self, Fault, Strike},
 };
 use crate::{
-    DEFAULT_PORT, Event, Game, HostOptions, JoinOptions, Pretend, SaveSlot, Session, SessionError,
-    State, Submitted, Target, WorldOptions, limits,
-    trace::{Cursor, Mark, What},
+    DEFAULT_PORT, Game, HostOptions, JoinOptions, Pretend, SaveSlot, Session, State, Submitted,
+    Target, WorldOptions, limits,
+    trace::{Batch, Cursor},
 };
 
 const STEP_SECONDS: f64 = 0.05;
@@ -51,10 +53,11 @@ pub(super) struct Run<'a> {
     checks: Checks,
     overheard: (Sender<Overheard>, Receiver<Overheard>),
     report: Report,
+    on_trace: &'a mut dyn FnMut(Batch),
 }
 
 impl<'a> Run<'a> {
-    pub fn new(scenario: &'a Scenario, game: Game) -> Self {
+    pub fn new(scenario: &'a Scenario, game: Game, on_trace: &'a mut dyn FnMut(Batch)) -> Self {
         let sim = Simulation::new(scenario.seed);
         let players = (1..=scenario.players.clamp(2, limits::PLAYERS)).map(|number| {
             if number == 1 { "Host".into() } else { format!("Guest {}", number - 1) }
@@ -92,6 +95,7 @@ impl<'a> Run<'a> {
             checks,
             overheard,
             report,
+            on_trace,
         }
     }
 
@@ -114,10 +118,11 @@ impl<'a> Run<'a> {
         self.checks.round_trips.sort();
         let host = self.stations[0].session.as_ref();
         self.report.host_udp_bytes += host.map_or(0, udp_bytes);
-        let Checks { breaches, counts, round_trips, .. } = self.checks;
+        let Checks { breaches, counts, round_trips, battles, .. } = self.checks;
         Report {
             breaches,
             commands: counts,
+            battles: battles.counts,
             round_trips,
             world: host.and_then(|host| host.snapshot().world),
             ..self.report
@@ -261,58 +266,6 @@ impl<'a> Run<'a> {
             self.checks.excuse(None);
             self.stations.iter_mut().for_each(|station| station.is_stale = true);
         }
-    }
-
-    fn watch(&mut self, number: usize) {
-        let Some(session) = self.stations[number].session.take() else { return };
-        let (machine, is_guest) = (number as u8, (1..self.observer()).contains(&number));
-        let (events, snapshot) = (session.events(), (number != 0).then(|| session.snapshot()));
-        for event in events {
-            let host_is_up = self.stations[0].session.is_some();
-            let station = &mut self.stations[number];
-            match event {
-                Event::Game(event) if number == 0 => {
-                    event.read().into_iter().for_each(|stamp| self.checks.applied_on_host(stamp))
-                }
-                Event::LoadMap(_) => session.map_loaded(),
-                Event::State(State::Reconnecting) => station.is_reconnecting = true,
-                Event::State(State::Idle) => station.is_reconnecting = false,
-                Event::Joined { .. } | Event::Observing => {
-                    // A world that was already on its way can come from a host that has since died.
-                    station.is_stale &= !host_is_up;
-                    self.report.reconnects +=
-                        u64::from(std::mem::take(&mut station.is_reconnecting));
-                }
-                Event::CommandFinished { .. } if self.is_planted(Planted::SwallowedResult) => {}
-                Event::CommandFinished { id, outcome, round_trip } => {
-                    self.checks.finished(machine, id, &outcome, round_trip, snapshot.as_ref())
-                }
-                Event::Error(
-                    SessionError::Unreachable { .. }
-                    | SessionError::Timeout(_)
-                    | SessionError::ConnectionLost,
-                ) => {}
-                Event::Error(error) => self
-                    .checks
-                    .breach(Check::Converged, format!("machine {number} was told: {error}")),
-                _ => {}
-            }
-        }
-        let cursor = &mut self.stations[number].cursor;
-        for record in std::iter::repeat_with(|| session.read_trace(cursor).records)
-            .take_while(|batch| !batch.is_empty())
-            .flatten()
-        {
-            match &record.what {
-                What::Mark { mark: Mark::Correction(cm), .. } if is_guest => {
-                    self.report.corrections_cm.push(*cm)
-                }
-                _ if number == 0 => self.checks.host_recorded(&record),
-                _ => self.checks.peer_recorded(machine, &record),
-            }
-        }
-        snapshot.inspect(|snapshot| self.checks.peer_holds(machine, snapshot));
-        self.stations[number].session = Some(session);
     }
 
     /// Stops the bots and the game's tick, so that there is one world for all to arrive at.

@@ -1,10 +1,11 @@
 //! The game as its authority runs it. Solo play and hosting are the same stage; a host only
 //! passes on what it puts in `outgoing`.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+mod battles;
+mod publish;
+mod time;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Event, Lobby, SessionError, WorldOptions,
@@ -13,15 +14,13 @@ use super::{
     seats::Seats,
 };
 use crate::{
-    Bot, Controls, PlayerKey, Presence, Scope, Slot, TICK, Text, TypeIndex, codec,
-    game::Audience,
-    limits,
+    Bot, PlayerKey, Presence, Slot, TICK, Text, TypeIndex, TypeKind, limits,
     replication::{
-        Authority, Change, Commit, Outcome,
+        Authority, Commit, Outcome,
         actors::{InputQueue, Motion},
     },
     save::{self, Claimed, SaveData, SavedDoor, SavedSeat, Writer},
-    trace::{Mark, Revision, Viewpoint, What},
+    trace::{Ran, Viewpoint, What},
 };
 
 /// What guests must be told, in order.
@@ -52,6 +51,7 @@ pub(crate) struct Stage {
     pub lobby: Lobby,
     pub inputs: BTreeMap<Slot, InputQueue>,
     pub motion: Motion,
+    pub battles: battles::Battles,
     pub outgoing: Vec<Outgoing>,
     pub autosave: Option<Autosave>,
     pub last_session: LastSession,
@@ -100,6 +100,7 @@ impl Stage {
             lobby: Lobby::solo(),
             inputs: BTreeMap::new(),
             motion: Motion::default(),
+            battles: Default::default(),
             outgoing: Vec::new(),
             autosave,
             last_session: last_session.unwrap_or_default(),
@@ -122,7 +123,10 @@ impl Stage {
     /// Makes this stage the one that the game sees.
     pub fn present(&mut self, context: &mut Context) {
         self.publish_lobby(context);
-        context.trace.restart(Viewpoint::Host, context.game.manifest().clone(), context.now);
+        context.restart_trace(Viewpoint::Host, context.game.manifest().clone());
+        self.battles.playback.tip().into_iter().for_each(|battle| {
+            context.record(What::Battle(Box::new(crate::trace::BattleNote::shown(&battle))))
+        });
         self.motion.record_all(&self.authority.world, context.now);
         let owners = self.lobby.players.iter().map(|player| Some(player.key)).chain([None]);
         for change in owners.flat_map(|owner| self.authority.baselines(owner)).collect::<Vec<_>>() {
@@ -173,6 +177,9 @@ impl Stage {
         world.playing = self.lobby.playing;
         world.multiplayer = context.pretend.multiplayer.unwrap_or(self.hosted);
         world.authority = context.pretend.authority.unwrap_or(true);
+        world.pretends_company = context.pretend.multiplayer == Some(true);
+        self.lobby.in_battle = self.battles.fighters.is_some();
+        self.seats.cast(self.battles.fighters.as_deref());
         self.lobby.map = world.map.clone();
         let before = std::mem::replace(&mut self.lobby.players, self.seats.players().to_vec());
         if context.lobby.as_deref() == Some(&self.lobby) {
@@ -223,6 +230,19 @@ impl Stage {
     ) -> Outcome {
         let commit = self.authority.run(slot, number, index, bytes);
         let outcome = commit.cause.as_ref().map_or(Ok(()), |cause| cause.outcome.clone());
+        let is_local = slot == Slot::HOST || self.bots.contains_key(&slot);
+        context.record(What::Ran(Ran {
+            sender: slot,
+            number,
+            command: index,
+            refusal: outcome.as_ref().err().map(|refusal| refusal.reason().into()),
+            private: context
+                .game
+                .manifest()
+                .get(index)
+                .is_none_or(|info| info.kind != TypeKind::Command),
+            payload: is_local.then(|| bytes::Bytes::copy_from_slice(bytes)),
+        }));
         self.publish(context, commit);
         outcome
     }
@@ -249,157 +269,6 @@ impl Stage {
             context.emit(Event::Notice(text.clone()));
         }
         self.outgoing.push(Outgoing::Notice(to, text));
-    }
-
-    pub fn publish(&mut self, context: &mut Context, commit: Commit) {
-        let cause = commit.cause.as_ref().map(|cause| (cause.slot, cause.command));
-        let own_key = context.settings.key();
-        for change in &commit.changes {
-            self.note_revision(context, change, cause, false);
-            if change.key.owner.is_none_or(|owner| owner == own_key) {
-                context.emit(Event::SectionChanged(context.game.name_of(change.key.index).into()));
-            }
-        }
-        commit.actors.iter().for_each(|&change| context.emit_actor_change(change));
-        for event in &commit.events {
-            if !matches!(event.audience, Audience::Only(slot) if slot != Slot::HOST) {
-                context.emit_game_event(event.index, event.bytes.clone());
-            }
-        }
-        let new_map = commit.map.clone();
-        self.outgoing.push(Outgoing::Commit(commit));
-        if let Some(map) = new_map {
-            context.load_map(map);
-            self.publish_lobby(context);
-        }
-    }
-
-    fn note_revision(
-        &mut self,
-        context: &mut Context,
-        change: &Change,
-        cause: Option<(Slot, u64)>,
-        is_baseline: bool,
-    ) {
-        let (section, limit) = (change.key.index, context.settings.large_section_bytes);
-        if change.raw_bytes > limit && self.oversized.insert(section) {
-            let (name, size) = (context.game.name_of(section), change.raw_bytes);
-            tracing::warn!(
-                "section `{name}` is {size} bytes, over the {limit} set: consider splitting it"
-            );
-            context.mark(None, Mark::Oversized(section));
-        }
-        context.record(What::Revision(Revision {
-            section,
-            owner: change.key.owner.and_then(|key| self.seats.slot_of(key)),
-            revision: change.revision,
-            raw_bytes: change.raw_bytes as u32,
-            encoded_bytes: change.patch.len() as u32,
-            is_baseline,
-            cause,
-            private: context.game.manifest().scope_of(section) != Some(Scope::Shared),
-            hash: Some(change.hash),
-            payload: Some(codec::encode_own(&change.patch)),
-        }));
-    }
-
-    pub fn is_paused(&self) -> bool {
-        let world = &self.authority.world;
-        let policy = world.game().hooks().policy.as_ref();
-        self.pause_wanted
-            && !self.hosted
-            && policy.map_or(!world.multiplayer, |policy| policy.menu_pauses(world))
-    }
-
-    fn is_ticking(&self) -> bool {
-        self.lobby.playing && !self.is_paused()
-    }
-
-    pub fn deadline(&self) -> Duration {
-        if self.is_ticking() { self.ticks.next.min(self.beats.next) } else { self.beats.next }
-    }
-
-    /// Runs one tick if one is due, and says whether it did.
-    pub fn tick(&mut self, context: &mut Context) -> bool {
-        if !self.is_ticking() {
-            self.ticks = Metronome::new(TICK, context.now);
-        }
-        if !self.ticks.is_due(context.now) {
-            return false;
-        }
-        self.authority.world.tick += 1;
-        // All commands come before any step, so that no command's commit carries a step's doing.
-        let inputs: Vec<_> =
-            Slot::all().map(|slot| (slot, self.play_seat(context, slot))).collect();
-        for (slot, inputs) in inputs {
-            let Some(pawn) = self.authority.world.pawn_of(slot) else { continue };
-            for input in inputs {
-                self.authority.edit().step_pawn(pawn, &input, Audience::AllAfter(slot));
-            }
-        }
-        if self.authority.world.authority {
-            let game = context.game.clone();
-            game.hooks().tick.iter().for_each(|tick| tick(&mut self.authority.edit()));
-        }
-        let commit = self.authority.commit();
-        self.publish(context, commit);
-        self.motion.record_all(&self.authority.world, self.ticks.next);
-        true
-    }
-
-    /// Runs a seat's commands for this tick, and returns the inputs to step its pawn with.
-    fn play_seat(&mut self, context: &mut Context, slot: Slot) -> Vec<bytes::Bytes> {
-        let world = &self.authority.world;
-        let local = match self.bots.get_mut(&slot) {
-            Some(bot) => {
-                let mut controls = Controls::new(&context.game);
-                bot.play(world, slot, &mut controls);
-                Some(controls)
-            }
-            None => (slot == Slot::HOST).then(|| context.local_controls(world, slot)),
-        };
-        match local {
-            Some(Controls { input, commands, .. }) => {
-                for (index, bytes) in commands {
-                    // A refusal is an ordinary answer to a bot, which sees the world and tries again.
-                    self.run_local(context, slot, index, &bytes).ok();
-                }
-                vec![input.unwrap_or_default()]
-            }
-            None => self.inputs.get_mut(&slot).map(InputQueue::take).unwrap_or_default(),
-        }
-    }
-
-    /// Does the slow chores if they are due.
-    pub fn beat(&mut self, context: &mut Context) {
-        if !self.beats.is_due(context.now) {
-            return;
-        }
-        self.sweep(context);
-        self.seats.expire(context.now);
-        self.publish_lobby(context);
-        if let Some(worked) = self.autosave.as_mut().and_then(|autosave| autosave.poll(context)) {
-            self.outgoing.push(Outgoing::SaveEnded { worked });
-        }
-        if self.autosave.as_ref().is_some_and(|autosave| autosave.is_due(context.now)) {
-            self.save(context);
-        }
-    }
-
-    fn sweep(&mut self, context: &mut Context) {
-        let sections = self.authority.sections().count() as f64;
-        self.sweep_credit +=
-            sections * BEAT.div_duration_f64(context.settings.sweep_interval).min(1.0);
-        let commit = self.authority.sweep(self.sweep_credit as usize);
-        self.sweep_credit = self.sweep_credit.fract();
-        for change in &commit.changes {
-            let name = context.game.name_of(change.key.index);
-            tracing::warn!(
-                "section `{name}` changed without being marked; change it through `edit`"
-            );
-            context.mark(None, Mark::Unmarked(change.key.index));
-        }
-        self.publish(context, commit);
     }
 
     /// Starts a save, and says whether there is anywhere to save to.

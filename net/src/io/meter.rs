@@ -1,0 +1,54 @@
+//! Counts packets as they meet the real socket, and what the emulator keeps from it.
+
+use std::{
+    collections::BTreeMap,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use crate::trace::{Direction, Flow, SocketSample};
+
+/// A flood from forged addresses is counted under one.
+const MOST_ADDRESSES: usize = 256;
+
+#[derive(Debug, Default)]
+struct Counts {
+    total: SocketSample,
+    unread: BTreeMap<SocketAddr, [Flow; 2]>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Meter(Mutex<Counts>);
+
+impl Meter {
+    fn lock(&self) -> MutexGuard<'_, Counts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn total(&self) -> SocketSample {
+        self.lock().total
+    }
+
+    /// Takes what was counted since the last call.
+    pub fn read(&self) -> Vec<(SocketAddr, [Flow; 2])> {
+        std::mem::take(&mut self.lock().unread).into_iter().collect()
+    }
+
+    pub fn add(&self, address: SocketAddr, direction: Direction, flow: Flow) {
+        let Counts { total, unread } = &mut *self.lock();
+        *if direction == Direction::Sent { &mut total.sent } else { &mut total.received } +=
+            u64::from(flow.bytes);
+        let has_room = unread.len() < MOST_ADDRESSES || unread.contains_key(&address);
+        let address = if has_room { address } else { (Ipv4Addr::UNSPECIFIED, 0).into() };
+        unread.entry(address).or_default()[direction as usize].add(flow);
+    }
+
+    pub fn count(&self, address: SocketAddr, direction: Direction, bytes: usize) {
+        let header_bytes = if address.is_ipv4() { 28 } else { 48 };
+        self.add(
+            address,
+            direction,
+            Flow { bytes: bytes as u32, packets: 1, header_bytes, ..Flow::default() },
+        );
+    }
+}

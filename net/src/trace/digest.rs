@@ -1,0 +1,170 @@
+//! What is left of the oldest records when a cap is reached: byte totals at a coarser step, the
+//! latest mark of each sort, and each section as it stood at the end.
+//!
+//! The records may come from a peer or a file, so everything here is bounded.
+
+use std::{collections::BTreeMap, mem::discriminant};
+
+use bytes::Bytes;
+
+use super::{
+    Direction, Flow, LinkSample, Mark, Message, Peer, PeerFlow, Record, Revision, Topic, What,
+};
+use crate::{Slot, TypeIndex, limits, replication::Patch};
+
+const FIRST_STEP_MICROS: u64 = 5_000_000;
+/// Past this many steps, each two become one.
+const MOST_STEPS: usize = 128;
+const MOST_ROWS: usize = 4096;
+const MOST_MARKS: usize = 512;
+
+#[derive(Clone, Default)]
+struct Step {
+    ends: u64,
+    messages: BTreeMap<(Peer, Direction, Topic, bool), u32>,
+    flows: BTreeMap<Option<Peer>, [Flow; 2]>,
+    links: BTreeMap<Peer, LinkSample>,
+}
+
+impl Step {
+    fn add_bytes(&mut self, row: (Peer, Direction, Topic, bool), bytes: u32) {
+        if self.messages.len() < MOST_ROWS || self.messages.contains_key(&row) {
+            let sum = self.messages.entry(row).or_default();
+            *sum = sum.saturating_add(bytes);
+        }
+    }
+
+    fn add_flows(&mut self, peer: Option<Peer>, flows: [Flow; 2]) {
+        for (sum, flow) in self.flows.entry(peer).or_default().iter_mut().zip(flows) {
+            sum.add(flow);
+            sum.held_bytes = flow.held_bytes;
+        }
+    }
+
+    fn followed_by(mut self, next: Self) -> Self {
+        next.messages.into_iter().for_each(|(row, bytes)| self.add_bytes(row, bytes));
+        next.flows.into_iter().for_each(|(peer, flows)| self.add_flows(peer, flows));
+        self.links.extend(next.links);
+        Self { ends: next.ends, ..self }
+    }
+
+    fn records(&self) -> impl Iterator<Item = Record> {
+        let messages =
+            self.messages.iter().map(|(&(peer, direction, topic, is_datagram), &bytes)| {
+                What::Message(Message {
+                    is_datagram,
+                    ..Message::new(peer, direction, topic, bytes as usize)
+                })
+            });
+        let links = self.links.iter().map(|(&peer, &sample)| What::Link(peer, sample));
+        let flows =
+            self.flows.iter().map(|(&peer, &[sent, received])| PeerFlow { peer, sent, received });
+        messages
+            .chain(links)
+            .chain([What::Socket(flows.collect())])
+            .map(|what| Record { micros: self.ends, what })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Digest {
+    steps: Vec<Step>,
+    doublings: u32,
+    open: Step,
+    marks: Vec<Record>,
+    /// Each section's latest revision, and its bytes if they are known.
+    sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Option<Bytes>)>,
+    section_bytes: usize,
+}
+
+impl Digest {
+    pub fn add(&mut self, record: Record) {
+        self.open.ends = self.open.ends.max(record.micros);
+        match record.what {
+            What::Message(message) => self.open.add_bytes(
+                (message.peer, message.direction, message.topic, message.is_datagram),
+                message.bytes,
+            ),
+            What::Link(peer, sample) => _ = self.open.links.insert(peer, sample),
+            What::Socket(flows) => {
+                flows
+                    .into_iter()
+                    .for_each(|flow| self.open.add_flows(flow.peer, [flow.sent, flow.received]));
+                self.close_step_if_due();
+            }
+            What::Revision(revision) => self.revise(revision),
+            What::Mark {
+                mark: Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. },
+                ..
+            } => {}
+            What::Mark { peer, ref mark } => {
+                let seat =
+                    |mark: &Mark| if let Mark::Seated(slot, _) = mark { Some(*slot) } else { None };
+                let sort = |peer: Option<Peer>, mark: &Mark| (peer, discriminant(mark), seat(mark));
+                self.marks.retain(|old| !matches!(&old.what, What::Mark { peer: whom, mark: earlier } if sort(*whom, earlier) == sort(peer, mark)));
+                self.marks.drain(..self.marks.len().saturating_sub(MOST_MARKS));
+                self.marks.push(record);
+            }
+            What::Ran(_) | What::Delivery(_) | What::Battle(_) => {}
+        }
+    }
+
+    fn close_step_if_due(&mut self) {
+        let (began, ends) = (self.steps.last().map_or(0, |last| last.ends), self.open.ends);
+        if ends - began < FIRST_STEP_MICROS << self.doublings.min(32) {
+            return;
+        }
+        self.steps.push(std::mem::replace(&mut self.open, Step { ends, ..Step::default() }));
+        if self.steps.len() == MOST_STEPS {
+            let mut steps = std::mem::take(&mut self.steps).into_iter();
+            self.steps =
+                std::iter::from_fn(|| Some(steps.next()?.followed_by(steps.next()?))).collect();
+            self.doublings += 1;
+        }
+    }
+
+    fn revise(&mut self, revision: Revision) {
+        let key = (revision.section, revision.owner);
+        let before = self.sections.remove(&key).and_then(|(_, bytes)| bytes);
+        self.section_bytes -= before.as_ref().map_or(0, Bytes::len);
+        let payload = revision
+            .payload
+            .as_ref()
+            .filter(|payload| before.is_some() || Revision::is_whole(payload));
+        let after =
+            payload.and_then(|payload| Revision::apply(payload, &before.unwrap_or_default()).ok());
+        let after = after.filter(|bytes| self.section_bytes + bytes.len() <= limits::WORLD_BYTES);
+        if self.sections.len() < MOST_ROWS {
+            self.section_bytes += after.as_ref().map_or(0, Bytes::len);
+            self.sections.insert(key, (Revision { payload: None, ..revision }, after));
+        }
+    }
+
+    pub fn ends(&self) -> u64 {
+        self.open.ends
+    }
+
+    /// The sections as they stood at the end, for a reader that missed their changes.
+    pub fn baselines(&self) -> impl Iterator<Item = Record> {
+        self.sections.values().map(|(revision, bytes)| {
+            let unknown = || Revision { is_baseline: true, cause: None, ..revision.clone() };
+            let baseline = bytes
+                .as_ref()
+                .map_or_else(unknown, |bytes| revision.as_baseline(&Patch::whole(bytes)));
+            Record { micros: self.open.ends, what: What::Revision(baseline) }
+        })
+    }
+
+    /// Everything, as records that can stand in for those that were added.
+    pub fn records(&self) -> Vec<Record> {
+        let mut records = self.marks.clone();
+        records.extend(self.steps.iter().chain([&self.open]).flat_map(Step::records));
+        records.sort_by_key(|record| record.micros);
+        records.push(Record {
+            micros: self.open.ends,
+            what: What::Mark { peer: None, mark: Mark::Thinned },
+        });
+        records.extend(self.baselines());
+        records
+    }
+}

@@ -1,0 +1,85 @@
+//! Measurements of a socket and of its links.
+
+use serde::{Deserialize, Serialize};
+
+use super::Peer;
+
+/// What an emulator is set to do to one link.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Emulated {
+    /// The mean time added to a round trip, in milliseconds.
+    pub round_trip_ms: f32,
+    /// The loss on packets that the emulating machine sends, in percent.
+    pub loss_sent_percent: f32,
+    /// The loss on packets that the emulating machine receives, in percent.
+    pub loss_received_percent: f32,
+}
+
+/// The state of one link.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LinkSample {
+    /// The smoothed round trip, in milliseconds.
+    pub round_trip_ms: f32,
+    /// How far round trips lie from that on average, in milliseconds.
+    pub jitter_ms: f32,
+    /// The share of packets sent in the last ten seconds that were lost, in percent.
+    pub loss_percent: f32,
+    /// The congestion window, in bytes.
+    pub window_bytes: u32,
+    /// Bytes waiting to be handed to the transport.
+    pub queued_bytes: u32,
+    /// What this machine's emulator adds.
+    pub emulated_here: Option<Emulated>,
+    /// What the peer's emulator adds.
+    pub emulated_there: Option<Emulated>,
+}
+
+/// UDP payload bytes on a session's sockets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SocketSample {
+    /// Bytes sent.
+    pub sent: u64,
+    /// Bytes received.
+    pub received: u64,
+}
+
+/// The packets that went one way since the socket was last read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Flow {
+    /// Their UDP payload bytes.
+    pub bytes: u32,
+    /// How many they were.
+    pub packets: u32,
+    /// Their IP and UDP headers: 28 bytes a packet on IPv4, and 48 on IPv6.
+    pub header_bytes: u32,
+    /// Bytes that the emulator dropped. Those being sent never met the socket; those received had.
+    pub dropped_bytes: u32,
+    /// Bytes that the emulator was holding when the socket was read.
+    pub held_bytes: u32,
+}
+
+impl Flow {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.packets = self.packets.saturating_add(other.packets);
+        self.header_bytes = self.header_bytes.saturating_add(other.header_bytes);
+        self.dropped_bytes = self.dropped_bytes.saturating_add(other.dropped_bytes);
+        self.held_bytes = self.held_bytes.saturating_add(other.held_bytes);
+    }
+}
+
+/// One peer's packets since the socket was last read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PeerFlow {
+    /// None stands for everyone who has not been let in: handshakes, browsers and beacons.
+    pub peer: Option<Peer>,
+    /// Out.
+    pub sent: Flow,
+    /// In.
+    pub received: Flow,
+}
