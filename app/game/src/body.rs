@@ -1,7 +1,7 @@
 //! How a party member moves. This one function runs on the owner and on the host.
 
 use partyline_net::{
-    ActorId, Pawn, Place, Step, TICKS_PER_SECOND, WorldMut,
+    ActorId, Pawn, Place, Step, TICKS_PER_SECOND, WorldMut, battle,
     coop::{
         self, dialog,
         help::{self, Climber, HelpKind, Helped, Stance},
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ai::crabs,
+    combat,
     content::{Terrain, tile_at},
     ground::Ground,
     heading::{Heading, Point, distance},
@@ -30,6 +31,8 @@ pub const VAULT_TICKS: u8 = 13;
 const VAULT_CM_PER_TICK: i32 = 16;
 const SHOVE_TICKS: u8 = 14;
 const SHOVE_REACH_CM: i32 = 70;
+/// The moment of a shove at which it lands.
+const SHOVE_LANDS: Action = Action::Shoving { ticks: 3 };
 /// Someone who was knocked down can get up after the first of these, and does after the second.
 const DOWN_TICKS: [u8; 2] = [18, 60];
 const GET_UP_TICKS: u8 = 10;
@@ -71,7 +74,7 @@ pub struct Input {
     pub jump: bool,
     /// Braces or reaches down.
     pub help: bool,
-    /// Knocks down whoever is in front.
+    /// Knocks down whoever is in front. In an action battle it is the swing.
     pub shove: bool,
 }
 
@@ -326,12 +329,21 @@ impl Pawn for Body {
             Ground::of(step),
             step,
         );
+        if (self.is_afoot() || matches!(self.action, Action::Down { .. }))
+            && combat::is_out(step, step.actor_id())
+        {
+            self.action = Action::Down { ticks: 0 };
+        }
+        if self.action == SHOVE_LANDS {
+            step.strike();
+        }
     }
 
-    /// Whom a shove hits is the host's to say.
+    /// Outside a battle, whom a shove hits is the host's to say.
     fn after_step(_: &Self, actor: ActorId, world: &mut WorldMut) {
-        let Some(&shover) =
-            world.value::<Self>(actor).filter(|body| body.action == Action::Shoving { ticks: 3 })
+        let Some(&shover) = world
+            .value::<Self>(actor)
+            .filter(|body| body.action == SHOVE_LANDS && battle::current(world).is_none())
         else {
             return;
         };

@@ -3,6 +3,7 @@
 
 use partyline_net::{
     ActorId, Bot, Choose, Controls, Random, Slot, TICKS_PER_SECOND, ToActor, World,
+    battle::{self, Battle},
     coop::{
         dialog,
         help::Stance,
@@ -18,6 +19,7 @@ use crate::{
         route,
     },
     body::{Body, Gait, Input},
+    combat::{self, Skirmish},
     commands::{Buy, EnterCode, GiveOrder, SHOP, Use},
     content::{Object, ObjectKind, content},
     ground::Ground,
@@ -33,6 +35,7 @@ pub(crate) struct Player {
     random: Random,
     pause: u32,
     page_seen: Option<u32>,
+    turn_seen: Option<(u32, u32)>,
     /// Where it likes to be, from whomever or whatever it is staying near.
     offset: Point,
     ticks_at_wall: u32,
@@ -54,6 +57,7 @@ impl Player {
             random: Random::new(seed, "bot"),
             pause: 0,
             page_seen: None,
+            turn_seen: None,
             offset: [100, 100],
             ticks_at_wall: 0,
         }
@@ -66,6 +70,27 @@ impl Player {
             self.pause = PAUSE_TICKS;
         }
         is_ready
+    }
+
+    fn fight(&mut self, world: &World, battle: &Battle, seat: Slot, controls: &mut Controls) {
+        let state = battle.state::<Skirmish>();
+        if let Some(turn) = battle.turn_for(seat) {
+            if self.turn_seen.replace((battle.number, turn.number))
+                != Some((battle.number, turn.number))
+            {
+                // It thinks for a moment, as a person would.
+                self.pause = 12 + self.random.below(24);
+            }
+            if let Some(order) =
+                battle.order::<Skirmish>(state.best_order(turn.unit)).filter(|_| self.may_act())
+            {
+                controls.submit(&order);
+            }
+        } else if let Some(pawn) =
+            world.pawn_of(seat).filter(|_| battle.mode == battle::Mode::Action)
+        {
+            controls.steer(&combat::charge(world, state, pawn));
+        }
     }
 
     /// Deals with a dialog, a question or a screen, and says whether there was one.
@@ -263,6 +288,9 @@ fn fend_off_crabs(Me { world, body, .. }: Me) -> Option<Input> {
 impl Bot for Player {
     fn play(&mut self, world: &World, seat: Slot, controls: &mut Controls) {
         self.pause = self.pause.saturating_sub(1);
+        if let Some(battle) = battle::current(world) {
+            return self.fight(world, battle, seat, controls);
+        }
         let Some((pawn, body)) =
             world.pawn_of(seat).and_then(|pawn| Some((pawn, world.value::<Body>(pawn)?)))
         else {

@@ -22,6 +22,11 @@ impl Heading {
 }
 
 impl Heading {
+    /// All sixteen.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..16).map(Self)
+    }
+
     /// The nearest direction to an offset, or none for no offset.
     pub fn of(offset: Point) -> Option<Self> {
         let alignment = |heading: &Self| {
@@ -32,12 +37,19 @@ impl Heading {
                 .map(|(&a, b)| i64::from(a) * i64::from(b))
                 .sum::<i64>()
         };
-        (0..16).map(Self).max_by_key(alignment).filter(|_| offset != [0, 0])
+        Self::all().max_by_key(alignment).filter(|_| offset != [0, 0])
     }
 
     /// The direction from one point to another.
     pub fn towards(from: Point, to: Point) -> Option<Self> {
         Self::of([to[0] - from[0], to[1] - from[1]])
+    }
+
+    /// Whether `to` lies on this side of someone who stands at `from`.
+    pub fn faces(self, from: Point, to: Point) -> bool {
+        let [x, y] = self.times(1000).map(i64::from);
+        x * (i64::from(to[0]) - i64::from(from[0])) + y * (i64::from(to[1]) - i64::from(from[1]))
+            >= 0
     }
 
     /// The other way.

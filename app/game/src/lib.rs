@@ -7,6 +7,7 @@ pub mod actors;
 mod ai;
 pub mod body;
 mod bot;
+pub mod combat;
 pub mod commands;
 pub mod content;
 pub mod ground;
@@ -35,7 +36,7 @@ pub fn declarations() -> GameBuilder {
             settings.leash_by_zone.entry(zone.name.clone()).or_default().radius_cm = Some(radius);
         }
     }
-    let parts = [state::declare, actors::declare, commands::declare];
+    let parts = [state::declare, actors::declare, commands::declare, combat::declare];
     parts
         .iter()
         .fold(game.coop(settings, rules::Rules).helping(), |game, declare| declare(game))

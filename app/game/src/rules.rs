@@ -1,7 +1,7 @@
 //! Setting the world up, its tick, and the game's part in the co-op rules.
 
 use partyline_net::{
-    ActorId, Owner, TICKS_PER_SECOND, WorldMut,
+    ActorId, Owner, TICKS_PER_SECOND, WorldMut, battle,
     coop::{self, Policy, dialog::Dialog, help::HelpSwitches, screen},
 };
 
@@ -13,7 +13,7 @@ use crate::{
     content::{ObjectKind, content, tile_at},
     ground::Ground,
     heading::{Heading, Point},
-    state::{Director, Explored, Party, Time},
+    state::{Ambush, Director, Explored, Party, Time},
     story,
 };
 
@@ -123,9 +123,15 @@ pub(crate) fn start(world: &mut WorldMut) {
 }
 
 pub(crate) fn tick(world: &mut WorldMut) {
+    if let Some(encounter) = world.get::<Ambush>().0.clone().filter(|_| coop::is_party_free(world))
+    {
+        // It is refused only while the party is busy, and is then tried again.
+        battle::start(world, &encounter).ok();
+    }
+    let is_fighting = battle::current(world).is_some();
     if world.tick().is_multiple_of(TICKS_PER_SECOND) {
         world.edit::<Time>().seconds += 1;
-        if world.get::<Time>().seconds.is_multiple_of(3) {
+        if world.get::<Time>().seconds.is_multiple_of(3) && !is_fighting {
             heal(world);
         }
     }
@@ -134,8 +140,10 @@ pub(crate) fn tick(world: &mut WorldMut) {
     }
     tend_screens(world);
     tend_help_switches(world);
-    ai::companions::tick(world);
-    if !coop::is_input_locked(world) && coop::dialog::current(world).is_none() {
+    if !is_fighting {
+        ai::companions::tick(world);
+    }
+    if !coop::is_input_locked(world) && coop::dialog::current(world).is_none() && !is_fighting {
         ai::crabs::tick(world);
         ai::villagers::tick(world);
     }

@@ -150,6 +150,11 @@ pub(crate) struct Director {
     pub plans: BTreeMap<ActorId, Plan>,
 }
 
+/// The host-only section `ambush`: the encounter that the story has called for. It stays until the
+/// battle is over, so a save made in the middle of one starts it again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Ambush(pub Option<String>);
+
 pub(crate) fn declare(game: GameBuilder) -> GameBuilder {
     let members = content().story.members.iter().map(|member| Member {
         health: member.health,
@@ -170,5 +175,6 @@ pub(crate) fn declare(game: GameBuilder) -> GameBuilder {
         .section(Section::shared("map", Explored::default()))
         .section(Section::shared("time", Time::default()))
         .section(Section::per_player("journal", Journal::default()))
+        .section(Section::host_only("ambush", Ambush::default()))
         .section(Section::host_only("director", Director::default()))
 }

@@ -11,7 +11,7 @@ use partyline_net::{
 use crate::{
     actors::{Opened, actor_of},
     content::{Effects, ObjectKind, Scene, content},
-    state::{Director, Party, Quests, Story, Time},
+    state::{Ambush, Director, Party, Quests, Story, Time},
 };
 
 pub(crate) fn has_flag(world: &World, flag: &str) -> bool {
@@ -60,6 +60,9 @@ pub(crate) fn apply(world: &mut WorldMut, effects: &Effects) {
         party.gold = party.gold.saturating_add(effects.gold);
         party.items.extend(effects.item.clone());
         notice::tell(world, None, format!("The party gets {gain}."));
+    }
+    if effects.battle.is_some() {
+        world.edit::<Ambush>().0.clone_from(&effects.battle);
     }
     if effects.tells_code {
         world.edit::<Story>().code = Some(world.get::<Director>().code);

@@ -2,6 +2,7 @@
 
 use partyline_net::{
     ActorCommand, ActorRef, CharacterId, Command, Owner, Refusal, Sender, Text, World, WorldMut,
+    battle,
     coop::{self, dialog::Decider, party, travel},
 };
 use serde::{Deserialize, Serialize};
@@ -146,5 +147,19 @@ impl Command for TestPrompt {
 
     fn apply(self, world: &mut WorldMut, sender: Sender) {
         story::open_page(world, sender.slot, "test", Some(self.0));
+    }
+}
+
+/// Starts the encounter with this name where the party stands. For testing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StartBattle(pub Text);
+
+impl Command for StartBattle {
+    fn validate(&self, world: &World, _: Sender) -> Result<(), Refusal> {
+        battle::may_start(world, &self.0)
+    }
+
+    fn apply(self, world: &mut WorldMut, _: Sender) {
+        battle::start(world, &self.0).ok();
     }
 }

@@ -1,14 +1,17 @@
-//! The game's zones and story, which are data in `assets/` and embedded in the program.
+//! The game's zones, story and battles, which are data in `assets/` and embedded in the program.
 
+mod battles;
 mod story;
 mod zone;
 
 use std::sync::OnceLock;
 
+pub use battles::{Battles, Encounter, Foe, Shape, Skill};
 pub use story::{Choice, Effects, Item, ItemKind, Member, Page, Scene, Step, Story};
 pub use zone::{Object, ObjectKind, TILE_CM, Talk, Terrain, Tile, Zone, centre_of, tile_at};
 
 const STORY: &str = include_str!("../../../../assets/lantern-harbour/story.toml");
+const BATTLES: &str = include_str!("../../../../assets/lantern-harbour/battles.toml");
 const ZONES: [&str; 2] = [
     include_str!("../../../../assets/lantern-harbour/harbour.toml"),
     include_str!("../../../../assets/lantern-harbour/tide-caves.toml"),
@@ -30,6 +33,8 @@ pub enum ContentError {
 pub struct Content {
     /// The party, the items and the words.
     pub story: Story,
+    /// The foes and the encounters.
+    pub battles: Battles,
     /// The places.
     pub zones: Vec<Zone>,
 }
@@ -46,7 +51,8 @@ impl Content {
             .zip(zones)
             .map(|(number, text)| Zone::parse(number, text))
             .collect::<Result<_, _>>()?;
-        let content = Self { story: toml::from_str(story)?, zones };
+        let content =
+            Self { story: toml::from_str(story)?, battles: toml::from_str(BATTLES)?, zones };
         content.check_references().map_err(ContentError::Invalid)?;
         Ok(content)
     }
@@ -89,7 +95,14 @@ impl Content {
             .map(|o| &o.effects)
             .chain(pages.values().map(|p| &p.effects))
             .chain(options().map(|o| &o.effects));
-        for effects in effects {
+        let mut foes = self.battles.encounters.iter().flat_map(|encounter| &encounter.foes);
+        foes.try_for_each(|foe| need(self.battles.foes.contains_key(foe), "foe", foe))?;
+        for effects in
+            effects.chain(self.battles.encounters.iter().map(|encounter| &encounter.reward))
+        {
+            effects.battle.iter().try_for_each(|name| {
+                need(self.battles.encounter(name).is_some(), "encounter", name)
+            })?;
             effects
                 .item
                 .iter()

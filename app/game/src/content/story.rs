@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 use partyline_net::coop::dialog::Decider;
 use serde::Deserialize;
 
+use super::Skill;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Story {
@@ -27,6 +29,9 @@ pub struct Member {
     pub name: String,
     pub role: String,
     pub health: u16,
+    pub power: u16,
+    pub speed: u8,
+    pub skill: Skill,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -45,7 +50,7 @@ pub struct Item {
     pub name: String,
     pub text: String,
     pub price: Option<u32>,
-    pub skill: Option<String>,
+    pub skill: Option<Skill>,
     #[serde(default)]
     pub stealth_percent: u8,
     #[serde(default)]
@@ -105,6 +110,8 @@ pub struct Effects {
     pub gold: u32,
     pub opens_gate: bool,
     pub tells_code: bool,
+    /// The encounter that starts once the party is free.
+    pub battle: Option<String>,
     pub scene: Option<String>,
     /// Another scene in its place, by the flag that selects it.
     pub scene_if: BTreeMap<String, String>,

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
 
 mod actors;
+mod battles;
 mod dialogs;
 mod helping;
 mod movement;
