@@ -26,6 +26,15 @@ pub enum Command {
     Ping(Ping),
     /// Have bots play on a virtual clock, and check that nothing is lost
     Sim(Sim),
+    /// Open a capture in the inspector
+    Open {
+        /// The capture
+        capture: PathBuf,
+    },
+    /// Say where a capture's bytes went, and check it against a budget
+    Report(Report),
+    /// Write a capture out for another tool
+    Export(Export),
 }
 
 #[derive(Subcommand)]
@@ -92,6 +101,9 @@ pub struct Run {
     /// Run the console commands in this file
     #[arg(long, value_name = "FILE")]
     pub script: Option<PathBuf>,
+    /// Write the capture here [default: in the `captures` folder]
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Impair the link: off, wifi, average, lossy, mobile, bad, or values such as rtt=150,loss=5
     #[arg(long, value_name = "SPEC")]
     pub emulate: Option<Emulation>,
@@ -177,9 +189,46 @@ pub struct Sim {
     /// Add cuts, crashes, leaves and rejoins chosen by the seed
     #[arg(long)]
     pub faults: bool,
+    /// Write the host's capture here
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The capture
+    pub capture: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Compare it with this earlier capture
+    #[arg(long, value_name = "CAPTURE")]
+    pub against: Option<PathBuf>,
+    /// Exit with status 1 if a limit in this TOML file is passed
+    #[arg(long, value_name = "FILE")]
+    pub budget: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    Csv,
+    Jsonl,
+    Perfetto,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The capture
+    pub capture: PathBuf,
+    /// A table, one JSON object a line, or Perfetto's JSON trace format
+    #[arg(long, ignore_case = true)]
+    pub format: ExportFormat,
+    /// Write to this file [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 fn parse_minutes(text: &str) -> Result<Duration, &'static str> {

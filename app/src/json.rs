@@ -2,7 +2,7 @@
 
 use partyline_lobby::Output;
 use partyline_net::{
-    CharacterId, Event, Listing, Manifest, Scope, Session, SessionError, Snapshot,
+    CharacterId, Event, Listing, Manifest, Scope, Session, SessionError, Snapshot, battle::Kind,
 };
 use serde_json::{Map, Value, json};
 
@@ -36,6 +36,7 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
             "name": player.name.as_str(),
             "member": snapshot.manifest.as_ref().and_then(|manifest| member(manifest, player.character)),
             "present": player.is_present(),
+            "spectating": player.spectating,
             "position": snapshot.world.as_ref().and_then(|world| world.position(world.pawn_of(player.slot)?)),
             "ping_ms": snapshot.ping_ms(player.slot),
         })
@@ -57,6 +58,12 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
         "map": snapshot.lobby.as_ref().map(|lobby| lobby.map.as_str()),
         "playing": snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing),
         "saving": snapshot.saving,
+        "battle": snapshot.battle.as_ref().map(|view| json!({
+            "encounter": view.battle.encounter.as_str(),
+            "mode": view.battle.mode,
+            "events": view.battle.events,
+            "hash": format!("{:016x}", view.battle.hash()),
+        })),
         "text": text,
     })
 }
@@ -97,6 +104,12 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
             Event::Notice(_) | Event::RolledBack => {
                 ("notice", json!({ "text": output.describe() }))
             }
+            Event::BattleShown { battle, events } => {
+                ("battle_shown", json!({ "battle": battle, "events": events }))
+            }
+            Event::Battle(event) if event.kind == Kind::Ended => {
+                ("battle_ended", json!({ "battle": event.battle, "outcome": event.label.as_str() }))
+            }
             Event::Saved => ("saved", json!({})),
             _ => return,
         },
@@ -126,6 +139,7 @@ pub fn listing(listing: &Listing) -> Value {
         "reason": listing.cannot_play.as_ref().map(SessionError::code),
         "address": listing.address.to_string(),
         "password": listing.has_password,
+        "in_battle": listing.in_battle,
         "roster": listing.roster.iter().map(|name| name.as_str()).collect::<Vec<_>>(),
         "running_s": listing.running.as_secs(),
         "score": listing.score_line.as_str(),

@@ -1,6 +1,7 @@
 //! Partyline: a co-op lobby and a network inspector, with its sample game.
 
 mod arguments;
+mod captures;
 mod console;
 mod headless;
 mod json;
@@ -18,7 +19,7 @@ use tracing_subscriber::EnvFilter;
 
 /// Why the program stops early, which decides its exit status.
 enum Failure {
-    /// A session failed, or a simulation broke an invariant. What went wrong has been printed.
+    /// A session failed, a budget was exceeded, or a simulation broke an invariant. What went wrong has been printed.
     Reported,
     /// The same, and it has not been.
     Failed(String),
@@ -46,8 +47,13 @@ fn main() -> ExitCode {
         Some(Command::Find(find)) => probe::find(&find, &player),
         Some(Command::Ping(ping)) => probe::ping(&ping, &player),
         Some(Command::Sim(sim)) => simulate::run(&sim),
-        None => start::run(None, &player),
-        Some(Command::Play(role)) => start::run(Some(role), &player),
+        Some(Command::Report(report)) => captures::report::run(&report),
+        Some(Command::Export(export)) => captures::export::run(&export),
+        Some(Command::Open { capture }) => {
+            captures::check(&capture).and_then(|()| start::run(None, Some(&capture), &player))
+        }
+        None => start::run(None, None, &player),
+        Some(Command::Play(role)) => start::run(Some(role), None, &player),
     };
     let (status, message) = match result {
         Ok(()) => (0, None),

@@ -106,8 +106,14 @@ impl Outcome {
             }
             woken.recv_timeout(Duration::from_millis(10)).ok();
         }
+        // The summary and the capture both count the socket's last packets.
+        controller.session().close();
+        let recording = controller.session().stop_recording();
         if self.printing == Printing::Json {
             json::print_summary(&self.lifetime, controller.session());
+        }
+        if let Some(error) = recording.err().filter(|_| controller.was_asked_to_record()) {
+            return Err(Failure::Failed(format!("the capture is cut short: {error}")));
         }
         // A host that ends its session is no failure of its guests'.
         let has_failed = self

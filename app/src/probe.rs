@@ -57,7 +57,11 @@ fn failure(error: SessionError, as_json: bool) -> Failure {
 
 fn describe(listing: &Listing) -> String {
     let Listing { label, game_name, map, roster, max_players, address, .. } = listing;
-    let open = if listing.has_password { "Needs a password." } else { "Open." };
+    let open = match (listing.has_password, listing.in_battle) {
+        (true, _) => "Needs a password.",
+        (false, true) => "In a battle, which a newcomer watches.",
+        (false, false) => "Open.",
+    };
     let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
     format!(
         "{label}: {game_name}, {map}, {}/{max_players}, {}, {address}. {status}",

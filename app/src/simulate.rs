@@ -1,7 +1,10 @@
 //! `sim`: the sample game in a [`Scenario`].
 
 use partyline_game::state::Story;
-use partyline_net::sim::{CommandCounts, Scenario};
+use partyline_net::{
+    capture::{DEFAULT_CAP_BYTES, Writer},
+    sim::{CommandCounts, Scenario},
+};
 use serde_json::json;
 
 use crate::{Failure, arguments::Sim, json::rounded, print};
@@ -10,7 +13,17 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
     let mut scenario = Scenario::new(sim.seed);
     (scenario.players, scenario.length, scenario.emulation, scenario.faults) =
         (sim.players, sim.minutes, sim.emulate, sim.faults);
-    let report = scenario.run(partyline_game::declarations()).map_err(Failure::usage)?;
+    let create = |path: &std::path::PathBuf| Writer::create(path, DEFAULT_CAP_BYTES);
+    let mut writer = sim.record.as_ref().map(create).transpose().map_err(Failure::usage)?;
+    let mut recording = Ok(());
+    let report = scenario.run_traced(partyline_game::declarations(), |batch| {
+        if let (Some(writer), Ok(())) = (&mut writer, &recording) {
+            recording = writer.write(batch);
+        }
+    });
+    let report = report.map_err(Failure::usage)?;
+    let recording = recording.and_then(|()| writer.map_or(Ok(()), Writer::finish));
+    let battles = &report.battles;
     let CommandCounts { submitted, applied, rejected, unknown, lost, duplicated, .. } =
         report.commands;
     let [p50, p99] = [50.0, 99.0].map(|percent| {
@@ -32,8 +45,9 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             "commands": { "submitted": submitted, "applied": applied, "rejected": rejected, "unknown": unknown, "lost": lost, "duplicated": duplicated },
             "command_ms": { "p50": p50, "p99": p99 },
             "corrections": { "count": corrections, "max_cm": largest_cm },
-            // The sample game has no battles.
-            "battles": 0,
+            "battles": battles.finished,
+        "battle_events_played": battles.events_played,
+        "claims": { "accepted": battles.claims_accepted, "refused": battles.claims_refused },
             "story_completed": story_completed,
             "reconnects": report.reconnects,
             "host_udp_bytes": report.host_udp_bytes,
@@ -50,8 +64,15 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             "Corrections: {corrections}, the largest {largest_cm:.0} cm. Reconnects: {}",
             report.reconnects
         ));
+        print(format!(
+            "Battles: {}, with {} hit claims accepted and {} refused",
+            battles.finished, battles.claims_accepted, battles.claims_refused
+        ));
+
         print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
         breaches.iter().for_each(print);
     }
+    recording.map_err(|error| Failure::Failed(format!("the capture is cut short: {error}")))?;
+
     if breaches.is_empty() { Ok(()) } else { Err(Failure::Reported) }
 }

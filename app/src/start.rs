@@ -2,6 +2,7 @@
 
 use std::{
     cell::RefCell,
+    path::Path,
     rc::Rc,
     sync::{
         Arc,
@@ -140,7 +141,7 @@ fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileErr
     writer().map_or_else(|| Profile::open(&home, player.profile.as_deref()), Ok)
 }
 
-pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
+pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Result<(), Failure> {
     let no_options = Run::default();
     let run = match &role {
         None => &no_options,
@@ -164,10 +165,16 @@ pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
     let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
     let mut settings = profile.settings();
     settings.name = player.name.clone().unwrap_or(settings.name);
+    settings.logs_tls_keys = std::env::var_os("SSLKEYLOGFILE").is_some_and(|path| !path.is_empty());
+    let logs_tls_keys = settings.logs_tls_keys;
 
     let mut controller =
         Controller::new(Session::with_provider(&game, settings, lan), profile, console);
     controller.set_password(run.password.clone());
+    run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
+    if logs_tls_keys {
+        controller.notify("SSLKEYLOGFILE is set, so whoever has that file can read this traffic.");
+    }
     fallback_notice(player).inspect(|notice| controller.notify(notice));
     run.emulate
         .map(Action::Emulate)
@@ -193,8 +200,12 @@ pub fn run(role: Option<Role>, player: &Player) -> Result<(), Failure> {
         if matches!(role, Some(Role::Demo(_))) {
             window.open_inspector_first();
         }
+        capture.inspect(|capture| window.open_capture(capture));
         window.run().map_err(|error| {
-            let advice = "Without a display, add --headless to host, join or observe.";
+            let advice = match capture {
+                Some(_) => "Without a display, use `report` or `export`.",
+                None => "Without a display, add --headless to host, join or observe.",
+            };
             Failure::Failed(format!("the window could not be opened: {error}. {advice}"))
         })?;
         controller = window.into_controller();

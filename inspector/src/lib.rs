@@ -1,7 +1,18 @@
-//! A live network inspector for any game built on `partyline-net`.
+//! A network inspector for any game built on `partyline-net`, live or from a capture.
 //!
-//! The [`model`] turns a session's trace into series and totals, and needs no window. The `view`
-//! draws them with egui, and has the theme that the rest of Partyline shares.
+//! The [`model`] answers questions about a session's trace, and needs no window. The `view` draws
+//! it with egui, and has the theme that the rest of Partyline shares. To put it in a game's own
+//! window, see `view::Embedded`.
+//!
+//! ```no_run
+//! use partyline_inspector::model::Model;
+//!
+//! let model = Model::open("session.plcap".as_ref(), |_| true)?;
+//! for row in model.whole_table().rows {
+//!     println!("{}: {} bytes", row.name, row.sums.wire);
+//! }
+//! # Ok::<(), partyline_net::capture::CaptureError>(())
+//! ```
 
 pub mod model;
 #[cfg(feature = "view")]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use partyline_net::{
     CharacterId, Emulation, Event, HostOptions, JoinOptions, SessionError, Slot, Snapshot, Target,
-    WorldOptions,
+    WorldOptions, battle::Kind,
 };
 
 use crate::{Preferences, Stats};
@@ -61,6 +61,9 @@ pub enum Action {
     ShowLobby,
     /// Lists the console's commands.
     Help,
+    /// Writes the trace so far to a capture that is kept.
+    SaveCapture,
+
     /// Prints the invite.
     Invite,
     /// A typed line that made no sense, to be refused in its turn.
@@ -124,6 +127,10 @@ impl Output {
             }
             Self::Event(Event::Chat { name, text, .. }) => format!("{name}: {text}"),
             Self::Event(Event::Notice(text)) => text.to_string(),
+            Self::Event(Event::BattleShown { events: 0, .. }) => "A battle begins.".into(),
+            Self::Event(Event::Battle(event)) if event.kind == Kind::Ended => {
+                format!("The battle is over: {}.", event.label)
+            }
             Self::Event(Event::Saved) => "Saved.".into(),
             Self::Event(_) | Self::ShowLobby => return None,
         })

@@ -1,14 +1,19 @@
 //! Carries out actions on a session, for a window or for a headless run.
 
-use std::time::Duration;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use partyline_inspector::model::Model;
 use partyline_net::{
     CommandOutcome, Event, Pretend, SaveSlot, Session, SessionError, State, WorldOptions,
+    capture::{CaptureError, DEFAULT_CAP_BYTES},
 };
 
 use crate::{
     Action, GameConsole, Output, Profile, Script,
+    captures::Captures,
     console::{self, Logs, Measurement},
     demo,
 };
@@ -16,6 +21,9 @@ use crate::{
 /// How often a script that is waiting is looked at.
 const POLL: Duration = Duration::from_millis(20);
 const MOST_TYPED_LINES: usize = 4096;
+/// Without a window only totals are read from the model.
+const HEADLESS_MODEL_BYTES: usize = 4 << 20;
+const WINDOW_MODEL_BYTES: usize = 256 << 20;
 
 fn invalid(why: impl AsRef<str>) -> SessionError {
     SessionError::Invalid(why.as_ref().into())
@@ -25,6 +33,15 @@ enum Demo {
     Off,
     Starting,
     Running(demo::Guests),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Recording {
+    Off,
+    /// Of the session that is going on.
+    Automatic,
+    /// Of the whole run, to a file that the user named.
+    Asked,
 }
 
 /// A session, its player's profile, and the console.
@@ -45,6 +62,7 @@ pub struct Controller {
     game_is_busy: bool,
     wants_to_quit: bool,
     demo: Demo,
+    recording: Recording,
     /// To try again with a password.
     pub(crate) last_join: Option<(partyline_net::Target, partyline_net::JoinOptions)>,
 }
@@ -52,7 +70,8 @@ pub struct Controller {
 impl Controller {
     /// Takes over a session that was made with the profile's [settings](Profile::settings).
     pub fn new(session: Session, profile: Profile, console: impl GameConsole + 'static) -> Self {
-        let (model, script, typed, after_leaving, measurements, logs) = Default::default();
+        let model = Model::with_capacity(HEADLESS_MODEL_BYTES);
+        let (script, typed, after_leaving, measurements, logs) = Default::default();
         let (password, outputs, game_is_busy, wants_to_quit) = Default::default();
         let console = Box::new(console);
         Self {
@@ -70,6 +89,7 @@ impl Controller {
             game_is_busy,
             wants_to_quit,
             demo: Demo::Off,
+            recording: Recording::Off,
             last_join: None,
         }
     }
@@ -87,6 +107,57 @@ impl Controller {
     /// What the inspector knows.
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// Makes room for the detail that the inspector shows. The trace is read again from its start.
+    pub(crate) fn keep_detail(&mut self) {
+        self.model = Model::with_capacity(WINDOW_MODEL_BYTES);
+    }
+
+    fn capture_cap_bytes(&self) -> Option<u64> {
+        Some(u64::from(self.profile.preferences().capture_mb) * 1_000_000).filter(|cap| *cap > 0)
+    }
+
+    /// Records to this file from now on, in place of Partyline's own folder.
+    pub fn record_to(&mut self, capture: &Path) -> Result<(), CaptureError> {
+        self.session.record(capture, self.capture_cap_bytes().unwrap_or(DEFAULT_CAP_BYTES))?;
+        self.recording = Recording::Asked;
+        self.remember_capture(capture);
+        Ok(())
+    }
+
+    /// Whether [`record_to`](Self::record_to) named a file.
+    pub fn was_asked_to_record(&self) -> bool {
+        self.recording == Recording::Asked
+    }
+
+    fn record_automatically(&mut self, state: State) {
+        match (self.recording, state, self.capture_cap_bytes()) {
+            (Recording::Off, State::Hosting | State::Connected, Some(cap)) => {
+                self.recording = Recording::Automatic;
+                let path = Captures::of(&self.profile).next_automatic();
+                if let Err(error) = self.session.record(&path, cap) {
+                    self.notify(&format!("This session is not recorded. {error}."));
+                }
+            }
+            (Recording::Automatic, State::Idle, _) => {
+                self.recording = Recording::Off;
+                // A failure was told when it happened.
+                self.session.stop_recording().ok();
+            }
+            _ => {}
+        }
+    }
+
+    /// The captures to offer for opening, newest first.
+    pub fn recent_captures(&self) -> Vec<PathBuf> {
+        Captures::of(&self.profile).recent()
+    }
+
+    pub(crate) fn remember_capture(&self, capture: &Path) {
+        if let Err(error) = Captures::of(&self.profile).remember(capture) {
+            tracing::warn!("{error}");
+        }
     }
 
     /// The save of the game that the player starts from the window.
@@ -196,6 +267,9 @@ impl Controller {
                 }
                 _ => {}
             }
+            if let Event::State(state) = event {
+                self.record_automatically(state);
+            }
             self.outputs.push(Output::Event(event));
         }
         self.model.follow(&self.session, |manifest, record| {
@@ -280,6 +354,11 @@ impl Controller {
             Action::Emulate(emulation) => session.emulate(emulation)?,
             Action::EmulateOnHost(emulation) => session.emulate_on_host(emulation)?,
             Action::Save => session.save()?,
+            Action::SaveCapture => {
+                let saved = Captures::of(&self.profile).save(session);
+                let path = saved.map_err(|error| invalid(error.to_string()))?;
+                self.notify(&format!("The capture is in {}.", path.display()));
+            }
             Action::PretendMultiplayer(on) => session
                 .pretend(Pretend { multiplayer: on.then_some(true), ..session.snapshot().pretend }),
             Action::PretendGuest(on) => session

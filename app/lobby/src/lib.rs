@@ -24,6 +24,7 @@
 //! ```
 
 mod action;
+mod captures;
 mod console;
 mod controller;
 mod demo;
@@ -37,5 +38,5 @@ pub use console::{CommandHelp, GameConsole, Script, Stats, parse_seconds};
 pub use controller::Controller;
 pub use preferences::Preferences;
 pub use profile::{Profile, home};
-pub use text_file::FileError;
+pub use text_file::{FileError, read_text};
 pub use window::{PlayView, Window};

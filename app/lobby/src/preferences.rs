@@ -29,6 +29,8 @@ pub struct Preferences {
     pub autosave_seconds: u32,
     /// A section larger than this is named in the log.
     pub large_section_kb: u32,
+    /// The most that a session's capture takes on disk. With 0, none is written unless asked for.
+    pub capture_mb: u32,
     /// Keys that this version does not know are kept for one that does.
     #[serde(flatten)]
     unknown: toml::Table,
@@ -45,6 +47,7 @@ impl Default for Preferences {
             reconnect_seconds: 120,
             autosave_seconds: 60,
             large_section_kb: 256,
+            capture_mb: 256,
             unknown: toml::Table::new(),
         }
     }
@@ -62,12 +65,13 @@ impl Preferences {
         let loaded: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
             FileError::new(path, error.span().map(|span| line_at(span.start)), error.message())
         })?;
-        let ranges: [(&str, u32, RangeInclusive<u32>); 5] = [
+        let ranges: [(&str, u32, RangeInclusive<u32>); 6] = [
             ("scale_percent", loaded.scale_percent, 50..=300),
             ("timeout_seconds", loaded.timeout_seconds, 1..=3600),
             ("reconnect_seconds", loaded.reconnect_seconds, 1..=86_400),
             ("autosave_seconds", loaded.autosave_seconds, 1..=86_400),
             ("large_section_kb", loaded.large_section_kb, 1..=16_384),
+            ("capture_mb", loaded.capture_mb, 0..=1_000_000),
         ];
         if let Some((key, value, range)) =
             ranges.into_iter().find(|(_, value, range)| !range.contains(value))

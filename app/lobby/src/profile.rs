@@ -139,6 +139,10 @@ impl Profile {
         &self.folder
     }
 
+    pub(crate) fn home(&self) -> &Path {
+        self.folder.ancestors().nth(2).unwrap_or(&self.folder)
+    }
+
     /// The settings that last.
     pub fn preferences(&self) -> &Preferences {
         &self.preferences

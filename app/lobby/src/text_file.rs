@@ -21,9 +21,15 @@ pub struct FileError {
 }
 
 impl FileError {
-    pub(crate) fn new(path: &Path, line: Option<usize>, cause: impl ToString) -> Self {
+    /// A fault in this file, on a line counted from 1 if it has one.
+    pub fn new(path: &Path, line: Option<usize>, cause: impl ToString) -> Self {
         Self { path: path.into(), line, cause: cause.to_string().into() }
     }
+}
+
+/// A text file of up to 4 MiB with plain line ends, whichever encoding it was saved in.
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    read(path)?.ok_or_else(|| FileError::new(path, None, "there is no such file"))
 }
 
 /// The text with plain line ends, or none if there is no such file.

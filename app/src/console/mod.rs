@@ -1,24 +1,28 @@
 //! The sample game's console commands.
 
+mod status;
+
 use std::time::Duration;
 
 use partyline_game::{
     actors::reference_to,
     body::{Body, Gait, Input},
+    combat::{Deed, Plan, Skirmish},
     commands::{
-        Buy, EnterCode, Equip, GiveOrder, SwitchLeader, TestPrompt, Travel, Use, Worn, usable_near,
+        Buy, EnterCode, Equip, GiveOrder, StartBattle, SwitchLeader, TestPrompt, Travel, Use, Worn,
+        usable_near,
     },
     content::{ItemKind, content},
     heading::Heading,
-    state::{Order, Party, Quests},
+    state::Order,
 };
 use partyline_lobby::{CommandHelp, GameConsole, parse_seconds};
 use partyline_net::{
     CharacterId, Command, Session, Snapshot, Submitted, Text, ToActor, World,
+    battle::{self, UnitId},
     coop::{
-        self,
         dialog::{self, Answer, Decider},
-        leash, scene, screen, travel,
+        scene, screen, travel,
     },
 };
 
@@ -37,6 +41,8 @@ const COMMANDS: &[CommandHelp] = &[
     ("choose N", "Pick an option, from 1. To a travel question, 1 is yes and 2 is no"),
     ("scene", "As host, play a test scene"),
     ("travel ZONE", "Travel there; as a guest, ask the host"),
+    ("battle ENCOUNTER", "Start that encounter where the party stands"),
+    ("turn [strike|skill|guard] [UNIT]", "Answer your turn; with nothing more, as the AI would"),
 ];
 
 enum Parsed {
@@ -53,6 +59,8 @@ enum Parsed {
     Choose(u8),
     Scene,
     Travel(Text),
+    Battle(Text),
+    Turn(Option<Deed>),
 }
 
 fn pick<T: Copy>(word: &str, options: &[(&str, T)]) -> Option<T> {
@@ -156,8 +164,44 @@ fn parse(name: &str, arguments: &str) -> Result<Parsed, String> {
         ),
         ("scene", []) => Parsed::Scene,
         ("travel", [_, ..]) => Parsed::Travel(arguments.trim_matches('"').into()),
+        ("battle", [name]) if content().battles.encounter(name).is_some() => {
+            Parsed::Battle((*name).into())
+        }
+        ("battle", _) => {
+            let names: Vec<_> = content()
+                .battles
+                .encounters
+                .iter()
+                .map(|encounter| encounter.name.as_str())
+                .collect();
+            return Err(format!("The encounters are: {}.", names.join(", ")));
+        }
+        ("turn", []) => Parsed::Turn(None),
+        ("turn", ["guard"]) => Parsed::Turn(Some(Deed::Guard)),
+        ("turn", [deed @ ("strike" | "skill"), unit]) => {
+            let unit =
+                UnitId(unit.parse().map_err(|_| "A unit is its number, as `status` lists it.")?);
+            Parsed::Turn(Some(if *deed == "strike" {
+                Deed::Strike(unit)
+            } else {
+                Deed::Skill(unit)
+            }))
+        }
         _ => return Err(usage()),
     })
+}
+
+/// The order for the turn that is on: this deed from the best place for it, or else the AI's choice.
+fn order_for(world: &World, deed: Option<Deed>) -> Option<battle::Order<Skirmish>> {
+    let battle = battle::current(world)?;
+    let (state, unit) = (battle.state::<Skirmish>(), battle.turn?.unit);
+    let to = if let Some(Deed::Strike(target) | Deed::Skill(target)) = deed {
+        state.approach(unit, target)
+    } else {
+        None
+    };
+    let to = to.or(state.fighter(unit).map(|fighter| fighter.at))?;
+    battle.order(deed.map_or_else(|| state.best_order(unit), |deed| Plan { to, deed }))
 }
 
 /// A refusal by the host comes as a notice, on the host too. Only one by this machine is an error.
@@ -254,6 +298,10 @@ impl GameConsole for SampleConsole {
                 .change_world(|world| scene::play(world, "dark_lamp", 8))
                 .map_err(|error| error.to_string()),
             Parsed::Travel(zone) => submit(session, Travel(zone)),
+            Parsed::Battle(name) => submit(session, StartBattle(name)),
+            Parsed::Turn(deed) => {
+                submit(session, order_for(world, deed).ok_or("No turn battle is on.")?)
+            }
         }
     }
 
@@ -265,71 +313,6 @@ impl GameConsole for SampleConsole {
     }
 
     fn status(&self, snapshot: &Snapshot) -> Vec<String> {
-        let Some(world) = &snapshot.world else { return Vec::new() };
-        let party = world.get::<Party>();
-        let leader =
-            world.game().manifest().character(party.leader).map_or("nobody", |leader| &leader.name);
-        let step = world.get::<Quests>().current().map_or("done", |step| &step.text);
-        let mut lines = vec![
-            format!("Party: led by {leader}, {} gold. Quest: {step}.", party.gold),
-            dialog_line(world),
-            leash_line(world),
-        ];
-        lines.extend(
-            scene::current(world).map(|scene| {
-                format!("Scene: {}, {} s left.", scene.name, scene.ends.seconds_left())
-            }),
-        );
-        lines.extend(travel::current(world).map(travel_line));
-        lines.extend(
-            snapshot
-                .slot
-                .and_then(|slot| screen::current(world, slot))
-                .map(|screen| format!("Screen: {}.", screen.name)),
-        );
-        lines
+        status::lines(snapshot)
     }
-}
-
-fn dialog_line(world: &World) -> String {
-    let Some(open) = dialog::current(world) else { return "Dialog: none.".into() };
-    let speaker = world.player(open.speaker).map_or("nobody", |player| &player.name);
-    let options: String =
-        (1..).zip(&open.page.options).map(|(number, text)| format!(" [{number}] {text}")).collect();
-    let decider = format!("{:?}", open.decider).to_lowercase();
-    format!(
-        "Dialog: speaker {speaker}, decider {decider}, {} votes. {}: {}{options}",
-        open.votes.len(),
-        open.page.voice,
-        open.page.text
-    )
-}
-
-fn leash_line(world: &World) -> String {
-    let Some((leash, radius)) =
-        coop::leash::current(world).and_then(|leash| Some((leash, leash.radius_cm?)))
-    else {
-        return "Leash: off.".into();
-    };
-    let warned = world.players().iter().filter_map(|player| {
-        Some(format!(
-            " {} is brought back in {} s.",
-            player.name,
-            leash::warning(world, player.slot)?
-        ))
-    });
-    format!(
-        "Leash: {radius:.0} cm from the {}.{}",
-        format!("{:?}", leash.anchor).to_lowercase(),
-        warned.collect::<String>()
-    )
-}
-
-fn travel_line(journey: &travel::Journey) -> String {
-    let leg = match journey.leg {
-        travel::Leg::Asking(_) => "asking the host",
-        travel::Leg::Leaving => "counting down",
-        travel::Leg::Loading(_) => "loading",
-    };
-    format!("Travel: to {}, {leg}, {} s left.", journey.zone, journey.ends.seconds_left())
 }

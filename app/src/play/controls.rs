@@ -69,8 +69,13 @@ impl Controls {
         let pressed = |wanted: Key| {
             keys.events.iter().any(|event| matches!(event, egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted))
         };
-        for (until, key) in self.taps.iter_mut().zip([Key::Space, Key::Q]) {
-            *until = if pressed(key) { now.seconds + TAP_SECONDS } else { *until };
+        let is_fighting = now.snapshot.battle.is_some();
+        let swings =
+            is_fighting && (pressed(Key::F) || keys.key_down(Key::F) || keys.key_down(Key::Q));
+        for (until, is_pressed) in
+            self.taps.iter_mut().zip([pressed(Key::Space), pressed(Key::Q) || swings])
+        {
+            *until = if is_pressed { now.seconds + TAP_SECONDS } else { *until };
         }
         let [jump, shove] = self.taps.map(|until| now.seconds < until);
         let input = Input { heading, gait, jump, shove, help: keys.key_down(Key::E) };
@@ -78,7 +83,9 @@ impl Controls {
             now.session.set_bot(false).ok();
         }
         self.hold(now.session, input);
-        send_commands(now, body, pressed);
+        if !is_fighting {
+            send_commands(now, body, pressed);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! People and crabs. A pose follows from replicated state alone, so a late joiner sees the same.
+//! People. A pose follows from replicated state alone, so a late joiner sees the same.
 
 use egui::{Color32, Painter, Rect};
 use partyline_game::{
@@ -9,9 +9,12 @@ use partyline_game::{
 };
 use partyline_net::{Actor, CharacterId, coop::help::Stance};
 
-use super::pen::{DARK_WOOD, FLAME, IRON, Pen, rgb, shade};
+use super::{
+    foes::{self, Manner},
+    pen::{DARK_WOOD, FLAME, IRON, Pen, rgb, shade},
+};
 
-const INK: Color32 = rgb(0x20222b);
+pub const INK: Color32 = rgb(0x20222b);
 
 /// A coat, skin and hair.
 type Colours = [Color32; 3];
@@ -153,7 +156,7 @@ fn person(pen: Pen, [coat, skin, hair]: Colours, pose: Pose, hat: Hat, held: Hel
     }
 }
 
-pub fn member(pen: Pen, character: CharacterId, actor: &Actor, body: &Body, seconds: f32) {
+pub fn member(pen: Pen, character: CharacterId, actor: Option<&Actor>, body: &Body, seconds: f32) {
     let colours @ [coat, skin, hair] = colours_of(character);
     if let Action::Down { .. } = body.action {
         pen.limb([-20.0, 14.0], [-52.0, 10.0], 22.0, IRON);
@@ -162,9 +165,11 @@ pub fn member(pen: Pen, character: CharacterId, actor: &Actor, body: &Body, seco
         pen.disc([40.0, 24.0], 16.0, skin);
         return stars(pen.moved([42.0, 58.0]), seconds);
     }
-    let (hat, held) =
-        (actor.get().copied().unwrap_or(Hat::None), actor.get().copied().unwrap_or(Held::Nothing));
-    person(pen, colours, Pose::of(body, actor.get(), seconds), hat, held);
+    let (hat, held) = (
+        actor.and_then(Actor::get).copied().unwrap_or(Hat::None),
+        actor.and_then(Actor::get).copied().unwrap_or(Held::Nothing),
+    );
+    person(pen, colours, Pose::of(body, actor.and_then(Actor::get), seconds), hat, held);
 }
 
 pub fn standing(pen: Pen, character: CharacterId, facing: Heading, held: Held) {
@@ -178,7 +183,7 @@ pub fn portrait(painter: &Painter, rect: Rect, character: CharacterId) {
     standing(pen, character, Heading::SOUTH, Held::Nothing);
 }
 
-fn stars(pen: Pen, seconds: f32) {
+pub fn stars(pen: Pen, seconds: f32) {
     for star in 0..3u8 {
         let (sine, cosine) = (seconds * 5.0 + f32::from(star) * 2.1).sin_cos();
         pen.disc([cosine * 22.0, sine * 7.0], 4.5, FLAME);
@@ -186,31 +191,14 @@ fn stars(pen: Pen, seconds: f32) {
 }
 
 fn crab(pen: Pen, crab: &Roamer, seconds: f32) {
-    let shell = if crab.mood == Mood::Chasing { rgb(0xf0532f) } else { rgb(0xc9603f) };
-    let scuttle = if matches!(crab.mood, Mood::Roaming | Mood::Chasing) {
-        (seconds * 20.0).sin() * 5.0
-    } else {
-        0.0
+    let (is_rearing, is_out) = (crab.mood == Mood::Chasing, crab.mood == Mood::Stunned);
+    let manner = Manner {
+        facing: crab.facing,
+        is_moving: is_rearing || crab.mood == Mood::Roaming,
+        is_rearing,
+        is_out,
     };
-    let claws = if crab.mood == Mood::Chasing { 58.0 } else { 36.0 };
-    for side in [-1.0, 1.0] {
-        [0.0, 9.0, 18.0].into_iter().for_each(|leg| {
-            pen.limb(
-                [side * 24.0, 18.0],
-                [side * (52.0 - leg), side * scuttle - leg * 0.3],
-                5.0,
-                shade(shell, 0.7),
-            )
-        });
-        pen.limb([side * 24.0, 26.0], [side * 42.0, claws], 7.0, shade(shell, 0.85));
-        pen.disc([side * 44.0, claws + 5.0], 12.0, shell);
-        pen.disc([side * 11.0, 48.0], 7.0, Color32::WHITE);
-        pen.disc([side * 11.0 + crab.facing.times(3)[0] as f32, 48.0], 3.5, INK);
-    }
-    pen.oval([0.0, 24.0], [34.0, 20.0], shell);
-    if crab.mood == Mood::Stunned {
-        stars(pen.moved([0.0, 70.0]), seconds);
-    }
+    foes::crab(pen, rgb(if is_rearing { 0xf0532f } else { 0xc9603f }), manner, seconds);
 }
 
 pub fn roamer(pen: Pen, origin: &Object, roamer: &Roamer, seconds: f32, spirit_has_left: bool) {

@@ -17,10 +17,7 @@ use partyline_net::coop::{
     leash,
 };
 
-use super::{
-    Now, figures, scenery,
-    stage::{Lens, tag},
-};
+use super::{Now, camera::Lens, figures, scenery, stage::tag};
 
 pub const GLASS: Color32 = Color32::from_rgba_premultiplied(14, 18, 27, 242);
 
@@ -59,8 +56,13 @@ pub fn show(ui: &Ui, now: Now, lens: Lens) {
     let switches = now.snapshot.my_pawn().and_then(|pawn| now.world.value::<HelpSwitches>(pawn));
     let cannot_help = switches.is_some_and(|switches| !switches.gives)
         && now.my_body().is_some_and(|body| body.stance().is_some());
+    let loading = now
+        .snapshot
+        .battle_loading
+        .map(|share| format!("A battle is on. Receiving it: {:.0} %", share * 100.0));
     let warning =
         match (now.snapshot.slot.and_then(|slot| leash::warning(now.world, slot)), exposure) {
+            _ if loading.is_some() => loading.map(|text| (text, theme::ACCENT)),
             (Some(seconds), _) => {
                 Some((format!("Too far from the party: {seconds} s"), theme::DANGER))
             }
@@ -86,13 +88,27 @@ fn show_quest(painter: &Painter, now: Now, inner: Rect) {
         content().story.steps.len()
     );
     let step = quests.current().map_or("The lamp is lit. Explore as you like.", |step| &step.text);
-    let [title, step] = [(title, BODY, theme::MUTED), (step.into(), LEAD, theme::TEXT)]
-        .map(|(text, size, colour)| painter.layout_no_wrap(text, theme::font(size), colour));
+    headline(painter, inner, &title, step);
+}
+
+/// A card in the top left corner, with a small line over a large one.
+pub fn headline(painter: &Painter, inner: Rect, title: &str, line: &str) {
+    let [title, line] = [(title, BODY, theme::MUTED), (line, LEAD, theme::TEXT)]
+        .map(|(text, size, colour)| painter.layout_no_wrap(text.into(), theme::font(size), colour));
     let card =
-        Rect::from_min_size(inner.min, vec2(title.size().x.max(step.size().x) + 4.0 * GRID, 68.0));
+        Rect::from_min_size(inner.min, vec2(title.size().x.max(line.size().x) + 4.0 * GRID, 68.0));
     painter.rect_filled(card, theme::RADIUS, GLASS);
     painter.galley(card.min + vec2(2.0 * GRID, GRID), title, theme::MUTED);
-    painter.galley(card.min + vec2(2.0 * GRID, 32.0), step, theme::TEXT);
+    painter.galley(card.min + vec2(2.0 * GRID, 32.0), line, theme::TEXT);
+}
+
+pub fn paint_bar(painter: &Painter, bar: Rect, share: f32, colour: Color32) {
+    painter.rect_filled(bar, 4, theme::HOVERED);
+    painter.rect_filled(
+        bar.with_max_x(bar.left() + bar.width() * share.clamp(0.0, 1.0)),
+        4,
+        colour,
+    );
 }
 
 fn show_map(painter: &Painter, now: Now, inner: Rect) {
@@ -161,14 +177,6 @@ fn show_party(painter: &Painter, now: Now, inner: Rect) {
             .with_max_x(card.right() - GRID);
         text_in(painter, text, Align2::LEFT_TOP, &name, BODY, colour);
         let bar = text.with_min_y(text.bottom() - 10.0).with_max_y(text.bottom() - 2.0);
-        painter.rect_filled(bar, 4, theme::HOVERED);
-        painter.rect_filled(
-            bar.with_max_x(
-                bar.left()
-                    + bar.width() * (f32::from(member.health) / f32::from(full.health)).min(1.0),
-            ),
-            4,
-            theme::GOOD,
-        );
+        paint_bar(painter, bar, f32::from(member.health) / f32::from(full.health), theme::GOOD);
     }
 }

@@ -1,8 +1,11 @@
 //! The sample game on screen. Everything is drawn in code, from the world's state.
 
+mod battle;
+mod camera;
 mod controls;
 mod cover;
 mod figures;
+mod foes;
 mod hud;
 mod panels;
 mod pen;
@@ -19,6 +22,7 @@ use partyline_game::{
 use partyline_lobby::PlayView;
 use partyline_net::{
     ActorRef, CharacterId, Event, FromActor, Session, Snapshot, World,
+    battle::Mode,
     coop::{
         help::{HelpKind, Helped},
         screen,
@@ -46,6 +50,11 @@ struct Now<'a> {
 }
 
 impl Now<'_> {
+    /// Small enough to stay exact.
+    fn animation_seconds(&self) -> f32 {
+        (self.seconds % 3600.0) as f32
+    }
+
     fn my_body(&self) -> Option<&Body> {
         self.world.value(self.snapshot.my_pawn()?)
     }
@@ -53,13 +62,32 @@ impl Now<'_> {
 
 #[derive(Default)]
 pub struct SampleView {
-    camera: stage::Camera,
+    camera: camera::Camera,
+    battle: battle::BattleScreen,
+    /// The mode of the battle that was last drawn, for the hints.
+    mode: Option<Mode>,
     controls: controls::Controls,
     panels: panels::Panels,
     bubbles: Vec<Bubble>,
 }
 
 impl SampleView {
+    fn show_exploring(&mut self, ui: &mut Ui, now: Now, lens: camera::Lens) {
+        let story_is_showing = story::show(ui, now);
+        if !story_is_showing {
+            hud::show(ui, now, lens);
+        }
+        let is_free = !story_is_showing && !self.panels.show(ui, now);
+        self.controls.read(ui, now, now.has_input && is_free);
+        if now.has_input
+            && !story_is_showing
+            && !ui.ctx().text_edit_focused()
+            && ui.input(|input| input.key_pressed(egui::Key::I))
+        {
+            self.panels.party_is_open ^= now.snapshot.slot.is_some();
+        }
+    }
+
     fn add_bubble(&mut self, over: ActorRef, text: &str, is_speech: bool) {
         const MOST_BUBBLES: usize = 16;
         self.bubbles.retain(|bubble| bubble.over != over);
@@ -92,19 +120,18 @@ impl PlayView for SampleView {
             now.seconds < *bubble.shown_at.get_or_insert(now.seconds) + lasts
         });
         let lens = self.camera.follow(now, ui.input(|input| input.unstable_dt));
-        stage::paint(ui.painter(), now, lens, &self.bubbles);
-        let story_is_showing = story::show(ui, now);
-        if !story_is_showing {
-            hud::show(ui, now, lens);
-        }
-        let is_free = !story_is_showing && !self.panels.show(ui, now);
-        self.controls.read(ui, now, has_input && is_free);
-        if has_input
-            && !story_is_showing
-            && !ui.ctx().text_edit_focused()
-            && ui.input(|input| input.key_pressed(egui::Key::I))
-        {
-            self.panels.party_is_open ^= snapshot.slot.is_some();
+        let battle = snapshot.battle.as_ref();
+        stage::paint(ui.painter(), now, lens, &self.bubbles, || {
+            battle.into_iter().for_each(|view| self.battle.paint_ground(ui, now, view, lens))
+        });
+        self.mode = battle.map(|view| view.battle.mode);
+        match battle {
+            Some(view) => {
+                self.panels.party_is_open = false;
+                self.battle.show(ui, now, view, lens);
+                self.controls.read(ui, now, has_input && view.battle.mode == Mode::Action);
+            }
+            None => self.show_exploring(ui, now, lens),
         }
         if !snapshot.paused {
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(16));
@@ -114,9 +141,13 @@ impl PlayView for SampleView {
     fn hidden(&mut self, session: &Session) {
         self.controls.release(session);
         self.bubbles.clear();
+        self.battle.forget_popups();
     }
 
     fn on_event(&mut self, event: &Event) {
+        if let Event::Battle(event) = event {
+            self.battle.on_event(event);
+        }
         let Event::Game(event) = event else { return };
         if let Some(FromActor(actor, Says(text))) = event.read() {
             self.add_bubble(actor, &text, true);
@@ -129,6 +160,7 @@ impl PlayView for SampleView {
         } else if let Some(began) = event.read() {
             let (actor, word) = match began {
                 Began::Vault(actor) => (actor, "Hup!"),
+                Began::Shove(_) if self.mode.is_some() => return,
                 Began::Shove(actor) => (actor, "Hah!"),
                 Began::Fall(actor) => (actor, "Oof!"),
             };
@@ -148,7 +180,11 @@ impl PlayView for SampleView {
     }
 
     fn hints(&self) -> &[(&str, &str)] {
-        controls::HINTS
+        match self.mode {
+            None => controls::HINTS,
+            Some(Mode::Action) => battle::ACTION_HINTS,
+            Some(_) => battle::TURN_HINTS,
+        }
     }
 
     fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {

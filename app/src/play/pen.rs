@@ -50,6 +50,15 @@ impl Pen<'_> {
         ));
     }
 
+    /// An outline on the ground.
+    pub fn ring(self, [width, height]: [f32; 2], colour: Color32) {
+        self.painter.add(Shape::ellipse_stroke(
+            self.origin,
+            vec2(width, height) * self.scale,
+            (2.5, colour),
+        ));
+    }
+
     /// A line with round ends.
     pub fn limb(self, from: [f32; 2], to: [f32; 2], width: f32, colour: Color32) {
         self.painter.line_segment([self.at(from), self.at(to)], (width * self.scale, colour));

@@ -1,107 +1,24 @@
-//! The camera, and the world as it sees it, painted from back to front.
+//! The world as the camera sees it, painted from back to front.
 
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Vec2, vec2};
 use partyline_game::{
-    actors::{Busy, Held, LampPost, Lit, Opened, Origin, Roamer, actor_of, place_of},
+    actors::{Busy, Held, LampPost, Lit, Opened, Origin, Roamer, actor_of},
     body::{Action, Body, VAULT_TICKS},
+    combat::Raider,
     content::{ObjectKind, TILE_CM, Zone, centre_of, content, tile_at},
     ground::Ground,
-    heading::Point,
     state::{Story, Time},
 };
 use partyline_inspector::view::theme;
-use partyline_net::{ActorRef, Owner, Shown, Slot, coop::scene};
+use partyline_net::{Owner, Shown, battle::Mode};
 
 use super::{
-    Bubble, Now, figures,
-    pen::{FLAME, Pen},
-    props,
-    scenery::{self, lift},
+    Bubble, Now, battle,
+    camera::{Lens, position},
+    figures,
+    pen::FLAME,
+    props, scenery,
 };
-
-/// The height of the picture, in the world.
-const VIEW_CM: f32 = 1350.0;
-
-/// Maps the world to the screen.
-#[derive(Clone, Copy)]
-pub struct Lens {
-    origin: Pos2,
-    scale: f32,
-}
-
-impl Lens {
-    pub fn project(self, [x, y, z]: [f32; 3]) -> Pos2 {
-        self.origin + vec2(x, y - lift(z)) * self.scale
-    }
-
-    fn pen(self, painter: &Painter, position: [f32; 3]) -> Pen<'_> {
-        Pen { painter, origin: self.project(position), scale: self.scale }
-    }
-
-    /// The point on the screen just above the head of something.
-    pub fn above(self, now: Now, target: ActorRef) -> Option<Pos2> {
-        let shown = now
-            .snapshot
-            .shown()
-            .find(|shown| ActorRef::from(shown.id) == target)
-            .map(|shown| shown.position);
-        let position = shown
-            .or_else(|| place_of(now.world, target).map(|(at, height)| position(at, height)))?;
-        Some(self.project(position) - vec2(0.0, 135.0 * self.scale))
-    }
-}
-
-fn position([x, y]: Point, height: i32) -> [f32; 3] {
-    [x, y, height].map(|cm| cm as f32)
-}
-
-#[derive(Default)]
-pub struct Camera {
-    /// The zone, the point looked at, and the height of the view.
-    last: Option<(u8, Vec2, f32)>,
-}
-
-impl Camera {
-    pub fn follow(&mut self, now: Now, seconds_passed: f32) -> Lens {
-        let zone = content().zone(now.world.map());
-        let pawn = now
-            .snapshot
-            .my_pawn()
-            .or_else(|| now.world.pawn_of(now.snapshot.slot.unwrap_or(Slot::HOST)))
-            .or_else(|| now.world.pawn_of(Slot::HOST));
-        let followed = now.snapshot.shown().find(|shown| Some(shown.id) == pawn);
-        let scene = scene::current(now.world)
-            .and_then(|scene| content().story.scenes.get(scene.name.as_str()))
-            .filter(|scene| scene.zone == zone.name);
-        let subject = scene
-            .and_then(|scene| zone.lettered(scene.look_at))
-            .map(|object| position(object.at, object.height + 400));
-        let [x, y, z] = subject.or(followed.map(|shown| shown.position)).unwrap_or_default();
-        let view = if followed.is_some_and(|shown| shown.actor.get() == Some(&Held::Spyglass)) {
-            VIEW_CM * 1.35
-        } else {
-            VIEW_CM
-        };
-
-        let wanted = vec2(x, y - lift(z) - 60.0);
-        let (_, centre, height) = self
-            .last
-            .filter(|(number, ..)| *number == zone.number)
-            .unwrap_or((zone.number, wanted, view));
-        let blend = 1.0 - (-seconds_passed * if subject.is_some() { 3.5 } else { 8.0 }).exp();
-        let (centre, height) =
-            (centre + (wanted - centre) * blend, height + (view - height) * blend);
-        self.last = Some((zone.number, centre, height));
-        let scale = now.rect.height() / height;
-        let (half, size) = (
-            now.rect.size() / scale / 2.0,
-            vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_CM as f32,
-        );
-        // The north edge allows for what is tall there.
-        let centre = centre.max(half - vec2(0.0, 460.0)).min(size - half);
-        Lens { origin: now.rect.center() - centre * scale, scale }
-    }
-}
 
 /// Something to paint, and how far south it stands.
 type Layer<'a> = (f32, Box<dyn FnOnce() + 'a>);
@@ -111,8 +28,31 @@ fn depth([_, y, z]: [f32; 3]) -> f32 {
     if z > 80.0 { y + 70.0 } else { y }
 }
 
-pub fn paint(painter: &Painter, now: Now, lens: Lens, bubbles: &[Bubble]) {
-    let (world, seconds) = (now.world, (now.seconds % 3600.0) as f32);
+/// `paint_marks` paints what lies on the floor.
+pub fn paint(
+    painter: &Painter,
+    now: Now,
+    lens: Lens,
+    bubbles: &[Bubble],
+    paint_marks: impl FnOnce(),
+) {
+    let turns = now.snapshot.battle.as_ref().filter(|view| view.battle.mode != Mode::Action);
+    let mut layers: Vec<Layer> = Vec::new();
+    for (view, figure) in turns
+        .iter()
+        .flat_map(|&view| battle::cast(now, view).into_iter().map(move |figure| (view, figure)))
+    {
+        layers.push((
+            depth(figure.position),
+            Box::new(move || battle::paint_figure(painter, now, view, lens, figure)),
+        ));
+    }
+    if let Some(view) = turns.filter(|view| battle::is_on_board(view)) {
+        battle::paint_board(painter, now, view, lens);
+        paint_marks();
+        return paint_layers(layers);
+    }
+    let (world, seconds) = (now.world, now.animation_seconds());
     let (ground, flags) = (Ground::of(world), &world.get::<Story>().flags);
     let zone = ground.zone;
     let [first, last] = [now.rect.min, now.rect.max].map(|corner| {
@@ -120,7 +60,6 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, bubbles: &[Bubble]) {
             [corner.x - lens.origin.x, corner.y - lens.origin.y].map(|px| (px / lens.scale) as i32),
         )
     });
-    let mut layers: Vec<Layer> = Vec::new();
     let mut lights: Vec<([f32; 3], f32)> = Vec::new();
     painter.rect_filled(now.rect, 0, theme::BACKDROP);
     for tile in (first[1] - 1..=last[1] + 2)
@@ -160,7 +99,10 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, bubbles: &[Bubble]) {
         lights.extend(is_lit.then_some((at, 480.0)));
         layers.push((depth(at), Box::new(move || props::lamp_post(lens.pen(painter, at), is_lit))));
     }
-    for shown in now.snapshot.shown() {
+    // In a turn battle the party is drawn from the battle's state.
+    for shown in
+        now.snapshot.shown().filter(|shown| turns.is_none() || shown.actor.get::<Body>().is_none())
+    {
         let origin = shown.actor.get::<Origin>().and_then(|origin| content().object(origin.0));
         let is_aflame = origin.is_some_and(|origin| origin.kind == ObjectKind::Spirit)
             && !flags.contains("ember");
@@ -173,13 +115,29 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, bubbles: &[Bubble]) {
             Box::new(move || paint_actor(painter, now, lens, ground, shown)),
         ));
     }
-    layers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    layers.into_iter().for_each(|(_, paint)| paint());
-    paint_dusk(painter, now, lens, zone, &lights);
-    paint_names(painter, now, lens);
+    let fighters: Vec<_> = now
+        .snapshot
+        .battle
+        .iter()
+        .flat_map(|view| battle::cast(now, view))
+        .map(|figure| figure.position)
+        .collect();
+    // On a ledge the floor is one of the layers, so the marks go over it.
+    let is_on_a_ledge = fighters.first().is_some_and(|at| at[2] > 80.0);
+    layers.push((if is_on_a_ledge { f32::MAX } else { f32::MIN }, Box::new(paint_marks)));
+    paint_layers(layers);
+    paint_dusk(painter, now, lens, zone, &lights, &fighters);
+    if turns.is_none() {
+        paint_names(painter, now, lens);
+    }
     bubbles.iter().for_each(|bubble| {
         _ = lens.above(now, bubble.over).map(|at| paint_bubble(painter, now.rect, at, bubble))
     });
+}
+
+fn paint_layers(mut layers: Vec<Layer>) {
+    layers.sort_by(|a, b| a.0.total_cmp(&b.0));
+    layers.into_iter().for_each(|(_, paint)| paint());
 }
 
 fn paint_actor(
@@ -187,9 +145,9 @@ fn paint_actor(
     now: Now,
     lens: Lens,
     ground: Ground,
-    Shown { actor, position: [x, y, z], .. }: Shown,
+    shown @ Shown { actor, position: [x, y, z], .. }: Shown,
 ) {
-    let seconds = (now.seconds % 3600.0) as f32;
+    let seconds = now.animation_seconds();
     let floor = lens.pen(
         painter,
         [x, y, ground.support([x as i32, y as i32]).map_or(z, |floor| z.min(floor as f32))],
@@ -198,18 +156,16 @@ fn paint_actor(
     let pen = lens.pen(painter, [x, y, z]);
     if let (Some(body), Some(Owner::Character(character))) = (actor.get::<Body>(), actor.owner()) {
         if let Some(slot) = now.world.owner_of(actor) {
-            painter.add(Shape::ellipse_stroke(
-                floor.origin,
-                vec2(38.0, 16.0) * lens.scale,
-                (2.5, theme::slot_colour(slot)),
-            ));
+            floor.ring([38.0, 16.0], theme::slot_colour(slot));
         }
         let hop = if let Action::Vaulting { ticks } = body.action {
             70.0 * (f32::from(ticks) / f32::from(VAULT_TICKS) * std::f32::consts::PI).sin()
         } else {
             0.0
         };
-        figures::member(pen.moved([0.0, hop]), character, actor, body, seconds);
+        figures::member(pen.moved([0.0, hop]), character, Some(actor), body, seconds);
+    } else if let Some(raider) = actor.get::<Raider>() {
+        battle::paint_raider(pen, now, shown, raider);
     } else if let (Some(roamer), Some(origin)) =
         (actor.get::<Roamer>(), actor.get::<Origin>().and_then(|origin| content().object(origin.0)))
     {
@@ -223,8 +179,15 @@ fn paint_actor(
     }
 }
 
-/// Darkness as a coarse mesh, thinned near each light and a little near each party member.
-fn paint_dusk(painter: &Painter, now: Now, lens: Lens, zone: &Zone, lights: &[([f32; 3], f32)]) {
+/// Darkness as a coarse mesh, thinned near each light and a little near each party member and fighter.
+fn paint_dusk(
+    painter: &Painter,
+    now: Now,
+    lens: Lens,
+    zone: &Zone,
+    lights: &[([f32; 3], f32)],
+    fighters: &[[f32; 3]],
+) {
     const CELLS: [u32; 2] = [40, 24];
     const SECONDS_OF_DUSK: f32 = 600.0;
     let darkest = if zone.indoors {
@@ -236,7 +199,8 @@ fn paint_dusk(painter: &Painter, now: Now, lens: Lens, zone: &Zone, lights: &[([
         .snapshot
         .shown()
         .filter(|shown| shown.actor.get::<Body>().is_some())
-        .map(|shown| (shown.position, 520.0, 0.6));
+        .map(|shown| (shown.position, 520.0, 0.6))
+        .chain(fighters.iter().map(|at| (*at, 620.0, 0.85)));
     let all: Vec<_> = lights
         .iter()
         .map(|&(at, radius)| (at, radius, 1.0))

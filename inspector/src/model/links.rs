@@ -1,14 +1,31 @@
 //! The history of one link.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, ops::Range};
 
 use partyline_net::{
-    Text,
+    Text, TypeIndex, limits,
     trace::{LinkSample, Mark},
 };
 
-/// Ten minutes at four a second.
-const SAMPLES_KEPT: usize = super::SECONDS_KEPT as usize * 4;
+use super::{Micros, drop_before, peaks::Peaks};
+
+/// Something that is measured of a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The smoothed round trip, in milliseconds.
+    RoundTrip,
+    /// Its mean deviation, in milliseconds.
+    Jitter,
+    /// The share of the last ten seconds' sent packets that were lost, in percent.
+    Loss,
+    /// The congestion window, in bytes.
+    Window,
+    /// Bytes waiting to be handed to QUIC.
+    Queued,
+    /// How long an update took from the host until the guest applied it, in milliseconds.
+    Delivery,
+}
 
 /// One peer and its link.
 #[derive(Debug, Default)]
@@ -16,41 +33,120 @@ const SAMPLES_KEPT: usize = super::SECONDS_KEPT as usize * 4;
 pub struct Link {
     /// The name of whoever had this place last.
     pub name: Text,
-    /// Whether they are still there.
-    pub is_up: bool,
-    /// The samples, oldest first.
-    pub samples: VecDeque<(Duration, LinkSample)>,
+    /// When the link was up, oldest first. The last ends at `Micros::MAX` while it still is.
+    pub stays: VecDeque<Range<Micros>>,
+    /// Prediction corrections, with their sizes in centimetres, oldest first.
+    pub corrections: VecDeque<(Micros, f32)>,
+    /// When a section's copy was known to differ from the host's.
+    pub(super) divergences: VecDeque<(Range<Micros>, TypeIndex)>,
+    pub(super) deliveries: Peaks<1>,
+    samples: Peaks<5>,
+    latest: Option<LinkSample>,
 }
 
 impl Link {
-    pub(super) fn add(&mut self, at: Duration, sample: LinkSample) {
-        if self.samples.len() == SAMPLES_KEPT {
-            self.samples.pop_front();
-        }
-        if (0.0..1e6).contains(&sample.round_trip_ms)
-            && (0.0..=100.0).contains(&sample.loss_percent)
-        {
-            self.samples.push_back((at, sample));
+    pub(super) fn add(&mut self, at: Micros, sample: LinkSample) {
+        let values = [
+            sample.round_trip_ms,
+            sample.jitter_ms,
+            sample.loss_percent,
+            sample.window_bytes as f32,
+            sample.queued_bytes as f32,
+        ];
+        if values.iter().all(|value| (0.0..5e9).contains(value)) {
+            self.samples.push(at, values);
+            self.latest = Some(sample);
         }
         if self.name.is_empty() {
-            // The record of its arrival was dropped before this reader came.
-            (self.name, self.is_up) = ("Peer".into(), true);
+            // Its arrival is still to come, or was lost to a cap.
+            self.note(at, &Mark::Joined("Peer".into()));
         }
     }
 
-    pub(super) fn note(&mut self, mark: &Mark) {
-        match mark {
-            Mark::Joined(name) => {
-                (self.name, self.is_up) = (Text::cut(name, partyline_net::limits::NAME_CHARS), true)
+    pub(super) fn note(&mut self, at: Micros, mark: &Mark) {
+        let mut corrected = |at: Micros, cm| {
+            self.corrections
+                .push_back((at.max(self.corrections.back().map_or(0, |last| last.0)), cm))
+        };
+        match *mark {
+            Mark::Correction(cm) => corrected(at, cm),
+            Mark::Corrected { cm, ago_micros } => {
+                corrected(at.saturating_sub(ago_micros.into()), cm)
             }
-            Mark::Left(_) => self.is_up = false,
+            Mark::Joined(ref name) => {
+                self.name = Text::cut(name, limits::NAME_CHARS);
+                self.stays.extend((!self.is_up()).then_some(at..Micros::MAX));
+            }
+            Mark::Left(_) => {
+                let open = self
+                    .stays
+                    .back_mut()
+                    .into_iter()
+                    .chain(self.divergences.iter_mut().rev().take(64).map(|(time, _)| time));
+                open.for_each(|time| time.end = time.end.min(at));
+            }
+            Mark::Mismatch(section) => self.divergences.push_back((at..Micros::MAX, section)),
             _ => {}
         }
     }
 
+    pub(super) fn drop_before(&mut self, cut: Micros) {
+        self.samples.drop_before(cut);
+        self.deliveries.drop_before(cut);
+        drop_before(&mut self.corrections, cut, |correction| correction.0);
+        drop_before(&mut self.stays, cut, |stay| stay.end);
+        drop_before(&mut self.divergences, cut, |(time, _)| time.start);
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.samples.weight()
+            + self.deliveries.weight()
+            + 24 * (self.corrections.capacity()
+                + self.stays.capacity()
+                + self.divergences.capacity())
+    }
+
+    /// Whether the peer is still there.
+    pub fn is_up(&self) -> bool {
+        self.stays.back().is_some_and(|stay| stay.end == Micros::MAX)
+    }
+
+    /// The stay that a time is in.
+    pub fn stay_at(&self, at: Micros) -> Option<Range<Micros>> {
+        self.stays
+            .get(self.stays.partition_point(|stay| stay.end <= at))
+            .filter(|stay| stay.contains(&at))
+            .cloned()
+    }
+
     /// The latest sample, while the link is up.
     pub fn now(&self) -> Option<LinkSample> {
-        self.samples.back().filter(|_| self.is_up).map(|(_, sample)| *sample)
+        self.latest.filter(|_| self.is_up())
+    }
+
+    /// A measurement at a time when the link was up.
+    pub fn value_at(&self, metric: Metric, at: Micros) -> Option<f32> {
+        let stay = self.stay_at(at)?;
+        let sample = if metric == Metric::Delivery {
+            self.deliveries.at(at).map(|(at, [ms])| (at, ms))
+        } else {
+            self.samples.at(at).map(|(at, values)| (at, values[metric as usize]))
+        };
+        sample.filter(|(at, _)| stay.contains(at)).map(|(_, value)| value)
+    }
+
+    /// A measurement over a time range: its highest in each of about `columns` parts.
+    pub fn points(
+        &self,
+        metric: Metric,
+        time: &Range<Micros>,
+        columns: usize,
+    ) -> Vec<(Micros, f32)> {
+        if metric == Metric::Delivery {
+            self.deliveries.points(0, time, columns)
+        } else {
+            self.samples.points(metric as usize, time, columns)
+        }
     }
 
     /// Whether both ends emulate, so that their impairments add up.

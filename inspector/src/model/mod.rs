@@ -1,110 +1,291 @@
-//! A session's trace as series and totals.
+//! A session's trace, arranged to answer questions about it. It needs no window.
 //!
-//! An observer's trace comes from another machine, so nothing here trusts a record: times may be
-//! anything, and memory stays bounded whatever they say.
+//! Times are microseconds since the trace began. A trace can come from another machine or from a
+//! file, so nothing here trusts a record, and memory stays within the model's capacity.
 
+mod advice;
+mod battles;
+pub mod budget;
+mod changes;
+mod entries;
+mod evidence;
+pub mod export;
+mod journey;
+mod lag;
+mod ledger;
 mod links;
+mod load;
+mod peaks;
 mod rows;
+mod search;
+mod state;
+mod traffic;
 pub mod units;
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    ops::Range,
     sync::Arc,
-    time::Duration,
 };
 
-pub use links::Link;
+pub use advice::{Advice, Finding};
+pub use battles::{BattleLog, GuestLane, Logged, Moment, Play, TurnSpan};
+pub use changes::{Change, changes};
+pub use entries::{Entry, EntryId, EntryKind};
+pub use journey::Hop;
+pub use lag::Standing;
+pub use ledger::{Account, Sums};
+pub use links::{Link, Metric};
+pub use load::Loading;
 use partyline_net::{
-    Manifest, Session, TypeIndex, limits,
-    trace::{Batch, Cursor, Direction, Mark, Peer, Record, SocketSample, Topic, Viewpoint, What},
+    Manifest, Session, Slot, Text, TypeIndex, limits,
+    trace::{Batch, BattleNote, Cursor, Mark, Peer, Record, Topic, Viewpoint, What},
 };
-pub use rows::{Group, Row, SectionFigures, describe_topic};
+pub use rows::{Comparison, Group, Row, Table, compare, describe_topic};
+pub use search::{Query, Search};
+pub use state::{SectionCopy, SectionFigures, SectionState};
+pub use traffic::{Bar, Filter, Profile};
 
-/// How many seconds of traffic are kept for graphs. Totals cover the whole trace.
-pub const SECONDS_KEPT: u64 = 600;
-const MOST_CELLS: usize = 1 << 20;
-const MOST_MARKS: usize = 2000;
+/// A time, or a length of time, in microseconds.
+pub type Micros = u64;
+/// One second.
+pub const SECOND: Micros = 1_000_000;
+/// The memory that a model takes unless it is told otherwise: room for about 15 million records.
+pub const DEFAULT_CAPACITY_BYTES: usize = 1 << 30;
 
-type Key = (Topic, Peer, Direction);
+/// No session lasts this long, and no sum of such times overflows.
+const LATEST_POSSIBLE: Micros = 10 * 365 * 86_400 * SECOND;
+
+/// A mark, when it was made, and whom it concerns.
+pub type TimedMark = (Micros, Option<Peer>, Mark);
 
 /// Everything that is known of one trace.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Model {
+    capacity_bytes: usize,
     cursor: Cursor,
+    /// Changes whenever what was worked out from the model no longer holds.
+    generation: u64,
     manifest: Option<Arc<Manifest>>,
     viewpoint: Viewpoint,
-    latest: Duration,
-    /// Bytes by second.
-    cells: BTreeMap<(u64, Key), u64>,
-    totals: BTreeMap<Key, u64>,
-    sections: BTreeMap<TypeIndex, SectionFigures>,
+    latest: Micros,
+    records: u64,
+    unweighed_bytes: usize,
+    detail_from: Micros,
+    is_truncated: bool,
+    socket: Text,
+    names: BTreeMap<Slot, Text>,
+    ledger: ledger::Ledger,
+    entries: entries::Entries,
+    sections: state::Sections,
     links: BTreeMap<Peer, Link>,
-    socket: VecDeque<(Duration, SocketSample)>,
-    marks: VecDeque<(Duration, Option<Peer>, Mark)>,
+    trips: lag::Trips,
+    battles: VecDeque<BattleLog>,
+    early_chunks: Vec<(Micros, BattleNote)>,
+    marks: VecDeque<TimedMark>,
+    evidence: evidence::Evidence,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::with_capacity(DEFAULT_CAPACITY_BYTES)
+    }
+}
+
+fn next_generation() -> u64 {
+    static COUNT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(1);
+    COUNT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
 }
 
 impl Model {
+    /// An empty model that takes about this much memory at most. Past it the oldest detail goes,
+    /// and byte totals stay.
+    pub fn with_capacity(capacity_bytes: usize) -> Self {
+        let (
+            cursor,
+            manifest,
+            viewpoint,
+            latest,
+            records,
+            unweighed_bytes,
+            detail_from,
+            is_truncated,
+        ) = Default::default();
+        let (
+            socket,
+            names,
+            ledger,
+            entries,
+            sections,
+            links,
+            trips,
+            battles,
+            early_chunks,
+            marks,
+            evidence,
+        ) = Default::default();
+        let (capacity_bytes, generation) = (capacity_bytes.max(1 << 20), next_generation());
+        Self {
+            capacity_bytes,
+            cursor,
+            generation,
+            manifest,
+            viewpoint,
+            latest,
+            records,
+            unweighed_bytes,
+            detail_from,
+            is_truncated,
+            socket,
+            names,
+            ledger,
+            entries,
+            sections,
+            links,
+            trips,
+            battles,
+            early_chunks,
+            marks,
+            evidence,
+        }
+    }
+
     /// Takes whatever is new in a session's trace, and shows each record to `also`.
     pub fn follow(&mut self, session: &Session, mut also: impl FnMut(&Manifest, &Record)) {
         loop {
-            let Batch { restarted, viewpoint, manifest, records, .. } =
-                session.read_trace(&mut self.cursor);
-            if restarted {
-                *self = Self {
-                    cursor: self.cursor,
-                    manifest: Some(manifest.clone()),
-                    viewpoint,
-                    ..Self::default()
-                };
-            }
-            if records.is_empty() {
+            let batch = session.read_trace(&mut self.cursor);
+            let is_up_to_date = batch.records.is_empty();
+            batch.records.iter().for_each(|record| also(&batch.manifest, record));
+            self.take(batch);
+            if is_up_to_date {
                 return;
-            }
-            for record in records {
-                also(&manifest, &record);
-                self.add(&manifest, record);
             }
         }
     }
 
+    /// Takes one batch of a trace.
+    pub fn take(&mut self, Batch { restarted, viewpoint, manifest, records, .. }: Batch) {
+        if restarted {
+            let cursor = std::mem::take(&mut self.cursor);
+            *self = Self {
+                cursor,
+                manifest: Some(manifest.clone()),
+                viewpoint,
+                ..Self::with_capacity(self.capacity_bytes)
+            };
+        }
+        if self.manifest.is_some() {
+            records.into_iter().for_each(|record| self.add(&manifest, record));
+        }
+        if self.unweighed_bytes > self.capacity_bytes / 32 {
+            self.stay_within_capacity();
+        }
+    }
+
     fn add(&mut self, manifest: &Manifest, record: Record) {
-        // A day of time at once is no session's; it would only push everything else out.
-        let at = record.at().clamp(self.latest, self.latest + Duration::from_secs(86_400));
-        self.latest = at;
+        let at = record.micros.clamp(self.latest, LATEST_POSSIBLE);
+        (self.latest, self.records) = (at, self.records + 1);
+        self.unweighed_bytes += 128 + record.payload_len();
         let can_be = |peer| !matches!(peer, Peer::Observer(number) if usize::from(number) > limits::OBSERVERS);
-        let is_declared =
-            |topic| !matches!(topic, Topic::Declared(index) if manifest.get(index).is_none());
+        let is_declared = |index: TypeIndex| manifest.get(index).is_some();
         match record.what {
-            What::Message(message) if can_be(message.peer) && is_declared(message.topic) => {
-                let key = (message.topic, message.peer, message.direction);
-                *self.cells.entry((at.as_secs(), key)).or_default() += u64::from(message.bytes);
-                *self.totals.entry(key).or_default() += u64::from(message.bytes);
-                let is_stale = |second: u64| second + SECONDS_KEPT < at.as_secs();
-                while self.cells.len() > MOST_CELLS
-                    || self.cells.keys().next().is_some_and(|(second, _)| is_stale(*second))
-                {
-                    self.cells.pop_first();
-                }
+            What::Message(message)
+                if can_be(message.peer)
+                    && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
+            {
+                self.add_message(at, message)
             }
-            What::Revision(revision) if is_declared(Topic::Declared(revision.section)) => {
-                self.sections.entry(revision.section).or_default().add(&revision);
+            What::Revision(revision) if is_declared(revision.section) => {
+                self.add_revision(at, revision)
+            }
+            What::Ran(ran) if is_declared(ran.command) => {
+                self.evidence.command(at, Peer::Player(ran.sender), ran.command);
+                self.entries.add_ran(at, &ran);
+            }
+            What::Socket(mut flows) => {
+                flows
+                    .iter_mut()
+                    .for_each(|flow| flow.peer = flow.peer.filter(|peer| can_be(*peer)));
+                self.unweighed_bytes += flows.len() * 128;
+                self.ledger.close_interval(at, &flows);
             }
             What::Link(peer, sample) if can_be(peer) => {
                 self.links.entry(peer).or_default().add(at, sample)
             }
-            What::Socket(sample) => {
-                self.socket.truncate(8);
-                self.socket.push_front((at, sample));
+            What::Delivery(delivery) if can_be(delivery.peer) => {
+                self.add_delivery(manifest, at, delivery)
             }
-            What::Mark { peer, mark } if peer.is_none_or(can_be) => {
-                peer.into_iter().for_each(|peer| self.links.entry(peer).or_default().note(&mark));
-                if self.marks.len() == MOST_MARKS {
-                    self.marks.pop_front();
-                }
-                self.marks.push_back((at, peer, mark));
-            }
+            What::Battle(note) => self.add_battle_note(at, *note),
+            What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
             _ => {}
+        }
+    }
+
+    fn add_mark(&mut self, at: Micros, peer: Option<Peer>, mark: Mark) {
+        self.evidence.mark(at, peer, &mark);
+        if let Some(peer) = peer {
+            self.links.entry(peer).or_default().note(at, &mark);
+        }
+        match &mark {
+            Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved => return,
+            Mark::Seated(slot, name) => {
+                return drop(self.names.insert(*slot, Text::cut(name, limits::NAME_CHARS)));
+            }
+            Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
+            Mark::Left(_) => peer.into_iter().for_each(|peer| self.ledger.forget_unsent(peer)),
+            Mark::Restarted => {
+                self.links.values_mut().for_each(|link| link.note(at, &Mark::Left(Text::default())))
+            }
+            Mark::Thinned => self.detail_from = at,
+            _ => {}
+        }
+        self.marks.push_back((at, peer, mark));
+    }
+
+    /// Roughly the memory that it takes, and how much of that is payloads.
+    pub fn memory_bytes(&self) -> (usize, usize) {
+        let links: usize = self.links.values().map(Link::weight).sum();
+        let battles: usize = self.battles.iter().map(BattleLog::weight).sum();
+        let texts = self.marks.iter().map(|(.., mark)| {
+            if let Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text) = mark {
+                text.len()
+            } else {
+                0
+            }
+        });
+        let marks = self.marks.capacity() * size_of::<TimedMark>() + texts.sum::<usize>();
+        let (entries, payloads) = self.entries.weight();
+        (
+            self.ledger.weight()
+                + entries
+                + payloads
+                + self.sections.weight()
+                + links
+                + self.trips.weight()
+                + battles
+                + marks,
+            payloads,
+        )
+    }
+
+    fn stay_within_capacity(&mut self) {
+        self.unweighed_bytes = 0;
+        if self.ledger.coarsen_to(self.capacity_bytes / 4) {
+            self.generation = next_generation();
+        }
+        // The last round lets go of everything, for a trace whose records all have one time.
+        for share in [4, 2, 1] {
+            if self.memory_bytes().0 <= self.capacity_bytes {
+                return;
+            }
+            let cut = self.detail_from
+                + (self.latest + 1 - self.detail_from.min(self.latest)).div_ceil(share);
+            self.keep_sections_from(cut);
+            self.entries.drop_before(cut);
+            self.links.values_mut().for_each(|link| link.drop_before(cut));
+            self.trips.drop_before(cut);
+            self.battles.retain(|battle| battle.began >= cut);
+            drop_before(&mut self.marks, cut, |mark| mark.0);
+            (self.detail_from, self.generation) = (cut.min(self.latest), next_generation());
         }
     }
 
@@ -119,30 +300,48 @@ impl Model {
     }
 
     /// The time of the latest record.
-    pub fn latest(&self) -> Duration {
+    pub fn latest(&self) -> Micros {
         self.latest
     }
 
-    /// The bytes of each topic in each of these seconds, sent and received, for one peer or all.
-    pub fn series(
-        &self,
-        seconds: Range<u64>,
-        peer: Option<Peer>,
-    ) -> BTreeMap<Topic, Vec<[u64; 2]>> {
-        let mut series: BTreeMap<Topic, Vec<[u64; 2]>> = BTreeMap::new();
-        let newest_first =
-            self.cells.iter().rev().skip_while(|((second, _), _)| *second >= seconds.end);
-        for (&(second, (topic, other, direction)), bytes) in
-            newest_first.take_while(|((second, _), _)| *second >= seconds.start)
-        {
-            if peer.is_none_or(|peer| peer == other) {
-                let values =
-                    series.entry(topic).or_insert_with(|| vec![[0; 2]; seconds.clone().count()]);
-                values[(second - seconds.start) as usize]
-                    [usize::from(direction == Direction::Received)] += bytes;
-            }
+    /// How many records it has taken.
+    pub fn records(&self) -> u64 {
+        self.records
+    }
+
+    /// A number that changes when what was worked out from the model must be worked out again,
+    /// rather than added to.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// Before this time a cap has left only byte totals. It is 0 if nothing was lost.
+    pub fn detail_from(&self) -> Micros {
+        self.detail_from
+    }
+
+    /// Whether it is of a capture that was cut short.
+    pub fn is_truncated(&self) -> bool {
+        self.is_truncated
+    }
+
+    /// The socket whose bytes the rows add up to, in words.
+    pub fn socket_name(&self) -> &str {
+        if self.socket.is_empty() { "No socket" } else { &self.socket }
+    }
+
+    /// The name of whoever had a seat last.
+    pub fn player_name(&self, slot: Slot) -> String {
+        self.names.get(&slot).map_or_else(|| format!("Slot {slot}"), ToString::to_string)
+    }
+
+    /// The name of whoever was at the other end of a link last.
+    pub fn peer_name(&self, peer: Peer) -> String {
+        match (self.links.get(&peer).filter(|link| !link.name.is_empty()), peer) {
+            (Some(link), _) => link.name.to_string(),
+            (None, Peer::Player(slot)) => self.player_name(slot),
+            (None, Peer::Observer(number)) => format!("Observer {number}"),
         }
-        series
     }
 
     /// Every peer that the trace has had, with its link.
@@ -153,18 +352,51 @@ impl Model {
             .map(|(&peer, link)| (peer, link))
     }
 
-    /// UDP payload bytes a second on the socket over the last two seconds, sent and received.
-    pub fn socket_rate(&self) -> [f64; 2] {
-        let Some(((now, new), (then, old))) = self.socket.front().zip(self.socket.back()) else {
-            return [0.0; 2];
-        };
-        let seconds = (*now - *then).as_secs_f64().max(0.25);
-        [new.sent.saturating_sub(old.sent), new.received.saturating_sub(old.received)]
-            .map(|bytes| bytes as f64 / seconds)
+    /// Joins, drops, emulator changes and the like, oldest first.
+    pub fn marks(&self) -> &VecDeque<TimedMark> {
+        &self.marks
     }
 
-    /// Joins, drops, emulator changes and the like, oldest first.
-    pub fn marks(&self) -> impl DoubleEndedIterator<Item = &(Duration, Option<Peer>, Mark)> {
-        self.marks.iter()
+    /// A mark in words.
+    pub fn describe_mark(&self, (_, peer, mark): &TimedMark) -> String {
+        describe_mark(
+            &peer.map(|peer| self.peer_name(peer)).unwrap_or_default(),
+            mark,
+            self.manifest(),
+        )
     }
+
+    /// The battles, oldest first.
+    pub fn battles(&self) -> &VecDeque<BattleLog> {
+        &self.battles
+    }
+}
+
+fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String {
+    let name = |index: &TypeIndex| manifest.map_or("?", |manifest| manifest.name_of(*index));
+    match mark {
+        Mark::Joined(name) => format!("{name} joined"),
+        Mark::Left(why) if *why == "left" => format!("{who} left"),
+        Mark::Left(why) => format!("{who} went: {}", why.replace('_', " ")),
+        Mark::Emulation(rules) => format!("Emulator: {rules}"),
+        Mark::Correction(cm) | Mark::Corrected { cm, .. } => {
+            format!("Prediction corrected by {cm:.0} cm")
+        }
+        Mark::Unmarked(section) => format!("{} changed without being marked", name(section)),
+        Mark::Oversized(section) => format!("{} is over the size setting", name(section)),
+        Mark::Mismatch(section) => format!("{} diverged: {who}", name(section)),
+        Mark::Saved => "Saved".into(),
+        Mark::Gap(records) => format!("{records} records were lost here"),
+        Mark::Seated(slot, name) => format!("{name} has slot {slot}"),
+        Mark::Socket(name) => name.to_string(),
+        Mark::Thinned => "The cap left only totals before here".into(),
+        Mark::Restarted => "The session started again".into(),
+        _ => "A mark of a newer version".into(),
+    }
+}
+
+/// Lets go of the items of a sorted list that are older than `cut`, and of their memory.
+fn drop_before<T>(items: &mut VecDeque<T>, cut: Micros, time: impl Fn(&T) -> Micros) {
+    items.drain(..items.partition_point(|item| time(item) < cut));
+    items.shrink_to_fit();
 }

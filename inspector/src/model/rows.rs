@@ -1,15 +1,12 @@
-//! The table of where the bytes went. Rows keep the order of their names, so they hold still.
+//! The table of where the bytes went, and two of them side by side.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
-use partyline_net::{
-    Manifest, Scope, TypeKind,
-    trace::{Peer, Revision, Topic},
-};
+use partyline_net::{Manifest, TypeKind, trace::Topic};
 
-use super::Model;
+use super::{Account, Filter, Micros, Model, SECOND, Sums};
 
-/// Which part of the table a row is in.
+/// What sort of thing a row is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it")]
@@ -18,27 +15,22 @@ pub enum Group {
     Actors,
     Commands,
     Events,
+    Battles,
     Session,
+    Transport,
 }
 
-/// What is known of a section apart from its traffic.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SectionFigures {
-    /// Its latest size, before deltas and compression.
-    pub raw_bytes: u32,
-    /// How often it has changed in this trace. A per-player section counts everyone's.
-    pub changes: u64,
-    /// The size of its latest change as it travels.
-    pub last_change_bytes: Option<u32>,
-}
-
-impl SectionFigures {
-    pub(super) fn add(&mut self, revision: &Revision) {
-        self.raw_bytes = revision.raw_bytes;
-        if !revision.is_baseline {
-            (self.changes, self.last_change_bytes) =
-                (self.changes + 1, Some(revision.encoded_bytes));
+impl Group {
+    /// A stable word for one of its rows, such as `section`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Sections => "section",
+            Self::Actors => "actor",
+            Self::Commands => "command",
+            Self::Events => "event",
+            Self::Battles => "battle",
+            Self::Session => "session",
+            Self::Transport => "transport",
         }
     }
 }
@@ -48,15 +40,41 @@ impl SectionFigures {
 #[non_exhaustive]
 pub struct Row {
     /// What it is.
-    pub topic: Topic,
-    /// Which part of the table it is in.
+    pub account: Account,
+    /// Its sort.
     pub group: Group,
     /// Its name.
     pub name: String,
-    /// Its bytes in both directions since the trace began.
-    pub total_bytes: u64,
-    /// For a section: who gets it, and its own figures.
-    pub section: Option<(Scope, SectionFigures)>,
+    /// Its sizes.
+    pub sums: Sums,
+}
+
+/// Where the bytes of a time range went.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Table {
+    /// The range, widened to whole readings of the socket.
+    pub time: Range<Micros>,
+    /// Every section, and everything else that cost anything, by group and name.
+    pub rows: Vec<Row>,
+    /// How many packets met the socket.
+    pub packets: u64,
+    /// Bytes that the emulator dropped before they reached the socket. They are in no row.
+    pub dropped_bytes: u64,
+    /// Bytes that were still waiting to be sent at the end. They are in no row.
+    pub waiting_bytes: u64,
+}
+
+impl Table {
+    /// The rows' bytes on the wire.
+    pub fn total(&self) -> u64 {
+        self.rows.iter().map(|row| row.sums.wire).sum()
+    }
+
+    /// So many bytes over the range, as bytes a second.
+    pub fn rate(&self, bytes: u64) -> f64 {
+        bytes as f64 * SECOND as f64 / (self.time.end - self.time.start).max(SECOND / 4) as f64
+    }
 }
 
 /// A topic's group and name.
@@ -72,41 +90,104 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
             (group, manifest.name_of(index))
         }
         Topic::Input => (Group::Actors, "input"),
+        Topic::DormantActors => (Group::Actors, "dormant, at join"),
         Topic::Results => (Group::Commands, "results"),
+        Topic::BattleStream => (Group::Battles, "battle stream"),
+        Topic::ActionStream => (Group::Battles, "action stream"),
         Topic::Repeats => (Group::Session, "repeats"),
         Topic::Feed => (Group::Session, "observer feed"),
+        Topic::Timings => (Group::Session, "timing reports"),
         Topic::Framing => (Group::Session, "framing"),
         _ => (Group::Session, "lobby and chat"),
     }
 }
 
 impl Model {
-    /// Every section, and everything else that has cost any bytes, for one peer or all.
-    pub fn rows(&self, peer: Option<Peer>) -> Vec<Row> {
-        let Some(manifest) = self.manifest() else { return Vec::new() };
-        let sections =
-            manifest.types().filter(|(_, info)| matches!(info.kind, TypeKind::Section(_)));
-        let mut totals: BTreeMap<_, u64> =
-            sections.map(|(index, _)| (Topic::Declared(index), 0)).collect();
-        for (&(topic, other, _), bytes) in &self.totals {
-            *totals.entry(topic).or_default() +=
-                if peer.is_none_or(|peer| peer == other) { *bytes } else { 0 };
+    /// An account's group and name.
+    pub fn describe(&self, account: Account) -> (Group, &str) {
+        match (account, self.manifest()) {
+            (Account::Topic(topic), Some(manifest)) => describe_topic(manifest, topic),
+            (Account::Strangers, _) => (Group::Transport, "not in session"),
+            (Account::DroppedOnArrival, _) => (Group::Transport, "emulator loss"),
+            (Account::Headers, _) => (Group::Transport, "IP and UDP"),
+            _ => (Group::Transport, "QUIC overhead"),
         }
-        let row = |(topic, total_bytes)| {
-            let (group, name) = describe_topic(manifest, topic);
-            let section = match topic {
-                Topic::Declared(index) => match manifest.get(index).map(|info| info.kind) {
-                    Some(TypeKind::Section(scope)) => {
-                        Some((scope, self.sections.get(&index).copied().unwrap_or_default()))
-                    }
-                    _ => None,
-                },
-                _ => None,
-            };
-            Row { topic, group, name: name.into(), total_bytes, section }
-        };
-        let mut rows: Vec<_> = totals.into_iter().map(row).collect();
-        rows.sort_by(|a, b| (a.group, &a.name).cmp(&(b.group, &b.name)));
-        rows
     }
+
+    /// Where the bytes of a time range went. With the default filter the rows' `wire` sizes add up
+    /// to exactly the UDP payload bytes on the socket.
+    pub fn table(&self, time: Range<Micros>, filter: Filter) -> Table {
+        let (ledger, passing) = (&self.ledger, self.passing(filter));
+        let covered = ledger.covering(&time);
+        let types = self.manifest().into_iter().flat_map(Manifest::types);
+        let sections = types.filter(|(_, info)| matches!(info.kind, TypeKind::Section(_)));
+        let mut accounts: BTreeMap<_, Sums> = sections
+            .map(|(index, _)| (Account::Topic(Topic::Declared(index)), Sums::default()))
+            .collect();
+        let mut table = Table {
+            time: ledger.begins(covered.start)..ledger.begins(covered.end),
+            rows: Vec::new(),
+            packets: 0,
+            dropped_bytes: 0,
+            waiting_bytes: 0,
+        };
+        let at_the_end = ledger.sums(covered.end.saturating_sub(1)..covered.end);
+        for (number, (sums, &column)) in
+            ledger.sums(covered).into_iter().zip(&ledger.columns).enumerate()
+        {
+            match column.account {
+                _ if !filter.has_way(column) => {}
+                Account::Headers => table.packets += sums.count,
+                Account::DroppedBeforeSending => table.dropped_bytes += sums.wire,
+                Account::Waiting => table.waiting_bytes += at_the_end[number].wire,
+                _ => {}
+            }
+            if passing[number] && sums != Sums::default() {
+                *accounts.entry(column.account).or_default() += sums;
+            }
+        }
+        let row = |(account, sums)| {
+            let (group, name) = self.describe(account);
+            Row { account, group, name: name.into(), sums }
+        };
+        table.rows = accounts.into_iter().map(row).collect();
+        table.rows.sort_by(|a, b| (a.group, &a.name).cmp(&(b.group, &b.name)));
+        table
+    }
+
+    /// The table of the whole trace and the whole socket.
+    pub fn whole_table(&self) -> Table {
+        self.table(0..Micros::MAX, Filter::default())
+    }
+}
+
+/// One row of two traces, in bytes a second so that their lengths may differ.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Its sort.
+    pub group: Group,
+    /// Its name.
+    pub name: String,
+    /// Its rate in the trace that is compared against.
+    pub before: f64,
+    /// Its rate in this one.
+    pub after: f64,
+}
+
+/// Rows matched by group and name, the largest change first.
+pub fn compare(before: &Table, after: &Table) -> Vec<Comparison> {
+    let mut rates: BTreeMap<_, [f64; 2]> = BTreeMap::new();
+    for (side, table) in [before, after].into_iter().enumerate() {
+        for row in table.rows.iter().filter(|row| row.sums.wire > 0) {
+            rates.entry((row.group, row.name.clone())).or_default()[side] +=
+                table.rate(row.sums.wire);
+        }
+    }
+    let mut rows: Vec<_> = rates
+        .into_iter()
+        .map(|((group, name), [before, after])| Comparison { group, name, before, after })
+        .collect();
+    rows.sort_by(|a, b| (b.after - b.before).abs().total_cmp(&(a.after - a.before).abs()));
+    rows
 }

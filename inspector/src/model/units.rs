@@ -7,7 +7,8 @@ pub fn bytes(count: f64) -> String {
         ..9.95 if count.fract() != 0.0 => format!("{count:.1} B"),
         ..999.5 => format!("{count:.0} B"),
         ..999_950.0 => format!("{:.1} KB", count / 1e3),
-        _ => format!("{:.1} MB", count / 1e6),
+        ..999_950_000.0 => format!("{:.1} MB", count / 1e6),
+        _ => format!("{:.1} GB", count / 1e9),
     }
 }
 
@@ -21,6 +22,42 @@ pub fn clock(seconds: u64) -> String {
     match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
         (0, minutes, seconds) => format!("{minutes}:{seconds:02}"),
         (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
+    }
+}
+
+/// A moment of a trace, such as `4:07.250`.
+pub fn moment(at: super::Micros) -> String {
+    format!("{}.{:03}", clock(at / super::SECOND), at / 1000 % 1000)
+}
+
+/// A length of time, such as `0.4 ms`, `150 ms` or `2.5 s`.
+pub fn span(time: super::Micros) -> String {
+    match time {
+        ..999_500 => milliseconds(time as f32 / 1000.0),
+        999_500..100_000_000 => format!("{:.1} s", time as f64 / 1e6),
+        _ => clock(time / super::SECOND),
+    }
+}
+
+/// A number of things, such as `1 change` or `3 changes`.
+pub fn count(number: u64, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}
+
+/// How often, such as `once` or `3 times`.
+pub fn times(number: u64) -> String {
+    if number == 1 { "once".into() } else { format!("{number} times") }
+}
+
+/// How much something grew, such as `+12 %`.
+pub fn growth(before: f64, after: f64) -> String {
+    match (before > 0.0, after > 0.0) {
+        (false, true) => "new".into(),
+        (true, false) => "gone".into(),
+        _ => format!(
+            "{:+.0} %",
+            (100.0 * (after - before) / before.max(f64::MIN_POSITIVE)).round() + 0.0
+        ),
     }
 }
 

@@ -41,7 +41,7 @@ impl Controls {
             EmulatorAccess::Own(rules) => rules.clone(),
             // The host's trace says what it was last set to.
             _ => {
-                let latest = model.marks().rev().find_map(|(.., mark)| {
+                let latest = model.marks().iter().rev().find_map(|(.., mark)| {
                     if let partyline_net::trace::Mark::Emulation(text) = mark {
                         Some(text)
                     } else {

@@ -1,154 +1,250 @@
 //! The inspector on screen, as a whole tab or as a panel beside a game.
 //!
-//! It reads a [`Model`] and returns what the user asked for; it never touches a session.
+//! It reads a [`Model`] and returns what the user asked for; it never touches a session. Every page
+//! shares one time axis, one cursor and one chosen peer.
 
+mod axis;
+mod embedded;
 mod emulator;
-mod graphs;
+mod files;
+mod graph;
+mod list;
+mod pages;
 mod peers;
 mod table;
 pub mod theme;
+mod transport;
 pub mod widgets;
 
-use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use egui::{Color32, Ui};
-use partyline_net::{
-    Emulation,
-    trace::{Peer, Topic, Viewpoint},
-};
-
-use crate::model::{Group, Model, Row, units};
+use axis::TimeAxis;
+use egui::{Align, Layout, Rect, Ui};
+pub use embedded::Embedded;
 pub use emulator::EmulatorAccess;
-use theme::GRID;
-use widgets::{area, card_in, choice, row, split_left, split_top};
+pub use pages::Page;
+use partyline_net::{Emulation, trace::Peer};
+use theme::{CONTROL_HEIGHT, GRID};
+pub use transport::{HINTS, Move};
+use widgets::{area, chip, row};
 
-const SECONDS_SHOWN: u64 = 60;
+use crate::model::{Filter, Model, Profile, SECOND};
 
-/// What one frame shows, worked out once for the graphs and the table.
-struct Frame<'a> {
+/// Something that only the inspector's owner can do.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Request {
+    /// Set the emulator that the [`EmulatorAccess`] named.
+    Emulate(Emulation),
+    /// Write the live trace to a capture that is kept.
+    SaveCapture,
+    /// This capture was opened, so it belongs among the recent ones.
+    Remember(PathBuf),
+}
+
+/// What every page works with.
+struct Scene<'a> {
     model: &'a Model,
-    peer: Option<Peer>,
-    /// Whole seconds, so that no bar is still growing.
-    seconds: Range<u64>,
-    lines: Vec<Line>,
+    axis: &'a mut TimeAxis,
+    peer: &'a mut Option<Peer>,
+    /// The traffic graph's, which is the same on every page.
+    profile: &'a mut Profile,
+    filter: &'a mut Filter,
+    /// A page that the user asked to go to.
+    jump: Option<pages::Jump>,
 }
 
-/// A row with its colour and its bytes in each second shown, sent and received.
-struct Line {
-    row: Row,
-    colour: Color32,
-    series: Vec<[u64; 2]>,
-}
-
-/// The inspector's own state: what is selected and what is typed.
+/// The inspector's own state: what is shown, selected and typed.
 #[derive(Default)]
 pub struct Inspector {
+    page: Page,
+    axis: TimeAxis,
     peer: Option<Peer>,
-    shows_everything: bool,
-    paused_at: Option<u64>,
-    emulator: emulator::Controls,
+    filter: Filter,
+    profile: Profile,
+    pages: pages::Pages,
+    files: files::Files,
+    panel: (table::TableView, Profile),
+    /// The generation and the latest time of the model that was last drawn.
+    drawn: (u64, u64),
 }
 
 impl Inspector {
-    fn frame<'a>(&mut self, model: &'a Model, seconds_shown: u64) -> Frame<'a> {
-        self.peer = self.peer.filter(|peer| model.links().any(|(other, _)| other == *peer));
-        self.paused_at = self.paused_at.filter(|second| *second <= model.latest().as_secs());
-        let end = self.paused_at.unwrap_or(model.latest().as_secs());
-        let seconds = end.saturating_sub(seconds_shown)..end;
-        let mut series = model.series(seconds.clone(), self.peer);
-        let line = |row: Row| {
-            let colour = match row.topic {
-                Topic::Declared(index) if row.group == Group::Sections => {
-                    theme::series_colour(index.position())
-                }
-                // Duller, so that none is taken for the section with the same hue.
-                Topic::Declared(index) => {
-                    theme::series_colour(index.position()).lerp_to_gamma(theme::HOVERED, 0.4)
-                }
-                Topic::Input => Color32::from_gray(205),
-                Topic::Repeats => Color32::from_gray(165),
-                Topic::Feed => Color32::from_gray(85),
-                _ => Color32::from_gray(125),
-            };
-            Line { series: series.remove(&row.topic).unwrap_or_default(), colour, row }
-        };
-        let mut lines: Vec<_> = model.rows(self.peer).into_iter().map(line).collect();
-        // The table is the graph's legend, so what fills the graph goes on top.
-        lines.sort_by_key(|line| match line.row.group {
-            _ if !self.shows_everything => 0,
-            Group::Actors => 0,
-            Group::Session => 1,
-            _ => 2,
+    /// Opens a capture in the background, and shows it in place of the live session.
+    pub fn open(&mut self, capture: &Path) {
+        self.files.open(capture, files::Purpose::View);
+    }
+
+    /// Shows a model that has been read already, under this file's name.
+    pub fn view(&mut self, capture: &Path, model: Model) {
+        self.files.opened = Some((capture.into(), model));
+        self.files.is_fresh = true;
+    }
+
+    /// Sets the captures that are offered for opening, newest first.
+    pub fn set_recent(&mut self, captures: Vec<PathBuf>) {
+        self.files.set_recent(captures);
+    }
+
+    /// The page that is showing.
+    pub fn page(&self) -> Page {
+        self.page
+    }
+
+    /// Shows a page.
+    pub fn go_to(&mut self, page: Page) {
+        self.page = page;
+    }
+
+    /// Moves through time, as a key or a button would, on the next frame.
+    pub fn perform(&mut self, step: Move) {
+        self.axis.asked.push(step);
+    }
+
+    /// Fills `ui` with the whole inspector. A capture that is dropped on the window opens.
+    pub fn show(&mut self, ui: &mut Ui, live: &Model, access: &EmulatorAccess) -> Option<Request> {
+        let mut request = self.files.poll(ui.ctx());
+        let opened = self.files.opened.take();
+        let model = opened.as_ref().map_or(live, |(_, model)| model);
+        self.follow(model, opened.is_some());
+        let whole = ui.available_rect_before_wrap();
+        let top = area(ui, whole, |ui| {
+            self.toolbar(ui, model);
+            ui.min_rect().bottom() + GRID
         });
-        Frame { model, peer: self.peer, seconds, lines }
+
+        let body = whole.with_min_y(top);
+        let mut closes = false;
+        if self.files.is_in_the_way() {
+            self.files.show_progress(ui, body);
+        } else if self.page == Page::Captures || model.manifest().is_none() {
+            let (asked, is_closed) =
+                self.files.show(ui, body, opened.as_ref().map(|(path, _)| path.as_path()), model);
+            (request, closes) = (request.or(asked), is_closed);
+        } else {
+            let access = if opened.is_some() {
+                &EmulatorAccess::None("This is a capture, so there is no link to impair.")
+            } else {
+                access
+            };
+            request = request.or(self.show_page(ui, body, model, access, opened.is_some()));
+        }
+        self.files.is_fresh |= closes;
+        self.files.opened = self.files.opened.take().or(opened.filter(|_| !closes));
+        request
     }
 
-    fn graphed<'a>(&self, frame: &'a Frame) -> Vec<&'a Line> {
-        frame
-            .lines
-            .iter()
-            .filter(|line| self.shows_everything || line.row.group == Group::Sections)
-            .collect()
+    /// Forgets what belongs to another trace.
+    fn follow(&mut self, model: &Model, is_capture: bool) {
+        let (generation, latest) =
+            std::mem::replace(&mut self.drawn, (model.generation(), model.latest()));
+        let is_fresh = std::mem::take(&mut self.files.is_fresh);
+        if is_fresh
+            || (generation != model.generation()
+                && (model.latest() < latest || model.detail_from() == 0))
+        {
+            (self.axis, self.pages) = (
+                if is_capture {
+                    TimeAxis::showing_all(model.latest())
+                } else {
+                    TimeAxis::default()
+                },
+                pages::Pages::default(),
+            );
+            self.page =
+                if is_fresh && self.page == Page::Captures { Page::Traffic } else { self.page };
+        }
+        self.peer = self.peer.filter(|peer| model.links().any(|(other, _)| other == *peer));
+        self.filter.peer = self.peer;
     }
 
-    fn choose_topics(&mut self, ui: &mut Ui) {
-        choice(ui, &mut self.shows_everything, [(false, "Sections"), (true, "Everything")]);
+    fn toolbar(&mut self, ui: &mut Ui, model: &Model) {
+        let advice = self.pages.advice.refresh(model);
+        row(ui, |ui| {
+            ui.spacing_mut().button_padding.x = 12.0;
+            for page in Page::ALL
+                .into_iter()
+                .filter(|page| model.manifest().is_some() || *page == Page::Captures)
+            {
+                let name = if page == Page::Advice && advice > 0 {
+                    format!("Advice ({advice})")
+                } else {
+                    format!("{page:?}")
+                };
+                let is_showing = self.page == page || model.manifest().is_none();
+                let response = chip(ui, is_showing, &name);
+                if if is_showing { widgets::focus_by_default(response) } else { response }.clicked()
+                {
+                    self.page = page;
+                }
+            }
+            if model.links().next().is_some() {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    let peers = model.links().map(|(peer, link)| {
+                        (Some(peer), format!("{} only", partyline_net::Text::cut(&link.name, 16)))
+                    });
+                    widgets::cycle(
+                        ui,
+                        &mut self.peer,
+                        [(None, "All peers".into())].into_iter().chain(peers),
+                    );
+                });
+            }
+        });
     }
 
-    /// Fills `ui` with the whole inspector. Returns an emulation that the user asked for.
-    pub fn show(
+    fn show_page(
         &mut self,
         ui: &mut Ui,
+        body: Rect,
         model: &Model,
         access: &EmulatorAccess,
-    ) -> Option<Emulation> {
-        if model.manifest().is_none() {
-            widgets::empty_state(
-                ui,
-                "Nothing to inspect yet",
-                "Host, join or observe a session, and its traffic appears here as it happens.",
-            );
-            return None;
+        is_capture: bool,
+    ) -> Option<Request> {
+        let Self { page, axis, peer, filter, profile, pages, .. } = self;
+        let (content, bar) = (
+            body.with_max_y(body.bottom() - CONTROL_HEIGHT - GRID),
+            body.with_min_y(body.bottom() - CONTROL_HEIGHT),
+        );
+        axis.begin_frame(ui, model.latest(), pages.subject(*page, model));
+        let mut scene = Scene { model, axis, peer, profile, filter, jump: None };
+        for step in transport::show(ui, bar, &mut scene, is_capture) {
+            pages.step(*page, &mut scene, step);
         }
-        let frame = self.frame(model, SECONDS_SHOWN);
-        let whole = ui.max_rect();
-        let (left, right) = split_left(whole, (whole.width() * 0.515).max(whole.width() - 680.0));
-        card_in(ui, left, |ui| {
-            row(ui, |ui| {
-                self.choose_topics(ui);
-                let pause = widgets::chip(ui, self.paused_at.is_some(), "Pause");
-                if widgets::focus_by_default(pause).clicked() {
-                    self.paused_at = self.paused_at.xor(Some(frame.seconds.end));
-                }
-                ui.add(
-                    egui::Label::new(egui::RichText::new(socket_line(model)).color(theme::MUTED))
-                        .truncate(),
-                );
-            });
-            let graphs_height = ui.available_height() - peers::height(model);
-            graphs::traffic(ui, &frame, &self.graphed(&frame), SECONDS_SHOWN, graphs_height * 0.5);
-            graphs::links(ui, &frame, SECONDS_SHOWN, graphs_height * 0.5 - 2.0 * GRID);
-            peers::show(ui, model, &mut self.peer);
-        });
-        let (top, bottom) = split_top(right, right.height() - emulator::HEIGHT);
-        card_in(ui, top, |ui| table::show(ui, &frame, true));
-        card_in(ui, bottom, |ui| self.emulator.show(ui, model, self.peer, access))
+        let emulation =
+            ui.push_id(*page as u8, |ui| pages.show(*page, ui, content, &mut scene, access)).inner;
+        if let Some(jump) = scene.jump.take() {
+            *page = pages.jump(jump, &mut scene);
+            ui.ctx().request_repaint();
+        }
+        emulation.map(Request::Emulate)
     }
 
     /// Fills `ui` with the short form, for beside a game.
     pub fn show_panel(&mut self, ui: &mut Ui, model: &Model) {
-        self.paused_at = None;
-        let frame = self.frame(model, SECONDS_SHOWN / 2);
-        row(ui, |ui| self.choose_topics(ui));
-        graphs::traffic(ui, &frame, &self.graphed(&frame), SECONDS_SHOWN / 2, 200.0);
+        const GRAPH_HEIGHT: f32 = 170.0;
+        row(ui, |ui| {
+            widgets::choice(
+                ui,
+                &mut self.filter.sections_only,
+                [(true, "Sections"), (false, "Everything")],
+            )
+        });
+        let (filter, (table, profile)) = (
+            Filter { sections_only: self.filter.sections_only, ..Filter::default() },
+            &mut self.panel,
+        );
+        let (_, rect) = ui.allocate_space(egui::vec2(ui.available_width(), GRAPH_HEIGHT));
+        let end = model.latest().max(30 * SECOND);
+        graph::traffic(
+            ui,
+            rect,
+            axis::Scale::new(rect, graph::GUTTER, end - 30 * SECOND..end),
+            model,
+            profile,
+            filter,
+        );
         peers::show_briefly(ui, model);
-        let rest = ui.available_rect_before_wrap();
-        area(ui, rest, |ui| table::show(ui, &frame, false));
+        table.show(ui, ui.available_rect_before_wrap(), model, filter, None, model.latest());
     }
-}
-
-fn socket_line(model: &Model) -> String {
-    let [sent, received] = model.socket_rate().map(units::rate);
-    let whose = if model.viewpoint() == Viewpoint::Observed { "Host" } else { "UDP" };
-    format!("{whose} {sent} out, {received} in")
 }

@@ -38,7 +38,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
             };
             let set = link
                 .emulated()
-                .map_or(if link.is_up { "not emulated" } else { "" }.into(), |(ms, loss)| {
+                .map_or(if link.is_up() { "not emulated" } else { "" }.into(), |(ms, loss)| {
                     format!("set: {ms:.0} ms, {loss:.1} %")
                 });
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
@@ -67,7 +67,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
                 Align2::LEFT_CENTER,
                 &measured(link),
                 BODY,
-                if link.is_up { theme::TEXT } else { theme::MUTED },
+                if link.is_up() { theme::TEXT } else { theme::MUTED },
             );
             text_in(
                 painter,
@@ -83,7 +83,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
 }
 
 pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
-    let mut links = model.links().filter(|(_, link)| link.is_up).take(ROWS_SHOWN).peekable();
+    let mut links = model.links().filter(|(_, link)| link.is_up()).take(ROWS_SHOWN).peekable();
     if links.peek().is_none() {
         muted(ui, NOBODY);
     }
@@ -97,7 +97,7 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
             );
         });
     }
-    let more = model.links().filter(|(_, link)| link.is_up).count().saturating_sub(ROWS_SHOWN);
+    let more = model.links().filter(|(_, link)| link.is_up()).count().saturating_sub(ROWS_SHOWN);
     if more > 0 {
         muted(ui, format!("And {more} more, in the Inspector tab"));
     }

@@ -1,158 +1,238 @@
-//! The table of sections and other topics, each with a small graph on its own scale.
+//! The table of where the bytes went. Its rows hold still while they are being looked at.
 
-use egui::{Align2, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
-use partyline_net::Scope;
+use std::{cmp::Reverse, ops::Range};
+
+use egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
 use super::{
-    Frame, Line,
-    theme::{self, BODY, GRID},
-    widgets::{self, text_in},
+    graph,
+    list::{List, ROW_HEIGHT, cells},
+    theme::{self, BODY},
+    widgets::text_in,
 };
-use crate::model::units;
+use crate::model::{Account, Filter, Group, Micros, Model, Row, SECOND, Table, units};
 
-const ROW_HEIGHT: f32 = 27.0;
 /// "Now" is the mean of this many seconds, so that a section which changes rarely can be read.
 const RECENT_SECONDS: usize = 5;
 const GRAPH_SECONDS: usize = 30;
-const GRAPH_WIDTH: f32 = 78.0;
+const HEADING_HEIGHT: f32 = 32.0;
 
-/// The columns right of the graph: their titles and widths.
-const FIGURES: [(&str, f32); 4] =
-    [("Now", 88.0), ("Total", 80.0), ("Size", 66.0), ("Changes", 82.0)];
-
-/// The places of a row's name, graph and figures.
-fn cells(rect: Rect, figures: usize) -> (Rect, Rect, Vec<Rect>) {
-    let mut right = rect.right() - GRID;
-    let mut take = |width: f32| {
-        right -= width;
-        Rect::from_x_y_ranges(right..=right + width, rect.y_range())
-    };
-    let mut places: Vec<_> =
-        FIGURES[..figures].iter().rev().map(|(_, width)| take(*width)).collect();
-    places.reverse();
-    let graph = take(GRAPH_WIDTH);
-    (rect.with_max_x(graph.left() - 4.0), graph, places)
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Column {
+    Name,
+    Rate,
+    Raw,
+    Encoded,
+    #[default]
+    Wire,
+    Share,
 }
 
-fn figures(line: &Line) -> [String; 4] {
-    let recent = &line.series[line.series.len().saturating_sub(RECENT_SECONDS)..];
-    let rate = recent.iter().flatten().sum::<u64>() as f64 / recent.len().max(1) as f64;
-    let (size, changes) = line
-        .row
-        .section
-        .map(|(_, section)| (units::bytes(section.raw_bytes.into()), section.changes.to_string()))
-        .unwrap_or_default();
-    [units::rate(rate), units::bytes(line.row.total_bytes as f64), size, changes]
+#[derive(Default)]
+pub(super) struct TableView {
+    list: List,
+    sort: Column,
+    order: Vec<Account>,
+    is_attended: bool,
+    pub selected: Option<Account>,
+    /// A row that was picked a second time.
+    pub opened: Option<Account>,
 }
 
-fn small_graph(ui: &Ui, rect: Rect, line: &Line) {
-    let (rect, painter) = (rect.shrink2(vec2(0.0, 5.0)), ui.painter());
-    if matches!(line.row.section, Some((Scope::HostOnly, _))) {
-        return text_in(painter, rect, Align2::LEFT_CENTER, "host only", BODY, theme::MUTED);
+/// The widths of the small graph and of the columns after it. A narrow table has only the first few.
+fn widths(width: f32) -> [f32; 6] {
+    match width {
+        ..400.0 => [64.0, 96.0, 0.0, 0.0, 0.0, 0.0],
+        ..560.0 => [0.0, 92.0, 0.0, 0.0, 82.0, 62.0],
+        ..660.0 => [44.0, 92.0, 80.0, 82.0, 82.0, 62.0],
+        _ => [90.0, 100.0, 92.0, 92.0, 92.0, 70.0],
     }
-    painter.hline(rect.x_range(), rect.bottom(), (1.0, theme::HOVERED));
-    let newest_first: Vec<u64> = line
-        .series
-        .iter()
-        .rev()
-        .take(GRAPH_SECONDS)
-        .map(|[sent, received]| sent + received)
-        .collect();
-    let (most, width) = (
-        newest_first.iter().copied().max().unwrap_or(1) as f32,
-        rect.width() / GRAPH_SECONDS as f32,
-    );
-    for (age, bytes) in newest_first.into_iter().enumerate().filter(|(_, bytes)| *bytes > 0) {
-        let (right, height) =
-            (rect.right() - age as f32 * width, (rect.height() * bytes as f32 / most).max(2.0));
-        painter.rect_filled(
-            Rect::from_min_max(
-                pos2(right - width + 0.5, rect.bottom() - height),
-                pos2(right, rect.bottom()),
-            ),
-            0,
-            line.colour,
+}
+
+impl TableView {
+    /// Shows a range's table, or with none the whole trace's with the rates before `end`.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        model: &Model,
+        filter: Filter,
+        range: Option<Range<Micros>>,
+        end: Micros,
+    ) -> Table {
+        let table = model.table(range.clone().unwrap_or(0..end.saturating_add(1)), filter);
+        let recent = model.recent::<GRAPH_SECONDS>(
+            range.as_ref().map_or(end, |range| range.end.next_multiple_of(SECOND)),
+            filter,
         );
-    }
-}
-
-/// In full, rows take the focus so that the keyboard can scroll them.
-pub(super) fn show(ui: &mut Ui, frame: &Frame, in_full: bool) {
-    let count = match ui.available_width() {
-        _ if !in_full => 1,
-        ..480.0 => 2,
-        _ => FIGURES.len(),
-    };
-    ScrollArea::vertical().id_salt("topics").auto_shrink(false).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        for group in frame.lines.chunk_by(|a, b| a.row.group == b.row.group) {
-            let (rect, _) =
-                ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
-            let (name, graph, places) = cells(rect, count);
-            let titled = if group[0].row.section.is_some() { count } else { count.min(2) };
-            text_in(
-                ui.painter(),
-                name,
-                Align2::LEFT_CENTER,
-                &format!("{:?}", group[0].row.group),
-                BODY,
-                theme::ACCENT,
-            );
-            text_in(ui.painter(), graph, Align2::LEFT_CENTER, "Last 30 s", BODY, theme::MUTED);
-            for (place, (title, _)) in places.into_iter().zip(FIGURES).take(titled) {
-                text_in(ui.painter(), place, Align2::RIGHT_CENTER, title, BODY, theme::MUTED);
+        let rate = |row: &Row| match range {
+            Some(_) => table.rate(row.sums.wire),
+            None => {
+                recent
+                    .get(&row.account)
+                    .map_or(0, |seconds| seconds[GRAPH_SECONDS - RECENT_SECONDS..].iter().sum())
+                    as f64
+                    / RECENT_SECONDS as f64
             }
-            group.iter().for_each(|line| show_row(ui, line, count, in_full));
-            ui.add_space(GRID);
-        }
-        widgets::keep_focus_in_view(ui);
-    });
-}
+        };
+        let is_sorted_anew =
+            self.heading(ui, rect.with_max_y(rect.top() + HEADING_HEIGHT), range.is_some());
+        let rows = self.arrange(&table, rate, is_sorted_anew);
 
-fn show_row(ui: &mut Ui, line: &Line, count: usize, takes_focus: bool) {
-    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-    let sense = if takes_focus { Sense::focusable_noninteractive() } else { Sense::hover() };
-    let (response, figures) =
-        (ui.interact(rect, egui::Id::unique(("topic", line.row.topic)), sense), figures(line));
-    response.widget_info(|| {
-        WidgetInfo::labeled(
-            Role::Row,
-            true,
-            format!("{}: {} now, {} in all", line.row.name, figures[0], figures[1]),
-        )
-    });
-    if let Some((scope, section)) = line.row.section {
-        let change = section.last_change_bytes.map_or("It has not changed.".into(), |bytes| {
-            format!("Its last change took {bytes} B.")
-        });
-        let audience = match scope {
-            Scope::Shared => "Everyone gets it.",
-            Scope::PerPlayer => "Each player gets their own.",
-            _ => "It is never sent.",
-        };
-        response.on_hover_text(format!("{}\n{audience} {change}", line.row.name));
+        self.list.selected = rows
+            .iter()
+            .position(|row| Some(row.account) == self.selected)
+            .filter(|_| self.is_attended);
+        let total = table.total().max(1) as f64;
+        let touch = self.list.show(
+            ui,
+            rect.with_min_y(rect.top() + HEADING_HEIGHT),
+            "Rows",
+            rows.len(),
+            |painter, position, place| {
+                let (row, (name, [spark, places @ ..])) = (
+                    rows[position],
+                    cells(place.with_max_x(rect.right() - 18.0), widths(rect.width())),
+                );
+                let colour = theme::account_colour(row.account, row.group);
+                painter.rect_filled(
+                    Rect::from_center_size(name.left_center() + vec2(6.0, 0.0), vec2(12.0, 12.0)),
+                    3,
+                    colour,
+                );
+                text_in(
+                    painter,
+                    name.with_min_x(name.left() + 20.0),
+                    Align2::LEFT_CENTER,
+                    &row.name,
+                    BODY,
+                    if row.sums.wire > 0 { theme::TEXT } else { theme::MUTED },
+                );
+                if spark.width() > 0.0 {
+                    graph::spark(
+                        painter,
+                        spark.shrink2(vec2(0.0, 6.0)),
+                        recent.get(&row.account).unwrap_or(&[0; GRAPH_SECONDS]),
+                        colour,
+                    );
+                }
+                let size = |bytes: u64, applies: bool| {
+                    if applies { units::bytes(bytes as f64) } else { String::new() }
+                };
+                let share = format!("{:.0} %", 100.0 * row.sums.wire as f64 / total);
+                let figures = [
+                    units::rate(rate(row)),
+                    size(row.sums.raw, row.group == Group::Sections),
+                    size(row.sums.encoded, row.group != Group::Transport),
+                    size(row.sums.wire, true),
+                    share,
+                ];
+                for (place, figure) in
+                    places.into_iter().zip(&figures).filter(|(place, _)| place.width() > 0.0)
+                {
+                    text_in(
+                        painter,
+                        place,
+                        Align2::RIGHT_CENTER,
+                        figure,
+                        BODY,
+                        if figure.starts_with("0 ") {
+                            theme::MUTED.gamma_multiply(0.7)
+                        } else {
+                            theme::TEXT
+                        },
+                    );
+                }
+                format!(
+                    "{}: {} {}, {} on the wire",
+                    row.name,
+                    figures[0],
+                    if range.is_some() { "on average" } else { "now" },
+                    figures[3]
+                )
+            },
+        );
+        self.opened = touch
+            .picked
+            .map(|position| rows[position].account)
+            .filter(|account| Some(*account) == self.selected);
+        self.selected = touch.moved_to.map(|position| rows[position].account).or(self.selected);
+        self.is_attended = touch.is_attended;
+        table
     }
-    let (name, graph, places) = cells(rect, count);
-    ui.painter().rect_filled(
-        Rect::from_center_size(name.left_center() + vec2(8.0, 0.0), vec2(12.0, 12.0)),
-        3,
-        line.colour,
-    );
-    text_in(
-        ui.painter(),
-        name.with_min_x(name.left() + 22.0),
-        Align2::LEFT_CENTER,
-        &line.row.name,
-        BODY,
-        theme::TEXT,
-    );
-    small_graph(ui, graph, line);
-    for (place, figure) in places.into_iter().zip(figures) {
-        let colour = if figure.starts_with("0 B") || figure == "0" {
-            theme::MUTED.gamma_multiply(0.7)
-        } else {
-            theme::TEXT
-        };
-        text_in(ui.painter(), place, Align2::RIGHT_CENTER, &figure, BODY, colour);
+
+    fn arrange<'a>(
+        &mut self,
+        table: &'a Table,
+        rate: impl Fn(&Row) -> f64,
+        is_sorted_anew: bool,
+    ) -> Vec<&'a Row> {
+        let mut rows: Vec<_> = table.rows.iter().collect();
+        match self.sort {
+            Column::Name => rows.sort_by_key(|row| row.name.to_lowercase()),
+            Column::Rate => rows.sort_by(|a, b| rate(b).total_cmp(&rate(a))),
+            Column::Raw => rows.sort_by_key(|row| Reverse(row.sums.raw)),
+            Column::Encoded => rows.sort_by_key(|row| Reverse(row.sums.encoded)),
+            Column::Wire | Column::Share => rows.sort_by_key(|row| Reverse(row.sums.wire)),
+        }
+        if self.is_attended && !is_sorted_anew {
+            let places: std::collections::HashMap<_, _> = self.order.iter().zip(0usize..).collect();
+            rows.sort_by_key(|row| places.get(&row.account).copied().unwrap_or(usize::MAX));
+        }
+        self.order = rows.iter().map(|row| row.account).collect();
+        rows
+    }
+
+    /// Returns whether a column was chosen to sort by.
+    fn heading(&mut self, ui: &Ui, rect: Rect, is_a_range: bool) -> bool {
+        let inner = rect
+            .with_min_x(rect.left() + 6.0)
+            .with_max_x(rect.right() - 18.0)
+            .with_max_y(rect.top() + ROW_HEIGHT);
+        let (name, [_, places @ ..]) = cells(inner, widths(rect.width()));
+        let columns =
+            [Column::Name, Column::Rate, Column::Raw, Column::Encoded, Column::Wire, Column::Share];
+        let mut is_chosen = false;
+        for (column, place) in columns
+            .into_iter()
+            .zip([name].into_iter().chain(places))
+            .filter(|(_, place)| place.width() > 0.0)
+        {
+            let title = if column == Column::Rate {
+                if is_a_range { "Mean" } else { "Now" }.into()
+            } else {
+                format!("{column:?}")
+            };
+            let response =
+                ui.interact(place, egui::Id::unique(("sort by", column as u8)), Sense::click());
+            response.widget_info(|| {
+                WidgetInfo::labeled(Role::Button, true, format!("Sort by {title}"))
+            });
+            if response.clicked() {
+                (self.sort, is_chosen) = (column, true);
+            }
+            let (align, colour) = (
+                if column == Column::Name { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER },
+                if self.sort == column { theme::ACCENT } else { theme::MUTED },
+            );
+            text_in(ui.painter(), place, align, &title, BODY, colour);
+            if self.sort == column {
+                ui.painter().hline(
+                    place.shrink(2.0).x_range(),
+                    place.bottom(),
+                    (2.0, theme::ACCENT),
+                );
+            }
+            match column {
+                Column::Raw => response.on_hover_text("What the sections would have taken whole"),
+                Column::Encoded => {
+                    response.on_hover_text("After deltas and compression, as handed to QUIC")
+                }
+                Column::Wire => response
+                    .on_hover_text("What crossed the socket. This column adds up to its bytes"),
+                _ => response,
+            };
+        }
+        is_chosen
     }
 }

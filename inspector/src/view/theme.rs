@@ -3,7 +3,13 @@
 #![allow(missing_docs, reason = "the tokens' names say what they are for")]
 
 use egui::{Color32, CornerRadius, FontId, Stroke, TextStyle, vec2};
-use partyline_net::{Slot, trace::Peer};
+use partyline_net::{
+    Slot,
+    battle::Control,
+    trace::{Peer, Topic},
+};
+
+use crate::model::{Account, Group};
 
 pub const GRID: f32 = 8.0;
 pub const CONTROL_HEIGHT: f32 = 44.0;
@@ -61,6 +67,32 @@ pub fn peer_colour(peer: Peer) -> Color32 {
     peer.slot().map_or(MUTED, slot_colour)
 }
 
+pub fn control_colour(control: Control) -> Color32 {
+    if let Control::Player(slot) = control { slot_colour(slot) } else { Color32::from_gray(150) }
+}
+
+/// A row has this one colour everywhere. What is no part of the game is grey.
+pub fn account_colour(account: Account, group: Group) -> Color32 {
+    match account {
+        Account::Topic(Topic::Declared(index)) if group == Group::Sections => {
+            series_colour(index.position())
+        }
+        // Duller, so that none is taken for the section with the same hue.
+        Account::Topic(Topic::Declared(index)) => {
+            series_colour(index.position()).lerp_to_gamma(HOVERED, 0.35)
+        }
+        Account::Topic(Topic::BattleStream) => DANGER,
+        Account::Topic(Topic::ActionStream) => DANGER.lerp_to_gamma(TEXT, 0.55),
+        Account::Topic(Topic::Input) => Color32::from_gray(215),
+        Account::Topic(Topic::Repeats) => Color32::from_gray(170),
+        Account::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x70, 0x60),
+        Account::Topic(_) => Color32::from_gray(135),
+        Account::DroppedOnArrival => Color32::from_rgb(0x7c, 0x48, 0x48),
+        Account::Headers => Color32::from_rgb(0x33, 0x3c, 0x50),
+        _ => Color32::from_rgb(0x4d, 0x5a, 0x73),
+    }
+}
+
 pub fn font(size: f32) -> FontId {
     FontId::proportional(size)
 }
@@ -68,38 +100,41 @@ pub fn font(size: f32) -> FontId {
 /// Gives a context the theme.
 pub fn apply(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
-    context.style_mut_of(egui::Theme::Dark, |style| {
-        style.text_styles.extend([
-            (TextStyle::Small, font(BODY)),
-            (TextStyle::Body, font(BODY)),
-            (TextStyle::Button, font(BODY)),
-            (TextStyle::Heading, font(HEADING)),
-            (TextStyle::Monospace, FontId::monospace(BODY)),
-        ]);
-        style.interaction.selectable_labels = false;
-        style.spacing.item_spacing = vec2(GRID, GRID);
-        style.spacing.button_padding = vec2(2.0 * GRID, GRID);
-        style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);
-        style.spacing.scroll = egui::style::ScrollStyle::thin();
-        let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-            (BACKDROP, SURFACE, BACKDROP);
-        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(MUTED));
-        (visuals.selection.bg_fill, visuals.selection.stroke) =
-            (ACCENT_WASH, Stroke::new(1.0, ACCENT));
-        let widgets = &mut visuals.widgets;
-        let states = [
-            (&mut widgets.noninteractive, SURFACE),
-            (&mut widgets.inactive, RAISED),
-            (&mut widgets.hovered, HOVERED),
-            (&mut widgets.active, HOVERED),
-            (&mut widgets.open, HOVERED),
-        ];
-        for (state, fill) in states {
-            (state.bg_fill, state.weak_bg_fill, state.corner_radius) =
-                (fill, fill, CornerRadius::same(RADIUS));
-            (state.fg_stroke, state.bg_stroke, state.expansion) =
-                (Stroke::new(1.5, TEXT), Stroke::new(1.0, LINE), 0.0);
-        }
-    });
+    context.style_mut_of(egui::Theme::Dark, apply_to);
+}
+
+/// Gives one style the theme.
+pub fn apply_to(style: &mut egui::Style) {
+    style.visuals = egui::Visuals::dark();
+    style.text_styles.extend([
+        (TextStyle::Small, font(BODY)),
+        (TextStyle::Body, font(BODY)),
+        (TextStyle::Button, font(BODY)),
+        (TextStyle::Heading, font(HEADING)),
+        (TextStyle::Monospace, FontId::monospace(BODY)),
+    ]);
+    style.interaction.selectable_labels = false;
+    style.spacing.item_spacing = vec2(GRID, GRID);
+    style.spacing.button_padding = vec2(2.0 * GRID, GRID);
+    style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);
+    style.spacing.scroll = egui::style::ScrollStyle::thin();
+    let visuals = &mut style.visuals;
+    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
+        (BACKDROP, SURFACE, BACKDROP);
+    (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(MUTED));
+    (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT_WASH, Stroke::new(1.0, ACCENT));
+    let widgets = &mut visuals.widgets;
+    let states = [
+        (&mut widgets.noninteractive, SURFACE),
+        (&mut widgets.inactive, RAISED),
+        (&mut widgets.hovered, HOVERED),
+        (&mut widgets.active, HOVERED),
+        (&mut widgets.open, HOVERED),
+    ];
+    for (state, fill) in states {
+        (state.bg_fill, state.weak_bg_fill, state.corner_radius) =
+            (fill, fill, CornerRadius::same(RADIUS));
+        (state.fg_stroke, state.bg_stroke, state.expansion) =
+            (Stroke::new(1.5, TEXT), Stroke::new(1.0, LINE), 0.0);
+    }
 }

@@ -109,6 +109,81 @@ pub fn choice<T: PartialEq>(
     changed
 }
 
+/// A button that shows the chosen option, and goes on to the next. Returns whether it was pressed.
+pub fn cycle<T: PartialEq>(
+    ui: &mut Ui,
+    value: &mut T,
+    options: impl IntoIterator<Item = (T, String)>,
+) -> bool {
+    let mut options: Vec<_> = options.into_iter().collect();
+    let chosen = options.iter().position(|(option, _)| option == value).unwrap_or(0);
+    let is_pressed =
+        options.get(chosen).is_some_and(|(_, text)| button(ui, &format!("{text} ›")).clicked());
+    if is_pressed {
+        *value = options.swap_remove((chosen + 1) % options.len()).0;
+    }
+    is_pressed
+}
+
+/// A button that shows only a sign. `label` names it for tests and screen readers, and on hover.
+pub fn sign_button(ui: &mut Ui, sign: &str, label: &str) -> Response {
+    let response = ui.add(
+        Button::new(RichText::new(sign).size(theme::LEAD))
+            .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT)),
+    );
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, label));
+    response.on_hover_text(label)
+}
+
+/// A line with what something is on the left, and its value on the right.
+pub fn fact(ui: &mut Ui, name: &str, value: &str) {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name}: {value}")));
+    let width = ui
+        .painter()
+        .layout_no_wrap(value.into(), theme::font(BODY), theme::TEXT)
+        .size()
+        .x
+        .min(rect.width() * 0.7);
+    text_in(
+        ui.painter(),
+        rect.with_max_x(rect.right() - width - GRID),
+        Align2::LEFT_CENTER,
+        name,
+        BODY,
+        theme::MUTED,
+    );
+    text_in(
+        ui.painter(),
+        rect.with_min_x(rect.right() - width - 1.0),
+        Align2::RIGHT_CENTER,
+        value,
+        BODY,
+        theme::TEXT,
+    );
+}
+
+/// A card of closely set text that scrolls.
+pub fn notes_in(ui: &mut Ui, rect: Rect, name: &str, content: impl FnOnce(&mut Ui)) {
+    card_in(ui, rect, |ui| {
+        egui::ScrollArea::vertical().id_salt(name).auto_shrink(false).min_scrolled_height(0.0).show(
+            ui,
+            |ui| {
+                ui.spacing_mut().item_spacing.y = 4.0;
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
+                content(ui);
+                scroll_by_keys(ui);
+                keep_focus_in_view(ui);
+            },
+        )
+    });
+}
+
+/// A title inside a card.
+pub fn caption(ui: &mut Ui, text: &str) -> Response {
+    ui.label(RichText::new(text).color(theme::ACCENT))
+}
+
 /// A switch with its label. Returns whether it was flipped.
 pub fn switch(ui: &mut Ui, on: &mut bool, text: &str) -> bool {
     let width = ui.painter().layout_no_wrap(text.into(), theme::font(BODY), theme::TEXT).size().x

@@ -109,7 +109,8 @@ pub(crate) struct Measurement {
 
 impl Measurement {
     pub fn start(now: Duration, time: Duration, model: &Model, traffic: SocketSample) -> Self {
-        let sections = model.rows(None).into_iter().filter(|row| row.group == Group::Sections);
+        let sections =
+            model.whole_table().rows.into_iter().filter(|row| row.group == Group::Sections);
         Self {
             began: now,
             ends: now + time,
@@ -147,6 +148,11 @@ impl Logs {
         let text = match &record.what {
             What::Mark { mark: Mark::Correction(cm), .. } if self.corrections => {
                 format!("correction of {cm:.1} cm")
+            }
+            What::Mark { peer: Some(Peer::Player(slot)), mark: Mark::Corrected { cm, .. } }
+                if self.corrections =>
+            {
+                format!("correction of {cm:.1} cm in slot {slot}")
             }
             What::Revision(revision) if self.traffic => {
                 let (name, number) = (manifest.name_of(revision.section), revision.revision);

@@ -18,8 +18,7 @@ pub struct Script {
 impl Script {
     /// Reads a file of commands, one a line. Every line is checked before any runs.
     pub fn load(path: &Path, game: &Game, console: &dyn GameConsole) -> Result<Self, FileError> {
-        let text = text_file::read(path)?
-            .ok_or_else(|| FileError::new(path, None, "there is no such file"))?;
+        let text = text_file::read_text(path)?;
         let line = |(number, line)| {
             parse(line, game, console)
                 .map_err(|cause| FileError::new(path, Some(number), cause))

@@ -50,6 +50,7 @@ pub(super) struct Browser {
 fn brief(obstacle: &SessionError) -> &'static str {
     match obstacle {
         SessionError::Full => "Full",
+        SessionError::InBattle => "In battle",
         SessionError::Version(_) => "Incompatible",
         SessionError::Denied(Denial::Banned) => "Banned",
         SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => "Closed",
@@ -212,6 +213,9 @@ impl Browser {
                 let (status, colour) = match obstacle {
                     Some(obstacle) => (brief(obstacle), theme::DANGER),
                     None if listing.has_password => ("Password", theme::ACCENT),
+                    None if listing.in_battle && !self.observing => {
+                        ("Battle: spectate", theme::ACCENT)
+                    }
                     None => (
                         if listing.playing { "Open, playing" } else { "Open, in lobby" },
                         theme::GOOD,

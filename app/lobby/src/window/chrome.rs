@@ -145,6 +145,9 @@ pub(super) fn hint_bar(
             if snapshot.slot.is_some() { game_hints } else { &[] },
         ]
         .concat(),
+        false if tab == Tab::Inspector => {
+            [partyline_inspector::view::HINTS, &[("Esc", "Back")]].concat()
+        }
         false => {
             vec![("Arrows, Tab", "Move"), ("Enter", "Choose"), ("Esc", "Back"), ("F1–F5", "Tabs")]
         }

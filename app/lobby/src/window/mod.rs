@@ -7,52 +7,26 @@ mod dialogs;
 mod focus;
 mod home;
 mod host_form;
+mod inspect;
 mod play;
+mod play_view;
 mod room;
 mod seats;
 mod settings;
 
 use std::time::Duration;
 
-use egui::{CentralPanel, Context, Frame, Key, Modifiers, Painter, Rect, Ui};
-use partyline_inspector::view::{EmulatorAccess, Inspector, theme};
-use partyline_net::{CharacterId, Denial, Event, Role, Session, SessionError, Snapshot, State};
+use egui::{CentralPanel, Context, Frame, Key, Modifiers, Ui};
+use partyline_inspector::view::theme;
+use partyline_net::{Denial, Event, Role, Session, SessionError, Snapshot, State};
 
 use crate::{Action, Controller, Output};
 use chrome::{Tab, Toasts};
+use inspect::Inspect;
+pub use play_view::PlayView;
 
 /// How often what counts down or streams in is drawn again.
 const LIVE_REFRESH: Duration = Duration::from_millis(250);
-
-/// A game's own picture and controls.
-#[allow(unused_variables, reason = "the names document the methods")]
-pub trait PlayView {
-    /// Draws the game into `ui`. Read the keyboard only if `has_input`.
-    fn show(&mut self, ui: &mut Ui, session: &Session, snapshot: &Snapshot, has_input: bool);
-
-    /// The game is not on screen, so whatever was held is let go.
-    fn hidden(&mut self, session: &Session) {}
-
-    /// Hears each event.
-    fn on_event(&mut self, event: &Event) {}
-
-    /// Closes whatever the game has open, and says whether there was anything. If not, Escape
-    /// opens the menu.
-    fn go_back(&mut self, session: &Session, snapshot: &Snapshot) -> bool {
-        false
-    }
-
-    /// The keys of the game and what they do, for the bar at the bottom.
-    fn hints(&self) -> &[(&str, &str)] {
-        &[]
-    }
-
-    /// Paints a character, for the lobby.
-    fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {}
-
-    /// Paints the picture on the home screen.
-    fn cover(&self, painter: &Painter, rect: Rect) {}
-}
 
 /// What the lobby tab shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -99,7 +73,7 @@ pub struct Window {
     first_tab: Option<Tab>,
     was_playing: bool,
     is_styled: bool,
-    inspector: Inspector,
+    inspect: Inspect,
     host_form: host_form::HostForm,
     browser: browser::Browser,
     room: room::Room,
@@ -115,7 +89,8 @@ pub struct Window {
 
 impl Window {
     /// A window on the home screen.
-    pub fn new(controller: Controller, view: impl PlayView + 'static) -> Self {
+    pub fn new(mut controller: Controller, view: impl PlayView + 'static) -> Self {
+        controller.keep_detail();
         Self {
             controller,
             view: Box::new(view),
@@ -124,7 +99,7 @@ impl Window {
             first_tab: None,
             was_playing: false,
             is_styled: false,
-            inspector: Inspector::default(),
+            inspect: Inspect::default(),
             host_form: Default::default(),
             browser: Default::default(),
             room: Default::default(),
@@ -159,6 +134,12 @@ impl Window {
     /// Shows the inspector when the next game starts, in place of the game.
     pub fn open_inspector_first(&mut self) {
         self.first_tab = Some(Tab::Inspector);
+    }
+
+    /// Opens a capture in the inspector.
+    pub fn open_capture(&mut self, capture: &std::path::Path) {
+        self.inspect.inspector.open(capture);
+        self.tab = Tab::Inspector;
     }
 
     /// Gives the controller back, once the window has closed.
@@ -276,6 +257,7 @@ impl Window {
     pub fn show(&mut self, ui: &mut Ui) {
         let snapshot = self.controller.session().snapshot();
         self.settings.apply_scale(ui.ctx(), self.controller.profile().preferences());
+        self.tab = Inspect::tab_for_input(ui).unwrap_or(self.tab);
         let mut screen =
             Screen { controller: &self.controller, snapshot: &snapshot, requests: Vec::new() };
         let has_dialog = self.dialogs.is_open(&snapshot);
@@ -309,10 +291,10 @@ impl Window {
                         ui,
                         &mut screen,
                         &mut *self.view,
-                        &mut self.inspector,
+                        &mut self.inspect.inspector,
                         !has_dialog,
                     ),
-                    (Tab::Inspector, _) => inspect(ui, &mut screen, &mut self.inspector),
+                    (Tab::Inspector, _) => self.inspect.show(ui, &mut screen),
                     (Tab::Console, _) => self.console.show(ui, &mut screen),
                     (Tab::Settings, _) => self.settings.show(ui, &mut screen),
                 }
@@ -380,24 +362,6 @@ impl Window {
             }
             Request::Type(line) => self.controller.type_line(&line),
         }
-    }
-}
-
-fn inspect(ui: &mut Ui, screen: &mut Screen, inspector: &mut Inspector) {
-    let Screen { snapshot, controller, .. } = *screen;
-    let access = match (snapshot.role, &snapshot.lobby) {
-        (Some(Role::Observer), Some(lobby)) if lobby.observers_may_emulate => EmulatorAccess::Host,
-        (Some(Role::Observer), _) => {
-            EmulatorAccess::None("The host can let observers set this, in its lobby.")
-        }
-        _ => EmulatorAccess::Own(snapshot.online.emulation.clone()),
-    };
-    if let Some(emulation) = inspector.show(ui, controller.model(), &access) {
-        screen.act(if matches!(access, EmulatorAccess::Host) {
-            Action::EmulateOnHost(emulation)
-        } else {
-            Action::Emulate(emulation)
-        });
     }
 }
 

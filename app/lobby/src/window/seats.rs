@@ -25,6 +25,7 @@ fn standing(lobby: &Lobby, player: &Player) -> (&'static str, egui::Color32) {
         Presence::Joining => ("Joining", theme::ACCENT),
         Presence::Away => ("Dropped, seat held", theme::DANGER),
         _ if player.slot == Slot::HOST => ("Host", theme::GOOD),
+        _ if player.spectating => ("Watching the battle", theme::ACCENT),
         _ if lobby.playing => ("Playing", theme::GOOD),
         _ if player.ready => ("Ready", theme::GOOD),
         _ => ("Not ready", theme::MUTED),

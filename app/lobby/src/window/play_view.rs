@@ -1,0 +1,34 @@
+//! What a game gives the window.
+
+use egui::{Painter, Rect, Ui};
+use partyline_net::{CharacterId, Event, Session, Snapshot};
+
+/// A game's own picture and controls.
+#[allow(unused_variables, reason = "the names document the methods")]
+pub trait PlayView {
+    /// Draws the game into `ui`. Read the keyboard only if `has_input`.
+    fn show(&mut self, ui: &mut Ui, session: &Session, snapshot: &Snapshot, has_input: bool);
+
+    /// The game is not on screen, so whatever was held is let go.
+    fn hidden(&mut self, session: &Session) {}
+
+    /// Hears each event.
+    fn on_event(&mut self, event: &Event) {}
+
+    /// Closes whatever the game has open, and says whether there was anything. If not, Escape
+    /// opens the menu.
+    fn go_back(&mut self, session: &Session, snapshot: &Snapshot) -> bool {
+        false
+    }
+
+    /// The keys of the game and what they do, for the bar at the bottom.
+    fn hints(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    /// Paints a character, for the lobby.
+    fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {}
+
+    /// Paints the picture on the home screen.
+    fn cover(&self, painter: &Painter, rect: Rect) {}
+}

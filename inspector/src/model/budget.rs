@@ -1,0 +1,193 @@
+//! Limits on a capture's traffic, from a TOML file, for a game's CI.
+
+use std::collections::BTreeMap;
+
+use partyline_net::{TypeKind, trace::Direction};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Filter, Model, Profile, compare};
+
+/// The names that a row can have in any game.
+const BUILT_IN_ROWS: &[&str] = &[
+    "input",
+    "dormant, at join",
+    "results",
+    "battle stream",
+    "action stream",
+    "repeats",
+    "observer feed",
+    "timing reports",
+    "framing",
+    "lobby and chat",
+    "not in session",
+    "emulator loss",
+    "QUIC overhead",
+];
+
+/// A mistake in a budget.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+#[non_exhaustive]
+pub struct BudgetError {
+    /// The line that it is on, from 1.
+    pub line: Option<usize>,
+    /// What it is.
+    pub cause: String,
+}
+
+type Limit = Spanned<f64>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Limits {
+    udp_bytes: Option<Limit>,
+    udp_bytes_per_second: Option<Limit>,
+    peak_bytes_per_second: Option<Limit>,
+    command_p99_ms: Option<Limit>,
+    advice: Option<Limit>,
+    growth_percent: Option<Limit>,
+    bytes_per_second: BTreeMap<String, Limit>,
+    section_bytes: BTreeMap<String, Limit>,
+}
+
+/// A set of limits.
+#[derive(Debug)]
+pub struct Budget {
+    text: String,
+    limits: Limits,
+}
+
+/// One limit, and how a capture did against it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The limit's key.
+    pub key: String,
+    /// The most that is allowed.
+    pub limit: f64,
+    /// What was measured.
+    pub measured: f64,
+}
+
+impl Verdict {
+    /// Whether the limit was passed.
+    pub fn is_exceeded(&self) -> bool {
+        self.measured > self.limit
+    }
+}
+
+fn mistake(text: &str, offset: Option<usize>, cause: impl ToString) -> BudgetError {
+    BudgetError {
+        line: offset
+            .map(|offset| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1),
+        cause: cause.to_string(),
+    }
+}
+
+impl std::str::FromStr for Budget {
+    type Err = BudgetError;
+
+    fn from_str(text: &str) -> Result<Self, BudgetError> {
+        let unreadable = |error: toml::de::Error| {
+            mistake(
+                text,
+                error.span().map(|span| span.start),
+                error.message().replace("f64", "a number"),
+            )
+        };
+        Ok(Self { text: text.into(), limits: toml::from_str(text).map_err(unreadable)? })
+    }
+}
+
+impl Budget {
+    /// Measures a capture against every limit. A limit that cannot be measured is an error, since
+    /// it would otherwise pass for ever.
+    pub fn check(
+        &self,
+        model: &Model,
+        against: Option<&Model>,
+    ) -> Result<Vec<Verdict>, BudgetError> {
+        let (limits, table) = (&self.limits, model.whole_table());
+        let peak = || {
+            let bars = Profile::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);
+            let highest = |direction| {
+                bars.iter()
+                    .filter(|bar| bar.direction == direction)
+                    .map(super::Bar::rate)
+                    .fold(0.0, f32::max)
+            };
+            f64::from(highest(Direction::Sent).max(highest(Direction::Received)))
+        };
+        let growth = || {
+            let rows = compare(
+                &against.ok_or("it needs a capture to compare with: add --against")?.whole_table(),
+                &table,
+            );
+            let (before, after) = rows
+                .iter()
+                .fold((0.0, 0.0), |(before, after), row| (before + row.before, after + row.after));
+            if before > 0.0 {
+                Ok(100.0 * (after - before) / before)
+            } else {
+                Err("the capture to compare with has no traffic".into())
+            }
+        };
+        let no_commands =
+            || "the capture has no timed command: record a host whose guests send some".to_owned();
+        let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 6] = [
+            ("udp_bytes", &limits.udp_bytes, &|| Ok(table.total() as f64)),
+            ("udp_bytes_per_second", &limits.udp_bytes_per_second, &|| {
+                Ok(table.rate(table.total()))
+            }),
+            ("peak_bytes_per_second", &limits.peak_bytes_per_second, &|| Ok(peak())),
+            ("command_p99_ms", &limits.command_p99_ms, &|| {
+                model.command_ms(99.0).map(|ms| ms as f64).ok_or_else(no_commands)
+            }),
+            ("advice", &limits.advice, &|| Ok(model.advice().len() as f64)),
+            ("growth_percent", &limits.growth_percent, &growth),
+        ];
+        let types = || model.manifest().into_iter().flat_map(|manifest| manifest.types());
+        let row = |name: &str| {
+            let is_known =
+                BUILT_IN_ROWS.contains(&name) || types().any(|(_, info)| info.name == name);
+            let bytes =
+                table.rows.iter().filter(|row| row.name == name).map(|row| row.sums.wire).sum();
+            is_known
+                .then(|| table.rate(bytes))
+                .ok_or("this game has no row of that name".to_owned())
+        };
+        let section = |name: &str| {
+            let (index, _) = types()
+                .find(|(_, info)| info.name == name && matches!(info.kind, TypeKind::Section(_)))
+                .ok_or("this game has no section of that name")?;
+            Ok(model.section_figures(index).map_or(0.0, |figures| figures.largest.0.into()))
+        };
+
+        let measured = whole
+            .into_iter()
+            .filter_map(|(key, limit, measure)| Some((key.to_owned(), limit.as_ref()?, measure())));
+        let rows = limits
+            .bytes_per_second
+            .iter()
+            .map(|(name, limit)| (format!("bytes_per_second.{name}"), limit, row(name)));
+        let sections = limits
+            .section_bytes
+            .iter()
+            .map(|(name, limit)| (format!("section_bytes.{name}"), limit, section(name)));
+        let verdict = |(key, limit, measured): (String, &Limit, Result<f64, String>)| {
+            let is_sound =
+                limit.get_ref().is_finite() && (*limit.get_ref() >= 0.0 || key == "growth_percent");
+            let measured = measured.and_then(|measured| {
+                if is_sound { Ok(measured) } else { Err("a limit is a number from 0 up".into()) }
+            });
+            let measured = measured.map_err(|why| {
+                mistake(&self.text, Some(limit.span().start), format!("`{key}`: {why}"))
+            })?;
+            Ok(Verdict { key, limit: *limit.get_ref(), measured })
+        };
+        let verdicts: Vec<_> =
+            measured.chain(rows).chain(sections).map(verdict).collect::<Result<_, _>>()?;
+        if verdicts.is_empty() { Err(mistake("", None, "it sets no limit")) } else { Ok(verdicts) }
+    }
+}

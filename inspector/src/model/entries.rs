@@ -1,0 +1,281 @@
+//! Every message, revision and command, in 48 bytes each besides their payloads.
+
+use std::{collections::VecDeque, ops::Range};
+
+use partyline_net::{
+    CodecError, Field, Slot,
+    trace::{Direction, Message, Peer, Ran, Revision, Topic, Viewpoint},
+};
+
+use super::{Micros, Model, Sums};
+
+/// Storage grows and shrinks by these, so that nothing is ever copied.
+const ENTRIES_PER_CHUNK: usize = 2048;
+const PAYLOAD_CHUNK_BYTES: usize = 64 << 10;
+/// A command's revisions come straight after it.
+const CAUSE_WITHIN: u64 = 8192;
+
+/// An entry's number, from the start of the trace.
+pub type EntryId = u64;
+
+/// What an entry is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// A message, or its part about one topic, that went this way.
+    Message(Direction),
+    /// A section's change.
+    Revision,
+    /// A section as it stood.
+    Baseline,
+    /// A command that the host applied.
+    Applied,
+    /// A command that the host refused. Its payload is the reason.
+    Refused,
+}
+
+/// One message, revision or command.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Entry {
+    /// When.
+    pub at: Micros,
+    /// What it is.
+    pub kind: EntryKind,
+    /// What it is about.
+    pub topic: Topic,
+    /// A message's other end, a command's sender, or the owner of a per-player section.
+    pub peer: Option<Peer>,
+    /// Its encoded size.
+    pub bytes: u32,
+    /// A section's whole size.
+    pub raw_bytes: u32,
+    /// The number of the command or the revision, and `u64::MAX` for none.
+    number: u64,
+    /// The payload's chunk and its place there, and `u32::MAX` for none.
+    payload: [u32; 2],
+    payload_len: u32,
+    /// How many entries back the command is that caused a revision; 0 for none.
+    cause: u16,
+}
+
+impl Entry {
+    fn new(
+        at: Micros,
+        kind: EntryKind,
+        topic: Topic,
+        peer: Option<Peer>,
+        number: Option<u64>,
+    ) -> Self {
+        Self {
+            at,
+            kind,
+            topic,
+            peer,
+            bytes: 0,
+            raw_bytes: 0,
+            number: number.unwrap_or(u64::MAX),
+            payload: [u32::MAX; 2],
+            payload_len: 0,
+            cause: 0,
+        }
+    }
+
+    /// The number of the command or the revision.
+    pub fn number(&self) -> Option<u64> {
+        (self.number != u64::MAX).then_some(self.number)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Entries {
+    chunks: VecDeque<Vec<Entry>>,
+    first: EntryId,
+    end: EntryId,
+    payloads: VecDeque<Vec<u8>>,
+    first_payload_chunk: u32,
+    last_ran: Option<(EntryId, Slot, u64)>,
+}
+
+impl Entries {
+    fn push(&mut self, mut entry: Entry, payload: Option<&[u8]>) -> EntryId {
+        if let Some(payload) = payload {
+            if self
+                .payloads
+                .back()
+                .is_none_or(|chunk| chunk.len() + payload.len() > chunk.capacity())
+            {
+                self.payloads.push_back(Vec::with_capacity(PAYLOAD_CHUNK_BYTES.max(payload.len())));
+            }
+            let last = self.payloads.len() - 1;
+            (entry.payload, entry.payload_len) = (
+                [self.first_payload_chunk + last as u32, self.payloads[last].len() as u32],
+                payload.len() as u32,
+            );
+            self.payloads[last].extend_from_slice(payload);
+        }
+        match self.chunks.back_mut().filter(|chunk| chunk.len() < ENTRIES_PER_CHUNK) {
+            Some(chunk) => chunk.push(entry),
+            None => self.chunks.push_back_mut(Vec::with_capacity(ENTRIES_PER_CHUNK)).push(entry),
+        }
+        self.end += 1;
+        self.end - 1
+    }
+
+    pub fn add_ran(&mut self, at: Micros, ran: &Ran) {
+        let kind = if ran.refusal.is_some() { EntryKind::Refused } else { EntryKind::Applied };
+        let entry = Entry::new(
+            at,
+            kind,
+            Topic::Declared(ran.command),
+            Some(Peer::Player(ran.sender)),
+            Some(ran.number),
+        );
+        let payload =
+            ran.refusal.as_ref().map(|reason| reason.as_bytes()).or(ran.payload.as_deref());
+        self.last_ran = Some((self.push(entry, payload), ran.sender, ran.number));
+    }
+
+    pub fn add_revision(&mut self, at: Micros, revision: &Revision) -> EntryId {
+        let kind = if revision.is_baseline { EntryKind::Baseline } else { EntryKind::Revision };
+        let ran = self.last_ran.filter(|&(id, sender, number)| {
+            revision.cause == Some((sender, number)) && self.end - id < CAUSE_WITHIN
+        });
+        let entry = Entry::new(
+            at,
+            kind,
+            Topic::Declared(revision.section),
+            revision.owner.map(Peer::Player),
+            Some(revision.revision),
+        );
+        let cause = ran.map_or(0, |(id, ..)| (self.end - id) as u16);
+        self.push(
+            Entry { bytes: revision.encoded_bytes, raw_bytes: revision.raw_bytes, cause, ..entry },
+            revision.payload.as_deref(),
+        )
+    }
+
+    pub fn get(&self, id: EntryId) -> Option<&Entry> {
+        let position = usize::try_from(id.checked_sub(self.first)?).ok()?;
+        self.chunks.get(position / ENTRIES_PER_CHUNK)?.get(position % ENTRIES_PER_CHUNK)
+    }
+
+    pub fn payload(&self, entry: &Entry) -> Option<&[u8]> {
+        let [chunk, start] = entry.payload;
+        self.payloads
+            .get(chunk.checked_sub(self.first_payload_chunk)? as usize)?
+            .get(start as usize..)?
+            .get(..entry.payload_len as usize)
+    }
+
+    /// The first entry at this time or later.
+    pub fn first_from(&self, at: Micros) -> EntryId {
+        let chunk =
+            self.chunks.partition_point(|chunk| chunk.last().is_some_and(|last| last.at < at));
+        let within =
+            self.chunks.get(chunk).map(|entries| entries.partition_point(|entry| entry.at < at));
+        within.map_or(self.end, |within| self.first + (chunk * ENTRIES_PER_CHUNK + within) as u64)
+    }
+
+    /// Entries go by whole chunks, so a few from before the cut may stay.
+    pub fn drop_before(&mut self, cut: Micros) {
+        while let Some(chunk) =
+            self.chunks.pop_front_if(|chunk| chunk.last().is_some_and(|last| last.at < cut))
+        {
+            self.first += chunk.len() as u64;
+        }
+        let needed = self
+            .chunks
+            .iter()
+            .flatten()
+            .find(|entry| entry.at >= cut && entry.payload[0] != u32::MAX)
+            .map_or(u32::MAX, |entry| entry.payload[0]);
+        while self.first_payload_chunk < needed && self.payloads.pop_front().is_some() {
+            self.first_payload_chunk += 1;
+        }
+    }
+
+    /// The memory of the entries, and of their payloads.
+    pub fn weight(&self) -> (usize, usize) {
+        (
+            self.chunks.len() * ENTRIES_PER_CHUNK * size_of::<Entry>(),
+            self.payloads.iter().map(Vec::capacity).sum(),
+        )
+    }
+}
+
+impl Model {
+    pub(super) fn add_message(&mut self, at: Micros, message: Message) {
+        let Message { peer, direction, topic, bytes, is_datagram, command, .. } = message;
+        let mut raw_bytes = 0;
+        if let Topic::Declared(index) = topic {
+            // A guest hears of a section's size after the message that brought it.
+            raw_bytes = self
+                .sections
+                .raw_bytes(index, peer.slot())
+                .filter(|_| direction == Direction::Sent)
+                .unwrap_or(0);
+            if command.is_some() && self.viewpoint == Viewpoint::Guest {
+                self.evidence.command(at, peer, index);
+            }
+        }
+        self.ledger.add(
+            topic,
+            peer,
+            direction,
+            Sums { raw: raw_bytes.into(), encoded: bytes.into(), wire: 0, count: 1 },
+            is_datagram,
+        );
+        let entry = Entry::new(at, EntryKind::Message(direction), topic, Some(peer), command);
+        self.entries.push(Entry { bytes, raw_bytes, ..entry }, message.payload.as_deref());
+    }
+
+    /// The entry with this id, if it is still kept.
+    pub fn entry(&self, id: EntryId) -> Option<&Entry> {
+        self.entries.get(id)
+    }
+
+    /// The entries of a time range.
+    pub fn entries_in(&self, time: Range<Micros>) -> Range<EntryId> {
+        self.entries.first_from(time.start)..self.entries.first_from(time.end.max(time.start))
+    }
+
+    /// The command that caused a revision.
+    pub fn cause_of(&self, revision: EntryId) -> Option<EntryId> {
+        self.entry(revision)
+            .filter(|entry| entry.cause > 0)
+            .map(|entry| revision - u64::from(entry.cause))
+    }
+
+    /// The words of a refusal, from the host's entry of it or from its result. They are empty on an observer.
+    pub fn refusal(&self, entry: &Entry) -> Option<partyline_net::Text> {
+        let words = self
+            .entries
+            .payload(entry)
+            .filter(|_| entry.kind == EntryKind::Refused || entry.topic == Topic::Results);
+        words.map(|words| String::from_utf8_lossy(words).as_ref().into())
+    }
+
+    /// The command or event in an entry. One that cannot be described comes as bytes, with the reason.
+    pub fn contents(&self, entry: &Entry) -> Option<(Field, Option<CodecError>)> {
+        let (Topic::Declared(index), EntryKind::Message(_) | EntryKind::Applied) =
+            (entry.topic, entry.kind)
+        else {
+            return None;
+        };
+        self.read(index, self.entries.payload(entry)?)
+    }
+
+    /// Reads an encoded value by its schema, or else as bytes with the reason.
+    pub fn read(
+        &self,
+        index: partyline_net::TypeIndex,
+        bytes: &[u8],
+    ) -> Option<(Field, Option<CodecError>)> {
+        let manifest = self.manifest()?;
+        Some(manifest.read(index, bytes).map_or_else(
+            |why| (Field::of_bytes(manifest.name_of(index), bytes), Some(why)),
+            |field| (field, None),
+        ))
+    }
+}

@@ -1,0 +1,315 @@
+//! The time axis that every graph shares: what it shows, the cursor, and the range that is marked.
+
+use std::ops::Range;
+
+use egui::{Align2, PointerButton, Pos2, Rect, Sense, Ui, pos2, vec2};
+
+use super::{
+    Move,
+    theme::{self, BODY},
+};
+use crate::model::{Micros, SECOND, units};
+
+pub(super) const RULER_HEIGHT: f32 = 26.0;
+const USUAL_SPAN: Micros = 60 * SECOND;
+const SHORTEST_SPAN: Micros = SECOND / 20;
+
+/// Maps a time range onto a stretch of the screen.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scale {
+    pub left: f32,
+    pub right: f32,
+    start: Micros,
+    span: Micros,
+}
+
+impl Scale {
+    /// `gutter` is kept free on the left, for labels.
+    pub fn new(rect: Rect, gutter: f32, time: Range<Micros>) -> Self {
+        let left = rect.left() + gutter;
+        Self {
+            left,
+            right: rect.right().max(left + 1.0),
+            start: time.start,
+            span: (time.end - time.start).max(1),
+        }
+    }
+
+    pub fn time(self) -> Range<Micros> {
+        self.start..self.start + self.span
+    }
+
+    pub fn width(self) -> f32 {
+        self.right - self.left
+    }
+
+    /// What lies far outside is kept near enough to be drawn.
+    pub fn x(self, at: Micros) -> f32 {
+        self.left
+            + ((at as f64 - self.start as f64) / self.span as f64).clamp(-100.0, 100.0) as f32
+                * self.width()
+    }
+
+    pub fn at(self, x: f32) -> Micros {
+        (self.start as f64 + f64::from((x - self.left) / self.width()) * self.span as f64) as Micros
+    }
+
+    /// The part of `rect` that a time range covers.
+    pub fn stretch(self, time: &Range<Micros>, rect: Rect) -> Rect {
+        Rect::from_x_y_ranges(
+            self.x(time.start).max(self.left)..=self.x(time.end).min(self.right),
+            rect.y_range(),
+        )
+    }
+
+    /// The round times to label.
+    pub fn ticks(self) -> impl Iterator<Item = Micros> {
+        const MILLISECONDS: [u64; 17] = [
+            10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000,
+            600_000, 1_800_000, 3_600_000,
+        ];
+        let least = (self.span as f64 * 100.0 / f64::from(self.width())) as Micros;
+        let step = MILLISECONDS
+            .map(|ms| ms * 1000)
+            .into_iter()
+            .find(|step| *step >= least)
+            .unwrap_or(least.next_multiple_of(3600 * SECOND));
+        (self.start.div_ceil(step)..=self.time().end / step).map(move |count| count * step)
+    }
+}
+
+pub(super) struct TimeAxis {
+    span: Micros,
+    /// None while it follows the latest moment.
+    end: Option<Micros>,
+    /// Whether the user has zoomed or panned away from what a page would show by itself.
+    pub is_adjusted: bool,
+    pub cursor: Option<Micros>,
+    pub range: Option<Range<Micros>>,
+    /// Where a range that is being marked began.
+    anchor: Option<Micros>,
+    pub is_playing: bool,
+    pub speed: f32,
+    /// Moves for the next frame.
+    pub asked: Vec<Move>,
+    latest: Micros,
+    shown: Range<Micros>,
+}
+
+impl Default for TimeAxis {
+    fn default() -> Self {
+        let (end, is_adjusted, cursor, range, anchor, is_playing, asked, latest) =
+            Default::default();
+        Self {
+            span: USUAL_SPAN,
+            end,
+            is_adjusted,
+            cursor,
+            range,
+            anchor,
+            is_playing,
+            speed: 1.0,
+            asked,
+            latest,
+            shown: 0..USUAL_SPAN,
+        }
+    }
+}
+
+impl TimeAxis {
+    pub fn showing_all(latest: Micros) -> Self {
+        Self { span: latest.max(SECOND), end: Some(latest), ..Self::default() }
+    }
+
+    /// `subject` is what the page would show by itself, if it has a wish.
+    pub fn begin_frame(&mut self, ui: &Ui, latest: Micros, subject: Option<Range<Micros>>) {
+        self.latest = latest;
+        let end = self.end.unwrap_or(latest).max(self.span);
+        self.shown = subject.filter(|_| !self.is_adjusted).unwrap_or(end - self.span..end);
+        if self.is_playing {
+            let step = ui.input(|input| input.unstable_dt.min(0.5)) * self.speed * SECOND as f32;
+            self.put_cursor(self.cursor.unwrap_or(self.shown.start) + step as Micros);
+            self.is_playing = self.now() < latest;
+            ui.ctx().request_repaint_after(std::time::Duration::from_millis(33));
+        }
+    }
+
+    pub fn shown(&self) -> Range<Micros> {
+        self.shown.clone()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.end.is_none() && self.cursor.is_none()
+    }
+
+    /// The moment that pages describe: the cursor, or else the end of what is shown.
+    pub fn now(&self) -> Micros {
+        self.cursor.unwrap_or(self.shown.end).min(self.latest)
+    }
+
+    pub fn pause(&mut self) {
+        self.end.get_or_insert(self.latest);
+    }
+
+    pub fn go_live(&mut self) {
+        *self = Self {
+            span: self.span.min(10 * USUAL_SPAN),
+            speed: self.speed,
+            latest: self.latest,
+            shown: self.shown(),
+            ..Self::default()
+        };
+    }
+
+    pub fn show(&mut self, time: Range<Micros>) {
+        self.span = (time.end - time.start).clamp(SHORTEST_SPAN, self.latest.max(USUAL_SPAN));
+        let end = (time.start + self.span).min(self.latest + self.span / 2).max(self.span);
+        (self.end, self.is_adjusted, self.shown) = (Some(end), true, end - self.span..end);
+    }
+
+    pub fn show_all(&mut self) {
+        self.show(0..self.latest.max(SECOND));
+    }
+
+    pub fn zoom(&mut self, factor: f64, around: Option<Micros>) {
+        let (span, follows) =
+            (self.shown.end - self.shown.start, self.is_live() && around.is_none());
+        let around = around.or(self.cursor).filter(|at| self.shown.contains(at)).unwrap_or(
+            self.shown.start.midpoint(self.shown.end.min(self.latest)).max(self.shown.start),
+        );
+        let zoomed =
+            ((span as f64 * factor) as Micros).clamp(SHORTEST_SPAN, self.latest.max(USUAL_SPAN));
+        let start = around.saturating_sub(
+            ((around - self.shown.start) as f64 * zoomed as f64 / span as f64) as Micros,
+        );
+        self.show(start..start + zoomed);
+        self.end = self.end.filter(|_| !follows);
+    }
+
+    /// Moves by a share of what is shown.
+    pub fn pan(&mut self, share: f64) {
+        let span = self.shown.end - self.shown.start;
+        let start = self.shown.start.saturating_add_signed((span as f64 * share) as i64);
+        self.show(start..start + span);
+    }
+
+    /// Puts the cursor somewhere, and brings that into view.
+    pub fn put_cursor(&mut self, at: Micros) {
+        let (at, span) = (at.min(self.latest), self.shown.end - self.shown.start);
+        self.pause();
+        self.cursor = Some(at);
+        if !(self.shown.start..=self.shown.end).contains(&at) {
+            let start = at.saturating_sub(if self.is_playing { span / 10 } else { span / 2 });
+            self.show(start..start + span);
+        }
+        if let Some(anchor) = self.anchor {
+            self.range = Some(anchor.min(at)..anchor.max(at) + 1);
+        }
+    }
+
+    /// Begins a range at the cursor, ends it there, or clears it.
+    pub fn mark(&mut self) {
+        match (self.anchor.take(), self.range.is_some()) {
+            (None, true) => self.range = None,
+            (None, false) => {
+                self.anchor = Some(self.now());
+                self.put_cursor(self.now());
+            }
+            (Some(_), _) => {}
+        }
+    }
+
+    /// Call it after painting the graphs in `rect`, whose last strip is the ruler. Returns where a click was.
+    pub fn attach(&mut self, ui: &Ui, rect: Rect, scale: Scale) -> Option<Pos2> {
+        let rect = rect.with_min_x(scale.left);
+        let (graphs, ruler) = (
+            rect.with_max_y(rect.bottom() - RULER_HEIGHT),
+            rect.with_min_y(rect.bottom() - RULER_HEIGHT),
+        );
+        let [on_graphs, on_ruler] = [(graphs, "graphs"), (ruler, "ruler")].map(|(rect, name)| {
+            ui.interact(rect, egui::Id::unique(("time", name)), Sense::CLICK | Sense::DRAG)
+        });
+        let time_at = |pointer: Pos2| scale.at(rect.x_range().clamp(pointer.x));
+        let hover = on_graphs.hover_pos().or(on_ruler.hover_pos());
+        if let Some(pointer) = hover {
+            let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
+            if wheel.y != 0.0 || pinch != 1.0 {
+                self.zoom(f64::from((-wheel.y / 200.0).exp() / pinch), Some(time_at(pointer)));
+            } else if wheel.x != 0.0 {
+                self.pan(f64::from(-wheel.x / scale.width()));
+            }
+        }
+        let origin = ui.input(|input| input.pointer.press_origin());
+        match (on_graphs.interact_pointer_pos().zip(origin), on_ruler.interact_pointer_pos()) {
+            (Some((pointer, origin)), _) if on_graphs.dragged_by(PointerButton::Primary) => {
+                let [from, to] = [origin, pointer].map(|end| time_at(end).min(self.latest));
+                self.pause();
+                self.range = Some(from.min(to)..from.max(to) + 1);
+            }
+            (Some(_), _) if on_graphs.dragged() => {
+                self.pan(f64::from(-on_graphs.drag_delta().x / scale.width()))
+            }
+            (_, Some(pointer)) => self.put_cursor(time_at(pointer)),
+            _ => {}
+        }
+        let click = on_graphs.interact_pointer_pos().filter(|_| on_graphs.clicked());
+        if let Some(pointer) = click {
+            (self.range, self.anchor) = (None, None);
+            self.put_cursor(time_at(pointer));
+        }
+        self.paint(ui, graphs, ruler, scale, hover);
+        click
+    }
+
+    fn paint(&self, ui: &Ui, graphs: Rect, ruler: Rect, scale: Scale, hover: Option<Pos2>) {
+        let painter = ui.painter().with_clip_rect(graphs.union(ruler).expand2(vec2(1.0, 0.0)));
+        if let Some(range) = &self.range {
+            let marked = scale.stretch(range, graphs);
+            painter.rect_filled(
+                marked.expand2(vec2(0.5, 0.0)),
+                0,
+                theme::ACCENT.gamma_multiply(0.16),
+            );
+            [range.start, range.end].into_iter().for_each(|edge| {
+                _ = painter.vline(scale.x(edge), graphs.y_range(), (1.0, theme::ACCENT))
+            });
+        }
+        hover.map(|pointer| {
+            painter.vline(pointer.x, graphs.y_range(), (1.0, theme::MUTED.gamma_multiply(0.6)))
+        });
+        let flag = self
+            .cursor
+            .filter(|at| (scale.time().start..=scale.time().end).contains(at))
+            .map(|at| {
+                let galley =
+                    painter.layout_no_wrap(units::moment(at), theme::font(BODY), theme::ON_ACCENT);
+                let half = galley.size().x / 2.0 + 6.0;
+                let flag = Rect::from_center_size(
+                    pos2(
+                        scale.x(at).min(ruler.right() - half).max(ruler.left() + half),
+                        ruler.center().y + 1.0,
+                    ),
+                    vec2(2.0 * half, 23.0),
+                );
+                painter.vline(scale.x(at), graphs.top()..=flag.top(), (1.5, theme::TEXT));
+                painter.rect_filled(flag, 5, theme::TEXT);
+                painter.galley(flag.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
+                flag
+            });
+        let is_fine = scale.ticks().any(|at| !at.is_multiple_of(SECOND));
+        for at in scale.ticks() {
+            let galley = painter.layout_no_wrap(
+                if is_fine { units::moment(at) } else { units::clock(at / SECOND) },
+                theme::font(BODY),
+                theme::MUTED,
+            );
+            let label = Align2::CENTER_CENTER
+                .anchor_size(pos2(scale.x(at), ruler.center().y + 1.0), galley.size());
+            if ruler.expand2(vec2(0.0, 4.0)).contains_rect(label)
+                && flag.is_none_or(|flag| !flag.expand(4.0).intersects(label))
+            {
+                painter.galley(label.min, galley, theme::MUTED);
+            }
+        }
+    }
+}

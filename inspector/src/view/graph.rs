@@ -1,0 +1,327 @@
+//! The graphs. Each is painted from a few hundred points, however many records it stands for.
+
+use std::collections::VecDeque;
+
+use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Ui, pos2, vec2};
+use partyline_net::trace::{Direction, Mark, Peer};
+
+use super::{
+    Scene,
+    axis::{RULER_HEIGHT, Scale},
+    pages::Jump,
+    theme::{self, BODY, GRID},
+    widgets::text_in,
+};
+use crate::model::{Bar, Filter, Metric, Micros, Model, Profile, units};
+
+/// The room on the left for a graph's figures.
+pub(super) const GUTTER: f32 = 96.0;
+const CAPTION_HEIGHT: f32 = 26.0;
+const BAR_PX: f32 = 2.0;
+/// Marks nearer than this are drawn as one.
+const MARK_PX: f32 = 4.0;
+
+/// The least round number that is not below `value`.
+fn round_up(value: f32) -> f32 {
+    let power = 10f32.powf(value.log10().floor());
+    [1.0, 1.5, 2.0, 3.0, 5.0, 7.5]
+        .map(|step| step * power)
+        .into_iter()
+        .find(|round| *round >= value)
+        .unwrap_or(10.0 * power)
+}
+
+/// Paints a graph's ground, and gives its area and a painter that stays inside it.
+pub(super) fn ground(ui: &Ui, rect: Rect, scale: Scale) -> (Rect, Painter) {
+    let area = rect.with_min_x(scale.left);
+    let painter = ui.painter().with_clip_rect(area.intersect(ui.clip_rect()));
+    painter.rect_filled(area, 0, theme::BACKDROP);
+    scale.ticks().for_each(|at| {
+        _ = painter.vline(scale.x(at), area.y_range(), (1.0, theme::LINE.gamma_multiply(0.7)))
+    });
+    (area, painter)
+}
+
+fn figure(ui: &Ui, rect: Rect, scale: Scale, align: Align2, text: &str) {
+    text_in(ui.painter(), rect.with_max_x(scale.left - GRID), align, text, BODY, theme::MUTED);
+}
+
+/// The items of a sorted list that are in view, leaving out those too near the one before.
+pub(super) fn spaced<T>(
+    items: &VecDeque<T>,
+    scale: Scale,
+    time: impl Fn(&T) -> Micros,
+) -> impl Iterator<Item = &T> {
+    let mut from = scale.time().start;
+    std::iter::from_fn(move || {
+        let item = items
+            .get(items.partition_point(|item| time(item) < from))
+            .filter(|item| time(item) <= scale.time().end)?;
+        from = scale.at(scale.x(time(item)) + MARK_PX).max(time(item) + 1);
+        Some(item)
+    })
+}
+
+pub(super) fn hover_in(ui: &Ui, area: Rect) -> Option<Pos2> {
+    ui.ctx()
+        .pointer_hover_pos()
+        .filter(|_| ui.rect_contains_pointer(area) && !ui.input(|input| input.pointer.any_down()))
+}
+
+pub(super) fn tooltip(ui: &Ui, lines: Vec<String>) {
+    if !lines.is_empty() {
+        egui::Tooltip::always_open(
+            ui.ctx().clone(),
+            ui.layer_id(),
+            egui::Id::unique("graph tooltip"),
+            egui::PopupAnchor::Pointer,
+        )
+        .gap(16.0)
+        .show(|ui| ui.add(egui::Label::new(lines.join("\n")).extend()));
+    }
+}
+
+/// Joins, drops and emulator changes as dashes, and corrections as ticks. Gives the words for those at the pointer.
+fn paint_marks(
+    ui: &Ui,
+    area: Rect,
+    scale: Scale,
+    model: &Model,
+    only: Option<Peer>,
+) -> Vec<String> {
+    let (painter, hover, mut words) =
+        (ui.painter().with_clip_rect(area), hover_in(ui, area), Vec::new());
+    let is_pointed_at = |at| hover.is_some_and(|pointer| (pointer.x - scale.x(at)).abs() < 5.0);
+    for (at, peer, mark) in spaced(model.marks(), scale, |mark| mark.0) {
+        let colour = match mark {
+            Mark::Joined(_) | Mark::Left(_) => peer.map_or(theme::MUTED, theme::peer_colour),
+            Mark::Emulation(_) => theme::ACCENT,
+            _ => theme::DANGER,
+        };
+        painter.extend(Shape::dashed_line(
+            &[pos2(scale.x(*at), area.top()), pos2(scale.x(*at), area.bottom())],
+            (1.0, colour),
+            5.0,
+            5.0,
+        ));
+    }
+    if let Some(pointer) = hover {
+        let marks = model.marks();
+        let near = marks
+            .range(marks.partition_point(|mark| mark.0 < scale.at(pointer.x - 5.0))..)
+            .take(6)
+            .filter(|mark| is_pointed_at(mark.0));
+        words.extend(near.map(|mark| model.describe_mark(mark)));
+    }
+    for (peer, link) in model.links().filter(|(peer, _)| only.is_none_or(|only| only == *peer)) {
+        for &(at, cm) in spaced(&link.corrections, scale, |correction| correction.0) {
+            painter.vline(
+                scale.x(at),
+                area.top()..=area.top() + 7.0,
+                (2.0, theme::peer_colour(peer)),
+            );
+            words.extend(is_pointed_at(at).then(|| format!("Prediction corrected by {cm:.0} cm")));
+        }
+    }
+    words
+}
+
+fn describe_bar(model: &Model, bar: &Bar) -> Vec<String> {
+    let way = if bar.direction == Direction::Sent { "Sent" } else { "Received" };
+    let mut parts = bar.parts.clone();
+    parts.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let parts = parts.into_iter().take(6).map(|(account, rate)| {
+        format!("   {}  {}", model.describe(account).1, units::rate(rate.into()))
+    });
+    [format!("{way} at {}: {}", units::moment(bar.reading.end), units::rate(bar.rate().into()))]
+        .into_iter()
+        .chain(parts)
+        .collect()
+}
+
+/// Sent above the line and received below, stacked by row. Gives the bar at the pointer.
+pub(super) fn traffic(
+    ui: &Ui,
+    rect: Rect,
+    scale: Scale,
+    model: &Model,
+    profile: &mut Profile,
+    filter: Filter,
+) -> Option<Bar> {
+    let (area, painter) = ground(ui, rect, scale);
+    let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
+    let highest = [Direction::Sent, Direction::Received].map(|way| {
+        bars.iter().filter(|bar| bar.direction == way).map(Bar::rate).fold(0.0, f32::max)
+    });
+    let [top, bottom] =
+        highest.map(|most| round_up(most.max(highest[0].max(highest[1]) / 4.0).max(10.0)));
+    let px = area.height() / (top + bottom);
+    let (zero, mut mesh) = (area.top() + top * px, Mesh::default());
+    for bar in &bars {
+        let (place, sign) = (
+            scale.stretch(&bar.time, area),
+            if bar.direction == Direction::Sent { -px } else { px },
+        );
+        let place = place.with_max_x(
+            (place.right() - if place.width() > 4.0 { 1.0 } else { 0.0 }).max(place.left() + 1.0),
+        );
+        let mut base = zero;
+        for &(account, rate) in &bar.parts {
+            let edge = base + rate * sign;
+            mesh.add_colored_rect(
+                Rect::from_x_y_ranges(place.x_range(), base.min(edge)..=base.max(edge)),
+                theme::account_colour(account, model.describe(account).0),
+            );
+            base = edge;
+        }
+    }
+    painter.add(mesh);
+    painter.hline(area.x_range(), zero, (1.0, theme::MUTED));
+    figure(ui, rect, scale, Align2::RIGHT_TOP, &units::rate(top.into()));
+    figure(ui, rect, scale, Align2::RIGHT_BOTTOM, &units::rate(bottom.into()));
+    for (words, room, align) in [
+        ("out", rect.with_max_y(zero), Align2::RIGHT_BOTTOM),
+        ("in", rect.with_min_y(zero), Align2::RIGHT_TOP),
+    ] {
+        if room.height() > 46.0 {
+            figure(ui, room, scale, align, words);
+        }
+    }
+
+    let marks = paint_marks(ui, area, scale, model, filter.peer);
+    let pointer = ui.ctx().pointer_latest_pos().filter(|pointer| area.contains(*pointer))?;
+    // A spike can be a pixel wide, so the highest bar near the pointer is the one that is meant.
+    let is_near = |bar: &Bar| {
+        (bar.direction == Direction::Sent) == (pointer.y < zero)
+            && scale.stretch(&bar.time, area).expand2(vec2(3.0, 0.0)).x_range().contains(pointer.x)
+    };
+    let bar = bars.into_iter().filter(is_near).max_by(|a, b| a.rate().total_cmp(&b.rate()));
+    if hover_in(ui, area).is_some() {
+        tooltip(
+            ui,
+            [marks, bar.as_ref().map(|bar| describe_bar(model, bar)).unwrap_or_default()].concat(),
+        );
+    }
+    bar
+}
+
+/// A slim traffic graph over the ruler, for a page whose subject is something else.
+pub(super) fn strip(ui: &Ui, rect: Rect, scene: &mut Scene, opens_spikes: bool) {
+    let scale = Scale::new(rect, GUTTER, scene.axis.shown());
+    let bar = traffic(
+        ui,
+        rect.with_max_y(rect.bottom() - RULER_HEIGHT),
+        scale,
+        scene.model,
+        scene.profile,
+        *scene.filter,
+    );
+    if scene.axis.attach(ui, rect, scale).is_some() && opens_spikes {
+        scene.jump = bar.map(Jump::Spike);
+    }
+}
+
+fn format(metric: Metric, value: f32) -> String {
+    match metric {
+        Metric::Loss => format!("{value:.1} %"),
+        Metric::Window | Metric::Queued => units::bytes(value.into()),
+        _ => units::span((value * 1000.0) as Micros),
+    }
+}
+
+/// One measurement of each link, under a caption that has its values at the cursor.
+pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &Scene, metric: Metric) {
+    let (title, least) = match metric {
+        Metric::RoundTrip => ("Round trip", 5.0),
+        Metric::Jitter => ("Jitter", 2.0),
+        Metric::Loss => ("Loss, last 10 s", 5.0),
+        Metric::Window => ("Congestion window", 1000.0),
+        Metric::Queued => ("Queued", 100.0),
+        Metric::Delivery => ("From the host until applied", 5.0),
+    };
+    let (caption, rect) = (
+        rect.with_max_y(rect.top() + CAPTION_HEIGHT).with_min_x(scale.left),
+        rect.with_min_y(rect.top() + CAPTION_HEIGHT),
+    );
+    let (area, painter) = ground(ui, rect, scale);
+    let is_shown = |peer: Peer| {
+        scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
+    };
+    let links: Vec<_> = scene.model.links().filter(|(peer, _)| is_shown(*peer)).collect();
+    let series: Vec<_> = links
+        .iter()
+        .map(|(_, link)| link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
+        .collect();
+    let top = round_up(series.iter().flatten().map(|point| point.1).fold(least, f32::max));
+    let mut dots = Mesh::default();
+    for ((peer, link), points) in links.iter().zip(&series) {
+        let (place, colour) = (
+            |&(at, value): &(Micros, f32)| {
+                pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
+            },
+            theme::peer_colour(*peer),
+        );
+        if metric == Metric::Delivery {
+            points.iter().for_each(|point| {
+                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour)
+            });
+            continue;
+        }
+        for stretch in
+            points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
+        {
+            painter.line(stretch.iter().map(place).collect(), (1.5, colour));
+        }
+    }
+    painter.add(dots);
+    figure(ui, rect, scale, Align2::RIGHT_TOP, &format(metric, top));
+    if rect.height() > 46.0 {
+        figure(ui, rect, scale, Align2::RIGHT_BOTTOM, "0");
+    }
+
+    let hover = hover_in(ui, area);
+    let at = hover.map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
+    let values: Vec<_> = links
+        .iter()
+        .filter_map(|(peer, link)| {
+            Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
+        })
+        .collect();
+    let mut room = caption;
+    for (peer, _, value) in values.iter().take(4).rev() {
+        text_in(ui.painter(), room, Align2::RIGHT_CENTER, value, BODY, theme::peer_colour(*peer));
+        room = room.with_max_x(room.right() - 86.0);
+    }
+    text_in(ui.painter(), room, Align2::LEFT_CENTER, title, BODY, theme::MUTED);
+    let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
+    if hover.is_some() {
+        tooltip(
+            ui,
+            marks
+                .into_iter()
+                .chain(values.iter().map(|(_, name, value)| format!("{name}: {value}")))
+                .collect(),
+        );
+    }
+}
+
+/// A small graph of bars, on its own scale.
+pub(super) fn spark(painter: &Painter, rect: Rect, values: &[u64], colour: Color32) {
+    let (most, width, mut mesh) = (
+        values.iter().copied().max().unwrap_or(1) as f32,
+        rect.width() / values.len().max(1) as f32,
+        Mesh::default(),
+    );
+    mesh.add_colored_rect(rect.with_min_y(rect.bottom() - 1.0), theme::HOVERED);
+    for (position, value) in values.iter().enumerate().filter(|(_, value)| **value > 0) {
+        let (left, height) = (
+            rect.left() + position as f32 * width,
+            (rect.height() * *value as f32 / most).max(2.0),
+        );
+        mesh.add_colored_rect(
+            Rect::from_min_size(pos2(left, rect.bottom() - height), vec2(width, height)),
+            colour,
+        );
+    }
+    painter.add(mesh);
+}

@@ -1,0 +1,534 @@
+//! A battle's lanes: one for each unit, with its turns and marks, and one for each guest.
+
+use egui::{
+    Align2, Color32, Mesh, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui,
+    WidgetInfo, pos2, vec2,
+};
+use partyline_net::{
+    battle::{Control, Kind, Mode, UnitId},
+    trace::{Peer, Viewpoint},
+};
+
+use super::battle::{Sieve, who};
+use crate::{
+    model::{BattleLog, GuestLane, Logged, Micros, Model, Moment, SECOND},
+    view::{
+        Scene,
+        axis::Scale,
+        graph,
+        theme::{self, BODY, GRID},
+        widgets::text_in,
+    },
+};
+
+pub(super) const GUTTER: f32 = 176.0;
+pub(super) const LEGEND_HEIGHT: f32 = 30.0;
+const LOWEST_LANE: f32 = 24.0;
+const HIGHEST_LANE: f32 = 52.0;
+/// A guest's lane is this much higher than a unit's.
+const GUEST_SHARE: f32 = 1.3;
+const CHUNK: Color32 = Color32::from_rgb(0xc9, 0xe8, 0xff);
+
+pub(super) fn guest_name(model: &Model, peer: Peer) -> String {
+    if model.viewpoint() == Viewpoint::Guest { "This guest".into() } else { model.peer_name(peer) }
+}
+
+/// The unit on whose lane an event is marked.
+fn marked_on(Logged { event, .. }: &Logged) -> Option<UnitId> {
+    if matches!(event.kind, Kind::Hit | Kind::Heal | Kind::KnockOut) {
+        event.target.or(event.unit)
+    } else {
+        event.unit
+    }
+}
+
+/// Each kind has a shape of its own, so that colour is never the only signal.
+fn paint_mark(painter: &Painter, at: Pos2, kind: Kind) {
+    let outline = Stroke::new(1.0, theme::BACKDROP);
+    let polygon = |corners: &[[f32; 2]], colour| {
+        _ = painter.add(Shape::convex_polygon(
+            corners.iter().map(|[x, y]| at + vec2(*x, *y)).collect(),
+            colour,
+            outline,
+        ))
+    };
+    let cross = |arms: [[f32; 2]; 2], colour| {
+        arms.into_iter().for_each(|[x, y]| {
+            _ = painter.line_segment([at - vec2(x, y), at + vec2(x, y)], (3.0, colour))
+        })
+    };
+    match kind {
+        Kind::Hit => polygon(&[[0.0, -7.0], [6.0, 0.0], [0.0, 7.0], [-6.0, 0.0]], theme::DANGER),
+        Kind::Heal => cross([[6.0, 0.0], [0.0, 6.0]], theme::GOOD),
+        Kind::KnockOut => cross([[7.0, 7.0], [7.0, -7.0]], theme::TEXT),
+        Kind::Timeout => polygon(&[[0.0, -9.0], [8.0, 7.0], [-8.0, 7.0]], theme::ACCENT),
+        Kind::Takeover => {
+            polygon(&[[-6.0, -6.0], [6.0, -6.0], [6.0, 6.0], [-6.0, 6.0]], theme::TEXT)
+        }
+        Kind::Return => polygon(&[[-6.0, -8.0], [8.0, 0.0], [-6.0, 8.0]], theme::TEXT),
+        Kind::Accepted => _ = painter.circle(at, 4.5, theme::GOOD, outline),
+        Kind::Refused => {
+            painter.circle(at, 6.5, theme::BACKDROP, (2.0, theme::DANGER));
+            painter
+                .line_segment([at + vec2(-4.5, 4.5), at + vec2(4.5, -4.5)], (2.0, theme::DANGER));
+        }
+        _ => {}
+    }
+}
+
+fn paint_span(painter: &Painter, place: Rect, colour: Color32, is_choosing: bool) {
+    let place = place.with_max_x(place.right().max(place.left() + 1.5));
+    match is_choosing {
+        true => {
+            painter.rect(place, 0, colour.gamma_multiply(0.18), (1.0, colour), StrokeKind::Inside)
+        }
+        false => painter.rect_filled(place, 0, colour),
+    };
+}
+
+pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
+    let (painter, mut at) =
+        (ui.painter().with_clip_rect(rect), rect.left_center() + vec2(GRID, 0.0));
+    let mut entry = |words: &str, paint: &dyn Fn(Pos2)| {
+        let galley = painter.layout_no_wrap(words.into(), theme::font(BODY), theme::MUTED);
+        let next = at + vec2(galley.size().x + 34.0, 0.0);
+        if next.x - 20.0 <= rect.right() {
+            paint(at);
+            painter.galley(at + vec2(13.0, -galley.size().y / 2.0), galley, theme::MUTED);
+        }
+        at = next;
+    };
+    let (square, grey) =
+        (|at| Rect::from_center_size(at, vec2(14.0, 14.0)), theme::control_colour(Control::Ai));
+    let marks: &[_] = if mode == Mode::Action {
+        &[
+            ("claim", Kind::Accepted),
+            ("refused", Kind::Refused),
+            ("hit", Kind::Hit),
+            ("out", Kind::KnockOut),
+            ("AI takes over", Kind::Takeover),
+        ]
+    } else {
+        entry("choosing", &|at| paint_span(&painter, square(at), grey, true));
+        entry("acting", &|at| paint_span(&painter, square(at), grey, false));
+        &[
+            ("hit", Kind::Hit),
+            ("out", Kind::KnockOut),
+            ("timeout", Kind::Timeout),
+            ("AI", Kind::Takeover),
+        ]
+    };
+    marks.iter().for_each(|&(words, kind)| entry(words, &|at| paint_mark(&painter, at, kind)));
+    entry("chunk", &|at| _ = painter.vline(at.x, at.y - 8.0..=at.y + 8.0, (3.0, CHUNK)));
+    entry("behind", &|at| _ = painter.rect_filled(square(at), 0, grey.gamma_multiply(0.55)));
+    entry("rate", &|at| _ = painter.hline(at.x - 7.0..=at.x + 7.0, at.y, (2.0, theme::TEXT)));
+}
+
+/// Paints a few words to the right of a point, unless they would run into the last ones on that lane.
+fn annotate(painter: &Painter, at: Pos2, words: String, free_from: &mut f32) {
+    let galley = painter.layout_no_wrap(words, theme::font(BODY), theme::TEXT);
+    let place = Align2::LEFT_CENTER.anchor_size(at + vec2(11.0, 0.0), galley.size());
+    let place =
+        place.translate(vec2((painter.clip_rect().right() - 4.0 - place.right()).min(0.0), 0.0));
+    if place.left() > *free_from {
+        *free_from = place.right() + GRID;
+        painter.rect_filled(place.expand2(vec2(3.0, -1.0)), 4, theme::BACKDROP.gamma_multiply(0.8));
+        painter.galley(place.min, galley, theme::TEXT);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Lanes {
+    /// How far the lanes are scrolled, when there are more than fit.
+    scroll: f32,
+    /// Each guest's moments, kept with the battle's start and the count of what they were made from.
+    moments: ((Micros, usize), Vec<Vec<Moment>>),
+}
+
+impl Lanes {
+    /// Gives the position of the event at the pointer.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        (rect, scale): (Rect, Scale),
+        scene: &Scene,
+        battle: &BattleLog,
+        sieve: &mut Sieve,
+        selected: Option<usize>,
+    ) -> Option<usize> {
+        let shares = battle.units.len() as f32 + battle.guests.len() as f32 * GUEST_SHARE;
+        let height = ((rect.height() - GRID) / shares.max(1.0)).clamp(LOWEST_LANE, HIGHEST_LANE);
+        if ui.rect_contains_pointer(rect.with_max_x(scale.left)) {
+            self.scroll -= ui.input(|input| input.smooth_scroll_delta.y);
+        }
+        self.scroll = self.scroll.min(shares * height + GRID - rect.height()).max(0.0);
+        let top = rect.top() - self.scroll;
+        let lane = |unit: UnitId| {
+            Rect::from_x_y_ranges(
+                rect.x_range(),
+                top + f32::from(unit.0) * height..=top + (f32::from(unit.0) + 1.0) * height,
+            )
+        };
+        let (area, painter) = graph::ground(ui, rect, scale);
+        let end = battle.ended.unwrap_or(scene.model.latest());
+
+        for unit in (0..battle.units.len() as u8).map(UnitId) {
+            self.name_unit(
+                ui,
+                rect,
+                lane(unit).with_max_x(scale.left - 4.0),
+                scene,
+                (battle, unit),
+                sieve,
+            );
+            paint_control(&painter, lane(unit), scale, battle, unit, end);
+        }
+        let spans = &battle.turns
+            [battle.turns.partition_point(|span| span.time.end < scale.time().start)..];
+        for span in spans.iter().take_while(|span| span.time.start < scale.time().end) {
+            let colour = theme::control_colour(span.chooser).gamma_multiply(
+                if sieve.unit.is_none_or(|unit| unit == span.unit) { 1.0 } else { 0.3 },
+            );
+            paint_span(
+                &painter,
+                scale.stretch(
+                    &(span.time.start..span.time.end.min(end)),
+                    lane(span.unit).shrink2(vec2(0.0, height * 0.2)),
+                ),
+                colour,
+                span.is_choosing,
+            );
+        }
+        let pointed_at = paint_events(ui, &painter, scale, &lane, battle, *sieve, selected);
+
+        let made_from = (
+            battle.began,
+            battle.events.len()
+                + battle
+                    .guests
+                    .values()
+                    .map(|lane| 1 + lane.plays.len() + lane.chunks.len())
+                    .sum::<usize>(),
+        );
+        if self.moments.0 != made_from {
+            self.moments =
+                (made_from, battle.guests.values().map(|lane| battle.moments(lane)).collect());
+        }
+        let first = top + battle.units.len() as f32 * height + GRID;
+        painter.rect_filled(
+            Rect::from_x_y_ranges(area.x_range(), first - GRID..=first),
+            0,
+            theme::SURFACE,
+        );
+        for (position, ((&peer, guest), moments)) in
+            battle.guests.iter().zip(&self.moments.1).enumerate()
+        {
+            let place = Rect::from_min_size(
+                pos2(rect.left(), first + position as f32 * height * GUEST_SHARE),
+                vec2(rect.width(), height * GUEST_SHARE),
+            );
+            paint_guest(
+                &ui.painter().with_clip_rect(rect),
+                place,
+                scale,
+                scene,
+                (peer, guest, moments),
+                end,
+            );
+        }
+        pointed_at.filter(|_| ui.rect_contains_pointer(area))
+    }
+
+    fn name_unit(
+        &mut self,
+        ui: &Ui,
+        within: Rect,
+        place: Rect,
+        scene: &Scene,
+        (battle, unit): (&BattleLog, UnitId),
+        sieve: &mut Sieve,
+    ) {
+        let control = battle.control_at(unit, scene.axis.now());
+        let response = ui.interact(
+            place,
+            egui::Id::unique(("lane", unit)),
+            if within.intersects(place) {
+                Sense::click()
+            } else {
+                Sense::focusable_noninteractive()
+            },
+        );
+        response.widget_info(|| {
+            WidgetInfo::selected(
+                Role::Button,
+                true,
+                sieve.unit == Some(unit),
+                format!(
+                    "Lane of {}, played by {}",
+                    battle.unit_name(unit),
+                    who(scene.model, control)
+                ),
+            )
+        });
+        if response.clicked() {
+            sieve.unit = (sieve.unit != Some(unit)).then_some(unit);
+        }
+        if response.gained_focus() {
+            self.scroll +=
+                (place.bottom() - within.bottom()).max(0.0) + (place.top() - within.top()).min(0.0);
+        }
+        let painter = ui.painter().with_clip_rect(within);
+        if sieve.unit == Some(unit) || response.hovered() {
+            painter.rect_filled(
+                place,
+                5,
+                if sieve.unit == Some(unit) { theme::ACCENT_WASH } else { theme::RAISED },
+            );
+        }
+        let (place, player) = (place.shrink2(vec2(4.0, 0.0)), who(scene.model, control));
+        let width = painter
+            .layout_no_wrap(player.clone(), theme::font(BODY), theme::TEXT)
+            .size()
+            .x
+            .min(place.width() * 0.55)
+            + 1.0;
+        text_in(
+            &painter,
+            place.with_max_x(place.right() - width - 4.0),
+            Align2::LEFT_CENTER,
+            battle.unit_name(unit),
+            BODY,
+            theme::TEXT,
+        );
+        text_in(
+            &painter,
+            place.with_min_x(place.right() - width),
+            Align2::RIGHT_CENTER,
+            &player,
+            BODY,
+            theme::control_colour(control),
+        );
+    }
+}
+
+/// A line along the lane in the colour of whoever controls the unit.
+fn paint_control(
+    painter: &Painter,
+    lane: Rect,
+    scale: Scale,
+    battle: &BattleLog,
+    unit: UnitId,
+    end: Micros,
+) {
+    let changes = &battle.control[unit.position()];
+    for (position, &(since, control)) in changes.iter().enumerate() {
+        let place =
+            scale.stretch(&(since..changes.get(position + 1).map_or(end, |next| next.0)), lane);
+        if place.is_positive() {
+            painter.hline(
+                place.x_range(),
+                lane.center().y,
+                (
+                    if control == Control::Ai { 1.0 } else { 2.0 },
+                    theme::control_colour(control).gamma_multiply(0.5),
+                ),
+            );
+        }
+    }
+}
+
+/// Gives the position of the event at the pointer.
+fn paint_events(
+    ui: &Ui,
+    painter: &Painter,
+    scale: Scale,
+    lane: &dyn Fn(UnitId) -> Rect,
+    battle: &BattleLog,
+    sieve: Sieve,
+    selected: Option<usize>,
+) -> Option<usize> {
+    const SORTS: usize = 16;
+    let (first, pointer) = (
+        battle.events.partition_point(|logged| logged.at < scale.time().start),
+        ui.ctx().pointer_latest_pos(),
+    );
+    let in_view = battle
+        .events
+        .iter()
+        .enumerate()
+        .skip(first)
+        .take_while(|(_, logged)| logged.at <= scale.time().end);
+    let (mut painted_to, mut free_from) =
+        (vec![[f32::MIN; SORTS]; battle.units.len()], vec![f32::MIN; battle.units.len()]);
+    let (mut marks, mut nearest) = (Vec::new(), None);
+    for (position, logged) in in_view.filter(|(_, logged)| sieve.passes(logged)) {
+        let Some(unit) = marked_on(logged).filter(|unit| unit.position() < battle.units.len())
+        else {
+            continue;
+        };
+        let (at, kind) = (pos2(scale.x(logged.at), lane(unit).center().y), logged.event.kind);
+        if let Some(pointer) = pointer.filter(|pointer| lane(unit).y_range().contains(pointer.y)) {
+            // A mark is picked from near by, and a span from anywhere along it.
+            let is_mark = !matches!(kind, Kind::Turn | Kind::Chosen | Kind::Move | Kind::Other);
+            let gap = if is_mark && (pointer.x - at.x).abs() < 10.0 {
+                (pointer.x - at.x).abs()
+            } else if pointer.x >= at.x {
+                10.0 + pointer.x - at.x
+            } else {
+                f32::MAX
+            };
+            let is_in_a_span = || {
+                battle.turns.iter().rev().take_while(|span| span.time.end > logged.at).any(|span| {
+                    span.unit == unit
+                        && span.time.contains(&logged.at)
+                        && span.time.contains(&scale.at(pointer.x))
+                })
+            };
+            if nearest.is_none_or(|(least, _)| gap <= least)
+                && (gap < 10.0 || (gap < f32::MAX && is_in_a_span()))
+            {
+                nearest = Some((gap, position));
+            }
+        }
+        let last = &mut painted_to[unit.position()][kind as usize % SORTS];
+        if at.x >= *last + 2.0 || selected == Some(position) {
+            *last = at.x;
+            if let Some(from) =
+                logged.event.unit.filter(|from| *from != unit && kind != Kind::KnockOut)
+            {
+                let colour = if kind == Kind::Heal { theme::GOOD } else { theme::DANGER };
+                painter.line_segment(
+                    [pos2(at.x, lane(from).center().y), at],
+                    (
+                        1.0,
+                        colour.gamma_multiply(if battle.mode == Mode::Action { 0.2 } else { 0.45 }),
+                    ),
+                );
+            }
+            marks.push((at, unit, kind, selected == Some(position)));
+        }
+    }
+    for &(at, unit, kind, is_selected) in &marks {
+        paint_mark(painter, at, kind);
+        let words = [(Kind::Timeout, "timeout"), (Kind::Takeover, "AI"), (Kind::Return, "back")]
+            .into_iter()
+            .find(|(which, _)| *which == kind);
+        words.into_iter().for_each(|(_, words)| {
+            annotate(painter, at, words.into(), &mut free_from[unit.position()])
+        });
+        if is_selected {
+            painter.circle_stroke(at, 12.0, (2.0, theme::FOCUS));
+        }
+    }
+    let position = nearest.map(|(_, position)| position)?;
+    if graph::hover_in(ui, painter.clip_rect()).is_some() {
+        let event = &battle.events[position].event;
+        let names: Vec<_> = [event.unit, event.target]
+            .into_iter()
+            .flatten()
+            .map(|unit| battle.unit_name(unit))
+            .collect();
+        graph::tooltip(ui, vec![format!("{}: {}", names.join(" on "), event.label)]);
+    }
+    Some(position)
+}
+
+fn paint_guest(
+    painter: &Painter,
+    place: Rect,
+    scale: Scale,
+    scene: &Scene,
+    (peer, guest, moments): (Peer, &GuestLane, &[Moment]),
+    end: Micros,
+) {
+    const LEAST_SCALE: u32 = 10;
+    const FASTEST: f32 = 4.0;
+    let (model, colour, link) = (
+        scene.model,
+        theme::peer_colour(peer),
+        scene.model.links().find(|(other, _)| *other == peer),
+    );
+    // What a guest has played in the last second may simply not be reported yet.
+    let known_until = if model.viewpoint() == Viewpoint::Guest {
+        end
+    } else {
+        model.latest().saturating_sub(SECOND).min(end + SECOND)
+    };
+    let moments = &moments[..moments.partition_point(|moment| moment.at <= known_until)];
+    let label = place.with_max_x(scale.left - 4.0).shrink2(vec2(4.0, 0.0));
+    let now = moments
+        .get(moments.partition_point(|moment| moment.at <= scene.axis.now()).wrapping_sub(1));
+    let figures = now.map(|now| format!("{} · {:.1}×", now.behind, now.rate)).unwrap_or_default();
+    text_in(
+        painter,
+        label.with_max_x(label.right() - 72.0),
+        Align2::LEFT_CENTER,
+        &guest_name(model, peer),
+        BODY,
+        colour,
+    );
+    text_in(painter, label, Align2::RIGHT_CENTER, &figures, BODY, theme::MUTED);
+
+    let (area, mut free_from) = (place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0)), f32::MIN);
+    let (painter, most) = (
+        painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect())),
+        moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max),
+    );
+    painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
+    let (mut mesh, mut rates, mut painted) = (Mesh::default(), Vec::new(), (f32::MIN, 0));
+    for (position, moment) in moments.iter().enumerate() {
+        let stretch = scale.stretch(
+            &(moment.at
+                ..moments
+                    .get(position + 1)
+                    .map_or(known_until.min(end).max(moment.at), |next| next.at)),
+            area,
+        );
+        if stretch.width() < 0.0
+            || (stretch.right() < painted.0 + 1.0 && moment.behind <= painted.1)
+        {
+            continue;
+        }
+        painted = (stretch.right(), moment.behind);
+        mesh.add_colored_rect(
+            stretch.with_min_y(area.bottom() - area.height() * moment.behind as f32 / most as f32),
+            colour.gamma_multiply(0.55),
+        );
+        let y = area.bottom()
+            - 1.0
+            - (area.height() - 2.0) * ((moment.rate - 1.0) / (FASTEST - 1.0)).clamp(0.0, 1.0);
+        rates.extend(
+            (moment.rate > 1.05).then_some([pos2(stretch.left(), y), pos2(stretch.right(), y)]),
+        );
+    }
+    painter.add(mesh);
+    rates.into_iter().for_each(|line| _ = painter.line_segment(line, (2.0, theme::TEXT)));
+    let mut chunk_x = f32::MIN;
+    for x in
+        guest.chunks.iter().map(|chunk| scale.x(chunk.0)).filter(|x| area.x_range().contains(*x))
+    {
+        if x >= chunk_x + 2.0 {
+            chunk_x = x;
+            painter.vline(x, area.shrink(3.0).y_range(), (3.0, CHUNK));
+        }
+    }
+
+    let gone = link
+        .into_iter()
+        .flat_map(|(_, link)| &link.stays)
+        .map(|stay| stay.end)
+        .filter(|left| scale.time().contains(left) && *left < end);
+    let worst = moments
+        .iter()
+        .filter(|moment| moment.behind >= LEAST_SCALE / 2 && scale.time().contains(&moment.at))
+        .max_by_key(|moment| moment.behind);
+    let mut notes: Vec<_> = gone
+        .take(16)
+        .map(|left| (left, "gone".to_owned()))
+        .chain(worst.map(|worst| (worst.at, format!("{} behind", worst.behind))))
+        .collect();
+    notes.sort();
+    notes.into_iter().for_each(|(at, words)| {
+        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from)
+    });
+}

@@ -1,0 +1,217 @@
+//! The pages. Each answers one question about the moment or the range that the axis has.
+
+mod advice;
+mod battle;
+mod behind;
+mod detail;
+mod lanes;
+mod links;
+mod messages;
+mod state;
+mod traffic;
+mod tree;
+
+use std::ops::Range;
+
+use egui::{Rect, Ui};
+use partyline_net::{
+    Emulation,
+    trace::{Direction, Peer},
+};
+
+use super::{EmulatorAccess, Move, Scene};
+use crate::model::{Account, Bar, EntryId, Finding, Micros, Model, SECOND, units};
+
+/// A page of the inspector.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Page {
+    /// Where did every byte go?
+    #[default]
+    Traffic,
+    /// How is each link?
+    Links,
+    /// What happened in a battle, and when did each guest see it?
+    Battle,
+    /// What was the state at that moment?
+    State,
+    /// What was sent, and why did it feel slow?
+    Messages,
+    /// Who is behind?
+    Behind,
+    /// What should be fixed?
+    Advice,
+    /// Did a change make it worse?
+    Captures,
+}
+
+impl Page {
+    /// Every page, in order.
+    pub const ALL: [Self; 8] = [
+        Self::Traffic,
+        Self::Links,
+        Self::Battle,
+        Self::State,
+        Self::Messages,
+        Self::Behind,
+        Self::Advice,
+        Self::Captures,
+    ];
+}
+
+/// Somewhere else to look.
+pub(super) enum Jump {
+    Spike(Bar),
+    Row(Account),
+    /// The state that a revision left.
+    Revision(EntryId),
+    Entry(EntryId),
+    Finding(Finding, Micros),
+}
+
+#[derive(Default)]
+pub(super) struct Pages {
+    pub advice: advice::AdvicePage,
+    traffic: traffic::TrafficPage,
+    links: links::LinksPage,
+    battle: battle::BattlePage,
+    state: state::StatePage,
+    messages: messages::MessagesPage,
+    behind: behind::BehindPage,
+}
+
+/// What a trace lacks, in words.
+pub(super) fn caveat(model: &Model) -> Option<String> {
+    let thinned = (model.detail_from() > 0).then(|| {
+        format!("A cap left only totals before {}.", units::clock(model.detail_from() / SECOND))
+    });
+    model
+        .is_truncated()
+        .then(|| "This capture was cut short.".to_owned())
+        .into_iter()
+        .chain(thinned)
+        .reduce(|a, b| format!("{a} {b}"))
+}
+
+impl Pages {
+    /// The time that a page would show by itself.
+    pub fn subject(&self, page: Page, model: &Model) -> Option<Range<Micros>> {
+        self.battle.subject(model).filter(|_| page == Page::Battle)
+    }
+
+    pub fn show(
+        &mut self,
+        page: Page,
+        ui: &mut Ui,
+        rect: Rect,
+        scene: &mut Scene,
+        access: &EmulatorAccess,
+    ) -> Option<Emulation> {
+        match page {
+            Page::Links => return self.links.show(ui, rect, scene, access),
+            Page::Traffic => self.traffic.show(ui, rect, scene),
+            Page::Battle => self.battle.show(ui, rect, scene),
+            Page::State => self.state.show(ui, rect, scene),
+            Page::Messages => self.messages.show(ui, rect, scene),
+            Page::Behind => self.behind.show(ui, rect, scene),
+            Page::Advice => self.advice.show(ui, rect, scene),
+            Page::Captures => {}
+        }
+        None
+    }
+
+    pub fn step(&mut self, page: Page, scene: &mut Scene, step: Move) {
+        let (backwards, now) =
+            (matches!(step, Move::Step(..0) | Move::StepTurn(..0)), scene.axis.now());
+        match page {
+            Page::Battle => self.battle.step(scene, backwards, matches!(step, Move::StepTurn(_))),
+            Page::Messages => self.messages.step(scene, backwards),
+            Page::State => self.state.step(scene, backwards),
+            Page::Links => {
+                let marks = scene.model.marks();
+                let position = marks
+                    .partition_point(|mark| mark.0 < now + u64::from(!backwards))
+                    .checked_sub(backwards.into());
+                position
+                    .and_then(|position| marks.get(position))
+                    .into_iter()
+                    .for_each(|mark| scene.axis.put_cursor(mark.0));
+            }
+            _ => scene.axis.put_cursor(if backwards {
+                now.saturating_sub(SECOND / 4)
+            } else {
+                now + SECOND / 4
+            }),
+        }
+    }
+
+    /// Sets a page up to show something, and says which.
+    pub fn jump(&mut self, jump: Jump, scene: &mut Scene) -> Page {
+        let model = scene.model;
+        let name = |index| model.manifest().map_or("", |manifest| manifest.name_of(index));
+        match jump {
+            Jump::Spike(bar) => {
+                scene.axis.range = Some(bar.reading.clone());
+                self.messages.look_for(if bar.direction == Direction::Sent {
+                    "dir:out"
+                } else {
+                    "dir:in"
+                });
+                let is_in_it = |id: &EntryId| {
+                    model.entry(*id).is_some_and(|entry| {
+                        entry.kind == crate::model::EntryKind::Message(bar.direction)
+                            && scene.peer.is_none_or(|peer| entry.peer == Some(peer))
+                    })
+                };
+                let largest = model
+                    .entries_in(bar.reading.clone())
+                    .take(100_000)
+                    .filter(is_in_it)
+                    .max_by_key(|id| {
+                        (model.entry(*id).map(|entry| entry.bytes), std::cmp::Reverse(*id))
+                    });
+                largest.into_iter().for_each(|id| self.messages.select(scene, id));
+            }
+            Jump::Row(account) => {
+                self.messages.look_for(&format!("name:\"{}\"", model.describe(account).1))
+            }
+            Jump::Entry(id) => {
+                scene.axis.range = None;
+                self.messages.look_for("");
+                self.messages.select(scene, id);
+            }
+            Jump::Revision(id) => {
+                self.state.choose(model.copy_of(id));
+                model.entry(id).into_iter().for_each(|entry| scene.axis.put_cursor(entry.at));
+                return Page::State;
+            }
+            Jump::Finding(finding, at) => {
+                scene.axis.put_cursor(at);
+                let mut look_at_peer = |peer: Peer| {
+                    *scene.peer =
+                        Some(peer).filter(|peer| model.links().any(|(other, _)| other == *peer))
+                };
+                match finding {
+                    Finding::LargeSection(section)
+                    | Finding::Reordering(section)
+                    | Finding::CostlyChanges(section)
+                    | Finding::Unmarked(section) => {
+                        self.state
+                            .choose(model.section_copies().find(|copy| copy.section == section));
+                        return Page::State;
+                    }
+                    Finding::CommandFlood(_, command) => {
+                        scene.axis.range = Some(at..at + SECOND);
+                        self.messages.look_for(&format!("name:\"{}\"", name(command)));
+                    }
+                    Finding::Corrections(peer) => {
+                        look_at_peer(peer);
+                        return Page::Links;
+                    }
+                    Finding::Diverged(..) | Finding::SlowGuest(_) => return Page::Behind,
+                }
+            }
+        }
+        Page::Messages
+    }
+}

@@ -1,0 +1,168 @@
+//! The bar under every page, and the keys that do the same: pausing, playing, stepping and zooming.
+
+use egui::{Key, Rect, Sense, StrokeKind, Ui, vec2};
+
+use super::{
+    Scene,
+    axis::Scale,
+    theme::{self, GRID},
+    widgets::{area, button, chip, cycle, sign_button},
+};
+
+/// A move through time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Move {
+    /// Stops following the live session, or follows it again. In a capture it plays or stops.
+    Pause,
+    /// Plays from the cursor, or stops.
+    Play,
+    /// Multiplies the time that is shown by this.
+    Zoom(f64),
+    /// Shows the whole trace.
+    ShowAll,
+    /// Moves the view by this share of itself.
+    Pan(f64),
+    /// Moves the cursor by this share of the view.
+    Scrub(f64),
+    /// Goes to the page's next event, revision or message; with a negative number, the one before.
+    Step(i8),
+    /// Goes to a battle's next turn, or the one before.
+    StepTurn(i8),
+    /// Begins a range at the cursor, ends it, or clears it.
+    Mark,
+}
+
+/// The inspector's keys and what they do, for a bar of hints.
+pub const HINTS: &[(&str, &str)] = &[
+    ("P", "Pause"),
+    ("W S", "Zoom"),
+    ("A D", "Scrub"),
+    ("Q E", "Step"),
+    ("M", "Mark a range"),
+    ("Z X", "Pan"),
+];
+
+const KEYS: [(Key, Move); 14] = [
+    (Key::P, Move::Pause),
+    (Key::K, Move::Play),
+    (Key::W, Move::Zoom(0.5)),
+    (Key::S, Move::Zoom(2.0)),
+    (Key::Num0, Move::ShowAll),
+    (Key::Z, Move::Pan(-0.2)),
+    (Key::X, Move::Pan(0.2)),
+    (Key::A, Move::Scrub(-0.01)),
+    (Key::D, Move::Scrub(0.01)),
+    (Key::Q, Move::Step(-1)),
+    (Key::E, Move::Step(1)),
+    (Key::R, Move::StepTurn(-1)),
+    (Key::T, Move::StepTurn(1)),
+    (Key::M, Move::Mark),
+];
+
+/// Makes the moves that are the same on every page, and returns the steps, which are each page's own.
+pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool) -> Vec<Move> {
+    let mut moves = std::mem::take(&mut scene.axis.asked);
+    if !ui.ctx().text_edit_focused() && ui.memory(|memory| memory.allows_interaction(ui.layer_id()))
+    {
+        moves.extend(
+            KEYS.into_iter()
+                .filter(|(key, _)| {
+                    ui.input(|input| input.key_pressed(*key) && !input.modifiers.command)
+                })
+                .map(|(_, step)| step),
+        );
+    }
+    area(ui, rect, |ui| {
+        ui.horizontal_centered(|ui| {
+            ui.spacing_mut().button_padding.x = 12.0;
+            let axis = &mut *scene.axis;
+            moves.extend(
+                (!is_capture && chip(ui, axis.is_live(), "Live").clicked()).then_some(Move::Pause),
+            );
+            moves.extend(chip(ui, axis.is_playing, "Replay").clicked().then_some(Move::Play));
+            cycle(
+                ui,
+                &mut axis.speed,
+                [1.0, 2.0, 4.0, 16.0, 0.25, 0.5].map(|speed| (speed, format!("{speed}×"))),
+            );
+            let signs = [
+                ("‹", "Step back", Move::Step(-1)),
+                ("›", "Step on", Move::Step(1)),
+                ("−", "Zoom out", Move::Zoom(2.0)),
+                ("+", "Zoom in", Move::Zoom(0.5)),
+            ];
+            moves.extend(
+                signs
+                    .into_iter()
+                    .filter(|(sign, label, _)| sign_button(ui, sign, label).clicked())
+                    .map(|(.., step)| step),
+            );
+            moves.extend(button(ui, "All").clicked().then_some(Move::ShowAll));
+            moves.extend(chip(ui, axis.range.is_some(), "Range").clicked().then_some(Move::Mark));
+            overview(ui, ui.available_rect_before_wrap(), scene);
+        })
+    });
+    let (axis, latest) = (&mut *scene.axis, scene.model.latest());
+    let mut steps = Vec::new();
+    for step in moves {
+        ui.ctx().request_repaint();
+        match step {
+            Move::Pause if !is_capture && axis.is_live() => axis.pause(),
+            Move::Pause if !is_capture => axis.go_live(),
+            Move::Pause | Move::Play => {
+                axis.is_playing ^= true;
+                axis.cursor = axis.cursor.filter(|at| *at < latest);
+            }
+            Move::Zoom(factor) => axis.zoom(factor, None),
+            Move::ShowAll => axis.show_all(),
+            Move::Pan(share) => axis.pan(share),
+            Move::Scrub(share) => axis.put_cursor(axis.now().saturating_add_signed(
+                ((axis.shown().end - axis.shown().start) as f64 * share) as i64,
+            )),
+            Move::Mark => axis.mark(),
+            Move::Step(_) | Move::StepTurn(_) => steps.push(step),
+        }
+    }
+    steps
+}
+
+/// The whole trace, with its battles and the part that is shown. Dragging it pans.
+fn overview(ui: &Ui, rect: Rect, scene: &mut Scene) {
+    let (model, shown) = (scene.model, scene.axis.shown());
+    let (scale, painter) = (Scale::new(rect, 0.0, 0..model.latest().max(shown.end)), ui.painter());
+    let track = rect.shrink2(vec2(0.0, 1.5 * GRID));
+    painter.rect_filled(track, 4, theme::SURFACE);
+    painter.rect_filled(
+        scale.stretch(&(0..model.detail_from()), track),
+        4,
+        theme::BACKDROP.lerp_to_gamma(theme::SURFACE, 0.4),
+    );
+    let mut painted_to = f32::MIN;
+    for battle in model.battles() {
+        let band = scale.stretch(
+            &(battle.began..battle.ended.unwrap_or(model.latest())),
+            track.shrink2(vec2(0.0, 7.0)),
+        );
+        if band.right() > painted_to + 1.0 {
+            painted_to = band.right();
+            painter.rect_filled(band.expand2(vec2(0.5, 0.0)), 1, theme::DANGER.gamma_multiply(0.7));
+        }
+    }
+    let window = scale.stretch(&shown, track.expand2(vec2(0.0, 4.0))).expand2(vec2(1.0, 0.0));
+    painter.rect(
+        window,
+        4,
+        theme::ACCENT.gamma_multiply(0.12),
+        (1.5, theme::ACCENT),
+        StrokeKind::Inside,
+    );
+    if let Some(pointer) = ui
+        .interact(rect, egui::Id::unique("overview"), Sense::CLICK | Sense::DRAG)
+        .interact_pointer_pos()
+    {
+        let span = shown.end - shown.start;
+        let start = scale.at(rect.x_range().clamp(pointer.x)).saturating_sub(span / 2);
+        scene.axis.show(start..start + span);
+    }
+}
