@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
 
+mod captures;
 mod command_line;
 mod coop;
 #[cfg(target_os = "linux")]

@@ -13,6 +13,9 @@ use super::{
 
 /// The library's own default for naming a section in the log.
 const LARGE_SECTION_BYTES: u32 = 256 << 10;
+/// A section whose changes took less than this in all is not worth rearranging.
+const WORTH_SAVING_BYTES: u64 = 8000;
+
 /// A guest is slow if its updates take this long on average, or a third of it and thrice another's.
 const SLOW: Micros = 450_000;
 
@@ -104,11 +107,11 @@ impl Model {
                 .manifest()
                 .and_then(|manifest| manifest.get(section))
                 .is_some_and(|info| info.kind != TypeKind::Section(Scope::HostOnly));
-            let costly = self
-                .evidence
-                .costly
-                .get(&section)
-                .filter(|costly| is_sent && costly.count * 4 >= figures.changes);
+            let costly = self.evidence.costly.get(&section).filter(|costly| {
+                is_sent
+                    && costly.count * 4 >= figures.changes
+                    && figures.change_bytes >= WORTH_SAVING_BYTES
+            });
             if let Some((count, Sample { entry, values, reordered })) =
                 costly.and_then(|costly| Some((costly.count, costly.sample.clone()?)))
             {

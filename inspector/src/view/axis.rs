@@ -68,7 +68,7 @@ impl Scale {
             10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000,
             600_000, 1_800_000, 3_600_000,
         ];
-        let least = (self.span as f64 * 100.0 / f64::from(self.width())) as Micros;
+        let least = (self.span as f64 * 78.0 / f64::from(self.width())) as Micros;
         let step = MILLISECONDS
             .map(|ms| ms * 1000)
             .into_iter()
@@ -144,7 +144,12 @@ impl TimeAxis {
 
     /// The moment that pages describe: the cursor, or else the end of what is shown.
     pub fn now(&self) -> Micros {
-        self.cursor.unwrap_or(self.shown.end).min(self.latest)
+        self.cursor.unwrap_or(self.horizon()).min(self.latest)
+    }
+
+    /// The latest moment in view. A short trace does not fill the view, so a pause has to hold this too.
+    pub fn horizon(&self) -> Micros {
+        self.shown.end.min(self.end.unwrap_or(self.latest)).min(self.latest)
     }
 
     pub fn pause(&mut self) {

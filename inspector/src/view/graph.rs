@@ -20,6 +20,8 @@ const CAPTION_HEIGHT: f32 = 26.0;
 const BAR_PX: f32 = 2.0;
 /// Marks nearer than this are drawn as one.
 const MARK_PX: f32 = 4.0;
+/// Bars this near the highest are part of the same burst.
+const BURST: Micros = 1_500_000;
 
 /// The least round number that is not below `value`.
 fn round_up(value: f32) -> f32 {
@@ -139,6 +141,29 @@ fn describe_bar(model: &Model, bar: &Bar) -> Vec<String> {
         .collect()
 }
 
+/// The highest rate that each direction needs room for. One burst that dwarfs all the rest, as the
+/// handshakes do, would flatten it, so that burst runs off the graph and is labelled.
+fn heights(bars: &[Bar]) -> [f32; 2] {
+    let highest = |wanted: &dyn Fn(&Bar) -> bool| {
+        [Direction::Sent, Direction::Received].map(|way| {
+            bars.iter()
+                .filter(|bar| bar.direction == way && wanted(bar))
+                .map(Bar::rate)
+                .fold(0.0, f32::max)
+        })
+    };
+    let Some(peak) = bars.iter().max_by(|a, b| a.rate().total_cmp(&b.rate())) else {
+        return [0.0; 2];
+    };
+    let rest = highest(&|bar| bar.reading.end.abs_diff(peak.reading.end) > BURST);
+    let ceiling = 1.5 * rest[0].max(rest[1]);
+    if ceiling > 0.0 && peak.rate() > 2.0 * ceiling {
+        rest.map(|most| 1.5 * most)
+    } else {
+        highest(&|_| true)
+    }
+}
+
 /// Sent above the line and received below, stacked by row. Gives the bar at the pointer.
 pub(super) fn traffic(
     ui: &Ui,
@@ -150,9 +175,7 @@ pub(super) fn traffic(
 ) -> Option<Bar> {
     let (area, painter) = ground(ui, rect, scale);
     let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
-    let highest = [Direction::Sent, Direction::Received].map(|way| {
-        bars.iter().filter(|bar| bar.direction == way).map(Bar::rate).fold(0.0, f32::max)
-    });
+    let highest = heights(&bars);
     let [top, bottom] =
         highest.map(|most| round_up(most.max(highest[0].max(highest[1]) / 4.0).max(10.0)));
     let px = area.height() / (top + bottom);
@@ -177,6 +200,27 @@ pub(super) fn traffic(
     }
     painter.add(mesh);
     painter.hline(area.x_range(), zero, (1.0, theme::MUTED));
+    for (way, limit, y, align) in [
+        (Direction::Sent, top, area.top(), egui::Align::Min),
+        (Direction::Received, bottom, area.bottom(), egui::Align::Max),
+    ] {
+        let over = bars.iter().filter(|bar| bar.direction == way && bar.rate() > limit);
+        if let Some(peak) = over.max_by(|a, b| a.rate().total_cmp(&b.rate())) {
+            let place = scale.stretch(&peak.time, area);
+            let (x, side) = if place.right() < area.center().x {
+                (place.right() + GRID, egui::Align::Min)
+            } else {
+                (place.left() - GRID, egui::Align::Max)
+            };
+            painter.text(
+                pos2(x, y),
+                Align2([side, align]),
+                format!("peak {}", units::rate(peak.rate().into())),
+                theme::font(BODY),
+                theme::TEXT,
+            );
+        }
+    }
     figure(ui, rect, scale, Align2::RIGHT_TOP, &units::rate(top.into()));
     figure(ui, rect, scale, Align2::RIGHT_BOTTOM, &units::rate(bottom.into()));
     for (words, room, align) in [

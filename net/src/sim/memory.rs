@@ -29,6 +29,14 @@ struct Node {
     blocked: Vec<Direction>,
     ports: BTreeMap<u16, Inbox>,
     last_ephemeral: u16,
+    /// Packets and bytes.
+    carried: (u64, u64),
+}
+
+impl Node {
+    fn count(&mut self, bytes: usize) {
+        self.carried = (self.carried.0 + 1, self.carried.1 + bytes as u64);
+    }
 }
 
 #[derive(Default)]
@@ -72,12 +80,17 @@ impl Wires {
             blocked: Vec::new(),
             ports: BTreeMap::new(),
             last_ephemeral: 0,
+            carried: (0, 0),
         });
         network.nodes.len() - 1
     }
 
     pub fn address_of(&self, node: usize) -> IpAddr {
         self.lock().nodes[node].address
+    }
+
+    pub fn carried(&self, node: usize) -> (u64, u64) {
+        self.lock().nodes[node].carried
     }
 
     pub fn readdress(&self, node: usize) {
@@ -158,6 +171,7 @@ impl PacketSocket for MemorySocket {
     fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
         let nodes = &mut self.wires.lock().nodes;
         let from = SocketAddr::new(nodes[self.node].address, self.port);
+        nodes[self.node].count(packet.len());
         if !nodes[self.node].blocked.contains(&Direction::Sent)
             && let Some(node) = nodes.iter_mut().find(|node| node.address == route.remote.ip())
             && !node.blocked.contains(&Direction::Received)
@@ -181,6 +195,7 @@ impl PacketSocket for MemorySocket {
             inbox.reader = Some(context.waker().clone());
             return Poll::Pending;
         };
+        network.nodes[self.node].count(packet.len());
         buffer.get_mut(..packet.len()).ok_or(io::ErrorKind::InvalidData)?.copy_from_slice(&packet);
         Poll::Ready(Ok((packet.len(), Route::to(from))))
     }

@@ -141,6 +141,11 @@ impl Machine {
         self.wires.block(self.number, &[direction]);
     }
 
+    /// The packets and the bytes that its sockets have sent and received, as the network counted them.
+    pub fn carried(&self) -> (u64, u64) {
+        self.wires.carried(self.number)
+    }
+
     /// Ends a cut.
     pub fn heal(&self) {
         self.wires.block(self.number, &[]);
@@ -150,4 +155,10 @@ impl Machine {
 /// Flips a bit in a guest's copy of a section, as bad memory would. Returns whether it has one.
 pub fn corrupt_section(guest: &Session, name: &str) -> bool {
     guest.act(|core| core.corrupt_section(name))
+}
+
+/// Adds records to a session's trace as the session itself does, to measure that or to test a reader.
+pub fn append_to_trace(session: &Session, records: impl IntoIterator<Item = crate::trace::Record>) {
+    let trace = &mut session.shared.lock().context.trace;
+    records.into_iter().for_each(|record| trace.append(record));
 }

@@ -40,8 +40,10 @@ fn free_place(ground: Ground, centre: Point, height: i32, cm: i32, taken: &[Poin
 
 /// A place on the board: the party's column is on the left, and the foes' on the right.
 fn board_place(is_member: bool, rank: usize, count: usize) -> Point {
+    // In two columns, so that nobody hides the one behind.
+    let column = 1 - rank as i32 % 2;
     centre_of([
-        if is_member { 1 } else { BOARD[0] - 2 },
+        if is_member { column } else { BOARD[0] - 1 - column },
         (BOARD[1] - count as i32) / 2 + rank as i32,
     ])
 }

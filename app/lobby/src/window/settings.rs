@@ -91,13 +91,7 @@ impl Settings {
                 &[64, 256, 1024],
                 "KB",
             );
-            pick(
-                ui,
-                "Record each session, up to",
-                &mut changed.capture_mb,
-                &[0, 32, 256, 2000],
-                "MB",
-            );
+            pick(ui, "Record sessions up to", &mut changed.capture_mb, &[0, 32, 256, 2000], "MB");
 
             entry(ui, "Profile", |ui| _ = ui.label(profile.name()));
             muted(ui, format!("Its key, settings and saves are in {}", profile.folder().display()));

@@ -40,8 +40,10 @@ fn one_window_hosts_one_browses_and_joins_and_one_observes() {
     room.click(0, "Start the game");
     [0, 1].into_iter().for_each(|window| room.sees(window, "The game, on Cave"));
     room.run(7.0);
+    room.click(2, "Sort by Name");
     room.sees(2, "clock: 2 B/s now");
     room.press(1, &[Key::F6]);
+    room.click(1, "Sort by Now");
     room.sees(1, "clock: 1 B/s now");
 }
 
@@ -156,6 +158,7 @@ fn the_inspector_sets_the_emulator_and_warns_when_both_ends_do() {
     room.type_into(0, "Console command", "host 2 Night run");
     room.click(1, "Quick join");
     [0, 1].into_iter().for_each(|window| room.click(window, "Inspector"));
+    [0, 1].into_iter().for_each(|window| room.click(window, "Links"));
     room.click(0, "lossy");
     room.run(1.0);
     room.sees(1, "set: 150 ms, 5.0 %");
@@ -209,18 +212,32 @@ fn arrows_scroll_the_inspectors_table_to_the_focus() {
     room.type_into(0, "Console command", "host");
     room.click(1, "Quick join");
     room.press(0, &[Key::F3]);
-    room.windows[0].get_by_label_contains("clock: ").focus();
+    room.click(0, "Sort by Name");
+    room.tab_to(0, "Rows");
+    assert!(room.windows[0].query_by_label_contains("flag_t: ").is_none());
+    room.press(0, &[Key::ArrowDown; support::FLAGS.len() + 1]);
+    room.sees(0, "flag_t: ");
+}
+
+#[test]
+fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
+    let mut room = Room::new(2);
+    room.press(0, &[Key::F4]);
+    room.type_into(0, "Console command", "host");
+    room.click(1, "Quick join");
+    room.run(3.0);
+    room.press(1, &[Key::Escape]);
+    room.click(1, "Leave");
+    room.click(1, "Inspector");
+    room.click(1, "Captures");
+    room.windows[1].get_by_label_contains("_Bo.plcap").click();
     room.run(0.3);
-    for _ in 0..support::FLAGS.len() {
-        room.press(0, &[Key::ArrowDown]);
-        let context = &room.windows[0].ctx;
-        let focused =
-            context.read_response(context.memory(|memory| memory.focused()).unwrap()).unwrap();
-        assert!(
-            focused.interact_rect.height() > 20.0,
-            "the focus is out of view at {:?}",
-            focused.rect
-        );
+    // It is read from a real disk, which the virtual clock does not wait for.
+    while room.windows[1].query_by_label("Cancel").is_some() {
+        room.run(0.1);
     }
-    assert!(room.windows[0].get_by_label_contains("flag_t: ").is_focused());
+    room.run(0.3);
+    room.sees(1, "QUIC overhead: ");
+    room.click(1, "Captures");
+    room.sees(1, "Close it");
 }

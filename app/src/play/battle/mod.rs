@@ -33,6 +33,7 @@ struct Popup {
     /// How long its event takes to land, and when it was first drawn.
     delay: f64,
     shown_at: Option<f64>,
+    damage: u16,
 }
 
 #[derive(Default)]
@@ -43,10 +44,13 @@ pub struct BattleScreen {
 
 impl BattleScreen {
     pub fn on_event(&mut self, event: &BattleEvent) {
-        const MOST_POPUPS: usize = 24;
+        let mut total = 0;
         let (over, text, colour) = match event.read::<Skirmish>() {
             Some(Beat::Struck { target, damage, .. }) => {
-                (target, format!("−{damage}"), theme::TEXT)
+                // Blows in quick succession add up, so that their numbers do not pile up.
+                let earlier = self.popups.iter().find(|popup| popup.over == target);
+                total = earlier.map_or(0, |popup| popup.damage).saturating_add(damage);
+                (target, format!("−{total}"), theme::TEXT)
             }
             Some(Beat::Mended { target, health, .. }) => {
                 (target, format!("+{health}"), theme::GOOD)
@@ -55,8 +59,8 @@ impl BattleScreen {
             _ => return,
         };
         let delay = f64::from(event.lasts_ms) / 1000.0 * f64::from(cast::IMPACT);
-        self.popups.truncate(MOST_POPUPS);
-        self.popups.insert(0, Popup { over, text, colour, delay, shown_at: None });
+        self.popups.retain(|popup| popup.over != over);
+        self.popups.insert(0, Popup { over, text, colour, delay, shown_at: None, damage: total });
     }
 
     pub fn forget_popups(&mut self) {

@@ -95,7 +95,7 @@ impl Orders {
         }
 
         let mut deed = None;
-        card(ui, now, "orders", Align2::CENTER_BOTTOM, 720.0, |ui| {
+        card(ui, now, "orders", Align2::CENTER_BOTTOM, 600.0, |ui| {
             row(ui, |ui| {
                 for (text, key, backwards) in
                     [("Q  Previous", Key::Q, true), ("E  Next", Key::E, false)]

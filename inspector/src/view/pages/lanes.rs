@@ -1,17 +1,20 @@
 //! A battle's lanes: one for each unit, with its turns and marks, and one for each guest.
 
 use egui::{
-    Align2, Color32, Mesh, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui,
-    WidgetInfo, pos2, vec2,
+    Align2, Color32, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, WidgetInfo,
+    pos2, vec2,
 };
 use partyline_net::{
     battle::{Control, Kind, Mode, UnitId},
     trace::{Peer, Viewpoint},
 };
 
-use super::battle::{Sieve, who};
+use super::{
+    battle::{Sieve, who},
+    guest_lane::{CHUNK, paint_guest},
+};
 use crate::{
-    model::{BattleLog, GuestLane, Logged, Micros, Model, Moment, SECOND},
+    model::{BattleLog, Logged, Micros, Model, Moment},
     view::{
         Scene,
         axis::Scale,
@@ -27,7 +30,6 @@ const LOWEST_LANE: f32 = 24.0;
 const HIGHEST_LANE: f32 = 52.0;
 /// A guest's lane is this much higher than a unit's.
 const GUEST_SHARE: f32 = 1.3;
-const CHUNK: Color32 = Color32::from_rgb(0xc9, 0xe8, 0xff);
 
 pub(super) fn guest_name(model: &Model, peer: Peer) -> String {
     if model.viewpoint() == Viewpoint::Guest { "This guest".into() } else { model.peer_name(peer) }
@@ -125,7 +127,7 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
 }
 
 /// Paints a few words to the right of a point, unless they would run into the last ones on that lane.
-fn annotate(painter: &Painter, at: Pos2, words: String, free_from: &mut f32) {
+pub(super) fn annotate(painter: &Painter, at: Pos2, words: String, free_from: &mut f32) {
     let galley = painter.layout_no_wrap(words, theme::font(BODY), theme::TEXT);
     let place = Align2::LEFT_CENTER.anchor_size(at + vec2(11.0, 0.0), galley.size());
     let place =
@@ -431,104 +433,4 @@ fn paint_events(
         graph::tooltip(ui, vec![format!("{}: {}", names.join(" on "), event.label)]);
     }
     Some(position)
-}
-
-fn paint_guest(
-    painter: &Painter,
-    place: Rect,
-    scale: Scale,
-    scene: &Scene,
-    (peer, guest, moments): (Peer, &GuestLane, &[Moment]),
-    end: Micros,
-) {
-    const LEAST_SCALE: u32 = 10;
-    const FASTEST: f32 = 4.0;
-    let (model, colour, link) = (
-        scene.model,
-        theme::peer_colour(peer),
-        scene.model.links().find(|(other, _)| *other == peer),
-    );
-    // What a guest has played in the last second may simply not be reported yet.
-    let known_until = if model.viewpoint() == Viewpoint::Guest {
-        end
-    } else {
-        model.latest().saturating_sub(SECOND).min(end + SECOND)
-    };
-    let moments = &moments[..moments.partition_point(|moment| moment.at <= known_until)];
-    let label = place.with_max_x(scale.left - 4.0).shrink2(vec2(4.0, 0.0));
-    let now = moments
-        .get(moments.partition_point(|moment| moment.at <= scene.axis.now()).wrapping_sub(1));
-    let figures = now.map(|now| format!("{} · {:.1}×", now.behind, now.rate)).unwrap_or_default();
-    text_in(
-        painter,
-        label.with_max_x(label.right() - 72.0),
-        Align2::LEFT_CENTER,
-        &guest_name(model, peer),
-        BODY,
-        colour,
-    );
-    text_in(painter, label, Align2::RIGHT_CENTER, &figures, BODY, theme::MUTED);
-
-    let (area, mut free_from) = (place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0)), f32::MIN);
-    let (painter, most) = (
-        painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect())),
-        moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max),
-    );
-    painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
-    let (mut mesh, mut rates, mut painted) = (Mesh::default(), Vec::new(), (f32::MIN, 0));
-    for (position, moment) in moments.iter().enumerate() {
-        let stretch = scale.stretch(
-            &(moment.at
-                ..moments
-                    .get(position + 1)
-                    .map_or(known_until.min(end).max(moment.at), |next| next.at)),
-            area,
-        );
-        if stretch.width() < 0.0
-            || (stretch.right() < painted.0 + 1.0 && moment.behind <= painted.1)
-        {
-            continue;
-        }
-        painted = (stretch.right(), moment.behind);
-        mesh.add_colored_rect(
-            stretch.with_min_y(area.bottom() - area.height() * moment.behind as f32 / most as f32),
-            colour.gamma_multiply(0.55),
-        );
-        let y = area.bottom()
-            - 1.0
-            - (area.height() - 2.0) * ((moment.rate - 1.0) / (FASTEST - 1.0)).clamp(0.0, 1.0);
-        rates.extend(
-            (moment.rate > 1.05).then_some([pos2(stretch.left(), y), pos2(stretch.right(), y)]),
-        );
-    }
-    painter.add(mesh);
-    rates.into_iter().for_each(|line| _ = painter.line_segment(line, (2.0, theme::TEXT)));
-    let mut chunk_x = f32::MIN;
-    for x in
-        guest.chunks.iter().map(|chunk| scale.x(chunk.0)).filter(|x| area.x_range().contains(*x))
-    {
-        if x >= chunk_x + 2.0 {
-            chunk_x = x;
-            painter.vline(x, area.shrink(3.0).y_range(), (3.0, CHUNK));
-        }
-    }
-
-    let gone = link
-        .into_iter()
-        .flat_map(|(_, link)| &link.stays)
-        .map(|stay| stay.end)
-        .filter(|left| scale.time().contains(left) && *left < end);
-    let worst = moments
-        .iter()
-        .filter(|moment| moment.behind >= LEAST_SCALE / 2 && scale.time().contains(&moment.at))
-        .max_by_key(|moment| moment.behind);
-    let mut notes: Vec<_> = gone
-        .take(16)
-        .map(|left| (left, "gone".to_owned()))
-        .chain(worst.map(|worst| (worst.at, format!("{} behind", worst.behind))))
-        .collect();
-    notes.sort();
-    notes.into_iter().for_each(|(at, words)| {
-        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from)
-    });
 }

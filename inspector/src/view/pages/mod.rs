@@ -4,6 +4,7 @@ mod advice;
 mod battle;
 mod behind;
 mod detail;
+mod guest_lane;
 mod lanes;
 mod links;
 mod messages;

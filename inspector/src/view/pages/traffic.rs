@@ -29,14 +29,11 @@ pub(super) struct TrafficPage {
 
 impl TrafficPage {
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
-        let (left, right) = split_left(rect, (rect.width() * 0.49).max(rect.width() - 720.0));
+        let (left, right) = split_left(rect, (rect.width() * 0.45).max(rect.width() - 800.0));
         let table = card_in(ui, right, |ui| {
             let rect = ui.max_rect();
-            let end = if scene.axis.is_live() {
-                scene.model.latest()
-            } else {
-                scene.axis.shown().end.min(scene.model.latest())
-            };
+            let end =
+                if scene.axis.is_live() { scene.model.latest() } else { scene.axis.horizon() };
             let table = self.table.show(
                 ui,
                 rect.with_max_y(rect.bottom() - NOTE_HEIGHT - GRID),

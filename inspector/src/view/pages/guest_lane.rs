@@ -1,0 +1,128 @@
+//! A guest's lane in a battle: its snapshot's chunks, how far behind it is, and how fast it plays.
+
+use egui::{Align2, Color32, Mesh, Painter, Rect, pos2, vec2};
+use partyline_net::trace::{Peer, Viewpoint};
+
+use super::lanes::{annotate, guest_name};
+use crate::{
+    model::{GuestLane, Micros, Moment, SECOND},
+    view::{
+        Scene,
+        axis::Scale,
+        theme::{self, BODY, GRID},
+        widgets::text_in,
+    },
+};
+
+pub(super) const CHUNK: Color32 = Color32::from_rgb(0xc9, 0xe8, 0xff);
+
+pub(super) fn paint_guest(
+    painter: &Painter,
+    place: Rect,
+    scale: Scale,
+    scene: &Scene,
+    (peer, guest, moments): (Peer, &GuestLane, &[Moment]),
+    end: Micros,
+) {
+    const LEAST_SCALE: u32 = 10;
+    const FASTEST: f32 = 4.0;
+    let (model, colour, link) = (
+        scene.model,
+        theme::peer_colour(peer),
+        scene.model.links().find(|(other, _)| *other == peer),
+    );
+    // What a guest has played in the last second may simply not be reported yet.
+    let known_until = if model.viewpoint() == Viewpoint::Guest {
+        end
+    } else {
+        model.latest().saturating_sub(SECOND).min(end + SECOND)
+    };
+    let moments = &moments[..moments.partition_point(|moment| moment.at <= known_until)];
+    let label = place.with_max_x(scale.left - 4.0).shrink2(vec2(4.0, 0.0));
+    let at = scene.axis.cursor.unwrap_or(Micros::MAX);
+    let now = moments.get(moments.partition_point(|moment| moment.at <= at).wrapping_sub(1));
+    let figures = now.map_or_else(String::new, |now| match (now.behind, now.rate > 1.05) {
+        (0, false) => "in step".into(),
+        (behind @ ..10, false) => format!("{behind} behind"),
+        (behind, _) => format!("{behind} · {:.1}×", now.rate),
+    });
+    text_in(
+        painter,
+        label.with_max_x(label.right() - 72.0),
+        Align2::LEFT_CENTER,
+        &guest_name(model, peer),
+        BODY,
+        colour,
+    );
+    text_in(painter, label, Align2::RIGHT_CENTER, &figures, BODY, theme::MUTED);
+
+    let (area, mut free_from) = (place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0)), f32::MIN);
+    let (painter, most) = (
+        painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect())),
+        moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max),
+    );
+    painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
+    if let Some(first) = moments.first() {
+        painter.hline(
+            scale.stretch(&(first.at..end.max(first.at)), area).x_range(),
+            area.bottom(),
+            (1.5, colour),
+        );
+    }
+    let (mut mesh, mut rates, mut painted) = (Mesh::default(), Vec::new(), (f32::MIN, 0));
+    for (position, moment) in moments.iter().enumerate() {
+        let stretch = scale.stretch(
+            &(moment.at
+                ..moments
+                    .get(position + 1)
+                    .map_or(known_until.min(end).max(moment.at), |next| next.at)),
+            area,
+        );
+        if stretch.width() < 0.0
+            || (stretch.right() < painted.0 + 1.0 && moment.behind <= painted.1)
+        {
+            continue;
+        }
+        painted = (stretch.right(), moment.behind);
+        mesh.add_colored_rect(
+            stretch.with_min_y(area.bottom() - area.height() * moment.behind as f32 / most as f32),
+            colour.gamma_multiply(0.55),
+        );
+        let y = area.bottom()
+            - 1.0
+            - (area.height() - 2.0) * ((moment.rate - 1.0) / (FASTEST - 1.0)).clamp(0.0, 1.0);
+        rates.extend(
+            (moment.rate > 1.05).then_some([pos2(stretch.left(), y), pos2(stretch.right(), y)]),
+        );
+    }
+    painter.add(mesh);
+    rates.into_iter().for_each(|line| _ = painter.line_segment(line, (2.0, theme::TEXT)));
+    let mut chunk_x = f32::MIN;
+    for x in
+        guest.chunks.iter().map(|chunk| scale.x(chunk.0)).filter(|x| area.x_range().contains(*x))
+    {
+        if x >= chunk_x + 2.0 {
+            chunk_x = x;
+            painter.vline(x, area.shrink(3.0).y_range(), (3.0, CHUNK));
+        }
+    }
+
+    let gone = link
+        .into_iter()
+        .flat_map(|(_, link)| &link.stays)
+        .map(|stay| stay.end)
+        .filter(|left| scale.time().contains(left) && *left < end);
+    let worst = moments
+        .iter()
+        .filter(|moment| moment.behind >= LEAST_SCALE / 2 && scale.time().contains(&moment.at))
+        .max_by_key(|moment| moment.behind);
+    let mut notes: Vec<_> = gone
+        .take(16)
+        .map(|left| (left, "gone".to_owned()))
+        .chain(worst.map(|worst| (worst.at, format!("{} behind", worst.behind))))
+        .collect();
+    notes.sort();
+    notes.into_iter().for_each(|(at, words)| {
+        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from)
+    });
+}

@@ -1,0 +1,95 @@
+//! Budgets and exports.
+
+use partyline_inspector::model::{
+    budget::Budget,
+    export::{Format, export},
+};
+use partyline_net::capture::Reader;
+use serde_json::Value;
+
+use crate::support::*;
+
+#[test]
+fn a_budget_gives_a_verdict_for_each_limit_and_names_the_line_of_a_mistake() {
+    let party = Party::new("rtt=100", &["Bo"]);
+    party.trade(10);
+    let before = model_of(party.host());
+    party.set_bulk(noise(1, 50_000));
+    party.sim.run(3.0);
+    let after = model_of(party.host());
+    let check = |text: &str, against| {
+        text.parse::<Budget>().and_then(|budget| budget.check(&after, against))
+    };
+
+    let text = "udp_bytes = 1_000_000\ncommand_p99_ms = 90\ngrowth_percent = 10\n[bytes_per_second]\npay = 30\nbulk = 30\n[section_bytes]\nbulk = 50003";
+    let verdicts = check(text, Some(&before)).unwrap();
+    let over: Vec<_> = verdicts
+        .iter()
+        .filter(|verdict| verdict.is_exceeded())
+        .map(|verdict| verdict.key.as_str())
+        .collect();
+    assert_eq!(
+        (verdicts.len(), over),
+        (6, vec!["command_p99_ms", "growth_percent", "bytes_per_second.bulk"])
+    );
+
+    for (text, line, cause) in [
+        ("\nudp_byte = 1", Some(2), "unknown field `udp_byte`"),
+        ("udp_bytes = \"a lot\"", Some(1), "expected a number"),
+        ("advice = nan", Some(1), "from 0 up"),
+        ("[bytes_per_second]\npurs = 1", Some(2), "no row of that name"),
+        ("growth_percent = 5", Some(1), "--against"),
+        ("# nothing", None, "sets no limit"),
+    ] {
+        let error = check(text, None).unwrap_err();
+        assert!(error.line == line && error.cause.contains(cause), "{text}: {error:?}");
+    }
+}
+
+#[test]
+fn exports_hold_every_byte_and_a_name_stays_text() {
+    let (party, file) =
+        (Party::new("off", &["=1+1", "a,\"b"]), tempfile::NamedTempFile::new().unwrap());
+    party.trade(3);
+    party.sim.run(3.0);
+    party.host().save_trace(file.path()).unwrap();
+    let exported = |format| {
+        let mut out = Vec::new();
+        export(&mut Reader::open(file.path()).unwrap(), format, &mut out, drop).unwrap();
+        String::from_utf8(out).unwrap()
+    };
+
+    let rows: Vec<_> = csv::Reader::from_reader(exported(Format::Csv).as_bytes())
+        .into_records()
+        .map(Result::unwrap)
+        .collect();
+    let cells = || rows.iter().flatten();
+    assert!(["'=1+1", "a,\"b"].iter().all(|name| cells().any(|cell| cell == *name)));
+    assert!(!cells().any(|cell| cell.starts_with(['=', '+', '@'])));
+
+    let lines: Vec<Value> = exported(Format::JsonLines)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let on_the_socket = lines
+        .iter()
+        .filter(|line| line["record"] == "socket")
+        .filter_map(|line| line["bytes"].as_u64());
+    assert_eq!(
+        on_the_socket.sum::<u64>(),
+        Model::open(file.path(), |_| true).unwrap().whole_table().total()
+    );
+    assert!(lines.len() == rows.len() && lines.iter().any(|line| line["peer"] == "=1+1"));
+
+    let trace: Value = serde_json::from_str(&exported(Format::Perfetto)).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    assert!(
+        events.iter().all(
+            |event| event["ph"] == "M" || (event["ts"].is_number() && event["pid"].is_number())
+        )
+    );
+    assert!(
+        events.iter().any(|event| event["name"] == "pay")
+            && events.iter().any(|event| event["ph"] == "C")
+    );
+}

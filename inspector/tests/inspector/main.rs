@@ -1,0 +1,10 @@
+//! The inspector, fed by simulated sessions.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
+
+mod advice;
+mod bytes;
+mod files;
+mod history;
+mod screens;
+mod support;

@@ -1,0 +1,135 @@
+//! The pages, driven by widget label and by key.
+
+use egui::Key;
+use egui_kittest::{Harness, kittest::Queryable};
+use partyline_inspector::view::{EmulatorAccess, Inspector, Page, theme};
+use partyline_net::trace::Cursor;
+
+use crate::support::*;
+
+type Screen = Harness<'static, (Inspector, Model)>;
+
+fn screen(model: Model) -> Screen {
+    let frame = |ui: &mut egui::Ui, (inspector, model): &mut (Inspector, Model)| {
+        inspector.show(ui, model, &EmulatorAccess::Host);
+    };
+    let mut screen = Harness::builder()
+        .with_size([1248.0, 680.0])
+        .build_ui_state(frame, (Inspector::default(), model));
+    theme::apply(&screen.ctx);
+    screen.run_steps(3);
+    screen
+}
+
+#[track_caller]
+fn click(screen: &mut Screen, label: &str) {
+    screen.get_all_by_label_contains(label).next().unwrap().click();
+    screen.run_steps(3);
+}
+
+#[track_caller]
+fn sees(screen: &Screen, text: &str) {
+    screen.get_all_by_label_contains(text).next().unwrap();
+}
+
+#[test]
+fn state_steps_back_through_revisions_and_leads_to_the_command() {
+    let party = Party::new("rtt=100", &["Bo"]);
+    party.trade(2);
+    party.sim.run(4.0);
+    let mut screen = screen(model_of(party.host()));
+    click(&mut screen, "State");
+    click(&mut screen, "Section purse");
+    sees(&screen, "coins = 10");
+    for _ in 0..3 {
+        screen.key_press(Key::Q);
+        screen.run_steps(2);
+    }
+    sees(&screen, "coins = 8");
+    click(&mut screen, "Follow the command");
+    assert_eq!(screen.state().0.page(), Page::Messages);
+    sees(&screen, "Bo submitted it");
+}
+
+#[test]
+fn a_paused_view_holds_still_while_recording_goes_on() {
+    let party = Party::new("off", &["Bo"]);
+    party.trade(1);
+    let mut screen = screen(model_of(party.host()));
+    click(&mut screen, "State");
+    click(&mut screen, "Section purse");
+    screen.key_press(Key::P);
+    screen.run_steps(2);
+    party.trade(1);
+    screen.state_mut().1.follow(party.host(), |_, _| {});
+    screen.run_steps(2);
+    sees(&screen, "coins = 5");
+    screen.key_press(Key::P);
+    screen.run_steps(2);
+    sees(&screen, "coins = 10");
+}
+
+/// A capture's checksums are easy to forge, so any record may hold anything.
+#[test]
+fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
+    let capture = concat!(env!("CARGO_MANIFEST_DIR"), "/../net/tests/sessions/format-1.plcap");
+    let party = Party::new("lossy", &["Bo", "Cy"]);
+    party.trade(3);
+    party.sim.run(3.0);
+    let batches = [
+        capture::Reader::open(capture.as_ref()).unwrap().next_batch().unwrap().unwrap(),
+        party.host().read_trace(&mut Cursor::default()),
+    ];
+    fn scramble(value: &mut serde_json::Value, random: &mut Random) {
+        const ODD: [u64; 8] = [0, 1, 3, 200, 65_535, u32::MAX as u64, 1 << 62, u64::MAX];
+        match value {
+            serde_json::Value::Number(_) if random.chance(0.1) => {
+                *value = ODD[random.below(8) as usize].into()
+            }
+            serde_json::Value::Array(items) => {
+                items.iter_mut().for_each(|item| scramble(item, random))
+            }
+            serde_json::Value::Object(fields) => {
+                fields.values_mut().for_each(|item| scramble(item, random))
+            }
+            _ => {}
+        }
+    }
+    for seed in 0..24 {
+        let (mut batch, mut random) =
+            (batches[seed % 2].clone(), Random::new(seed as u64, "scramble"));
+        for record in &mut batch.records {
+            let mut value = serde_json::to_value(&*record).unwrap();
+            scramble(if seed % 3 == 0 { &mut value } else { &mut value["what"] }, &mut random);
+            *record = serde_json::from_value(value).unwrap_or_else(|_| record.clone());
+        }
+        let (mut model, file) = (Model::default(), tempfile::NamedTempFile::new().unwrap());
+        let mut writer = capture::Writer::create(file.path(), u64::MAX).unwrap();
+        writer.write(batch.clone()).and_then(|()| writer.finish()).unwrap();
+        export::export(
+            &mut capture::Reader::open(file.path()).unwrap(),
+            export::Format::Perfetto,
+            std::io::sink(),
+            drop,
+        )
+        .unwrap();
+        model.take(batch);
+        assert!(model.memory_bytes().0 < 20 << 20);
+        for id in model.entries_in(0..Micros::MAX) {
+            drop((
+                model.journey(id),
+                model.state_after(id),
+                model.contents(model.entry(id).unwrap()),
+            ));
+        }
+        let mut screen = screen(model);
+        for page in Page::ALL {
+            screen.state_mut().0.go_to(page);
+            for key in [Key::Num0, Key::Q, Key::E, Key::R, Key::W, Key::A] {
+                screen.key_press(key);
+                screen.step();
+            }
+            assert_eq!(screen.state().0.page(), page);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Recording, and the commands that read a capture.
+
+use std::fs;
+
+use crate::support::*;
+
+fn stderr(output: &std::process::Output) -> (i32, String) {
+    (output.status.code().unwrap(), String::from_utf8_lossy(&output.stderr).into())
+}
+
+#[test]
+fn a_captures_rows_add_up_to_the_summary_and_a_killed_guests_opens_cut_short() {
+    let (here, there) = (Computer::new(), Computer::new());
+    let (mut host, invite) =
+        here.host(&["--record", "new folder/host.plcap", "--password", "sesame"]);
+    let mut guest = there.join(&[&invite, "--password", "sesame"]);
+    host.type_line("battle quay");
+    guest.expect(json!({ "event": "battle_shown" }));
+    let automatic =
+        fs::read_dir(there.home().join("captures")).unwrap().next().unwrap().unwrap().path();
+    let report_on_guest = || there.run(&["report", automatic.to_str().unwrap()]).stdout;
+    guest.until(|_| String::from_utf8_lossy(&report_on_guest()).contains("quay"));
+    drop(guest);
+    host.type_line("quit");
+    assert_eq!(host.exit_status(), 0);
+
+    let (summary, report) =
+        (host.seen.last().unwrap(), here.json(&["report", "new folder/host.plcap"]).remove(0));
+    let number = |value: &Value| value.as_u64().unwrap();
+    let rows = report["rows"].as_array().unwrap();
+    let total = number(&summary["udp_sent"]) + number(&summary["udp_received"]);
+    assert_eq!(
+        [number(&report["udp_bytes"]), rows.iter().map(|row| number(&row["bytes"])).sum()],
+        [total; 2]
+    );
+    assert!(rows.iter().any(|row| row["name"] == "party" && row["kind"] == "section"));
+    assert!(report["truncated"] == false && report["battles"][0]["name"] == "quay", "{report}");
+    assert_eq!(there.json(&["report", automatic.to_str().unwrap()])[0]["truncated"], true);
+}
+
+#[test]
+fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
+    let computer = Computer::new();
+    for (players, file) in [("2", "two.plcap"), ("4", "four.plcap")] {
+        let report = computer
+            .json(&["sim", "--minutes", "1", "--players", players, "--record", file])
+            .remove(0);
+        let captured = computer.json(&["report", file]).remove(0);
+        assert!(
+            report["battles"].as_u64() > Some(0)
+                && captured["battles"][0]["events"].as_u64() > Some(5)
+        );
+    }
+    let check = |budget: &[u8]| {
+        fs::write(computer.home().join("budget.toml"), budget).unwrap();
+        stderr(&computer.run(&[
+            "report",
+            "four.plcap",
+            "--against",
+            "two.plcap",
+            "--budget",
+            "budget.toml",
+        ]))
+    };
+    let notepad: Vec<_> =
+        "\u{feff}growth_percent = 900\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!([check(&notepad).0, check(b"growth_percent = 10").0], [0, 1]);
+    let (status, message) = check(b"advice = 0\ngrowth = 1");
+    assert!(
+        status == 2 && message.contains("budget.toml, line 2: unknown field `growth`"),
+        "{message}"
+    );
+
+    let export = |output| {
+        stderr(&computer.run(&["export", "two.plcap", "--format", "csv", "--output", output]))
+    };
+    assert_eq!([export("two.plcap").0, export("two.csv").0], [2, 0]);
+    assert!(
+        fs::read_to_string(computer.home().join("two.csv")).unwrap().starts_with("time_s,record,")
+    );
+    for command in [&["report"][..], &["open"], &["export", "--format", "jsonl"]] {
+        let (status, message) = stderr(&computer.run(&[command, &["two.csv"]].concat()));
+        assert!(
+            status == 2 && message.contains("two.csv: it is not a Partyline capture"),
+            "{message}"
+        );
+    }
+}
