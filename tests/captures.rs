@@ -86,3 +86,35 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
         );
     }
 }
+
+#[test]
+fn the_stock_program_observes_the_example_game_with_its_field_names() {
+    use partyline_net::{HostOptions, Session, Settings, provider::Lan};
+
+    let (game, computer) = (crate::counter::game().unwrap(), Computer::new());
+    let (host, mut options) = (
+        Session::with_provider(&game, Settings::new("Ash"), Lan::on_interface("lo")),
+        HostOptions::default(),
+    );
+    (options.port, options.label) = (Some(0), Some(computer.label()));
+    host.host(options).unwrap();
+    let mut observer =
+        computer.start(&["observe", "--label", &computer.label(), "--record", "seen.plcap"]);
+    observer.expect(json!({ "event": "observing" }));
+    host.submit(&crate::counter::Add { amount: 7 });
+    let seen = || {
+        let model =
+            partyline_inspector::model::Model::open(&computer.home().join("seen.plcap"), |_| true)
+                .ok()?;
+        let revision = model.revision_at(model.section_copies().next()?, u64::MAX)?;
+        let fields = [
+            model.state_after(revision).value?,
+            model.contents(model.entry(model.cause_of(revision)?)?)?.0,
+        ];
+        Some(
+            fields.map(|value| format!("{} = {}", value.children[0].name, value.children[0].value)),
+        )
+    };
+    observer.until(|_| seen().is_some());
+    assert_eq!(seen().unwrap(), ["total = 7", "amount = 7"]);
+}

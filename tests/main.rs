@@ -7,6 +7,9 @@
 mod captures;
 mod command_line;
 mod coop;
+#[path = "../net/examples/counter.rs"]
+#[allow(dead_code, reason = "its `main` is not run")]
+mod counter;
 #[cfg(target_os = "linux")]
 mod networks;
 mod recovery;

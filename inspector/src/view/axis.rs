@@ -68,7 +68,7 @@ impl Scale {
             10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000,
             600_000, 1_800_000, 3_600_000,
         ];
-        let least = (self.span as f64 * 78.0 / f64::from(self.width())) as Micros;
+        let least = (self.span as f64 * 70.0 / f64::from(self.width())) as Micros;
         let step = MILLISECONDS
             .map(|ms| ms * 1000)
             .into_iter()

@@ -159,7 +159,7 @@ impl Writer {
         while reader.progress() < 0.5
             && let Some(batch) = reader.next_batch().map_err(|error| error.cause)?
         {
-            batch.records.into_iter().for_each(|record| digest.add(record));
+            batch.records.iter().for_each(|record| digest.add(record));
         }
         let path = fs::canonicalize(&self.path)?;
         let mut thinned = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;

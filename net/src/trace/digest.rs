@@ -10,13 +10,15 @@ use bytes::Bytes;
 use super::{
     Direction, Flow, LinkSample, Mark, Message, Peer, PeerFlow, Record, Revision, Topic, What,
 };
-use crate::{Slot, TypeIndex, limits, replication::Patch};
+use crate::{Slot, TypeIndex, codec, limits, replication::Patch};
 
 const FIRST_STEP_MICROS: u64 = 5_000_000;
 /// Past this many steps, each two become one.
 const MOST_STEPS: usize = 128;
 const MOST_ROWS: usize = 4096;
 const MOST_MARKS: usize = 512;
+/// A chain this much longer than twice its start is folded into one payload.
+const CHAIN_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Default)]
 struct Step {
@@ -66,29 +68,49 @@ impl Step {
     }
 }
 
-#[derive(Default)]
+/// A section's payloads since it was last whole. They are applied only when somebody asks.
+#[derive(Clone, Default)]
+struct Chain {
+    payloads: Vec<Bytes>,
+    bytes: usize,
+}
+
+impl Chain {
+    fn push(&mut self, payload: Bytes) {
+        self.bytes += payload.len() + size_of::<Bytes>();
+        self.payloads.push(payload);
+    }
+
+    fn resolve(&self) -> Option<Bytes> {
+        let (whole, deltas) = self.payloads.split_first()?;
+        let start = Revision::apply(whole, &[]).ok()?;
+        deltas.iter().try_fold(start, |before, delta| Revision::apply(delta, &before).ok())
+    }
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct Digest {
     steps: Vec<Step>,
     doublings: u32,
     open: Step,
     marks: Vec<Record>,
-    /// Each section's latest revision, and its bytes if they are known.
-    sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Option<Bytes>)>,
+    /// Each section's latest revision. Its chain is empty if its bytes are not known.
+    sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Chain)>,
     section_bytes: usize,
 }
 
 impl Digest {
-    pub fn add(&mut self, record: Record) {
+    pub fn add(&mut self, record: &Record) {
         self.open.ends = self.open.ends.max(record.micros);
-        match record.what {
+        match &record.what {
             What::Message(message) => self.open.add_bytes(
                 (message.peer, message.direction, message.topic, message.is_datagram),
                 message.bytes,
             ),
-            What::Link(peer, sample) => _ = self.open.links.insert(peer, sample),
+            What::Link(peer, sample) => _ = self.open.links.insert(*peer, *sample),
             What::Socket(flows) => {
                 flows
-                    .into_iter()
+                    .iter()
                     .for_each(|flow| self.open.add_flows(flow.peer, [flow.sent, flow.received]));
                 self.close_step_if_due();
             }
@@ -97,13 +119,13 @@ impl Digest {
                 mark: Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. },
                 ..
             } => {}
-            What::Mark { peer, ref mark } => {
+            What::Mark { peer, mark } => {
                 let seat =
                     |mark: &Mark| if let Mark::Seated(slot, _) = mark { Some(*slot) } else { None };
                 let sort = |peer: Option<Peer>, mark: &Mark| (peer, discriminant(mark), seat(mark));
-                self.marks.retain(|old| !matches!(&old.what, What::Mark { peer: whom, mark: earlier } if sort(*whom, earlier) == sort(peer, mark)));
+                self.marks.retain(|old| !matches!(&old.what, What::Mark { peer: whom, mark: earlier } if sort(*whom, earlier) == sort(*peer, mark)));
                 self.marks.drain(..self.marks.len().saturating_sub(MOST_MARKS));
-                self.marks.push(record);
+                self.marks.push(record.clone());
             }
             What::Ran(_) | What::Delivery(_) | What::Battle(_) => {}
         }
@@ -123,21 +145,31 @@ impl Digest {
         }
     }
 
-    fn revise(&mut self, revision: Revision) {
+    fn revise(&mut self, revision: &Revision) {
         let key = (revision.section, revision.owner);
-        let before = self.sections.remove(&key).and_then(|(_, bytes)| bytes);
-        self.section_bytes -= before.as_ref().map_or(0, Bytes::len);
-        let payload = revision
-            .payload
-            .as_ref()
-            .filter(|payload| before.is_some() || Revision::is_whole(payload));
-        let after =
-            payload.and_then(|payload| Revision::apply(payload, &before.unwrap_or_default()).ok());
-        let after = after.filter(|bytes| self.section_bytes + bytes.len() <= limits::WORLD_BYTES);
-        if self.sections.len() < MOST_ROWS {
-            self.section_bytes += after.as_ref().map_or(0, Bytes::len);
-            self.sections.insert(key, (Revision { payload: None, ..revision }, after));
+        if self.sections.len() >= MOST_ROWS && !self.sections.contains_key(&key) {
+            return;
         }
+        let (latest, chain) =
+            self.sections.entry(key).or_insert_with(|| (revision.clone(), Chain::default()));
+        *latest = Revision { payload: None, ..*revision };
+        self.section_bytes -= chain.bytes;
+        if revision.payload.as_ref().is_none_or(|payload| Revision::is_whole(payload)) {
+            *chain = Chain::default();
+            revision.payload.iter().for_each(|whole| chain.push(whole.clone()));
+        } else if !chain.payloads.is_empty() {
+            revision.payload.iter().for_each(|delta| chain.push(delta.clone()));
+        }
+        if chain.payloads.first().is_some_and(|whole| chain.bytes > 2 * whole.len() + CHAIN_BYTES) {
+            let bytes = std::mem::take(chain).resolve();
+            bytes
+                .into_iter()
+                .for_each(|bytes| chain.push(codec::encode_own(&Patch::whole(&bytes))));
+        }
+        if self.section_bytes + chain.bytes > limits::WORLD_BYTES {
+            *chain = Chain::default();
+        }
+        self.section_bytes += chain.bytes;
     }
 
     pub fn ends(&self) -> u64 {
@@ -146,7 +178,10 @@ impl Digest {
 
     /// The sections as they stood at the end, for a reader that missed their changes.
     pub fn baselines(&self) -> impl Iterator<Item = Record> {
-        self.sections.values().map(|(revision, bytes)| {
+        let mut room = limits::WORLD_BYTES;
+        self.sections.values().map(move |(revision, chain)| {
+            let bytes = (room > 0).then(|| chain.resolve()).flatten();
+            room = room.saturating_sub(bytes.as_ref().map_or(0, Bytes::len));
             let unknown = || Revision { is_baseline: true, cause: None, ..revision.clone() };
             let baseline = bytes
                 .as_ref()

@@ -1,6 +1,6 @@
 //! A session's whole trace in memory, compressed, with any number of readers.
 //!
-//! At its cap the oldest blocks are folded into a [`Digest`]. No reader holds up the writer.
+//! At its cap a [`Digest`] takes the place of the oldest blocks. No reader holds up the writer.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -12,6 +12,8 @@ use crate::Manifest;
 
 /// Of a trace that has ended, enough is kept for readers that were a moment from its end.
 const BLOCKS_KEPT_AFTER_THE_END: usize = 4;
+/// At the cap, one such part of the blocks goes at a time.
+const PARTS: usize = 4;
 
 /// Whose traffic a trace shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +64,13 @@ pub(crate) struct TraceLog {
     viewpoint: Viewpoint,
     manifest: Arc<Manifest>,
     began: Duration,
+    /// Of the records that are gone.
     digest: Digest,
+    /// Of all that are sealed. Making it while they are at hand saves unpacking them later.
+    running: Digest,
+    /// The running digest as it was after each part, with the number of records in it.
+    cuts: VecDeque<(u64, Digest)>,
+    bytes_since_cut: usize,
     /// Each with the number of its first record.
     blocks: VecDeque<(u64, Bytes)>,
     block_bytes: usize,
@@ -79,12 +87,16 @@ impl TraceLog {
     pub fn new(manifest: Arc<Manifest>, capacity_bytes: usize) -> Self {
         let (trace, viewpoint, began, digest, blocks, block_bytes) = Default::default();
         let (last_sealed, sealed, open, open_bytes, ended) = Default::default();
+        let (running, cuts, bytes_since_cut) = Default::default();
         Self {
             trace,
             viewpoint,
             manifest,
             began,
             digest,
+            running,
+            cuts,
+            bytes_since_cut,
             blocks,
             block_bytes,
             capacity_bytes,
@@ -103,8 +115,13 @@ impl TraceLog {
             began: now,
             ..Self::new(manifest, self.capacity_bytes)
         };
-        let mut ended =
-            Self { ended: None, digest: Digest::default(), ..std::mem::replace(self, fresh) };
+        let mut ended = Self {
+            ended: None,
+            digest: Digest::default(),
+            running: Digest::default(),
+            cuts: VecDeque::new(),
+            ..std::mem::replace(self, fresh)
+        };
         ended.blocks.drain(..ended.blocks.len().saturating_sub(BLOCKS_KEPT_AFTER_THE_END));
         self.ended = Some(Box::new(ended));
     }
@@ -131,19 +148,24 @@ impl TraceLog {
     fn seal(&mut self) {
         let packed = block::pack(&self.open);
         self.block_bytes += packed.len();
+        self.bytes_since_cut += packed.len();
+        self.open.iter().for_each(|record| self.running.add(record));
         self.blocks.push_back((self.sealed, packed));
         (self.sealed, self.open_bytes) = (self.len(), 0);
         std::mem::swap(&mut self.last_sealed, &mut self.open);
         self.open.clear();
         while self.block_bytes > self.capacity_bytes
-            && self.blocks.len() > 1
-            && let Some((_, oldest)) = self.blocks.pop_front()
+            && let Some((cut, digest)) = self.cuts.pop_front()
         {
-            self.block_bytes -= oldest.len();
-            block::unpack(&oldest)
-                .unwrap_or_default()
-                .into_iter()
-                .for_each(|record| self.digest.add(record));
+            self.digest = digest;
+            while let Some((_, oldest)) = self.blocks.pop_front_if(|(first, _)| *first < cut) {
+                self.block_bytes -= oldest.len();
+            }
+        }
+        // After the thinning, so that the newest block always stays.
+        if self.bytes_since_cut >= self.capacity_bytes / PARTS {
+            self.cuts.push_back((self.sealed, self.running.clone()));
+            self.bytes_since_cut = 0;
         }
     }
 
