@@ -71,12 +71,23 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
         "{message}"
     );
 
+    let whole = fs::read(computer.home().join("two.plcap")).unwrap();
+    fs::write(computer.home().join("two.plcap"), &whole[..whole.len() / 2]).unwrap();
+    let (status, message) = check(b"growth_percent = 900");
+    assert!(status == 2 && message.contains("cut short"), "{message}");
+
     let export = |output| {
         stderr(&computer.run(&["export", "two.plcap", "--format", "csv", "--output", output]))
     };
     assert_eq!([export("two.plcap").0, export("two.csv").0], [2, 0]);
-    assert!(
-        fs::read_to_string(computer.home().join("two.csv")).unwrap().starts_with("time_s,record,")
+    let exported = fs::read_to_string(computer.home().join("two.csv")).unwrap();
+    assert!(exported.starts_with("time_s,record,"));
+    let mut damaged = whole.clone();
+    damaged[whole.len() / 4] ^= 1;
+    fs::write(computer.home().join("two.plcap"), damaged).unwrap();
+    assert_eq!(
+        (export("two.csv").0, fs::read_to_string(computer.home().join("two.csv")).unwrap()),
+        (2, exported)
     );
     for command in [&["report"][..], &["open"], &["export", "--format", "jsonl"]] {
         let (status, message) = stderr(&computer.run(&[command, &["two.csv"]].concat()));

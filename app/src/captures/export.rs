@@ -8,23 +8,27 @@ use std::{
 
 use partyline_inspector::model::export::{ExportError, Format, export};
 use partyline_net::capture::Reader;
+use tempfile::TempPath;
 
 use crate::{
     Failure,
     arguments::{Export, ExportFormat},
 };
 
-fn create(output: &Path) -> Result<File, Failure> {
-    let refuse =
-        |why: &dyn std::fmt::Display| Failure::Usage(format!("{}: {why}", output.display()));
+/// Gives the file to write, and its temporary name if it is to replace `output` once it is whole.
+fn create(output: &Path) -> io::Result<(File, Option<TempPath>)> {
     if output.is_file() && Reader::open(output).is_ok() {
-        return Err(refuse(&"it is a capture, which the export would replace. Name another file"));
+        return Err(io::Error::other(
+            "it is a capture, which the export would replace. Name another file",
+        ));
+    } else if output.is_symlink() || (output.exists() && !output.is_file()) {
+        return Ok((File::create(output)?, None));
     }
-    output
-        .parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| File::create(output))
-        .map_err(|error| refuse(&error))
+    let folder = std::path::absolute(output)?.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    let (file, name) =
+        tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?.into_parts();
+    Ok((file, Some(name)))
 }
 
 pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
@@ -34,14 +38,22 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
         ExportFormat::Jsonl => Format::JsonLines,
         ExportFormat::Perfetto => Format::Perfetto,
     };
-    let out: Box<dyn Write> = match output {
-        Some(output) => Box::new(create(output)?),
-        None => Box::new(io::stdout().lock()),
+    let (out, temporary): (Box<dyn Write>, _) = match output {
+        Some(output) => {
+            let created = create(output)
+                .map_err(|error| Failure::Usage(format!("{}: {error}", output.display())));
+            created.map(|(file, temporary)| (Box::new(file) as _, temporary))?
+        }
+        None => (Box::new(io::stdout().lock()), None),
     };
     let bar = (output.is_some() || !io::stdout().is_terminal()).then(super::progress_bar);
     let result =
         export(&mut reader, format, out, move |share| bar.iter().for_each(|bar| bar(share)));
-    match result {
+    let put_in_place = |()| match temporary.zip(output.as_ref()) {
+        Some((temporary, output)) => Ok(temporary.persist(output).map_err(io::Error::from)?),
+        None => Ok(()),
+    };
+    match result.and_then(put_in_place) {
         Ok(()) if reader.is_truncated() => {
             eprintln!(
                 "{} was cut short, and is exported up to its last whole block.",

@@ -28,8 +28,8 @@ fn mistake_in(file: &Path) -> impl Fn(BudgetError) -> Failure {
 struct Findings<'a> {
     model: &'a Model,
     table: Table,
-    /// The earlier capture's rate, and the rows of both.
-    against: Option<(f64, Vec<Comparison>)>,
+    /// The earlier capture, its rate, and the rows of both.
+    against: Option<(&'a Model, f64, Vec<Comparison>)>,
     verdicts: Vec<Verdict>,
 }
 
@@ -47,8 +47,9 @@ pub fn run(report: &Report) -> Result<(), Failure> {
     };
     let table = model.whole_table();
     let against = earlier
-        .map(|earlier| earlier.whole_table())
-        .map(|before| (before.rate(before.total()), compare(&before, &table)));
+        .as_ref()
+        .map(|earlier| (earlier, earlier.whole_table()))
+        .map(|(earlier, before)| (earlier, before.rate(before.total()), compare(&before, &table)));
     let findings = Findings { model: &model, table, against, verdicts };
     if report.json {
         print(findings.json())
@@ -90,12 +91,12 @@ impl Findings<'_> {
             "battles": Value::from_iter(battles),
             "advice": Value::from_iter(advice),
         });
-        if let Some((before, rows)) = &self.against {
+        if let Some((earlier, before, rows)) = &self.against {
             let rows = rows.iter().map(|row| {
                 json!({ "name": row.name, "kind": row.group.word(), "before": rounded(row.before), "after": rounded(row.after) })
             });
             let after = table.rate(table.total());
-            object["against"] = json!({ "before": rounded(*before), "after": rounded(after), "rows": Value::from_iter(rows) });
+            object["against"] = json!({ "game": earlier.manifest().map(|game| game.game_id.as_str()), "truncated": earlier.is_truncated(), "before": rounded(*before), "after": rounded(after), "rows": Value::from_iter(rows) });
         }
         if !self.verdicts.is_empty() {
             object["budget"] = Value::from_iter(self.verdicts.iter().map(|verdict| {
@@ -201,7 +202,7 @@ impl Findings<'_> {
     }
 
     fn comparison(&self) -> Vec<String> {
-        let Some((before, rows)) = &self.against else { return Vec::new() };
+        let Some((earlier, before, rows)) = &self.against else { return Vec::new() };
         let line = |name: &str, [before, now, change]: [String; 3]| {
             format!("{name:<32}{before:>13}{now:>13}{change:>10}")
         };
@@ -211,6 +212,7 @@ impl Findings<'_> {
             vec![line("Against the earlier capture", ["Before", "Now", "Change"].map(Into::into))];
         lines.extend(rows.iter().map(|row| line(&row.name, figures(row.before, row.after))));
         lines.push(line("UDP, both ways", figures(*before, self.table.rate(self.table.total()))));
+        lines.extend(self.model.comparison_caveat(earlier));
         lines
     }
 

@@ -42,7 +42,10 @@ const COMMANDS: &[CommandHelp] = &[
     ("scene", "As host, play a test scene"),
     ("travel ZONE", "Travel there; as a guest, ask the host"),
     ("battle ENCOUNTER", "Start that encounter where the party stands"),
-    ("turn [strike|skill|guard] [UNIT]", "Answer your turn; with nothing more, as the AI would"),
+    (
+        "turn [guard | strike UNIT | skill UNIT]",
+        "Answer your turn; with nothing more, as the AI would",
+    ),
 ];
 
 enum Parsed {

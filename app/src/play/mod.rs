@@ -66,6 +66,7 @@ pub struct SampleView {
     battle: battle::BattleScreen,
     /// The mode of the battle that was last drawn, for the hints.
     mode: Option<Mode>,
+    is_spectating: bool,
     controls: controls::Controls,
     panels: panels::Panels,
     bubbles: Vec<Bubble>,
@@ -125,6 +126,7 @@ impl PlayView for SampleView {
             battle.into_iter().for_each(|view| self.battle.paint_ground(ui, now, view, lens))
         });
         self.mode = battle.map(|view| view.battle.mode);
+        self.is_spectating = snapshot.me().is_some_and(|me| me.spectating);
         match battle {
             Some(view) => {
                 self.panels.party_is_open = false;
@@ -181,6 +183,7 @@ impl PlayView for SampleView {
 
     fn hints(&self) -> &[(&str, &str)] {
         match self.mode {
+            _ if self.is_spectating => &[],
             None => controls::HINTS,
             Some(Mode::Action) => battle::ACTION_HINTS,
             Some(_) => battle::TURN_HINTS,

@@ -258,6 +258,22 @@ fn paint_names(painter: &Painter, now: Now, lens: Lens) {
             .clamp(lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0));
         tag(painter, at, format!("{}{busy}", player.name), theme::slot_colour(player.slot));
     }
+    // In a scuffle a player must still find their own character.
+    let is_scuffle = now
+        .snapshot
+        .battle
+        .as_ref()
+        .is_some_and(|view| view.battle.mode == partyline_net::battle::Mode::Action);
+    if let Some(me) =
+        now.snapshot.shown().find(|shown| is_scuffle && Some(shown.id) == now.snapshot.my_pawn())
+    {
+        tag(
+            painter,
+            lens.project(me.position) + vec2(0.0, 16.0 * lens.scale + 24.0),
+            "You".into(),
+            theme::TEXT,
+        );
+    }
 }
 
 fn paint_bubble(painter: &Painter, within: Rect, at: Pos2, bubble: &Bubble) {

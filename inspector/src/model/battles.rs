@@ -11,6 +11,8 @@ use partyline_net::{
 
 use super::{Micros, Model};
 
+const MOST_LANES: usize = 64;
+
 /// An event, and when it happened or arrived.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -59,6 +61,8 @@ pub struct GuestLane {
     pub chunks: Vec<(Micros, u32, u32)>,
     /// The events that it played, in order.
     pub plays: Vec<Play>,
+    /// When it left or dropped.
+    pub departures: Vec<Micros>,
     /// Each snapshot: when its first chunk was confirmed, and how many events it had in it.
     snapshots: Vec<(Micros, u32)>,
 }
@@ -71,6 +75,8 @@ pub struct Moment {
     pub at: Micros,
     /// How many events have happened that it has not begun to play.
     pub behind: u32,
+    /// Whether it is gone, and so not behind.
+    pub is_away: bool,
     /// How fast it is playing; 1 is normal.
     pub rate: f32,
 }
@@ -99,8 +105,8 @@ pub struct BattleLog {
     pub turns: Vec<TurnSpan>,
     /// By unit: who controls it from each time on.
     pub control: Vec<Vec<(Micros, Control)>>,
-    /// Those who were sent it. In a guest's own trace, its one lane is under the host's slot.
-    pub guests: BTreeMap<Peer, GuestLane>,
+    /// Those who were sent it, by place and name. In a guest's own trace, its one lane is under the host's slot.
+    pub guests: BTreeMap<(Peer, String), GuestLane>,
     first_event: u32,
     bytes: usize,
 }
@@ -186,6 +192,7 @@ impl BattleLog {
         enum Step {
             Happened(u32),
             Has(u32, f32),
+            Left,
         }
         let happened = self
             .events
@@ -199,15 +206,25 @@ impl BattleLog {
         let shown = lane.snapshots.iter().map(|&(at, events)| {
             (if events == self.first_event { self.began } else { at }, Step::Has(events, 1.0))
         });
-        let mut steps: Vec<_> = shown.chain(happened).chain(played).collect();
+        let left = lane.departures.iter().map(|&at| (at, Step::Left));
+        let mut steps: Vec<_> = shown.chain(happened).chain(played).chain(left).collect();
         steps.sort_by_key(|(at, _)| *at);
         let (mut host, mut guest) = (self.first_event, None);
         let moment = |(at, step)| {
             match step {
                 Step::Happened(count) => host = count,
                 Step::Has(count, rate) => guest = Some((count, rate)),
+                Step::Left => {
+                    guest = None;
+                    return Some(Moment { at, behind: 0, is_away: true, rate: 1.0 });
+                }
             }
-            guest.map(|(count, rate)| Moment { at, behind: host.saturating_sub(count), rate })
+            guest.map(|(count, rate)| Moment {
+                at,
+                behind: host.saturating_sub(count),
+                is_away: false,
+                rate,
+            })
         };
         let mut moments: Vec<_> = steps.into_iter().filter_map(moment).collect();
         moments.dedup_by(|later, earlier| {
@@ -296,11 +313,32 @@ impl Model {
         }
     }
 
+    fn lane_key(&self, peer: Peer) -> (Peer, String) {
+        let is_own = self.viewpoint == partyline_net::trace::Viewpoint::Guest;
+        (peer, if is_own { "This guest".into() } else { self.peer_name(peer) })
+    }
+
+    pub(super) fn add_absence(&mut self, at: Micros, peer: Peer) {
+        let key = self.lane_key(peer);
+        if let Some(battle) = self.battles.back_mut().filter(|battle| battle.ended.is_none())
+            && let Some(lane) = battle.guests.get_mut(&key)
+        {
+            lane.departures.push(at);
+            battle.bytes += size_of::<Micros>();
+        }
+    }
+
     fn add_chunk(&mut self, at: Micros, note: BattleNote) {
         let BattleNote::Chunk { peer, battle, events, held, total } = note else { return };
-        let Some(battle) = self.battle_numbered(battle) else { return };
+        let key = self.lane_key(peer);
+        let Some(battle) = self
+            .battle_numbered(battle)
+            .filter(|battle| battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
+        else {
+            return;
+        };
         battle.began = battle.began.min(at);
-        let lane = battle.guests.entry(peer).or_default();
+        let lane = battle.guests.entry(key).or_default();
         lane.chunks.push((at, held, total));
         if lane.snapshots.last().is_none_or(|(_, last)| *last != events) {
             lane.snapshots.push((at, events));
@@ -308,8 +346,14 @@ impl Model {
     }
 
     pub(super) fn add_play(&mut self, peer: Peer, battle: u32, play: Play) {
-        let Some(battle) = self.battle_numbered(battle) else { return };
-        let plays = &mut battle.guests.entry(peer).or_default().plays;
+        let key = self.lane_key(peer);
+        let Some(battle) = self
+            .battle_numbered(battle)
+            .filter(|battle| battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
+        else {
+            return;
+        };
+        let plays = &mut battle.guests.entry(key).or_default().plays;
         if plays.last().is_none_or(|last| last.event < play.event) {
             plays.push(Play {
                 played: play.played.max(plays.last().map_or(0, |last| last.played)),

@@ -20,7 +20,7 @@ const BUILT_IN_ROWS: &[&str] = &[
     "timing reports",
     "framing",
     "lobby and chat",
-    "not in session",
+    "before admission",
     "emulator loss",
     "QUIC overhead",
 ];
@@ -108,6 +108,9 @@ impl Budget {
         model: &Model,
         against: Option<&Model>,
     ) -> Result<Vec<Verdict>, BudgetError> {
+        if model.is_truncated() || against.is_some_and(Model::is_truncated) {
+            return Err(mistake("", None, "it cannot be checked on a capture that was cut short"));
+        }
         let (limits, table) = (&self.limits, model.whole_table());
         let peak = || {
             let bars = Profile::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);

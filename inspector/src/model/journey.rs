@@ -110,7 +110,7 @@ impl Model {
                 .find(peer, Route::Section(copy.section), entry.number()?, entry.at)
                 .filter(|_| copy.owner.is_none_or(|owner| Peer::Player(owner) == peer))?;
             Some(Hop::new(
-                format!("It reached {}", self.peer_name(peer)),
+                format!("It reached {}", self.name_at(peer, entry.at)),
                 trip.arrived,
                 Some(entry.at),
                 Some(trip.uncertainty),
@@ -159,7 +159,7 @@ impl Model {
         let ran = self.entry(id)?;
         let (peer, number) = (ran.peer?, ran.number()?);
         let (name, trip) =
-            (self.peer_name(peer), self.trips.find(peer, Route::Command, number, ran.at));
+            (self.name_at(peer, ran.at), self.trips.find(peer, Route::Command, number, ran.at));
         let received =
             self.command_message(id).and_then(|id| self.entry(id)).map(|message| message.at);
         let mut hops = Vec::new();

@@ -37,7 +37,7 @@ pub use ledger::{Account, Sums};
 pub use links::{Link, Metric};
 pub use load::Loading;
 use partyline_net::{
-    Manifest, Session, Slot, Text, TypeIndex, limits,
+    Manifest, Session, Text, TypeIndex, limits,
     trace::{Batch, BattleNote, Cursor, Mark, Peer, Record, Topic, Viewpoint, What},
 };
 pub use rows::{Comparison, Group, Row, Table, compare, describe_topic};
@@ -54,6 +54,8 @@ pub const DEFAULT_CAPACITY_BYTES: usize = 1 << 30;
 
 /// No session lasts this long, and no sum of such times overflows.
 const LATEST_POSSIBLE: Micros = 10 * 365 * 86_400 * SECOND;
+
+const NAMES_KEPT: usize = 256;
 
 /// A mark, when it was made, and whom it concerns.
 pub type TimedMark = (Micros, Option<Peer>, Mark);
@@ -73,7 +75,8 @@ pub struct Model {
     detail_from: Micros,
     is_truncated: bool,
     socket: Text,
-    names: BTreeMap<Slot, Text>,
+    /// Who had each place, from when.
+    names: BTreeMap<Peer, VecDeque<(Micros, Text)>>,
     ledger: ledger::Ledger,
     entries: entries::Entries,
     sections: state::Sections,
@@ -228,10 +231,14 @@ impl Model {
         match &mark {
             Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved => return,
             Mark::Seated(slot, name) => {
-                return drop(self.names.insert(*slot, Text::cut(name, limits::NAME_CHARS)));
+                return self.add_name(at, Peer::Player(*slot), name);
             }
             Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
-            Mark::Left(_) => peer.into_iter().for_each(|peer| self.ledger.forget_unsent(peer)),
+            Mark::Joined(name) => peer.into_iter().for_each(|peer| self.add_name(at, peer, name)),
+            Mark::Left(_) => peer.into_iter().for_each(|peer| {
+                self.ledger.forget_unsent(peer);
+                self.add_absence(at, peer);
+            }),
             Mark::Restarted => {
                 self.links.values_mut().for_each(|link| link.note(at, &Mark::Left(Text::default())))
             }
@@ -239,6 +246,12 @@ impl Model {
             _ => {}
         }
         self.marks.push_back((at, peer, mark));
+    }
+
+    fn add_name(&mut self, at: Micros, peer: Peer, name: &str) {
+        let names = self.names.entry(peer).or_default();
+        names.drain(..names.len().saturating_sub(NAMES_KEPT));
+        names.push_back((at, Text::cut(name, limits::NAME_CHARS)));
     }
 
     /// Roughly the memory that it takes, and how much of that is payloads.
@@ -330,18 +343,21 @@ impl Model {
         if self.socket.is_empty() { "No socket" } else { &self.socket }
     }
 
-    /// The name of whoever had a seat last.
-    pub fn player_name(&self, slot: Slot) -> String {
-        self.names.get(&slot).map_or_else(|| format!("Slot {slot}"), ToString::to_string)
-    }
-
-    /// The name of whoever was at the other end of a link last.
-    pub fn peer_name(&self, peer: Peer) -> String {
-        match (self.links.get(&peer).filter(|link| !link.name.is_empty()), peer) {
-            (Some(link), _) => link.name.to_string(),
-            (None, Peer::Player(slot)) => self.player_name(slot),
+    /// The name of whoever had a place at a time, or had it last before then.
+    pub fn name_at(&self, peer: Peer, at: Micros) -> String {
+        let then = self.names.get(&peer).and_then(|names| {
+            names.get(names.partition_point(|(since, _)| *since <= at).saturating_sub(1))
+        });
+        match (then, peer) {
+            (Some((_, name)), _) => name.to_string(),
+            (None, Peer::Player(slot)) => format!("Slot {slot}"),
             (None, Peer::Observer(number)) => format!("Observer {number}"),
         }
+    }
+
+    /// The name of whoever had a place last.
+    pub fn peer_name(&self, peer: Peer) -> String {
+        self.name_at(peer, Micros::MAX)
     }
 
     /// Every peer that the trace has had, with its link.
@@ -358,9 +374,9 @@ impl Model {
     }
 
     /// A mark in words.
-    pub fn describe_mark(&self, (_, peer, mark): &TimedMark) -> String {
+    pub fn describe_mark(&self, (at, peer, mark): &TimedMark) -> String {
         describe_mark(
-            &peer.map(|peer| self.peer_name(peer)).unwrap_or_default(),
+            &peer.map(|peer| self.name_at(peer, *at)).unwrap_or_default(),
             mark,
             self.manifest(),
         )

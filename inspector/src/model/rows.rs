@@ -107,7 +107,7 @@ impl Model {
     pub fn describe(&self, account: Account) -> (Group, &str) {
         match (account, self.manifest()) {
             (Account::Topic(topic), Some(manifest)) => describe_topic(manifest, topic),
-            (Account::Strangers, _) => (Group::Transport, "not in session"),
+            (Account::Strangers, _) => (Group::Transport, "before admission"),
             (Account::DroppedOnArrival, _) => (Group::Transport, "emulator loss"),
             (Account::Headers, _) => (Group::Transport, "IP and UDP"),
             _ => (Group::Transport, "QUIC overhead"),
@@ -153,6 +153,16 @@ impl Model {
         table.rows = accounts.into_iter().map(row).collect();
         table.rows.sort_by(|a, b| (a.group, &a.name).cmp(&(b.group, &b.name)));
         table
+    }
+
+    /// Why a comparison with an earlier trace may mislead, if there is a reason.
+    pub fn comparison_caveat(&self, earlier: &Self) -> Option<String> {
+        match self.manifest().zip(earlier.manifest()) {
+            Some((ours, theirs)) if ours.game_id != theirs.game_id => {
+                Some(format!("The earlier capture is of another game: {}.", theirs.game_name))
+            }
+            _ => earlier.is_truncated().then(|| "The earlier capture was cut short.".into()),
+        }
     }
 
     /// The table of the whole trace and the whole socket.

@@ -118,7 +118,9 @@ impl Model {
     /// A copy's name, with its owner's.
     pub fn copy_name(&self, copy: SectionCopy) -> String {
         let name = self.manifest().map_or("?", |manifest| manifest.name_of(copy.section));
-        copy.owner.map_or(name.into(), |slot| format!("{name} ({})", self.player_name(slot)))
+        copy.owner.map_or(name.into(), |slot| {
+            format!("{}: {name}", self.name_at(Peer::Player(slot), self.latest))
+        })
     }
 
     /// A section's own figures.

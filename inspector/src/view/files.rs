@@ -246,6 +246,9 @@ impl Files {
             .truncate(),
         );
         ui.spacing_mut().item_spacing.y = 2.0;
+        model
+            .comparison_caveat(baseline)
+            .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
         fact(
             ui,
             "On the socket",

@@ -212,13 +212,18 @@ pub(super) fn traffic(
             } else {
                 (place.left() - GRID, egui::Align::Max)
             };
-            painter.text(
-                pos2(x, y),
-                Align2([side, align]),
+            let words = painter.layout_no_wrap(
                 format!("peak {}", units::rate(peak.rate().into())),
                 theme::font(BODY),
                 theme::TEXT,
             );
+            let label = Align2([side, align]).anchor_size(pos2(x, y), words.size());
+            painter.rect_filled(
+                label.expand2(vec2(4.0, 0.0)),
+                4,
+                theme::BACKDROP.gamma_multiply(0.85),
+            );
+            painter.galley(label.min, words, theme::TEXT);
         }
     }
     figure(ui, rect, scale, Align2::RIGHT_TOP, &units::rate(top.into()));
@@ -227,7 +232,7 @@ pub(super) fn traffic(
         ("out", rect.with_max_y(zero), Align2::RIGHT_BOTTOM),
         ("in", rect.with_min_y(zero), Align2::RIGHT_TOP),
     ] {
-        if room.height() > 46.0 {
+        if room.height() > 46.0 && rect.height() > 120.0 {
             figure(ui, room, scale, align, words);
         }
     }

@@ -7,7 +7,7 @@ use super::{
     theme::{self, BODY, GRID},
     widgets::{dot, muted, text_in, tile},
 };
-use crate::model::{Link, Model, units};
+use crate::model::{Link, Metric, Micros, Model, units};
 
 const ROW_HEIGHT: f32 = 32.0;
 const ROWS_SHOWN: usize = 4;
@@ -17,14 +17,15 @@ pub(super) fn height(model: &Model) -> f32 {
     model.links().count().clamp(1, ROWS_SHOWN) as f32 * (ROW_HEIGHT + 4.0)
 }
 
-fn measured(link: &Link) -> String {
-    link.now().map_or("gone".into(), |now| {
-        format!("{}, {:.1} % loss", units::milliseconds(now.round_trip_ms), now.loss_percent)
+fn measured(link: &Link, at: Micros) -> String {
+    let values = link.value_at(Metric::RoundTrip, at).zip(link.value_at(Metric::Loss, at));
+    values.map_or("not there".into(), |(ms, loss)| {
+        format!("{}, {loss:.1} % loss", units::milliseconds(ms))
     })
 }
 
 /// Selecting a peer narrows everything to it, and selecting it again widens that to all.
-pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
+pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option<Peer>) {
     if model.links().next().is_none() {
         muted(ui, NOBODY);
     }
@@ -36,13 +37,12 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
             } else {
                 format!("{} (observer)", link.name)
             };
-            let set = link
-                .emulated()
-                .map_or(if link.is_up() { "not emulated" } else { "" }.into(), |(ms, loss)| {
-                    format!("set: {ms:.0} ms, {loss:.1} %")
-                });
+            let set = link.emulated().filter(|_| at >= model.latest()).map_or(
+                if link.is_up() && at >= model.latest() { "not emulated" } else { "" }.into(),
+                |(ms, loss)| format!("set: {ms:.0} ms, {loss:.1} %"),
+            );
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-            let label = format!("{name}: {}; {set}", measured(link));
+            let label = format!("{name}: {}; {set}", measured(link, at));
             if tile(ui, egui::Id::unique(("peer", peer)), rect, &label, *selected == Some(peer))
                 .clicked()
             {
@@ -65,7 +65,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, selected: &mut Option<Peer>) {
                 painter,
                 column(0.38, 0.69),
                 Align2::LEFT_CENTER,
-                &measured(link),
+                &measured(link, at),
                 BODY,
                 if link.is_up() { theme::TEXT } else { theme::MUTED },
             );
@@ -93,7 +93,7 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
             egui::Sides::new().shrink_left().truncate().show(
                 ui,
                 |ui| ui.label(link.name.as_str()),
-                |ui| muted(ui, measured(link)),
+                |ui| muted(ui, measured(link, model.latest())),
             );
         });
     }

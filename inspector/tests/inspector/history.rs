@@ -132,3 +132,20 @@ fn the_filter_takes_peer_direction_kind_name_and_size() {
     assert_eq!(filters.map(|filter| Party::find(&model, filter).len()), [10, 5, 5, 2, 1, 0]);
     assert!("size>big".parse::<Query>().is_err() && "colour:red".parse::<Query>().is_err());
 }
+
+#[test]
+fn what_a_player_did_keeps_their_name_when_another_takes_the_seat() {
+    let mut party = Party::new("off", &["Bo"]);
+    party.sessions[1].submit(&pay(1));
+    party.sim.run(3.0);
+    party.sessions[1].leave();
+    party.sim.run(2.0);
+    party.join("Zed", JoinOptions::default());
+    let model = model_of(party.host());
+    let command = Party::find(&model, "dir:in name:pay")[0];
+    assert_eq!(
+        [model.name_at(player(1), model.entry(command).unwrap().at), model.peer_name(player(1))],
+        ["Bo", "Zed"]
+    );
+    assert!(model.journey(command).iter().all(|hop| !hop.what.contains("Zed")));
+}

@@ -220,8 +220,12 @@ fn settle<C: Combat>(world: &mut WorldMut, claim: Claim) -> Verdict {
         account.quiet_until = now + TICKS_PER_SECOND;
     }
     let rewind_ms = (TICK * now.saturating_sub(seen)).as_millis().try_into().unwrap_or(u16::MAX);
+    // One that was on its way as the battle ended would only wait behind the outcome.
+    if battle.outcome.is_some() {
+        return verdict;
+    }
     referee::release(world, Happening::Claim { unit, target, rewind_ms, verdict }, None);
-    if verdict == Verdict::Accepted && battle.outcome.is_none() {
+    if verdict == Verdict::Accepted {
         referee::resolve(world, |fight| C::hit(fight, unit, target));
     }
     verdict

@@ -74,6 +74,9 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
         {
             return None;
         }
+        Occasion::Joined(player) if player.spectating => {
+            format!("{} joined, and watches until the battle ends.", player.name)
+        }
         Occasion::Joined(player) => format!(
             "{} joined{}.",
             player.name,
@@ -81,6 +84,7 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
         ),
         Occasion::Left { player, dropped } => {
             let takeover = character(player)
+                .filter(|_| !player.spectating)
                 .map(|name| format!(" The AI takes over {name}."))
                 .unwrap_or_default();
             format!(

@@ -23,9 +23,9 @@ pub const WIND_UP_TICKS: u8 = 24;
 const REST_TICKS: u8 = 30;
 const REEL_TICKS: u8 = 6;
 const REEL_CM_PER_TICK: i32 = 9;
-const LUNGE_FROM_CM: i32 = 95;
-const BITE_CM: i32 = 135;
-const APART_CM: i32 = 85;
+const LUNGE_FROM_CM: i32 = 115;
+const BITE_CM: i32 = 145;
+const APART_CM: i32 = 130;
 
 /// What a foe is doing. `ticks` counts up from the start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +69,9 @@ pub(crate) fn charge(world: &World, state: &Skirmish, pawn: ActorId) -> Input {
         let foes = state.foes_of(unit).filter_map(|(_, foe)| world.value::<Raider>(foe.actor?));
         let foe = foes.min_by_key(|foe| distance(foe.at, body.at()))?;
         match distance(foe.at, body.at()) {
+            ..130 if foe.height == body.height() && body.facing.faces(body.at(), foe.at) => {
+                Some(Input { shove: true, ..Input::default() })
+            }
             ..130 if foe.height == body.height() => {
                 Some(Input { shove: true, ..Input::walk(Heading::towards(body.at(), foe.at)) })
             }

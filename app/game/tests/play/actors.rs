@@ -7,7 +7,7 @@ fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
     let table = Table::new();
     let (bo, cy) = (table.join("Bo"), table.join("Cy"));
     table.set(|settings| settings.leash.radius_cm = None);
-    let chest = reference_to(&bo.world(), object('j')).unwrap();
+    let chest = reference_to(&bo.world(), object('h')).unwrap();
     cy.notices();
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Err("That is too far away.".into()));
     assert_eq!(
@@ -15,7 +15,7 @@ fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
         ("That is too far away.", vec![])
     );
 
-    table.put_at(&bo, 'j');
+    table.put_at(&bo, 'h');
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Ok(()));
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Err("That is open already.".into()));
     let changed = cy.take(|event| {

@@ -215,7 +215,7 @@ fn arrows_scroll_the_inspectors_table_to_the_focus() {
     room.click(0, "Sort by Name");
     room.tab_to(0, "Rows");
     assert!(room.windows[0].query_by_label_contains("flag_t: ").is_none());
-    room.press(0, &[Key::ArrowDown; support::FLAGS.len() + 1]);
+    room.press(0, &[Key::ArrowDown; support::FLAGS.len() + 4]);
     room.sees(0, "flag_t: ");
 }
 

@@ -157,7 +157,7 @@ impl Flattener {
                         ("packets", flow.packets.into()),
                         ("emulator_dropped_bytes", flow.dropped_bytes.into()),
                     ];
-                    let peer = peer.map_or("not in session".into(), |peer| self.peer(peer));
+                    let peer = peer.map_or("before admission".into(), |peer| self.peer(peer));
                     Line {
                         peer,
                         direction: way(direction),

@@ -213,8 +213,12 @@ impl BattlePage {
     }
 }
 
-pub(super) fn who(model: &Model, control: Control) -> String {
-    if let Control::Player(slot) = control { model.player_name(slot) } else { "AI".into() }
+pub(super) fn who(model: &Model, control: Control, at: Micros) -> String {
+    if let Control::Player(slot) = control {
+        model.name_at(partyline_net::trace::Peer::Player(slot), at)
+    } else {
+        "AI".into()
+    }
 }
 
 fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
@@ -246,9 +250,9 @@ fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
         }
     }
     if !battle.guests.is_empty() {
-        detail::part(ui, "Latest to play, and fastest");
+        detail::part(ui, "Longest delay, top speed");
     }
-    for (&peer, lane) in &battle.guests {
+    for ((_, name), lane) in &battle.guests {
         let late = |play: &crate::model::Play| {
             Some(play.played.saturating_sub(battle.event(play.event)?.at))
         };
@@ -256,11 +260,7 @@ fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
             lane.plays.iter().filter_map(late).max().unwrap_or(0),
             lane.plays.iter().map(|play| play.rate).fold(1.0, f32::max),
         );
-        fact(
-            ui,
-            &lanes::guest_name(model, peer),
-            &format!("+{}, {fastest:.1}×", units::span(latest)),
-        );
+        fact(ui, name, &format!("+{}, {fastest:.1}×", units::span(latest)));
     }
     ui.add_space(GRID);
     muted(ui, "Click a mark or a turn for its detail, and a unit's name to see only its events.");
@@ -274,7 +274,10 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
     units.into_iter().for_each(|(role, unit)| {
         unit.into_iter().for_each(|unit| fact(ui, role, battle.unit_name(unit)))
     });
-    event.control.into_iter().for_each(|control| fact(ui, "In the hands of", &who(model, control)));
+    event
+        .control
+        .into_iter()
+        .for_each(|control| fact(ui, "In the hands of", &who(model, control, *at)));
     if !battle.guests.is_empty() {
         detail::part(
             ui,
@@ -285,7 +288,7 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
             },
         );
     }
-    for (&peer, lane) in &battle.guests {
+    for ((_, name), lane) in &battle.guests {
         let after = |time: Micros| format!("+{}", units::span(time.saturating_sub(*at)));
         let times = lane.play(event.number).map(|play| {
             if model.viewpoint() == Viewpoint::Guest {
@@ -294,7 +297,7 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
                 format!("{}, {}", after(play.received), after(play.played))
             }
         });
-        fact(ui, &lanes::guest_name(model, peer), times.as_deref().unwrap_or("no report"));
+        fact(ui, name, times.as_deref().unwrap_or("no report"));
     }
     let doubt = battle
         .guests

@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Mesh, Painter, Rect, pos2, vec2};
 use partyline_net::trace::{Peer, Viewpoint};
 
-use super::lanes::{annotate, guest_name};
+use super::lanes::annotate;
 use crate::{
     model::{GuestLane, Micros, Moment, SECOND},
     view::{
@@ -21,16 +21,14 @@ pub(super) fn paint_guest(
     place: Rect,
     scale: Scale,
     scene: &Scene,
-    (peer, guest, moments): (Peer, &GuestLane, &[Moment]),
+    ((peer, name), guest, moments): (&(Peer, String), &GuestLane, &[Moment]),
     end: Micros,
 ) {
     const LEAST_SCALE: u32 = 10;
     const FASTEST: f32 = 4.0;
-    let (model, colour, link) = (
-        scene.model,
-        theme::peer_colour(peer),
-        scene.model.links().find(|(other, _)| *other == peer),
-    );
+    let model = scene.model;
+    let colour =
+        if model.viewpoint() == Viewpoint::Guest { theme::TEXT } else { theme::peer_colour(*peer) };
     // What a guest has played in the last second may simply not be reported yet.
     let known_until = if model.viewpoint() == Viewpoint::Guest {
         end
@@ -42,6 +40,7 @@ pub(super) fn paint_guest(
     let at = scene.axis.cursor.unwrap_or(Micros::MAX);
     let now = moments.get(moments.partition_point(|moment| moment.at <= at).wrapping_sub(1));
     let figures = now.map_or_else(String::new, |now| match (now.behind, now.rate > 1.05) {
+        _ if now.is_away => "gone".into(),
         (0, false) => "in step".into(),
         (behind @ ..10, false) => format!("{behind} behind"),
         (behind, _) => format!("{behind} · {:.1}×", now.rate),
@@ -50,7 +49,7 @@ pub(super) fn paint_guest(
         painter,
         label.with_max_x(label.right() - 72.0),
         Align2::LEFT_CENTER,
-        &guest_name(model, peer),
+        name,
         BODY,
         colour,
     );
@@ -62,9 +61,11 @@ pub(super) fn paint_guest(
         moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max),
     );
     painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
-    if let Some(first) = moments.first() {
+    for stay in moments.chunk_by(|moment, _| !moment.is_away).filter(|stay| !stay[0].is_away) {
+        let until =
+            stay.last().filter(|last| last.is_away).map_or(end, |last| last.at).max(stay[0].at);
         painter.hline(
-            scale.stretch(&(first.at..end.max(first.at)), area).x_range(),
+            scale.stretch(&(stay[0].at..until), area).x_range(),
             area.bottom(),
             (1.5, colour),
         );
@@ -107,11 +108,7 @@ pub(super) fn paint_guest(
         }
     }
 
-    let gone = link
-        .into_iter()
-        .flat_map(|(_, link)| &link.stays)
-        .map(|stay| stay.end)
-        .filter(|left| scale.time().contains(left) && *left < end);
+    let gone = guest.departures.iter().copied().filter(|left| scale.time().contains(left));
     let worst = moments
         .iter()
         .filter(|moment| moment.behind >= LEAST_SCALE / 2 && scale.time().contains(&moment.at))

@@ -4,17 +4,14 @@ use egui::{
     Align2, Color32, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, WidgetInfo,
     pos2, vec2,
 };
-use partyline_net::{
-    battle::{Control, Kind, Mode, UnitId},
-    trace::{Peer, Viewpoint},
-};
+use partyline_net::battle::{Control, Kind, Mode, UnitId};
 
 use super::{
     battle::{Sieve, who},
     guest_lane::{CHUNK, paint_guest},
 };
 use crate::{
-    model::{BattleLog, Logged, Micros, Model, Moment},
+    model::{BattleLog, Logged, Micros, Moment},
     view::{
         Scene,
         axis::Scale,
@@ -30,10 +27,6 @@ const LOWEST_LANE: f32 = 24.0;
 const HIGHEST_LANE: f32 = 52.0;
 /// A guest's lane is this much higher than a unit's.
 const GUEST_SHARE: f32 = 1.3;
-
-pub(super) fn guest_name(model: &Model, peer: Peer) -> String {
-    if model.viewpoint() == Viewpoint::Guest { "This guest".into() } else { model.peer_name(peer) }
-}
 
 /// The unit on whose lane an event is marked.
 fn marked_on(Logged { event, .. }: &Logged) -> Option<UnitId> {
@@ -93,7 +86,7 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
         (ui.painter().with_clip_rect(rect), rect.left_center() + vec2(GRID, 0.0));
     let mut entry = |words: &str, paint: &dyn Fn(Pos2)| {
         let galley = painter.layout_no_wrap(words.into(), theme::font(BODY), theme::MUTED);
-        let next = at + vec2(galley.size().x + 34.0, 0.0);
+        let next = at + vec2(galley.size().x + 31.0, 0.0);
         if next.x - 20.0 <= rect.right() {
             paint(at);
             painter.galley(at + vec2(13.0, -galley.size().y / 2.0), galley, theme::MUTED);
@@ -115,6 +108,7 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
         entry("acting", &|at| paint_span(&painter, square(at), grey, false));
         &[
             ("hit", Kind::Hit),
+            ("heal", Kind::Heal),
             ("out", Kind::KnockOut),
             ("timeout", Kind::Timeout),
             ("AI", Kind::Takeover),
@@ -209,7 +203,7 @@ impl Lanes {
                 + battle
                     .guests
                     .values()
-                    .map(|lane| 1 + lane.plays.len() + lane.chunks.len())
+                    .map(|lane| 1 + lane.plays.len() + lane.chunks.len() + lane.departures.len())
                     .sum::<usize>(),
         );
         if self.moments.0 != made_from {
@@ -222,7 +216,7 @@ impl Lanes {
             0,
             theme::SURFACE,
         );
-        for (position, ((&peer, guest), moments)) in
+        for (position, ((key, guest), moments)) in
             battle.guests.iter().zip(&self.moments.1).enumerate()
         {
             let place = Rect::from_min_size(
@@ -234,7 +228,7 @@ impl Lanes {
                 place,
                 scale,
                 scene,
-                (peer, guest, moments),
+                (key, guest, moments),
                 end,
             );
         }
@@ -268,7 +262,14 @@ impl Lanes {
                 format!(
                     "Lane of {}, played by {}",
                     battle.unit_name(unit),
-                    who(scene.model, control)
+                    who(
+                        scene.model,
+                        control,
+                        scene.axis.now().clamp(
+                            battle.began,
+                            battle.ended.unwrap_or(Micros::MAX).max(battle.began)
+                        )
+                    )
                 ),
             )
         });
@@ -287,7 +288,17 @@ impl Lanes {
                 if sieve.unit == Some(unit) { theme::ACCENT_WASH } else { theme::RAISED },
             );
         }
-        let (place, player) = (place.shrink2(vec2(4.0, 0.0)), who(scene.model, control));
+        let (place, player) = (
+            place.shrink2(vec2(4.0, 0.0)),
+            who(
+                scene.model,
+                control,
+                scene
+                    .axis
+                    .now()
+                    .clamp(battle.began, battle.ended.unwrap_or(Micros::MAX).max(battle.began)),
+            ),
+        );
         let width = painter
             .layout_no_wrap(player.clone(), theme::font(BODY), theme::TEXT)
             .size()

@@ -43,7 +43,7 @@ pub(super) struct MessagesPage {
 }
 
 fn whom(model: &Model, entry: &Entry) -> String {
-    let name = entry.peer.map(|peer| model.peer_name(peer)).unwrap_or_default();
+    let name = entry.peer.map(|peer| model.name_at(peer, entry.at)).unwrap_or_default();
     match entry.kind {
         EntryKind::Message(Direction::Sent) => format!("to {name}"),
         EntryKind::Message(Direction::Received) => format!("from {name}"),

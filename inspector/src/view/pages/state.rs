@@ -150,7 +150,7 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
         &units::bytes(entry.bytes.into()),
     );
     if let Some(cause) = model.cause_of(revision).and_then(|id| model.entry(id)) {
-        let who = cause.peer.map(|peer| model.peer_name(peer)).unwrap_or_default();
+        let who = cause.peer.map(|peer| model.name_at(peer, cause.at)).unwrap_or_default();
         fact(ui, "Caused by", &format!("{who}, {}", model.describe(Account::Topic(cause.topic)).1));
     }
     if let Some(changes) = state.changes.as_ref().filter(|_| is_change) {
