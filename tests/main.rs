@@ -11,6 +11,7 @@ mod coop;
 #[allow(dead_code, reason = "its `main` is not run")]
 mod counter;
 #[cfg(target_os = "linux")]
+mod friends;
 mod networks;
 mod recovery;
 mod session;

@@ -1,12 +1,13 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use partyline_lobby::parse_seconds;
-use partyline_net::Emulation;
+use partyline_net::{Emulation, Invite, Visibility};
 
-/// A co-op lobby and network inspector. With no command it opens the lobby window.
+/// A co-op lobby and network inspector. With no command it opens the lobby window, and with
+/// only an invite it joins.
 #[derive(Parser)]
 #[command(version)]
 pub struct Arguments {
@@ -75,9 +76,12 @@ pub struct Player {
     /// Bind and discover on this interface only; `lo` keeps everything on the machine
     #[arg(long, global = true, value_name = "NAME")]
     pub interface: Option<String>,
-    /// How sessions are found. One that is not built in falls back to LAN
+    /// How sessions are found. One that cannot be used falls back to LAN [default: the setting]
     #[arg(long, global = true, ignore_case = true)]
     pub provider: Option<ProviderName>,
+    /// What Steam passes as `+connect_lobby`.
+    #[arg(long, global = true, hide = true, value_name = "ID")]
+    pub steam_lobby: Option<u64>,
 }
 
 /// What hosting, joining and observing share.
@@ -132,6 +136,15 @@ pub struct Host {
     /// The starting map of a new game
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
+    /// Who can see the session and come in
+    #[arg(long, value_name = "public|friends|invite", default_value = "public")]
+    pub visibility: Visibility,
+    /// Have each invite expire after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub invite_expires: Option<Duration>,
+    /// Add this host name or address to invites, for a forwarded port or a VPN [default: the setting]
+    #[arg(long, value_name = "ADDRESS")]
+    pub public_address: Option<String>,
     /// Let observers set this host's emulator
     #[arg(long)]
     pub allow_emulate: bool,
@@ -144,7 +157,7 @@ pub struct Host {
 
 #[derive(Args)]
 pub struct Visit {
-    /// A host name or address with an optional port, or an invite [default: search]
+    /// A host name or address with an optional port, an invite, or a code [default: search]
     pub target: Option<String>,
     /// Search only for a session with this label
     #[arg(long, value_name = "TEXT")]
@@ -229,6 +242,45 @@ pub struct Export {
     /// Write to this file [default: standard output]
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+/// An invite in place of a command means `join`, and Steam has its own way to name a lobby. A link
+/// that was wrapped, or a code with its space, may come as several arguments.
+pub fn as_meant(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let steam =
+        |argument| if argument == "+connect_lobby" { "--steam-lobby".into() } else { argument };
+    let mut arguments: Vec<OsString> = arguments.map(steam).collect();
+    let is_invite = |argument: &OsString| argument.to_str().is_some_and(Invite::looks_like);
+    let is_visit = |argument: &OsString| argument == "join" || argument == "observe";
+    let is_command = |argument: &OsString| {
+        argument.to_str().is_some_and(|word| Command::has_subcommand(word) || word == "help")
+    };
+    if let Some(at) = arguments
+        .iter()
+        .position(is_invite)
+        .filter(|at| *at > 0 && !arguments[1..*at].iter().any(is_command))
+    {
+        arguments.insert(at, "join".into());
+    }
+    if let Some(at) = arguments
+        .iter()
+        .position(is_command)
+        .filter(|at| is_visit(&arguments[*at]))
+        .map(|at| at + 1)
+    {
+        let words: Vec<_> = arguments[at..]
+            .iter()
+            .map_while(|word| word.to_str().filter(|word| !word.starts_with('-')))
+            .collect();
+        let (count, target) = (words.len(), words.join(" "));
+        if count > 1
+            && (Invite::looks_like(&target)
+                || target.chars().all(|c| c == ' ' || c.is_ascii_digit()))
+        {
+            arguments.splice(at..at + count, [target.into()]);
+        }
+    }
+    arguments
 }
 
 fn parse_minutes(text: &str) -> Result<Duration, &'static str> {

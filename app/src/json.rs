@@ -3,6 +3,7 @@
 use partyline_lobby::Output;
 use partyline_net::{
     CharacterId, Event, Listing, Manifest, Scope, Session, SessionError, Snapshot, battle::Kind,
+    people::Person,
 };
 use serde_json::{Map, Value, json};
 
@@ -57,6 +58,7 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
         "state": snapshot.state.to_string(),
         "map": snapshot.lobby.as_ref().map(|lobby| lobby.map.as_str()),
         "playing": snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing),
+        "visibility": snapshot.lobby.as_ref().map(|lobby| lobby.visibility.word()),
         "saving": snapshot.saving,
         "battle": snapshot.battle.as_ref().map(|view| json!({
             "encounter": view.battle.encounter.as_str(),
@@ -68,11 +70,26 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
     })
 }
 
+fn person(person: &Person) -> Value {
+    json!({
+        "name": person.name.as_str(),
+        "tag": person.id.tag(),
+        "standing": format!("{:?}", person.standing).to_lowercase(),
+        "online": person.is_online,
+        "doing": person.doing.as_str(),
+        "joinable": person.session.is_some(),
+        "invited": person.is_invited,
+    })
+}
+
 pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
     let (event, fields) = match output {
         Output::Log(line) => return eprintln!("{line}"),
         Output::Answer(text) => ("answer", json!({ "text": text })),
         Output::Status(snapshot, text) => ("status", status(snapshot, text)),
+        Output::People(people) => {
+            ("friends", json!({ "people": Value::from_iter(people.iter().map(person)) }))
+        }
         Output::Stats(stats) => {
             let row = |((group, name), [sent, received]): (&(_, _), &[u64; 2])| json!({ "name": name, "group": format!("{group:?}").to_lowercase(), "sent": sent, "received": received });
             let rows: Vec<_> = stats.rows.iter().map(row).collect();
@@ -84,9 +101,10 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
         Output::Refused(cause) | Output::Event(Event::Error(cause)) => ("error", error(cause)),
         Output::Event(event) => match event {
             Event::State(state) => ("state", json!({ "state": state.to_string() })),
-            Event::Hosting { port, invite } => {
-                ("hosting", json!({ "port": port, "invite": invite.to_string() }))
-            }
+            Event::Hosting { port, invite } => (
+                "hosting",
+                json!({ "port": port, "invite": invite.to_string(), "lan_only": invite.is_lan_only() }),
+            ),
             Event::Joined { slot, character } => (
                 "joined",
                 json!({ "slot": slot.number(), "member": member(session.game().manifest(), *character) }),
@@ -109,6 +127,18 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
             }
             Event::Battle(event) if event.kind == Kind::Ended => {
                 ("battle_ended", json!({ "battle": event.battle, "outcome": event.label.as_str() }))
+            }
+            Event::Invited(invitation) => (
+                "invited",
+                json!({ "name": invitation.name.as_str(), "tag": invitation.from.tag(), "label": invitation.label.as_str() }),
+            ),
+            Event::InviteAccepted(_) => ("invite_accepted", json!({})),
+            Event::AdmissionChanged => {
+                let Some(lobby) = session.snapshot().lobby else { return };
+                (
+                    "admission",
+                    json!({ "visibility": lobby.visibility.word(), "players": lobby.open_to_players, "observers": lobby.open_to_observers }),
+                )
             }
             Event::Saved => ("saved", json!({})),
             _ => return,
@@ -140,6 +170,7 @@ pub fn listing(listing: &Listing) -> Value {
         "address": listing.address.to_string(),
         "password": listing.has_password,
         "in_battle": listing.in_battle,
+        "friend": listing.is_friend,
         "roster": listing.roster.iter().map(|name| name.as_str()).collect::<Vec<_>>(),
         "running_s": listing.running.as_secs(),
         "score": listing.score_line.as_str(),

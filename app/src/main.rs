@@ -8,6 +8,7 @@ mod json;
 mod outcome;
 mod play;
 mod probe;
+mod providers;
 mod simulate;
 mod start;
 
@@ -34,7 +35,7 @@ impl Failure {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::parse_from(arguments::as_meant(std::env::args_os()));
     let filter =
         EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| "off,partyline=warn".into());
     tracing_subscriber::fmt()

@@ -9,7 +9,8 @@ use partyline_net::{Event, Listing, Session, SessionError, Settings, beacon::Bea
 use crate::{
     Failure,
     arguments::{Find, Ping, Player},
-    json, print, start,
+    json, print,
+    providers::{Network, Occasion},
 };
 
 /// Details come once a second, so the second has four pings behind it.
@@ -18,24 +19,20 @@ const PING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// It looks as a stranger would, unless a profile is named.
 fn session(player: &Player) -> Result<Session, Failure> {
-    start::fallback_notice(player).inspect(|notice| eprintln!("{notice}"));
     let open = |name| {
         partyline_lobby::home()
             .and_then(|home| Profile::open(&home, Some(name)))
             .map_err(Failure::usage)
     };
-    let mut settings = player
-        .profile
-        .as_deref()
-        .map(open)
-        .transpose()?
-        .map_or_else(|| Settings::new("Player"), |profile| profile.settings());
+    let profile = player.profile.as_deref().map(open).transpose()?;
+    let preferences =
+        profile.as_ref().map(|profile| profile.preferences().clone()).unwrap_or_default();
+    let mut settings = profile.as_ref().map_or_else(|| Settings::new("Player"), Profile::settings);
     settings.timeout = PING_PATIENCE;
-    Ok(Session::with_provider(
-        &partyline_game::game(),
-        settings,
-        start::lan(player.interface.as_deref())?,
-    ))
+    let session = Network::choose(player, &preferences, Occasion::default())?
+        .session(&partyline_game::game(), settings)?;
+    session.set_contacts(profile.map(|mut profile| profile.take_contacts()).unwrap_or_default());
+    Ok(session)
 }
 
 fn events(session: &Session) -> impl Iterator<Item = Event> {

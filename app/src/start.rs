@@ -13,17 +13,18 @@ use std::{
 
 use partyline_lobby::{Action, Controller, FileError, Profile, Script, Window};
 use partyline_net::{
-    Game, HostOptions, JoinOptions, SaveSlot, Session, SessionError, Start, WorldOptions,
-    provider::Lan,
+    Game, HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, WorldOptions,
+    provider::Account,
 };
 
 use crate::{
     Failure,
-    arguments::{Host, Player, ProviderName, Role, Run, Visit},
+    arguments::{Host, Player, Role, Run, Visit},
     console::SampleConsole,
     headless,
     outcome::{Outcome, Printing},
     play::SampleView,
+    providers::{Network, Occasion},
 };
 
 /// The run's clock, and whether a signal or `--for` has ended it.
@@ -58,20 +59,6 @@ impl Lifetime {
     }
 }
 
-pub fn lan(interface: Option<&str>) -> Result<Lan, Failure> {
-    let lan = interface.map_or_else(Lan::default, Lan::on_interface);
-    lan.check().map(|()| lan).map_err(Failure::usage)
-}
-
-pub fn fallback_notice(player: &Player) -> Option<String> {
-    let name = match player.provider? {
-        ProviderName::Lan => return None,
-        ProviderName::Steam => "Steam",
-        ProviderName::Eos => "Epic Online Services (EOS)",
-    };
-    Some(format!("{name} is not built into this program, so LAN is used instead."))
-}
-
 fn host_action(host: &Host, game: &Game) -> Result<Action, SessionError> {
     let invalid = |why: String| Err(SessionError::Invalid(why.into()));
     let id = &game.manifest().game_id;
@@ -94,6 +81,8 @@ fn host_action(host: &Host, game: &Game) -> Result<Action, SessionError> {
         (host.map.clone(), host.label.clone(), host.port, host.max);
     (options.observers_may_emulate, options.share_private) =
         (host.allow_emulate, host.share_private);
+    (options.visibility, options.invite_lifetime, options.public_address) =
+        (host.visibility, host.invite_expires, host.public_address.clone());
     let unattended = host.run.headless || host.run.bot || host.run.script.is_some();
     options.start = host
         .start_at
@@ -152,7 +141,7 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
             | Role::Observe(Visit { run, .. }),
         ) => run,
     };
-    let (lifetime, game) = (Lifetime::begin(run.length), partyline_game::game());
+    let game = partyline_game::game();
     let console = SampleConsole::default();
     let script = run
         .script
@@ -160,22 +149,36 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
         .map(|path| Script::load(path, &game, &console))
         .transpose()
         .map_err(Failure::usage)?;
-    let lan =
-        lan(player.interface.as_deref().or(matches!(role, Some(Role::Demo(_))).then_some("lo")))?;
     let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
+    let invite = match &role {
+        Some(Role::Join { visit, .. } | Role::Observe(visit)) => {
+            visit.target.as_ref().and_then(|target| target.parse::<Invite>().ok())
+        }
+        _ => None,
+    };
+    let occasion = Occasion {
+        has_window: !run.headless && capture.is_none(),
+        is_local: matches!(role, Some(Role::Demo(_))),
+        follows_steam_invite: invite.is_some_and(
+            |invite| matches!(invite.addresses(), [only] if Account::at(*only).is_some()),
+        ),
+    };
+    let network = Network::choose(player, profile.preferences(), occasion)?;
+    let (lifetime, note, fallback) =
+        (Lifetime::begin(run.length), network.note(), network.fallback.clone());
     let mut settings = profile.settings();
     settings.name = player.name.clone().unwrap_or(settings.name);
     settings.logs_tls_keys = std::env::var_os("SSLKEYLOGFILE").is_some_and(|path| !path.is_empty());
     let logs_tls_keys = settings.logs_tls_keys;
 
-    let mut controller =
-        Controller::new(Session::with_provider(&game, settings, lan), profile, console);
+    let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
     controller.set_password(run.password.clone());
     run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
     if logs_tls_keys {
         controller.notify("SSLKEYLOGFILE is set, so whoever has that file can read this traffic.");
     }
-    fallback_notice(player).inspect(|notice| controller.notify(notice));
+    controller.set_provider_note(note);
+    fallback.inspect(|notice| controller.notify(notice));
     run.emulate
         .map(Action::Emulate)
         .into_iter()

@@ -58,6 +58,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `online` (default) | Hosting, joining and discovery. Without it the game plays solo through the same calls |
+//! | `steam` | `provider::Steam`. The program then needs Valve's library to start |
 //! | `sim` | The `sim` module: whole sessions on a virtual clock, for a game's own tests |
 
 // Without `online`, the receiving half of actor replication has no user.
@@ -99,7 +100,7 @@ pub use replication::{SectionStatus, actors::Shown};
 pub use save::{SaveError, SaveSlot, SaveSummary};
 pub use session::{
     CommandId, CommandOutcome, Denial, Departure, Event, Lobby, Observer, Pretend, Role, Session,
-    SessionError, Settings, Snapshot, State, Submitted, WorldOptions,
+    SessionError, Settings, Snapshot, State, Submitted, Visibility, WorldOptions,
 };
 pub use text::Text;
 #[cfg(feature = "online")]
@@ -109,8 +110,8 @@ pub use {
         emulator::{Emulation, EmulationError},
     },
     session::online::{
-        Applicant, DEFAULT_PORT, HostOptions, Hosting, Invite, JoinOptions, JoinProgress,
-        LinkQuality, Listing, OnlineStatus, Start, Target, beacon,
+        Applicant, Code, DEFAULT_PORT, HostOptions, Hosting, Invite, JoinOptions, JoinProgress,
+        LinkQuality, Listing, OnlineStatus, Start, Target, beacon, people,
     },
     wire::PROTOCOL,
 };

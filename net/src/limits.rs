@@ -92,3 +92,11 @@ pub const ADDRESSES_PER_HOST: usize = 16;
 
 /// Events that wait for a game that is not draining them. Past it, the oldest go.
 pub const QUEUED_EVENTS: usize = 16_384;
+/// Friends, blocked and recent players together.
+pub const CONTACTS: usize = 1024;
+/// People nearby who are not friends.
+pub const NEIGHBOURS: usize = 64;
+/// Those of them at one address other than loopback.
+pub const NEIGHBOURS_PER_ADDRESS: usize = 8;
+/// Wrong guesses after which a short code stops working.
+pub const CODE_GUESSES: u32 = 20;

@@ -5,10 +5,41 @@ use std::time::Duration;
 
 use partyline_net::{
     CharacterId, Emulation, Event, HostOptions, JoinOptions, SessionError, Slot, Snapshot, Target,
-    WorldOptions, battle::Kind,
+    Visibility, WorldOptions,
+    battle::Kind,
+    people::{Person, PersonId},
 };
 
 use crate::{Preferences, Stats};
+
+/// Someone in the list of people.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Who {
+    /// Exactly this one.
+    Id(PersonId),
+    /// The one with this name or tag.
+    Named(String),
+}
+
+/// What can be done about a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Towards {
+    /// Ask to be friends, or agree.
+    Befriend,
+    /// Remove, decline or unblock them.
+    Unfriend,
+    /// Block them.
+    Block,
+    /// Invite them, hosting first if need be.
+    Invite,
+    /// Join their session.
+    Join,
+    /// Accept their invitation.
+    Accept,
+    /// Decline it.
+    Decline,
+}
 
 /// Something for a [`Controller`](crate::Controller) to do. Most are the [`Session`](partyline_net::Session)
 /// method of the same name.
@@ -66,6 +97,18 @@ pub enum Action {
 
     /// Prints the invite.
     Invite,
+    /// Makes a short code, and prints it.
+    NewCode,
+    RevokeInvites,
+    InviteLifetime(Option<Duration>),
+    PublicAddress(String),
+    SetVisibility(Visibility),
+    ShowInviteScreen,
+    Presence(bool),
+    /// Asks for an [`Output::People`].
+    ListPeople,
+    /// Does something about a person.
+    Person(Towards, Who),
     /// A typed line that made no sense, to be refused in its turn.
     Mistake(String),
     /// One of the game's own console commands: its name and its arguments.
@@ -99,6 +142,8 @@ pub enum Output {
     Log(String),
     /// The answer to `status`: the session, and the same in words.
     Status(Box<Snapshot>, String),
+    /// The answer to `friends`.
+    People(std::sync::Arc<[Person]>),
     /// The answer to `stats`.
     Stats(Stats),
     /// The lobby screen was asked for.
@@ -111,6 +156,23 @@ impl Output {
         Some(match self {
             Self::Answer(text) | Self::Log(text) | Self::Status(_, text) => text.clone(),
             Self::Stats(stats) => stats.to_string(),
+            Self::People(people) if people.is_empty() => {
+                "Nobody yet. `presence on` shows who is nearby.".into()
+            }
+            Self::People(people) => {
+                let line = |person: &Person| {
+                    format!(
+                        "{:<20} {}  {}",
+                        person.name.as_str(),
+                        person.id.tag(),
+                        crate::controller::about(person)
+                    )
+                };
+                people.iter().map(line).collect::<Vec<_>>().join("\n")
+            }
+            Self::Event(Event::Invited(invitation)) => {
+                format!("{} invites you to {}.", invitation.name, invitation.label)
+            }
             Self::Refused(error) | Self::Event(Event::Error(error)) => format!("Error: {error}"),
             Self::Event(Event::State(state)) => format!("Now {state}."),
             Self::Event(Event::Hosting { port, invite }) => {

@@ -26,6 +26,7 @@
 mod action;
 mod captures;
 mod console;
+mod contacts;
 mod controller;
 mod demo;
 mod preferences;
@@ -33,10 +34,10 @@ mod profile;
 mod text_file;
 mod window;
 
-pub use action::{Action, Output};
+pub use action::{Action, Output, Towards, Who};
 pub use console::{CommandHelp, GameConsole, Script, Stats, parse_seconds};
 pub use controller::Controller;
-pub use preferences::Preferences;
+pub use preferences::{Preferences, ProviderChoice};
 pub use profile::{Profile, home};
 pub use text_file::{FileError, read_text};
 pub use window::{PlayView, Window};

@@ -9,6 +9,26 @@ use crate::{FileError, text_file};
 
 const FORMAT: u32 = 1;
 
+/// How sessions and friends are found.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ProviderChoice {
+    /// Steam for a window, if it is built in; else the LAN.
+    #[default]
+    #[serde(alias = "Auto")]
+    Auto,
+    /// The LAN alone.
+    #[serde(alias = "LAN", alias = "Lan")]
+    Lan,
+    /// Steam, beside the LAN.
+    #[serde(alias = "Steam")]
+    Steam,
+    /// Epic Online Services.
+    #[serde(alias = "EOS")]
+    Eos,
+}
+
 /// What a player can set. A key that is left out of the file has its default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +51,14 @@ pub struct Preferences {
     pub large_section_kb: u32,
     /// The most that a session's capture takes on disk. With 0, none is written unless asked for.
     pub capture_mb: u32,
+    /// How sessions and friends are found, from the next start.
+    pub provider: ProviderChoice,
+    /// The app id under which Steam is used.
+    pub steam_app_id: u32,
+    /// Whether the window shows this player to friends and others on the LAN.
+    pub visible_nearby: bool,
+    /// A host name or an address to add to invites.
+    pub public_address: String,
     /// Keys that this version does not know are kept for one that does.
     #[serde(flatten)]
     unknown: toml::Table,
@@ -48,6 +76,10 @@ impl Default for Preferences {
             autosave_seconds: 60,
             large_section_kb: 256,
             capture_mb: 256,
+            provider: ProviderChoice::Auto,
+            steam_app_id: 480,
+            visible_nearby: true,
+            public_address: String::new(),
             unknown: toml::Table::new(),
         }
     }
@@ -57,14 +89,10 @@ impl Preferences {
     /// Also gives a warning for each key that means nothing.
     pub(crate) fn load(path: &Path) -> Result<(Self, Vec<FileError>), FileError> {
         let text = text_file::read(path)?.unwrap_or_default();
-        let line_at =
-            |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
         let line_of = |key: &str| {
             text.lines().position(|line| line.trim_start().starts_with(key)).map(|index| index + 1)
         };
-        let loaded: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
-            FileError::new(path, error.span().map(|span| line_at(span.start)), error.message())
-        })?;
+        let loaded: Self = text_file::parse_toml(path, &text)?;
         let ranges: [(&str, u32, RangeInclusive<u32>); 6] = [
             ("scale_percent", loaded.scale_percent, 50..=300),
             ("timeout_seconds", loaded.timeout_seconds, 1..=3600),

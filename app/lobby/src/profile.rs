@@ -6,11 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use partyline_net::{Identity, PlayerKey, SaveSlot, Settings};
+use partyline_net::{Identity, PlayerKey, SaveSlot, Settings, people::Contact};
 
-use crate::{FileError, Preferences, text_file};
+use crate::{FileError, Preferences, contacts, text_file};
 
 const KEY_FILE_HEADER: &str = "partyline identity 1";
+const FRIENDS_FILE: &str = "friends.toml";
 const MOST_COPIES: usize = 256;
 
 /// Partyline's folder: `PARTYLINE_HOME`, or else the platform's.
@@ -39,6 +40,7 @@ pub struct Profile {
     preferences: Preferences,
     /// A settings file with a mistake is left for its writer to mend, until there is a new one.
     settings_are_damaged: bool,
+    contacts: Vec<Contact>,
     warnings: Vec<String>,
     _lock: File,
 }
@@ -118,7 +120,16 @@ impl Profile {
         if preferences.name.trim().is_empty() {
             preferences.name = player_name.into();
         }
+        let contacts = contacts::load(&folder.join(FRIENDS_FILE)).or_else(|error| {
+            let aside = text_file::keep_aside(&folder.join(FRIENDS_FILE))?;
+            warnings.push(format!(
+                "{error}. It is kept as {}, and the list of friends starts empty.",
+                aside.display()
+            ));
+            Ok(Vec::new())
+        })?;
         Ok(Some(Self {
+            contacts,
             name: name.into(),
             folder,
             identity,
@@ -132,6 +143,11 @@ impl Profile {
     /// The profile's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The key by which others know this player.
+    pub fn key(&self) -> PlayerKey {
+        self.identity.key()
     }
 
     /// Where its files are.
@@ -163,6 +179,15 @@ impl Profile {
         SaveSlot::file(self.folder.join("saves").join(format!("{plain}.save")))
     }
 
+    /// The contacts as they were stored, for [`Session::set_contacts`](partyline_net::Session::set_contacts).
+    pub fn take_contacts(&mut self) -> Vec<Contact> {
+        std::mem::take(&mut self.contacts)
+    }
+
+    pub(crate) fn store_contacts(&self, contacts: &[Contact]) -> Result<(), FileError> {
+        contacts::store(&self.folder.join(FRIENDS_FILE), contacts)
+    }
+
     pub(crate) fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings)
     }
@@ -182,12 +207,7 @@ impl Profile {
 }
 
 fn parse_identity(text: &str) -> Option<Identity> {
-    let hex = text.trim().strip_prefix(KEY_FILE_HEADER)?.trim();
-    let bytes: Option<Vec<u8>> = (0..hex.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok())
-        .collect();
-    bytes?.try_into().ok().map(Identity::from_secret)
+    contacts::read_hex(text.trim().strip_prefix(KEY_FILE_HEADER)?.trim()).map(Identity::from_secret)
 }
 
 fn load_identity(path: &Path, warnings: &mut Vec<String>) -> Result<Identity, FileError> {

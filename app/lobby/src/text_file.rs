@@ -66,6 +66,20 @@ pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     (!is_damaged && !text.contains('\0')).then(|| text.trim_end_matches('\x1a').into())
 }
 
+/// The line, from 1, that a byte is on.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    text: &str,
+) -> Result<T, FileError> {
+    toml::from_str(text).map_err(|error| {
+        FileError::new(path, error.span().map(|span| line_at(text, span.start)), error.message())
+    })
+}
+
 /// Replaces a file in one step. It is readable by its owner alone.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), FileError> {
     let write = || {

@@ -167,7 +167,9 @@ pub fn conversation(data: &[u8]) -> usize {
                             damage(edits, numbers.next().unwrap_or(0), &message).into(),
                         );
                         match link {
-                            LinkId::Accepted(to) => (to as usize, LinkId::Dialled(1), news),
+                            LinkId::Accepted(to) | LinkId::Neighbour(to) => {
+                                (to as usize, LinkId::Dialled(1), news)
+                            }
                             LinkId::Dialled(_) => (0, LinkId::Accepted(from as u64), news),
                         }
                     }

@@ -8,7 +8,7 @@ use tokio::{
     time::{Instant, sleep, timeout_at},
 };
 
-use super::link::proven;
+use super::{link::proven, seam::plain};
 use crate::{SessionError, Target, limits};
 
 /// A good address usually wins before the next one is even tried.
@@ -23,25 +23,30 @@ pub(super) async fn dial(
 ) -> Result<Connection, SessionError> {
     let deadline = Instant::now() + patience;
     let mut addresses = target.addresses.clone();
-    if let Some((name, port)) = &target.name {
-        let unknown = || {
-            SessionError::NotFound(
-                format!(
-                    "No machine called {name} is known. Check the spelling, or use its address."
+    let mut race = JoinSet::new();
+    match target.name.clone() {
+        Some((name, port)) if addresses.is_empty() => {
+            let unknown = || {
+                SessionError::NotFound(
+                    format!(
+                        "No machine called {name} is known. Check the spelling, or use its address."
+                    )
+                    .into(),
                 )
-                .into(),
-            )
-        };
-        let found = timeout_at(deadline, tokio::net::lookup_host((name.as_str(), *port))).await;
-        addresses.extend(found.ok().and_then(Result::ok).ok_or_else(unknown)?);
+            };
+            let found = timeout_at(deadline, tokio::net::lookup_host((name.as_str(), port))).await;
+            addresses.extend(found.ok().and_then(Result::ok).ok_or_else(unknown)?);
+        }
+        // An invite's public name must not hold up its other addresses.
+        Some(name) => drop(race.spawn(try_name(endpoint.clone(), config.clone(), name))),
+        None => {}
     }
     addresses.truncate(limits::ADDRESSES_PER_HOST);
-    let mut race = JoinSet::new();
     for (position, &address) in (0..).zip(&addresses) {
         race.spawn(keep_trying(endpoint.clone(), config.clone(), address, HEAD_START * position));
     }
     let mut failure = None;
-    while let Ok(Some(Ok((address, result)))) = timeout_at(deadline, race.join_next()).await {
+    while let Ok(Some(Ok(result))) = timeout_at(deadline, race.join_next()).await {
         match result {
             Some(connection)
                 if proven(&connection)
@@ -49,11 +54,30 @@ pub(super) async fn dial(
             {
                 return Ok(connection);
             }
-            Some(_) => failure = Some(SessionError::WrongHost(address.to_string().into())),
+            Some(other) => {
+                failure =
+                    Some(SessionError::WrongHost(plain(other.remote_address()).to_string().into()))
+            }
             None => {}
         }
     }
     Err(failure.unwrap_or_else(|| Target { addresses, ..target }.unreachable()))
+}
+
+async fn try_name(
+    endpoint: Endpoint,
+    config: ClientConfig,
+    (name, port): (String, u16),
+) -> Option<Connection> {
+    sleep(HEAD_START).await;
+    let found = tokio::net::lookup_host((name.as_str(), port)).await.ok()?;
+    let try_one = |address| keep_trying(endpoint.clone(), config.clone(), address, Duration::ZERO);
+    let mut race: JoinSet<_> = found.take(limits::ADDRESSES_PER_HOST).map(try_one).collect();
+    loop {
+        if let Ok(Some(connection)) = race.join_next().await? {
+            return Some(connection);
+        }
+    }
 }
 
 /// Gives none for an address that can never work.
@@ -62,16 +86,16 @@ async fn keep_trying(
     config: ClientConfig,
     address: SocketAddr,
     delay: Duration,
-) -> (SocketAddr, Option<Connection>) {
+) -> Option<Connection> {
     if !delay.is_zero() {
         sleep(delay).await;
     }
     loop {
         let Ok(connecting) = endpoint.connect_with(config.clone(), address, "partyline") else {
-            return (address, None);
+            return None;
         };
         match connecting.await {
-            Ok(connection) => return (address, Some(connection)),
+            Ok(connection) => return Some(connection),
             Err(ConnectionError::TimedOut) => {}
             Err(_) => sleep(PAUSE_AFTER_REFUSAL).await,
         }

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     Random, SessionError, Target, limits,
-    provider::{Finder, PortChoice, Provider},
+    provider::{Finder, PortChoice, Provider, ServiceFeed, ServiceNews},
     session::{
         Shared,
         online::link::{LinkId, LinkNews, Listening, Order, Report, Via},
@@ -36,7 +36,7 @@ const SIGHTING_QUEUE: usize = 1024;
 
 /// What the driver's tasks tell it.
 pub(super) enum Inbound {
-    Accepted(Connection),
+    Accepted(Via, Connection),
     Dialled(LinkId, Result<Connection, SessionError>),
     Link(LinkId, LinkNews),
 }
@@ -100,6 +100,8 @@ impl Driver {
     }
 
     pub async fn run(mut self) {
+        let game = self.shared.lock().context.game.manifest().clone();
+        self.provider.start(&game, ServiceFeed(self.sightings.0.clone()));
         loop {
             // Read first, so that the orders of a session that is being dropped are carried out.
             let stopping = self.signals.stop.load(Relaxed);
@@ -112,7 +114,7 @@ impl Driver {
             }
         }
         self.provider.stop_search();
-        [Via::Session, Via::Discovery].into_iter().for_each(|via| self.release(via));
+        [Via::Session, Via::Discovery, Via::Presence].into_iter().for_each(|via| self.release(via));
         self.inbound.1.close();
         while self.closing.join_next().await.is_some() {}
         if let Some(last) = self.last_reading() {
@@ -177,16 +179,12 @@ impl Driver {
 
     fn take(&mut self, inbound: Inbound) {
         match inbound {
-            Inbound::Accepted(connection) if self.endpoints.contains_key(&Via::Session) => {
+            Inbound::Accepted(via, connection) if self.endpoints.contains_key(&via) => {
                 self.accepted += 1;
-                self.adopt(
-                    LinkId::Accepted(self.accepted),
-                    Via::Session,
-                    connection,
-                    limits::GUEST_FRAME_BYTES,
-                );
+                let id = if via == Via::Session { LinkId::Accepted } else { LinkId::Neighbour };
+                self.adopt(id(self.accepted), via, connection, limits::GUEST_FRAME_BYTES);
             }
-            Inbound::Accepted(_) => {}
+            Inbound::Accepted(..) => {}
             Inbound::Dialled(id, result) => match (self.links.remove(&id), result) {
                 (Some((Via::Session, _)), Ok(connection)) => {
                     self.adopt(id, Via::Session, connection, limits::HOST_FRAME_BYTES)
@@ -261,10 +259,20 @@ impl Driver {
                 self.report_if_released();
             }
             Order::Search(true) => {
-                let started = self.provider.search(Finder::new(self.sightings.0.clone()));
+                let started = self.provider.search(Finder::new(self.sightings.0.clone(), false));
                 self.reports.extend(started.err().map(Report::ProviderFailed));
             }
             Order::Search(false) => self.provider.stop_search(),
+            Order::Presence(true) => {
+                let result = self.meet();
+                self.report_trouble(result);
+            }
+            Order::Presence(false) => self.release(Via::Presence),
+            Order::Describe(status) => self.provider.describe(&status),
+            Order::Invite(friend, invite) => {
+                let result = self.provider.invite(friend, &invite);
+                self.report_trouble(result);
+            }
             Order::Emulate(rules) => {
                 self.endpoints
                     .get(&Via::Session)
@@ -284,7 +292,7 @@ impl Driver {
         let listening = Listening { port: socket.port(), addresses: socket.addresses() };
         let (rules, meter) = match via {
             Via::Session => (self.rules.clone(), self.signals.meter.clone()),
-            Via::Discovery => Default::default(),
+            Via::Discovery | Via::Presence => Default::default(),
         };
         let seam = Seam::new(
             socket,
@@ -303,10 +311,24 @@ impl Driver {
         Ok((Endpoint::new(seam, config, as_host.then(|| quic::server(&self.tls)))?, listening))
     }
 
+    fn report_trouble(&mut self, result: Result<(), SessionError>) {
+        self.reports.extend(result.err().map(|error| Report::Service(ServiceNews::Trouble(error))));
+    }
+
+    fn accept_on(&mut self, via: Via, port: PortChoice) -> Result<Listening, SessionError> {
+        let (mut endpoint, listening) = self.open(via, port, true)?;
+        endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), via, self.inbound.0.clone()));
+        self.endpoints.insert(via, endpoint);
+        Ok(listening)
+    }
+
+    fn meet(&mut self) -> Result<(), SessionError> {
+        let port = self.accept_on(Via::Presence, PortChoice::Any)?.port;
+        self.provider.meet(self.identity.key(), port, Finder::new(self.sightings.0.clone(), true))
+    }
+
     fn listen(&mut self, port: PortChoice) -> Result<Listening, SessionError> {
-        let (mut endpoint, listening) = self.open(Via::Session, port, true)?;
-        endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), self.inbound.0.clone()));
-        self.endpoints.insert(Via::Session, endpoint);
+        let listening = self.accept_on(Via::Session, port)?;
         // A session that cannot be advertised can still be joined by address.
         let advertised = self.provider.advertise(self.identity.key(), listening.port);
         self.reports.extend(advertised.err().map(Report::ProviderFailed));
@@ -352,8 +374,10 @@ impl Driver {
     }
 
     fn release(&mut self, via: Via) {
-        if via == Via::Session {
-            self.provider.withdraw();
+        match via {
+            Via::Session => self.provider.withdraw(),
+            Via::Presence => self.provider.part(),
+            Via::Discovery => {}
         }
         self.links.retain(|_, (other, _)| *other != via);
         if let Some(endpoint) = self.endpoints.remove(&via) {

@@ -6,7 +6,10 @@ use quinn::{Connection, EndpointConfig, ServerConfig, TokioRuntime};
 use tokio::{sync::mpsc, task::JoinSet, time::timeout};
 
 use super::{driver::Inbound, seam::Seam};
-use crate::{SessionError, limits, session::online::rate::Origin};
+use crate::{
+    SessionError, limits,
+    session::online::{link::Via, rate::Origin},
+};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Past this many handshakes at once, a caller must first prove that its address is its own.
@@ -61,7 +64,7 @@ impl Drop for Endpoint {
     }
 }
 
-pub(super) async fn accept(endpoint: quinn::Endpoint, inbound: mpsc::Sender<Inbound>) {
+pub(super) async fn accept(endpoint: quinn::Endpoint, via: Via, inbound: mpsc::Sender<Inbound>) {
     let mut handshakes: JoinSet<(Origin, Option<Connection>)> = JoinSet::new();
     let mut running: BTreeMap<Origin, usize> = BTreeMap::new();
     loop {
@@ -71,7 +74,7 @@ pub(super) async fn accept(endpoint: quinn::Endpoint, inbound: mpsc::Sender<Inbo
                 running.entry(origin).and_modify(|count| *count -= 1);
                 running.retain(|_, count| *count > 0);
                 if let Some(connection) = connection {
-                    inbound.send(Inbound::Accepted(connection)).await.ok();
+                    inbound.send(Inbound::Accepted(via, connection)).await.ok();
                 }
             }
             incoming = endpoint.accept() => {

@@ -1,6 +1,10 @@
 //! The LAN provider: UDP, and mDNS to find hosts. It needs no account, and loopback is enough.
 
-use super::{Finder, PacketSocket, PortChoice, Provider, mdns::Mdns, udp::UdpPort};
+use super::{
+    Finder, PacketSocket, PortChoice, Provider,
+    mdns::{self, Mdns},
+    udp::UdpPort,
+};
 use crate::{PlayerKey, SessionError};
 
 /// Finds hosts by mDNS and talks to them over UDP. The default uses every network interface.
@@ -8,13 +12,14 @@ use crate::{PlayerKey, SessionError};
 pub struct Lan {
     interface: Option<String>,
     mdns: Option<Mdns>,
+    people: Option<Mdns>,
 }
 
 impl Lan {
     /// Binds and discovers on one interface only. `lo` keeps everything on this machine, on any
     /// system.
     pub fn on_interface(name: &str) -> Self {
-        Self { interface: Some(name.into()), mdns: None }
+        Self { interface: Some(name.into()), ..Self::default() }
     }
 
     /// Says whether the interface can be used now, so that a typo is caught before any request.
@@ -40,11 +45,15 @@ impl Lan {
         Ok(Some(chosen))
     }
 
+    fn start_mdns(&self, service: &'static str) -> Result<Mdns, SessionError> {
+        Mdns::start(service, self.chosen()?.map(|chosen| chosen[0].name.clone()))
+            .map_err(no_discovery)
+    }
+
     fn mdns(&mut self) -> Result<&mut Mdns, SessionError> {
         let mdns = match self.mdns.take() {
             Some(mdns) => mdns,
-            None => Mdns::start(self.chosen()?.map(|chosen| chosen[0].name.clone()))
-                .map_err(no_discovery)?,
+            None => self.start_mdns(mdns::SESSIONS)?,
         };
         Ok(self.mdns.insert(mdns))
     }
@@ -86,6 +95,15 @@ impl Provider for Lan {
 
     fn search(&mut self, finder: Finder) -> Result<(), SessionError> {
         self.mdns()?.search(finder).map_err(no_discovery)
+    }
+
+    fn meet(&mut self, key: PlayerKey, port: u16, finder: Finder) -> Result<(), SessionError> {
+        let people = self.people.insert(self.start_mdns(mdns::PEOPLE)?);
+        people.advertise(key, port).and_then(|()| people.search(finder)).map_err(no_discovery)
+    }
+
+    fn part(&mut self) {
+        self.people.take().iter_mut().for_each(Mdns::stop_search);
     }
 
     fn stop_search(&mut self) {

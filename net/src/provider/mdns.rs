@@ -17,34 +17,42 @@ use tokio::task::AbortHandle;
 use super::Finder;
 use crate::{PlayerKey, SessionError, limits, random::entropy};
 
-const SERVICE: &str = "_partyline._udp.local.";
+pub(super) const SESSIONS: &str = "_partyline._udp.local.";
+pub(super) const PEOPLE: &str = "_partyline-who._udp.local.";
 /// How soon an interface that came back is noticed.
 const INTERFACE_CHECK_SECONDS: u32 = 2;
 
 pub(super) struct Mdns {
     daemon: ServiceDaemon,
+    service: &'static str,
     advertised: Option<String>,
     search: Option<AbortHandle>,
 }
 
 impl Mdns {
-    pub fn start(interface: Option<String>) -> mdns_sd::Result<Self> {
+    pub fn start(service: &'static str, interface: Option<String>) -> mdns_sd::Result<Self> {
         let daemon = ServiceDaemon::new()?;
         if let Some(name) = interface {
             daemon.disable_interface(IfKind::All)?;
             daemon.enable_interface(IfKind::Name(name))?;
         }
         daemon.set_ip_check_interval(INTERFACE_CHECK_SECONDS)?;
-        Ok(Self { daemon, advertised: None, search: None })
+        Ok(Self { daemon, service, advertised: None, search: None })
     }
 
     pub fn advertise(&mut self, key: PlayerKey, port: u16) -> mdns_sd::Result<()> {
         self.withdraw();
         let name = HEXLOWER.encode(&entropy::<8>());
         let properties = [("key", key.to_string())];
-        let mut service =
-            ServiceInfo::new(SERVICE, &name, &format!("{name}.local."), "", port, &properties[..])?
-                .enable_addr_auto();
+        let mut service = ServiceInfo::new(
+            self.service,
+            &name,
+            &format!("{name}.local."),
+            "",
+            port,
+            &properties[..],
+        )?
+        .enable_addr_auto();
         // A random name cannot clash, and probing for a clash takes most of a second.
         service.set_requires_probe(false);
         self.advertised = Some(service.get_fullname().into());
@@ -58,14 +66,14 @@ impl Mdns {
     pub fn search(&mut self, finder: Finder) -> mdns_sd::Result<()> {
         self.stop_search();
         self.search =
-            Some(tokio::spawn(relay(self.daemon.browse(SERVICE)?, finder)).abort_handle());
+            Some(tokio::spawn(relay(self.daemon.browse(self.service)?, finder)).abort_handle());
         Ok(())
     }
 
     pub fn stop_search(&mut self) {
         if let Some(search) = self.search.take() {
             search.abort();
-            self.daemon.stop_browse(SERVICE).ok();
+            self.daemon.stop_browse(self.service).ok();
         }
     }
 }

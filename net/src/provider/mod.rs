@@ -3,8 +3,12 @@
 //! Seats, version checks, passwords and reconnecting are the host's business and are the same on
 //! every provider. An advertisement holds only a key and addresses; the rest is asked of the host.
 
+pub mod conformance;
 mod lan;
 mod mdns;
+mod service;
+#[cfg(any(feature = "steam", feature = "sim"))]
+pub(crate) mod steam;
 mod udp;
 
 use std::{
@@ -14,12 +18,17 @@ use std::{
 };
 
 pub use lan::Lan;
+pub(crate) use service::ServiceNews;
+pub use service::{Account, ServiceFeed, ServiceFriend, Status};
+#[cfg(any(feature = "steam", feature = "sim"))]
+pub use steam::Steam;
 use tokio::sync::mpsc;
 
-use crate::{PlayerKey, SessionError, session::online::link::Report};
+use crate::{Invite, Manifest, PlayerKey, SessionError, session::online::link::Report};
 
 /// Advertises and finds sessions, and opens sockets. Its methods run on the session's network
-/// thread, so they must not block.
+/// thread, so they must not block. [`conformance`] tests one.
+#[allow(unused_variables, reason = "the names document the methods")]
 pub trait Provider: Send + 'static {
     /// Opens a socket. Dropping it frees the port.
     fn open(&mut self, port: PortChoice) -> Result<Box<dyn PacketSocket>, SessionError>;
@@ -35,6 +44,26 @@ pub trait Provider: Send + 'static {
 
     /// Ends the search, if there is one.
     fn stop_search(&mut self);
+
+    /// Makes the player with this key, on this port, findable by people nearby, and tells `finder` of
+    /// them, until [`part`](Self::part).
+    fn meet(&mut self, key: PlayerKey, port: u16, finder: Finder) -> Result<(), SessionError> {
+        Ok(())
+    }
+
+    /// Ends that.
+    fn part(&mut self) {}
+
+    /// Runs once, before all else. A provider with accounts keeps `feed`, and gives it the friends.
+    fn start(&mut self, game: &Manifest, feed: ServiceFeed) {}
+
+    /// Says what the player is doing, whenever that changes, once friends have been fed.
+    fn describe(&mut self, status: &Status) {}
+
+    /// Sends a friend an invite, or with no friend shows the service's own screen for that.
+    fn invite(&mut self, friend: Option<Account>, invite: &Invite) -> Result<(), SessionError> {
+        Err(SessionError::Unavailable("This provider has no accounts to invite.".into()))
+    }
 }
 
 /// Carries packets of up to 1200 bytes. It may lose, repeat or reorder them.
@@ -103,25 +132,38 @@ pub(crate) struct Sighting {
 
 /// Takes the results of a search, from any thread.
 #[derive(Debug, Clone)]
-pub struct Finder(mpsc::Sender<Report>);
+pub struct Finder {
+    reports: mpsc::Sender<Report>,
+    is_for_people: bool,
+}
 
 impl Finder {
-    pub(crate) fn new(reports: mpsc::Sender<Report>) -> Self {
-        Self(reports)
+    pub(crate) fn new(reports: mpsc::Sender<Report>, is_for_people: bool) -> Self {
+        Self { reports, is_for_people }
     }
 
-    /// A host claims to be at these addresses. Telling of it again adds to them.
+    fn report(&self, of_people: Report, of_hosts: Report) {
+        self.reports.try_send(if self.is_for_people { of_people } else { of_hosts }).ok();
+    }
+
+    /// Someone claims to be at these addresses. Telling of them again adds to those.
     pub fn sighted(&self, key: PlayerKey, addresses: Vec<SocketAddr>) {
-        self.0.try_send(Report::Sighted(Sighting { key, addresses })).ok();
+        self.report(
+            Report::Met(key, Some(addresses.clone())),
+            Report::Sighted(Sighting { key, addresses }),
+        );
     }
 
-    /// A host's advertisement ended.
+    /// An advertisement ended.
     pub fn vanished(&self, key: PlayerKey) {
-        self.0.try_send(Report::Vanished(key)).ok();
+        self.report(Report::Met(key, None), Report::Vanished(key));
     }
 
     /// The search cannot go on.
     pub fn failed(&self, error: SessionError) {
-        self.0.try_send(Report::ProviderFailed(error)).ok();
+        self.report(
+            Report::Service(ServiceNews::Trouble(error.clone())),
+            Report::ProviderFailed(error),
+        );
     }
 }

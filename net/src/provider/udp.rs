@@ -13,7 +13,7 @@ use quinn::udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Socket, Type};
 use tokio::{io::Interest, net::UdpSocket};
 
-use super::{PacketSocket, PortChoice, Route};
+use super::{Account, PacketSocket, PortChoice, Route};
 
 /// The system may hand over many packets glued together.
 const RECEIVE_BYTES: usize = 64 << 10;
@@ -122,6 +122,9 @@ fn bind_all(addresses: &[SocketAddr], mut port: u16) -> io::Result<Vec<Bound>> {
 
 impl PacketSocket for UdpPort {
     fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
+        if Account::at(route.remote).is_some() {
+            return Err(io::ErrorKind::AddrNotAvailable.into());
+        }
         let of_family =
             self.bound.iter().filter(|bound| bound.address.is_ipv4() == route.remote.is_ipv4());
         let fit = |bound: &&Bound| {
@@ -152,7 +155,10 @@ impl PacketSocket for UdpPort {
         if self.waiting.is_empty() {
             std::task::ready!(self.poll_fill(context))?;
         }
-        let fitting = self.waiting.pop_front().filter(|(range, _)| range.len() <= buffer.len());
+        // A neighbour could take any address, and so pass for any account.
+        let fitting = self.waiting.pop_front().filter(|(range, route)| {
+            range.len() <= buffer.len() && Account::at(route.remote).is_none()
+        });
         let (range, route) = fitting.ok_or(io::ErrorKind::InvalidData)?;
         buffer[..range.len()].copy_from_slice(&self.buffer[range.clone()]);
         Poll::Ready(Ok((range.len(), route)))

@@ -44,6 +44,8 @@ pub(crate) struct Context {
     pub commands_forwarded: u64,
     /// Whether the game has anything new to look at.
     pub changed: bool,
+    #[cfg(feature = "online")]
+    pub circle: super::online::people::Circle,
 }
 
 impl Context {
@@ -66,6 +68,8 @@ impl Context {
             report_zone_at: Duration::ZERO,
             commands_forwarded: 0,
             changed: false,
+            #[cfg(feature = "online")]
+            circle: Default::default(),
             settings: settings.bounded(),
         }
     }
@@ -144,6 +148,9 @@ impl Context {
             self.pings_ms = Default::default();
             return;
         };
+        if before.admission() != after.admission() {
+            self.emit(Event::AdmissionChanged);
+        }
         let me = self.settings.key();
         let only_in = |lobby: &Lobby, other: &Lobby| -> Vec<Player> {
             let in_other =

@@ -77,6 +77,9 @@ pub enum SessionError {
     /// A battle is on, and the host takes no newcomers until it ends.
     #[error("The party is in a battle. Try again when it is over, or observe.")]
     InBattle,
+    /// The provider has no account signed in. The text says which provider.
+    #[error("Nobody is signed in to {0}.")]
+    NotSignedIn(Text),
 }
 
 /// Why a host did not let someone in.
@@ -105,6 +108,8 @@ pub enum Denial {
     /// The game's own rule refused, with this reason.
     #[error("{0}")]
     Rule(Text),
+    #[error("This session is private. Ask its host for an invite.")]
+    NotInvited,
 }
 
 impl From<Denial> for SessionError {
@@ -134,6 +139,7 @@ impl SessionError {
             Self::Invalid(_) => "invalid",
             Self::Save { .. } => "save",
             Self::InBattle => "in_battle",
+            Self::NotSignedIn(_) => "not_signed_in",
         }
     }
 

@@ -109,6 +109,23 @@ pub enum Event {
     Beacon(crate::beacon::BeaconId, crate::beacon::BeaconEvent),
     /// The seats, the observers or the lobby's settings changed.
     LobbyChanged,
+    /// The lobby's visibility changed, or whether it is open to players or observers.
+    AdmissionChanged,
+    /// Friends and everyone else known, after [`query_friends`](crate::Session::query_friends) and
+    /// on each change.
+    #[cfg(feature = "online")]
+    FriendsReceived(std::sync::Arc<[crate::people::Person]>),
+    /// These are to be stored in place of the contacts that were given.
+    #[cfg(feature = "online")]
+    ContactsChanged(Vec<crate::people::Contact>),
+    /// A friend asks this player into their session, and holds a seat meanwhile.
+    #[cfg(feature = "online")]
+    Invited(Box<crate::people::Invitation>),
+    /// The player accepted an invitation, here or in the provider's own screens. The game should
+    /// leave what it is doing and join this.
+    #[cfg(feature = "online")]
+    InviteAccepted(Box<crate::Target>),
+
     /// Another player arrived, or came back.
     PlayerJoined { slot: Slot, name: Text },
     /// Another player went. The AI has their character.

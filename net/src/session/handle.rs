@@ -325,6 +325,10 @@ impl Session {
             #[cfg(feature = "online")]
             settings.identity.clone_from(&core.context.settings.identity);
             core.context.settings = settings.bounded();
+            #[cfg(feature = "online")]
+            {
+                core.context.circle.is_stale = true;
+            }
         });
     }
 

@@ -14,6 +14,37 @@ pub struct Observer {
     pub name: Text,
 }
 
+/// Who can see a session and come in, as player or observer. A password is asked for besides.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    /// Anyone.
+    #[default]
+    Public,
+    /// The host's friends, and whoever has an invite.
+    Friends,
+    /// Only whoever has an invite.
+    InviteOnly,
+}
+
+impl Visibility {
+    /// All three, the most open first.
+    pub const ALL: [Self; 3] = [Self::Public, Self::Friends, Self::InviteOnly];
+
+    /// A stable word for scripts: `public`, `friends` or `invite`.
+    pub fn word(self) -> &'static str {
+        ["public", "friends", "invite"][self as usize]
+    }
+}
+
+impl std::str::FromStr for Visibility {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let found = Self::ALL.into_iter().find(|one| text.trim().eq_ignore_ascii_case(one.word()));
+        found.ok_or("A visibility is public, friends or invite.")
+    }
+}
+
 /// The seats and the rules of a session. Solo play has one too, with a single seat taken.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -42,6 +73,8 @@ pub struct Lobby {
     pub observers_may_emulate: bool,
     /// Whether observers get what is private, for debugging.
     pub shares_private: bool,
+    /// Who can see it and come in.
+    pub visibility: Visibility,
 }
 
 impl Lobby {
@@ -59,7 +92,12 @@ impl Lobby {
             has_password: false,
             observers_may_emulate: false,
             shares_private: false,
+            visibility: Visibility::Public,
         }
+    }
+
+    pub(super) fn admission(&self) -> impl PartialEq {
+        (self.visibility, self.open_to_players, self.open_to_observers, self.has_password)
     }
 
     /// The player in `slot`.

@@ -24,6 +24,6 @@ pub use error::{Denial, SessionError};
 pub use event::{CommandId, CommandOutcome, Departure, Event, State, Submitted};
 pub use handle::Session;
 pub(crate) use handle::Shared;
-pub use lobby::{Lobby, Observer};
+pub use lobby::{Lobby, Observer, Visibility};
 pub use settings::{Pretend, Settings, WorldOptions};
 pub use snapshot::{Role, Snapshot};

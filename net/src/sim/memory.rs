@@ -47,6 +47,8 @@ struct Network {
     advertised: BTreeMap<PlayerKey, (usize, u16)>,
     finders: BTreeMap<u64, Finder>,
     providers: u64,
+    /// By provider: the key, the machine and the port of someone nearby, and their finder.
+    people: BTreeMap<u64, (PlayerKey, usize, u16, Finder)>,
 }
 
 impl Network {
@@ -56,6 +58,11 @@ impl Network {
     }
 
     fn announce(&self) {
+        for &(key, node, port, _) in self.people.values() {
+            self.people.values().for_each(|(.., finder)| {
+                finder.sighted(key, vec![(self.nodes[node].address, port).into()])
+            });
+        }
         for (&key, &(node, port)) in &self.advertised {
             self.finders.values().for_each(|finder| {
                 finder.sighted(key, vec![(self.nodes[node].address, port).into()])
@@ -154,6 +161,20 @@ impl Provider for MemoryProvider {
         network.finders.insert(self.id, finder);
         network.announce();
         Ok(())
+    }
+
+    fn meet(&mut self, key: PlayerKey, port: u16, finder: Finder) -> Result<(), SessionError> {
+        let mut network = self.wires.lock();
+        network.people.insert(self.id, (key, self.node, port, finder));
+        network.announce();
+        Ok(())
+    }
+
+    fn part(&mut self) {
+        let people = &mut self.wires.lock().people;
+        if let Some((key, ..)) = people.remove(&self.id) {
+            people.values().for_each(|(.., finder)| finder.vanished(key));
+        }
     }
 
     fn stop_search(&mut self) {

@@ -32,15 +32,19 @@ mod memory;
 mod report;
 mod run;
 mod scenario;
+mod steam;
 
 use std::{cell::Cell, net::IpAddr, time::Duration};
 
 pub use checks::{Breach, Check};
 pub use report::{BattleCounts, CommandCounts, Report};
 pub use scenario::{Planted, Scenario};
+pub use steam::SteamDouble;
 use tokio::runtime::{Handle, Runtime};
 
-use crate::{Game, Identity, Random, Session, Settings, io::Clock, trace::Direction};
+use crate::{
+    Game, Identity, Random, Session, Settings, io::Clock, provider::Provider, trace::Direction,
+};
 use memory::{MemoryProvider, Wires};
 
 /// A network in memory, the machines on it, and their clock.
@@ -107,10 +111,20 @@ pub struct Machine {
 impl Machine {
     /// Starts the game on this machine.
     pub fn launch(&self, game: &Game) -> Session {
+        self.launch_on(game, self.lan())
+    }
+
+    /// The simulated network, as this machine's provider.
+    pub fn lan(&self) -> impl Provider + use<> {
+        MemoryProvider::new(self.wires.clone(), self.number)
+    }
+
+    /// Starts the game on this machine's clock, with another provider.
+    pub fn launch_on(&self, game: &Game, provider: impl Provider) -> Session {
         let seed = self.next_seed.replace(self.next_seed.get().wrapping_add(1));
         let session =
             Session::assemble(game, self.settings.clone(), seed, Clock::of(&self.runtime));
-        let provider = MemoryProvider::new(self.wires.clone(), self.number);
+
         session.network.start_on(&self.runtime, &session.shared, Box::new(provider));
         session
     }

@@ -64,6 +64,8 @@ pub(crate) enum ToHost {
     /// Acknowledges frames of the action stream.
     ActionAck(FrameAck),
     Timings(timings::Timings),
+    /// The sender is, or would like to be, the friend of this seated player.
+    Befriend(PlayerKey),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -98,6 +100,8 @@ pub(crate) enum FromHost {
     },
     BattleChunk(battle::Chunk),
     BattleEvent(crate::battle::log::Entry),
+    /// This seated player is, or would like to be, the receiver's friend.
+    Befriend(PlayerKey),
 }
 
 /// A frame of moving actors is not serde's. A first byte that no [`FromHost`] has marks one, and
@@ -110,6 +114,8 @@ pub(crate) struct Hello {
     pub purpose: Purpose,
     /// The first SPAKE2 message, if the caller has a password.
     pub password_opening: Option<Bytes>,
+    /// From the invite that the caller followed, which named the key that this host has proved.
+    pub secret: Option<Secret>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -134,6 +140,18 @@ pub(crate) enum Purpose {
         name: Text,
         schema: u64,
     },
+    /// Proves a short code in place of a password, and gets an invite for it.
+    Redeem,
+}
+
+/// What an invite holds to show that it was given.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Secret(pub [u8; 12]);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Secret(..)")
+    }
 }
 
 /// Where a guest's numbered commands stand.

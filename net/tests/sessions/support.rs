@@ -166,6 +166,57 @@ impl Person {
         Self { session: Some(machine.launch(game)), machine, heard: RefCell::default() }
     }
 
+    pub fn on(
+        sim: &Simulation,
+        name: &str,
+        game: &Game,
+        provider: impl provider::Provider,
+    ) -> Self {
+        let machine = sim.machine(name);
+        Self {
+            session: Some(machine.launch_on(game, provider)),
+            machine,
+            heard: RefCell::default(),
+        }
+    }
+
+    /// Joins, and gives the message of the error if that is how it ends.
+    pub fn go_to(
+        &self,
+        sim: &Simulation,
+        target: impl Into<Target>,
+        options: JoinOptions,
+    ) -> Result<(), String> {
+        self.leave();
+        assert!(sim.run_until(5.0, || self.state() == State::Idle));
+        self.forget();
+        self.join(target.into(), options).unwrap();
+        assert!(sim.run_until(20.0, || matches!(self.state(), State::Idle | State::Connected)));
+        self.errors().first().map_or(Ok(()), |error| Err(format!("{}: {error}", error.code())))
+    }
+
+    pub fn invite(&self) -> Invite {
+        self.snapshot().online.hosting.unwrap().invite
+    }
+
+    pub fn sees(&self, name: &str) -> Option<people::Person> {
+        self.snapshot().online.people.iter().find(|person| person.name == name).cloned()
+    }
+
+    pub fn was_told(&self, words: &str) -> bool {
+        heard!(self, Event::Notice(text) => text.contains(words)).contains(&true)
+    }
+
+    /// Joins what the last accepted invite leads to.
+    pub fn follow_accepted(&self, sim: &Simulation) -> Result<(), String> {
+        sim.run(0.5);
+        self.go_to(
+            sim,
+            *heard!(self, Event::InviteAccepted(target) => target.clone()).pop().unwrap(),
+            JoinOptions::default(),
+        )
+    }
+
     /// Kills the program and starts it again.
     pub fn restart(&mut self, sim: &Simulation) {
         let game = self.game().clone();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use partyline_net::{Game, HostOptions, JoinOptions, Slot, Text, WorldOptions, limits};
 
 use super::GameConsole;
-use crate::Action;
+use crate::{Action, Towards, Who};
 
 /// A console command's usage, which starts with its name, and what it does.
 pub type CommandHelp = (&'static str, &'static str);
@@ -13,13 +13,27 @@ pub type CommandHelp = (&'static str, &'static str);
 const COMMANDS: &[CommandHelp] = &[
     ("host [MAX] [LABEL]", "Host the game that is running, or a new one"),
     ("autojoin [SECONDS] [LABEL]", "Search, and join the first session that admits you"),
-    ("join TARGET", "Join an address, a host name or an invite"),
+    ("join TARGET", "Join an address, a host name, an invite or a code"),
     ("observe [TARGET]", "Watch a session without a seat"),
     ("solo", "Start a new game with no network"),
     ("leave", "Leave, or cancel what is running"),
     ("quit", "Leave and exit"),
     ("lobby", "Show the lobby screen"),
-    ("invite", "Print the invite"),
+    ("invite [NAME]", "Print the link, or invite a friend"),
+    ("invite-code", "Make a short code for this network"),
+    ("invite-expires SECONDS|never", "Have the link expire"),
+    ("invite-screen", "Open Steam's own screen for inviting"),
+    ("revoke", "End the link, the code and all invitations"),
+    ("public-address [ADDRESS]", "Add an address to the link, or take it off"),
+    ("visibility public|friends|invite", "Set who can see the session and come in"),
+    ("presence on|off", "Show yourself to people nearby, and them to you"),
+    ("friends", "List friends, people nearby and recent players"),
+    ("befriend NAME", "Ask to be friends, or agree"),
+    ("unfriend NAME", "Remove, decline or unblock someone"),
+    ("block NAME", "Hide yourself and your sessions from someone"),
+    ("join-friend NAME", "Join the session that a friend is in"),
+    ("accept NAME", "Accept a friend's invitation"),
+    ("decline NAME", "Decline it"),
     ("start", "Leave the lobby and start the game"),
     ("ready on|off", "Say whether you are ready"),
     ("character NAME", "Switch to a free character"),
@@ -78,7 +92,7 @@ pub(crate) fn help(console: &dyn GameConsole) -> String {
     let lines = COMMANDS
         .iter()
         .chain(console.commands())
-        .map(|(usage, what)| format!("{usage:<28} {what}"));
+        .map(|(usage, what)| format!("{usage:<33} {what}"));
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -117,7 +131,9 @@ pub(crate) fn parse(
         .find(|command| name_of(command) == name)
         .ok_or_else(unknown)?;
     // Text may have any character in it; after anything else, `#` starts a comment.
-    let rest = if usage.contains("TEXT") || usage.contains("LABEL") {
+    let rest = if ["TEXT", "LABEL"].iter().any(|word| usage.contains(word))
+        || (usage.contains("NAME") && !usage.starts_with("character"))
+    {
         rest
     } else {
         rest.split('#').next().unwrap_or(rest).trim_end()
@@ -146,6 +162,7 @@ pub(crate) fn parse(
     let target = || rest.parse().map_err(|error: partyline_net::SessionError| error.to_string());
     let emulation =
         || rest.parse().map_err(|error: partyline_net::EmulationError| error.to_string());
+    let person = |towards| Action::Person(towards, Who::Named(rest.into()));
     let action = match name.as_str() {
         "wait" => return Ok(Some(Line::Wait(parse_seconds(rest)?))),
         "when" => {
@@ -187,7 +204,24 @@ pub(crate) fn parse(
         "leave" => Action::Leave,
         "quit" => Action::Quit,
         "lobby" => Action::ShowLobby,
-        "invite" => Action::Invite,
+        "invite" if rest.is_empty() || rest.starts_with('#') => Action::Invite,
+        "invite" => person(Towards::Invite),
+        "invite-code" => Action::NewCode,
+        "invite-expires" => {
+            Action::InviteLifetime((word != "never").then(|| parse_seconds(rest)).transpose()?)
+        }
+        "invite-screen" => Action::ShowInviteScreen,
+        "revoke" => Action::RevokeInvites,
+        "public-address" => Action::PublicAddress(rest.into()),
+        "visibility" => Action::SetVisibility(rest.parse()?),
+        "presence" => Action::Presence(switch()?),
+        "friends" => Action::ListPeople,
+        "befriend" => person(Towards::Befriend),
+        "unfriend" => person(Towards::Unfriend),
+        "block" => person(Towards::Block),
+        "join-friend" => person(Towards::Join),
+        "accept" => person(Towards::Accept),
+        "decline" => person(Towards::Decline),
         "start" => Action::Start,
         "ready" => Action::Ready(switch()?),
         "character" => Action::ChooseCharacter(

@@ -11,7 +11,7 @@ use partyline_inspector::{
         },
     },
 };
-use partyline_net::{Denial, JoinOptions, Listing, PlayerKey, SessionError, State, Target};
+use partyline_net::{Denial, Invite, JoinOptions, Listing, PlayerKey, SessionError, State, Target};
 
 use super::{Request, Screen, dialogs::JoinQuestion};
 use crate::Action;
@@ -70,17 +70,21 @@ fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
     }
 }
 
-/// Whatever has to be asked is asked before the session that is running is left.
-fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
-    let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
-    options.password = has_password.then(String::new);
-    let cost = match screen.snapshot.state {
+pub(super) fn cost_of_leaving(snapshot: &partyline_net::Snapshot) -> Option<&'static str> {
+    match snapshot.state {
         State::Hosting => {
             Some("Going there ends the session that you are hosting, for everyone in it.")
         }
         State::Idle | State::Leaving => None,
         _ => Some("Going there leaves the session that you are in."),
-    };
+    }
+}
+
+/// Whatever has to be asked is asked before the session that is running is left.
+pub(super) fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
+    let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
+    options.password = has_password.then(String::new);
+    let cost = cost_of_leaving(screen.snapshot);
     let reasons: Vec<_> =
         has_password.then_some("That session needs a password.").into_iter().chain(cost).collect();
     screen.requests.push(match reasons.is_empty() {
@@ -105,7 +109,7 @@ impl Browser {
                     Sort::Label => 0,
                     Sort::Players => -(listing.roster.len() as i64),
                 };
-                (rank, listing.label.to_lowercase())
+                (!listing.is_friend, rank, listing.label.to_lowercase())
             });
             self.order = sorted.into_iter().map(|listing| listing.key).collect();
         }
@@ -216,6 +220,10 @@ impl Browser {
                     None if listing.in_battle && !self.observing => {
                         ("Battle: spectate", theme::ACCENT)
                     }
+                    None if listing.is_friend => (
+                        if listing.playing { "Friend, playing" } else { "Friend, in lobby" },
+                        theme::GOOD,
+                    ),
                     None => (
                         if listing.playing { "Open, playing" } else { "Open, in lobby" },
                         theme::GOOD,
@@ -321,20 +329,21 @@ impl Browser {
     }
 
     fn show_address(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        let edit =
-            TextEdit::singleline(&mut self.address).hint_text("Address or invite").char_limit(1000);
+        let edit = TextEdit::singleline(&mut self.address)
+            .hint_text("Invite, code or address")
+            .char_limit(1000);
         let address = field(ui, "Address or invite", ui.available_width(), edit);
         if address.changed() {
             self.mistake = None;
         }
         if widgets::entered(&address)
-            | button(ui, if self.observing { "Observe by address" } else { "Join by address" })
-                .clicked()
+            | button(ui, if self.observing { "Observe there" } else { "Go there" }).clicked()
         {
             match self.address.parse() {
                 Ok(target) => join(screen, target, self.observing, false),
                 Err(_) if self.address.trim().is_empty() => {
-                    self.mistake = Some("Type an address or paste an invite first.".into())
+                    self.mistake =
+                        Some("Paste an invite, or type a code or an address first.".into())
                 }
                 Err(error) => self.mistake = Some(error.to_string()),
             }
@@ -343,8 +352,20 @@ impl Browser {
             Some(mistake) => ui.label(RichText::new(mistake).color(theme::DANGER)),
             None => muted(
                 ui,
-                "For a host on a VPN or another network. The host copies its invite in the lobby.",
+                "For a private session, or one on another network. Its host has both in the lobby.",
             ),
         };
     }
+}
+
+/// An invite that is pasted outside any text field is joined.
+pub(super) fn follow_pasted_invite(ui: &Ui, screen: &mut Screen) -> Result<(), SessionError> {
+    let pasted = |event: &egui::Event| {
+        if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None }
+    };
+    let text = ui
+        .input(|input| input.events.iter().find_map(pasted))
+        .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
+    text.into_iter()
+        .try_for_each(|text| text.parse().map(|target| join(screen, target, false, false)))
 }

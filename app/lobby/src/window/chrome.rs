@@ -10,7 +10,7 @@ use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
     widgets,
 };
-use partyline_net::{Snapshot, State};
+use partyline_net::{Snapshot, State, people::Standing};
 
 use super::{Request, Screen};
 
@@ -19,14 +19,16 @@ pub(super) enum Tab {
     Lobby,
     Play,
     Inspector,
+    Friends,
     Console,
     Settings,
 }
 
-const TABS: [(Tab, Key); 5] = [
+const TABS: [(Tab, Key); 6] = [
     (Tab::Lobby, Key::F1),
     (Tab::Play, Key::F2),
     (Tab::Inspector, Key::F3),
+    (Tab::Friends, Key::F7),
     (Tab::Console, Key::F4),
     (Tab::Settings, Key::F5),
 ];
@@ -83,7 +85,18 @@ pub(super) fn top_bar(ui: &mut Ui, current: Tab, screen: &mut Screen) {
                 ui.label(RichText::new("Partyline").size(LEAD).color(theme::ACCENT));
                 ui.add_space(2.0 * GRID);
                 for (tab, _) in TABS {
-                    let name = format!("{tab:?}");
+                    let online = &screen.snapshot.online;
+                    let waiting = online.invitations.len()
+                        + online
+                            .people
+                            .iter()
+                            .filter(|person| person.standing == Standing::Asking)
+                            .count();
+                    let name = if tab == Tab::Friends && waiting > 0 {
+                        format!("Friends ({waiting})")
+                    } else {
+                        format!("{tab:?}")
+                    };
                     let width = ui
                         .painter()
                         .layout_no_wrap(name.clone(), theme::font(BODY), theme::TEXT)
@@ -149,7 +162,12 @@ pub(super) fn hint_bar(
             [partyline_inspector::view::HINTS, &[("Esc", "Back")]].concat()
         }
         false => {
-            vec![("Arrows, Tab", "Move"), ("Enter", "Choose"), ("Esc", "Back"), ("F1–F5", "Tabs")]
+            vec![
+                ("Arrows, Tab", "Move"),
+                ("Enter", "Choose"),
+                ("Esc", "Back"),
+                ("Page Up, Down", "Tabs"),
+            ]
         }
     };
     let frame = Frame::new().fill(theme::SURFACE).inner_margin(Margin::symmetric(16, 0));

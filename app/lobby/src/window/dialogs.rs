@@ -5,9 +5,9 @@ use partyline_inspector::view::{
     theme::{self, GRID},
     widgets::{self, button, focus_by_default, heading, muted, primary, row},
 };
-use partyline_net::{JoinOptions, SessionError, Snapshot, State, Target};
+use partyline_net::{JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
 
-use super::Screen;
+use super::{Screen, friends, inviting::Inviting};
 use crate::Action;
 
 /// Shows a dialog, which holds the focus. Returns whether Escape was pressed.
@@ -42,6 +42,10 @@ pub(super) struct JoinQuestion {
 pub(super) struct Dialogs {
     pub error: Option<SessionError>,
     pub question: Option<JoinQuestion>,
+    pub inviting: Option<Inviting>,
+    pub person: Option<PersonId>,
+    /// A prompt would take the keys from someone who is playing, so it waits for another tab.
+    pub may_prompt: bool,
 }
 
 fn is_waiting(snapshot: &Snapshot) -> bool {
@@ -51,7 +55,12 @@ fn is_waiting(snapshot: &Snapshot) -> bool {
 
 impl Dialogs {
     pub fn is_open(&self, snapshot: &Snapshot) -> bool {
-        self.error.is_some() || self.question.is_some() || is_waiting(snapshot)
+        self.error.is_some()
+            || self.question.is_some()
+            || self.inviting.is_some()
+            || self.person.is_some()
+            || is_waiting(snapshot)
+            || (self.may_prompt && !snapshot.online.invitations.is_empty())
     }
 
     pub fn show(&mut self, context: &Context, screen: &mut Screen) {
@@ -60,7 +69,15 @@ impl Dialogs {
             (None, Some(question)) => {
                 _ = show_question(context, screen, question).then(|| self.question = None)
             }
-            (None, None) => show_wait(context, screen),
+            (None, None) if is_waiting(screen.snapshot) => show_wait(context, screen),
+            (None, None) if self.inviting.is_some() => {
+                _ = self.inviting.take_if(|inviting| inviting.show(context, screen))
+            }
+            (None, None) if self.person.is_some() => {
+                _ = self.person.take_if(|id| friends::show_more(context, screen, *id))
+            }
+            (None, None) if self.may_prompt => friends::show_invitation(context, screen),
+            (None, None) => {}
         }
     }
 }
@@ -117,19 +134,16 @@ fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQues
 }
 
 fn show_wait(context: &Context, screen: &mut Screen) {
-    if !is_waiting(screen.snapshot) {
-        return;
-    }
     let (title, detail) = match (&screen.snapshot.online.joining, screen.snapshot.state) {
         (Some(progress), _) => {
             ("Joining", format!("Now {}. {} s left.", progress.step, progress.time_left.as_secs()))
         }
         (None, State::Searching) => (
             "Looking for a session",
-            format!(
-                "{} found so far. Ask a friend to host.",
-                screen.snapshot.online.sessions.len()
-            ),
+            match screen.snapshot.online.sessions.len() {
+                0 => "None has answered yet.".into(),
+                count => format!("{count} found so far, and none with room for you."),
+            },
         ),
         (None, _) => ("Opening the session", "This takes a moment.".into()),
     };

@@ -19,7 +19,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
         ("Quick join", "Join the first session that has room", Request::Do(quick_join)),
         (
             "Browse sessions",
-            "Pick one nearby, or paste an invite",
+            "Pick one nearby, or use an invite or a code",
             Request::OpenBrowser { observing: false },
         ),
         (
@@ -27,7 +27,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             "Watch a session and its traffic, with no seat",
             Request::OpenBrowser { observing: true },
         ),
-        ("Play solo", "No network. You can host it later", Request::OpenHostForm { solo: true }),
+        ("Play solo", "On your own. You can host it later", Request::OpenHostForm { solo: true }),
     ];
     entries.extend(game.has_bot().then_some((
         "Demo",

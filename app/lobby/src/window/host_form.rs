@@ -8,7 +8,9 @@ use partyline_inspector::{
         widgets::{self, button, choice, field, focus_by_default, heading, muted, primary, row},
     },
 };
-use partyline_net::{HostOptions, SaveError, SaveSummary, Snapshot, Start, WorldOptions, limits};
+use partyline_net::{
+    HostOptions, SaveError, SaveSummary, Snapshot, Start, Visibility, WorldOptions, limits,
+};
 
 use super::{Request, Screen};
 use crate::{Action, Controller};
@@ -47,6 +49,7 @@ pub(super) struct HostForm {
     label: String,
     password: String,
     seats: u8,
+    visibility: Visibility,
     map: Option<String>,
     save: Option<Result<SaveSummary, SaveError>>,
     continues: bool,
@@ -61,6 +64,7 @@ impl HostForm {
             label: format!("{}'s game", controller.session().name()),
             password: String::new(),
             seats: limits::PLAYERS,
+            visibility: Visibility::Public,
             map: controller.session().game().maps().first().cloned(),
             continues: matches!(save, Some(Ok(_))),
             save,
@@ -85,9 +89,9 @@ impl HostForm {
                         (2..=limits::PLAYERS).map(|seats| (seats, format!("{seats} players"))),
                     )
                 });
-                let password = TextEdit::singleline(&mut self.password)
-                    .password(true)
-                    .hint_text("None: anyone nearby can join");
+                super::inviting::choose_visibility(ui, &mut self.visibility);
+                let password =
+                    TextEdit::singleline(&mut self.password).password(true).hint_text("None");
                 entry(ui, "Password", |ui| _ = field(ui, "Session password", 420.0, password));
             }
             if self.has_game {
@@ -166,6 +170,7 @@ impl HostForm {
         (options.label, options.max_players, options.start, options.world) =
             (Some(self.label.clone()), self.seats, Start::ByHost, world);
         options.password = Some(self.password.clone()).filter(|password| !password.is_empty());
+        options.visibility = self.visibility;
         Action::Host(options)
     }
 }

@@ -5,9 +5,11 @@ mod chrome;
 mod console;
 mod dialogs;
 mod focus;
+mod friends;
 mod home;
 mod host_form;
 mod inspect;
+mod inviting;
 mod play;
 mod play_view;
 mod room;
@@ -18,7 +20,9 @@ use std::time::Duration;
 
 use egui::{CentralPanel, Context, Frame, Key, Modifiers, Ui};
 use partyline_inspector::view::theme;
-use partyline_net::{Denial, Event, Role, Session, SessionError, Snapshot, State};
+use partyline_net::{
+    Denial, Event, Role, Session, SessionError, Snapshot, State, people::PersonId,
+};
 
 use crate::{Action, Controller, Output};
 use chrome::{Tab, Toasts};
@@ -45,6 +49,9 @@ enum Request {
     OpenBrowser { observing: bool },
     Back,
     CopyInvite,
+    OpenInviting,
+    KeepPublicAddress(String),
+    AskAbout(PersonId),
     Type(String),
 }
 
@@ -77,6 +84,7 @@ pub struct Window {
     host_form: host_form::HostForm,
     browser: browser::Browser,
     room: room::Room,
+    friends: friends::Friends,
     play: play::Play,
     console: console::Console,
     settings: settings::Settings,
@@ -91,6 +99,7 @@ impl Window {
     /// A window on the home screen.
     pub fn new(mut controller: Controller, view: impl PlayView + 'static) -> Self {
         controller.keep_detail();
+        controller.perform(Action::Presence(controller.profile().preferences().visible_nearby));
         Self {
             controller,
             view: Box::new(view),
@@ -103,6 +112,7 @@ impl Window {
             host_form: Default::default(),
             browser: Default::default(),
             room: Default::default(),
+            friends: Default::default(),
             play: Default::default(),
             console: Default::default(),
             settings: Default::default(),
@@ -244,6 +254,12 @@ impl Window {
             {
                 (self.page, self.was_playing) = (Page::Front, false);
             }
+            Event::Invited(_) if self.tab == Tab::Play => self
+                .toasts
+                .add(format!("{} Press F7 to answer.", output.describe().unwrap_or_default())),
+            Event::Hosting { .. } | Event::Joined { .. } if self.tab == Tab::Friends => {
+                (self.tab, self.was_playing) = (Tab::Lobby, false)
+            }
             Event::Chat { .. } if self.tab == Tab::Lobby => {}
             _ if self.tab == Tab::Console => {}
             Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
@@ -260,8 +276,10 @@ impl Window {
         self.tab = Inspect::tab_for_input(ui).unwrap_or(self.tab);
         let mut screen =
             Screen { controller: &self.controller, snapshot: &snapshot, requests: Vec::new() };
+        self.dialogs.may_prompt = self.tab != Tab::Play;
         let has_dialog = self.dialogs.is_open(&snapshot);
         if !has_dialog {
+            self.dialogs.error = browser::follow_pasted_invite(ui, &mut screen).err();
             chrome::read_tab_keys(ui, self.tab, &mut screen);
         }
         self.focus.begin(
@@ -295,6 +313,7 @@ impl Window {
                         !has_dialog,
                     ),
                     (Tab::Inspector, _) => self.inspect.show(ui, &mut screen),
+                    (Tab::Friends, _) => self.friends.show(ui, &mut screen),
                     (Tab::Console, _) => self.console.show(ui, &mut screen),
                     (Tab::Settings, _) => self.settings.show(ui, &mut screen),
                 }
@@ -320,7 +339,7 @@ impl Window {
         }
         // The inspector and the console are for watching the game run, so they are not menus.
         session.set_menu_open(
-            self.play.menu_is_open || matches!(self.tab, Tab::Lobby | Tab::Settings),
+            self.play.menu_is_open || matches!(self.tab, Tab::Lobby | Tab::Friends | Tab::Settings),
         );
         if let Err(error) =
             session.set_browsing((self.tab, self.page) == (Tab::Lobby, Page::Browser))
@@ -356,8 +375,24 @@ impl Window {
             Request::CopyInvite => {
                 if let Some(hosting) = &snapshot.online.hosting {
                     context.copy_text(hosting.invite.to_string());
-                    self.toasts
-                        .add("Invite copied. A friend pastes it under Browse sessions.".into());
+                    self.toasts.add(match hosting.invite.is_lan_only() {
+                        true => "Copied. It works on this network only.".into(),
+                        false => "Copied. A friend pastes it into their window.".into(),
+                    });
+                }
+            }
+            Request::OpenInviting => {
+                self.dialogs.inviting = Some(inviting::Inviting::new(&self.controller))
+            }
+            Request::AskAbout(id) => self.dialogs.person = Some(id),
+            Request::KeepPublicAddress(address) => {
+                match self.controller.try_perform(Action::PublicAddress(address.clone())) {
+                    Ok(()) => {
+                        let mut preferences = self.controller.profile().preferences().clone();
+                        preferences.public_address = address;
+                        self.perform(Action::SetPreferences(Box::new(preferences)));
+                    }
+                    Err(error) => self.dialogs.error = Some(error),
                 }
             }
             Request::Type(line) => self.controller.type_line(&line),

@@ -92,7 +92,7 @@ impl Play {
         let shows_panel = screen.controller.profile().preferences().inspector_panel;
         let entries = [
             (role == Some(Role::Solo), "Host this game", Request::OpenHostForm { solo: false }),
-            (role == Some(Role::Host), "Invite: copy the link", Request::CopyInvite),
+            (role == Some(Role::Host), "Invite people", Request::OpenInviting),
             (true, "Join another session", Request::OpenBrowser { observing: false }),
             (true, "Seats, characters and chat", Request::Show(Tab::Lobby)),
             (

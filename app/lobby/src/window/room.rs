@@ -10,7 +10,7 @@ use partyline_inspector::view::{
         split_left, split_top, switch,
     },
 };
-use partyline_net::{Departure, Event, Lobby, Role, Slot, State, limits};
+use partyline_net::{Departure, Event, Lobby, Role, Slot, State, Visibility, limits};
 
 use super::{PlayView, Request, Screen, Tab, seats};
 use crate::Action;
@@ -130,6 +130,11 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
         game,
         Some(lobby.map.to_string()),
         port,
+        match lobby.visibility {
+            Visibility::Public => None,
+            Visibility::Friends => Some("friends only".into()),
+            Visibility::InviteOnly => Some("invite only".into()),
+        },
         lobby.has_password.then(|| "password".into()),
         screen.snapshot.is_multiplayer().then(|| phase.into()),
     ];
@@ -175,6 +180,9 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     };
     if focus_by_default(primary(ui, text)).clicked() {
         screen.requests.push(request);
+    }
+    if role == Some(Role::Host) && button(ui, "Invite people").clicked() {
+        screen.requests.push(Request::OpenInviting);
     }
     if role == Some(Role::Host) && button(ui, "Copy invite").clicked() {
         screen.requests.push(Request::CopyInvite);

@@ -8,7 +8,7 @@ use super::{
     Screen,
     host_form::{entry, form},
 };
-use crate::{Action, Preferences};
+use crate::{Action, Preferences, ProviderChoice};
 
 /// The usual values, and the current one if the file has another.
 fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
@@ -75,6 +75,16 @@ impl Settings {
                     "Show the inspector beside the game",
                 )
             });
+            entry(ui, "Find players by", |ui| {
+                let providers = [
+                    (ProviderChoice::Auto, "Automatic"),
+                    (ProviderChoice::Lan, "LAN"),
+                    (ProviderChoice::Steam, "Steam and LAN"),
+                ];
+                choice(ui, &mut changed.provider, providers);
+                muted(ui, "From the next start");
+            });
+            screen.controller.provider_note.as_ref().map(|note| muted(ui, note));
             pick(ui, "Give up joining after", &mut changed.timeout_seconds, &[5, 15, 45], "s");
             pick(
                 ui,

@@ -241,3 +241,49 @@ fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
     room.click(1, "Captures");
     room.sees(1, "Close it");
 }
+
+#[test]
+fn two_windows_become_friends_and_one_press_on_each_side_starts_a_game() {
+    let mut room = Room::new(2);
+    room.click(0, "Friends");
+    room.click(0, "Add Bo");
+    room.click(1, "Friends (1)");
+    room.click(1, "Accept Ash");
+    room.sees(0, "Bo: In the menu");
+
+    room.click(0, "Invite Bo");
+    room.sees(1, "Ash invites you to play");
+    room.press(1, &[Key::Enter]);
+    room.sees(0, "Seat 1: Bo");
+    room.sees(1, "friends only");
+
+    room.click(1, "Leave");
+    room.click(1, "Friends");
+    room.sees(1, "Ash: Hosting Ash's game, 1/4");
+    room.click(1, "Join Ash");
+    room.sees(0, "Seat 1: Bo");
+    room.click(0, "Friends");
+    room.click(0, "More Bo");
+    room.click(0, "Block");
+    room.sees(0, "Bo: Blocked");
+}
+
+#[test]
+fn a_private_session_is_entered_by_its_code_or_a_pasted_link() {
+    let mut room = Room::new(3);
+    for label in ["Host", "Invite only", "Start hosting", "Invite people", "Make a code"] {
+        room.click(0, label);
+    }
+    room.sees(0, "It works on this network only.");
+    let hosting = room.snapshot(0).online.hosting.unwrap();
+    room.sees(0, &hosting.code.unwrap().0.to_string());
+    room.click(1, "Browse sessions");
+    room.sees(1, "Looking for sessions");
+    room.type_into(1, "Address or invite", &hosting.code.unwrap().0.to_string());
+    room.windows[2].event(egui::Event::Paste(format!("come! <{}>", hosting.invite)));
+    room.run(1.0);
+    assert_eq!(room.snapshot(0).lobby.unwrap().players.len(), 3);
+
+    room.type_into(0, "Public address of this host", "192.0.2.7");
+    room.sees(0, "It can work from other networks too.");
+}

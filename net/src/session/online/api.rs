@@ -24,7 +24,7 @@ impl Session {
         session
     }
 
-    fn act_online<T>(
+    pub(super) fn act_online<T>(
         &self,
         act: impl FnOnce(&mut Core) -> Result<T, SessionError>,
     ) -> Result<T, SessionError> {
@@ -77,7 +77,7 @@ impl Session {
         })
     }
 
-    fn change_lobby(&self, change: impl FnOnce(&mut Lobby)) -> Result<(), SessionError> {
+    pub(super) fn change_lobby(&self, change: impl FnOnce(&mut Lobby)) -> Result<(), SessionError> {
         self.act(|core| {
             core.own_host()?;
             let (stage, context) = core.own_stage()?;
@@ -153,6 +153,11 @@ impl Session {
         purpose: Purpose,
         password: Option<&str>,
     ) -> Result<BeaconId, SessionError> {
+        if target.code.is_some() {
+            return Err(SessionError::invalid(
+                "A code is for joining or observing. Give an address or an invite.",
+            ));
+        }
         let password = password.map(Into::into);
         self.act_online(|Core { online, context, .. }| {
             Ok(online.calls.open(context, &mut online.orders, target, purpose, password))

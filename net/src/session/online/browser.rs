@@ -43,6 +43,11 @@ impl Browser {
         self.entries.values().filter_map(|entry| entry.listing.clone()).collect()
     }
 
+    /// Every host that is advertised, whether or not it would list its session.
+    pub fn advertised(&self) -> impl Iterator<Item = (PlayerKey, &Target)> {
+        self.entries.iter().map(|(&key, entry)| (key, &entry.target))
+    }
+
     pub fn on_sighting(&mut self, context: &Context, sighting: Sighting) {
         if self.entries.len() >= limits::LISTED_SESSIONS
             && !self.entries.contains_key(&sighting.key)
@@ -110,12 +115,12 @@ impl Browser {
     ) {
         let own = hosting.then(|| context.settings.key());
         self.entries.retain(|&key, entry| {
-            let wanted = self.listing && Some(key) != own;
+            let is_listable = Some(key) != own && !context.circle.is_blocked(key);
+            let wanted = self.listing && is_listable;
             if !wanted || entry.dial_at.is_some_and(|at| at <= context.now) {
                 entry.watch.take().into_iter().for_each(|watch| calls.close(orders, watch));
                 if !wanted {
-                    (entry.listing, entry.dial_at) =
-                        (None, (Some(key) != own).then_some(context.now));
+                    (entry.listing, entry.dial_at) = (None, is_listable.then_some(context.now));
                 } else if !entry.withdrawn {
                     entry.watch = Some(calls.open(
                         context,

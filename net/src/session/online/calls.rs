@@ -92,6 +92,9 @@ impl Call {
         let (now, watching) = (context.now, self.purpose == Purpose::Watch);
         let (host, greeting) = self.greeted.as_mut().ok_or_else(out_of_turn)?;
         let Some(message) = greeting.filter(orders, message)? else { return Ok(None) };
+        if self.purpose == Purpose::Redeem && greeting.password_went_unasked() {
+            return Err(out_of_turn());
+        }
         if watching {
             self.deadline = Some(now + SILENCE);
         }
@@ -118,6 +121,7 @@ impl Call {
                     context.game.manifest(),
                 );
                 Some(BeaconEvent::Listing(Box::new(Listing {
+                    is_friend: context.circle.is_friend(listing.key, listing.address),
                     quality: self.quality(now),
                     ..listing
                 })))
@@ -164,6 +168,10 @@ impl Calls {
             },
         );
         BeaconId(link)
+    }
+
+    pub fn has_greeted(&self, id: BeaconId) -> bool {
+        self.open.get(&id.0).is_none_or(|call| call.greeted.is_some())
     }
 
     pub fn owns(&self, link: LinkId) -> bool {
@@ -233,7 +241,14 @@ impl Calls {
                 let (purpose, password) = (call.purpose.clone(), call.password.as_deref());
                 call.greeted = Some((
                     host,
-                    Greeting::send(orders, link, &host, context.name(), purpose, password),
+                    Greeting::send(
+                        orders,
+                        link,
+                        &host,
+                        context.name(),
+                        purpose,
+                        (password, call.target.secret),
+                    ),
                 ));
                 call.deadline = Some(context.now + context.settings.timeout);
                 if call.purpose == Purpose::Watch {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Denial, SessionError, Text, codec,
-    wire::{FromHost, Hello, PROTOCOL, Purpose, ToHost},
+    wire::{FromHost, Hello, PROTOCOL, Purpose, Secret, ToHost},
 };
 
 enum Step {
@@ -27,11 +27,11 @@ impl Greeting {
         opened: &Opened,
         name: Text,
         purpose: Purpose,
-        password: Option<&str>,
+        (password, secret): (Option<&str>, Option<Secret>),
     ) -> Self {
         let (opening, password_opening) =
             password.map(|password| Opening::new(password, &opened.binding)).unzip();
-        let body = codec::encode_own(&Hello { name, purpose, password_opening });
+        let body = codec::encode_own(&Hello { name, purpose, password_opening, secret });
         orders.send(link, Lane::Control, &ToHost::Hello { protocol: PROTOCOL, body });
         Self { link, step: opening.map_or(Step::Done, |opening| Step::Opened(Box::new(opening))) }
     }

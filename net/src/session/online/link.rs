@@ -4,11 +4,11 @@ use std::{collections::VecDeque, net::SocketAddr, time::Duration};
 
 use bytes::Bytes;
 
-use super::Target;
+use super::{Invite, Target};
 use crate::{
     PlayerKey, SessionError, codec,
     io::emulator::Rules,
-    provider::{PortChoice, Sighting},
+    provider::{Account, PortChoice, ServiceNews, Sighting, Status},
     trace::Flow,
     wire::{ToHost, framing},
 };
@@ -18,6 +18,8 @@ use crate::{
 pub(crate) enum LinkId {
     Dialled(u64),
     Accepted(u64),
+    /// Accepted from someone nearby, and not on the session's socket.
+    Neighbour(u64),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +42,7 @@ impl Lane {
 pub(crate) enum Via {
     Session,
     Discovery,
+    Presence,
 }
 
 #[derive(Debug)]
@@ -60,6 +63,12 @@ pub(crate) enum Order {
     Release,
     Search(bool),
     Emulate(Rules),
+    /// Opens or closes the socket on which people nearby meet.
+    Presence(bool),
+    /// Tells the provider what this player is doing.
+    Describe(Box<Status>),
+    /// Has the provider invite this account, or with none show its own screen for that.
+    Invite(Option<Account>, Invite),
 }
 
 #[derive(Debug)]
@@ -76,6 +85,9 @@ pub(crate) enum Report {
     Sighted(Sighting),
     Vanished(PlayerKey),
     ProviderFailed(SessionError),
+    /// Someone nearby, at these addresses or with none gone.
+    Met(PlayerKey, Option<Vec<SocketAddr>>),
+    Service(ServiceNews),
     /// The packets since the last reading, sent and received, by address.
     Socket(Vec<(SocketAddr, [Flow; 2])>),
 }

@@ -56,6 +56,8 @@ pub struct Listing {
     pub score_line: Text,
     /// Whether joining takes a password.
     pub has_password: bool,
+    /// Whether the host is a friend.
+    pub is_friend: bool,
     /// The link to the host.
     pub quality: LinkQuality,
     /// Why this machine cannot play there, the password aside.
@@ -102,6 +104,7 @@ impl Listing {
             running: Duration::from_secs(details.running_seconds),
             score_line: details.score_line,
             has_password: details.has_password,
+            is_friend: false,
             quality: LinkQuality::default(),
             cannot_play: mismatch.or(details.cannot_play),
             cannot_observe: details.cannot_observe,

@@ -4,6 +4,7 @@ mod api;
 pub mod beacon;
 mod browser;
 mod calls;
+mod code;
 mod greeting;
 mod guest;
 mod host;
@@ -13,7 +14,9 @@ pub(crate) mod link;
 mod listing;
 mod options;
 mod password;
+pub mod people;
 pub(crate) mod rate;
+mod redeem;
 mod requests;
 mod search;
 mod target;
@@ -22,6 +25,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
 
+pub use code::Code;
 pub use invite::Invite;
 pub use listing::{LinkQuality, Listing};
 pub use options::{
@@ -71,6 +75,7 @@ enum Activity {
     },
     Hosting(Box<Host>),
     Searching(Search),
+    Redeeming(Box<redeem::Redemption>),
     /// With the search that found the host, which goes on if the host refuses.
     Visiting(Box<Guest>, Option<Search>),
     Leaving {
@@ -86,6 +91,7 @@ pub(crate) struct Online {
     pub browsing: bool,
     calls: Calls,
     plan: Plan,
+    people: people::People,
     /// The solo game that a join left, until the join succeeds.
     parked: Option<Stage>,
 }
@@ -116,14 +122,19 @@ impl Online {
             Activity::Creating { deadline, .. } | Activity::Leaving { deadline } => Some(*deadline),
             Activity::Hosting(host) => Some(host.deadline()),
             Activity::Searching(search) => Some(search.deadline()),
+            Activity::Redeeming(redemption) => Some(redemption.until),
             Activity::Visiting(guest, _) => Some(guest.deadline()),
         };
-        [activity, self.browser.deadline(), self.calls.deadline()].into_iter().flatten().min()
+        [activity, self.browser.deadline(), self.calls.deadline(), self.people.deadline()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
         snapshot.online.sessions = self.browser.listings();
         snapshot.online.emulation = self.plan.rules();
+        self.people.describe(&mut snapshot.online);
         match &self.activity {
             Activity::Hosting(host) => {
                 snapshot.online.hosting = Some(host.hosting.clone());
@@ -165,6 +176,13 @@ impl Core {
                 let only_peer = (context.trace.viewpoint() == Viewpoint::Guest)
                     .then_some(Peer::Player(crate::Slot::HOST));
                 context.record_socket(flows, only_peer);
+            }
+            Report::Met(key, addresses) => {
+                online.people.nearby.on_sighting(context, &mut online.orders, key, addresses)
+            }
+            Report::Service(news) => self.on_service_news(news),
+            Report::Link(link, news) if online.people.nearby.owns(link) => {
+                online.people.nearby.handle(context, &mut online.orders, link, news)
             }
             Report::Link(link, news) if online.calls.owns(link) => {
                 online.calls.handle(context, &mut online.orders, link, news);
@@ -222,29 +240,38 @@ impl Core {
             Activity::Leaving { deadline } if context.now >= *deadline => self.become_idle(),
             Activity::Hosting(_) => _ = self.as_host(Host::advance),
             Activity::Searching(_) => self.advance_search(),
+            Activity::Redeeming(_) => self.advance_redemption(),
             Activity::Visiting(guest, _) => {
                 let result = guest.advance(context, &mut online.orders);
                 self.after_guest_step(result);
             }
             _ => {}
         }
+        self.advance_people();
         self.flush();
     }
 
     fn advance_discovery(&mut self) {
         let Self { online, context, .. } = self;
-        let (searching, returning) = match &online.activity {
+        let (searching, seeks_one_host) = match &online.activity {
             Activity::Searching(_) | Activity::Visiting(_, Some(_)) => (true, false),
             Activity::Visiting(guest, None) => (false, guest.is_reconnecting()),
+            Activity::Redeeming(_) => (false, true),
             _ => (false, false),
         };
         let listing = online.browsing || searching;
-        if online.browser.set_wanted(listing || returning, listing) {
-            online.orders.push(Order::Search(listing || returning));
+        if online.browser.set_wanted(listing || seeks_one_host, listing) {
+            online.orders.push(Order::Search(listing || seeks_one_host));
         }
         online.calls.advance(context, &mut online.orders);
         while let Some((id, event)) = online.calls.next_event() {
-            if let Some(event) = online.browser.on_call_event(context, id, event) {
+            let event = match &mut online.activity {
+                Activity::Redeeming(redemption) => redemption.on_call_event(id, event),
+                _ => Some(event),
+            };
+            if let Some(event) =
+                event.and_then(|event| online.browser.on_call_event(context, id, event))
+            {
                 context.emit(Event::Beacon(id, event));
             }
         }

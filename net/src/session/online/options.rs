@@ -1,9 +1,14 @@
 //! What a game passes when it goes online, and what it can read back.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use super::{Invite, Listing};
-use crate::{CharacterId, Emulation, PlayerKey, Text, WorldOptions, limits};
+use super::{
+    Code, Invite, Listing,
+    people::{Invitation, Person},
+};
+use crate::{
+    CharacterId, Emulation, PlayerKey, Text, Visibility, WorldOptions, limits, provider::Account,
+};
 
 /// When a hosted game leaves the lobby.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -39,6 +44,12 @@ pub struct HostOptions {
     pub share_private: bool,
     /// Whether observers may set this machine's emulator.
     pub observers_may_emulate: bool,
+    /// Who can see the session and come in.
+    pub visibility: Visibility,
+    /// For how long an invite works, after which there is a new one. By default, until it is revoked.
+    pub invite_lifetime: Option<Duration>,
+    /// A host name or an address, with an optional port, to add to invites: a forwarded port's or a VPN's.
+    pub public_address: Option<String>,
 }
 
 impl Default for HostOptions {
@@ -52,6 +63,9 @@ impl Default for HostOptions {
             world: WorldOptions::default(),
             share_private: false,
             observers_may_emulate: false,
+            visibility: Visibility::Public,
+            invite_lifetime: None,
+            public_address: None,
         }
     }
 }
@@ -89,6 +103,13 @@ pub struct Applicant {
     pub observer: bool,
 }
 
+impl Applicant {
+    /// Their account, if they came through a provider that has accounts. It is the provider's word, not theirs.
+    pub fn account(&self) -> Option<Account> {
+        Account::at(self.address)
+    }
+}
+
 /// How guests reach this host.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -97,6 +118,10 @@ pub struct Hosting {
     pub port: u16,
     /// A link to give to friends.
     pub invite: Invite,
+    /// When that link expires, on the clock of [`Snapshot::at`](crate::Snapshot::at).
+    pub invite_expires: Option<Duration>,
+    /// The short code and when it expires, while [there is one](crate::Session::new_code).
+    pub code: Option<(Code, Duration)>,
 }
 
 /// How far a join or a reconnect has come.
@@ -128,4 +153,10 @@ pub struct OnlineStatus {
     pub joining: Option<JoinProgress>,
     /// The rules of this machine's emulator. Later ones override earlier ones.
     pub emulation: Vec<Emulation>,
+    /// Friends and everyone else known: those who ask first, then friends who can be joined.
+    pub people: Arc<[Person]>,
+    /// The invitations that wait for an answer.
+    pub invitations: Vec<Invitation>,
+    /// Whether the provider has an invite screen of its own.
+    pub has_invite_screen: bool,
 }

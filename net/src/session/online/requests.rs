@@ -7,6 +7,7 @@ use super::{
     guest::Guest,
     host::{Host, Venue},
     link::{Listening, Order},
+    redeem::Redemption,
     search::{Search, Wish},
 };
 use crate::{
@@ -34,6 +35,9 @@ impl Core {
         saved: Claimed,
     ) -> Result<(), SessionError> {
         self.require_idle()?;
+        super::host::passes::read_public_address(
+            options.public_address.as_deref().unwrap_or_default(),
+        )?;
         let seated = self
             .stage
             .as_ref()
@@ -100,8 +104,33 @@ impl Core {
         options: JoinOptions,
     ) -> Result<(), SessionError> {
         self.require_idle()?;
-        self.visit(target, options, None);
+        match target.code {
+            Some(code) => {
+                self.online.activity =
+                    Activity::Redeeming(Box::new(Redemption::new(&self.context, code, options)));
+                self.context.set_state(State::Searching);
+            }
+            None => self.visit(target, options, None),
+        }
         Ok(())
+    }
+
+    pub(super) fn advance_redemption(&mut self) {
+        let Self { online, context, .. } = self;
+        let Activity::Redeeming(redemption) = &mut online.activity else { return };
+        if redemption.found.is_none() && context.now < redemption.until {
+            return redemption.advance(
+                context,
+                &mut online.orders,
+                &mut online.calls,
+                &online.browser,
+            );
+        }
+        redemption.close(&mut online.orders, &mut online.calls);
+        match (redemption.found.take(), redemption.options.clone(), redemption.failure()) {
+            (Some(target), options, _) => self.visit(target, options, None),
+            (None, _, error) => self.fail(error),
+        }
     }
 
     fn visit(&mut self, target: Target, options: JoinOptions, search: Option<Search>) {
@@ -178,6 +207,10 @@ impl Core {
         let Self { online, context, .. } = self;
         let error = match &mut online.activity {
             Activity::Searching(search) => search.not_found(),
+            Activity::Redeeming(redemption) => {
+                redemption.close(&mut online.orders, &mut online.calls);
+                redemption.failure()
+            }
             Activity::Visiting(guest, _) => {
                 let error = guest.out_of_time()?;
                 guest.finish(context, &mut online.orders, Some(&error));
@@ -214,6 +247,10 @@ impl Core {
         let afterwards = match &mut online.activity {
             Activity::Idle | Activity::Leaving { .. } => return Afterwards::EndGame,
             Activity::Searching(_) | Activity::Creating { from_solo: true, .. } => {
+                Afterwards::KeepPlaying
+            }
+            Activity::Redeeming(redemption) => {
+                redemption.close(&mut online.orders, &mut online.calls);
                 Afterwards::KeepPlaying
             }
             Activity::Creating { .. } => {

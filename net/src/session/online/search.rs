@@ -41,7 +41,7 @@ impl Search {
         self.until
     }
 
-    /// The nearest session that should admit us. `tell` hears of each one that will not, once.
+    /// A friend's session that should admit us, or else the nearest. `tell` hears of each one that will not, once.
     pub fn choose(
         &mut self,
         now: Duration,
@@ -78,8 +78,9 @@ impl Search {
                 None => open.push(listing),
             }
         }
-        let best =
-            open.into_iter().min_by(|a, b| a.quality.ping_ms.total_cmp(&b.quality.ping_ms))?;
+        let best = open.into_iter().min_by(|a, b| {
+            b.is_friend.cmp(&a.is_friend).then(a.quality.ping_ms.total_cmp(&b.quality.ping_ms))
+        })?;
         self.trying = Some((best.key, best.label.clone()));
         Some(best)
     }

@@ -6,13 +6,13 @@ use std::{
     str::FromStr,
 };
 
-use super::Invite;
-use crate::{PlayerKey, SessionError, Text, limits};
+use super::{Code, Invite};
+use crate::{PlayerKey, SessionError, Text, limits, provider::Account, wire::Secret};
 
 /// The UDP port that a host tries first, and that an address without one means.
 pub const DEFAULT_PORT: u16 = 7643;
 
-/// A host to connect to. Parse one from an address, a host name or an invite, or take one from a
+/// A host to connect to. Parse one from an address, a host name, an invite or a code, or take one from a
 /// [`Listing`](super::Listing).
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
@@ -21,12 +21,33 @@ pub struct Target {
     /// All are tried at once, and the first to answer with the right key wins.
     pub(crate) addresses: Vec<SocketAddr>,
     pub(crate) key: Option<PlayerKey>,
+    pub(crate) secret: Option<Secret>,
+    /// With a code there is nothing else: the host has yet to be found.
+    pub(crate) code: Option<Code>,
+}
+
+const NOWHERE: Target =
+    Target { name: None, addresses: Vec::new(), key: None, secret: None, code: None };
+
+/// The resolver also reads link-local addresses with their interface, as in `fe80::1%eth0`.
+pub(super) fn is_host_name(host: &str) -> bool {
+    let is_plain = |c: char| {
+        c.is_alphanumeric() || ".-_".contains(c) || (host.contains('%') && ":%".contains(c))
+    };
+    host.parse::<IpAddr>().is_ok()
+        || ((1..=253).contains(&host.len()) && host.chars().all(is_plain))
+}
+
+impl From<Code> for Target {
+    fn from(code: Code) -> Self {
+        Self { code: Some(code), ..NOWHERE }
+    }
 }
 
 impl Target {
     /// The host with this key, at any of these addresses.
     pub fn with_key(key: PlayerKey, addresses: &[SocketAddr]) -> Self {
-        let mut target = Self { name: None, addresses: Vec::new(), key: Some(key) };
+        let mut target = Self { key: Some(key), ..NOWHERE };
         target.learn(addresses);
         target
     }
@@ -39,7 +60,17 @@ impl Target {
             tried if tried.is_empty() => {
                 ("the host".into(), "It gave no address that works from here.")
             }
-            tried if is_local => (tried, "Nothing on this machine is hosting on that port."),
+            _ if self.addresses.iter().all(|address| Account::at(*address).is_some())
+                && self.name.is_none() =>
+            {
+                (
+                    "the host".into(),
+                    "It is on Steam. It may have left, or this program is not using Steam.",
+                )
+            }
+            tried if is_local && self.name.is_none() => {
+                (tried, "Nothing on this machine is hosting on that port.")
+            }
             tried => (
                 tried,
                 "The host may have left, be on another network, or have a firewall that blocks UDP on that port.",
@@ -58,13 +89,7 @@ impl Target {
 
 impl From<SocketAddr> for Target {
     fn from(address: SocketAddr) -> Self {
-        Self { name: None, addresses: vec![address], key: None }
-    }
-}
-
-impl From<&Invite> for Target {
-    fn from(invite: &Invite) -> Self {
-        Self::with_key(invite.key(), invite.addresses())
+        Self { addresses: vec![address], ..NOWHERE }
     }
 }
 
@@ -74,6 +99,9 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, SessionError> {
         if Invite::looks_like(text) {
             return Ok(Self::from(&text.parse::<Invite>()?));
+        }
+        if let Some(code) = Code::read(text) {
+            return code.map(Self::from).map_err(|why| SessionError::BadInvite(why.into()));
         }
         let text = text.trim();
         let bad = |why: &str| {
@@ -90,16 +118,12 @@ impl FromStr for Target {
         if let Ok(ip) = host.parse::<IpAddr>() {
             return Ok(SocketAddr::new(ip, port).into());
         }
-        // The resolver also reads link-local addresses with their interface, as in `fe80::1%eth0`.
-        let is_name = |c: char| {
-            c.is_alphanumeric() || ".-_".contains(c) || (host.contains('%') && ":%".contains(c))
-        };
-        if host.is_empty() || host.len() > 253 || !host.chars().all(is_name) {
+        if !is_host_name(host) {
             return Err(bad(
                 "give a host name or an IP address, with `:port` if needed, or an invite",
             ));
         }
-        Ok(Self { name: Some((host.into(), port)), addresses: Vec::new(), key: None })
+        Ok(Self { name: Some((host.into(), port)), ..NOWHERE })
     }
 }
 

@@ -23,10 +23,10 @@ use super::{
     rate::Allowance,
 };
 use crate::{
-    Denial, Emulation, Role, SessionError, Slot, Snapshot, State, TICK, Text, codec,
+    Denial, Emulation, PlayerKey, Role, SessionError, Slot, Snapshot, State, TICK, Text, codec,
     io::emulator::{Plan, Rules},
     limits,
-    provider::Sighting,
+    provider::{Account, Sighting},
     replication::Replica,
     session::context::{Context, Metronome},
     trace::{Mark, Peer, Viewpoint},
@@ -147,6 +147,22 @@ impl Guest {
         self.was_inside && !self.is_inside()
     }
 
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The account that it is talking to, if the link goes through a provider that has accounts.
+    pub fn host_account(&self) -> Option<Account> {
+        match &self.link {
+            Link::Open(line, _) => Account::at(line.address),
+            _ => None,
+        }
+    }
+
+    pub fn befriend(&mut self, context: &mut Context, orders: &mut Orders, player: PlayerKey) {
+        self.send(context, orders, Lane::Control, &ToHost::Befriend(player));
+    }
+
     /// A host that moved is found again by its key.
     pub fn on_sighting(&mut self, sighting: &Sighting) {
         if self.target.key == Some(sighting.key) {
@@ -194,7 +210,14 @@ impl Guest {
             },
         };
         let password = self.options.password.as_deref().filter(|password| !password.is_empty());
-        let greeting = Greeting::send(orders, link, &host, context.name(), purpose, password);
+        let greeting = Greeting::send(
+            orders,
+            link,
+            &host,
+            context.name(),
+            purpose,
+            (password, self.target.secret),
+        );
         self.link = Link::Open(
             Box::new(Line::new(link, HOST, host.address)),
             Step::Greeting(greeting, Vec::new()),

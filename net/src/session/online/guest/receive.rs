@@ -98,6 +98,7 @@ impl Guest {
             FromHost::Chat(slot, text) => {
                 context.emit_chat(slot, Text::cut(&text, limits::CHAT_CHARS))
             }
+            FromHost::Befriend(other) => context.hear_wish(other),
             FromHost::Notice(text) => context.emit(Event::Notice(text)),
             FromHost::Saving => {
                 self.host_is_saving = true;

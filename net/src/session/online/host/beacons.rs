@@ -10,11 +10,12 @@ use crate::{
         link::{Lane, LinkId, decode, out_of_turn, unreadable, violation},
         rate::{Allowance, Origin},
     },
-    wire::{Details, FromHost, ToHost},
+    wire::{Details, FromHost, Secret, ToHost},
 };
 
 pub(super) struct OpenBeacon {
     caller: Applicant,
+    secret: Option<Secret>,
     calls: Allowance,
     /// None for the built-in one.
     serve: Option<Serve>,
@@ -26,7 +27,7 @@ impl Host {
         &mut self,
         venue: &mut Venue,
         link: LinkId,
-        caller: Applicant,
+        (caller, secret): (Applicant, Option<Secret>),
         declared: Option<(Text, u64)>,
     ) -> Result<(), SessionError> {
         let origin = Origin::of(caller.address);
@@ -53,7 +54,7 @@ impl Host {
         };
         let serve = declared.map(open).transpose()?;
         let calls = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
-        self.beacons.insert(link, OpenBeacon { caller, calls, serve });
+        self.beacons.insert(link, OpenBeacon { caller, secret, calls, serve });
         venue.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
         self.serve(venue, link, Occasion::Open)
     }
@@ -64,6 +65,7 @@ impl Host {
         link: LinkId,
         bytes: &[u8],
     ) -> Result<(), SessionError> {
+        self.check_still_welcome(venue, link)?;
         let Some(beacon) = self.beacons.get_mut(&link) else { return Ok(()) };
         if !beacon.calls.take(venue.context.now) {
             return Err(violation(format_args!(
@@ -92,9 +94,18 @@ impl Host {
         Ok(())
     }
 
+    fn check_still_welcome(&self, venue: &Venue, link: LinkId) -> Result<(), SessionError> {
+        self.beacons
+            .get(&link)
+            .map_or(Ok(()), |beacon| self.check_visibility(venue, &beacon.caller, beacon.secret))
+    }
+
     pub(super) fn beat_beacons(&mut self, venue: &mut Venue) {
         for link in self.beacons.keys().copied().collect::<Vec<_>>() {
-            if let Err(error) = self.serve(venue, link, Occasion::Beat) {
+            if let Err(error) = self
+                .check_still_welcome(venue, link)
+                .and_then(|()| self.serve(venue, link, Occasion::Beat))
+            {
                 self.end_link(venue, link, Some(error));
             }
         }

@@ -1,4 +1,4 @@
-//! The host's side of the handshake: protocol, ban, version, password, and then the gate.
+//! The host's side of the handshake: protocol, visibility, ban, version, password, and then the gate.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::{
     },
     trace::{Mark, Peer},
     wire::{
-        CommandPosition, FromHost, Hello, Purpose, ToHost, Welcome,
+        CommandPosition, FromHost, Hello, Purpose, Secret, ToHost, Welcome,
         version::{self, Build},
     },
 };
@@ -26,6 +26,7 @@ pub(super) struct Caller {
     proving: Option<(Agreed, Applicant, Purpose)>,
     /// A hello that the emulator would have dropped, had it known whose new socket this is.
     parked: Option<Hello>,
+    secret: Option<Secret>,
 }
 
 impl Host {
@@ -45,8 +46,10 @@ impl Host {
         }
         let deadline = venue.context.now + venue.context.settings.timeout;
         let messages = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
-        self.at_the_door
-            .insert(link, Caller { opened, deadline, messages, proving: None, parked: None });
+        self.at_the_door.insert(
+            link,
+            Caller { opened, deadline, messages, proving: None, parked: None, secret: None },
+        );
         Ok(())
     }
 
@@ -85,6 +88,9 @@ impl Host {
                 }
                 if !agreed.accepts(Side::Guest, &proof) {
                     attempts.take(origin, now);
+                    if purpose == Purpose::Redeem {
+                        self.note_wrong_code(venue.context);
+                    }
                     return Err(Denial::WrongPassword.into());
                 }
                 venue.orders.send(
@@ -126,7 +132,7 @@ impl Host {
             self.at_the_door.entry(link).and_modify(|caller| caller.parked = Some(hello));
             return Ok(());
         }
-        let Hello { name, purpose, password_opening } = hello;
+        let Hello { name, purpose, password_opening, secret } = hello;
         if name.chars().count() > limits::NAME_CHARS {
             return Err(violation(format_args!(
                 "a name is longer than {} characters",
@@ -136,6 +142,15 @@ impl Host {
         let Opened { key, address, binding } = opened;
         let applicant =
             Applicant { key, name, address, observer: matches!(purpose, Purpose::Observe { .. }) };
+        self.recognise(&applicant);
+        self.at_the_door.entry(link).and_modify(|caller| caller.secret = secret);
+        // A code is as good as the invite, once it has been proved.
+        let is_redeeming = purpose == Purpose::Redeem;
+        self.check_visibility(
+            venue,
+            &applicant,
+            if is_redeeming { self.hosting.invite.secret } else { secret },
+        )?;
         if purpose == Purpose::Watch {
             return self.admit(venue, link, applicant, purpose);
         }
@@ -147,7 +162,8 @@ impl Host {
         if let Purpose::Play { build, .. } | Purpose::Reserve { build, .. } = &purpose {
             version::check(&Build::of(venue.context.game.manifest()), build)?;
         }
-        let Some(password) = &self.gate.password else {
+        let code = is_redeeming.then(|| self.code()).transpose()?.map(|code| code.to_string());
+        let Some(password) = code.as_ref().or(self.gate.password.as_ref()) else {
             return self.admit(venue, link, applicant, purpose);
         };
         let opening = password_opening.ok_or(Denial::PasswordNeeded)?;
@@ -170,8 +186,19 @@ impl Host {
         applicant: Applicant,
         purpose: Purpose,
     ) -> Result<(), SessionError> {
-        self.at_the_door.remove(&link);
+        let secret = self.at_the_door.remove(&link).and_then(|caller| caller.secret);
         match purpose {
+            Purpose::Redeem => {
+                self.code()?;
+                venue.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
+                venue.orders.send(
+                    link,
+                    Lane::Control,
+                    &FromHost::Reply(self.hosting.invite.to_string().into()),
+                );
+                venue.orders.farewell(link, None);
+                Ok(())
+            }
             Purpose::Play { character, commands, .. } => {
                 self.seat(venue, link, &applicant, character, commands)
             }
@@ -185,9 +212,9 @@ impl Host {
                 self.members.entry(link).and_modify(|member| member.fed = resumed);
                 Ok(())
             }
-            Purpose::Watch => self.open_beacon(venue, link, applicant, None),
+            Purpose::Watch => self.open_beacon(venue, link, (applicant, secret), None),
             Purpose::Beacon { name, schema } => {
-                self.open_beacon(venue, link, applicant, Some((name, schema)))
+                self.open_beacon(venue, link, (applicant, secret), Some((name, schema)))
             }
             Purpose::Reserve { party, .. } => self.reserve(venue, link, &applicant, party),
         }
@@ -245,6 +272,7 @@ impl Host {
         let slot =
             seats.seat(key, &applicant.name, character, max_players).ok_or(SessionError::Full)?;
         self.gate.use_reservation(key);
+        self.passes.welcome(key);
         venue.stage.inputs.insert(slot, InputQueue::default());
         let book = book.filter(|_| position.host_epoch == Some(self.epoch));
         let mut book = book.unwrap_or_else(|| CommandBook::new(position, applicant.address));

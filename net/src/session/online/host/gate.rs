@@ -126,7 +126,14 @@ impl Gate {
     }
 
     pub fn reserve(&mut self, party: &[PlayerKey], now: Duration) {
-        self.reserved_until.extend(party.iter().map(|&key| (key, now + RESERVATION_TIME)));
+        for &key in party {
+            let until = self.reserved_until.entry(key).or_default();
+            *until = (now + RESERVATION_TIME).max(*until);
+        }
+    }
+
+    pub fn hold(&mut self, key: PlayerKey, until: Duration) {
+        self.reserved_until.insert(key, until);
     }
 
     pub fn use_reservation(&mut self, key: PlayerKey) {

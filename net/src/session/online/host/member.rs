@@ -216,6 +216,16 @@ impl Host {
                 spend(&mut member.reports, now, "timing reports", REPORTS_PER_SECOND)?;
                 member.timing.take(venue.context, &member.line, report);
             }
+            (ToHost::Befriend(other), Some(_)) => {
+                let key = member.key;
+                spend(
+                    &mut member.requests,
+                    now,
+                    "chat lines and lobby requests",
+                    limits::CHATS_PER_SECOND,
+                )?;
+                self.pass_on_friendship(venue, key, other);
+            }
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
                 spend(

@@ -11,13 +11,14 @@ mod door;
 mod feed;
 mod gate;
 mod member;
+pub(super) mod passes;
 mod publish;
 mod timing;
 
 use std::{collections::BTreeMap, time::Duration};
 
 use super::{
-    HostOptions, Hosting, Invite, Start,
+    HostOptions, Hosting, Start,
     link::{LinkId, LinkNews, Listening, Order, Orders},
 };
 use crate::{
@@ -43,6 +44,7 @@ pub(super) struct Venue<'a> {
 
 pub(super) struct Host {
     pub hosting: Hosting,
+    pub passes: passes::Passes,
     gate: Gate,
     epoch: [u8; 8],
     opened_at: Duration,
@@ -73,6 +75,7 @@ impl Host {
         stage.lobby.max_players = options.max_players;
         stage.lobby.has_password = password.is_some();
         stage.lobby.shares_private = options.share_private;
+        stage.lobby.visibility = options.visibility;
         stage.lobby.observers_may_emulate = options.observers_may_emulate;
         stage.lobby.playing |= options.start == Start::AtOnce;
         stage.hosted = true;
@@ -90,9 +93,10 @@ impl Host {
         let socket =
             format!("{}'s socket, UDP port {}", stage.seats.players()[0].name, listening.port);
         context.mark(None, Mark::Socket(socket.into()));
-        let invite = Invite::new(context.settings.key(), &listening.addresses);
+        let (hosting, passes) = passes::first_hosting(context, options, listening);
         Self {
-            hosting: Hosting { port: listening.port, invite },
+            hosting,
+            passes,
             gate: Gate::new(password),
             epoch: context.random.bytes(),
             opened_at: context.now,
@@ -144,6 +148,12 @@ impl Host {
         self.at_the_door.remove(&link);
         self.beacons.remove(&link);
         if let Some(member) = self.members.remove(&link) {
+            if member.slot().is_none() && why == Some(SessionError::ConnectionLost) {
+                self.passes.note_dropped_observer(
+                    member.key,
+                    venue.context.now + venue.context.settings.reconnect_time,
+                );
+            }
             member.depart(venue, why.as_ref());
             venue.stage.publish_lobby(venue.context);
             self.apply_plan(venue);
@@ -153,6 +163,16 @@ impl Host {
 
     fn link_of(&self, peer: Peer) -> Option<LinkId> {
         self.members.iter().find(|(_, member)| member.line.peer == peer).map(|(&link, _)| link)
+    }
+
+    /// Tells one seated player, who may be the host, that another would be their friend.
+    pub fn pass_on_friendship(&self, venue: &mut Venue, from: PlayerKey, to: PlayerKey) {
+        if to == venue.context.settings.key() {
+            return venue.context.hear_wish(from);
+        }
+        let seated =
+            self.members.values().find(|member| member.key == to && member.slot().is_some());
+        seated.into_iter().for_each(|member| member.tell(venue, &FromHost::Befriend(from)));
     }
 
     /// Sends off a player whose seat has been freed.
@@ -244,6 +264,7 @@ impl Host {
         }
         self.hear_parked_callers(venue);
         self.gate.expire(now);
+        self.expire_passes(venue.context);
         self.books.retain(|&key, _| venue.stage.seats.slot_of(key).is_some());
         self.beat_beacons(venue);
         self.announce_emulation(venue);

@@ -1,14 +1,14 @@
 //! Carries out actions on a session, for a window or for a headless run.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+mod people;
+mod recording;
+
+use std::time::Duration;
 
 use partyline_inspector::model::Model;
 use partyline_net::{
     CommandOutcome, Event, Pretend, SaveSlot, Session, SessionError, State, WorldOptions,
-    capture::{CaptureError, DEFAULT_CAP_BYTES},
+    people::PersonId,
 };
 
 use crate::{
@@ -17,6 +17,9 @@ use crate::{
     console::{self, Logs, Measurement},
     demo,
 };
+
+pub(crate) use people::about;
+use recording::Recording;
 
 /// How often a script that is waiting is looked at.
 const POLL: Duration = Duration::from_millis(20);
@@ -33,15 +36,6 @@ enum Demo {
     Off,
     Starting,
     Running(demo::Guests),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Recording {
-    Off,
-    /// Of the session that is going on.
-    Automatic,
-    /// Of the whole run, to a file that the user named.
-    Asked,
 }
 
 /// A session, its player's profile, and the console.
@@ -63,17 +57,26 @@ pub struct Controller {
     wants_to_quit: bool,
     demo: Demo,
     recording: Recording,
+    /// A friend to invite once the session is open.
+    to_invite: Option<PersonId>,
+    /// Which provider is in use and why, for the settings screen.
+    pub(crate) provider_note: Option<String>,
     /// To try again with a password.
     pub(crate) last_join: Option<(partyline_net::Target, partyline_net::JoinOptions)>,
 }
 
 impl Controller {
     /// Takes over a session that was made with the profile's [settings](Profile::settings).
-    pub fn new(session: Session, profile: Profile, console: impl GameConsole + 'static) -> Self {
+    pub fn new(
+        session: Session,
+        mut profile: Profile,
+        console: impl GameConsole + 'static,
+    ) -> Self {
         let model = Model::with_capacity(HEADLESS_MODEL_BYTES);
         let (script, typed, after_leaving, measurements, logs) = Default::default();
         let (password, outputs, game_is_busy, wants_to_quit) = Default::default();
         let console = Box::new(console);
+        session.set_contacts(profile.take_contacts());
         Self {
             session,
             profile,
@@ -90,6 +93,8 @@ impl Controller {
             wants_to_quit,
             demo: Demo::Off,
             recording: Recording::Off,
+            to_invite: None,
+            provider_note: None,
             last_join: None,
         }
     }
@@ -114,52 +119,6 @@ impl Controller {
         self.model = Model::with_capacity(WINDOW_MODEL_BYTES);
     }
 
-    fn capture_cap_bytes(&self) -> Option<u64> {
-        Some(u64::from(self.profile.preferences().capture_mb) * 1_000_000).filter(|cap| *cap > 0)
-    }
-
-    /// Records to this file from now on, in place of Partyline's own folder.
-    pub fn record_to(&mut self, capture: &Path) -> Result<(), CaptureError> {
-        self.session.record(capture, self.capture_cap_bytes().unwrap_or(DEFAULT_CAP_BYTES))?;
-        self.recording = Recording::Asked;
-        self.remember_capture(capture);
-        Ok(())
-    }
-
-    /// Whether [`record_to`](Self::record_to) named a file.
-    pub fn was_asked_to_record(&self) -> bool {
-        self.recording == Recording::Asked
-    }
-
-    fn record_automatically(&mut self, state: State) {
-        match (self.recording, state, self.capture_cap_bytes()) {
-            (Recording::Off, State::Hosting | State::Connected, Some(cap)) => {
-                self.recording = Recording::Automatic;
-                let path = Captures::of(&self.profile).next_automatic();
-                if let Err(error) = self.session.record(&path, cap) {
-                    self.notify(&format!("This session is not recorded. {error}."));
-                }
-            }
-            (Recording::Automatic, State::Idle, _) => {
-                self.recording = Recording::Off;
-                // A failure was told when it happened.
-                self.session.stop_recording().ok();
-            }
-            _ => {}
-        }
-    }
-
-    /// The captures to offer for opening, newest first.
-    pub fn recent_captures(&self) -> Vec<PathBuf> {
-        Captures::of(&self.profile).recent()
-    }
-
-    pub(crate) fn remember_capture(&self, capture: &Path) {
-        if let Err(error) = Captures::of(&self.profile).remember(capture) {
-            tracing::warn!("{error}");
-        }
-    }
-
     /// The save of the game that the player starts from the window.
     pub fn save_slot(&self) -> SaveSlot {
         self.profile.save_slot(&self.session.game().manifest().game_id)
@@ -168,6 +127,11 @@ impl Controller {
     /// Sets the password for each host and join that names none.
     pub fn set_password(&mut self, password: Option<String>) {
         self.password = password;
+    }
+
+    /// Sets what the settings screen says of the provider that is in use.
+    pub fn set_provider_note(&mut self, note: String) {
+        self.provider_note = Some(note);
     }
 
     /// Runs a script, in place of any that is running.
@@ -267,6 +231,7 @@ impl Controller {
                 }
                 _ => {}
             }
+            self.follow_people(&event);
             if let Event::State(state) = event {
                 self.record_automatically(state);
             }
@@ -308,6 +273,9 @@ impl Controller {
             Action::PlaySolo(world) => session.play_solo(self.with_save(world))?,
             Action::Host(mut options) => {
                 options.world = self.with_save(options.world);
+                options
+                    .public_address
+                    .get_or_insert_with(|| self.profile.preferences().public_address.clone());
                 session.host(options)?;
             }
             Action::Join(target, options) => {
@@ -364,6 +332,9 @@ impl Controller {
             Action::PretendGuest(on) => session
                 .pretend(Pretend { authority: on.then_some(false), ..session.snapshot().pretend }),
             Action::SetPreferences(preferences) => {
+                if preferences.visible_nearby != self.profile.preferences().visible_nearby {
+                    session.set_presence(preferences.visible_nearby)?;
+                }
                 let renamed = preferences.name != self.profile.preferences().name;
                 session.configure(|settings| {
                     preferences.apply_to(settings);
@@ -403,6 +374,20 @@ impl Controller {
                     .ok_or_else(|| invalid("Only the host has an invite to give."))?;
                 self.outputs.push(Output::Answer(hosting.invite.to_string()));
             }
+            Action::NewCode => self.outputs.push(Output::Answer(session.new_code()?.to_string())),
+            Action::RevokeInvites => {
+                session.revoke_invites()?;
+                self.notify("The link, the code and all invitations have stopped working. There is a new link.");
+            }
+            Action::InviteLifetime(lifetime) => session.set_invite_lifetime(lifetime)?,
+            Action::PublicAddress(address) => session.set_public_address(&address)?,
+            Action::SetVisibility(visibility) => session.set_visibility(visibility)?,
+            Action::ShowInviteScreen => session.show_invite_screen()?,
+            Action::Presence(is_on) => session.set_presence(is_on)?,
+            Action::ListPeople => {
+                self.outputs.push(Output::People(session.snapshot().online.people))
+            }
+            Action::Person(towards, who) => self.act_towards(towards, &who)?,
             Action::Game(name, arguments) => {
                 self.console.run(session, &name, &arguments).map_err(invalid)?
             }

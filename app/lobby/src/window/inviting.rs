@@ -1,0 +1,130 @@
+//! The host's dialog for letting people in: the link, the code, and who may join.
+
+use std::time::Duration;
+
+use egui::{Context, RichText, TextEdit, Ui};
+use partyline_inspector::{
+    model::units,
+    view::{
+        theme::{self, GRID},
+        widgets::{self, button, choice, focus_by_default, muted, primary, row},
+    },
+};
+use partyline_net::{Hosting, Visibility};
+
+use super::{Request, Screen, Tab, dialogs::dialog, host_form::entry};
+use crate::Action;
+
+const LIFETIMES: [(Option<Duration>, &str); 4] = [
+    (None, "Never"),
+    (Some(Duration::from_secs(600)), "In 10 minutes"),
+    (Some(Duration::from_secs(3600)), "In an hour"),
+    (Some(Duration::from_secs(86_400)), "In a day"),
+];
+
+/// Returns whether the choice changed.
+pub(super) fn choose_visibility(ui: &mut Ui, visibility: &mut Visibility) -> bool {
+    let mut has_changed = false;
+    entry(ui, "Who can join", |ui| {
+        has_changed = choice(
+            ui,
+            visibility,
+            Visibility::ALL.into_iter().zip(["Anyone", "Friends", "Invite only"]),
+        )
+    });
+    has_changed
+}
+
+pub(super) struct Inviting {
+    address: String,
+}
+
+impl Inviting {
+    pub fn new(controller: &crate::Controller) -> Self {
+        Self { address: controller.profile().preferences().public_address.clone() }
+    }
+
+    /// Returns whether it was closed.
+    pub fn show(&mut self, context: &Context, screen: &mut Screen) -> bool {
+        let (Some(hosting), Some(lobby)) =
+            (&screen.snapshot.online.hosting, &screen.snapshot.lobby)
+        else {
+            return true;
+        };
+        let mut is_done = false;
+        let escaped = dialog(context, "Invite people", 820.0, |ui| {
+            show_link_and_code(ui, screen, hosting);
+            self.show_address(ui, screen);
+            let mut visibility = lobby.visibility;
+            if choose_visibility(ui, &mut visibility) {
+                screen.act(Action::SetVisibility(visibility));
+            }
+            ui.add_space(GRID);
+            row(ui, |ui| {
+                is_done = button(ui, "Done").clicked();
+                if button(ui, "Invite a friend").clicked() {
+                    screen.requests.push(Request::Show(Tab::Friends));
+                    is_done = true;
+                }
+                if screen.snapshot.online.has_invite_screen
+                    && button(ui, "Open Steam's overlay").clicked()
+                {
+                    screen.act(Action::ShowInviteScreen);
+                }
+                if button(ui, "Revoke all invites").clicked() {
+                    screen.act(Action::RevokeInvites);
+                }
+            });
+        });
+        is_done || escaped
+    }
+
+    fn show_address(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        entry(ui, "Public address", |ui| {
+            let edit = TextEdit::singleline(&mut self.address)
+                .hint_text("Of a forwarded port or a VPN")
+                .char_limit(100);
+            if widgets::entered(&widgets::field(ui, "Public address of this host", 420.0, edit))
+                | button(ui, "Set").clicked()
+            {
+                screen.requests.push(Request::KeepPublicAddress(self.address.trim().into()));
+            }
+        });
+    }
+}
+
+fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
+    let left = |until: Duration| until.saturating_sub(screen.snapshot.at);
+    let (link_left, code) =
+        (hosting.invite_expires.map(left), hosting.code.map(|(code, until)| (code, left(until))));
+    entry(ui, "Link", |ui| {
+        if focus_by_default(primary(ui, "Copy the link")).clicked() {
+            screen.requests.push(Request::CopyInvite);
+        }
+        match hosting.invite.is_lan_only() {
+            true => ui.label(RichText::new("It works on this network only.").color(theme::ACCENT)),
+            false => muted(ui, "It can work from other networks too."),
+        };
+        link_left.map(|left| muted(ui, format!("{} left.", units::clock(left.as_secs()))));
+    });
+    entry(ui, "It expires", |ui| {
+        let mut chosen = link_left.and_then(|left| {
+            LIFETIMES.iter().filter_map(|(time, _)| *time).find(|time| *time >= left).or(Some(left))
+        });
+        if choice(ui, &mut chosen, LIFETIMES) {
+            screen.act(Action::InviteLifetime(chosen));
+        }
+    });
+    entry(ui, "Code to read out", |ui| {
+        if button(ui, if code.is_some() { "New code" } else { "Make a code" }).clicked() {
+            screen.act(Action::NewCode);
+        }
+        match code {
+            Some((code, left)) => {
+                ui.label(RichText::new(code.to_string()).size(theme::HEADING));
+                muted(ui, format!("For this network. {} left.", units::clock(left.as_secs())))
+            }
+            None => muted(ui, "For someone on this network. It lasts ten minutes."),
+        };
+    });
+}

@@ -1,0 +1,111 @@
+//! Which provider a run uses. One that cannot be used gives way to the LAN, and says why.
+
+use partyline_lobby::{Preferences, ProviderChoice};
+use partyline_net::{Game, Session, Settings, provider::Lan};
+
+use crate::{
+    Failure,
+    arguments::{Player, ProviderName},
+};
+
+const NO_STEAM: &str = "This program was built without Steam support";
+
+pub enum Chosen {
+    Lan(Lan),
+    #[cfg(feature = "steam")]
+    Steam(partyline_net::provider::Steam),
+}
+
+pub struct Network {
+    pub provider: Chosen,
+    /// Why the provider that was wanted is not in use.
+    pub fallback: Option<String>,
+}
+
+/// What a run's own circumstances say of the provider.
+#[derive(Clone, Copy, Default)]
+pub struct Occasion {
+    pub has_window: bool,
+    pub is_local: bool,
+    pub follows_steam_invite: bool,
+}
+
+#[cfg(feature = "steam")]
+fn steam(lan: Lan, player: &Player, app_id: u32) -> Result<Chosen, String> {
+    match partyline_net::provider::Steam::connect(app_id) {
+        Ok(steam) => {
+            player.steam_lobby.inspect(|lobby| steam.follow_lobby(*lobby));
+            Ok(Chosen::Steam(steam.beside(lan)))
+        }
+        Err(error) => Err(error.to_string().trim_end_matches('.').into()),
+    }
+}
+
+#[cfg(not(feature = "steam"))]
+fn steam(_: Lan, _: &Player, _: u32) -> Result<Chosen, String> {
+    Err(NO_STEAM.into())
+}
+
+impl Network {
+    /// Call it before any thread starts, since Steam's library needs environment variables set.
+    pub fn choose(
+        player: &Player,
+        preferences: &Preferences,
+        occasion: Occasion,
+    ) -> Result<Self, Failure> {
+        let interface = player.interface.as_deref().or(occasion.is_local.then_some("lo"));
+        let lan = || interface.map_or_else(Lan::default, Lan::on_interface);
+        lan().check().map_err(Failure::usage)?;
+        let wanted = player.provider.unwrap_or(match preferences.provider {
+            _ if occasion.follows_steam_invite || player.steam_lobby.is_some() => {
+                ProviderName::Steam
+            }
+            _ if interface.is_some() => ProviderName::Lan,
+            ProviderChoice::Auto if cfg!(feature = "steam") && occasion.has_window => {
+                ProviderName::Steam
+            }
+            ProviderChoice::Steam => ProviderName::Steam,
+            ProviderChoice::Eos => ProviderName::Eos,
+            _ => ProviderName::Lan,
+        });
+        let chosen = match wanted {
+            ProviderName::Lan => Ok(Chosen::Lan(lan())),
+            ProviderName::Steam => steam(lan(), player, preferences.steam_app_id),
+            ProviderName::Eos => {
+                Err("Epic Online Services (EOS) is not built into this program".into())
+            }
+        };
+        Ok(match chosen {
+            Ok(provider) => Self { provider, fallback: None },
+            Err(why) => {
+                let notice = format!("{why}, so LAN is used instead.");
+                tracing::warn!("{notice}");
+                Self { provider: Chosen::Lan(lan()), fallback: Some(notice) }
+            }
+        })
+    }
+
+    pub fn note(&self) -> String {
+        match (&self.fallback, &self.provider) {
+            (Some(fallback), _) => fallback.clone(),
+            (None, Chosen::Lan(_)) if cfg!(feature = "steam") => "This run uses the LAN.".into(),
+            (None, Chosen::Lan(_)) => format!("{NO_STEAM}."),
+            #[cfg(feature = "steam")]
+            (None, Chosen::Steam(_)) => "This run uses Steam and the LAN.".into(),
+        }
+    }
+
+    pub fn session(self, game: &Game, settings: Settings) -> Result<Session, Failure> {
+        match self.provider {
+            Chosen::Lan(lan) => Ok(Session::with_provider(game, settings, lan)),
+            #[cfg(feature = "steam")]
+            Chosen::Steam(steam) => {
+                let session = Session::with_provider(game, settings, steam);
+                session
+                    .query_friends()
+                    .map(|()| session)
+                    .map_err(|error| Failure::Failed(error.to_string()))
+            }
+        }
+    }
+}

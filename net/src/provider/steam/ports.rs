@@ -1,0 +1,196 @@
+//! Steam's connections as packet sockets. Each connection gets an address made from the account
+//! that Steam says is at its other end.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io,
+    net::SocketAddr,
+    task::{Context, Poll, Waker},
+};
+
+use super::{
+    Shared,
+    service::{ConnectionId, Service},
+};
+use crate::{
+    limits,
+    provider::{Account, PacketSocket, Route},
+};
+
+const WAITING_PACKETS: usize = 2048;
+const MOST_CONNECTIONS: usize = limits::BEACONS + limits::PENDING_CONNECTIONS;
+/// A session's socket and a browser's, and those of a restart that Steam has yet to time out.
+const CONNECTIONS_PER_ACCOUNT: usize = 8;
+/// An outgoing connection that carries nothing for about ten seconds is closed.
+const IDLE_POLLS: u32 = 5000;
+
+struct Connection {
+    id: ConnectionId,
+    idle_polls: u32,
+}
+
+#[derive(Default)]
+struct Port {
+    number: u16,
+    connections: BTreeMap<SocketAddr, Connection>,
+    waiting: VecDeque<(SocketAddr, Vec<u8>)>,
+    reader: Option<Waker>,
+}
+
+#[derive(Default)]
+pub(super) struct Ports {
+    open: BTreeMap<u64, Port>,
+    listener: Option<u64>,
+    opened: u64,
+    accepted: u16,
+}
+
+impl Ports {
+    pub fn listen(&mut self, service: &mut dyn Service, number: u16) -> bool {
+        self.listener =
+            self.open.iter().rfind(|(_, port)| port.number == number).map(|(id, _)| *id);
+        service.set_listening(true)
+    }
+
+    pub fn accept(&mut self, service: &mut dyn Service, id: ConnectionId, account: Account) {
+        let port = self.listener.and_then(|listener| self.open.get_mut(&listener));
+        let has_room = |port: &&mut Port| {
+            let theirs =
+                port.connections.keys().filter(|address| Account::at(**address) == Some(account));
+            port.connections.len() < MOST_CONNECTIONS && theirs.count() < CONNECTIONS_PER_ACCOUNT
+        };
+        let Some(port) = port.filter(has_room) else { return service.disconnect(id) };
+        self.accepted = self.accepted.wrapping_add(1).max(2);
+        let replaced = port.connections.insert(
+            (account.address().ip(), self.accepted).into(),
+            Connection { id, idle_polls: 0 },
+        );
+        replaced.into_iter().for_each(|old| service.disconnect(old.id));
+    }
+
+    pub fn has_connections(&self) -> bool {
+        self.open.values().any(|port| !port.connections.is_empty())
+    }
+
+    pub fn receive(&mut self, service: &mut dyn Service) {
+        for Port { connections, waiting, reader, .. } in self.open.values_mut() {
+            connections.retain(|&address, connection| {
+                let Some(packets) =
+                    service.receive(connection.id).filter(|_| connection.idle_polls < IDLE_POLLS)
+                else {
+                    service.disconnect(connection.id);
+                    return false;
+                };
+                connection.idle_polls =
+                    if packets.is_empty() { connection.idle_polls + 1 } else { 0 };
+                let fitting = packets
+                    .into_iter()
+                    .filter(|packet| packet.len() <= 1500)
+                    .take(WAITING_PACKETS - waiting.len());
+                waiting.extend(fitting.map(|packet| (address, packet)));
+                true
+            });
+            reader.take_if(|_| !waiting.is_empty()).into_iter().for_each(Waker::wake);
+        }
+    }
+}
+
+/// Accounts' addresses go through Steam, and the rest through the other provider's socket.
+pub(super) struct Socket {
+    hub: Shared,
+    id: u64,
+    number: u16,
+    other: Option<Box<dyn PacketSocket>>,
+}
+
+impl Socket {
+    pub fn open(hub: Shared, other: Option<Box<dyn PacketSocket>>) -> Self {
+        let mut locked = hub.lock();
+        locked.ports.opened += 1;
+        let id = locked.ports.opened;
+        let number = other.as_ref().map_or(id as u16, |other| other.port());
+        locked.ports.open.insert(id, Port { number, ..Port::default() });
+        drop(locked);
+        Self { hub, id, number, other }
+    }
+}
+
+impl PacketSocket for Socket {
+    fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
+        let Some(account) = Account::at(route.remote) else {
+            return self.other.as_ref().ok_or(io::ErrorKind::AddrNotAvailable)?.send(route, packet);
+        };
+        let hub = &mut *self.hub.lock();
+        let (service, port) = hub
+            .service
+            .as_mut()
+            .zip(hub.ports.open.get_mut(&self.id))
+            .ok_or(io::ErrorKind::NotConnected)?;
+        if !port.connections.contains_key(&route.remote) && route.remote == account.address() {
+            port.connections.extend(
+                service.connect(account).map(|id| (route.remote, Connection { id, idle_polls: 0 })),
+            );
+            hub.wake.notify_one();
+        }
+        let connection =
+            port.connections.get_mut(&route.remote).ok_or(io::ErrorKind::NotConnected)?;
+        connection.idle_polls = 0;
+        service.send(connection.id, packet).then_some(()).ok_or(io::ErrorKind::WouldBlock.into())
+    }
+
+    fn poll_receive(
+        &mut self,
+        context: &mut Context,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<(usize, Route)>> {
+        if let Some(port) = self.hub.lock().ports.open.get_mut(&self.id) {
+            if let Some((from, packet)) = port.waiting.pop_front() {
+                buffer
+                    .get_mut(..packet.len())
+                    .ok_or(io::ErrorKind::InvalidData)?
+                    .copy_from_slice(&packet);
+                return Poll::Ready(Ok((packet.len(), Route::to(from))));
+            }
+            port.reader = Some(context.waker().clone());
+        }
+        match self.other.as_mut().map_or(Poll::Pending, |other| other.poll_receive(context, buffer))
+        {
+            Poll::Ready(Ok((_, route))) if Account::at(route.remote).is_some() => {
+                Poll::Ready(Err(io::ErrorKind::InvalidData.into()))
+            }
+            result => result,
+        }
+    }
+
+    fn port(&self) -> u16 {
+        self.number
+    }
+
+    fn addresses(&self) -> Vec<SocketAddr> {
+        let mut addresses = self.other.as_ref().map(|other| other.addresses()).unwrap_or_default();
+        // Second, so that the LAN wins where it works, and an invite's limit does not cut it off.
+        let place = addresses.len().min(1);
+        addresses.splice(
+            place..place,
+            self.hub.lock().service.as_ref().map(|service| service.account().address()),
+        );
+        addresses
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        let hub = &mut *self.hub.lock();
+        let (port, was_listening) = (
+            hub.ports.open.remove(&self.id),
+            hub.ports.listener.take_if(|id| *id == self.id).is_some(),
+        );
+        let Some(service) = &mut hub.service else { return };
+        port.iter()
+            .flat_map(|port| port.connections.values())
+            .for_each(|connection| service.disconnect(connection.id));
+        if was_listening {
+            service.set_listening(false);
+        }
+    }
+}

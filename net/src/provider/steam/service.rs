@@ -1,0 +1,62 @@
+//! What the provider needs of Steam. The real client and the test double both give it.
+
+use crate::{Visibility, people::Avatar, provider::Account};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LobbyId(pub u64);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ConnectionId(pub u64);
+
+#[derive(Debug, Clone)]
+pub(crate) enum News {
+    LobbyCreated(Result<LobbyId, String>),
+    LobbiesFound(Vec<LobbyId>),
+    LobbyJoined(LobbyId, bool),
+    /// Someone connected. Steam has checked the account.
+    Accepted(ConnectionId, Account),
+    /// The player chose to join this in Steam's own screens.
+    WantsLobby(LobbyId),
+    WantsToConnect(String),
+    Closed,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Persona {
+    pub account: Account,
+    pub name: String,
+    pub is_online: bool,
+    pub is_in_a_game: bool,
+}
+
+/// No call waits. Text that is passed in holds no NUL.
+pub(crate) trait Service: Send {
+    fn account(&self) -> Account;
+    fn poll(&mut self) -> Vec<News>;
+
+    fn create_lobby(&mut self, visibility: Visibility, seats: u8);
+    fn set_lobby_visibility(&mut self, lobby: LobbyId, visibility: Visibility);
+    fn set_lobby_data(&mut self, lobby: LobbyId, key: &str, value: &str);
+    fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String>;
+    /// Looks for public lobbies in which `key` is `value`.
+    fn find_lobbies(&mut self, key: &str, value: &str);
+    fn join_lobby(&mut self, lobby: LobbyId);
+    fn leave_lobby(&mut self, lobby: LobbyId);
+
+    fn friends(&self) -> Vec<Persona>;
+    fn avatar(&self, friend: Account) -> Option<Avatar>;
+    fn presence_of(&self, friend: Account, key: &str) -> Option<String>;
+    fn set_presence(&mut self, key: &str, value: Option<&str>);
+    fn invite(&mut self, friend: Account, connect: &str);
+    /// Returns whether there is an overlay.
+    fn show_invite_dialog(&mut self, connect: &str) -> bool;
+
+    /// Returns whether that worked.
+    fn set_listening(&mut self, is_listening: bool) -> bool;
+    fn connect(&mut self, host: Account) -> Option<ConnectionId>;
+    fn disconnect(&mut self, connection: ConnectionId);
+    /// Returns whether it was taken.
+    fn send(&mut self, connection: ConnectionId, packet: &[u8]) -> bool;
+    /// None once the connection has ended.
+    fn receive(&mut self, connection: ConnectionId) -> Option<Vec<Vec<u8>>>;
+}

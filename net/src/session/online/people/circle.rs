@@ -1,0 +1,136 @@
+//! Who is a friend. Each side keeps its own record, and corrects it from what the other says.
+
+use std::{collections::BTreeSet, net::SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Contact, Relation};
+use crate::{
+    PlayerKey, SessionError, limits,
+    provider::{Account, ServiceFriend},
+    session::context::Context,
+};
+
+const RECENT_KEPT: usize = 30;
+
+/// What one person tells another of their friendship.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Stance {
+    Neutral,
+    Wants,
+    Refuses,
+}
+
+#[derive(Default)]
+pub(crate) struct Circle {
+    /// Newest first.
+    pub(super) contacts: Vec<Contact>,
+    pub(super) service_friends: Vec<ServiceFriend>,
+    /// Those who want to be friends, as far as was last heard.
+    pub(super) wishing: BTreeSet<PlayerKey>,
+    /// A request is announced once, however often it is made.
+    announced: BTreeSet<PlayerKey>,
+    pub(super) is_unsaved: bool,
+    /// Whether the list, and what others are told, must be worked out again.
+    pub is_stale: bool,
+}
+
+impl Circle {
+    pub(super) fn contact(&self, key: PlayerKey) -> Option<&Contact> {
+        self.contacts.iter().find(|contact| contact.key == key)
+    }
+
+    pub(super) fn relation(&self, key: PlayerKey) -> Option<Relation> {
+        self.contact(key).map(|contact| contact.relation)
+    }
+
+    pub fn is_blocked(&self, key: PlayerKey) -> bool {
+        self.relation(key) == Some(Relation::Blocked)
+    }
+
+    /// By key, or by the account that the provider says is at that address.
+    pub fn is_friend(&self, key: PlayerKey, address: SocketAddr) -> bool {
+        self.relation(key) == Some(Relation::Friend)
+            || self
+                .service_friends
+                .iter()
+                .any(|friend| Some(friend.account) == Account::at(address))
+    }
+
+    pub(super) fn stance(&self, key: PlayerKey) -> Stance {
+        match self.relation(key) {
+            Some(Relation::Friend | Relation::Asked) => Stance::Wants,
+            Some(Relation::Declined | Relation::Blocked) => Stance::Refuses,
+            Some(Relation::Recent) | None => Stance::Neutral,
+        }
+    }
+
+    pub(super) fn set(&mut self, contact: Contact) -> Result<(), SessionError> {
+        if self.contacts.len() >= limits::CONTACTS && self.contact(contact.key).is_none() {
+            let spare = self
+                .contacts
+                .iter()
+                .rposition(|other| matches!(other.relation, Relation::Recent | Relation::Declined));
+            self.contacts.remove(spare.ok_or_else(|| {
+                SessionError::invalid("The list of people is full. Remove or unblock someone.")
+            })?);
+        }
+        self.contacts.retain(|other| other.key != contact.key);
+        self.contacts.insert(0, contact);
+        let mut recent = 0;
+        self.contacts.retain(|contact| {
+            recent += usize::from(contact.relation == Relation::Recent);
+            contact.relation != Relation::Recent || recent <= RECENT_KEPT
+        });
+        (self.is_unsaved, self.is_stale) = (true, true);
+        Ok(())
+    }
+
+    /// Keeps a contact's name current. With `is_playing`, a stranger becomes a recent player.
+    pub(super) fn see(&mut self, key: PlayerKey, name: &str, is_playing: bool) {
+        let seen = Contact::new(key, name, self.relation(key).unwrap_or(Relation::Recent));
+        if self.contact(key).map_or(is_playing, |known| *known != seen) {
+            self.set(seen).ok();
+        }
+    }
+}
+
+impl Context {
+    /// Takes what the holder of `key` says of their friendship with this player.
+    pub(super) fn hear_stance(&mut self, key: PlayerKey, name: &str, stance: Stance) {
+        let circle = &mut self.circle;
+        circle.is_stale = true;
+        match stance {
+            Stance::Wants => circle.wishing.insert(key),
+            _ => circle.wishing.remove(&key),
+        };
+        let relation = match (circle.relation(key), stance) {
+            (Some(Relation::Asked), Stance::Wants) => Relation::Friend,
+            (Some(Relation::Asked | Relation::Friend), Stance::Refuses)
+            | (Some(Relation::Declined), Stance::Neutral | Stance::Refuses) => Relation::Recent,
+            // They lost their record, so they are asked again.
+            (Some(Relation::Friend), Stance::Neutral) => Relation::Asked,
+            (None | Some(Relation::Recent), Stance::Wants)
+                if circle.announced.len() < limits::CONTACTS && circle.announced.insert(key) =>
+            {
+                return self.notice(format!("{name} asks to be your friend."));
+            }
+            _ => return,
+        };
+        circle.set(Contact::new(key, name, relation)).ok();
+        if relation == Relation::Friend {
+            self.notice(format!("You and {name} are friends."));
+        }
+    }
+
+    /// Takes a wish that came through a session's host, who is trusted with no more than that.
+    pub(crate) fn hear_wish(&mut self, from: PlayerKey) {
+        let lobby = self.lobby.clone();
+        let seated =
+            lobby.iter().flat_map(|lobby| &lobby.players).find(|player| player.key == from);
+        if let Some(player) = seated.filter(|_| from != self.settings.key()) {
+            self.circle.see(from, &player.name, true);
+            self.hear_stance(from, &player.name, Stance::Wants);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The Steam provider, on a test double of the service.
+
+use partyline_net::{
+    people::PersonId,
+    provider::{Account, conformance},
+    sim::SteamDouble,
+};
+
+use crate::support::*;
+
+struct Town {
+    people: [Person; 3],
+    accounts: [Account; 3],
+    steam: SteamDouble,
+    sim: Simulation,
+}
+
+/// Ash hosts. Bo is Ash's friend, and Cy a stranger.
+fn town(visibility: Visibility) -> Town {
+    let (sim, steam, names) = (Simulation::new(1), SteamDouble::default(), ["Ash", "Bo", "Cy"]);
+    let accounts = names.map(|name| steam.account(name));
+    steam.befriend(accounts[0], accounts[1]);
+    let people =
+        [0, 1, 2].map(|at| Person::on(&sim, names[at], &game(), steam.provider(accounts[at])));
+    people[0]
+        .host(with(|options: &mut HostOptions| {
+            (options.visibility, options.max_players) = (visibility, 2)
+        }))
+        .unwrap();
+    people[1..].iter().for_each(|person| person.set_browsing(true).unwrap());
+    sim.run(5.0);
+    Town { people, accounts, steam, sim }
+}
+
+#[test]
+fn the_double_and_the_simulated_lan_pass_the_conformance_suite() {
+    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
+    let wait = |time: std::time::Duration| sim.run(time.as_secs_f64());
+    assert_eq!(
+        conformance::check_with(
+            |game, name| sim.machine(name).launch_on(game, steam.provider(steam.account(name))),
+            wait
+        ),
+        Ok(())
+    );
+    assert_eq!(conformance::check_with(|game, name| sim.machine(name).launch(game), wait), Ok(()));
+    let alone = |game: &Game, name: &str| {
+        let steam = SteamDouble::default();
+        sim.machine(name).launch_on(game, steam.provider(steam.account(name)))
+    };
+    assert_eq!(conformance::check_with(alone, wait).unwrap_err().step, "find");
+}
+
+#[test]
+fn each_visibility_sets_the_lobby_and_who_finds_it() {
+    let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::Public);
+    for (visibility, found) in
+        Visibility::ALL.into_iter().zip([[1, 1], [1, 0], [0, 0]]).cycle().take(4)
+    {
+        ash.set_visibility(visibility).unwrap();
+        sim.run(6.0);
+        assert_eq!(
+            [bo, cy].map(|person| person.snapshot().online.sessions.len()),
+            found,
+            "{visibility:?}"
+        );
+        assert_eq!(steam.lobby_of(accounts[0]).unwrap().1, visibility);
+        let published = steam.published_by(accounts[0]);
+        assert!(
+            published
+                .iter()
+                .filter_map(|text| text.parse::<Invite>().ok())
+                .all(|invite| invite == invite.without_secret())
+        );
+        assert_eq!(
+            published.iter().any(|text| text.contains("Ash's game")),
+            visibility != Visibility::InviteOnly
+        );
+    }
+    cy.go_to(sim, cy.snapshot().online.sessions[0].target.clone(), JoinOptions::default()).unwrap();
+    sim.run(1.0);
+    assert_eq!(steam.lobby_of(accounts[0]).unwrap().2, 2);
+    ash.leave();
+    sim.run(3.0);
+    assert_eq!(accounts.map(|account| steam.lobby_of(account)), [None; 3]);
+}
+
+#[test]
+fn a_friend_has_presence_and_an_avatar_and_joins_by_steams_word_alone() {
+    let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::Friends);
+    let seen = bo.sees("Ash").unwrap();
+    assert!(
+        seen.doing == "Hosting Ash's game, 1/2"
+            && seen.avatar.is_some()
+            && seen.id == PersonId::Account(accounts[0])
+    );
+    cy.configure(|settings| settings.name = "Bo".into());
+    assert!(
+        cy.go_to(sim, seen.session.unwrap(), JoinOptions::default())
+            .unwrap_err()
+            .starts_with("denied")
+    );
+    assert!(steam.join_game(accounts[1], accounts[0]));
+    assert_eq!(bo.follow_accepted(sim), Ok(()));
+
+    // The emulator and the meter are under QUIC, wherever its packets go.
+    ash.emulate("rtt=200".parse().unwrap()).unwrap();
+    bo.submit(&Append(1));
+    sim.run(1.0);
+    let round_trip =
+        heard!(bo, Event::CommandFinished { round_trip, .. } => round_trip.as_millis())[0];
+    assert!(
+        (200..215).contains(&round_trip) && ash.bytes_of("append", Direction::Received) == 1,
+        "{round_trip}"
+    );
+}
+
+#[test]
+fn invites_come_from_the_list_or_the_overlay_and_at_a_cold_start() {
+    let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::InviteOnly);
+    assert!(!steam.join_game(accounts[1], accounts[0]));
+    ash.invite_friend(PersonId::Account(accounts[1])).unwrap();
+    assert!(cy.go_to(sim, &ash.invite(), JoinOptions::default()).unwrap_err().starts_with("full"));
+    steam.accept_invite(accounts[1]).unwrap();
+    assert_eq!(bo.follow_accepted(sim), Ok(()));
+    bo.leave();
+
+    let di = steam.account("Di");
+    ash.show_invite_screen().unwrap();
+    sim.run(2.0);
+    assert!(steam.pick_in_overlay(accounts[0], di));
+    let argument = steam.accept_invite(di).unwrap();
+    let started = Person::on(sim, "Di", &game(), steam.provider(di));
+    assert_eq!(
+        started.go_to(sim, argument.parse::<Target>().unwrap(), JoinOptions::default()),
+        Ok(())
+    );
+    started.leave();
+
+    ash.set_visibility(Visibility::Public).unwrap();
+    sim.run(2.0);
+    let provider = steam.provider(steam.account("Ed"));
+    provider.follow_lobby(steam.lobby_of(accounts[0]).unwrap().0);
+    assert_eq!(Person::on(sim, "Ed", &game(), provider).follow_accepted(sim), Ok(()));
+}
+
+#[test]
+fn another_game_on_the_same_app_id_is_never_joinable() {
+    let Town { accounts, steam, sim, people: _people } = &town(Visibility::Public);
+    let account = steam.account("Di");
+    steam.befriend(account, accounts[0]);
+    let di = Person::on(
+        sim,
+        "Di",
+        &Game::builder("another", "1").build().unwrap(),
+        steam.provider(account),
+    );
+    di.set_browsing(true).unwrap();
+    steam.join_lobby(account, steam.lobby_of(accounts[0]).unwrap().0);
+    sim.run(5.0);
+    assert_eq!(
+        di.sees("Ash").map(|ash| (ash.doing, ash.session)),
+        Some(("In another game".into(), None))
+    );
+    assert!(
+        di.snapshot().online.sessions.is_empty()
+            && di.was_told("of another game")
+            && steam.lobby_of(account).is_none()
+    );
+}
+
+#[test]
+fn when_steam_closes_a_visit_ends_with_the_reason_and_the_lan_goes_on() {
+    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
+    let ([ash, bo], machine) = (["Ash", "Bo"].map(|name| steam.account(name)), sim.machine("Ash"));
+    let host = machine.launch_on(&game(), steam.provider(ash).beside(machine.lan()));
+    let [far, near] =
+        [Person::on(&sim, "Bo", &game(), steam.provider(bo)), Person::new(&sim, "Cy", &game())];
+    host.host(HostOptions::default()).unwrap();
+    sim.run(1.0);
+    let invite = host.snapshot().online.hosting.unwrap().invite;
+    assert!(!invite.is_lan_only());
+    [&far, &near]
+        .iter()
+        .for_each(|guest| guest.go_to(&sim, &invite, JoinOptions::default()).unwrap());
+
+    [ash, bo].into_iter().for_each(|account| steam.close_client(account));
+    sim.run(1.0);
+    assert!(far.state() == State::Idle && far.errors()[0].to_string().contains("Steam has closed"));
+    assert!(
+        host.events()
+            .iter()
+            .any(|event| matches!(event, Event::Error(SessionError::Unavailable(_))))
+    );
+    near.submit(&Append(1));
+    sim.run(10.0);
+    assert_eq!(near.outcomes(), [CommandOutcome::Applied]);
+}
