@@ -328,15 +328,19 @@ impl Model {
         }
     }
 
+    fn battle_with_room(
+        &mut self,
+        number: u32,
+        peer: Peer,
+    ) -> Option<(&mut BattleLog, (Peer, String))> {
+        let (key, battle) = (self.lane_key(peer), self.battle_numbered(number)?);
+        (battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
+            .then_some((battle, key))
+    }
+
     fn add_chunk(&mut self, at: Micros, note: BattleNote) {
         let BattleNote::Chunk { peer, battle, events, held, total } = note else { return };
-        let key = self.lane_key(peer);
-        let Some(battle) = self
-            .battle_numbered(battle)
-            .filter(|battle| battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
-        else {
-            return;
-        };
+        let Some((battle, key)) = self.battle_with_room(battle, peer) else { return };
         battle.began = battle.began.min(at);
         let lane = battle.guests.entry(key).or_default();
         lane.chunks.push((at, held, total));
@@ -346,13 +350,7 @@ impl Model {
     }
 
     pub(super) fn add_play(&mut self, peer: Peer, battle: u32, play: Play) {
-        let key = self.lane_key(peer);
-        let Some(battle) = self
-            .battle_numbered(battle)
-            .filter(|battle| battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
-        else {
-            return;
-        };
+        let Some((battle, key)) = self.battle_with_room(battle, peer) else { return };
         let plays = &mut battle.guests.entry(key).or_default().plays;
         if plays.last().is_none_or(|last| last.event < play.event) {
             plays.push(Play {

@@ -7,7 +7,7 @@ fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
     let table = Table::new();
     let (bo, cy) = (table.join("Bo"), table.join("Cy"));
     table.set(|settings| settings.leash.radius_cm = None);
-    let chest = reference_to(&bo.world(), object('h')).unwrap();
+    let chest = reference_to(&bo.world(), object('f')).unwrap();
     cy.notices();
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Err("That is too far away.".into()));
     assert_eq!(
@@ -15,14 +15,14 @@ fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
         ("That is too far away.", vec![])
     );
 
-    table.put_at(&bo, 'h');
+    table.put_at(&bo, 'f');
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Ok(()));
     assert_eq!(table.ask(&bo, ToActor(chest, Use)), Err("That is open already.".into()));
     let changed = cy.take(|event| {
         if let Event::ActorChanged(id, value) = event { Some((id.into(), value)) } else { None }
     });
     assert!(changed.contains(&(chest, "opened".into())));
-    assert_eq!(bo.world().personal::<Journal>(bo.slot()).0, ["Smuggler's cache: Spyglass"]);
+    assert_eq!(bo.world().personal::<Journal>(bo.slot()).0, ["Harbour strongbox: 30 gold"]);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn an_object_that_is_not_replicated_takes_commands_and_replies_to_the_sender_alo
 fn a_dormant_change_waits_for_a_push_or_a_flush_but_new_arrivals_get_it() {
     let table = Table::new();
     let guest = table.join("Bo");
-    let chest = actor_of(&guest.world(), object('h')).unwrap();
+    let chest = actor_of(&guest.world(), object('f')).unwrap();
     let is_open = |viewer: &Player| viewer.world().value::<Opened>(chest).unwrap().0;
     let changes = || {
         guest

@@ -313,6 +313,8 @@ mod tests {
             ("TEXT", "hi"),
             ("SLOT", "1"),
             ("SPEC", "bad"),
+            ("SECONDS|never", "never"),
+            ("public|friends|invite", "friends"),
             ("SECONDS", "1"),
             ("guest|synced|noguest", "guest"),
         ];

@@ -19,7 +19,7 @@ pub(crate) fn about(person: &Person) -> String {
         Standing::Friend => &person.doing,
         Standing::Asking => "Asks to be your friend",
         Standing::Asked if person.is_online => "Asked: no answer yet",
-        Standing::Asked => "Asked: they will see it when you next meet",
+        Standing::Asked => "Asked: waits until you meet",
         Standing::Blocked => "Blocked",
         _ if !person.doing.is_empty() => &person.doing,
         Standing::Nearby => "Nearby",

@@ -72,6 +72,7 @@ impl Friends {
                     PersonId::Key(controller.profile().key()).tag()
                 ),
             );
+            let switch_id = ui.next_auto_id();
             if widgets::switch(ui, &mut preferences.visible_nearby, "Show me on this network") {
                 screen.act(Action::SetPreferences(Box::new(preferences.clone())));
             }
@@ -88,10 +89,8 @@ impl Friends {
                     "Show yourself to see people and friends on this network.",
                 ),
             }
+            ui.ctx().read_response(switch_id).map(focus_by_default);
         });
-        if ui.memory(|memory| memory.focused().is_none()) {
-            ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::Next));
-        }
     }
 
     fn show_list(&mut self, ui: &mut Ui, screen: &mut Screen, name: &str, people: &[&Person]) {
@@ -156,19 +155,20 @@ impl Friends {
             .shrink2(vec2(0.0, 5.0))
             .with_min_x(inner.left() + PICTURE + 1.5 * GRID)
             .with_max_x(buttons.min_rect().left() - GRID);
-        // Anyone can take a name, so someone who is not yet a friend is shown with their key's tag.
-        let name = if person.standing == Standing::Friend {
-            person.name.to_string()
-        } else {
-            format!("{} · {}", person.name, person.id.tag())
-        };
+
         let (about, is_notable) =
             (about(person), person.standing == Standing::Asking || person.is_invited);
+        // Anyone can take a name, so a stranger has their key's tag where no name can hide or fake it.
+        let detail = if person.standing == Standing::Friend {
+            about.clone()
+        } else {
+            format!("{} · {about}", person.id.tag())
+        };
         text_in(
             ui.painter(),
             text,
             Align2::LEFT_TOP,
-            &name,
+            &person.name,
             LEAD,
             if person.is_online { theme::TEXT } else { theme::MUTED },
         );
@@ -176,7 +176,7 @@ impl Friends {
             ui.painter(),
             text,
             Align2::LEFT_BOTTOM,
-            &about,
+            &detail,
             BODY,
             if is_notable { theme::ACCENT } else { theme::MUTED },
         );
@@ -188,13 +188,14 @@ impl Friends {
 
 /// From right to left.
 fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
+    let mut leftmost = None;
     let mut offer = |text: &str, is_main: bool| {
         let response =
             ui.push_id(text, |ui| if is_main { primary(ui, text) } else { button(ui, text) }).inner;
         response.widget_info(|| {
             WidgetInfo::labeled(Role::Button, true, format!("{text} {}", person.name))
         });
-        response.clicked()
+        leftmost.insert(response).clicked()
     };
     if matches!(person.id, PersonId::Key(_))
         && person.standing != Standing::Blocked
@@ -230,6 +231,7 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
     if let Some(session) = person.session.as_ref().filter(|_| offer("Join", true)) {
         browser::join(screen, session.clone(), false, false);
     }
+    leftmost.map(focus_by_default);
 }
 
 /// Returns whether it was closed.

@@ -59,7 +59,7 @@ fn the_keyboard_alone_hosts_joins_and_leaves() {
     room.tab_to(1, "Leave");
     room.press(1, &[Key::Enter]);
     room.sees(1, "Not in a session");
-    for key in [Key::F2, Key::F3, Key::F4, Key::F5, Key::Escape] {
+    for key in [Key::F2, Key::F3, Key::F7, Key::F4, Key::F5, Key::Escape] {
         room.press(0, &[key]);
         assert!(
             room.windows[0].ctx.memory(|memory| memory.focused().is_some()),
@@ -248,7 +248,7 @@ fn two_windows_become_friends_and_one_press_on_each_side_starts_a_game() {
     room.click(0, "Friends");
     room.click(0, "Add Bo");
     room.click(1, "Friends (1)");
-    room.click(1, "Accept Ash");
+    room.press(1, &[Key::F1, Key::F7, Key::Enter]);
     room.sees(0, "Bo: In the menu");
 
     room.click(0, "Invite Bo");

@@ -102,6 +102,10 @@ impl Member {
         self.send(venue, Lane::Control, message);
     }
 
+    fn spend_request(&mut self, now: Duration) -> Result<(), SessionError> {
+        spend(&mut self.requests, now, "chat lines and lobby requests", limits::CHATS_PER_SECOND)
+    }
+
     /// Frees or holds what the member had. With no reason, it left of its own accord.
     pub fn depart(&self, venue: &mut Venue, why: Option<&SessionError>) {
         let Venue { stage, context, .. } = venue;
@@ -218,22 +222,12 @@ impl Host {
             }
             (ToHost::Befriend(other), Some(_)) => {
                 let key = member.key;
-                spend(
-                    &mut member.requests,
-                    now,
-                    "chat lines and lobby requests",
-                    limits::CHATS_PER_SECOND,
-                )?;
+                member.spend_request(now)?;
                 self.pass_on_friendship(venue, key, other);
             }
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
-                spend(
-                    &mut member.requests,
-                    now,
-                    "chat lines and lobby requests",
-                    limits::CHATS_PER_SECOND,
-                )?;
+                member.spend_request(now)?;
                 if matches!(&request, Request::Chat(text) if text.chars().count() > limits::CHAT_CHARS)
                 {
                     return Err(violation(format_args!(
