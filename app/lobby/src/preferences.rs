@@ -110,6 +110,9 @@ impl Preferences {
                 format!("`{key}` takes {} to {}, not {value}", range.start(), range.end()),
             ));
         }
+        partyline_net::Invite::check_public_address(&loaded.public_address).map_err(|error| {
+            FileError::new(path, line_of("public_address"), error.to_string().trim_end_matches('.'))
+        })?;
         let warnings = loaded
             .unknown
             .keys()

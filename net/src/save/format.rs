@@ -36,10 +36,35 @@ impl SaveData {
     }
 }
 
+/// How the last session was guarded, so that its host can be told if the next is more open.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Guard {
+    #[default]
+    Open,
+    Password,
+    Private,
+    PrivateWithPassword,
+}
+
+impl Guard {
+    pub fn new(has_password: bool, is_private: bool) -> Self {
+        [[Self::Open, Self::Password], [Self::Private, Self::PrivateWithPassword]]
+            [usize::from(is_private)][usize::from(has_password)]
+    }
+
+    pub fn has_password(self) -> bool {
+        matches!(self, Self::Password | Self::PrivateWithPassword)
+    }
+
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Private | Self::PrivateWithPassword)
+    }
+}
+
 /// Who was kept out of a session that was still running. The password itself is never stored.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SavedDoor {
-    pub had_password: bool,
+    pub guard: Guard,
     pub banned_keys: BTreeSet<PlayerKey>,
     pub banned_addresses: BTreeSet<IpAddr>,
 }

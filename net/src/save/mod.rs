@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use slot::{SaveSlot, SaveSummary};
 pub(crate) use {
-    format::{SaveData, SavedDoor, SavedSeat, SavedSection},
+    format::{Guard, SaveData, SavedDoor, SavedSeat, SavedSection},
     slot::{Claimed, Writer},
     world::{capture, restore},
 };

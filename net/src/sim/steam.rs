@@ -159,6 +159,13 @@ impl SteamDouble {
             .collect()
     }
 
+    /// The user's client loses Steam's servers and its lobbies, or gets the servers back.
+    pub fn set_signed_in(&self, account: Account, is_signed_in: bool) {
+        let mut backend = self.lock();
+        backend.leave(account, None);
+        backend.user(account).news.push(News::IsSignedIn(is_signed_in));
+    }
+
     /// The user's Steam client closes.
     pub fn close_client(&self, account: Account) {
         self.lock().user(account).news.push(News::Closed);
@@ -226,10 +233,12 @@ impl Service for Program {
             .cloned()
     }
 
-    fn find_lobbies(&mut self, key: &str, value: &str) {
+    fn find_lobbies(&mut self, filters: &[(&str, &str)]) {
         let matches = |lobby: &Lobby| {
             lobby.visibility == Visibility::Public
-                && lobby.data.get(key).is_some_and(|other| other == value)
+                && filters
+                    .iter()
+                    .all(|(key, value)| lobby.data.get(*key).is_some_and(|other| other == value))
         };
         let found = self
             .steam
@@ -240,7 +249,7 @@ impl Service for Program {
             .map(|(id, _)| *id)
             .take(LOBBIES_FOUND)
             .collect();
-        self.tell(News::LobbiesFound(found));
+        self.tell(News::LobbiesFound(Some(found)));
     }
 
     fn join_lobby(&mut self, id: LobbyId) {

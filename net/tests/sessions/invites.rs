@@ -146,3 +146,21 @@ fn a_public_address_goes_into_the_invite_and_no_secret_into_the_trace() {
         assert!(!records.windows(secret.len()).any(|window| window == secret));
     }
 }
+
+#[test]
+fn a_host_is_told_when_a_private_game_goes_on_in_public() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = with(|options: &mut HostOptions| {
+        options.world = WorldOptions::continuing(SaveSlot::file(folder.path().join("game.save")))
+    });
+    let party = Party::of(&game(), options.clone());
+    party.host.set_visibility(Visibility::Friends).unwrap();
+    for is_told in [true, false] {
+        party.host.leave();
+        party.sim.run(2.0);
+        party.host.forget();
+        party.host.host(options.clone()).unwrap();
+        party.sim.run(0.1);
+        assert_eq!(party.host.was_told("is now public"), is_told);
+    }
+}

@@ -196,3 +196,22 @@ fn when_steam_closes_a_visit_ends_with_the_reason_and_the_lan_goes_on() {
     sim.run(10.0);
     assert_eq!(near.outcomes(), [CommandOutcome::Applied]);
 }
+
+#[test]
+fn a_search_takes_the_games_own_filters_and_a_lobby_is_made_again_after_an_outage() {
+    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
+    let regions = ["north", "north", "south"];
+    let accounts = regions.map(|region| steam.account(region));
+    let [host, near, far] = [0, 1, 2].map(|at| {
+        Person::on(&sim, "Ash", &game(), steam.provider(accounts[at]).filter("region", regions[at]))
+    });
+    host.host(HostOptions::default()).unwrap();
+    sim.run(1.0);
+    steam.set_signed_in(accounts[0], false);
+    sim.run(1.0);
+    assert!(host.was_told("signed out") && steam.lobby_of(accounts[0]).is_none());
+    steam.set_signed_in(accounts[0], true);
+    [&near, &far].iter().for_each(|person| person.set_browsing(true).unwrap());
+    sim.run(5.0);
+    assert_eq!([near, far].map(|person| person.snapshot().online.sessions.len()), [1, 0]);
+}

@@ -32,7 +32,7 @@ const COMMANDS: &[CommandHelp] = &[
     ("unfriend NAME", "Remove, decline or unblock someone"),
     ("block NAME", "Hide yourself and your sessions from someone"),
     ("join-friend NAME", "Join the session that a friend is in"),
-    ("accept NAME", "Accept a friend's invitation"),
+    ("accept NAME", "Accept an invitation, or a request to be friends"),
     ("decline NAME", "Decline it"),
     ("start", "Leave the lobby and start the game"),
     ("ready on|off", "Say whether you are ready"),

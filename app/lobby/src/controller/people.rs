@@ -56,7 +56,11 @@ fn find<'a>(people: &'a [Person], who: &Who, towards: Towards) -> Result<&'a Per
         ))),
         _ => Err(invalid(format!(
             "Several people have that name. Give one's tag: {}.",
-            found.iter().map(|person| person.id.tag()).collect::<Vec<_>>().join(", ")
+            found
+                .iter()
+                .map(|person| format!("{} ({})", person.id.tag(), about(person)))
+                .collect::<Vec<_>>()
+                .join(", ")
         ))),
     }
 }
@@ -74,6 +78,8 @@ impl Controller {
             Towards::Befriend => self.session.befriend(*id),
             Towards::Unfriend => self.session.unfriend(*id),
             Towards::Block => self.session.block(*id),
+            Towards::Accept if *standing == Standing::Asking => self.session.befriend(*id),
+            Towards::Decline if *standing == Standing::Asking => self.session.unfriend(*id),
             Towards::Accept | Towards::Decline => {
                 self.session.answer_invitation(*id, towards == Towards::Accept)
             }

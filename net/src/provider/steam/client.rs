@@ -95,6 +95,7 @@ pub(super) struct Client {
     news: (Sender<News>, Receiver<News>),
     connections_made: u64,
     polls: u32,
+    is_signed_in: bool,
     /// In a sandbox Steam's process cannot be seen at all, and then its absence means nothing.
     saw_the_process: bool,
 }
@@ -102,6 +103,18 @@ pub(super) struct Client {
 fn options() -> [NetworkingConfigEntry; 2] {
     [NetworkingConfigValue::SendRateMin, NetworkingConfigValue::SendRateMax]
         .map(|key| NetworkingConfigEntry::new_int32(key, SEND_BYTES_PER_SECOND))
+}
+
+/// An app can be set to get an invite at a cold start from Steam, in place of its arguments.
+fn launch_request(line: &str) -> Option<News> {
+    let last = line
+        .split_whitespace()
+        .last()
+        .filter(|last| std::env::args_os().all(|argument| argument != **last))?;
+    let lobby = last.parse().ok().filter(|_| line.contains("+connect_lobby"));
+    lobby
+        .map(|id| News::WantsLobby(LobbyId(id)))
+        .or(crate::Invite::looks_like(line).then(|| News::WantsToConnect(line.into())))
 }
 
 fn theirs(lobby: LobbyId) -> steamworks::LobbyId {
@@ -127,6 +140,7 @@ impl Client {
         }
         steam.networking_utils().init_relay_network_access();
         let news = mpsc::channel();
+        launch_request(&steam.apps().launch_command_line()).map(|request| news.0.send(request));
         let [lobbies, strings, endings] = [(); 3].map(|()| news.0.clone());
         let _callbacks = [
             steam.register_callback(move |request: GameLobbyJoinRequested| {
@@ -145,6 +159,7 @@ impl Client {
             news,
             connections_made: 0,
             polls: 0,
+            is_signed_in: true,
             saw_the_process: raw::is_steam_running(),
         })
     }
@@ -167,13 +182,20 @@ impl Service for Client {
 
     fn poll(&mut self) -> Vec<News> {
         self.polls = self.polls.wrapping_add(1);
-        let has_died =
-            self.saw_the_process && self.polls.is_multiple_of(64) && !raw::is_steam_running();
+        let is_checking = self.polls.is_multiple_of(64);
         // Not `process_callbacks`, which decodes every callback and panics on some.
-        if has_died || catch_unwind(AssertUnwindSafe(|| self.steam.run_callbacks())).is_err() {
+        if catch_unwind(AssertUnwindSafe(|| self.steam.run_callbacks())).is_err() {
+            // The crate's lock may be poisoned now, and dropping any of these would panic on it.
+            std::mem::forget((std::mem::take(&mut self.connections), self.listener.take()));
+            return vec![News::Closed];
+        } else if is_checking && self.saw_the_process && !raw::is_steam_running() {
             return vec![News::Closed];
         }
         let mut news: Vec<_> = self.news.1.try_iter().collect();
+        if is_checking && self.steam.user().logged_on() != self.is_signed_in {
+            self.is_signed_in ^= true;
+            news.push(News::IsSignedIn(self.is_signed_in));
+        }
         while let Some(event) = self.listener.as_ref().and_then(ListenSocket::try_receive_event) {
             match event {
                 ListenSocketEvent::Connecting(request) => _ = request.accept(),
@@ -230,18 +252,20 @@ impl Service for Client {
         self.steam.matchmaking().lobby_data(theirs(lobby), key)
     }
 
-    fn find_lobbies(&mut self, key: &str, value: &str) {
+    fn find_lobbies(&mut self, filters: &[(&str, &str)]) {
         let news = self.news.0.clone();
         let matchmaking = self.steam.matchmaking();
-        matchmaking.add_request_lobby_list_string_filter(StringFilter(
-            LobbyKey::new(key),
-            value,
-            StringFilterKind::Equal,
-        ));
+        for (key, value) in filters {
+            matchmaking.add_request_lobby_list_string_filter(StringFilter(
+                LobbyKey::new(key),
+                value,
+                StringFilterKind::Equal,
+            ));
+        }
         matchmaking.set_request_lobby_list_distance_filter(DistanceFilter::Worldwide);
         matchmaking.request_lobby_list(move |found| {
             news.send(News::LobbiesFound(
-                found.unwrap_or_default().iter().map(|lobby| LobbyId(lobby.raw())).collect(),
+                found.ok().map(|found| found.iter().map(|lobby| LobbyId(lobby.raw())).collect()),
             ))
             .ok();
         });
@@ -322,7 +346,7 @@ impl Service for Client {
     }
 
     fn receive(&mut self, connection: ConnectionId) -> Option<Vec<Vec<u8>>> {
-        use NetworkingConnectionState::{ClosedByPeer, ProblemDetectedLocally};
+        use NetworkingConnectionState::{Connected, Connecting, FindingRoute};
         let connection = self.connections.get_mut(&connection)?;
         let packets: Vec<_> = connection
             .receive_messages(PACKETS_PER_POLL)
@@ -330,9 +354,11 @@ impl Service for Client {
             .iter()
             .map(|message| message.data().to_vec())
             .collect();
-        let has_ended = packets.is_empty()
-            && std::iter::from_fn(|| connection.try_receive_event())
-                .any(|event| matches!(event.new_state, ClosedByPeer | ProblemDetectedLocally));
+        // Only an outgoing connection has events, and they would pile up.
+        while connection.try_receive_event().is_some() {}
+        let state = connection.info().ok().and_then(|info| info.state().ok());
+        let has_ended =
+            packets.is_empty() && !matches!(state, Some(Connecting | FindingRoute | Connected));
         (!has_ended).then_some(packets)
     }
 }

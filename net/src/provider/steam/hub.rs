@@ -25,7 +25,7 @@ pub(super) struct Hub {
     /// None once Steam has closed.
     pub service: Option<Box<dyn Service>>,
     pub ports: Ports,
-    lobbies: Lobbies,
+    pub lobbies: Lobbies,
     pub wake: Arc<Notify>,
     game: Text,
     feed: Option<ServiceFeed>,
@@ -128,7 +128,7 @@ impl Hub {
             match news {
                 News::Closed => {
                     self.service = None;
-                    self.lobbies.report(Vec::new());
+                    self.lobbies.forget_hosts();
                     feed.lost(closed());
                     return None;
                 }

@@ -16,6 +16,9 @@ pub(super) const GAME: &str = "partyline_game";
 /// The key of an invite without a secret, or nothing while the session is by invite only.
 const WAY_IN: &str = "partyline_host";
 
+/// Steam gives up on a search after 20 s, which is ten turns.
+const SEARCH_PATIENCE: u8 = 12;
+
 #[derive(Default, PartialEq)]
 enum Own {
     #[default]
@@ -36,7 +39,11 @@ pub(super) struct Lobbies {
     followed: Option<LobbyId>,
     by_host: BTreeMap<Account, LobbyId>,
     finder: Option<Finder>,
-    is_searching: bool,
+    /// How many more turns the running search has to answer.
+    search_patience: u8,
+    /// The game's own keys and values.
+    pub filters: BTreeMap<String, String>,
+    is_signed_out: bool,
     found: Vec<Invite>,
     of_friends: Vec<Invite>,
     reported: BTreeSet<PlayerKey>,
@@ -49,9 +56,17 @@ impl Lobbies {
 
     /// A new request would cancel the one that is running.
     pub fn search_again(&mut self, service: &mut dyn Service, game: &str) {
-        if self.finder.is_some() && !std::mem::replace(&mut self.is_searching, true) {
-            service.find_lobbies(GAME, game);
+        self.search_patience = self.search_patience.saturating_sub(1);
+        if self.finder.is_some() && self.search_patience == 0 {
+            let own = self.filters.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+            service.find_lobbies(&own.chain([(GAME, game)]).collect::<Vec<_>>());
+            self.search_patience = SEARCH_PATIENCE;
         }
+    }
+
+    pub fn forget_hosts(&mut self) {
+        self.found.clear();
+        self.report(Vec::new());
     }
 
     pub fn follow(&mut self, service: &mut dyn Service, lobby: LobbyId) {
@@ -86,8 +101,15 @@ impl Lobbies {
                 self.own = Own::Failed;
                 feed.trouble(SessionError::Unavailable(format!("Steam made no lobby ({why}), so its searches will not show this session. Invites still work.").into()));
             }
-            News::LobbiesFound(lobbies) => {
-                self.is_searching = false;
+            News::IsSignedIn(is_signed_in) => {
+                self.is_signed_out = !is_signed_in;
+                if self.is_signed_out {
+                    feed.trouble(SessionError::Unavailable("Steam has lost its connection or signed out. Nobody new can come through it until it is back.".into()));
+                }
+            }
+            News::LobbiesFound(None) => self.search_patience = 0,
+            News::LobbiesFound(Some(lobbies)) => {
+                self.search_patience = 0;
                 self.by_host.retain(|host, _| Some(*host) == self.status.host);
                 self.found = lobbies
                     .into_iter()
@@ -122,8 +144,12 @@ impl Lobbies {
 
     /// Makes, changes, joins and leaves lobbies until they match what the player is doing.
     pub fn keep_up(&mut self, service: &mut dyn Service, game: &str) {
-        let wanted =
-            self.host_key.filter(|_| self.status.is_host).map(|key| (key, self.status.visibility));
+        // A user can be in one lobby only, and in none while signed out. It is made again afterwards.
+        let is_free = self.followed.is_none() && !self.is_signed_out;
+        let wanted = self
+            .host_key
+            .filter(|_| self.status.is_host && is_free)
+            .map(|key| (key, self.status.visibility));
         match (&mut self.own, wanted) {
             (Own::None, Some((_, visibility))) => {
                 service.create_lobby(visibility, self.status.seats);
@@ -131,6 +157,9 @@ impl Lobbies {
             }
             (Own::Open(lobby, told), Some((key, visibility))) if *told != wanted => {
                 let way_in = Invite::new(key, &[service.account().address()]).to_string();
+                self.filters
+                    .iter()
+                    .for_each(|(key, value)| service.set_lobby_data(*lobby, key, value));
                 service.set_lobby_data(*lobby, GAME, game);
                 service.set_lobby_data(
                     *lobby,
@@ -149,7 +178,8 @@ impl Lobbies {
             (Own::Failed, None) => self.own = Own::None,
             _ => {}
         }
-        let visited = self.status.host.and_then(|host| self.by_host.get(&host).copied());
+        let visited =
+            self.status.host.filter(|_| is_free).and_then(|host| self.by_host.get(&host).copied());
         if visited != self.joined {
             std::mem::replace(&mut self.joined, visited)
                 .into_iter()

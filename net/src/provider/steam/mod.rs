@@ -57,6 +57,14 @@ impl Steam {
         self
     }
 
+    /// Puts a key and a value on this player's lobbies, and has their searches find only lobbies that
+    /// have the same, such as a region or a release channel. Friends' sessions are found regardless.
+    pub fn filter(self, key: &str, value: &str) -> Self {
+        let [key, value] = [key, value].map(|text| crate::Text::cut(text, 60).to_string());
+        self.hub.lock().lobbies.filters.insert(format!("game_{key}"), value);
+        self
+    }
+
     /// Follows the lobby that Steam named with `+connect_lobby` when it started the program. An
     /// [`Event::InviteAccepted`](crate::Event::InviteAccepted) or a notice comes of it, once
     /// [`Session::query_friends`](crate::Session::query_friends) has started the provider.

@@ -11,13 +11,16 @@ pub(crate) struct ConnectionId(pub u64);
 #[derive(Debug, Clone)]
 pub(crate) enum News {
     LobbyCreated(Result<LobbyId, String>),
-    LobbiesFound(Vec<LobbyId>),
+    /// None if the search failed.
+    LobbiesFound(Option<Vec<LobbyId>>),
     LobbyJoined(LobbyId, bool),
     /// Someone connected. Steam has checked the account.
     Accepted(ConnectionId, Account),
     /// The player chose to join this in Steam's own screens.
     WantsLobby(LobbyId),
     WantsToConnect(String),
+    /// The client lost Steam's servers, and with them its lobbies; or has them again.
+    IsSignedIn(bool),
     Closed,
 }
 
@@ -38,8 +41,8 @@ pub(crate) trait Service: Send {
     fn set_lobby_visibility(&mut self, lobby: LobbyId, visibility: Visibility);
     fn set_lobby_data(&mut self, lobby: LobbyId, key: &str, value: &str);
     fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String>;
-    /// Looks for public lobbies in which `key` is `value`.
-    fn find_lobbies(&mut self, key: &str, value: &str);
+    /// Looks for public lobbies in which each of these keys has its value.
+    fn find_lobbies(&mut self, filters: &[(&str, &str)]);
     fn join_lobby(&mut self, lobby: LobbyId);
     fn leave_lobby(&mut self, lobby: LobbyId);
 

@@ -52,6 +52,11 @@ impl Invite {
         &self.addresses
     }
 
+    /// Says whether a text can be a [public address](crate::HostOptions::public_address).
+    pub fn check_public_address(text: &str) -> Result<(), SessionError> {
+        super::host::passes::read_public_address(text).map(drop)
+    }
+
     /// The same without its secret, for those whom the host lets in anyway.
     pub fn without_secret(&self) -> Self {
         Self { secret: None, ..self.clone() }
@@ -206,6 +211,9 @@ mod tests {
             assert!(message(&link[..at]).contains("cut off"));
         }
         assert!(message(&format!("{}-{}", &link[..30], &link[31..])).contains("typo"));
+        for from in [1, 3, SCHEME.len(), 30] {
+            assert_eq!(link[from..].parse::<Target>().unwrap_err().code(), "bad_invite");
+        }
     }
 
     #[test]

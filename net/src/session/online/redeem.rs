@@ -43,6 +43,7 @@ impl Redemption {
         calls: &mut Calls,
         browser: &Browser,
     ) {
+        self.hurry(context.now);
         for (key, target) in browser.advertised().filter(|(key, _)| self.code.may_be_of(*key)) {
             match self.attempts.get(&key) {
                 // A host's addresses can be heard one by one, and the first may be a dead one.
@@ -86,6 +87,13 @@ impl Redemption {
             _ => {}
         }
         None
+    }
+
+    /// After a refusal only a moment is left for another host with the same first digits.
+    fn hurry(&mut self, now: Duration) {
+        if self.refusal.is_some() && self.attempts.values().all(|attempt| attempt.call.is_none()) {
+            self.until = self.until.min(now + Duration::from_secs(1));
+        }
     }
 
     pub fn close(&mut self, orders: &mut Orders, calls: &mut Calls) {

@@ -100,6 +100,12 @@ impl FromStr for Target {
         if Invite::looks_like(text) {
             return Ok(Self::from(&text.parse::<Invite>()?));
         }
+        // No part of a host name is this long.
+        if text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word.len() > 63) {
+            return Err(SessionError::BadInvite(
+                "its beginning is cut off or has a typo: it starts with partyline://".into(),
+            ));
+        }
         if let Some(code) = Code::read(text) {
             return code.map(Self::from).map_err(|why| SessionError::BadInvite(why.into()));
         }

@@ -19,7 +19,7 @@ use crate::{
         Authority, Commit, Outcome,
         actors::{InputQueue, Motion},
     },
-    save::{self, Claimed, SaveData, SavedDoor, SavedSeat, Writer},
+    save::{self, Claimed, Guard, SaveData, SavedDoor, SavedSeat, Writer},
     trace::{Ran, Viewpoint, What},
 };
 
@@ -273,6 +273,13 @@ impl Stage {
 
     /// Starts a save, and says whether there is anywhere to save to.
     pub fn save(&mut self, context: &mut Context) -> bool {
+        let guard = match self.hosted {
+            true => Guard::new(
+                self.lobby.has_password,
+                self.lobby.visibility != crate::Visibility::Public,
+            ),
+            false => self.last_session.door.guard,
+        };
         let Some(autosave) = &mut self.autosave else { return false };
         let (seats, port, playing) =
             (self.seats.to_saved(), self.last_session.port, self.lobby.playing);
@@ -281,7 +288,7 @@ impl Stage {
                 seats,
                 port,
                 playing,
-                door: self.last_session.door.clone(),
+                door: SavedDoor { guard, ..self.last_session.door.clone() },
                 ..save::capture(&self.authority)
             },
             context,
@@ -293,7 +300,9 @@ impl Stage {
     /// Saves one last time, with no seat held, and returns the save in progress.
     pub fn close(mut self, context: &mut Context) -> Option<Autosave> {
         Slot::all().skip(1).for_each(|slot| drop(self.seats.free(slot)));
-        self.last_session.door = SavedDoor::default();
+        let guard = Guard::new(false, self.last_session.door.guard.is_private());
+        (self.last_session.door, self.lobby.has_password) =
+            (SavedDoor { guard, ..SavedDoor::default() }, false);
         self.save(context);
         self.autosave
     }

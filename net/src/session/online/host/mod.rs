@@ -82,9 +82,11 @@ impl Host {
         if !from_solo {
             stage.restore_seats(context);
         }
-        if std::mem::replace(&mut stage.last_session.door.had_password, password.is_some())
-            && password.is_none()
-        {
+        let before = stage.last_session.door.guard;
+        if before.is_private() && options.visibility == crate::Visibility::Public {
+            context.notice("This game was private when it was last hosted, and is now public.");
+        }
+        if before.has_password() && password.is_none() {
             context.notice("This session had a password before it was cut off, and now has none.");
         }
         stage.last_session.port = Some(listening.port);

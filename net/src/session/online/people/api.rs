@@ -143,18 +143,19 @@ impl Session {
     /// As host, asks a friend in, and holds a seat for them for two minutes.
     pub fn invite_friend(&self, id: PersonId) -> Result<(), SessionError> {
         let Person { name, standing, is_online, .. } = self.shared.lock().person(id)?;
-        self.act_as_host(|host, venue| match id {
-            _ if standing != Standing::Friend => {
-                Err(SessionError::invalid(format!("{name} is not a friend. Give them the link.")))
-            }
-            PersonId::Key(_) if !is_online => Err(SessionError::invalid(format!(
-                "{name} is not on this network. Give them the link."
-            ))),
-            PersonId::Key(_) => host.invite(venue, id, name),
-            PersonId::Account(account) => host.invite(venue, id, name).map(|()| {
-                venue.orders.push(Order::Invite(Some(account), host.hosting.invite.clone()))
+        let refuse =
+            |why| Err(SessionError::invalid(format!("{name} is {why}. Give them the link.")));
+        match id {
+            _ if standing != Standing::Friend => refuse("not a friend"),
+            PersonId::Key(_) if !is_online => refuse("not on this network"),
+            _ => self.act_as_host(|host, venue| {
+                host.invite(venue, id, name.clone())?;
+                if let PersonId::Account(account) = id {
+                    venue.orders.push(Order::Invite(Some(account), host.hosting.invite.clone()));
+                }
+                Ok(())
             }),
-        })
+        }
     }
 
     /// As host, opens the provider's own screen for inviting friends.

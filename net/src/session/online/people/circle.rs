@@ -113,7 +113,10 @@ impl Context {
             (None | Some(Relation::Recent), Stance::Wants)
                 if circle.announced.len() < limits::CONTACTS && circle.announced.insert(key) =>
             {
-                return self.notice(format!("{name} asks to be your friend."));
+                return self.notice(format!(
+                    "{name}, with the tag {}, asks to be your friend.",
+                    super::PersonId::Key(key).tag()
+                ));
             }
             _ => return,
         };
