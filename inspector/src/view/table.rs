@@ -77,7 +77,9 @@ impl TableView {
         };
         let is_sorted_anew =
             self.heading(ui, rect.with_max_y(rect.top() + HEADING_HEIGHT), range.is_some());
-        let rows = self.arrange(&table, rate, is_sorted_anew);
+        // A pointer that happens to rest here must not hold the order of a table with nothing in it yet.
+        let is_new = model.latest() < 3 * SECOND;
+        let rows = self.arrange(&table, rate, is_sorted_anew || is_new);
 
         self.list.selected = rows
             .iter()
