@@ -83,3 +83,12 @@ fn without_steam_the_lan_is_used_and_the_reason_is_given() {
     let invite = host.expect(json!({ "event": "hosting" }))["invite"].take();
     computer.join(&[invite.as_str().unwrap(), "+connect_lobby", "109775241"]);
 }
+
+#[test]
+fn the_demo_reaches_a_battle_and_its_bots_are_not_remembered() {
+    let computer = Computer::new();
+    let mut demo = computer.start(&["demo"]);
+    demo.expect(json!({ "event": "battle_shown" }));
+    demo.type_line("friends");
+    assert_eq!(demo.expect(json!({ "event": "friends" }))["people"], json!([]));
+}

@@ -7,6 +7,9 @@ use partyline_net::trace::Cursor;
 
 use crate::support::*;
 
+/// A guest and an observer on `lossy` watch a battle of 25 events, in another crate's test game.
+const BATTLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../net/tests/sessions/format-1.plcap");
+
 type Screen = Harness<'static, (Inspector, Model)>;
 
 fn screen(model: Model) -> Screen {
@@ -72,12 +75,11 @@ fn a_paused_view_holds_still_while_recording_goes_on() {
 /// A capture's checksums are easy to forge, so any record may hold anything.
 #[test]
 fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
-    let capture = concat!(env!("CARGO_MANIFEST_DIR"), "/../net/tests/sessions/format-1.plcap");
     let party = Party::new("lossy", &["Bo", "Cy"]);
     party.trade(3);
     party.sim.run(3.0);
     let batches = [
-        capture::Reader::open(capture.as_ref()).unwrap().next_batch().unwrap().unwrap(),
+        capture::Reader::open(BATTLE.as_ref()).unwrap().next_batch().unwrap().unwrap(),
         party.host().read_trace(&mut Cursor::default()),
     ];
     fn scramble(value: &mut serde_json::Value, random: &mut Random) {
@@ -132,4 +134,56 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
             assert_eq!(screen.state().0.page(), page);
         }
     }
+}
+
+#[derive(Debug)]
+struct DroppedBattle;
+
+impl egui::DroppedFile for DroppedBattle {
+    fn path(&self) -> &std::path::Path {
+        BATTLE.as_ref()
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        Err("a capture is read from its path".into())
+    }
+}
+
+#[test]
+fn a_dropped_capture_opens_and_its_timeline_steps_by_turn_and_by_event() {
+    let mut screen = screen(Model::default());
+    screen.input_mut().dropped_files.push(std::sync::Arc::new(DroppedBattle));
+    screen.run_steps(2);
+    while screen.query_by_label("Cancel").is_some() {
+        screen.step();
+    }
+    screen.run_steps(2);
+    click(&mut screen, "Battle");
+    ["25 events", "Turns: 5", "Hits: 13"].iter().for_each(|text| sees(&screen, text));
+    for key in [Key::R, Key::R, Key::R, Key::R, Key::E, Key::E] {
+        screen.key_press(key);
+        screen.run_steps(2);
+    }
+    ["Event 7", "Unit: Hero 1", "Target: Ogre", "On the stream: 16 B", "Bo: +"]
+        .iter()
+        .for_each(|text| sees(&screen, text));
+}
+
+#[test]
+fn a_timeline_splits_each_turn_and_has_every_guests_playing_of_every_event() {
+    let model = Model::open(BATTLE.as_ref(), |_| true).unwrap();
+    let battle = &model.battles()[0];
+    let second_turn: Vec<_> = battle.turns[2..4]
+        .iter()
+        .map(|span| (span.is_choosing, span.time.start / 1000, span.time.end / 1000))
+        .collect();
+    assert_eq!(second_turn, [(true, 1934, 2085), (false, 2085, 2967)]);
+    let lane = &battle.guests[&(player(1), "Bo".into())];
+    assert!(
+        lane.plays.iter().map(|play| play.event).eq(0..lane.plays.len() as u32)
+            && lane.plays.len() >= 24
+    );
+    assert!(lane.plays.iter().all(|play| play.played >= play.received
+        && play.received + play.uncertainty >= battle.event(play.event).unwrap().at));
+    assert!(battle.moments(lane).iter().any(|moment| moment.behind > 0));
 }

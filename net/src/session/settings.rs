@@ -32,6 +32,8 @@ pub struct Settings {
     pub history_bytes_per_second: u32,
     /// Whether to write TLS secrets to the file that `SSLKEYLOGFILE` names, for Wireshark. Off by default.
     pub logs_tls_keys: bool,
+    /// Whether those who share a session become recent players. On by default.
+    pub remembers_players: bool,
 }
 
 impl Settings {
@@ -50,6 +52,7 @@ impl Settings {
             trace_bytes: 16 << 20,
             history_bytes_per_second: 128_000,
             logs_tls_keys: false,
+            remembers_players: true,
         }
     }
 

@@ -228,6 +228,7 @@ impl Controller {
                 (Event::State(State::Idle), Demo::Starting | Demo::Running(_)) => {
                     self.demo = Demo::Off;
                     self.session.set_bot(false).ok();
+                    self.session.configure(|settings| settings.remembers_players = true);
                 }
                 _ => {}
             }
@@ -297,6 +298,8 @@ impl Controller {
                 (options.label, options.port, options.observers_may_emulate) =
                     (Some("Demo".into()), Some(0), true);
                 session.host(options).and_then(|()| session.set_bot(true))?;
+                // Its bots have new keys each time, and would crowd out the people.
+                session.configure(|settings| settings.remembers_players = false);
                 self.demo = Demo::Starting;
             }
             Action::Leave => {

@@ -160,7 +160,7 @@ impl Core {
             .filter(|player| context.circle.contact(player.key).is_none())
             .collect::<Vec<_>>()
         {
-            context.circle.see(player.key, &player.name, true);
+            context.circle.see(player.key, &player.name, context.settings.remembers_players);
         }
         let wanted: BTreeSet<_> = others
             .iter()
