@@ -75,12 +75,6 @@ impl Inspector {
         self.files.open(capture, files::Purpose::View);
     }
 
-    /// Shows a model that has been read already, under this file's name.
-    pub fn view(&mut self, capture: &Path, model: Model) {
-        self.files.opened = Some((capture.into(), model));
-        self.files.is_fresh = true;
-    }
-
     /// Sets the captures that are offered for opening, newest first.
     pub fn set_recent(&mut self, captures: Vec<PathBuf>) {
         self.files.set_recent(captures);

@@ -310,7 +310,12 @@ impl Browser {
                         quality.loss_percent
                     ),
                 );
-                muted(ui, listing.address.to_string());
+                // An account's address is made up, and would mean nothing to a player.
+                let account = partyline_net::provider::Account::at(listing.address);
+                muted(
+                    ui,
+                    account.map_or_else(|| listing.address.to_string(), |_| "Through Steam".into()),
+                );
             });
         });
         area(ui, buttons, |ui| {
@@ -352,7 +357,7 @@ impl Browser {
             Some(mistake) => ui.label(RichText::new(mistake).color(theme::DANGER)),
             None => muted(
                 ui,
-                "For a private session, or one on another network. Its host has both in the lobby.",
+                "For a private session, or one on another network. Ask its host for an invite.",
             ),
         };
     }
