@@ -10,10 +10,13 @@ mod coop;
 #[path = "../net/examples/counter.rs"]
 #[allow(dead_code, reason = "its `main` is not run")]
 mod counter;
-#[cfg(target_os = "linux")]
 mod friends;
+mod launch;
+#[cfg(target_os = "linux")]
 mod networks;
 mod recovery;
 mod session;
 mod simulation;
 mod support;
+#[allow(dead_code, reason = "`launch` builds it as a program, and here it is only linted")]
+mod toy_game;

@@ -49,7 +49,11 @@ impl Computer {
             None if arguments.contains(&"--interface") => &mut command,
             None => command.args(["--interface", "lo"]),
         };
-        command.args(arguments).env("PARTYLINE_HOME", self.home()).current_dir(self.home());
+        command
+            .args(arguments)
+            .env("PARTYLINE_HOME", self.home())
+            .env("SteamAppId", "480")
+            .current_dir(self.home());
         command
     }
 

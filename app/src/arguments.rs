@@ -20,7 +20,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     #[command(flatten)]
-    Play(Role),
+    Play(Box<Role>),
     /// List the sessions on the network
     Find(Find),
     /// Ask one host for its details, and measure the link
@@ -124,9 +124,12 @@ pub struct Host {
     /// The label that browsers show
     #[arg(long, value_name = "TEXT")]
     pub label: Option<String>,
-    /// The game to host
+    /// The game to host: a profile's id [default: the sample game]
     #[arg(long, value_name = "ID")]
     pub game: Option<String>,
+    /// Choose one of that game's options; it can be given several times
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_option, requires = "game")]
+    pub option: Vec<(String, String)>,
     /// Start the game once this many players are in, the host included
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=4))]
     pub start_at: Option<u8>,
@@ -288,4 +291,10 @@ fn parse_minutes(text: &str) -> Result<Duration, &'static str> {
     minutes
         .map(|minutes| Duration::from_secs_f64(minutes * 60.0))
         .ok_or("give a number of minutes above 0, up to 10000")
+}
+
+fn parse_option(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().into(), value.trim().into()))
+        .ok_or("give a name and a value, as in map=3")
 }

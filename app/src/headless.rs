@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use partyline_lobby::{Controller, Output};
+use partyline_lobby::{Controller, LaunchNews, Output};
 use partyline_net::{Event, State};
 
 use crate::{outcome::Outcome, start::Lifetime};
@@ -57,7 +57,9 @@ pub fn run(controller: &mut Controller, outcome: &mut Outcome, lifetime: &Lifeti
         }
         for output in controller.update() {
             outcome.take(&output, controller.session());
-            if let Output::Event(Event::Joined { .. }) = output {
+            if let Output::Event(Event::Joined { .. }) | Output::Launch(LaunchNews::Ended(_)) =
+                output
+            {
                 controller.session().set_ready(true).ok();
             }
         }

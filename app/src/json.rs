@@ -1,6 +1,6 @@
 //! The JSON that scripts read. Fields are only ever added.
 
-use partyline_lobby::Output;
+use partyline_lobby::{LaunchNews, Output, Standing};
 use partyline_net::{
     CharacterId, Event, Listing, Manifest, Scope, Session, SessionError, Snapshot, battle::Kind,
     people::Person,
@@ -56,6 +56,7 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
         "observers": snapshot.lobby.as_ref().map_or(0, |lobby| lobby.observers.len()),
         "sections": sections.collect::<Map<_, _>>(),
         "state": snapshot.state.to_string(),
+        "game": snapshot.manifest.as_ref().map(|manifest| manifest.game_id.as_str()),
         "map": snapshot.lobby.as_ref().map(|lobby| lobby.map.as_str()),
         "playing": snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing),
         "visibility": snapshot.lobby.as_ref().map(|lobby| lobby.visibility.word()),
@@ -89,6 +90,30 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
         Output::Status(snapshot, text) => ("status", status(snapshot, text)),
         Output::People(people) => {
             ("friends", json!({ "people": Value::from_iter(people.iter().map(person)) }))
+        }
+        Output::Games(library) => {
+            let game = |game: &partyline_lobby::GameProfile| json!({ "id": game.id(), "name": game.name(), "installed": game.check_installed(true).is_ok() });
+            let problems = library.problems().iter().map(ToString::to_string);
+            (
+                "games",
+                json!({ "games": Value::from_iter(library.profiles().iter().map(game)), "problems": Value::from_iter(problems) }),
+            )
+        }
+        Output::Launch(LaunchNews::Began(number)) => ("round_began", json!({ "round": number })),
+        Output::Launch(LaunchNews::Ended(number)) => ("round_ended", json!({ "round": number })),
+        Output::Launch(LaunchNews::Player(slot, name, standing)) => {
+            let mut fields = json!({ "slot": slot.number(), "name": name.as_str(), "standing": standing.word() });
+            if let Standing::Failed { why, output: lines } = standing {
+                fields["message"] = why.as_str().into();
+                fields["output"] = lines.iter().map(|line| line.as_str()).collect();
+                print_event(lifetime, "notice", json!({ "text": output.describe() }));
+            }
+            ("launch", fields)
+        }
+        Output::GameAddresses(addresses) => {
+            let ports =
+                addresses.iter().map(|(name, address)| (name.clone(), address.to_string().into()));
+            ("game_address", json!({ "ports": Map::from_iter(ports) }))
         }
         Output::Stats(stats) => {
             let row = |((group, name), [sent, received]): (&(_, _), &[u64; 2])| json!({ "name": name, "group": format!("{group:?}").to_lowercase(), "sent": sent, "received": received });

@@ -3,6 +3,7 @@
 mod arguments;
 mod captures;
 mod console;
+mod games;
 mod headless;
 mod json;
 mod outcome;
@@ -54,7 +55,7 @@ fn main() -> ExitCode {
             captures::check(&capture).and_then(|()| start::run(None, Some(&capture), &player))
         }
         None => start::run(None, None, &player),
-        Some(Command::Play(role)) => start::run(Some(role), None, &player),
+        Some(Command::Play(role)) => start::run(Some(*role), None, &player),
     };
     let (status, message) = match result {
         Ok(()) => (0, None),

@@ -43,7 +43,7 @@ impl Outcome {
     pub fn begin(
         &mut self,
         controller: &mut Controller,
-        first: Result<Option<Action>, SessionError>,
+        first: Result<Vec<Action>, SessionError>,
     ) -> Result<(), Failure> {
         let Err(error) = first.and_then(|first| {
             first.into_iter().try_for_each(|action| controller.try_perform(action))

@@ -31,6 +31,10 @@ fn session(player: &Player) -> Result<Session, Failure> {
     settings.timeout = PING_PATIENCE;
     let session = Network::choose(player, &preferences, Occasion::default())?
         .session(&partyline_game::game(), settings)?;
+    let library =
+        partyline_lobby::home().map(|home| crate::games::library(&home)).unwrap_or_default();
+    session
+        .set_other_games(library.profiles().iter().map(|profile| profile.game().clone()).collect());
     session.set_contacts(profile.map(|mut profile| profile.take_contacts()).unwrap_or_default());
     Ok(session)
 }
@@ -59,9 +63,12 @@ fn describe(listing: &Listing) -> String {
         (false, true) => "In a battle, which a newcomer watches.",
         (false, false) => "Open.",
     };
+    let map = if map.is_empty() { String::new() } else { format!("{map}, ") };
+    let way = partyline_net::provider::Account::at(*address)
+        .map_or(address.to_string(), |_| "through the provider".into());
     let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
     format!(
-        "{label}: {game_name}, {map}, {}/{max_players}, {}, {address}. {status}",
+        "{label}: {game_name}, {map}{}/{max_players}, {}, {way}. {status}",
         roster.len(),
         units::milliseconds(listing.quality.ping_ms)
     )

@@ -13,7 +13,7 @@ use std::{
 
 use partyline_lobby::{Action, Controller, FileError, Profile, Script, Window};
 use partyline_net::{
-    Game, HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, WorldOptions,
+    HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, WorldOptions,
     provider::Account,
 };
 
@@ -59,17 +59,30 @@ impl Lifetime {
     }
 }
 
-fn host_action(host: &Host, game: &Game) -> Result<Action, SessionError> {
+fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, SessionError> {
     let invalid = |why: String| Err(SessionError::Invalid(why.into()));
-    let id = &game.manifest().game_id;
-    if let Some(other) = host.game.as_ref().filter(|other| *id != other.as_str()) {
-        return invalid(format!("There is no game `{other}`. This program has `{id}`."));
-    }
-    if let Some(players) = host.start_at.filter(|players| *players > host.max) {
+    let own = &controller.session().game().manifest().game_id;
+    let launched = host
+        .game
+        .as_ref()
+        .filter(|id| *own != id.as_str())
+        .map(|id| controller.games().require(id))
+        .transpose()?;
+    let seats = launched.map_or(host.max, |game| game.max_players().min(host.max));
+    if let Some(players) = host.start_at.filter(|players| *players > seats) {
         return invalid(format!(
-            "The game would never start: --start-at is {players}, and there are {} seats.",
-            host.max
+            "The game would never start: --start-at is {players}, and there are {seats} seats."
         ));
+    } else if launched.is_some() && host.save.is_some() {
+        return invalid("A launched game keeps its own saves, so leave --save out.".into());
+    }
+    let map = host.map.iter().filter(|_| launched.is_some()).map(|map| ("map".into(), map.clone()));
+    let choices: Vec<(String, String)> = map.chain(host.option.iter().cloned()).collect();
+    for (name, value) in &choices {
+        launched.map_or_else(
+            || Err(SessionError::Invalid("The sample game has no options.".into())),
+            |game| game.check_option(name, value),
+        )?;
     }
     let mut options = HostOptions::default();
     options.world = host
@@ -83,11 +96,15 @@ fn host_action(host: &Host, game: &Game) -> Result<Action, SessionError> {
         (host.allow_emulate, host.share_private);
     (options.visibility, options.invite_lifetime, options.public_address) =
         (host.visibility, host.invite_expires, host.public_address.clone());
-    let unattended = host.run.headless || host.run.bot || host.run.script.is_some();
+    options.game.clone_from(&host.game);
+    // Most launched games take nobody once they have begun.
+    let unattended =
+        launched.is_none() && (host.run.headless || host.run.bot || host.run.script.is_some());
     options.start = host
         .start_at
         .map_or(if unattended { Start::AtOnce } else { Start::ByHost }, Start::WithPlayers);
-    Ok(Action::Host(options))
+    let choices = choices.into_iter().map(|(name, value)| Action::SetOption(name, value));
+    Ok([Action::Host(options)].into_iter().chain(choices).collect())
 }
 
 fn visit_action(visit: &Visit, options: JoinOptions) -> Result<Action, SessionError> {
@@ -99,20 +116,19 @@ fn visit_action(visit: &Visit, options: JoinOptions) -> Result<Action, SessionEr
     })
 }
 
-fn first_action(role: &Role, game: &Game) -> Result<Action, SessionError> {
-    match role {
-        Role::Demo(_) => Ok(Action::Demo),
-        Role::Host(host) => host_action(host, game),
-        Role::Observe(visit) => visit_action(visit, JoinOptions::observer()),
+fn first_actions(role: &Role, controller: &Controller) -> Result<Vec<Action>, SessionError> {
+    Ok(vec![match role {
+        Role::Demo(_) => Action::Demo,
+        Role::Host(host) => return host_actions(host, controller),
+        Role::Observe(visit) => visit_action(visit, JoinOptions::observer())?,
         Role::Join { visit, character } => {
-            let mut options = JoinOptions::default();
-            options.character = character
-                .as_ref()
-                .map(|name| game.manifest().require_character(name))
-                .transpose()?;
-            visit_action(visit, options)
+            let (mut options, manifest) =
+                (JoinOptions::default(), controller.session().game().manifest());
+            options.character =
+                character.as_ref().map(|name| manifest.require_character(name)).transpose()?;
+            visit_action(visit, options)?
         }
-    }
+    }])
 }
 
 /// Guests know a host by its key, so a save is continued by the profile that wrote it if that is free.
@@ -172,6 +188,7 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
     let logs_tls_keys = settings.logs_tls_keys;
 
     let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
+    controller.offer_games(crate::games::library(controller.profile().home()));
     controller.set_password(run.password.clone());
     run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
     if logs_tls_keys {
@@ -185,7 +202,7 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
         .chain(run.bot.then_some(Action::SetBot(true)))
         .for_each(|action| controller.perform(action));
     script.into_iter().for_each(|script| controller.run_script(script));
-    let first = role.as_ref().map(|role| first_action(role, &game)).transpose();
+    let first = role.as_ref().map_or(Ok(Vec::new()), |role| first_actions(role, &controller));
     let printing = match (run.json, run.headless) {
         (true, _) => Printing::Json,
         (false, true) => Printing::Words,

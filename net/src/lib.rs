@@ -91,9 +91,9 @@ pub use codec::{CodecError, Data};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, Bot, Character, CharacterId, Choice, Choose,
     Command, CommandRules, Controls, DeclareError, Field, FromActor, Game, GameBuilder, GameEvent,
-    Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence, Reach, Refusal, Scope,
-    Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo,
-    TypeKind, World, WorldMut,
+    Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence, Protocol, Reach,
+    Refusal, Scope, Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor, TypeIndex,
+    TypeInfo, TypeKind, World, WorldMut,
 };
 pub use random::Random;
 pub use replication::{SectionStatus, actors::Shown};

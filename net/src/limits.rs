@@ -100,3 +100,12 @@ pub const NEIGHBOURS: usize = 64;
 pub const NEIGHBOURS_PER_ADDRESS: usize = 8;
 /// Wrong guesses after which a short code stops working.
 pub const CODE_GUESSES: u32 = 20;
+
+/// The most ports that a game can declare.
+pub const PORTS: usize = 16;
+/// The largest UDP packet that a port carries, in bytes. IPv4 has none larger.
+pub const PORT_PACKET_BYTES: usize = 65_507;
+/// The UDP sockets of one guest's program that a host keeps apart. Past it the least used goes.
+pub const PORT_SOCKETS: usize = 64;
+/// The TCP connections that one guest can have open through ports. More wait their turn.
+pub const PORT_CONNECTIONS: usize = 64;

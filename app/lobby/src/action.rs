@@ -10,7 +10,7 @@ use partyline_net::{
     people::{Person, PersonId},
 };
 
-use crate::{Preferences, Stats};
+use crate::{LaunchNews, Library, Preferences, Stats};
 
 /// Someone in the list of people.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -109,6 +109,15 @@ pub enum Action {
     ListPeople,
     /// Does something about a person.
     Person(Towards, Who),
+    /// Reads the game profiles again, and asks for an [`Output::Games`].
+    ListGames,
+    /// As host of a launched game, gives this option this value.
+    SetOption(String, String),
+    /// Ends this machine's launched game. For the host that ends the round.
+    StopGame,
+    /// As a guest who is out, launches the game again.
+    Relaunch,
+    Bookmark(String),
     /// A typed line that made no sense, to be refused in its turn.
     Mistake(String),
     /// One of the game's own console commands: its name and its arguments.
@@ -146,6 +155,12 @@ pub enum Output {
     People(std::sync::Arc<[Person]>),
     /// The answer to `stats`.
     Stats(Stats),
+    /// The answer to `games`.
+    Games(Library),
+    /// Something happened to a launched game.
+    Launch(LaunchNews),
+    /// This machine's launched game reaches the host's port of each name at this address.
+    GameAddresses(Vec<(String, std::net::SocketAddr)>),
     /// The lobby screen was asked for.
     ShowLobby,
 }
@@ -156,6 +171,24 @@ impl Output {
         Some(match self {
             Self::Answer(text) | Self::Log(text) | Self::Status(_, text) => text.clone(),
             Self::Stats(stats) => stats.to_string(),
+            Self::Launch(news) => news.to_string(),
+            Self::GameAddresses(addresses) => {
+                let each: Vec<_> =
+                    addresses.iter().map(|(name, address)| format!("{address} ({name})")).collect();
+                format!("The host's game is at {}.", each.join(", "))
+            }
+            Self::Games(library) => {
+                let line = |game: &crate::GameProfile| {
+                    let state = game.check_installed(true).map_or_else(
+                        |why| why.to_string(),
+                        |()| format!("{} is installed.", game.name()),
+                    );
+                    format!("{:<20} {state}", game.id())
+                };
+                let problems =
+                    library.problems().iter().map(|problem| format!("Not loaded: {problem}."));
+                library.profiles().iter().map(line).chain(problems).collect::<Vec<_>>().join("\n")
+            }
             Self::People(people) if people.is_empty() => {
                 "Nobody yet. `presence on` shows who is nearby.".into()
             }

@@ -155,7 +155,8 @@ impl Profile {
         &self.folder
     }
 
-    pub(crate) fn home(&self) -> &Path {
+    /// The folder that all profiles are in, with the captures and the games.
+    pub fn home(&self) -> &Path {
         self.folder.ancestors().nth(2).unwrap_or(&self.folder)
     }
 

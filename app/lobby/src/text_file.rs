@@ -10,6 +10,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use partyline_net::Text;
 
 const LARGEST_FILE: u64 = 4 << 20;
+pub(crate) const BACKSLASH_ADVICE: &str =
+    r"Put a Windows path in single quotes, as in 'C:\Games\game.exe'";
 
 /// A file or folder that cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +26,10 @@ impl FileError {
     /// A fault in this file, on a line counted from 1 if it has one.
     pub fn new(path: &Path, line: Option<usize>, cause: impl ToString) -> Self {
         Self { path: path.into(), line, cause: cause.to_string().into() }
+    }
+
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
     }
 }
 
@@ -76,7 +82,24 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(
     text: &str,
 ) -> Result<T, FileError> {
     toml::from_str(text).map_err(|error| {
-        FileError::new(path, error.span().map(|span| line_at(text, span.start)), error.message())
+        let line = error.span().map(|span| line_at(text, span.start));
+        let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+        let cause = match error.message() {
+            cause
+                if written.contains(r":\")
+                    && ["escape", "unicode"].iter().any(|word| cause.contains(word)) =>
+            {
+                format!("a backslash between double quotes starts an escape. {BACKSLASH_ADVICE}")
+            }
+            _ if written.contains("= \u{201c}") || written.contains("[\u{201c}") => {
+                "its quotes are curly. Use plain ones".into()
+            }
+            cause if cause.ends_with("expected a sequence") => {
+                format!("this takes a list, such as [\"one\", \"two\"] ({cause})")
+            }
+            cause => cause.into(),
+        };
+        FileError::new(path, line, cause)
     })
 }
 

@@ -75,6 +75,10 @@ impl Findings<'_> {
                 "start_s": seconds(battle.began), "outcome": battle.outcome.as_deref(),
             })
         });
+        let way = |way: partyline_inspector::model::PortWay| json!({ "packets": way.packets, "mean_bytes": rounded(way.mean_bytes), "largest_bytes": way.largest_bytes });
+        let ports = model.ports(0..u64::MAX).into_iter().map(|port| {
+    json!({ "name": port.name, "player": model.peer_name(port.peer), "sent": way(port.ways[0]), "received": way(port.ways[1]) })
+});
         let advice = model.advice().into_iter().map(|advice| json!({ "text": advice.to_string() }));
         let mut object = json!({
             "game": model.manifest().map(|manifest| manifest.game_id.as_str()),
@@ -89,6 +93,7 @@ impl Findings<'_> {
             "command_ms": { "p50": model.command_ms(50.0), "p99": model.command_ms(99.0) },
             "rows": Value::from_iter(rows),
             "battles": Value::from_iter(battles),
+            "ports": Value::from_iter(ports),
             "advice": Value::from_iter(advice),
         });
         if let Some((earlier, before, rows)) = &self.against {

@@ -205,7 +205,8 @@ impl Entries {
 }
 
 impl Model {
-    pub(super) fn add_message(&mut self, at: Micros, message: Message) {
+    /// `count` is how many messages or packets the record stands for.
+    pub(super) fn add_message(&mut self, at: Micros, message: Message, count: u32) {
         let Message { peer, direction, topic, bytes, is_datagram, command, .. } = message;
         let mut raw_bytes = 0;
         if let Topic::Declared(index) = topic {
@@ -223,7 +224,7 @@ impl Model {
             topic,
             peer,
             direction,
-            Sums { raw: raw_bytes.into(), encoded: bytes.into(), wire: 0, count: 1 },
+            Sums { raw: raw_bytes.into(), encoded: bytes.into(), wire: 0, count: count.into() },
             is_datagram,
         );
         let entry = Entry::new(at, EntryKind::Message(direction), topic, Some(peer), command);

@@ -16,6 +16,7 @@ mod ledger;
 mod links;
 mod load;
 mod peaks;
+mod ports;
 mod rows;
 mod search;
 mod state;
@@ -40,6 +41,7 @@ use partyline_net::{
     Manifest, Session, Text, TypeIndex, limits,
     trace::{Batch, BattleNote, Cursor, Mark, Peer, Record, Topic, Viewpoint, What},
 };
+pub use ports::{PortFigures, PortWay};
 pub use rows::{Comparison, Group, Row, Table, compare, describe_topic};
 pub use search::{Query, Search};
 pub use state::{SectionCopy, SectionFigures, SectionState};
@@ -86,6 +88,7 @@ pub struct Model {
     early_chunks: Vec<(Micros, BattleNote)>,
     marks: VecDeque<TimedMark>,
     evidence: evidence::Evidence,
+    largest_packets: ports::Largest,
 }
 
 impl Default for Model {
@@ -149,6 +152,7 @@ impl Model {
             early_chunks,
             marks,
             evidence,
+            largest_packets: Default::default(),
         }
     }
 
@@ -195,7 +199,7 @@ impl Model {
                 if can_be(message.peer)
                     && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
             {
-                self.add_message(at, message)
+                self.add_message(at, message, 1)
             }
             What::Revision(revision) if is_declared(revision.section) => {
                 self.add_revision(at, revision)
@@ -217,6 +221,9 @@ impl Model {
             What::Delivery(delivery) if can_be(delivery.peer) => {
                 self.add_delivery(manifest, at, delivery)
             }
+            What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
+                self.add_carried(at, carried)
+            }
             What::Battle(note) => self.add_battle_note(at, *note),
             What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
             _ => {}
@@ -225,7 +232,7 @@ impl Model {
 
     fn add_mark(&mut self, at: Micros, peer: Option<Peer>, mark: Mark) {
         self.evidence.mark(at, peer, &mark);
-        if let Some(peer) = peer {
+        if let Some(peer) = peer.filter(|_| !matches!(mark, Mark::Bookmark(_))) {
             self.links.entry(peer).or_default().note(at, &mark);
         }
         match &mark {
@@ -259,7 +266,11 @@ impl Model {
         let links: usize = self.links.values().map(Link::weight).sum();
         let battles: usize = self.battles.iter().map(BattleLog::weight).sum();
         let texts = self.marks.iter().map(|(.., mark)| {
-            if let Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text) = mark {
+            if let Mark::Joined(text)
+            | Mark::Left(text)
+            | Mark::Emulation(text)
+            | Mark::Bookmark(text) = mark
+            {
                 text.len()
             } else {
                 0
@@ -402,6 +413,7 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Oversized(section) => format!("{} is over the size setting", name(section)),
         Mark::Mismatch(section) => format!("{} diverged: {who}", name(section)),
         Mark::Saved => "Saved".into(),
+        Mark::Bookmark(words) => format!("{who}'s bookmark: {words}"),
         Mark::Gap(records) => format!("{records} records were lost here"),
         Mark::Seated(slot, name) => format!("{name} has slot {slot}"),
         Mark::Socket(name) => name.to_string(),

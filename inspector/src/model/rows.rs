@@ -16,6 +16,7 @@ pub enum Group {
     Commands,
     Events,
     Battles,
+    Ports,
     Session,
     Transport,
 }
@@ -29,6 +30,7 @@ impl Group {
             Self::Commands => "command",
             Self::Events => "event",
             Self::Battles => "battle",
+            Self::Ports => "port",
             Self::Session => "session",
             Self::Transport => "transport",
         }
@@ -55,7 +57,7 @@ pub struct Row {
 pub struct Table {
     /// The range, widened to whole readings of the socket.
     pub time: Range<Micros>,
-    /// Every section, and everything else that cost anything, by group and name.
+    /// Every section and port, and everything else that cost anything, by group and name.
     pub rows: Vec<Row>,
     /// How many packets met the socket.
     pub packets: u64,
@@ -85,6 +87,7 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
                 Some(TypeKind::Section(_)) => Group::Sections,
                 Some(TypeKind::Command | TypeKind::PrivateCommand) => Group::Commands,
                 Some(TypeKind::Event) => Group::Events,
+                Some(TypeKind::Port(_)) => Group::Ports,
                 _ => Group::Actors,
             };
             (group, manifest.name_of(index))
@@ -120,7 +123,8 @@ impl Model {
         let (ledger, passing) = (&self.ledger, self.passing(filter));
         let covered = ledger.covering(&time);
         let types = self.manifest().into_iter().flat_map(Manifest::types);
-        let sections = types.filter(|(_, info)| matches!(info.kind, TypeKind::Section(_)));
+        let sections =
+            types.filter(|(_, info)| matches!(info.kind, TypeKind::Section(_) | TypeKind::Port(_)));
         let mut accounts: BTreeMap<_, Sums> = sections
             .map(|(index, _)| (Account::Topic(Topic::Declared(index)), Sums::default()))
             .collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, Rect, RichText, TextEdit, Ui};
 
 use super::{
-    Request,
+    FilePicker, Picked, Request,
     list::{List, ROW_HEIGHT, cells},
     theme::{self, BODY, GRID},
     widgets::{
@@ -33,6 +33,7 @@ pub(super) struct Files {
     recent: Vec<(PathBuf, u64)>,
     typed: String,
     lists: [List; 2],
+    picker: Option<FilePicker>,
 }
 
 fn name_of(path: &Path) -> String {
@@ -197,12 +198,25 @@ impl Files {
             self.typed.clear();
         }
         widgets::area(ui, controls, |ui| {
-            let typed = field(
-                ui,
-                "Path of a capture",
-                ui.available_width(),
-                TextEdit::singleline(&mut self.typed).hint_text("Or type a path"),
-            );
+            let typed = row(ui, |ui| {
+                let edit = TextEdit::singleline(&mut self.typed).hint_text("Or type a path");
+                let typed = field(ui, "Path of a capture", ui.available_width() - 112.0, edit);
+                if button(ui, "Browse").clicked() {
+                    let folder = self.recent.first().and_then(|(path, _)| path.parent());
+                    self.picker = Some(FilePicker::new(
+                        "Pick a capture",
+                        folder,
+                        Some(partyline_net::capture::EXTENSION),
+                    ));
+                }
+                typed
+            });
+            if let Some(picked) = self.picker.as_mut().and_then(|picker| picker.show(ui.ctx())) {
+                self.picker = None;
+                if let Picked::File(path) = picked {
+                    self.typed = path.to_string_lossy().into();
+                }
+            }
             let path = Some(self.typed.trim().trim_matches(['"', '\'']))
                 .filter(|typed| !typed.is_empty())
                 .map(PathBuf::from);

@@ -31,6 +31,10 @@ pub(super) struct Touch {
 }
 
 impl List {
+    pub fn id(name: &str) -> egui::Id {
+        egui::Id::unique(("list", name))
+    }
+
     /// `paint` paints one row, and gives it in words.
     pub fn show(
         &mut self,
@@ -40,8 +44,7 @@ impl List {
         count: usize,
         mut paint: impl FnMut(&egui::Painter, usize, Rect) -> String,
     ) -> Touch {
-        let (id, fits) =
-            (egui::Id::unique(("list", name)), ((rect.height() / ROW_HEIGHT) as usize).max(1));
+        let (id, fits) = (Self::id(name), ((rect.height() / ROW_HEIGHT) as usize).max(1));
         let whole = ui.interact(rect, id, Sense::focusable_noninteractive());
         whole.widget_info(|| WidgetInfo::labeled(Role::List, true, name));
         let (last_top, before) = (count.saturating_sub(fits), self.selected);

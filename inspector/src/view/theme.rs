@@ -74,7 +74,9 @@ pub fn control_colour(control: Control) -> Color32 {
 /// A row has this one colour everywhere. What is no part of the game is grey.
 pub fn account_colour(account: Account, group: Group) -> Color32 {
     match account {
-        Account::Topic(Topic::Declared(index)) if group == Group::Sections => {
+        Account::Topic(Topic::Declared(index))
+            if matches!(group, Group::Sections | Group::Ports) =>
+        {
             series_colour(index.position())
         }
         // Duller, so that none is taken for the section with the same hue.

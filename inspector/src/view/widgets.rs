@@ -252,6 +252,11 @@ pub fn tile(ui: &mut Ui, id: egui::Id, rect: Rect, label: &str, selected: bool) 
     response
 }
 
+/// Whether a row was chosen by key, or twice by pointer. One click only selects it.
+pub fn opened(row: &Response) -> bool {
+    (row.clicked() && !row.clicked_by(egui::PointerButton::Primary)) || row.double_clicked()
+}
+
 /// Paints one line of text in a rectangle, cut short if it does not fit.
 pub fn text_in(
     painter: &egui::Painter,
@@ -265,6 +270,20 @@ pub fn text_in(
     job.wrap = TextWrapping::truncate_at_width(rect.width().max(1.0));
     let galley = painter.layout_job(job);
     painter.galley(align.align_size_within_rect(galley.size(), rect).min, galley, colour);
+}
+
+/// A sign that something is being waited for. It turns in steps, since egui's own repaints without pause.
+pub fn spinner(ui: &mut Ui) {
+    const DOTS: usize = 8;
+    let (rect, response) = ui.allocate_exact_size(vec2(28.0, 28.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, "Waiting"));
+    let first = (ui.input(|input| input.time) * DOTS as f64) as usize;
+    for dot in 0..DOTS {
+        let angle = ((first + dot) % DOTS) as f32 / DOTS as f32 * std::f32::consts::TAU;
+        let colour = theme::ACCENT.gamma_multiply((dot + 1) as f32 / DOTS as f32);
+        ui.painter().circle_filled(rect.center() + 10.0 * egui::Vec2::angled(angle), 2.5, colour);
+    }
+    ui.ctx().request_repaint_after_secs(1.0 / DOTS as f32);
 }
 
 /// A coloured dot that goes before a name.
@@ -315,4 +334,24 @@ pub fn scroll_by_keys(ui: &mut Ui) {
     if pages != 0.0 {
         ui.scroll_with_delta(vec2(0.0, pages * ui.clip_rect().height() / 2.0));
     }
+}
+
+/// Shows a dialog, which holds the focus. Returns whether Escape was pressed.
+pub fn dialog(
+    context: &egui::Context,
+    title: &str,
+    width: f32,
+    content: impl FnOnce(&mut Ui),
+) -> bool {
+    let frame = card().inner_margin(3.0 * GRID).stroke((1.0, theme::HOVERED));
+    egui::Modal::new(egui::Id::unique(("dialog", title)))
+        .frame(frame)
+        .backdrop_color(egui::Color32::from_black_alpha(170))
+        .show(context, |ui| {
+            ui.set_width(width);
+            heading(ui, title);
+            ui.add_space(GRID);
+            content(ui);
+        });
+    context.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::Escape))
 }

@@ -8,8 +8,8 @@ use std::{
 
 use super::{
     ActorKind, Bot, Character, Command, CommandDef, CommandRules, Declared, Definition, Game,
-    Hooks, Manifest, Reach, Role, Section, SectionDef, TypeIndex, TypeInfo, TypeKind, ValueCodec,
-    World, WorldMut,
+    Hooks, Manifest, Protocol, Reach, Role, Section, SectionDef, TypeIndex, TypeInfo, TypeKind,
+    ValueCodec, World, WorldMut,
     schema::{self, Schema},
 };
 use crate::{Data, Text, codec, limits};
@@ -35,7 +35,7 @@ pub enum DeclareError {
     #[error("the actor kind `{name}` needs {body} declared as an actor value for everyone")]
     MissingBody { name: String, body: &'static str },
     /// There are more declarations than the protocol can number.
-    #[error("a game can declare up to 4096 types and 255 characters")]
+    #[error("a game can declare up to 4096 types, 16 ports and 255 characters")]
     TooMany,
 }
 
@@ -147,6 +147,12 @@ impl GameBuilder {
         self
     }
 
+    /// Declares a port of another program, for the session to carry: see `Session::forward_port`.
+    pub fn port(mut self, name: &str, protocol: Protocol) -> Self {
+        self.add(name, TypeKind::Port(protocol), 1, None, Schema::of::<()>(), Definition::Event);
+        self
+    }
+
     /// Adds a function that sets up a new world. It does not run for a world from a save.
     pub fn on_start(mut self, start: impl Fn(&mut WorldMut) + Send + Sync + 'static) -> Self {
         self.hooks.start.push(Box::new(start));
@@ -177,7 +183,11 @@ impl GameBuilder {
         if let Some(mistake) = mistake {
             return Err(mistake);
         }
-        if entries.len() > limits::DECLARED_TYPES || manifest.characters.len() > 255 {
+        let ports = entries.iter().filter(|entry| entry.info.kind.role() == Role::Port).count();
+        if ports > limits::PORTS
+            || entries.len() > limits::DECLARED_TYPES
+            || manifest.characters.len() > 255
+        {
             return Err(DeclareError::TooMany);
         }
         entries.sort_by_key(|entry| (entry.info.kind.role(), entry.info.name.clone()));

@@ -38,6 +38,22 @@ pub enum TypeKind {
     BattleState,
     /// The events of battles.
     BattleEvent,
+    /// A port of another program, whose traffic the session carries.
+    Port(Protocol),
+}
+
+/// What a program speaks on a port.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Protocol {
+    Udp,
+    Tcp,
+}
+
+impl std::fmt::Display for Protocol {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Udp { "UDP" } else { "TCP" })
+    }
 }
 
 impl TypeKind {
@@ -50,6 +66,7 @@ impl TypeKind {
             Self::ActorValue(_) => Role::ActorValue,
             Self::BattleState => Role::BattleState,
             Self::BattleEvent => Role::BattleEvent,
+            Self::Port(_) => Role::Port,
         }
     }
 }
@@ -95,6 +112,14 @@ impl Manifest {
     /// Every declared type, sorted by kind and name.
     pub fn types(&self) -> impl Iterator<Item = (TypeIndex, &TypeInfo)> {
         (0..=u16::MAX).map(TypeIndex).zip(&self.types)
+    }
+
+    /// The ports that the game declared, sorted by name.
+    pub fn ports(&self) -> impl Iterator<Item = (TypeIndex, Protocol)> {
+        self.types().filter_map(|(index, info)| match info.kind {
+            TypeKind::Port(protocol) => Some((index, protocol)),
+            _ => None,
+        })
     }
 
     /// The type at `index`.

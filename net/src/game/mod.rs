@@ -32,7 +32,7 @@ pub use bot::{Bot, Controls};
 pub use builder::{DeclareError, GameBuilder};
 pub use command::{Command, CommandRules, Refusal, Sender};
 pub use event::GameEvent;
-pub use manifest::{Manifest, TypeIndex, TypeInfo, TypeKind};
+pub use manifest::{Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
 pub use roster::{Character, CharacterId, Player, PlayerKey, Presence, Slot};
 pub use schema::Field;
 pub use section::{OldSection, Scope, Section};
@@ -102,6 +102,7 @@ pub(crate) enum Role {
     ActorValue,
     BattleState,
     BattleEvent,
+    Port,
 }
 
 impl Role {
@@ -114,6 +115,7 @@ impl Role {
             Self::ActorValue => "actor value",
             Self::BattleState => "battle state",
             Self::BattleEvent => "battle event",
+            Self::Port => "port",
         }
     }
 }

@@ -63,6 +63,11 @@ impl World {
         downcast(self.section(self.key_of::<T>(None)))
     }
 
+    /// As [`get`](Self::get), for a world that may be of a game without that section.
+    pub fn try_get<T: Data>(&self) -> Option<&T> {
+        self.game.find::<T>(Role::Section).map(|_| self.get())
+    }
+
     /// The per-player section of type `T` of the player in `slot`. A guest holds only its own:
     /// the others', like that of an empty seat, keep their initial value.
     ///

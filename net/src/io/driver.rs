@@ -19,6 +19,7 @@ use super::{
     quic,
     seam::Seam,
     tls::Tls,
+    tunnel::Tunnel,
 };
 use crate::{
     Random, SessionError, Target, limits,
@@ -59,6 +60,7 @@ pub(super) struct Driver {
     links: BTreeMap<LinkId, (Via, LinkState)>,
     closing: JoinSet<()>,
     rules: Rules,
+    tunnel: Tunnel,
     accepted: u64,
     reports: VecDeque<Report>,
     inbound: (mpsc::Sender<Inbound>, mpsc::Receiver<Inbound>),
@@ -91,6 +93,7 @@ impl Driver {
             links: BTreeMap::new(),
             closing: JoinSet::new(),
             rules: Rules::default(),
+            tunnel: Tunnel::default(),
             accepted: 0,
             reports: VecDeque::new(),
             inbound: mpsc::channel(INBOUND_QUEUE),
@@ -117,9 +120,8 @@ impl Driver {
         [Via::Session, Via::Discovery, Via::Presence].into_iter().for_each(|via| self.release(via));
         self.inbound.1.close();
         while self.closing.join_next().await.is_some() {}
-        if let Some(last) = self.last_reading() {
-            self.shared.step(|core| core.handle(last));
-        }
+        let last = self.last_reading();
+        self.shared.step(|core| last.into_iter().for_each(|report| core.handle(report)));
     }
 
     fn step(&mut self) -> Option<Duration> {
@@ -168,6 +170,7 @@ impl Driver {
         self.endpoints.values_mut().for_each(Endpoint::forget_finished_tasks);
         if let Some(endpoint) = self.endpoints.get(&Via::Session) {
             endpoint.seam.count_held();
+            self.reports.extend(self.tunnel.read().map(Report::Carried));
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
         for (&id, link) in &self.links {
@@ -225,6 +228,7 @@ impl Driver {
                             connection,
                             frame_limit,
                             self.inbound.0.clone(),
+                            self.tunnel.clone(),
                         )),
                     ),
                 );
@@ -273,6 +277,11 @@ impl Driver {
                 let result = self.provider.invite(friend, &invite);
                 self.report_trouble(result);
             }
+            Order::Ports(_) if self.simulated => {}
+            Order::Ports(order) => self.tunnel.obey(order, |id| match self.links.get(&id) {
+                Some((_, LinkState::Open(link))) => Some(link.connection.clone()),
+                _ => None,
+            }),
             Order::Emulate(rules) => {
                 self.endpoints
                     .get(&Via::Session)
@@ -393,7 +402,8 @@ impl Driver {
     }
 
     /// The packets of a socket's last moments, so that the trace has every one.
-    fn last_reading(&self) -> Option<Report> {
-        Some(self.signals.meter.read()).filter(|flows| !flows.is_empty()).map(Report::Socket)
+    fn last_reading(&self) -> Vec<Report> {
+        let socket = Some(self.signals.meter.read()).filter(|flows| !flows.is_empty());
+        self.tunnel.read().map(Report::Carried).chain(socket.map(Report::Socket)).collect()
     }
 }

@@ -13,7 +13,7 @@ use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use rustls::pki_types::CertificateDer;
 use tokio::{sync::mpsc, task::JoinHandle};
 
-use super::{driver::Inbound, seam::plain, tls};
+use super::{driver::Inbound, seam::plain, tls, tunnel::Tunnel};
 use crate::{
     SessionError, limits,
     session::online::link::{Lane, LinkId, LinkNews, LinkStats, Opened},
@@ -39,7 +39,7 @@ pub(super) fn proven(connection: &Connection) -> Option<Opened> {
 }
 
 pub(super) struct Link {
-    connection: Connection,
+    pub connection: Connection,
     control: mpsc::UnboundedSender<Bytes>,
     bulk: mpsc::UnboundedSender<Bytes>,
     /// The queues are bounded by this count, not by their channels.
@@ -54,13 +54,16 @@ impl Link {
         connection: Connection,
         frame_limit: usize,
         inbound: mpsc::Sender<Inbound>,
+        tunnel: Tunnel,
     ) -> Self {
         let ((control, control_queue), (bulk, bulk_queue)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let queued = Arc::default();
         let writer =
             tokio::spawn(write(connection.clone(), control_queue, bulk_queue, Arc::clone(&queued)));
-        tokio::spawn(Reader { id, connection: connection.clone(), frame_limit, inbound }.read());
+        tokio::spawn(
+            Reader { id, connection: connection.clone(), frame_limit, inbound, tunnel }.read(),
+        );
         Self { connection, control, bulk, queued, first_bulk_bytes: None, writer }
     }
 
@@ -152,6 +155,7 @@ struct Reader {
     connection: Connection,
     frame_limit: usize,
     inbound: mpsc::Sender<Inbound>,
+    tunnel: Tunnel,
 }
 
 impl Reader {
@@ -170,7 +174,9 @@ impl Reader {
         };
         let datagrams = async {
             while let Ok(datagram) = self.connection.read_datagram().await {
-                self.report(LinkNews::Message(Lane::Datagram, datagram)).await;
+                if !self.tunnel.take(self.id, &datagram) {
+                    self.report(LinkNews::Message(Lane::Datagram, datagram)).await;
+                }
             }
         };
         tokio::join!(biased; streams, datagrams);

@@ -27,9 +27,13 @@ mod quic;
 mod seam;
 #[cfg(feature = "online")]
 mod tls;
+#[cfg(feature = "online")]
+mod tunnel;
 
 pub(crate) use clock::Clock;
 #[cfg(feature = "online")]
 pub use identity::Identity;
 #[cfg(feature = "online")]
 pub(crate) use network::Network;
+#[cfg(feature = "online")]
+pub(crate) use tunnel::LocalSocket;

@@ -28,6 +28,9 @@ const MINIMUM_WINDOW: u64 = 16 << 10;
 const CONNECTION_ID_BYTES: usize = 4;
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
 
+const STREAM_WINDOW: u32 = 512 << 10;
+const CONNECTION_WINDOW: u32 = 4 * STREAM_WINDOW;
+
 fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
@@ -37,18 +40,29 @@ fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig
         .keep_alive_interval(Some(keep_alive))
         .initial_rtt(INITIAL_ROUND_TRIP)
         // One stream cannot fill the connection's window, so bulk never blocks control.
-        .stream_receive_window(VarInt::from_u32(512 << 10))
-        .receive_window(VarInt::from_u32(2 << 20))
-        .send_window(2 << 20)
+        .stream_receive_window(VarInt::from_u32(STREAM_WINDOW))
+        .receive_window(VarInt::from_u32(CONNECTION_WINDOW))
+        .send_window(CONNECTION_WINDOW.into())
         // Packets stay at 1200 bytes, which every VPN and carrier takes.
         .mtu_discovery_config(None)
         .enable_segmentation_offload(false)
         // A datagram that has waited is stale.
         .datagram_send_buffer_size(16 << 10)
-        .datagram_receive_buffer_size(Some(128 << 10))
+        .datagram_receive_buffer_size(Some(256 << 10))
         .allow_spin(false)
         .congestion_controller_factory(Arc::new(WithMinimumWindow));
     Arc::new(transport)
+}
+
+/// Gives a link room for a stream for each TCP connection, so that those which are not being read
+/// hold up nothing else. Only a guest opens them.
+pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool) {
+    let streams = limits::PORT_CONNECTIONS as u32;
+    connection.set_receive_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
+    connection.set_send_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
+    if is_host {
+        connection.set_max_concurrent_bi_streams(streams.into());
+    }
 }
 
 pub(super) fn client(tls: &Tls) -> ClientConfig {

@@ -32,6 +32,8 @@ impl Bound {
         if address.is_ipv6() {
             socket.set_only_v6(true)?;
         }
+        // The usual size holds under a hundred packets, which one burst can fill.
+        socket.set_recv_buffer_size(1 << 20).ok();
         socket.bind(&address.into())?;
         let state = UdpSocketState::new((&socket).into())?;
         let socket = UdpSocket::from_std(socket.into())?;

@@ -21,7 +21,10 @@ use crate::{
 pub(crate) const BEAT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Context {
+    /// The game of the session that is running, which is `own_game` unless another was chosen.
     pub game: Game,
+    pub own_game: Game,
+    pub other_games: Vec<Game>,
     pub settings: Settings,
     pub now: Duration,
     pub random: Random,
@@ -52,6 +55,8 @@ impl Context {
     pub fn new(game: &Game, settings: Settings, seed: u64) -> Self {
         Self {
             game: game.clone(),
+            own_game: game.clone(),
+            other_games: Vec::new(),
             now: Duration::ZERO,
             random: Random::new(seed, "session"),
             state: State::Idle,
@@ -72,6 +77,17 @@ impl Context {
             circle: Default::default(),
             settings: settings.bounded(),
         }
+    }
+
+    pub fn game_with_id(&self, id: &str) -> Option<&Game> {
+        [&self.own_game]
+            .into_iter()
+            .chain(&self.other_games)
+            .find(|game| game.manifest().game_id == id)
+    }
+
+    pub fn runs_own_game(&self) -> bool {
+        self.game.manifest().game_id == self.own_game.manifest().game_id
     }
 
     pub fn name(&self) -> Text {
@@ -190,7 +206,8 @@ impl Context {
     /// What the local seat does on this tick: the bot's choice, or the input held.
     pub fn local_controls(&mut self, world: &World, slot: Slot) -> Controls {
         let mut controls = Controls::new(&self.game);
-        if let Some(bot) = &mut self.bot {
+        let is_own = self.runs_own_game();
+        if let Some(bot) = self.bot.as_mut().filter(|_| is_own) {
             bot.play(world, slot, &mut controls);
         } else {
             controls.input = Some(self.input.clone());

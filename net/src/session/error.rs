@@ -80,6 +80,11 @@ pub enum SessionError {
     /// The provider has no account signed in. The text says which provider.
     #[error("Nobody is signed in to {0}.")]
     NotSignedIn(Text),
+    /// The host plays the game with this id, which this machine does not have.
+    #[error(
+        "The host plays `{0}`, which you do not have. Get that game, or its profile, from the host."
+    )]
+    OtherGame(Text),
 }
 
 /// Why a host did not let someone in.
@@ -122,7 +127,7 @@ impl SessionError {
     /// A stable word for scripts, such as `full` or `version`.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::Version(_) => "version",
+            Self::Version(_) | Self::OtherGame(_) => "version",
             Self::Busy(_) => "busy",
             Self::Timeout(_) | Self::Unreachable { .. } => "timeout",
             Self::NotFound(_) => "not_found",

@@ -186,14 +186,19 @@ impl Session {
     /// Asks for a command to be run, here or on the host.
     ///
     /// # Panics
-    /// If `C` is not a declared command.
+    /// If `C` is a command neither of the running game nor of the session's own.
     #[track_caller]
     pub fn submit<C: Command>(&self, command: &C) -> Submitted {
-        let index = self.game.expect::<C>(Role::Command);
         let refuse = |why: String| Submitted::Rejected(Refusal::new(why));
         match codec::encode(command) {
             Ok(bytes) if bytes.len() <= limits::COMMAND_BYTES => {
-                self.act(|core| core.submit(index, bytes))
+                let submitted = self.act(|core| {
+                    Some(core.submit(core.context.game.find::<C>(Role::Command)?, bytes))
+                });
+                submitted.unwrap_or_else(|| {
+                    self.game.expect::<C>(Role::Command);
+                    refuse("Another game is running.".into())
+                })
             }
             Ok(bytes) => {
                 refuse(format!("That command is too large to send: {} bytes.", bytes.len()))

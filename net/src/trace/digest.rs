@@ -36,6 +36,13 @@ impl Step {
         }
     }
 
+    fn add_message(&mut self, message: &Message) {
+        self.add_bytes(
+            (message.peer, message.direction, message.topic, message.is_datagram),
+            message.bytes,
+        );
+    }
+
     fn add_flows(&mut self, peer: Option<Peer>, flows: [Flow; 2]) {
         for (sum, flow) in self.flows.entry(peer).or_default().iter_mut().zip(flows) {
             sum.add(flow);
@@ -103,10 +110,10 @@ impl Digest {
     pub fn add(&mut self, record: &Record) {
         self.open.ends = self.open.ends.max(record.micros);
         match &record.what {
-            What::Message(message) => self.open.add_bytes(
-                (message.peer, message.direction, message.topic, message.is_datagram),
-                message.bytes,
-            ),
+            What::Message(message) => self.open.add_message(message),
+            What::Carried(carried) => {
+                carried.as_messages().iter().for_each(|message| self.open.add_message(message))
+            }
             What::Link(peer, sample) => _ = self.open.links.insert(*peer, *sample),
             What::Socket(flows) => {
                 flows
@@ -119,16 +126,21 @@ impl Digest {
                 mark: Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. },
                 ..
             } => {}
+            What::Mark { mark: Mark::Bookmark(_), .. } => self.keep_mark(record),
             What::Mark { peer, mark } => {
                 let seat =
                     |mark: &Mark| if let Mark::Seated(slot, _) = mark { Some(*slot) } else { None };
                 let sort = |peer: Option<Peer>, mark: &Mark| (peer, discriminant(mark), seat(mark));
                 self.marks.retain(|old| !matches!(&old.what, What::Mark { peer: whom, mark: earlier } if sort(*whom, earlier) == sort(*peer, mark)));
-                self.marks.drain(..self.marks.len().saturating_sub(MOST_MARKS));
-                self.marks.push(record.clone());
+                self.keep_mark(record);
             }
             What::Ran(_) | What::Delivery(_) | What::Battle(_) => {}
         }
+    }
+
+    fn keep_mark(&mut self, record: &Record) {
+        self.marks.drain(..self.marks.len().saturating_sub(MOST_MARKS));
+        self.marks.push(record.clone());
     }
 
     fn close_step_if_due(&mut self) {

@@ -1,7 +1,8 @@
 //! What happened in a session, as records.
 //!
 //! A host records the traffic of all its peers, a guest its own, and an observer is fed the
-//! host's records, so an inspector reads all three alike. Passwords are never recorded.
+//! host's records, so an inspector reads all three alike. Passwords, and what ports
+//! carry, are never recorded.
 
 pub(crate) mod block;
 pub(crate) mod digest;
@@ -17,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use log::TraceLog;
 pub use log::{Batch, Cursor, Viewpoint};
 pub use notes::{BattleNote, Cargo, Delivery, Ran};
-pub use socket::{Emulated, Flow, LinkSample, PeerFlow, SocketSample};
+pub use socket::{Carried, Emulated, Flow, LinkSample, PeerFlow, SocketSample};
 
 use crate::{CodecError, Slot, Text, TypeIndex, codec, replication::Patch};
 
@@ -121,7 +122,8 @@ impl Record {
             }
             What::Battle(note) => note.weight(),
             What::Mark {
-                mark: Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text),
+                mark:
+                    Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text) | Mark::Bookmark(text),
                 ..
             } => text.len(),
             _ => 0,
@@ -154,6 +156,8 @@ pub enum What {
     Delivery(Delivery),
     /// Something happened in a battle.
     Battle(Box<BattleNote>),
+    /// A port carried something since the socket was last read.
+    Carried(Carried),
 }
 
 /// A message, or the part of one that belongs to one topic.
@@ -237,6 +241,8 @@ pub enum Mark {
     Thinned,
     /// The session started again, and this capture goes on with the new one.
     Restarted,
+    /// Someone marked this moment, with these words.
+    Bookmark(Text),
 }
 
 impl Message {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Peer;
+use super::{Direction, Message, Peer, Topic};
+use crate::TypeIndex;
 
 /// What an emulator is set to do to one link.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -82,4 +83,38 @@ pub struct PeerFlow {
     pub sent: Flow,
     /// In.
     pub received: Flow,
+}
+
+/// What one port carried one way for one peer, as counts. The contents are never recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Carried {
+    /// Which port.
+    pub port: TypeIndex,
+    /// The other end.
+    pub peer: Peer,
+    /// Which way.
+    pub direction: Direction,
+    /// The program's UDP packets, or for TCP the pieces in which its bytes were read.
+    pub packets: u32,
+    /// Their bytes.
+    pub bytes: u32,
+    /// The largest one's.
+    pub largest: u32,
+    /// The bytes that the session added, to say which port and socket they are of.
+    pub framing_bytes: u32,
+    /// Whether they went in datagrams.
+    pub is_datagram: bool,
+}
+
+impl Carried {
+    /// The same bytes as messages: the program's own, and the framing.
+    pub fn as_messages(&self) -> [Message; 2] {
+        [(Topic::Declared(self.port), self.bytes), (Topic::Framing, self.framing_bytes)].map(
+            |(topic, bytes)| Message {
+                is_datagram: self.is_datagram,
+                ..Message::new(self.peer, self.direction, topic, bytes as usize)
+            },
+        )
+    }
 }

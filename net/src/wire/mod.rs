@@ -66,6 +66,7 @@ pub(crate) enum ToHost {
     Timings(timings::Timings),
     /// The sender is, or would like to be, the friend of this seated player.
     Befriend(PlayerKey),
+    Bookmark(Text),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -36,7 +36,7 @@ pub(crate) fn check_protocol(theirs: u16) -> Result<(), SessionError> {
 /// Each side is a game id and a version.
 pub(crate) fn check_game(host: (&str, &str), guest: (&str, &str)) -> Result<(), SessionError> {
     if host.0 != guest.0 {
-        differs(format!("the host plays `{}` and you have `{}`", host.0, guest.0))
+        Err(SessionError::OtherGame(Text::cut(host.0, crate::limits::LABEL_CHARS)))
     } else if host.1 != guest.1 {
         differs(format!("the host has version {} and you have {}", host.1, guest.1))
     } else {

@@ -25,7 +25,7 @@ fn the_version_check_says_what_differs() {
     let party = Party::new();
     let one_section = |section| Game::builder("test", "1").section::<Wider>(section);
     let cases = [
-        (Game::builder("chess", "1"), "the host plays `test` and you have `chess`"),
+        (Game::builder("chess", "1"), "The host plays `test`, which you do not have"),
         (declarations("2"), "the host has version 1 and you have 2"),
         (declarations("1").event::<u8>("extra"), "the event `extra` is only in your build"),
         (

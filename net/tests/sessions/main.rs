@@ -14,6 +14,7 @@ mod friends;
 mod invites;
 mod lobby;
 mod observers;
+mod ports;
 mod recovery;
 mod saves;
 mod scenarios;

@@ -12,6 +12,11 @@ pub type CommandHelp = (&'static str, &'static str);
 
 const COMMANDS: &[CommandHelp] = &[
     ("host [MAX] [LABEL]", "Host the game that is running, or a new one"),
+    ("games", "List the games that can be launched"),
+    ("host-game ID", "Host one of them"),
+    ("option KEY VALUE", "As its host, choose one of its options"),
+    ("stop-game", "End your launched game. As host, that ends the round"),
+    ("relaunch", "Launch it again, in a round that you are out of"),
     ("autojoin [SECONDS] [LABEL]", "Search, and join the first session that admits you"),
     ("join TARGET", "Join an address, a host name, an invite or a code"),
     ("observe [TARGET]", "Watch a session without a seat"),
@@ -50,6 +55,7 @@ const COMMANDS: &[CommandHelp] = &[
     ("emulate SPEC", "Set the emulator: a preset, or values such as rtt=150,loss=5"),
     ("emulate-host SPEC", "As an observer, set the host's emulator"),
     ("save", "Save now"),
+    ("bookmark [TEXT]", "Mark this moment, for the host and observers too"),
     ("status", "Show the session, its players, sections and traffic"),
     ("stats SECONDS", "Measure for that long, then show bandwidth by section"),
     ("log-traffic on|off", "Log each section change and command"),
@@ -187,6 +193,19 @@ pub(crate) fn parse(
                 (seats.ok_or("A session has 2 to 4 seats.")?, label);
             Action::Host(options)
         }
+        "games" => Action::ListGames,
+        "host-game" => {
+            let mut options = HostOptions::default();
+            (options.game, options.start) = (Some(rest.into()), partyline_net::Start::ByHost);
+            Action::Host(options)
+        }
+        "option" => match first_word(rest) {
+            (_, "") => return Err(misused()),
+            (name, value) => Action::SetOption(name.into(), value.trim_matches('"').into()),
+        },
+        "stop-game" => Action::StopGame,
+        "relaunch" => Action::Relaunch,
+        "bookmark" => Action::Bookmark(rest.into()),
         "autojoin" => {
             let (seconds, label) = number_and_label(rest);
             Action::QuickJoin {

@@ -19,10 +19,11 @@ pub(crate) fn status(
     };
     let phase = if lobby.playing { "playing" } else { "in the lobby" };
     let label = if lobby.label.is_empty() { "Solo play" } else { &lobby.label };
+    let place = if lobby.map.is_empty() { &manifest.game_name } else { &lobby.map };
     let (seated, observers) = (lobby.players.len(), lobby.observers.len());
     let mut lines = vec![format!(
         "State: {}. {label}, {phase} on {}. Players: {seated}/{}. Observers: {observers}.",
-        snapshot.state, lobby.map, lobby.max_players
+        snapshot.state, place, lobby.max_players
     )];
     for player in &lobby.players {
         let member = player

@@ -1,9 +1,10 @@
 //! Carries out actions on a session, for a window or for a headless run.
 
+mod launching;
 mod people;
 mod recording;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use partyline_inspector::model::Model;
 use partyline_net::{
@@ -40,8 +41,9 @@ enum Demo {
 
 /// A session, its player's profile, and the console.
 pub struct Controller {
+    launching: launching::Launching,
     // Before the profile, so that the last save is written while the profile is still locked.
-    session: Session,
+    session: Arc<Session>,
     profile: Profile,
     console: Box<dyn GameConsole>,
     model: Model,
@@ -78,7 +80,8 @@ impl Controller {
         let console = Box::new(console);
         session.set_contacts(profile.take_contacts());
         Self {
-            session,
+            launching: Default::default(),
+            session: Arc::new(session),
             profile,
             console,
             model,
@@ -200,6 +203,7 @@ impl Controller {
             self.listen();
         }
         self.game_is_busy = self.console.update(&self.session);
+        self.tell_game_addresses();
         if let Demo::Running(guests) = &self.demo {
             guests.tend();
         }
@@ -214,7 +218,9 @@ impl Controller {
 
     fn listen(&mut self) {
         for event in self.session.events() {
-            self.console.on_event(&self.session, &event);
+            if !self.follow_launch(&event) {
+                self.console.on_event(&self.session, &event);
+            }
             match (&event, &self.demo) {
                 (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _) => {
                     self.notify("It is not known whether your last action took effect.")
@@ -269,15 +275,17 @@ impl Controller {
         {
             *password = password.take().or_else(|| self.password.clone());
         }
+        if action.starts_a_session() {
+            self.reload_games();
+        }
         let session = &self.session;
         match action {
             Action::PlaySolo(world) => session.play_solo(self.with_save(world))?,
             Action::Host(mut options) => {
-                options.world = self.with_save(options.world);
                 options
                     .public_address
                     .get_or_insert_with(|| self.profile.preferences().public_address.clone());
-                session.host(options)?;
+                self.host(options)?;
             }
             Action::Join(target, options) => {
                 session.join(target.clone(), options.clone())?;
@@ -351,12 +359,12 @@ impl Controller {
             }
             Action::Status => {
                 let snapshot = session.snapshot();
-                let text = console::status(
-                    &snapshot,
-                    &self.model,
-                    session.traffic(),
-                    self.console.status(&snapshot),
-                );
+                let game_lines = if self.runs_another_game(&snapshot) {
+                    launching::status(&snapshot)
+                } else {
+                    self.console.status(&snapshot)
+                };
+                let text = console::status(&snapshot, &self.model, session.traffic(), game_lines);
                 self.outputs.push(Output::Status(Box::new(snapshot), text));
             }
             Action::Stats(time) => self.measurements.push(Measurement::start(
@@ -391,6 +399,25 @@ impl Controller {
                 self.outputs.push(Output::People(session.snapshot().online.people))
             }
             Action::Person(towards, who) => self.act_towards(towards, &who)?,
+            Action::ListGames => {
+                self.reload_games();
+                self.outputs.push(Output::Games(self.games().clone()));
+            }
+            Action::SetOption(name, value) => crate::games::choose(
+                session,
+                self.require_launcher()?.profile(),
+                Some((&name, &value)),
+            )?,
+            Action::StopGame => self.require_launcher()?.stop_game()?,
+            Action::Relaunch => self.require_launcher()?.relaunch()?,
+            Action::Bookmark(words) => {
+                session.bookmark(if words.is_empty() { "look here" } else { &words })?
+            }
+            Action::Game(name, _) if self.runs_another_game(&session.snapshot()) => {
+                return Err(invalid(format!(
+                    "`{name}` is not a command of the game that is running."
+                )));
+            }
             Action::Game(name, arguments) => {
                 self.console.run(session, &name, &arguments).map_err(invalid)?
             }

@@ -52,6 +52,7 @@ fn brief(obstacle: &SessionError) -> &'static str {
         SessionError::Full => "Full",
         SessionError::InBattle => "In battle",
         SessionError::Version(_) => "Incompatible",
+        SessionError::OtherGame(_) => "No profile",
         SessionError::Denied(Denial::Banned) => "Banned",
         SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => "Closed",
         _ => "Not admitted",
@@ -262,9 +263,7 @@ impl Browser {
                 if response.clicked() || response.has_focus() || self.selected.is_none() {
                     self.selected = Some(listing.key);
                 }
-                let by_key =
-                    response.clicked() && !response.clicked_by(egui::PointerButton::Primary);
-                if (by_key || response.double_clicked()) && obstacle.is_none() {
+                if widgets::opened(&response) && obstacle.is_none() {
                     join(screen, listing.target.clone(), self.observing, listing.has_password);
                 }
             }
@@ -282,7 +281,11 @@ impl Browser {
                 if let Some(obstacle) = self.obstacle(listing) {
                     ui.label(RichText::new(obstacle.to_string()).color(theme::DANGER));
                 }
-                muted(ui, format!("{} {} · {}", listing.game_name, listing.version, listing.map));
+                muted(
+                    ui,
+                    format!("{} {} · {}", listing.game_name, listing.version, listing.map)
+                        .trim_end_matches([' ', '·']),
+                );
                 ui.label(listing.score_line.as_str());
                 ui.separator();
                 for seat in 0..usize::from(listing.max_players) {

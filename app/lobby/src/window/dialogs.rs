@@ -1,34 +1,14 @@
 //! Dialogs: waits, errors and the password.
 
-use egui::{Context, Frame, Id, Key, Margin, Modal, Modifiers, Panel, TextEdit, Ui};
+use egui::{Context, Frame, Margin, Panel, TextEdit, Ui};
 use partyline_inspector::view::{
     theme::{self, GRID},
-    widgets::{self, button, focus_by_default, heading, muted, primary, row},
+    widgets::{self, button, dialog, focus_by_default, muted, primary, row},
 };
 use partyline_net::{JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
 
 use super::{Screen, friends, inviting::Inviting};
 use crate::Action;
-
-/// Shows a dialog, which holds the focus. Returns whether Escape was pressed.
-pub(super) fn dialog(
-    context: &Context,
-    title: &str,
-    width: f32,
-    content: impl FnOnce(&mut Ui),
-) -> bool {
-    let frame = widgets::card().inner_margin(3.0 * GRID).stroke((1.0, theme::HOVERED));
-    Modal::new(Id::unique(("dialog", title)))
-        .frame(frame)
-        .backdrop_color(egui::Color32::from_black_alpha(170))
-        .show(context, |ui| {
-            ui.set_width(width);
-            heading(ui, title);
-            ui.add_space(GRID);
-            content(ui);
-        });
-    context.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))
-}
 
 /// A join that needs a word from the player first.
 pub(super) struct JoinQuestion {
@@ -150,7 +130,7 @@ fn show_wait(context: &Context, screen: &mut Screen) {
     let mut cancelled = false;
     let escaped = dialog(context, title, 520.0, |ui| {
         row(ui, |ui| {
-            ui.add(egui::Spinner::new().size(24.0).color(theme::ACCENT));
+            widgets::spinner(ui);
             muted(ui, detail);
         });
         cancelled = focus_by_default(button(ui, "Cancel")).clicked();
@@ -175,7 +155,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, screen: &mut Screen) {
                 if button(ui, "Stop and leave").clicked() {
                     screen.act(Action::Leave);
                 }
-                ui.add(egui::Spinner::new().size(24.0).color(theme::ACCENT));
+                widgets::spinner(ui);
                 ui.label(format!(
                     "Connection lost. Try {}: {}. {} s left.",
                     progress.attempt,

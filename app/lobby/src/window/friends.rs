@@ -9,7 +9,8 @@ use egui::{
 use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
     widgets::{
-        self, button, card_in, focus_by_default, heading, muted, primary, row, split_left, text_in,
+        self, button, card_in, dialog, focus_by_default, heading, muted, primary, row, split_left,
+        text_in,
     },
 };
 use partyline_net::{
@@ -17,7 +18,7 @@ use partyline_net::{
     people::{Person, PersonId, Standing},
 };
 
-use super::{Request, Screen, browser, dialogs::dialog};
+use super::{Request, Screen, browser};
 use crate::{Action, Towards, Who, controller::about};
 
 const ROW_HEIGHT: f32 = 60.0;

@@ -15,7 +15,11 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
     let quick_join =
         Action::QuickJoin { label: None, search_for: None, options: JoinOptions::default() };
     let mut entries = vec![
-        ("Host", "Open your world to up to three friends", Request::OpenHostForm { solo: false }),
+        (
+            "Host",
+            "Open your world to up to three friends",
+            Request::OpenHostForm { solo: false, game: None },
+        ),
         ("Quick join", "Join the first session that has room", Request::Do(quick_join)),
         (
             "Browse sessions",
@@ -27,8 +31,18 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             "Watch a session and its traffic, with no seat",
             Request::OpenBrowser { observing: true },
         ),
-        ("Play solo", "On your own. You can host it later", Request::OpenHostForm { solo: true }),
+        (
+            "Play solo",
+            "On your own. You can host it later",
+            Request::OpenHostForm { solo: true, game: None },
+        ),
     ];
+    if screen.controller.games().folder().is_some() {
+        entries.insert(
+            1,
+            ("Your games", "Launch any co-op game together", Request::Open(super::Page::Games)),
+        );
+    }
     entries.extend(game.has_bot().then_some((
         "Demo",
         "Four bots play while you watch the inspector",
@@ -38,7 +52,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
     let (left, right) = split_left(ui.max_rect(), 456.0);
     view.cover(&ui.painter().with_clip_rect(right), right);
     area(ui, left.shrink2(vec2(GRID, 0.0)), |ui| {
-        ui.add_space(((left.height() - 620.0) / 2.0).max(0.0));
+        ui.add_space(((left.height() - 680.0) / 2.0).max(0.0));
         ui.add(
             egui::Label::new(
                 RichText::new(game.manifest().game_name.as_str()).size(theme::DISPLAY),

@@ -44,6 +44,8 @@ pub(super) fn entry(ui: &mut Ui, name: &str, content: impl FnOnce(&mut Ui)) {
 #[derive(Default)]
 pub(super) struct HostForm {
     solo: bool,
+    /// The id of a game to launch, in place of the program's own.
+    game: Option<String>,
     /// A solo game is running, and is hosted as it stands.
     has_game: bool,
     label: String,
@@ -56,10 +58,16 @@ pub(super) struct HostForm {
 }
 
 impl HostForm {
-    pub fn new(controller: &Controller, snapshot: &Snapshot, solo: bool) -> Self {
+    pub fn new(
+        controller: &Controller,
+        snapshot: &Snapshot,
+        solo: bool,
+        game: Option<String>,
+    ) -> Self {
         let save = controller.save_slot().summary().transpose();
         Self {
             solo,
+            game,
             has_game: snapshot.role.is_some(),
             label: format!("{}'s game", controller.session().name()),
             password: String::new(),
@@ -72,7 +80,14 @@ impl HostForm {
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        form(ui, if self.solo { "Play solo" } else { "Host a session" }, |ui| {
+        let launched = self.game.as_ref().and_then(|id| screen.controller.games().get(id));
+        let most = launched.map_or(limits::PLAYERS, |game| game.max_players);
+        self.seats = self.seats.min(most);
+        let title = launched
+            .map_or(if self.solo { "Play solo" } else { "Host a session" }.into(), |game| {
+                format!("Host {}", game.name())
+            });
+        form(ui, &title, |ui| {
             if !self.solo {
                 entry(ui, "Label", |ui| {
                     _ = field(
@@ -86,7 +101,7 @@ impl HostForm {
                     _ = choice(
                         ui,
                         &mut self.seats,
-                        (2..=limits::PLAYERS).map(|seats| (seats, format!("{seats} players"))),
+                        (2..=most).map(|seats| (seats, format!("{seats} players"))),
                     )
                 });
                 super::inviting::choose_visibility(ui, &mut self.visibility);
@@ -94,7 +109,9 @@ impl HostForm {
                     TextEdit::singleline(&mut self.password).password(true).hint_text("None");
                 entry(ui, "Password", |ui| _ = field(ui, "Session password", 420.0, password));
             }
-            if self.has_game {
+            if launched.is_some() {
+                muted(ui, "The game is launched for everyone when you start it from the lobby.");
+            } else if self.has_game {
                 muted(ui, "Friends drop into the game that you are playing now.");
             } else {
                 self.choose_world(ui, screen);
@@ -170,7 +187,7 @@ impl HostForm {
         (options.label, options.max_players, options.start, options.world) =
             (Some(self.label.clone()), self.seats, Start::ByHost, world);
         options.password = Some(self.password.clone()).filter(|password| !password.is_empty());
-        options.visibility = self.visibility;
+        (options.visibility, options.game) = (self.visibility, self.game.clone());
         Action::Host(options)
     }
 }

@@ -7,12 +7,12 @@ use partyline_inspector::{
     model::units,
     view::{
         theme::{self, GRID},
-        widgets::{self, button, choice, focus_by_default, muted, primary, row},
+        widgets::{self, button, choice, dialog, focus_by_default, muted, primary, row},
     },
 };
 use partyline_net::{Hosting, Visibility};
 
-use super::{Request, Screen, Tab, dialogs::dialog, host_form::entry};
+use super::{Request, Screen, Tab, host_form::entry};
 use crate::Action;
 
 const LIFETIMES: [(Option<Duration>, &str); 4] = [

@@ -6,6 +6,7 @@ mod console;
 mod dialogs;
 mod focus;
 mod friends;
+mod games;
 mod home;
 mod host_form;
 mod inspect;
@@ -13,6 +14,7 @@ mod inviting;
 mod play;
 mod play_view;
 mod room;
+mod round;
 mod seats;
 mod settings;
 
@@ -39,13 +41,17 @@ enum Page {
     Front,
     HostForm,
     Browser,
+    Games,
+    AddGame,
 }
 
 enum Request {
     Do(Action),
     Ask(dialogs::JoinQuestion),
     Show(Tab),
-    OpenHostForm { solo: bool },
+    OpenHostForm { solo: bool, game: Option<String> },
+    Open(Page),
+    Copy(String),
     OpenBrowser { observing: bool },
     Back,
     CopyInvite,
@@ -83,6 +89,8 @@ pub struct Window {
     inspect: Inspect,
     host_form: host_form::HostForm,
     browser: browser::Browser,
+    games: games::Games,
+    add_game: games::AddGame,
     room: room::Room,
     friends: friends::Friends,
     play: play::Play,
@@ -111,6 +119,8 @@ impl Window {
             inspect: Inspect::default(),
             host_form: Default::default(),
             browser: Default::default(),
+            games: Default::default(),
+            add_game: Default::default(),
             room: Default::default(),
             friends: Default::default(),
             play: Default::default(),
@@ -197,8 +207,11 @@ impl Window {
             self.take(&output);
         }
         let snapshot = self.controller.session().snapshot();
-        let is_playing =
-            snapshot.role.is_some() && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
+        // A launched game has its own window, so its players stay in the room.
+        let is_launched = snapshot.slot.is_some() && self.controller.runs_another_game(&snapshot);
+        let is_playing = snapshot.role.is_some()
+            && !is_launched
+            && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
         let is_settled = matches!(snapshot.state, State::Idle | State::Hosting | State::Connected);
         if is_settled && is_playing != std::mem::replace(&mut self.was_playing, is_playing) {
             self.page = Page::Front;
@@ -229,6 +242,16 @@ impl Window {
         let Output::Event(event) = output else {
             match output {
                 Output::ShowLobby => (self.tab, self.page) = (Tab::Lobby, Page::Front),
+                Output::Launch(crate::LaunchNews::Player(
+                    _,
+                    name,
+                    crate::Standing::Failed { .. },
+                )) if self.tab != Tab::Lobby => {
+                    self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."))
+                }
+                Output::Launch(news @ crate::LaunchNews::Ended(_)) => {
+                    self.toasts.add(news.to_string())
+                }
                 Output::Refused(error) if self.tab != Tab::Console => {
                     self.toasts.add(error.to_string())
                 }
@@ -305,6 +328,8 @@ impl Window {
                     (Tab::Lobby, Page::Front) => home::show(ui, &mut screen, &*self.view),
                     (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
                     (Tab::Lobby, Page::Browser) => self.browser.show(ui, &mut screen),
+                    (Tab::Lobby, Page::Games) => self.games.show(ui, &mut screen),
+                    (Tab::Lobby, Page::AddGame) => self.add_game.show(ui, &mut screen),
                     (Tab::Play, _) => self.play.show(
                         ui,
                         &mut screen,
@@ -354,13 +379,26 @@ impl Window {
             Request::Do(action) => self.perform(action),
             Request::Ask(question) => self.dialogs.question = Some(question),
             Request::Show(tab) => self.tab = tab,
-            Request::OpenHostForm { solo } => {
-                self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo);
+            Request::Open(page) => {
+                self.controller.reload_games();
+                self.games.refresh(self.controller.games());
+                (self.tab, self.page) = (Tab::Lobby, page);
+            }
+            Request::Copy(text) => {
+                context.copy_text(text);
+                self.toasts.add("Copied.".into());
+            }
+            Request::OpenHostForm { solo, game } => {
+                self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo, game);
                 (self.tab, self.page) = (Tab::Lobby, Page::HostForm);
             }
             Request::OpenBrowser { observing } => {
+                self.controller.reload_games();
                 self.browser.observing = observing;
                 (self.tab, self.page) = (Tab::Lobby, Page::Browser);
+            }
+            Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
+                self.page = Page::Games
             }
             Request::Back if self.tab == Tab::Lobby && self.page != Page::Front => {
                 self.page = Page::Front

@@ -4,11 +4,11 @@ use egui::{EventFilter, Frame, Key, Modifiers, Panel, Role as WidgetRole, Sense,
 use partyline_inspector::view::{
     Inspector,
     theme::{self, GRID},
-    widgets::{self, focus_by_default, muted, wide_button},
+    widgets::{self, dialog, focus_by_default, muted, wide_button},
 };
 use partyline_net::Role;
 
-use super::{PlayView, Request, Screen, Tab, dialogs::dialog, focus};
+use super::{PlayView, Request, Screen, Tab, focus};
 use crate::Action;
 
 #[derive(Default)]
@@ -36,6 +36,10 @@ impl Play {
             is_in_front && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key))
         };
         let missing = match (&snapshot.world, snapshot.role) {
+            (Some(_), _) if controller.runs_another_game(snapshot) => Some((
+                "This game has a window of its own",
+                "The Lobby tab shows who is playing, and the Inspector its traffic.",
+            )),
             (None, Some(_)) => Some((
                 "This is another game",
                 "It cannot be drawn here, but the inspector shows all its traffic.",
@@ -91,7 +95,11 @@ impl Play {
             screen.controller.session().game().has_bot() && screen.snapshot.slot.is_some();
         let shows_panel = screen.controller.profile().preferences().inspector_panel;
         let entries = [
-            (role == Some(Role::Solo), "Host this game", Request::OpenHostForm { solo: false }),
+            (
+                role == Some(Role::Solo),
+                "Host this game",
+                Request::OpenHostForm { solo: false, game: None },
+            ),
             (role == Some(Role::Host), "Invite people", Request::OpenInviting),
             (true, "Join another session", Request::OpenBrowser { observing: false }),
             (true, "Seats, characters and chat", Request::Show(Tab::Lobby)),

@@ -12,7 +12,7 @@ use partyline_inspector::view::{
 };
 use partyline_net::{Departure, Event, Lobby, Role, Slot, State, Visibility, limits};
 
-use super::{PlayView, Request, Screen, Tab, seats};
+use super::{PlayView, Request, Screen, Tab, round, seats};
 use crate::Action;
 
 const CHAT_LINES_KEPT: usize = 200;
@@ -55,12 +55,20 @@ impl Room {
                 muted(ui, subtitle(screen, lobby));
                 let (_, cards) = ui.allocate_space(vec2(
                     ui.available_width(),
-                    (main.height() - 320.0).clamp(220.0, 320.0),
+                    if screen.controller.launcher().is_some() {
+                        220.0
+                    } else {
+                        (main.height() - 320.0).clamp(220.0, 320.0)
+                    },
                 ));
                 seats::show_seats(ui, cards, screen, lobby, view);
                 ui.add_space(GRID);
                 seats::show_characters(ui, screen, lobby, view);
+                round::show(ui, screen, lobby);
                 show_rules(ui, screen, lobby);
+                if screen.controller.launcher().is_some() {
+                    widgets::scroll_by_keys(ui);
+                }
                 widgets::keep_focus_in_view(ui);
             });
         });
@@ -121,7 +129,11 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
     let game = screen.snapshot.manifest.as_ref().map(|manifest| manifest.game_name.to_string());
     let port =
         screen.snapshot.online.hosting.as_ref().map(|hosting| format!("port {}", hosting.port));
-    let phase = if lobby.playing {
+    let is_closed =
+        screen.controller.launcher().is_some_and(|launcher| !launcher.profile().late_join);
+    let phase = if lobby.playing && is_closed {
+        "playing: newcomers join the next round"
+    } else if lobby.playing {
         "playing: friends can drop in"
     } else {
         "waiting for the host to start"
@@ -178,7 +190,7 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
             Request::Do(Action::Ready(!is_ready)),
         ),
     };
-    if focus_by_default(primary(ui, text)).clicked() {
+    if !round::show_action(ui, screen) && focus_by_default(primary(ui, text)).clicked() {
         screen.requests.push(request);
     }
     if role == Some(Role::Host) && button(ui, "Invite people").clicked() {
@@ -188,7 +200,7 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         screen.requests.push(Request::CopyInvite);
     }
     if role == Some(Role::Solo) && button(ui, "Host this game").clicked() {
-        screen.requests.push(Request::OpenHostForm { solo: false });
+        screen.requests.push(Request::OpenHostForm { solo: false, game: None });
     }
     if button(ui, if role == Some(Role::Host) { "End the session" } else { "Leave" }).clicked() {
         screen.act(Action::Leave);

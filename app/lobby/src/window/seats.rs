@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::{Lobby, Player, Presence, Slot};
 
 use super::{PlayView, Screen};
-use crate::Action;
+use crate::{Action, games::Round};
 
 fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let width = (rect.width() + GRID) / count as f32;
@@ -20,10 +20,13 @@ fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     })
 }
 
-fn standing(lobby: &Lobby, player: &Player) -> (&'static str, egui::Color32) {
+fn standing(screen: &Screen, lobby: &Lobby, player: &Player) -> (&'static str, egui::Color32) {
+    let in_the_round =
+        Round::of(screen.snapshot).and_then(|round| super::round::standing(round, player));
     match player.presence {
         Presence::Joining => ("Joining", theme::ACCENT),
         Presence::Away => ("Dropped, seat held", theme::DANGER),
+        _ if let Some(standing) = in_the_round => standing,
         _ if player.slot == Slot::HOST => ("Host", theme::GOOD),
         _ if player.spectating => ("Watching the battle", theme::ACCENT),
         _ if lobby.playing => ("Playing", theme::GOOD),
@@ -40,13 +43,15 @@ pub(super) fn show_seats(
     view: &dyn PlayView,
 ) {
     let is_host = screen.snapshot.slot == Some(Slot::HOST);
+    let has_characters =
+        screen.snapshot.manifest.as_ref().is_some_and(|manifest| !manifest.characters.is_empty());
     for (slot, card) in Slot::all().zip(columns(rect, 4)).take(lobby.max_players.into()) {
         let (painter, player) = (ui.painter().clone(), lobby.player(slot));
         painter.rect_filled(card, theme::RADIUS + 4, theme::SURFACE);
         let inner = card.shrink(1.5 * GRID);
         let controls =
             inner.with_min_y(inner.bottom() - if is_host { CONTROL_HEIGHT } else { 0.0 });
-        let picture = inner.with_max_y(controls.top() - 92.0);
+        let picture = inner.with_max_y(controls.top() - if has_characters { 92.0 } else { 65.0 });
         let line = |number: f32| {
             Rect::from_min_size(
                 picture.left_bottom() + vec2(0.0, 4.0 + 27.0 * number),
@@ -63,6 +68,22 @@ pub(super) fn show_seats(
             Some(player) => {
                 if let Some(character) = character.filter(|_| screen.snapshot.world.is_some()) {
                     view.portrait(&painter.with_clip_rect(picture), picture, character);
+                } else {
+                    let initial: String =
+                        player.name.chars().take(1).flat_map(char::to_uppercase).collect();
+                    painter.rect_filled(
+                        picture,
+                        theme::RADIUS,
+                        theme::slot_colour(slot).gamma_multiply(0.12),
+                    );
+                    text_in(
+                        &painter,
+                        picture,
+                        Align2::CENTER_CENTER,
+                        &initial,
+                        theme::DISPLAY,
+                        theme::slot_colour(slot),
+                    );
                 }
                 painter.rect_filled(
                     picture.with_min_y(picture.bottom() - 4.0),
@@ -75,7 +96,7 @@ pub(super) fn show_seats(
                     .ping_ms(slot)
                     .map(|ms| format!(" · {ms} ms"))
                     .unwrap_or_default();
-                let (standing, colour) = standing(lobby, player);
+                let (standing, colour) = standing(screen, lobby, player);
                 [
                     (format!("{}{you}", player.name), theme::slot_colour(slot)),
                     (character_name.into(), theme::TEXT),
@@ -87,14 +108,19 @@ pub(super) fn show_seats(
                     &painter,
                     picture,
                     Align2::CENTER_CENTER,
-                    "AI",
+                    if has_characters { "AI" } else { "+" },
                     theme::HEADING,
                     theme::HOVERED,
                 );
                 ["Free seat", "", ""].map(|text| (text.into(), theme::MUTED))
             }
         };
-        for (number, (text, colour)) in texts.iter().enumerate() {
+        let shown = texts
+            .iter()
+            .enumerate()
+            .filter(|(line, _)| has_characters || *line != 1)
+            .map(|(_, text)| text);
+        for (number, (text, colour)) in shown.enumerate() {
             text_in(
                 &painter,
                 line(number as f32),
@@ -106,7 +132,12 @@ pub(super) fn show_seats(
         }
         let label = format!(
             "Seat {slot}: {}",
-            texts.map(|(text, _)| text).join(", ").trim_end_matches([',', ' '])
+            texts
+                .iter()
+                .map(|(text, _)| text.as_str())
+                .filter(|text| !text.is_empty())
+                .collect::<Vec<_>>()
+                .join(", ")
         );
         ui.interact(picture, Id::unique(("seat", slot)), Sense::hover())
             .widget_info(|| WidgetInfo::labeled(Role::Group, true, &label));
@@ -120,7 +151,7 @@ pub(super) fn show_seats(
 
 fn show_seat_controls(ui: &mut Ui, screen: &mut Screen, slot: Slot, player: Option<&Player>) {
     let action = match player {
-        None if !screen.controller.session().game().has_bot() => None,
+        None if screen.snapshot.world.as_ref().is_none_or(|world| !world.game().has_bot()) => None,
         None => widgets::wide_button(ui, "Add a bot").clicked().then_some(Action::AddBot),
         Some(player) if player.bot => {
             widgets::wide_button(ui, "Remove bot").clicked().then_some(Action::Kick(slot))

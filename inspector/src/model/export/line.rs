@@ -168,6 +168,16 @@ impl Flattener {
                 };
                 return both.map(flow_line).collect();
             }
+            What::Carried(carried) => Line {
+                peer: self.peer(carried.peer),
+                direction: way(carried.direction),
+                bytes: Some(carried.bytes.into()),
+                figures: vec![
+                    ("packets", carried.packets.into()),
+                    ("largest_bytes", carried.largest.into()),
+                ],
+                ..line("message", "port", manifest.name_of(carried.port))
+            },
             What::Delivery(delivery) => self.delivery(manifest, record.micros, delivery),
             What::Battle(note) => self.battle(manifest, line("battle", "", ""), note),
             What::Mark { peer, mark } => {

@@ -8,6 +8,7 @@ mod guest_lane;
 mod lanes;
 mod links;
 mod messages;
+mod ports;
 mod state;
 mod traffic;
 mod tree;

@@ -25,15 +25,16 @@ const NOTE_HEIGHT: f32 = 48.0;
 #[derive(Default)]
 pub(super) struct TrafficPage {
     table: TableView,
+    ports: super::ports::PortsCard,
 }
 
 impl TrafficPage {
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
         let (left, right) = split_left(rect, (rect.width() * 0.45).max(rect.width() - 800.0));
+        let end = if scene.axis.is_live() { scene.model.latest() } else { scene.axis.horizon() };
+        let right = self.ports.show(ui, right, scene, end);
         let table = card_in(ui, right, |ui| {
             let rect = ui.max_rect();
-            let end =
-                if scene.axis.is_live() { scene.model.latest() } else { scene.axis.horizon() };
             let table = self.table.show(
                 ui,
                 rect.with_max_y(rect.bottom() - NOTE_HEIGHT - GRID),
@@ -141,6 +142,10 @@ fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
                         units::count(figures.changes, "change")
                     )
                 }
+                None if row.group == crate::model::Group::Ports => format!(
+                    "a port of the game, which carried {}",
+                    units::count(row.sums.count, "packet")
+                ),
                 None => format!(
                     "one of the game's {}s, in {}",
                     row.group.word(),

@@ -3,15 +3,15 @@
 use std::{any::TypeId, time::Duration};
 
 use super::{
-    HostOptions, JoinOptions, Target,
+    Activity, HostOptions, JoinOptions, Target,
     beacon::{Beacon, BeaconId, encode_call},
     search::Wish,
 };
 use crate::{
-    Denial, Emulation, Game, Lobby, PlayerKey, Session, SessionError, Settings, Slot,
+    Denial, Emulation, Game, Lobby, PlayerKey, Session, SessionError, Settings, Slot, Text, limits,
     provider::Provider,
     session::core::Core,
-    trace::SocketSample,
+    trace::{Mark, Peer, SocketSample},
     wire::{Purpose, version::Build},
 };
 
@@ -90,6 +90,39 @@ impl Session {
     /// Leaves the lobby and starts the game. Later arrivals drop in.
     pub fn start(&self) -> Result<(), SessionError> {
         self.change_lobby(|lobby| lobby.playing = true)
+    }
+
+    /// Goes back to the lobby for another round, with the world as it is. Guests are no longer ready.
+    pub fn return_to_lobby(&self) -> Result<(), SessionError> {
+        self.act(|core| {
+            core.own_host()?;
+            core.as_host(super::Host::return_to_lobby);
+            Ok(())
+        })
+    }
+
+    /// Sets the games that this session can play besides its own. A join takes up whichever the host
+    /// plays, [`HostOptions::game`] chooses one to host, and the snapshot's manifest says which is running.
+    pub fn set_other_games(&self, games: Vec<Game>) {
+        self.act(|core| core.context.other_games = games);
+    }
+
+    /// Marks this moment in the trace, here and on the host, whose observers then see it too.
+    pub fn bookmark(&self, words: &str) -> Result<(), SessionError> {
+        let words = Text::cut(words, limits::LABEL_CHARS);
+        self.act(|core| {
+            let own = Peer::Player(Slot::HOST);
+            match &mut core.online.activity {
+                Activity::Visiting(guest, _) => {
+                    guest.bookmark(&mut core.context, &mut core.online.orders, words)
+                }
+                Activity::Hosting(_) => {
+                    _ = core.as_host(|host, venue| host.bookmark(venue, own, words))
+                }
+                _ => core.own_stage()?.1.mark(Some(own), Mark::Bookmark(words)),
+            }
+            Ok(())
+        })
     }
 
     /// Asks every guest to say when it holds the state as it is now. Until it has, it is among

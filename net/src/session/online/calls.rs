@@ -114,12 +114,7 @@ impl Call {
                 None
             }
             FromHost::Reply(bytes) if watching => {
-                let listing = Listing::new(
-                    decode(&bytes)?,
-                    host,
-                    self.target.clone(),
-                    context.game.manifest(),
-                );
+                let listing = Listing::new(decode(&bytes)?, host, self.target.clone(), context);
                 Some(BeaconEvent::Listing(Box::new(Listing {
                     is_friend: context.circle.is_friend(listing.key, listing.address),
                     quality: self.quality(now),
@@ -282,12 +277,8 @@ impl Calls {
         if let (Some(reason @ SessionError::Version(_)), Purpose::Watch, Some((host, _))) =
             (&error, &call.purpose, &call.greeted)
         {
-            let listing = Listing::unintelligible(
-                reason.clone(),
-                host,
-                call.target.clone(),
-                context.game.manifest(),
-            );
+            let listing =
+                Listing::unintelligible(reason.clone(), host, call.target.clone(), context);
             let listing = Listing { quality: call.quality(context.now), ..listing };
             self.events.push_back((BeaconId(link), BeaconEvent::Listing(Box::new(listing))));
         }

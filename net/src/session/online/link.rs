@@ -6,10 +6,11 @@ use bytes::Bytes;
 
 use super::{Invite, Target};
 use crate::{
-    PlayerKey, SessionError, codec,
-    io::emulator::Rules,
+    PlayerKey, Protocol, SessionError, Slot, TypeIndex, codec,
+    io::{LocalSocket, emulator::Rules},
     provider::{Account, PortChoice, ServiceNews, Sighting, Status},
-    trace::Flow,
+    session::context::Context,
+    trace::{Carried, Flow},
     wire::{ToHost, framing},
 };
 
@@ -69,6 +70,22 @@ pub(crate) enum Order {
     Describe(Box<Status>),
     /// Has the provider invite this account, or with none show its own screen for that.
     Invite(Option<Account>, Invite),
+    Ports(PortOrder),
+}
+
+/// A port is named by its place among the game's.
+#[derive(Debug)]
+pub(crate) enum PortOrder {
+    /// Lets this link carry these ports, for the player in this seat at its other end.
+    Attach {
+        link: LinkId,
+        peer: Slot,
+        key: Option<PlayerKey>,
+        ports: Vec<(TypeIndex, Protocol)>,
+    },
+    Forward(u8, u16),
+    Listen(u8, LocalSocket),
+    Close,
 }
 
 #[derive(Debug)]
@@ -88,6 +105,7 @@ pub(crate) enum Report {
     /// Someone nearby, at these addresses or with none gone.
     Met(PlayerKey, Option<Vec<SocketAddr>>),
     Service(ServiceNews),
+    Carried(Carried),
     /// The packets since the last reading, sent and received, by address.
     Socket(Vec<(SocketAddr, [Flow; 2])>),
 }
@@ -147,6 +165,19 @@ impl Orders {
 
     pub fn send(&mut self, link: LinkId, lane: Lane, message: &impl serde::Serialize) {
         self.push(Order::Send(link, lane, codec::encode_own(message)));
+    }
+
+    pub fn attach_ports(
+        &mut self,
+        context: &Context,
+        link: LinkId,
+        peer: Slot,
+        key: Option<PlayerKey>,
+    ) {
+        let ports: Vec<_> = context.game.manifest().ports().collect();
+        if !ports.is_empty() {
+            self.push(Order::Ports(PortOrder::Attach { link, peer, key, ports }));
+        }
     }
 
     /// `Bye` is laid out alike in both directions.

@@ -4,7 +4,8 @@ use std::{net::SocketAddr, time::Duration};
 
 use super::{Target, link::Opened};
 use crate::{
-    Manifest, PlayerKey, SessionError, Text, limits,
+    PlayerKey, SessionError, Text, limits,
+    session::context::Context,
     wire::{Details, version},
 };
 
@@ -71,8 +72,9 @@ impl Listing {
         details: Details,
         host: &Opened,
         mut target: Target,
-        ours: &Manifest,
+        context: &Context,
     ) -> Self {
+        let ours = context.game_with_id(&details.game_id).unwrap_or(&context.own_game).manifest();
         let same_types = || match details.fingerprint == ours.fingerprint() {
             true => Ok(()),
             false => Err(SessionError::Version(
@@ -116,14 +118,14 @@ impl Listing {
         reason: SessionError,
         host: &Opened,
         target: Target,
-        ours: &Manifest,
+        context: &Context,
     ) -> Self {
         let label = format!("Session at {}", host.address).into();
         let details = Details { label, game_name: "Unknown".into(), ..Details::default() };
         Self {
             cannot_play: Some(reason.clone()),
             cannot_observe: Some(reason),
-            ..Self::new(details, host, target, ours)
+            ..Self::new(details, host, target, context)
         }
     }
 }

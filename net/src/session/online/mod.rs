@@ -15,6 +15,7 @@ mod listing;
 mod options;
 mod password;
 pub mod people;
+mod ports;
 pub(crate) mod rate;
 mod redeem;
 mod requests;
@@ -43,7 +44,7 @@ use super::{
 use crate::{
     Refusal, TypeIndex, World,
     io::emulator::Plan,
-    trace::{Peer, Viewpoint},
+    trace::{Peer, Viewpoint, What},
 };
 use {
     browser::Browser,
@@ -177,6 +178,7 @@ impl Core {
                     .then_some(Peer::Player(crate::Slot::HOST));
                 context.record_socket(flows, only_peer);
             }
+            Report::Carried(carried) => context.record(What::Carried(carried)),
             Report::Met(key, addresses) => {
                 online.people.nearby.on_sighting(context, &mut online.orders, key, addresses)
             }

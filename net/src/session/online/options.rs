@@ -50,6 +50,8 @@ pub struct HostOptions {
     pub invite_lifetime: Option<Duration>,
     /// A host name or an address, with an optional port, to add to invites: a forwarded port's or a VPN's.
     pub public_address: Option<String>,
+    /// The id of one of the session's [other games](crate::Session::set_other_games), to host in place of its own.
+    pub game: Option<String>,
 }
 
 impl Default for HostOptions {
@@ -66,6 +68,7 @@ impl Default for HostOptions {
             visibility: Visibility::Public,
             invite_lifetime: None,
             public_address: None,
+            game: None,
         }
     }
 }

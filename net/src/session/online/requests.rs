@@ -6,7 +6,7 @@ use super::{
     Activity, HostOptions, JoinOptions, Target,
     guest::Guest,
     host::{Host, Venue},
-    link::{Listening, Order},
+    link::{Listening, Order, PortOrder},
     redeem::Redemption,
     search::{Search, Wish},
 };
@@ -49,10 +49,18 @@ impl Core {
                 "This session takes {fewest} to {most} seats."
             )));
         }
+        let id = options.game.as_deref().unwrap_or(&self.context.own_game.manifest().game_id);
+        let unknown = || SessionError::invalid(format!("There is no game `{id}`."));
+        let game = self.context.game_with_id(id).ok_or_else(unknown)?.clone();
         let from_solo = self.stage.is_some();
+        if from_solo && game.manifest().game_id != self.context.game.manifest().game_id {
+            return Err(SessionError::Busy("playing".into()));
+        }
+        let before = std::mem::replace(&mut self.context.game, game);
         let mut stage = match self.stage.take() {
             Some(stage) => stage,
-            None => Stage::open(&mut self.context, &options.world, saved)?,
+            None => Stage::open(&mut self.context, &options.world, saved)
+                .inspect_err(|_| self.context.game = before)?,
         };
         if !from_solo {
             stage.lobby.playing = false;
@@ -230,12 +238,15 @@ impl Core {
 
     pub(super) fn become_idle(&mut self) {
         self.online.activity = Activity::Idle;
+        self.online.orders.push(Order::Ports(PortOrder::Close));
+        self.context.game = self.context.own_game.clone();
         self.unpark();
         self.context.set_state(State::Idle);
     }
 
     fn unpark(&mut self) {
         if let Some(mut stage) = self.online.parked.take() {
+            self.context.game = self.context.own_game.clone();
             stage.present(&mut self.context);
             self.stage = Some(stage);
         }

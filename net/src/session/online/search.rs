@@ -92,6 +92,7 @@ impl Search {
             error,
             SessionError::Denied(Denial::WrongPassword)
                 | SessionError::Version(_)
+                | SessionError::OtherGame(_)
                 | SessionError::Violation(_)
         );
         let until = now + if lasting { LONGEST_WAIT } else { PAUSE_AFTER_REFUSAL };

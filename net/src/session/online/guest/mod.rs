@@ -104,16 +104,25 @@ impl Guest {
             fed: None,
             ticks: Metronome::new(TICK, context.now),
         };
-        if !guest.options.observe {
-            context.restart_trace(Viewpoint::Guest, context.game.manifest().clone());
-            context.mark(None, Mark::Socket(format!("{}'s socket", context.name()).into()));
-        } else {
-            context.restart_trace(Viewpoint::Observed, context.game.manifest().clone());
-        }
+        guest.restart_trace(context);
         context.set_state(State::Joining);
         guest.apply_plan(context, orders, plan);
         guest.try_again(context, orders);
         guest
+    }
+
+    fn restart_trace(&self, context: &mut Context) {
+        let viewpoint = if self.options.observe { Viewpoint::Observed } else { Viewpoint::Guest };
+        context.restart_trace(viewpoint, context.game.manifest().clone());
+        context.mark(None, Mark::Socket(format!("{}'s socket", context.name()).into()));
+    }
+
+    /// Takes up the game that the host plays, if this machine has it. Returns whether that was a change.
+    fn switch_game(&mut self, context: &mut Context, id: &str) -> bool {
+        let is_a_change = !self.was_inside && context.game.manifest().game_id != id;
+        let Some(game) = context.game_with_id(id).filter(|_| is_a_change) else { return false };
+        (context.game, self.options.character) = (game.clone(), None);
+        true
     }
 
     fn try_again(&mut self, context: &Context, orders: &mut Orders) {
@@ -161,6 +170,14 @@ impl Guest {
 
     pub fn befriend(&mut self, context: &mut Context, orders: &mut Orders, player: PlayerKey) {
         self.send(context, orders, Lane::Control, &ToHost::Befriend(player));
+    }
+
+    pub fn bookmark(&mut self, context: &mut Context, orders: &mut Orders, words: Text) {
+        let is_sendable = self.is_inside() && self.request_pace.take(context.now);
+        context.mark(self.slot.map(Peer::Player), Mark::Bookmark(words.clone()));
+        if is_sendable {
+            self.send(context, orders, Lane::Control, &ToHost::Bookmark(words));
+        }
     }
 
     /// A host that moved is found again by its key.
@@ -241,7 +258,12 @@ impl Guest {
                 | WrongHost(_)
                 | Denied(Denial::TooManyAttempts)
         );
-        if !(error == ConnectionLost || (passing && self.was_inside)) {
+        let has_switched =
+            matches!(&error, SessionError::OtherGame(id) if self.switch_game(context, id));
+        if has_switched {
+            self.restart_trace(context);
+        }
+        if !(has_switched || error == ConnectionLost || (passing && self.was_inside)) {
             return Err(error);
         }
         let dropped_just_now = self.is_inside();
@@ -253,8 +275,12 @@ impl Guest {
         }
         orders.push(Order::Release);
         self.link = Link::Paused;
-        self.attempt_ends =
-            context.now + if dropped_just_now { Duration::ZERO } else { PAUSE_BETWEEN_ATTEMPTS };
+        self.attempt_ends = context.now
+            + if dropped_just_now || (has_switched && self.attempt == 1) {
+                Duration::ZERO
+            } else {
+                PAUSE_BETWEEN_ATTEMPTS
+            };
         self.host_is_saving = false;
         if self.was_inside {
             context.set_state(State::Reconnecting);

@@ -137,6 +137,9 @@ impl Guest {
         bytes: &[u8],
     ) -> Result<(), SessionError> {
         let Welcome { epoch, world, slot, next_command, lobby, manifest } = welcome;
+        if let Some(theirs) = manifest.as_ref().filter(|_| self.options.observe) {
+            self.switch_game(context, &theirs.game_id);
+        }
         let Link::Open(line, step) = &mut self.link else { return Ok(()) };
         let seated = slot.is_some_and(|slot| {
             lobby.player(slot).is_some_and(|me| me.key == context.settings.key())
@@ -278,6 +281,9 @@ impl Guest {
         (self.was_inside, self.ticks) = (true, Metronome::new(TICK, context.now));
         self.send(context, orders, Lane::Control, &ToHost::Loaded);
         self.open_battle_stream(context, orders);
+        if let Some(link) = self.link().filter(|_| self.slot.is_some()) {
+            orders.attach_ports(context, link, crate::Slot::HOST, self.target.key);
+        }
         for command in self.outbox.unanswered() {
             self.send(context, orders, Lane::Control, &command);
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Host, Venue, battle::BattleStream, timing::Timing};
 use crate::{
-    Applicant, Emulation, PlayerKey, SessionError, Slot, codec,
+    Applicant, Emulation, PlayerKey, SessionError, Slot, Text, codec,
     game::Stream,
     limits,
     replication::{Confirmation, Outlet},
@@ -190,6 +190,7 @@ impl Host {
             (ToHost::Loaded, _) if !loaded => {
                 (member.must_load_by, member.had_seat) = (None, true);
                 if let Some(slot) = slot {
+                    venue.orders.attach_ports(venue.context, link, slot, Some(member.key));
                     venue.stage.make_present(slot, false);
                     venue.stage.publish_lobby(venue.context);
                     venue.stage.request_save();
@@ -224,6 +225,11 @@ impl Host {
                 let key = member.key;
                 member.spend_request(now)?;
                 self.pass_on_friendship(venue, key, other);
+            }
+            (ToHost::Bookmark(words), _) => {
+                let peer = member.line.peer;
+                member.spend_request(now)?;
+                self.bookmark(venue, peer, Text::cut(&words, limits::LABEL_CHARS));
             }
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {

@@ -177,6 +177,42 @@ impl Host {
         seated.into_iter().for_each(|member| member.tell(venue, &FromHost::Befriend(from)));
     }
 
+    /// Marks the trace, and tells those who read it.
+    pub fn bookmark(&self, venue: &mut Venue, by: Peer, words: Text) {
+        let lobby = &venue.stage.lobby;
+        let name = match by {
+            Peer::Player(slot) => lobby.player(slot).map(|player| &player.name),
+            Peer::Observer(number) => {
+                lobby.observers.iter().find(|one| one.number == number).map(|one| &one.name)
+            }
+        };
+        let notice = format!("{} set a bookmark: {words}", name.map_or("Someone", |name| name));
+        venue.context.mark(Some(by), Mark::Bookmark(words));
+        if by != Peer::Player(Slot::HOST) {
+            venue.context.notice(&notice);
+        }
+        let observers = self
+            .members
+            .values()
+            .filter(|member| member.slot().is_none() && member.line.peer != by);
+        observers
+            .for_each(|observer| observer.tell(venue, &FromHost::Notice(notice.as_str().into())));
+    }
+
+    /// From here on it is for the host to say when to start.
+    pub fn return_to_lobby(&mut self, venue: &mut Venue) {
+        (self.start, venue.stage.lobby.playing) = (Start::ByHost, false);
+        for slot in Slot::all().skip(1) {
+            venue
+                .stage
+                .seats
+                .get_mut(slot)
+                .into_iter()
+                .for_each(|player| player.ready = player.bot);
+        }
+        venue.stage.publish_lobby(venue.context);
+    }
+
     /// Sends off a player whose seat has been freed.
     pub fn expel(&mut self, venue: &mut Venue, player: &Player, why: SessionError) {
         let link = self.link_of(Peer::Player(player.slot));

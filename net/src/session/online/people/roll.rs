@@ -19,7 +19,8 @@ fn session_of(context: &Context, nearby: &Nearby, key: PlayerKey) -> Option<Targ
         address.set_port(listed.port());
         target.learn(&[address]);
     }
-    (*game == context.game.manifest().game_id && *host != context.settings.key()).then_some(target)
+    (*game == context.own_game.manifest().game_id && *host != context.settings.key())
+        .then_some(target)
 }
 
 pub(super) fn invitations(context: &Context, nearby: &Nearby) -> Vec<Invitation> {

@@ -220,7 +220,7 @@ impl Core {
                 card.doing = status.doing.clone();
                 card.session = session.map(|invite| {
                     (
-                        context.game.manifest().game_id.clone(),
+                        context.own_game.manifest().game_id.clone(),
                         invite.key(),
                         invite.addresses().into(),
                     )

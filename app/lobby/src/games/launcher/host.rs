@@ -1,0 +1,153 @@
+//! The host's part: it begins a round, opens it once its game listens, and ends it with its game.
+
+use std::time::Duration;
+
+use partyline_net::Snapshot;
+
+use super::{Part, State, describe, failure, standing_after};
+use crate::games::{
+    process::Life,
+    round::{self, Phase, Round, Standing},
+    sockets::{self, Use},
+};
+
+const PORT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+const RUNNING_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// Some games open their other ports only later, or never.
+const TIME_FOR_OTHER_PORTS: Duration = Duration::from_secs(2);
+/// A game may close its port for a moment, as it changes the map.
+const ABSENCES_TO_END: u8 = 4;
+
+impl State {
+    pub(super) fn step_as_host(&mut self, snapshot: &Snapshot, round: &Round) {
+        let is_playing = snapshot.state == partyline_net::State::Hosting
+            && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
+        let ending = match round.phase {
+            Phase::Lobby if is_playing && self.ending.is_empty() => {
+                self.launch_as_host(snapshot).err().map(|why| failure(why, Vec::new()))
+            }
+            Phase::Lobby => None,
+            _ if !is_playing => Some(Standing::Out),
+            Phase::Launching => self.wait_for_listening(snapshot, round).err(),
+            Phase::Open => self.watch(snapshot.at),
+        };
+        if ending.is_some() {
+            self.end_round(ending);
+        }
+    }
+
+    fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), String> {
+        let round = self.session.change_world(round::begin).map_err(|error| error.to_string())?;
+        self.last_round = Some(round.id);
+        let mut ports = Vec::new();
+        for port in &self.profile.ports {
+            ports.push(match port.number {
+                // Guests must not be let through to whatever that is.
+                Some(number) if sockets::use_of(port.protocol, number) == Use::Listening => {
+                    return Err(format!(
+                        "Another program is using {} port {number}. Close it, and start again.",
+                        port.protocol
+                    ));
+                }
+                Some(number) => number,
+                None => sockets::free_port(&ports)
+                    .map_err(|error| format!("No port is free: {error}."))?,
+            });
+        }
+        let processes = vec![self.start(&self.profile.host, snapshot, &round, &ports)?];
+        self.part =
+            Some(Part { round: round.id, began: snapshot.at, ports, processes, ..Part::default() });
+        Ok(())
+    }
+
+    /// The use of each port, unless it was asked a moment ago.
+    fn check_ports(&mut self, now: Duration, interval: Duration) -> Option<Vec<Use>> {
+        let part = self.part.as_mut().filter(|part| now >= part.checked + interval)?;
+        part.checked = now;
+        Some(
+            self.profile
+                .ports
+                .iter()
+                .zip(&part.ports)
+                .map(|(port, &number)| sockets::use_of(port.protocol, number))
+                .collect(),
+        )
+    }
+
+    fn wait_for_listening(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Standing> {
+        let (now, uses) =
+            (snapshot.at, self.check_ports(snapshot.at, PORT_CHECK_INTERVAL).unwrap_or_default());
+        let part = self.part.as_mut().ok_or(Standing::Out)?;
+        let port = format!("{} port {}", self.profile.ports[0].protocol, part.ports[0]);
+        if let Some((status, output)) = part.ending(now) {
+            let advice = if status.success() {
+                " If it only starts another program, put `launcher = true` in its profile."
+            } else {
+                ""
+            };
+            return Err(failure(
+                format!("The game {} before it listened on {port}.{advice}", describe(status)),
+                output,
+            ));
+        }
+        if uses.first() != Some(&Use::Listening) {
+            let seconds = self.profile.listen_time.as_secs();
+            return match now < part.began + self.profile.listen_time {
+                true => Ok(()),
+                false => Err(failure(
+                    format!("The game did not listen on {port} within {seconds} s."),
+                    part.processes[0].last_output(),
+                )),
+            };
+        }
+        if now < *part.reached.get_or_insert(now) + TIME_FOR_OTHER_PORTS
+            && uses.contains(&Use::Free)
+        {
+            return Ok(());
+        }
+        let ports = part.ports.clone();
+        let player = self
+            .profile
+            .guest
+            .as_ref()
+            .filter(|_| self.profile.is_dedicated)
+            .map(|line| self.start(line, snapshot, round, &ports));
+        let player = player.transpose().map_err(|why| failure(why, Vec::new()))?;
+        self.part.iter_mut().zip(player).for_each(|(part, player)| part.processes.push(player));
+        let mut forwards = self.profile.ports.iter().zip(ports);
+        forwards
+            .try_for_each(|(port, number)| self.session.forward_port(&port.name, number))
+            .map_err(|_| Standing::Out)?;
+        self.session.change_world(|world| world.edit::<Round>().phase = Phase::Open).ok();
+        self.report(round.id, Standing::Playing);
+        Ok(())
+    }
+
+    fn watch(&mut self, now: Duration) -> Option<Standing> {
+        let part = self.part.as_mut()?;
+        if let Some(ending) = part.ending(now) {
+            return Some(standing_after(ending));
+        }
+        // Of a launcher's game, only the ports can be seen.
+        if part.processes[0].life(now) != Life::HandedOver {
+            return None;
+        }
+        let is_gone =
+            self.check_ports(now, RUNNING_CHECK_INTERVAL)?.iter().all(|used| *used == Use::Free);
+        let part = self.part.as_mut()?;
+        part.absences = if is_gone { part.absences + 1 } else { 0 };
+        (part.absences >= ABSENCES_TO_END).then_some(Standing::Out)
+    }
+
+    pub(super) fn end_round(&mut self, own: Option<Standing>) {
+        self.last_round.zip(own).into_iter().for_each(|(round, own)| self.report(round, own));
+        self.retire(Duration::ZERO);
+        self.session.return_to_lobby().ok();
+        let end = |world: &mut partyline_net::WorldMut| {
+            if world.try_get::<Round>().is_some_and(|round| round.phase != Phase::Lobby) {
+                round::end(world);
+            }
+        };
+        self.session.change_world(end).ok();
+    }
+}

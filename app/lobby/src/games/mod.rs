@@ -1,0 +1,19 @@
+//! Other programs, launched from the lobby and played through the session.
+//!
+//! Each profile becomes an ordinary [`Game`](partyline_net::Game) whose state is one round and whose
+//! ports the session carries. What is launched always comes from a profile on this machine's disk.
+
+mod launcher;
+mod library;
+mod process;
+mod profile;
+mod round;
+mod sockets;
+mod template;
+
+pub(crate) use launcher::Launcher;
+pub use library::Library;
+pub(crate) use library::NewGame;
+pub use profile::GameProfile;
+pub use round::{LaunchNews, Standing};
+pub(crate) use round::{Phase, Round, choose};

@@ -1,0 +1,147 @@
+//! The room's part for a launched game: its options, the address to copy, and why a launch failed.
+
+use egui::{RichText, Ui};
+use partyline_inspector::view::{
+    theme::{self, GRID},
+    widgets::{self, button, caption, focus_by_default, muted, primary, row},
+};
+use partyline_net::{Lobby, Player, Role};
+
+use super::{Request, Screen};
+use crate::{
+    Action, Standing,
+    games::{Launcher, Phase, Round},
+};
+
+/// What a seat's card says, where the round has anything to say.
+pub(super) fn standing(round: &Round, player: &Player) -> Option<(&'static str, egui::Color32)> {
+    Some(match (round.standing(player), round.phase) {
+        (Some(Standing::Missing), _) => ("Not installed", theme::DANGER),
+        (Some(Standing::Failed { .. }), phase) if phase != Phase::Lobby || !player.ready => {
+            ("Launch failed", theme::DANGER)
+        }
+        (_, Phase::Lobby) => return None,
+        (Some(Standing::Launching), _) => ("Launching", theme::ACCENT),
+        (Some(Standing::Playing), _) => ("Playing", theme::GOOD),
+        (Some(_), _) => ("Out", theme::MUTED),
+        (None, _) => ("Next round", theme::MUTED),
+    })
+}
+
+pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    let (Some(round), Some(launcher)) = (Round::of(screen.snapshot), screen.controller.launcher())
+    else {
+        return;
+    };
+    show_options(ui, screen, round, launcher);
+    show_progress(ui, screen, round, launcher);
+    for player in &lobby.players {
+        let Some(Standing::Failed { why, output }) = round.standing(player) else { continue };
+        widgets::card().inner_margin(1.5 * GRID).stroke((1.0, theme::DANGER)).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            ui.spacing_mut().item_spacing.y = 2.0;
+            ui.label(
+                RichText::new(format!("{}'s launch failed. {why}", player.name))
+                    .color(theme::DANGER),
+            );
+            output.iter().for_each(|line| {
+                _ = ui.label(RichText::new(line.as_str()).monospace().color(theme::MUTED))
+            });
+        });
+    }
+}
+
+fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
+    let may_choose = screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Lobby;
+    let options = &launcher.profile().options;
+    if options.is_empty() {
+        return;
+    }
+    row(ui, |ui| {
+        for option in options {
+            let value = round.value_of(&option.name).unwrap_or_default();
+            let position = option.values.iter().position(|(other, _)| other == value);
+            let label = position.map_or_else(
+                || partyline_net::Text::cut(value, 32),
+                |at| option.values[at].1.clone(),
+            );
+            let mut step = |ui: &mut Ui, sign, word, by: usize| {
+                if may_choose
+                    && widgets::sign_button(ui, sign, &format!("{word} {}", option.label)).clicked()
+                {
+                    let (value, _) =
+                        &option.values[(position.unwrap_or(0) + by) % option.values.len()];
+                    screen.act(Action::SetOption(option.name.clone(), value.clone()));
+                }
+            };
+            muted(ui, option.label.as_str());
+            step(ui, "‹", "Previous", option.values.len() - 1);
+            ui.add_sized(
+                [if may_choose { 96.0 } else { 0.0 }, theme::CONTROL_HEIGHT],
+                egui::Label::new(label.as_str()).extend(),
+            );
+            step(ui, "›", "Next", 1);
+            ui.add_space(2.0 * GRID);
+        }
+    });
+}
+
+fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
+    let (ports, profile) = (launcher.ports(), launcher.profile());
+    let own = screen.snapshot.me().and_then(|me| round.standing(me));
+    if own == Some(&Standing::Missing) {
+        profile
+            .check_installed(false)
+            .err()
+            .map(|why| ui.label(RichText::new(why.to_string()).color(theme::DANGER)));
+    } else if round.phase == Phase::Launching {
+        row(ui, |ui| {
+            widgets::spinner(ui);
+            muted(
+                ui,
+                match ports.first().filter(|_| screen.snapshot.role == Some(Role::Host)) {
+                    Some(port) => format!(
+                        "Waiting for the game to listen on {} port {port}.",
+                        profile.ports[0].protocol
+                    ),
+                    None => "Waiting for the host's game.".into(),
+                },
+            );
+        });
+    } else if screen.snapshot.role == Some(Role::Guest) && profile.is_joined_from_its_menu() {
+        for (port, number) in profile.ports.iter().zip(ports) {
+            row(ui, |ui| {
+                let address = format!("127.0.0.1:{number}");
+                caption(ui, &format!("In the game's menu, join ({})", port.name));
+                ui.label(RichText::new(&address).size(theme::HEADING));
+                screen.requests.extend(
+                    button(ui, "Copy the address").clicked().then_some(Request::Copy(address)),
+                );
+            });
+        }
+    }
+}
+
+/// The main button while a round is on. Returns whether there is one.
+pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
+    let Some((round, me)) = Round::of(screen.snapshot).zip(screen.snapshot.me()) else {
+        return false;
+    };
+    let is_in = round.standing(me).is_some_and(Standing::is_in);
+    if round.phase == Phase::Lobby {
+        return false;
+    }
+    // The first button has the focus, and a press meant for the game must not end it.
+    let first = primary(ui, "Watch the traffic");
+    screen
+        .requests
+        .extend(focus_by_default(first).clicked().then_some(Request::Show(super::Tab::Inspector)));
+    let (text, action) = match screen.snapshot.role {
+        Some(Role::Host) => ("End the round", Action::StopGame),
+        _ if round.phase == Phase::Launching => return true,
+        _ if is_in => ("Quit the game", Action::StopGame),
+        _ => ("Launch the game", Action::Relaunch),
+    };
+    screen.requests.extend(button(ui, text).clicked().then_some(Request::Do(action)));
+    true
+}

@@ -1,0 +1,14 @@
+//! The game profiles that are built in.
+
+use std::path::Path;
+
+use partyline_lobby::Library;
+
+const BUILT_IN: &[&str] = &[
+    include_str!("../../assets/games/freedoom.toml"),
+    include_str!("../../assets/games/openttd.toml"),
+];
+
+pub fn library(home: &Path) -> Library {
+    Library::load(home, BUILT_IN)
+}

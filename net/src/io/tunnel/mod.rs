@@ -1,0 +1,171 @@
+//! Carries another program's ports over a session's links.
+//!
+//! The core says which links and ports; the bytes go straight between the loopback sockets and QUIC,
+//! and the core hears only counts. A peer chooses no address: a host sends to the ports that it
+//! forwards, and a guest answers only the sockets that it has heard from.
+
+mod pieces;
+mod tcp;
+mod udp;
+
+use std::{
+    collections::BTreeMap,
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use quinn::Connection;
+use tokio::{sync::watch, task::JoinSet};
+
+use crate::{
+    PlayerKey, Protocol, Slot, TypeIndex,
+    session::online::link::{LinkId, PortOrder},
+    trace::{Carried, Direction, Peer},
+};
+
+fn on_loopback(port: u16) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, port).into()
+}
+
+/// Where a guest's program finds a port.
+#[derive(Debug)]
+pub(crate) enum LocalSocket {
+    Udp(std::net::UdpSocket),
+    Tcp(std::net::TcpListener),
+}
+
+impl LocalSocket {
+    pub fn bind(protocol: Protocol, port: u16) -> io::Result<(Self, SocketAddr)> {
+        Ok(match protocol {
+            Protocol::Udp => {
+                let socket = udp::bind(port)?;
+                let address = socket.local_addr()?;
+                (Self::Udp(socket), address)
+            }
+            Protocol::Tcp => {
+                let listener = std::net::TcpListener::bind(on_loopback(port))?;
+                listener.set_nonblocking(true)?;
+                let address = listener.local_addr()?;
+                (Self::Tcp(listener), address)
+            }
+        })
+    }
+}
+
+/// The machine in one seat. It outlives its links, so that a program sees the same peer after a reconnect.
+struct Remote {
+    key: Option<PlayerKey>,
+    link: LinkId,
+    connection: Connection,
+    udp: udp::Remote,
+    /// Those that work on the link. They end when another takes its place.
+    _tasks: JoinSet<()>,
+}
+
+#[derive(Default)]
+struct State {
+    ports: Vec<(TypeIndex, Protocol)>,
+    remotes: BTreeMap<Slot, Remote>,
+    /// On a host: the loopback port of each that is forwarded.
+    targets: BTreeMap<u8, u16>,
+    /// On a guest.
+    udp_listeners: BTreeMap<u8, udp::Listener>,
+    listening: JoinSet<()>,
+    /// Changes when the ports are closed.
+    closings: watch::Sender<()>,
+    counts: BTreeMap<(Slot, u8, Direction), Carried>,
+}
+
+impl State {
+    fn target(&self, port: u8, protocol: Protocol) -> Option<SocketAddr> {
+        self.ports.get(usize::from(port)).filter(|(_, declared)| *declared == protocol)?;
+        self.targets.get(&port).copied().map(on_loopback)
+    }
+
+    fn count(
+        &mut self,
+        (peer, port, direction): (Slot, u8, Direction),
+        bytes: usize,
+        framing: usize,
+    ) {
+        let Some(&(index, protocol)) = self.ports.get(usize::from(port)) else { return };
+        let sum = self.counts.entry((peer, port, direction)).or_insert(Carried {
+            port: index,
+            peer: Peer::Player(peer),
+            direction,
+            packets: 0,
+            bytes: 0,
+            largest: 0,
+            framing_bytes: 0,
+            is_datagram: protocol == Protocol::Udp,
+        });
+        sum.packets = sum.packets.saturating_add(1);
+        sum.bytes = sum.bytes.saturating_add(bytes as u32);
+        sum.framing_bytes = sum.framing_bytes.saturating_add(framing as u32);
+        sum.largest = sum.largest.max(bytes as u32);
+    }
+}
+
+/// Its tasks hold clones, and end with the network thread at the latest.
+#[derive(Clone, Default)]
+pub(super) struct Tunnel(Arc<Mutex<State>>);
+
+impl Tunnel {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn obey(&self, order: PortOrder, connection_of: impl FnOnce(LinkId) -> Option<Connection>) {
+        let state = &mut *self.lock();
+        match order {
+            PortOrder::Attach { link, peer, key, ports } => {
+                let Some(connection) = connection_of(link) else { return };
+                let (is_host, mut tasks) = (peer != Slot::HOST, JoinSet::new());
+                if ports.iter().any(|(_, protocol)| *protocol == Protocol::Tcp) {
+                    super::quic::make_room_for_ports(&connection, is_host);
+                    tasks.spawn(tcp::serve_guest(self.clone(), peer, connection.clone()));
+                }
+                let before = state.remotes.remove(&peer).filter(|before| before.key == key);
+                let (udp, queue) = udp::Remote::after(before.map(|before| before.udp));
+                tasks.spawn(udp::send_all(self.clone(), peer, connection.clone(), queue));
+                state.remotes.insert(peer, Remote { key, link, connection, udp, _tasks: tasks });
+                state.ports = ports;
+            }
+            PortOrder::Forward(port, number) => _ = state.targets.insert(port, number),
+            PortOrder::Listen(port, socket) => {
+                let started = match socket {
+                    LocalSocket::Udp(socket) => udp::listen(self, state, port, socket),
+                    LocalSocket::Tcp(listener) => {
+                        tokio::net::TcpListener::from_std(listener).map(|listener| {
+                            _ = state.listening.spawn(tcp::listen(self.clone(), port, listener))
+                        })
+                    }
+                };
+                if let Err(error) = started {
+                    tracing::error!("a port could not be listened on: {error}");
+                }
+            }
+            PortOrder::Close => {
+                (state.targets, state.udp_listeners, state.listening) = Default::default();
+                state.remotes.retain(|_, remote| remote.connection.close_reason().is_none());
+                state.remotes.values_mut().for_each(|remote| remote.udp.close());
+                state.closings.send_replace(());
+            }
+        }
+    }
+
+    /// Returns whether the datagram was a port's. One that has nowhere to go is lost.
+    pub fn take(&self, link: LinkId, datagram: &[u8]) -> bool {
+        let is_ours = pieces::is_piece(datagram);
+        if is_ours {
+            udp::receive(self, &mut self.lock(), link, datagram);
+        }
+        is_ours
+    }
+
+    /// Takes what was counted since the last call.
+    pub fn read(&self) -> impl Iterator<Item = Carried> + use<> {
+        std::mem::take(&mut self.lock().counts).into_values()
+    }
+}

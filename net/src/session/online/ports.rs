@@ -1,0 +1,59 @@
+//! The methods of [`Session`] that carry another program's ports.
+
+use std::net::SocketAddr;
+
+use super::{
+    Activity,
+    link::{Order, PortOrder},
+};
+use crate::{Protocol, Session, SessionError, io::LocalSocket, session::core::Core};
+
+impl Core {
+    /// A port's place among the running game's, which is its name on the wire.
+    fn port_named(&self, name: &str) -> Result<(u8, Protocol), SessionError> {
+        let manifest = self.context.game.manifest();
+        let mut ports = (0..).zip(manifest.ports());
+        let found = ports.find(|(_, (index, _))| manifest.name_of(*index) == name);
+        found
+            .map(|(place, (_, protocol))| (place, protocol))
+            .ok_or_else(|| SessionError::invalid(format!("The game has no port `{name}`.")))
+    }
+}
+
+/// A program that hosts on a port is played through the session like this: the game
+/// [declares](crate::GameBuilder::port) the port, the host forwards it, and each guest listens for
+/// it. Both ends use loopback alone. In a simulation nothing is carried.
+impl Session {
+    /// As host, passes what seated guests send on a declared port to this port on loopback.
+    pub fn forward_port(&self, name: &str, number: u16) -> Result<(), SessionError> {
+        self.act(|core| {
+            core.own_host()?;
+            let (port, _) = core.port_named(name)?;
+            core.online.orders.push(Order::Ports(PortOrder::Forward(port, number)));
+            Ok(())
+        })
+    }
+
+    /// As guest, listens on this loopback port, or with 0 on any, and carries what comes to the
+    /// host's port of that name. Gives the address. UDP goes on after a reconnect; TCP connections end.
+    pub fn listen_for_port(&self, name: &str, number: u16) -> Result<SocketAddr, SessionError> {
+        let (port, protocol) = self.shared.lock().port_named(name)?;
+        let (socket, address) = LocalSocket::bind(protocol, number).map_err(|error| {
+            SessionError::Unavailable(
+                format!("{protocol} port {number} could not be opened: {error}.").into(),
+            )
+        })?;
+        self.act(|core| {
+            if !matches!(core.online.activity, Activity::Visiting(..)) {
+                return Err(SessionError::invalid("Only a guest can listen for a port."));
+            }
+            core.online.orders.push(Order::Ports(PortOrder::Listen(port, socket)));
+            Ok(address)
+        })
+    }
+
+    /// Stops forwarding and listening, as leaving does. TCP connections get a few seconds to finish.
+    pub fn close_ports(&self) {
+        self.act(|core| core.online.orders.push(Order::Ports(PortOrder::Close)));
+    }
+}

@@ -1,0 +1,180 @@
+//! Ports, over real sockets on loopback. Each test waits for what it expects, and none for a time.
+
+use std::{
+    io::{ErrorKind, Read, Write},
+    net::{Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket},
+    time::Duration,
+};
+
+use partyline_net::{provider::Lan, trace::*, *};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn game() -> Game {
+    Game::builder("other", "1")
+        .port("play", Protocol::Udp)
+        .port("files", Protocol::Tcp)
+        .build()
+        .unwrap()
+}
+
+fn until(session: &Session, mut is_so: impl FnMut(&Snapshot) -> bool) {
+    while !is_so(&session.snapshot()) {
+        assert!(session.snapshot().at < 3 * PATIENCE);
+        session.wait_for_events(Duration::from_millis(20));
+    }
+}
+
+/// Its own game is another, so every guest here also has to take up the host's.
+fn machine() -> Session {
+    let own = Game::builder("own", "1").build().unwrap();
+    let session = Session::with_provider(&own, Settings::new("Player"), Lan::on_interface("lo"));
+    session.set_other_games(vec![game()]);
+    session
+}
+
+fn host() -> Session {
+    let (host, mut options) = (machine(), HostOptions::default());
+    (options.port, options.game, options.visibility) =
+        (Some(0), Some("other".into()), Visibility::InviteOnly);
+    host.host(options).unwrap();
+    until(&host, |now| now.state == State::Hosting);
+    host
+}
+
+fn visitor(host: &Session, options: JoinOptions) -> Session {
+    let (guest, seated) = (machine(), |now: &Snapshot| {
+        now.lobby.as_ref().unwrap().players.iter().all(Player::is_present)
+    });
+    guest.join((&host.snapshot().online.hosting.unwrap().invite).into(), options).unwrap();
+    until(&guest, |now| now.state == State::Connected);
+    until(host, seated);
+    guest
+}
+
+fn udp() -> UdpSocket {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
+    socket
+}
+
+/// Sends until the packet arrives, as a game would, and gives where it seemed to come from.
+fn deliver(from: &UdpSocket, to: SocketAddr, at: &UdpSocket, packet: &[u8]) -> SocketAddr {
+    let mut buffer = vec![0; 70_000];
+    let attempt = |_| {
+        from.send_to(packet, to).unwrap();
+        let mut arrivals = std::iter::from_fn(|| {
+            at.recv_from(&mut buffer)
+                .ok()
+                .map(|(length, source)| (buffer[..length] == *packet, source))
+        });
+        arrivals.find(|(is_it, _)| *is_it)
+    };
+    (0..120).find_map(attempt).unwrap().1
+}
+
+fn connect(guest: &Session, server: &TcpListener) -> (TcpStream, TcpStream) {
+    let near = TcpStream::connect(guest.listen_for_port("files", 0).unwrap()).unwrap();
+    let far = server.accept().unwrap().0;
+    [&near, &far].iter().for_each(|end| end.set_read_timeout(Some(PATIENCE)).unwrap());
+    (near, far)
+}
+
+fn tcp_session() -> (Session, Session, TcpListener) {
+    let (host, server) = (host(), TcpListener::bind("127.0.0.1:0").unwrap());
+    host.forward_port("files", server.local_addr().unwrap().port()).unwrap();
+    (visitor(&host, JoinOptions::default()), host, server)
+}
+
+#[test]
+fn udp_keeps_its_boundaries_and_each_guest_is_one_peer_even_after_a_reconnect() {
+    let (host, server) = (host(), udp());
+    host.forward_port("play", server.local_addr().unwrap().port()).unwrap();
+    let guests = [(); 2].map(|()| visitor(&host, JoinOptions::default()));
+    let ends = guests.each_ref().map(|guest| (udp(), guest.listen_for_port("play", 0).unwrap()));
+    let peers = ends
+        .each_ref()
+        .map(|(client, address)| deliver(client, *address, &server, &address.port().to_le_bytes()));
+    assert!(peers[0] != peers[1] && ends.iter().all(|(_, address)| address.ip().is_loopback()));
+
+    let (client, address) = &ends[0];
+    for size in [0, 1, 1200, 9000, limits::PORT_PACKET_BYTES] {
+        let packet: Vec<_> = b"secret words".iter().copied().cycle().take(size).collect();
+        assert_eq!(deliver(client, *address, &server, &packet), peers[0]);
+        assert_eq!(deliver(&server, peers[0], client, &packet), *address);
+    }
+    guests[0].emulate("cut".parse().unwrap()).unwrap();
+    until(&guests[0], |now| now.state == State::Reconnecting);
+    guests[0].emulate("off".parse().unwrap()).unwrap();
+    assert_eq!(deliver(client, *address, &server, b"back"), peers[0]);
+
+    host.close();
+    let mut cursor = Cursor::default();
+    let records: Vec<_> = std::iter::repeat_with(|| host.read_trace(&mut cursor).records)
+        .take_while(|batch| !batch.is_empty())
+        .flatten()
+        .collect();
+    let largest = records
+        .iter()
+        .filter_map(|record| {
+            if let What::Carried(carried) = record.what { Some(carried.largest) } else { None }
+        })
+        .max();
+    assert_eq!(largest, Some(65_507));
+    assert!(!format!("{records:?}").contains("secret"));
+}
+
+#[test]
+fn tcp_lets_the_server_speak_first_and_answer_after_a_half_close() {
+    let (guest, _host, server) = tcp_session();
+    let (mut near, mut far) = connect(&guest, &server);
+    far.write_all(b"hello").unwrap();
+    let mut greeting = [0; 5];
+    near.read_exact(&mut greeting).unwrap();
+    near.write_all(&greeting).and_then(|()| near.shutdown(Shutdown::Write)).unwrap();
+    let question = std::io::read_to_string(&mut far).unwrap();
+    far.write_all(question.repeat(1000).as_bytes()).unwrap();
+    drop(far);
+    assert_eq!(std::io::read_to_string(near).unwrap(), "hello".repeat(1000));
+}
+
+#[test]
+fn connections_that_are_not_read_stop_their_writers_and_nothing_else() {
+    let (guest, host, server) = tcp_session();
+    let stalled = [(); 6].map(|()| {
+        let (mut near, far) = connect(&guest, &server);
+        near.set_write_timeout(Some(Duration::from_millis(300))).unwrap();
+        let mut written = 0;
+        while let Ok(length) = near.write(&[7; 1 << 16]) {
+            written += length;
+            assert!(written < 200 << 20, "nothing pushes back");
+        }
+        (near, far, written)
+    });
+    guest.set_ready(true).unwrap();
+    until(&host, |now| now.lobby.as_ref().unwrap().players[1].ready);
+    for (near, mut far, written) in stalled {
+        drop(near);
+        assert_eq!(std::io::copy(&mut far, &mut std::io::sink()).unwrap(), written as u64);
+    }
+}
+
+#[test]
+fn observers_and_ports_that_are_not_forwarded_reach_nothing() {
+    let (guest, host, server) = tcp_session();
+    let is_reset = |session: &Session| {
+        let ending = TcpStream::connect(session.listen_for_port("files", 0).unwrap())
+            .and_then(|mut near| near.read(&mut [0]));
+        ending.is_err_and(|error| error.kind() == ErrorKind::ConnectionReset)
+    };
+    assert!(is_reset(&visitor(&host, JoinOptions::observer())));
+    host.close_ports();
+    host.notify(None, "closed").unwrap();
+    assert!((0..20).any(|_| {
+        guest.wait_for_events(PATIENCE).iter().any(|event| matches!(event, Event::Notice(_)))
+    }));
+    assert!(is_reset(&guest));
+    server.set_nonblocking(true).unwrap();
+    assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    assert!(host.forward_port("admin", 22).is_err() && guest.forward_port("files", 22).is_err());
+}

@@ -1,0 +1,190 @@
+//! Launching another program from the lobby. The game is `toy_game`.
+
+use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time::Duration};
+
+use crate::support::*;
+
+static TOY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let name = format!("toy game {}{}", std::process::id(), std::env::consts::EXE_SUFFIX);
+    let program = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs");
+    assert!(
+        Command::new("rustc")
+            .args(["--edition=2024", "-Cstrip=symbols", source, "-o"])
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    program
+});
+
+/// `TOY` in the commands stands for the program.
+fn with_profile(commands: &str) -> Computer {
+    let computer = Computer::new();
+    let rest = "folder = '..'\n[[ports]]\nprotocol = 'UDP'\n[[options]]\nname = 'map'\nvalues = ['town', 'cave']";
+    let text =
+        format!("id = 'toy'\n{}\n{rest}", commands.replace("TOY", &format!("'{}'", TOY.display())));
+    std::fs::create_dir(computer.home().join("games")).unwrap();
+    std::fs::write(computer.home().join("games/toy.toml"), text).unwrap();
+    computer
+}
+
+const USUAL: &str = "host = [TOY, 'serve', '{port}', '{players}', '{option.map}']\nguest = [TOY, 'visit', '{port}', '{name}', '{option.map}']";
+
+fn launches(computer: &Computer) -> Vec<String> {
+    std::fs::read_to_string(computer.home().join("launches.txt"))
+        .unwrap_or_default()
+        .lines()
+        .map(Into::into)
+        .collect()
+}
+
+fn stands(slot: u8, standing: &str) -> Value {
+    json!({ "event": "launch", "slot": slot, "standing": standing })
+}
+
+/// Talks to the host's game as a guest's would, and gives the socket.
+fn echo_through(guest: &mut Process) -> UdpSocket {
+    let address = guest.expect(json!({ "event": "game_address" }))["ports"]["game"].clone();
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket
+        .connect(address.as_str().unwrap())
+        .and_then(|()| socket.set_read_timeout(Some(Duration::from_secs(1))))
+        .unwrap();
+    assert!((0..60).any(|_| {
+        socket.send(b"echo").and_then(|_| socket.recv(&mut [0; 9])).is_ok_and(|length| length == 4)
+    }));
+    socket
+}
+
+#[cfg(target_os = "linux")]
+fn assert_none_is_running(computer: &Computer) {
+    for launch in launches(computer) {
+        let state =
+            std::fs::read_to_string(format!("/proc/{}/stat", launch.split(' ').next().unwrap()))
+                .unwrap_or_default();
+        assert!(!state.contains("toy game") || state.contains(") Z"), "{launch}");
+    }
+}
+
+#[test]
+fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
+    let (here, there) = (with_profile(USUAL), with_profile(USUAL));
+    let (mut host, invite) =
+        here.host(&["--game", "toy", "--start-at", "2", "--map", "CAVE", "--record", "toy.plcap"]);
+    assert_eq!(there.json(&["ping", &invite])[0]["joinable"], true);
+    let mut guest = there.start(&["join", "--label", &here.label(), "--name=-x; {port}"]);
+    let game = echo_through(&mut guest);
+    host.expect(stands(0, "playing"));
+    host.expect(stands(1, "playing"));
+    game.send(b"quit").unwrap();
+    guest.expect(json!({ "event": "round_ended", "round": 1 }));
+    assert_eq!(guest.status()["playing"], false);
+
+    ["option map town", "start"].into_iter().for_each(|line| host.type_line(line));
+    guest.expect(json!({ "event": "round_began", "round": 2 }));
+    guest.expect(stands(1, "playing"));
+    guest.type_line("walk 1 0 1");
+    guest.expect(json!({ "event": "error", "message": "not a command of the game" }));
+    guest.until(|_| launches(&there).len() == 2);
+    host.type_line("quit");
+    assert_eq!((host.exit_status(), guest.exit_status()), (0, 0));
+    assert!(launches(&here)[0].ends_with(r#""2", "cave"] None"#), "{:?}", launches(&here));
+    assert!(
+        launches(&there)[1].ends_with(r#""_x; {port}", "town"] None"#),
+        "{:?}",
+        launches(&there)
+    );
+    #[cfg(target_os = "linux")]
+    [&here, &there].into_iter().for_each(assert_none_is_running);
+
+    let report = here.json(&["report", "toy.plcap"]).remove(0);
+    let rows = report["rows"].as_array().unwrap();
+    assert!(rows.iter().any(|row| row["name"] == "game"
+        && row["kind"] == "port"
+        && row["bytes"].as_u64() > Some(0)));
+    assert_eq!(
+        rows.iter().filter_map(|row| row["bytes"].as_u64()).sum::<u64>(),
+        report["udp_bytes"]
+    );
+    assert_eq!(report["ports"][0]["received"]["largest_bytes"], 5);
+}
+
+#[test]
+fn a_failed_launch_shows_everyone_why_and_no_guest_is_launched() {
+    let (here, there) = (with_profile("host = [TOY, 'crash', '{port}']"), with_profile(USUAL));
+    let (mut host, invite) = here.host(&["--game", "toy", "--start-at", "2"]);
+    let failure = there.join(&[&invite]).expect(stands(0, "failed"));
+    assert!(
+        failure["message"].as_str().unwrap().contains("ended with status 1 before it listened")
+    );
+    assert_eq!(failure["output"][0], "loading\u{fffd}[2J");
+    assert!(failure["output"][1].as_str().unwrap().contains("no such map"));
+    host.expect(json!({ "event": "round_ended" }));
+    assert_eq!(
+        (host.status()["playing"].as_bool(), launches(&here).len(), launches(&there).len()),
+        (Some(false), 1, 0)
+    );
+}
+
+#[test]
+fn a_launcher_hands_over_and_a_late_guest_joins_from_the_games_menu() {
+    let computer = with_profile("host = [TOY, 'hand-over', '{port}']\nlate_join = true");
+    let (mut host, invite) = computer.host(&["--game", "toy", "--start-at", "1"]);
+    host.expect(stands(0, "playing"));
+    let mut guest = computer.start(&["join", &invite]);
+    echo_through(&mut guest);
+    guest.type_line("stop-game");
+    host.expect(stands(1, "out"));
+    guest.type_line("relaunch");
+    echo_through(&mut guest).send(b"quit").unwrap();
+    host.expect(json!({ "event": "round_ended" }));
+    host.type_line("start");
+    host.expect(stands(0, "playing"));
+    host.type_line("quit");
+    assert_eq!(host.exit_status(), 0);
+    #[cfg(target_os = "linux")]
+    assert_none_is_running(&computer);
+}
+
+#[test]
+fn a_guest_runs_only_what_its_own_profile_allows() {
+    let (here, without, uninstalled) = (
+        with_profile(USUAL),
+        Computer::new(),
+        with_profile("host = ['x', '{port}']\nguest = ['nowhere/x']"),
+    );
+    let (mut host, invite) = here.host(&["--game", "toy", "--option", "map=cave"]);
+    without
+        .start(&["join", &invite])
+        .expect(json!({ "event": "error", "code": "version", "message": "plays `toy`" }));
+    let _lacking = uninstalled.join(&[&invite]);
+    host.expect(stands(1, "missing"));
+
+    let stricter = with_profile(USUAL);
+    let file = stricter.home().join("games/toy.toml");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace(", 'cave'", "")).unwrap();
+    let _strict = stricter.join(&[&invite]);
+    host.expect(json!({ "event": "player_joined", "slot": 2 }));
+    host.type_line("start");
+    assert!(
+        host.expect(stands(2, "failed"))["message"].as_str().unwrap().contains("no value `cave`")
+    );
+    assert!(launches(&stricter).is_empty() && launches(&here)[0].contains(r#""2", "cave""#));
+    host.type_line("quit");
+    assert_eq!(host.exit_status(), 0);
+}
+
+#[test]
+fn the_built_in_profiles_load_beside_one_with_a_mistake() {
+    let computer = with_profile("host = 'toy'");
+    let output = computer.run(&["host", "--headless", "--game", "toy"]);
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        message.contains("The profiles are: freedoom, openttd.")
+            && message.contains("toy.toml, line 2: "),
+        "{message}"
+    );
+    assert_eq!(output.status.code(), Some(2));
+}
