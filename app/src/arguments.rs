@@ -36,6 +36,8 @@ pub enum Command {
     Report(Report),
     /// Write a capture out for another tool
     Export(Export),
+    /// Print the script with which a shell completes these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -79,6 +81,9 @@ pub struct Player {
     /// How sessions are found. One that cannot be used falls back to LAN [default: the setting]
     #[arg(long, global = true, ignore_case = true)]
     pub provider: Option<ProviderName>,
+    /// Take gamepad input from this file or named pipe too
+    #[arg(long, global = true, value_name = "FILE")]
+    pub pad_script: Option<PathBuf>,
     /// What Steam passes as `+connect_lobby`.
     #[arg(long, global = true, hide = true, value_name = "ID")]
     pub steam_lobby: Option<u64>,
@@ -297,4 +302,10 @@ fn parse_option(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.trim().into(), value.trim().into()))
         .ok_or("give a name and a value, as in map=3")
+}
+
+/// The link, if it is all that was given, as when a browser opens one.
+pub fn lone_link(arguments: impl Iterator<Item = OsString>) -> Option<String> {
+    let [link] = <[OsString; 1]>::try_from(arguments.skip(1).collect::<Vec<_>>()).ok()?;
+    link.into_string().ok().filter(|link| Invite::looks_like(link))
 }

@@ -3,10 +3,13 @@
 mod arguments;
 mod captures;
 mod console;
+#[cfg(test)]
+mod deck_tests;
 mod games;
 mod headless;
 mod json;
 mod outcome;
+mod pad_script;
 mod play;
 mod probe;
 mod providers;
@@ -16,8 +19,9 @@ mod start;
 use std::{io::IsTerminal, process::ExitCode};
 
 use arguments::{Arguments, Command};
-use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use clap::{CommandFactory, Parser};
+use partyline_lobby::Log;
+use tracing_subscriber::{EnvFilter, fmt, prelude::*};
 
 /// Why the program stops early, which decides its exit status.
 enum Failure {
@@ -35,15 +39,30 @@ impl Failure {
     }
 }
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(arguments::as_meant(std::env::args_os()));
+/// Logs to standard error, and in more detail for bug reports.
+fn start_logging() -> Log {
     let filter =
-        EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| "off,partyline=warn".into());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
+        |usual: &str| EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| usual.into());
+    let log = Log::default();
+    let (shown, kept) = (
+        fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()),
+        log.clone(),
+    );
+    let kept = fmt::layer().with_writer(move || kept.clone()).with_ansi(false);
+    tracing_subscriber::registry()
+        .with(shown.with_filter(filter("off,partyline=warn")))
+        .with(kept.with_filter(filter("off,partyline=info")))
         .init();
+    log
+}
+
+fn main() -> ExitCode {
+    let link = arguments::lone_link(std::env::args_os()).zip(partyline_lobby::home().ok());
+    if link.is_some_and(|(link, home)| partyline_lobby::hand_over_link(&home, &link)) {
+        return ExitCode::SUCCESS;
+    }
+    let arguments = Arguments::parse_from(arguments::as_meant(std::env::args_os()));
+    let log = start_logging();
     let Arguments { command, player } = arguments;
     let result = match command {
         Some(Command::Find(find)) => probe::find(&find, &player),
@@ -51,11 +70,17 @@ fn main() -> ExitCode {
         Some(Command::Sim(sim)) => simulate::run(&sim),
         Some(Command::Report(report)) => captures::report::run(&report),
         Some(Command::Export(export)) => captures::export::run(&export),
-        Some(Command::Open { capture }) => {
-            captures::check(&capture).and_then(|()| start::run(None, Some(&capture), &player))
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "partyline", &mut script);
+            print(String::from_utf8_lossy(&script));
+            Ok(())
         }
-        None => start::run(None, None, &player),
-        Some(Command::Play(role)) => start::run(Some(*role), None, &player),
+        Some(Command::Open { capture }) => {
+            captures::check(&capture).and_then(|()| start::run(None, Some(&capture), &player, log))
+        }
+        None => start::run(None, None, &player, log),
+        Some(Command::Play(role)) => start::run(Some(*role), None, &player, log),
     };
     let (status, message) = match result {
         Ok(()) => (0, None),

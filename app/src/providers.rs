@@ -85,6 +85,14 @@ impl Network {
         })
     }
 
+    pub fn platform(&self) -> Option<Screens> {
+        match &self.provider {
+            #[cfg(feature = "steam")]
+            Chosen::Steam(steam) => Some(Screens::Steam(steam.screens())),
+            _ => None,
+        }
+    }
+
     pub fn note(&self) -> String {
         match (&self.fallback, &self.provider) {
             (Some(fallback), _) => fallback.clone(),
@@ -106,6 +114,28 @@ impl Network {
                     .map(|()| session)
                     .map_err(|error| Failure::Failed(error.to_string()))
             }
+        }
+    }
+}
+
+/// The provider's own keyboard and overlay.
+pub enum Screens {
+    #[cfg(feature = "steam")]
+    Steam(partyline_net::provider::SteamScreens),
+}
+
+impl partyline_lobby::Platform for Screens {
+    fn show_keyboard(&self, _field: [i32; 4]) -> bool {
+        match *self {
+            #[cfg(feature = "steam")]
+            Self::Steam(ref steam) => steam.show_keyboard(_field),
+        }
+    }
+
+    fn is_overlay_open(&self) -> bool {
+        match *self {
+            #[cfg(feature = "steam")]
+            Self::Steam(ref steam) => steam.is_overlay_open(),
         }
     }
 }

@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use partyline_lobby::{Action, Controller, FileError, Profile, Script, Window};
+use partyline_lobby::{Action, Controller, FileError, Log, Profile, Script, Window};
 use partyline_net::{
     HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, WorldOptions,
     provider::Account,
@@ -146,7 +146,12 @@ fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileErr
     writer().map_or_else(|| Profile::open(&home, player.profile.as_deref()), Ok)
 }
 
-pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Result<(), Failure> {
+pub fn run(
+    role: Option<Role>,
+    capture: Option<&Path>,
+    player: &Player,
+    log: Log,
+) -> Result<(), Failure> {
     let no_options = Run::default();
     let run = match &role {
         None => &no_options,
@@ -163,6 +168,12 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
         .script
         .as_ref()
         .map(|path| Script::load(path, &game, &console))
+        .transpose()
+        .map_err(Failure::usage)?;
+    let pad_script = player
+        .pad_script
+        .as_deref()
+        .map(crate::pad_script::events)
         .transpose()
         .map_err(Failure::usage)?;
     let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
@@ -182,13 +193,14 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
     let network = Network::choose(player, profile.preferences(), occasion)?;
     let (lifetime, note, fallback) =
         (Lifetime::begin(run.length), network.note(), network.fallback.clone());
-    let mut settings = profile.settings();
+    let (platform, mut settings) = (network.platform(), profile.settings());
     settings.name = player.name.clone().unwrap_or(settings.name);
     settings.logs_tls_keys = std::env::var_os("SSLKEYLOGFILE").is_some_and(|path| !path.is_empty());
     let logs_tls_keys = settings.logs_tls_keys;
 
     let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
     controller.offer_games(crate::games::library(controller.profile().home()));
+    controller.set_log(log);
     controller.set_password(run.password.clone());
     run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
     if logs_tls_keys {
@@ -216,17 +228,20 @@ pub fn run(role: Option<Role>, capture: Option<&Path>, player: &Player) -> Resul
         let listener = outcome.clone();
         let mut window = Window::new(controller, SampleView::default())
             .on_output(move |output, session| listener.borrow_mut().take(output, session))
+            .with_icon(include_bytes!("../../assets/icon.png"))
             .close_when(move || lifetime.is_over());
+        platform.into_iter().for_each(|platform| window.set_platform(platform));
+        pad_script.into_iter().for_each(|events| window.replay_pad(events));
         if matches!(role, Some(Role::Demo(_))) {
             window.open_inspector_first();
         }
         capture.inspect(|capture| window.open_capture(capture));
         window.run().map_err(|error| {
             let advice = match capture {
-                Some(_) => "Without a display, use `report` or `export`.",
-                None => "Without a display, add --headless to host, join or observe.",
+                Some(_) => "Without a window, use `report` or `export`.",
+                None => "Without a window, add --headless to host, join or observe.",
             };
-            Failure::Failed(format!("the window could not be opened: {error}. {advice}"))
+            Failure::Failed(format!("{error} {advice}"))
         })?;
         controller = window.into_controller();
     }

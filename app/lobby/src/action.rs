@@ -118,6 +118,8 @@ pub enum Action {
     /// As a guest who is out, launches the game again.
     Relaunch,
     Bookmark(String),
+    /// Saves a bug report, and gives an [`Output::BugReport`].
+    BugReport,
     /// A typed line that made no sense, to be refused in its turn.
     Mistake(String),
     /// One of the game's own console commands: its name and its arguments.
@@ -161,6 +163,8 @@ pub enum Output {
     Launch(LaunchNews),
     /// This machine's launched game reaches the host's port of each name at this address.
     GameAddresses(Vec<(String, std::net::SocketAddr)>),
+    /// A bug report is in this folder. A window adds its screenshot.
+    BugReport(std::path::PathBuf),
     /// The lobby screen was asked for.
     ShowLobby,
 }
@@ -172,6 +176,7 @@ impl Output {
             Self::Answer(text) | Self::Log(text) | Self::Status(_, text) => text.clone(),
             Self::Stats(stats) => stats.to_string(),
             Self::Launch(news) => news.to_string(),
+            Self::BugReport(folder) => format!("The bug report is in {}.", folder.display()),
             Self::GameAddresses(addresses) => {
                 let each: Vec<_> =
                     addresses.iter().map(|(name, address)| format!("{address} ({name})")).collect();

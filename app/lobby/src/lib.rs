@@ -24,22 +24,27 @@
 //! ```
 
 mod action;
+mod bug_report;
 mod captures;
 mod console;
 mod contacts;
 mod controller;
 mod demo;
 mod games;
+mod inbox;
+pub mod pad;
 mod preferences;
 mod profile;
 mod text_file;
 mod window;
 
 pub use action::{Action, Output, Towards, Who};
+pub use bug_report::Log;
 pub use console::{CommandHelp, GameConsole, Script, Stats, parse_seconds};
 pub use controller::Controller;
 pub use games::{GameProfile, LaunchNews, Library, Standing};
+pub use inbox::hand_over_link;
 pub use preferences::{Preferences, ProviderChoice};
 pub use profile::{Profile, home};
 pub use text_file::{FileError, read_text};
-pub use window::{PlayView, Window};
+pub use window::{Platform, PlayView, Window, WindowError};

@@ -1,6 +1,6 @@
 //! The settings that last, in `settings.toml`.
 
-use std::{ops::RangeInclusive, path::Path, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive, path::Path, time::Duration};
 
 use partyline_net::Settings;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,8 @@ pub struct Preferences {
     pub scale_percent: u32,
     /// Whether the inspector shows beside the game.
     pub inspector_panel: bool,
+    /// Whether ping, loss and traffic show over the game.
+    pub overlay: bool,
     /// The longest that creating, searching or joining may take.
     pub timeout_seconds: u32,
     /// How long a dropped guest tries to get back, and how long a host holds its seat.
@@ -59,6 +61,9 @@ pub struct Preferences {
     pub visible_nearby: bool,
     /// A host name or an address to add to invites.
     pub public_address: String,
+    /// The pad's buttons that are not the usual ones, such as `pause = "hold y"`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub pad: BTreeMap<String, String>,
     /// Keys that this version does not know are kept for one that does.
     #[serde(flatten)]
     unknown: toml::Table,
@@ -71,6 +76,8 @@ impl Default for Preferences {
             name: String::new(),
             scale_percent: 100,
             inspector_panel: false,
+            overlay: true,
+            pad: BTreeMap::new(),
             timeout_seconds: 15,
             reconnect_seconds: 120,
             autosave_seconds: 60,
@@ -113,6 +120,10 @@ impl Preferences {
         partyline_net::Invite::check_public_address(&loaded.public_address).map_err(|error| {
             FileError::new(path, line_of("public_address"), error.to_string().trim_end_matches('.'))
         })?;
+        for (name, press) in &loaded.pad {
+            crate::pad::bindings::Press::parse(press)
+                .map_err(|cause| FileError::new(path, line_of(name), cause))?;
+        }
         let warnings = loaded
             .unknown
             .keys()

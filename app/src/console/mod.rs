@@ -227,6 +227,26 @@ impl GameConsole for SampleConsole {
         COMMANDS
     }
 
+    fn debug_commands(&self) -> Vec<String> {
+        let battles = content()
+            .battles
+            .encounters
+            .iter()
+            .map(|encounter| format!("battle {}", encounter.name));
+        let zones = content().zones.iter().map(|zone| format!("travel {}", zone.name));
+        let rest = [
+            "prompt host",
+            "prompt speaker",
+            "prompt vote",
+            "advance",
+            "scene",
+            "switch-leader",
+            "turn",
+            "walk 1 0 2",
+        ];
+        battles.chain(zones).chain(rest.map(Into::into)).collect()
+    }
+
     fn check(&self, name: &str, arguments: &str) -> Result<(), String> {
         parse(name, arguments).map(drop)
     }

@@ -8,6 +8,7 @@ use partyline_game::{
     heading::{Heading, distance},
     state::Order,
 };
+use partyline_lobby::pad::{self, Button, PadAction};
 use partyline_net::{Choose, Session, ToActor};
 
 use super::Now;
@@ -23,8 +24,38 @@ pub const HINTS: &[(&str, &str)] = &[
     ("I", "Party and more keys"),
 ];
 
-pub const MORE_KEYS: &str =
-    "Shift runs. R changes what you hold. B builds a lamp post. Space at a low wall vaults it.";
+pub const PAD_ACTIONS: &[PadAction] = &[
+    PadAction("Jump", Key::Space, Button::A),
+    PadAction("Use or strike", Key::F, Button::X),
+    PadAction("Crouch or guard", Key::C, Button::B),
+    PadAction("Party", Key::I, Button::Y),
+    PadAction("Shove or last target", Key::Q, Button::LeftShoulder),
+    PadAction("Help or next target", Key::E, Button::RightShoulder),
+    PadAction("Item or skill", Key::R, Button::LeftTrigger),
+    PadAction("Run", Key::ShiftLeft, Button::RightTrigger),
+    PadAction("Call a helper", Key::G, Button::LeftStick),
+    PadAction("Build", Key::B, Button::RightStick),
+    PadAction("Agree to travel", Key::Y, Button::Up),
+    PadAction("Refuse to travel", Key::N, Button::Down),
+];
+pub const PAD_HINTS: &[(Key, &str)] = &[
+    (Key::F, "Use"),
+    (Key::Space, "Jump"),
+    (Key::I, "Party"),
+    (Key::ShiftLeft, "Run"),
+    (Key::C, "Crouch"),
+    (Key::E, "Help"),
+    (Key::Q, "Shove"),
+    (Key::G, "Call helper"),
+];
+
+pub fn more_keys(context: &egui::Context) -> String {
+    let [run, hold, build, jump] = [Key::ShiftLeft, Key::R, Key::B, Key::Space]
+        .map(|key| pad::name_of(context, key).replace("ShiftLeft", "Shift"));
+    format!(
+        "{run} runs. {hold} changes what you hold. {build} builds a lamp post. {jump} at a low wall vaults it."
+    )
+}
 
 /// A tap can fall between two ticks, so it is held for longer than one.
 const TAP_SECONDS: f64 = 0.07;
@@ -57,15 +88,18 @@ impl Controls {
             i32::from(more.iter().any(|key| keys.key_down(*key)))
                 - i32::from(less.iter().any(|key| keys.key_down(*key)))
         };
-        let heading = Heading::of([
+        let stick = pad::left_stick(ui.ctx())
+            .map(|stick| [stick.x, stick.y].map(|part| (part * 1000.0) as i32));
+        let heading = Heading::of(stick.unwrap_or([
             axis([Key::A, Key::ArrowLeft], [Key::D, Key::ArrowRight]),
             axis([Key::W, Key::ArrowUp], [Key::S, Key::ArrowDown]),
-        ]);
-        let gait = match (keys.key_down(Key::C), keys.modifiers.shift) {
-            (true, _) => Gait::Crouch,
-            (false, true) if heading.is_some() => Gait::Run,
-            _ => Gait::Walk,
-        };
+        ]));
+        let gait =
+            match (keys.key_down(Key::C), keys.modifiers.shift || keys.key_down(Key::ShiftLeft)) {
+                (true, _) => Gait::Crouch,
+                (false, true) if heading.is_some() => Gait::Run,
+                _ => Gait::Walk,
+            };
         let pressed = |wanted: Key| {
             keys.events.iter().any(|event| matches!(event, egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted))
         };

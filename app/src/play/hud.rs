@@ -46,7 +46,12 @@ pub fn show(ui: &Ui, now: Now, lens: Lens) {
     if let Some((at, name)) =
         usable.and_then(|(target, name)| Some((lens.above(now, target)?, name)))
     {
-        tag(painter, at, format!("F  {name}"), theme::TEXT);
+        tag(
+            painter,
+            at,
+            format!("{}  {name}", partyline_lobby::pad::name_of(ui.ctx(), egui::Key::F)),
+            theme::TEXT,
+        );
     }
     show_quest(painter, now, inner);
     show_map(painter, now, inner);

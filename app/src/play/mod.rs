@@ -190,6 +190,19 @@ impl PlayView for SampleView {
         }
     }
 
+    fn pad_actions(&self) -> &[partyline_lobby::pad::PadAction] {
+        controls::PAD_ACTIONS
+    }
+
+    fn pad_hints(&self) -> &[(egui::Key, &str)] {
+        match self.mode {
+            _ if self.is_spectating => &[],
+            None => controls::PAD_HINTS,
+            Some(Mode::Action) => battle::ACTION_PAD_HINTS,
+            Some(_) => battle::TURN_PAD_HINTS,
+        }
+    }
+
     fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {
         figures::portrait(painter, rect, character);
     }

@@ -73,14 +73,19 @@ impl Panels {
             self.dials = [self.dials[1], self.dials[2], key as u16 - Key::Num0 as u16];
         }
         row(ui, |ui| {
-            for dial in &mut self.dials {
-                if ui
-                    .add(
-                        egui::Button::new(RichText::new(dial.to_string()).size(theme::DISPLAY))
-                            .min_size(egui::vec2(80.0, 88.0)),
+            for (number, dial) in (1..).zip(&mut self.dials) {
+                let response = ui.add(
+                    egui::Button::new(RichText::new(dial.to_string()).size(theme::DISPLAY))
+                        .min_size(egui::vec2(80.0, 88.0)),
+                );
+                response.widget_info(|| {
+                    egui::WidgetInfo::labeled(
+                        egui::Role::Button,
+                        true,
+                        format!("Dial {number}: {dial}"),
                     )
-                    .clicked()
-                {
+                });
+                if response.clicked() {
                     *dial = (*dial + 1) % 10;
                 }
             }
@@ -138,7 +143,7 @@ impl Panels {
         {
             muted(ui, format!("Your latest find: {last}"));
         }
-        muted(ui, controls::MORE_KEYS);
+        muted(ui, controls::more_keys(ui.ctx()));
         row(ui, |ui| {
             self.party_is_open &= !claim_focus(primary(ui, "Close")).clicked();
             if button(ui, "Next leader").clicked() {

@@ -6,6 +6,7 @@ use partyline_inspector::view::{
     theme::{self, GRID, LEAD},
     widgets::{self, button, muted, primary, row},
 };
+use partyline_lobby::pad::name_of as name_of_key;
 use partyline_net::{
     Slot,
     coop::{
@@ -149,10 +150,11 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
     }
     let Some(slot) = now.snapshot.slot else { return };
     let may_skip = coop::settings(now.world).skipper != Skipper::Host || slot == Slot::HOST;
+    let key = name_of_key(ui.ctx(), Key::Space);
     let hint = match scene::skips_needed(now.world) {
         _ if !may_skip => "The host can skip this".into(),
-        1 => "Enter skips".into(),
-        needed => format!("Enter votes to skip: {} of {needed}", playing.skips.len()),
+        1 => format!("{key} skips"),
+        needed => format!("{key} votes to skip: {} of {needed}", playing.skips.len()),
     };
     widgets::text_in(
         ui.painter(),
@@ -163,7 +165,11 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
         theme::MUTED,
     );
     // The same press that turned the last page must not skip the scene that it started.
-    if now.has_input && may_skip && elapsed > 0 && ui.input(|input| input.key_pressed(Key::Enter)) {
+    if now.has_input
+        && may_skip
+        && elapsed > 0
+        && ui.input(|input| input.key_pressed(Key::Enter) || input.key_pressed(Key::Space))
+    {
         now.session.submit(&scene::Skip(playing.name.clone()));
     }
 }
@@ -188,6 +194,7 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
     // The host may be in the middle of a jump, so these take keys of their own, and not the focus.
     let pressed = |key| now.has_input && ui.input(|input| input.key_pressed(key));
     let (yes, no) = (pressed(Key::Y), pressed(Key::N));
+    let [yes_key, no_key] = [Key::Y, Key::N].map(|key| name_of_key(ui.ctx(), key));
     card(ui, now, "journey", Align2::CENTER_BOTTOM, 460.0, |ui| {
         let asker = if let Leg::Asking(asker) = leg { now.world.player(*asker) } else { None };
         widgets::lead(
@@ -197,11 +204,18 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
             }),
         );
         row(ui, |ui| {
-            if is_host && asker.is_some() && (primary(ui, "Yes (Y)").clicked() || yes) {
+            if is_host
+                && asker.is_some()
+                && (primary(ui, &format!("Yes ({yes_key})")).clicked() || yes)
+            {
                 now.session.submit(&travel::Decide(true));
             }
             if is_host
-                && (button(ui, if asker.is_some() { "No (N)" } else { "Stay here (N)" }).clicked()
+                && (button(
+                    ui,
+                    &format!("{} ({no_key})", if asker.is_some() { "No" } else { "Stay here" }),
+                )
+                .clicked()
                     || no)
             {
                 now.session.submit(&travel::Decide(false));

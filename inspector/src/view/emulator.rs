@@ -28,6 +28,57 @@ pub(super) struct Controls {
     mistake: Option<String>,
 }
 
+/// The emulator's rules, and the one that applies to this peer.
+fn in_force(
+    model: &Model,
+    peer: Option<Peer>,
+    access: &EmulatorAccess,
+) -> (Vec<Emulation>, Emulation) {
+    let slot = peer.and_then(Peer::slot);
+    let rules: Vec<Emulation> = match access {
+        EmulatorAccess::Own(rules) => rules.clone(),
+        // The host's trace says what it was last set to.
+        _ => {
+            let latest = model.marks().iter().rev().find_map(|(.., mark)| {
+                if let partyline_net::trace::Mark::Emulation(text) = mark {
+                    Some(text)
+                } else {
+                    None
+                }
+            });
+            latest
+                .iter()
+                .flat_map(|text| text.split(';'))
+                .filter_map(|rule| rule.parse().ok())
+                .collect()
+        }
+    };
+    let mut current = rules
+        .iter()
+        .rfind(|rule| rule.peer.is_none() || rule.peer == slot)
+        .copied()
+        .unwrap_or_default();
+    current.cut_s = 0.0;
+    (rules, current)
+}
+
+pub(super) fn next_preset(
+    model: &Model,
+    peer: Option<Peer>,
+    access: &EmulatorAccess,
+) -> Option<Emulation> {
+    let (names, (_, current)) =
+        (Emulation::PRESETS.map(|(name, _)| name), in_force(model, peer, access));
+    let next = names
+        .iter()
+        .position(|name| current.preset() == Some(name))
+        .map_or(0, |at| (at + 1) % names.len());
+    let mut emulation: Emulation =
+        names[next].parse().ok().filter(|_| !matches!(access, EmulatorAccess::None(_)))?;
+    emulation.peer = peer.and_then(Peer::slot);
+    Some(emulation)
+}
+
 impl Controls {
     pub fn show(
         &mut self,
@@ -37,30 +88,7 @@ impl Controls {
         access: &EmulatorAccess,
     ) -> Option<Emulation> {
         let slot = peer.and_then(Peer::slot);
-        let rules: Vec<Emulation> = match access {
-            EmulatorAccess::Own(rules) => rules.clone(),
-            // The host's trace says what it was last set to.
-            _ => {
-                let latest = model.marks().iter().rev().find_map(|(.., mark)| {
-                    if let partyline_net::trace::Mark::Emulation(text) = mark {
-                        Some(text)
-                    } else {
-                        None
-                    }
-                });
-                latest
-                    .iter()
-                    .flat_map(|text| text.split(';'))
-                    .filter_map(|rule| rule.parse().ok())
-                    .collect()
-            }
-        };
-        let mut current = rules
-            .iter()
-            .rfind(|rule| rule.peer.is_none() || rule.peer == slot)
-            .copied()
-            .unwrap_or_default();
-        current.cut_s = 0.0;
+        let (rules, current) = in_force(model, peer, access);
         let whom = model
             .links()
             .find(|(other, _)| slot.is_some() && other.slot() == slot)

@@ -98,6 +98,7 @@ fn paint_marks(
         let colour = match mark {
             Mark::Joined(_) | Mark::Left(_) => peer.map_or(theme::MUTED, theme::peer_colour),
             Mark::Emulation(_) => theme::ACCENT,
+            Mark::Bookmark(_) => theme::TEXT,
             _ => theme::DANGER,
         };
         painter.extend(Shape::dashed_line(
@@ -107,8 +108,21 @@ fn paint_marks(
             5.0,
         ));
     }
+    let marks = model.marks();
+    let in_view = marks
+        .range(marks.partition_point(|mark| mark.0 < scale.time().start)..)
+        .take_while(|mark| mark.0 <= scale.time().end);
+    for (at, peer, _) in in_view.filter(|(.., mark)| matches!(mark, Mark::Bookmark(_))) {
+        let (top, colour) =
+            (pos2(scale.x(*at), area.top()), peer.map_or(theme::TEXT, theme::peer_colour));
+        painter.vline(top.x, area.y_range(), (1.5, theme::TEXT));
+        painter.add(Shape::convex_polygon(
+            vec![top, top + vec2(14.0, 7.0), top + vec2(0.0, 14.0)],
+            colour,
+            (1.0, theme::TEXT),
+        ));
+    }
     if let Some(pointer) = hover {
-        let marks = model.marks();
         let near = marks
             .range(marks.partition_point(|mark| mark.0 < scale.at(pointer.x - 5.0))..)
             .take(6)
@@ -337,7 +351,12 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &Scene, metric: Me
         })
         .collect();
     let mut room = caption;
-    for (peer, _, value) in values.iter().take(4).rev() {
+    for (peer, _, value) in values
+        .iter()
+        .take(4)
+        .rev()
+        .take((room.width() / 86.0) as usize - usize::from(room.width() >= 86.0))
+    {
         text_in(ui.painter(), room, Align2::RIGHT_CENTER, value, BODY, theme::peer_colour(*peer));
         room = room.with_max_x(room.right() - 86.0);
     }

@@ -44,7 +44,8 @@ impl List {
         count: usize,
         mut paint: impl FnMut(&egui::Painter, usize, Rect) -> String,
     ) -> Touch {
-        let (id, fits) = (Self::id(name), ((rect.height() / ROW_HEIGHT) as usize).max(1));
+        let height = super::device::target_height(ui.ctx(), ROW_HEIGHT);
+        let (id, fits) = (Self::id(name), ((rect.height() / height) as usize).max(1));
         let whole = ui.interact(rect, id, Sense::focusable_noninteractive());
         whole.widget_info(|| WidgetInfo::labeled(Role::List, true, name));
         let (last_top, before) = (count.saturating_sub(fits), self.selected);
@@ -70,8 +71,8 @@ impl List {
         );
         for (position, row) in (self.top..count).take(fits).enumerate() {
             let place = Rect::from_min_size(
-                rect.min + vec2(0.0, position as f32 * ROW_HEIGHT),
-                vec2(width, ROW_HEIGHT),
+                rect.min + vec2(0.0, position as f32 * height),
+                vec2(width, height),
             );
             let response = ui.interact(place, id.with(position), Sense::CLICK);
             if response.clicked() {
@@ -113,10 +114,15 @@ impl List {
             return;
         };
         let row = self.selected.unwrap_or(self.top.min(last));
-        // Past either end, the arrows leave the list.
+        // Past either end the arrows leave the list. Inside it they are used up, so that they move no focus.
         match (up > 0 && self.selected == Some(0), down > 0 && self.selected == Some(last)) {
             (true, _) => ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::Up)),
             (_, true) => ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::Down)),
+            _ if up + down > 0 => ui.input_mut(|input| {
+                [Key::ArrowUp, Key::ArrowDown]
+                    .into_iter()
+                    .for_each(|key| _ = input.consume_key(egui::Modifiers::NONE, key))
+            }),
             _ => {}
         }
         self.selected = match self.selected {
@@ -136,8 +142,10 @@ impl List {
 
     fn scroll(&mut self, ui: &Ui, rect: Rect, id: egui::Id, last_top: usize, touch: &mut Touch) {
         let before = self.top;
+        let dragged = ui.interact(rect, id.with("drag"), Sense::DRAG).drag_delta().y;
         if ui.rect_contains_pointer(rect) {
-            self.wheel -= ui.input(|input| input.smooth_scroll_delta.y) / ROW_HEIGHT;
+            self.wheel -= (ui.input(|input| input.smooth_scroll_delta.y) + dragged)
+                / super::device::target_height(ui.ctx(), ROW_HEIGHT);
             self.top = self.top.saturating_add_signed(self.wheel as isize).min(last_top);
             self.wheel = self.wheel.fract();
         }

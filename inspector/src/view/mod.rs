@@ -4,6 +4,7 @@
 //! shares one time axis, one cursor and one chosen peer.
 
 mod axis;
+mod device;
 mod embedded;
 mod emulator;
 mod files;
@@ -20,6 +21,7 @@ pub mod widgets;
 use std::path::{Path, PathBuf};
 
 use axis::TimeAxis;
+pub use device::Device;
 use egui::{Align, Layout, Rect, Ui};
 pub use embedded::Embedded;
 pub use emulator::EmulatorAccess;
@@ -69,6 +71,7 @@ pub struct Inspector {
     panel: (table::TableView, Profile),
     /// The generation and the latest time of the model that was last drawn.
     drawn: (u64, u64),
+    has_time_axis: bool,
 }
 
 impl Inspector {
@@ -85,6 +88,11 @@ impl Inspector {
     /// The page that is showing.
     pub fn page(&self) -> Page {
         self.page
+    }
+
+    /// Whether what it last showed is something that a [`Move`] acts on.
+    pub fn has_time_axis(&self) -> bool {
+        self.has_time_axis
     }
 
     /// Shows a page.
@@ -111,6 +119,7 @@ impl Inspector {
 
         let body = whole.with_min_y(top);
         let mut closes = false;
+        self.has_time_axis = self.page != Page::Captures && model.manifest().is_some();
         if self.files.is_in_the_way() {
             self.files.show_progress(ui, body);
         } else if self.page == Page::Captures || model.manifest().is_none() {
@@ -125,6 +134,7 @@ impl Inspector {
             };
             request = request.or(self.show_page(ui, body, model, access, opened.is_some()));
         }
+        self.axis.asked.clear();
         self.files.is_fresh |= closes;
         self.files.opened = self.files.opened.take().or(opened.filter(|_| !closes));
         request
@@ -204,16 +214,27 @@ impl Inspector {
         );
         axis.begin_frame(ui, model.latest(), pages.subject(*page, model));
         let mut scene = Scene { model, axis, peer, profile, filter, jump: None };
+        let mut preset = None;
         for step in transport::show(ui, bar, &mut scene, is_capture) {
-            pages.step(*page, &mut scene, step);
+            match step {
+                Move::NextPreset => preset = emulator::next_preset(model, *scene.peer, access),
+                Move::Detail => scene.jump = pages::detail_at_the_cursor(&scene),
+                step => pages.step(*page, &mut scene, step),
+            }
         }
+        let asked = scene.jump.take();
         let emulation =
             ui.push_id(*page as u8, |ui| pages.show(*page, ui, content, &mut scene, access)).inner;
-        if let Some(jump) = scene.jump.take() {
+        if let Some(jump) = scene.jump.take().or(asked) {
             *page = pages.jump(jump, &mut scene);
             ui.ctx().request_repaint();
         }
-        emulation.map(Request::Emulate)
+        emulation.or(preset).map(Request::Emulate)
+    }
+
+    /// Paints ping, loss and traffic in the bottom right corner of `rect`, for over a game.
+    pub fn show_overlay(ui: &Ui, rect: Rect, model: &Model) {
+        peers::show_overlay(ui, rect, model);
     }
 
     /// Fills `ui` with the short form, for beside a game.

@@ -4,6 +4,7 @@ use egui::{Align2, Rect, ScrollArea, Ui, vec2};
 use partyline_net::trace::Peer;
 
 use super::{
+    device::target_height,
     theme::{self, BODY, GRID},
     widgets::{dot, muted, text_in, tile},
 };
@@ -13,8 +14,10 @@ const ROW_HEIGHT: f32 = 32.0;
 const ROWS_SHOWN: usize = 4;
 const NOBODY: &str = "No peers. Traffic starts when someone joins.";
 
-pub(super) fn height(model: &Model) -> f32 {
-    model.links().count().clamp(1, ROWS_SHOWN) as f32 * (ROW_HEIGHT + 4.0)
+pub(super) fn height(ui: &Ui, model: &Model) -> f32 {
+    (model.links().count().clamp(1, ROWS_SHOWN) as f32
+        * (target_height(ui.ctx(), ROW_HEIGHT) + 4.0))
+        .min(ui.available_height())
 }
 
 fn measured(link: &Link, at: Micros) -> String {
@@ -41,7 +44,8 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
                 if link.is_up() && at >= model.latest() { "not emulated" } else { "" }.into(),
                 |(ms, loss)| format!("set: {ms:.0} ms, {loss:.1} %"),
             );
-            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+            let (_, rect) =
+                ui.allocate_space(vec2(ui.available_width(), target_height(ui.ctx(), ROW_HEIGHT)));
             let label = format!("{name}: {}; {set}", measured(link, at));
             if tile(ui, egui::Id::unique(("peer", peer)), rect, &label, *selected == Some(peer))
                 .clicked()
@@ -101,4 +105,35 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
     if more > 0 {
         muted(ui, format!("And {more} more, in the Inspector tab"));
     }
+}
+
+/// A host sees the worst of its players' links.
+pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
+    const LINE: f32 = 24.0;
+    let worst = |metric| {
+        let players = model.links().filter(|(peer, link)| peer.slot().is_some() && link.is_up());
+        players.filter_map(|(_, link)| link.value_at(metric, model.latest())).reduce(f32::max)
+    };
+    let Some((ping, loss)) = worst(Metric::RoundTrip).zip(worst(Metric::Loss)) else { return };
+    let [sent, received] = model.socket_rate().map(units::rate);
+    let lines = [
+        ("Ping", units::milliseconds(ping)),
+        ("Loss", format!("{loss:.1} %")),
+        ("Out", sent),
+        ("In", received),
+    ];
+    let card = Align2::RIGHT_BOTTOM
+        .align_size_within_rect(vec2(168.0, 4.0 * LINE + 2.0 * GRID), within.shrink(2.0 * GRID));
+    ui.painter().rect_filled(card, theme::RADIUS, theme::BACKDROP.gamma_multiply(0.9));
+    for (position, (name, value)) in lines.iter().enumerate() {
+        let line = Rect::from_min_size(
+            card.min + vec2(12.0, GRID + position as f32 * LINE),
+            vec2(card.width() - 24.0, LINE),
+        );
+        text_in(ui.painter(), line, Align2::LEFT_CENTER, name, BODY, theme::MUTED);
+        text_in(ui.painter(), line, Align2::RIGHT_CENTER, value, BODY, theme::TEXT);
+    }
+    let label = lines.map(|(name, value)| format!("{name} {value}")).join(", ");
+    ui.interact(card, egui::Id::unique("overlay"), egui::Sense::hover())
+        .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Status, true, &label));
 }

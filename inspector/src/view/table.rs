@@ -15,7 +15,6 @@ use crate::model::{Account, Filter, Group, Micros, Model, Row, SECOND, Table, un
 /// "Now" is the mean of this many seconds, so that a section which changes rarely can be read.
 const RECENT_SECONDS: usize = 5;
 const GRAPH_SECONDS: usize = 30;
-const HEADING_HEIGHT: f32 = 32.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 enum Column {
@@ -75,8 +74,9 @@ impl TableView {
                     / RECENT_SECONDS as f64
             }
         };
-        let is_sorted_anew =
-            self.heading(ui, rect.with_max_y(rect.top() + HEADING_HEIGHT), range.is_some());
+        let heading =
+            rect.with_max_y(rect.top() + super::device::target_height(ui.ctx(), ROW_HEIGHT));
+        let is_sorted_anew = self.heading(ui, heading, range.is_some());
         // A pointer that happens to rest here must not hold the order of a table with nothing in it yet.
         let is_new = model.latest() < 3 * SECOND;
         let rows = self.arrange(&table, rate, is_sorted_anew || is_new);
@@ -88,7 +88,7 @@ impl TableView {
         let total = table.total().max(1) as f64;
         let touch = self.list.show(
             ui,
-            rect.with_min_y(rect.top() + HEADING_HEIGHT),
+            rect.with_min_y(heading.bottom() + 5.0),
             "Rows",
             rows.len(),
             |painter, position, place| {
@@ -187,10 +187,7 @@ impl TableView {
 
     /// Returns whether a column was chosen to sort by.
     fn heading(&mut self, ui: &Ui, rect: Rect, is_a_range: bool) -> bool {
-        let inner = rect
-            .with_min_x(rect.left() + 6.0)
-            .with_max_x(rect.right() - 18.0)
-            .with_max_y(rect.top() + ROW_HEIGHT);
+        let inner = rect.with_min_x(rect.left() + 6.0).with_max_x(rect.right() - 18.0);
         let (name, [_, places @ ..]) = cells(inner, widths(rect.width()));
         let columns =
             [Column::Name, Column::Rate, Column::Raw, Column::Encoded, Column::Wire, Column::Share];

@@ -116,6 +116,9 @@ pub fn apply_to(style: &mut egui::Style) {
         (TextStyle::Monospace, FontId::monospace(BODY)),
     ]);
     style.interaction.selectable_labels = false;
+    // Each of these would draw frames while nothing happens.
+    (style.visuals.text_cursor.blink, style.scroll_animation) =
+        (false, egui::style::ScrollAnimation::none());
     style.spacing.item_spacing = vec2(GRID, GRID);
     style.spacing.button_padding = vec2(2.0 * GRID, GRID);
     style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);

@@ -31,6 +31,10 @@ pub enum Move {
     StepTurn(i8),
     /// Begins a range at the cursor, ends it, or clears it.
     Mark,
+    /// Opens the last message before the cursor.
+    Detail,
+    /// Sets the emulator to its next preset.
+    NextPreset,
 }
 
 /// The inspector's keys and what they do, for a bar of hints.
@@ -39,11 +43,13 @@ pub const HINTS: &[(&str, &str)] = &[
     ("W S", "Zoom"),
     ("A D", "Scrub"),
     ("Q E", "Step"),
-    ("M", "Mark a range"),
+    ("M", "Range"),
+    ("I", "Detail"),
+    ("N", "Emulator"),
     ("Z X", "Pan"),
 ];
 
-const KEYS: [(Key, Move); 14] = [
+const KEYS: [(Key, Move); 16] = [
     (Key::P, Move::Pause),
     (Key::K, Move::Play),
     (Key::W, Move::Zoom(0.5)),
@@ -58,9 +64,11 @@ const KEYS: [(Key, Move); 14] = [
     (Key::R, Move::StepTurn(-1)),
     (Key::T, Move::StepTurn(1)),
     (Key::M, Move::Mark),
+    (Key::I, Move::Detail),
+    (Key::N, Move::NextPreset),
 ];
 
-/// Makes the moves that are the same on every page, and returns the steps, which are each page's own.
+/// Makes the moves that are the same on every page, and returns the rest.
 pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool) -> Vec<Move> {
     let mut moves = std::mem::take(&mut scene.axis.asked);
     if !ui.ctx().text_edit_focused() && ui.memory(|memory| memory.allows_interaction(ui.layer_id()))
@@ -121,7 +129,7 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
                 ((axis.shown().end - axis.shown().start) as f64 * share) as i64,
             )),
             Move::Mark => axis.mark(),
-            Move::Step(_) | Move::StepTurn(_) => steps.push(step),
+            Move::Step(_) | Move::StepTurn(_) | Move::Detail | Move::NextPreset => steps.push(step),
         }
     }
     steps
@@ -149,6 +157,12 @@ fn overview(ui: &Ui, rect: Rect, scene: &mut Scene) {
             painter.rect_filled(band.expand2(vec2(0.5, 0.0)), 1, theme::DANGER.gamma_multiply(0.7));
         }
     }
+    let bookmarks = model
+        .marks()
+        .iter()
+        .filter(|(.., mark)| matches!(mark, partyline_net::trace::Mark::Bookmark(_)));
+    bookmarks
+        .for_each(|(at, ..)| _ = painter.vline(scale.x(*at), track.y_range(), (2.0, theme::TEXT)));
     let window = scale.stretch(&shown, track.expand2(vec2(0.0, 4.0))).expand2(vec2(1.0, 0.0));
     painter.rect(
         window,

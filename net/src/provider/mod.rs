@@ -21,7 +21,7 @@ pub use lan::Lan;
 pub(crate) use service::ServiceNews;
 pub use service::{Account, ServiceFeed, ServiceFriend, Status};
 #[cfg(any(feature = "steam", feature = "sim"))]
-pub use steam::Steam;
+pub use steam::{Steam, SteamScreens};
 use tokio::sync::mpsc;
 
 use crate::{Invite, Manifest, PlayerKey, SessionError, session::online::link::Report};

@@ -312,6 +312,10 @@ impl Service for Program {
         true
     }
 
+    fn show_keyboard(&mut self, _: [i32; 4]) -> bool {
+        false
+    }
+
     fn set_listening(&mut self, is_listening: bool) -> bool {
         self.steam.lock().user(self.account).is_listening = is_listening;
         true

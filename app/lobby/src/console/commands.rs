@@ -56,6 +56,7 @@ const COMMANDS: &[CommandHelp] = &[
     ("emulate-host SPEC", "As an observer, set the host's emulator"),
     ("save", "Save now"),
     ("bookmark [TEXT]", "Mark this moment, for the host and observers too"),
+    ("bug-report", "Save the capture, the log, a screenshot and the versions"),
     ("status", "Show the session, its players, sections and traffic"),
     ("stats SECONDS", "Measure for that long, then show bandwidth by section"),
     ("log-traffic on|off", "Log each section change and command"),
@@ -65,6 +66,25 @@ const COMMANDS: &[CommandHelp] = &[
     ("wait SECONDS", "Pause the commands that follow"),
     ("when guest|synced|noguest", "Pause until a guest is in; all hold the state; none is left"),
     ("help", "List the commands"),
+];
+
+pub(crate) const DEBUG_COMMANDS: &[&str] = &[
+    "emulate off",
+    "emulate lossy",
+    "emulate bad",
+    "emulate cut=8",
+    "log-traffic on",
+    "log-traffic off",
+    "log-corrections on",
+    "log-corrections off",
+    "pretend-multiplayer on",
+    "pretend-multiplayer off",
+    "pretend-guest on",
+    "pretend-guest off",
+    "add-bot",
+    "notify This is a test",
+    "save",
+    "help",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -203,6 +223,7 @@ pub(crate) fn parse(
             (_, "") => return Err(misused()),
             (name, value) => Action::SetOption(name.into(), value.trim_matches('"').into()),
         },
+        "bug-report" => Action::BugReport,
         "stop-game" => Action::StopGame,
         "relaunch" => Action::Relaunch,
         "bookmark" => Action::Bookmark(rest.into()),

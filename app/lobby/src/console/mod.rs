@@ -5,7 +5,7 @@ mod reports;
 mod script;
 
 pub use commands::{CommandHelp, parse_seconds};
-pub(crate) use commands::{Line, help, parse};
+pub(crate) use commands::{DEBUG_COMMANDS, Line, help, parse};
 use partyline_net::{Event, Session};
 pub use reports::Stats;
 pub(crate) use reports::{Logs, Measurement, status};
@@ -17,6 +17,11 @@ pub trait GameConsole {
     /// The game's own console commands.
     fn commands(&self) -> &'static [CommandHelp] {
         &[]
+    }
+
+    /// Whole lines of them, for the menu that a pad can use.
+    fn debug_commands(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Says what is wrong with the arguments of one of them, so that a script fails before it runs.

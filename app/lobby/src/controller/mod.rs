@@ -13,7 +13,7 @@ use partyline_net::{
 };
 
 use crate::{
-    Action, GameConsole, Output, Profile, Script,
+    Action, GameConsole, Log, Output, Profile, Script,
     captures::Captures,
     console::{self, Logs, Measurement},
     demo,
@@ -53,6 +53,7 @@ pub struct Controller {
     after_leaving: Option<Action>,
     measurements: Vec<Measurement>,
     logs: Logs,
+    log: Log,
     password: Option<String>,
     outputs: Vec<Output>,
     game_is_busy: bool,
@@ -90,6 +91,7 @@ impl Controller {
             after_leaving,
             measurements,
             logs,
+            log: Log::default(),
             password,
             outputs,
             game_is_busy,
@@ -135,6 +137,19 @@ impl Controller {
     /// Sets what the settings screen says of the provider that is in use.
     pub fn set_provider_note(&mut self, note: String) {
         self.provider_note = Some(note);
+    }
+
+    /// Has bug reports take this log, to which the controller adds what it shows.
+    pub fn set_log(&mut self, log: Log) {
+        self.log = log;
+    }
+
+    pub(crate) fn debug_commands(&self) -> Vec<String> {
+        let first = ["status", "stats 5"].map(String::from).into_iter();
+        first
+            .chain(self.console.debug_commands())
+            .chain(console::DEBUG_COMMANDS.iter().map(|line| (*line).into()))
+            .collect()
     }
 
     /// Runs a script, in place of any that is running.
@@ -213,6 +228,7 @@ impl Controller {
             self.outputs
                 .extend(ended.map(|measurement| Output::Stats(measurement.finish(now, traffic))));
         }
+        self.outputs.iter().for_each(|output| self.log.take(output));
         std::mem::take(&mut self.outputs)
     }
 
@@ -408,6 +424,11 @@ impl Controller {
                 self.require_launcher()?.profile(),
                 Some((&name, &value)),
             )?,
+            Action::BugReport => {
+                let folder = crate::bug_report::save(self, &self.log)
+                    .map_err(|error| invalid(format!("{error}.")))?;
+                self.outputs.push(Output::BugReport(folder));
+            }
             Action::StopGame => self.require_launcher()?.stop_game()?,
             Action::Relaunch => self.require_launcher()?.relaunch()?,
             Action::Bookmark(words) => {

@@ -366,14 +366,19 @@ impl Browser {
     }
 }
 
-/// An invite that is pasted outside any text field is joined.
-pub(super) fn follow_pasted_invite(ui: &Ui, screen: &mut Screen) -> Result<(), SessionError> {
+/// An invite that is pasted outside any text field is joined, and so is a link that the system handed over.
+pub(super) fn follow_invite(
+    ui: &Ui,
+    screen: &mut Screen,
+    link: Option<String>,
+) -> Result<(), SessionError> {
     let pasted = |event: &egui::Event| {
         if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None }
     };
     let text = ui
         .input(|input| input.events.iter().find_map(pasted))
         .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
-    text.into_iter()
+    link.or(text)
+        .into_iter()
         .try_for_each(|text| text.parse().map(|target| join(screen, target, false, false)))
 }

@@ -1,10 +1,8 @@
-//! What is around every screen: the tabs, the session's state, the keys, and passing notices.
-
-use std::{collections::VecDeque, time::Duration};
+//! The top bar: the tabs, the menu's button and the session's state.
 
 use egui::{
-    Align, Align2, Area, Context, Frame, Id, Key, Layout, Margin, Modifiers, Order, Panel, Rect,
-    RichText, Role, Sense, Ui, WidgetInfo, vec2,
+    Align, Align2, Frame, Key, Layout, Margin, Modifiers, Panel, Rect, RichText, Role, Sense, Ui,
+    WidgetInfo, vec2,
 };
 use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
@@ -28,9 +26,9 @@ const TABS: [(Tab, Key); 6] = [
     (Tab::Lobby, Key::F1),
     (Tab::Play, Key::F2),
     (Tab::Inspector, Key::F3),
-    (Tab::Friends, Key::F7),
-    (Tab::Console, Key::F4),
-    (Tab::Settings, Key::F5),
+    (Tab::Friends, Key::F4),
+    (Tab::Console, Key::F5),
+    (Tab::Settings, Key::F6),
 ];
 
 pub(super) fn read_tab_keys(ui: &mut Ui, current: Tab, screen: &mut Screen) {
@@ -48,7 +46,11 @@ pub(super) fn read_tab_keys(ui: &mut Ui, current: Tab, screen: &mut Screen) {
 fn summary(snapshot: &Snapshot) -> String {
     let mut parts = Vec::new();
     parts.extend(snapshot.saving.then(|| "Saving".to_owned()));
-    parts.extend((!snapshot.online.emulation.is_empty()).then(|| "Emulated".into()));
+    parts.extend(match &snapshot.online.emulation[..] {
+        [] => None,
+        [only] if let Some(preset) = only.preset() => Some(format!("Emulated: {preset}")),
+        _ => Some("Emulated".into()),
+    });
     parts.push(match (snapshot.state, snapshot.role) {
         (State::Idle, None) => "Not in a session".into(),
         (State::Idle, Some(_)) => if snapshot.paused { "Solo, paused" } else { "Solo" }.into(),
@@ -134,143 +136,19 @@ pub(super) fn top_bar(ui: &mut Ui, current: Tab, screen: &mut Screen) {
                     }
                 }
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    ui.add(egui::Label::new(summary(screen.snapshot)).truncate());
+                    screen
+                        .requests
+                        .extend(widgets::button(ui, "Menu").clicked().then_some(Request::OpenMenu));
+                    ui.add_space(GRID);
+                    let room =
+                        vec2((ui.available_width() - 3.0 * GRID).max(0.0), ui.available_height());
+                    ui.allocate_ui(room, |ui| {
+                        ui.add(egui::Label::new(summary(screen.snapshot)).truncate())
+                    });
                     let is_online =
                         matches!(screen.snapshot.state, State::Hosting | State::Connected);
                     widgets::dot(ui, if is_online { theme::GOOD } else { theme::HOVERED });
                 });
             });
         });
-}
-
-/// Returns the part of the bar that is left free.
-pub(super) fn hint_bar(
-    ui: &mut Ui,
-    tab: Tab,
-    snapshot: &Snapshot,
-    game_hints: &[(&str, &str)],
-) -> Rect {
-    let is_in_game =
-        tab == Tab::Play && snapshot.world.as_ref().is_some_and(|world| world.is_playing());
-    let hints = match is_in_game {
-        true => [
-            &[("Esc", "Menu"), ("F6", "Inspector")][..],
-            if snapshot.slot.is_some() { game_hints } else { &[] },
-        ]
-        .concat(),
-        false if tab == Tab::Inspector => {
-            [partyline_inspector::view::HINTS, &[("Esc", "Back")]].concat()
-        }
-        false => {
-            vec![
-                ("Arrows, Tab", "Move"),
-                ("Enter", "Choose"),
-                ("Esc", "Back"),
-                ("Page Up, Down", "Tabs"),
-            ]
-        }
-    };
-    let frame = Frame::new().fill(theme::SURFACE).inner_margin(Margin::symmetric(16, 0));
-    Panel::bottom("hints")
-        .frame(frame)
-        .exact_size(36.0)
-        .resizable(false)
-        .show_separator_line(false)
-        .show(ui, |ui| {
-            let (painter, mut at) = (ui.painter(), ui.max_rect().left_center());
-            for (key, what) in hints {
-                let [key, what] =
-                    [(key, theme::TEXT), (what, theme::MUTED)].map(|(text, colour)| {
-                        painter.layout_no_wrap(text.into(), theme::font(BODY), colour)
-                    });
-                let cap =
-                    Rect::from_min_size(at - vec2(0.0, 13.0), vec2(key.size().x + 12.0, 26.0));
-                at.x = cap.right() + what.size().x + 2.5 * GRID;
-                if at.x - 2.0 * GRID > ui.max_rect().right() {
-                    break;
-                }
-                painter.rect_filled(cap, 5, theme::RAISED);
-                painter.galley(cap.center() - key.size() / 2.0, key, theme::TEXT);
-                painter.galley(
-                    cap.right_center() + vec2(6.0, -what.size().y / 2.0),
-                    what,
-                    theme::MUTED,
-                );
-            }
-            ui.max_rect().with_min_x(at.x)
-        })
-        .inner
-}
-
-/// Notices that pass by themselves. The console keeps them all.
-#[derive(Default)]
-pub(super) struct Toasts(VecDeque<(String, Option<f64>)>);
-
-impl Toasts {
-    const MOST: usize = 3;
-    const SECONDS: f64 = 4.5;
-
-    pub fn add(&mut self, text: String) {
-        self.0.retain(|(other, _)| *other != text);
-        self.0.truncate(Self::MOST - 1);
-        self.0.push_front((text, None));
-    }
-
-    /// Outside the game the latest goes into `bar` if it fits, where it covers no control.
-    pub fn show(&mut self, context: &Context, within: Rect, bar: Option<Rect>) {
-        let now = context.input(|input| input.time);
-        self.0.retain_mut(|(text, shown_at)| {
-            now < *shown_at.get_or_insert(now) + Self::SECONDS + text.len().min(200) as f64 / 40.0
-        });
-        let Some((latest, _)) = self.0.front() else { return };
-        context.request_repaint_after(Duration::from_millis(250));
-        let width = context.fonts_mut(|fonts| {
-            fonts.layout_no_wrap(latest.clone(), theme::font(BODY), theme::TEXT).size().x
-        }) + 4.0 * GRID;
-        let (pivot, at, width, padding, count) = match bar.filter(|bar| width <= bar.width()) {
-            Some(bar) => (Align2::RIGHT_CENTER, bar.right_center(), width, GRID, 1),
-            None => (
-                Align2::CENTER_TOP,
-                within.center_top() + vec2(0.0, 96.0),
-                620.0,
-                2.0 * GRID,
-                if bar.is_some() { 1 } else { Self::MOST },
-            ),
-        };
-        Area::new(Id::unique(("toasts", count)))
-            .order(Order::Foreground)
-            .interactable(false)
-            .pivot(pivot)
-            .fixed_pos(at)
-            .show(context, |ui| {
-                ui.set_width(width);
-                ui.vertical_centered(|ui| {
-                    for (text, _) in self.0.iter().take(count).rev() {
-                        let galley = ui.painter().layout(
-                            partyline_net::Text::cut(text, 320).to_string(),
-                            theme::font(BODY),
-                            theme::TEXT,
-                            width - 3.0 * GRID,
-                        );
-                        let (rect, response) = ui.allocate_exact_size(
-                            galley.size() + vec2(4.0 * GRID, padding),
-                            Sense::hover(),
-                        );
-                        response.widget_info(|| WidgetInfo::labeled(Role::Status, true, text));
-                        ui.painter().rect(
-                            rect,
-                            theme::RADIUS,
-                            theme::RAISED,
-                            (1.0, theme::ACCENT.gamma_multiply(0.7)),
-                            egui::StrokeKind::Inside,
-                        );
-                        ui.painter().galley(
-                            rect.center() - galley.size() / 2.0,
-                            galley,
-                            theme::TEXT,
-                        );
-                    }
-                });
-            });
-    }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use egui::{Color32, EventFilter, Key, Modifiers, RichText, ScrollArea, TextEdit, Ui};
 use partyline_inspector::view::{
+    Device,
     theme::{self, CONTROL_HEIGHT, GRID},
     widgets::{self, card_in, focus_by_default, split_top},
 };
@@ -40,8 +41,10 @@ impl Console {
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        let (log, prompt) =
-            split_top(ui.max_rect(), ui.max_rect().height() - CONTROL_HEIGHT - 2.0 * GRID);
+        let (left, right) = widgets::split_left(ui.max_rect(), ui.max_rect().width() - 312.0);
+        let (log, prompt) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
+        let has_pad = Device::of(ui.ctx()) == Device::Pad;
+        card_in(ui, right, |ui| self.show_menu(ui, screen, has_pad));
         card_in(ui, log, |ui| {
             if self.lines.is_empty() {
                 return widgets::empty_state(
@@ -64,7 +67,8 @@ impl Console {
         });
         let pressed =
             |key| i32::from(ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let step = pressed(Key::ArrowUp) - pressed(Key::ArrowDown);
+        let recalls = ui.ctx().text_edit_focused() && !has_pad;
+        let step = if recalls { pressed(Key::ArrowUp) - pressed(Key::ArrowDown) } else { 0 };
         if step != 0 {
             let position = self.recalled.map_or(-1, |position| position as i32) + step;
             self.recalled = usize::try_from(position.min(self.history.len() as i32 - 1)).ok();
@@ -72,7 +76,11 @@ impl Console {
                 self.recalled.map(|position| self.history[position].clone()).unwrap_or_default();
         }
         widgets::area(ui, prompt, |ui| {
-            let hint = "A command. Up recalls one; Shift and Up scrolls";
+            let hint = if has_pad {
+                "A command"
+            } else {
+                "A command. Up recalls one; Shift and Up scrolls"
+            };
             let edit = TextEdit::singleline(&mut self.typed)
                 .font(egui::TextStyle::Monospace)
                 .hint_text(hint)
@@ -94,13 +102,30 @@ impl Console {
             }
             if widgets::entered(&field) && !self.typed.trim().is_empty() {
                 let line = std::mem::take(&mut self.typed);
-                self.print(format!("> {line}"), theme::ACCENT);
-                self.history.truncate(HISTORY_KEPT);
-                self.history.push_front(line.clone());
-                self.recalled = None;
-                screen.requests.push(Request::Type(line));
+                self.run(screen, line);
             }
-            focus_by_default(field);
+            (!has_pad).then(|| focus_by_default(field));
+        });
+    }
+
+    fn run(&mut self, screen: &mut Screen, line: String) {
+        self.print(format!("> {line}"), theme::ACCENT);
+        self.history.truncate(HISTORY_KEPT);
+        self.history.push_front(line.clone());
+        self.recalled = None;
+        screen.requests.push(Request::Type(line));
+    }
+
+    fn show_menu(&mut self, ui: &mut Ui, screen: &mut Screen, has_pad: bool) {
+        widgets::lead(ui, "Debug commands");
+        ScrollArea::vertical().id_salt("debug").auto_shrink(false).show(ui, |ui| {
+            for line in screen.controller.debug_commands() {
+                let response = widgets::wide_button(ui, &line);
+                if if has_pad { focus_by_default(response) } else { response }.clicked() {
+                    self.run(screen, line);
+                }
+            }
+            widgets::keep_focus_in_view(ui);
         });
     }
 }

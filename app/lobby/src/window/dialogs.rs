@@ -24,6 +24,7 @@ pub(super) struct Dialogs {
     pub question: Option<JoinQuestion>,
     pub inviting: Option<Inviting>,
     pub person: Option<PersonId>,
+    pub menu_is_open: bool,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
     pub may_prompt: bool,
 }
@@ -36,6 +37,7 @@ fn is_waiting(snapshot: &Snapshot) -> bool {
 impl Dialogs {
     pub fn is_open(&self, snapshot: &Snapshot) -> bool {
         self.error.is_some()
+            || self.menu_is_open
             || self.question.is_some()
             || self.inviting.is_some()
             || self.person.is_some()
@@ -55,6 +57,9 @@ impl Dialogs {
             }
             (None, None) if self.person.is_some() => {
                 _ = self.person.take_if(|id| friends::show_more(context, screen, *id))
+            }
+            (None, None) if self.menu_is_open => {
+                self.menu_is_open = !super::menu::show(context, screen)
             }
             (None, None) if self.may_prompt => friends::show_invitation(context, screen),
             (None, None) => {}
@@ -163,7 +168,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, screen: &mut Screen) {
                     progress.time_left.as_secs()
                 ));
                 if screen.snapshot.slot.is_some() {
-                    muted(ui, "Your seat is held, and the AI plays meanwhile.");
+                    muted(ui, "Your seat is held.");
                 }
             });
         },

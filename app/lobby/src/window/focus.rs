@@ -1,55 +1,195 @@
-//! Keyboard focus: it starts afresh on each screen, stays in view, and has a ring.
+//! The focus: something always has it, the arrows reach every control, and it has a ring.
+//!
+//! egui's own arrows look only within a 45° cone, which leaves some controls out of reach.
 
-use egui::{Context, Event, Id, LayerId, Order, StrokeKind};
-use partyline_inspector::view::theme;
+use egui::{
+    Context, FocusDirection, Id, Key, LayerId, Modifiers, Order, Rangef, Rect, StrokeKind, Vec2,
+    WidgetRect,
+};
+use partyline_inspector::view::{Device, theme};
 use partyline_net::Role;
 
 use super::{Page, Tab};
+
+const ARROWS: [(Key, Vec2); 4] = [
+    (Key::ArrowUp, Vec2::UP),
+    (Key::ArrowDown, Vec2::DOWN),
+    (Key::ArrowLeft, Vec2::LEFT),
+    (Key::ArrowRight, Vec2::RIGHT),
+];
+/// A screen gets this many frames to place the focus itself.
+const FRAMES_FOR_A_DEFAULT: u8 = 3;
 
 /// The game's picture holds the focus while it is played, and needs no ring.
 pub(super) fn game_id() -> Id {
     Id::unique("game")
 }
 
-/// What is on screen: the tab, the page, the role, and whether a dialog or the menu is open.
-type Place = (Tab, Page, Option<Role>, bool, bool);
+type Place = (Tab, Page, Option<Role>);
 
 #[derive(Default)]
 pub(super) struct Focus {
-    place: Option<Place>,
-    /// The ring would only distract someone who is pointing.
-    pointer_was_last: bool,
+    place: Option<(Place, bool)>,
+    last: Option<(Id, Rect)>,
+    before_the_dialog: Option<Id>,
+    frames_without: u8,
+}
+
+fn gap(a: Rangef, b: Rangef) -> f32 {
+    (a.min - b.max).max(b.min - a.max).max(0.0)
+}
+
+/// Up and down go to the next row; left and right stay in the row for as long as there is one.
+fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
+    let axes = |rect: Rect| {
+        if way.x == 0.0 {
+            (rect.y_range(), rect.x_range())
+        } else {
+            (rect.x_range(), rect.y_range())
+        }
+    };
+    let ((along, across), sign) = (axes(from.rect), way.x + way.y);
+    let cost = |to: &WidgetRect| {
+        let (to_along, to_across) = axes(to.rect);
+        let ahead = if sign > 0.0 { to_along.min - along.max } else { along.min - to_along.max };
+        let aside = gap(across.shrink(2.0), to_across);
+        let drift = if way.x == 0.0 {
+            0.5 * aside
+        } else {
+            4.0 * aside + if aside > 0.0 { 2000.0 } else { 0.0 }
+        };
+        let is_in_reach = way.x == 0.0 || to.interact_rect.is_positive();
+        (ahead > -4.0 && to.id != from.id && is_in_reach)
+            .then(|| ahead + drift + 0.02 * (to_across.min - across.min).abs())
+    };
+    let costs = controls.iter().filter_map(|to| Some((cost(to)?, to.id)));
+    costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
 }
 
 impl Focus {
-    pub fn begin(&mut self, context: &Context, place: Place) {
-        if self.place.replace(place) != Some(place) {
-            context.memory_mut(|memory| {
-                memory.focused().into_iter().for_each(|id| memory.surrender_focus(id))
-            });
+    pub fn begin(&mut self, context: &Context, place: Place, has_dialog: bool) {
+        let before = self.place.replace((place, has_dialog));
+        if before == self.place {
+            return;
         }
-        let device = |event: &Event| match event {
-            Event::Key { pressed: true, .. } => Some(false),
-            Event::PointerButton { .. } => Some(true),
-            _ => None,
-        };
-        self.pointer_was_last = context
-            .input(|input| input.events.iter().rev().find_map(device))
-            .unwrap_or(self.pointer_was_last);
+        let (last, is_same_screen) = (
+            self.last.take(),
+            before.is_some_and(|(before, _)| before == place) && place.0 != Tab::Play,
+        );
+        let held = std::mem::replace(
+            &mut self.before_the_dialog,
+            last.map(|(id, _)| id).filter(|_| is_same_screen && has_dialog),
+        );
+        self.frames_without = 0;
+        context.memory_mut(|memory| {
+            memory.focused().into_iter().for_each(|id| memory.surrender_focus(id))
+        });
+        self.before_the_dialog = self.before_the_dialog.or(held.filter(|_| is_same_screen));
     }
 
-    pub fn end(&self, context: &Context) {
-        let focused = context.memory(|memory| memory.focused()).filter(|id| *id != game_id());
-        let Some(response) = focused.and_then(|id| context.read_response(id)) else { return };
-        if !self.pointer_was_last && response.interact_rect.is_positive() {
+    /// `keeps_arrows` says that the arrows are the keyboard's on the screen.
+    pub fn end(&mut self, context: &Context, keeps_arrows: bool) {
+        let (focused, modal) =
+            context.memory_mut(|memory| (memory.focused(), memory.top_modal_layer()));
+        let is_open = |widget: &&WidgetRect| {
+            widget.enabled
+                && widget.sense.is_focusable()
+                && modal.is_none_or(|modal| widget.layer_id == modal)
+        };
+        let mut controls: Vec<WidgetRect> = context.viewport(|viewport| {
+            viewport
+                .this_pass
+                .widgets
+                .layers()
+                .flat_map(|(_, widgets)| widgets)
+                .filter(is_open)
+                .copied()
+                .collect()
+        });
+        controls.retain(|widget| widget.rect.is_positive());
+        let current = controls.iter().find(|widget| Some(widget.id) == focused).copied();
+        let has_dialog = modal.is_some() || self.place.is_some_and(|(_, has_dialog)| has_dialog);
+        let restored = self
+            .before_the_dialog
+            .take_if(|_| !has_dialog)
+            .filter(|id| controls.iter().any(|widget| widget.id == *id));
+        let wanted = match current {
+            _ if restored.is_some() => restored,
+            Some(current) if current.id == game_id() || keeps_arrows => None,
+            Some(current) => follow_arrows(context, &current, &mut controls),
+            None => self.replacement(context, focused.is_some() && !has_dialog, &controls),
+        };
+        if let Some(id) = wanted {
+            context.memory_mut(|memory| memory.request_focus(id));
+            context.request_repaint();
+        }
+        let Some(holder) = controls.iter().find(|widget| Some(widget.id) == wanted.or(focused))
+        else {
+            return;
+        };
+        (self.last, self.frames_without) = (Some((holder.id, holder.rect)), 0);
+        // The ring would only distract someone who is pointing.
+        if matches!(Device::of(context), Device::Keyboard | Device::Pad)
+            && holder.id != game_id()
+            && holder.interact_rect.is_positive()
+        {
             let painter =
                 context.layer_painter(LayerId::new(Order::Tooltip, Id::unique("focus ring")));
             painter.rect_stroke(
-                response.interact_rect.expand(1.0),
+                holder.interact_rect.expand(1.0),
                 theme::RADIUS + 1,
                 (3.0, theme::FOCUS),
                 StrokeKind::Outside,
             );
         }
     }
+
+    /// The control nearest to where the focus was. In play the game takes it back by itself.
+    fn replacement(
+        &mut self,
+        context: &Context,
+        has_vanished: bool,
+        controls: &[WidgetRect],
+    ) -> Option<Id> {
+        self.frames_without = self.frames_without.saturating_add(1);
+        let is_due = self.frames_without >= FRAMES_FOR_A_DEFAULT;
+        if !is_due {
+            context.request_repaint();
+        }
+        let is_playing = self.place.is_some_and(|((tab, ..), _)| tab == Tab::Play);
+        let was = self
+            .last
+            .map(|(_, rect)| rect.center())
+            .filter(|_| is_due || (has_vanished && !is_playing));
+        let from = was.or(is_due.then(|| context.content_rect().center()))?;
+        let nearest = controls.iter().min_by(|a, b| {
+            a.rect.distance_sq_to_pos(from).total_cmp(&b.rect.distance_sq_to_pos(from))
+        });
+        nearest.map(|widget| widget.id)
+    }
+}
+
+fn follow_arrows(
+    context: &Context,
+    current: &WidgetRect,
+    controls: &mut Vec<WidgetRect>,
+) -> Option<Id> {
+    let is_pressed = |wanted: Key| {
+        let is_it = |event: &egui::Event| matches!(event, egui::Event::Key { key, pressed: true, modifiers, .. } if (*key, *modifiers) == (wanted, Modifiers::NONE));
+        context.input(|input| input.events.iter().any(is_it))
+    };
+    let (_, way) = ARROWS.into_iter().find(|(key, _)| is_pressed(*key))?;
+    context.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+    if way.y == 0.0 && context.text_edit_focused() && Device::of(context) != Device::Pad {
+        return None;
+    }
+    controls.retain(|widget| widget.layer_id == current.layer_id);
+    // A list takes up and down for its rows, so left and right must always lead out of it.
+    let out_of_a_list = || {
+        [way.yx(), -way.yx()]
+            .into_iter()
+            .filter(|_| way.y == 0.0 && !current.sense.senses_click())
+            .find_map(|way| next(current, way, controls))
+    };
+    next(current, way, controls).or_else(out_of_a_list)
 }

@@ -3,6 +3,8 @@
 use egui::{Painter, Rect, Ui};
 use partyline_net::{CharacterId, Event, Session, Snapshot};
 
+use crate::pad::PadAction;
+
 /// A game's own picture and controls.
 #[allow(unused_variables, reason = "the names document the methods")]
 pub trait PlayView {
@@ -23,6 +25,16 @@ pub trait PlayView {
 
     /// The keys of the game and what they do, for the bar at the bottom.
     fn hints(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    /// The game's keys that a pad's buttons press. The left stick presses the arrows.
+    fn pad_actions(&self) -> &[PadAction] {
+        &[]
+    }
+
+    /// Those of them that matter now, and what they do, for the bar at the bottom.
+    fn pad_hints(&self) -> &[(egui::Key, &str)] {
         &[]
     }
 

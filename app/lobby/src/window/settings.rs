@@ -10,6 +10,8 @@ use super::{
 };
 use crate::{Action, Preferences, ProviderChoice};
 
+const SMALLEST_SCREEN: egui::Vec2 = egui::vec2(1024.0, 640.0);
+
 /// The usual values, and the current one if the file has another.
 fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
     let options: std::collections::BTreeSet<u32> = usual.iter().copied().chain([*value]).collect();
@@ -26,16 +28,19 @@ fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
 pub(super) struct Settings {
     /// What is in the name field while it has the focus. It may be empty for a moment.
     typed_name: Option<String>,
+    pub controls: super::controls::Controls,
 }
 
 impl Settings {
-    /// Screens need about 1200×680, so a small window is scaled down to that and none is cut off.
+    /// 100 % fills the window as 1280×800 fills a Deck, whatever scale the system claims: on a Deck it
+    /// can claim a huge one. Text gets no smaller than its size in pixels, and no larger than lets screens fit.
     pub fn apply_scale(&self, context: &Context, preferences: &Preferences) {
         let size = context.content_rect().size() * context.zoom_factor();
-        let zoom = (preferences.scale_percent as f32 / 100.0)
-            .min(size.x / 1200.0)
-            .min(size.y / 680.0)
-            .max(0.4);
+        let pixel = 1.0 / context.native_pixels_per_point().unwrap_or(1.0);
+        let usual = (size / egui::vec2(1280.0, 800.0)).min_elem().max(pixel);
+        let zoom = (usual * preferences.scale_percent as f32 / 100.0)
+            .min((size / SMALLEST_SCREEN).min_elem())
+            .max(0.1);
         if (zoom - context.zoom_factor()).abs() > 0.005 {
             context.set_zoom_factor(zoom);
         }
@@ -63,17 +68,21 @@ impl Settings {
             });
             pick(
                 ui,
-                "Scale, as far as it fits",
+                "Size of everything",
                 &mut changed.scale_percent,
-                &[80, 100, 125, 150, 200],
+                &[75, 90, 100, 110, 125],
                 "%",
             );
             entry(ui, "While playing", |ui| {
-                _ = widgets::switch(
-                    ui,
-                    &mut changed.inspector_panel,
-                    "Show the inspector beside the game",
-                )
+                widgets::switch(ui, &mut changed.overlay, "Ping and traffic");
+                widgets::switch(ui, &mut changed.inspector_panel, "Inspector at the side");
+            });
+            entry(ui, "Gamepad", |ui| {
+                screen.requests.extend(
+                    widgets::button(ui, "Change its buttons")
+                        .clicked()
+                        .then_some(super::Request::Open(super::Page::Controls)),
+                );
             });
             entry(ui, "Find players by", |ui| {
                 let providers = [

@@ -42,7 +42,7 @@ fn one_window_hosts_one_browses_and_joins_and_one_observes() {
     room.run(7.0);
     room.click(2, "Sort by Name");
     room.sees(2, "clock: 2 B/s now");
-    room.press(1, &[Key::F6]);
+    room.press(1, &[Key::F7]);
     room.click(1, "Sort by Now");
     room.sees(1, "clock: 1 B/s now");
 }
@@ -59,7 +59,7 @@ fn the_keyboard_alone_hosts_joins_and_leaves() {
     room.tab_to(1, "Leave");
     room.press(1, &[Key::Enter]);
     room.sees(1, "Not in a session");
-    for key in [Key::F2, Key::F3, Key::F7, Key::F4, Key::F5, Key::Escape] {
+    for key in [Key::F2, Key::F3, Key::F4, Key::F5, Key::F6, Key::Escape] {
         room.press(0, &[key]);
         assert!(
             room.windows[0].ctx.memory(|memory| memory.focused().is_some()),
@@ -154,7 +154,7 @@ fn solo_play_pauses_in_its_menu_can_be_hosted_from_there_and_continued_later() {
 #[test]
 fn the_inspector_sets_the_emulator_and_warns_when_both_ends_do() {
     let mut room = Room::new(2);
-    room.press(0, &[Key::F4]);
+    room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "host 2 Night run");
     room.click(1, "Quick join");
     [0, 1].into_iter().for_each(|window| room.click(window, "Inspector"));
@@ -187,7 +187,7 @@ fn a_host_is_asked_before_its_session_ends_and_a_console_join_gets_its_password(
     room.click(1, "Host");
     room.type_into(1, "Session password", "sesame");
     room.click(1, "Start hosting");
-    room.press(0, &[Key::F4]);
+    room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "host");
     room.press(0, &[Key::Escape]);
     room.click(0, "Join another session");
@@ -196,7 +196,7 @@ fn a_host_is_asked_before_its_session_ends_and_a_console_join_gets_its_password(
     room.click(0, "Cancel");
     assert_eq!(room.snapshot(0).state, State::Hosting);
 
-    room.press(0, &[Key::F4]);
+    room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "leave");
     room.until_saved(0);
     room.type_into(0, "Console command", &format!("join {}", room.machines[1].address()));
@@ -208,7 +208,7 @@ fn a_host_is_asked_before_its_session_ends_and_a_console_join_gets_its_password(
 fn arrows_scroll_the_inspectors_table_to_the_focus() {
     let mut room = Room::new(2);
     room.windows[0].set_size([1200.0, 680.0].into());
-    room.press(0, &[Key::F4]);
+    room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "host");
     room.click(1, "Quick join");
     room.press(0, &[Key::F3]);
@@ -222,7 +222,7 @@ fn arrows_scroll_the_inspectors_table_to_the_focus() {
 #[test]
 fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
     let mut room = Room::new(2);
-    room.press(0, &[Key::F4]);
+    room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "host");
     room.click(1, "Quick join");
     room.run(3.0);
@@ -248,7 +248,7 @@ fn two_windows_become_friends_and_one_press_on_each_side_starts_a_game() {
     room.click(0, "Friends");
     room.click(0, "Add Bo");
     room.click(1, "Friends (1)");
-    room.press(1, &[Key::F1, Key::F7, Key::Enter]);
+    room.press(1, &[Key::F1, Key::F4, Key::Enter]);
     room.sees(0, "Bo: In the menu");
 
     room.click(0, "Invite Bo");

@@ -83,7 +83,12 @@ impl Room {
 
     pub fn run(&mut self, seconds: f64) {
         for _ in 0..(seconds * 10.0).ceil() as u32 {
-            self.windows.iter_mut().for_each(Harness::step);
+            for window in &mut self.windows {
+                let (context, mut input) = (window.ctx.clone(), std::mem::take(window.input_mut()));
+                window.state_mut().feed(&context, &mut input);
+                *window.input_mut() = input;
+                window.step();
+            }
             self.sim.run(0.1);
         }
     }

@@ -7,7 +7,7 @@ mod orders;
 
 use cast::Figure;
 pub use cast::{cast, paint_figure, paint_raider};
-use egui::{Color32, Ui};
+use egui::{Color32, Key, Ui};
 pub use field::{is_on_board, paint_board};
 use partyline_game::combat::{Beat, Skirmish};
 use partyline_inspector::view::theme;
@@ -24,6 +24,16 @@ pub const TURN_HINTS: &[(&str, &str)] = &[
 ];
 pub const ACTION_HINTS: &[(&str, &str)] =
     &[("WASD", "Move"), ("Shift", "Run"), ("F or Q", "Swing"), ("Space", "Jump")];
+
+pub const TURN_PAD_HINTS: &[(Key, &str)] = &[
+    (Key::F, "Strike"),
+    (Key::R, "Skill"),
+    (Key::C, "Guard"),
+    (Key::Q, "Last target"),
+    (Key::E, "Next target"),
+];
+pub const ACTION_PAD_HINTS: &[(Key, &str)] =
+    &[(Key::F, "Swing"), (Key::Space, "Jump"), (Key::ShiftLeft, "Run")];
 
 /// A number that rises over a fighter.
 struct Popup {

@@ -97,10 +97,9 @@ impl Orders {
         let mut deed = None;
         card(ui, now, "orders", Align2::CENTER_BOTTOM, 600.0, |ui| {
             row(ui, |ui| {
-                for (text, key, backwards) in
-                    [("Q  Previous", Key::Q, true), ("E  Next", Key::E, false)]
+                for (text, key, backwards) in [("Previous", Key::Q, true), ("Next", Key::E, false)]
                 {
-                    if button(ui, text).clicked() || pressed(&[key]) {
+                    if button(ui, &with_key(ui, key, text)).clicked() || pressed(&[key]) {
                         draft = draft.with_next_target(state, unit, backwards);
                     }
                 }
@@ -115,6 +114,7 @@ impl Orders {
                 for (position, (text, keys, offered)) in
                     offers(view, unit, draft).into_iter().enumerate()
                 {
+                    let text = with_key(ui, keys[0], &text);
                     let check = state.check_plan(unit, &Plan { to: draft.to, deed: offered });
                     let response = ui
                         .add_enabled_ui(check.is_ok(), |ui| {
@@ -139,6 +139,10 @@ impl Orders {
     }
 }
 
+fn with_key(ui: &Ui, key: Key, text: &str) -> String {
+    format!("{}  {text}", partyline_lobby::pad::name_of(ui.ctx(), key))
+}
+
 fn offers(
     view: &View,
     unit: UnitId,
@@ -157,16 +161,16 @@ fn offers(
             .map(|unit| format!(" {}", unit.name))
             .unwrap_or_default();
         (
-            format!("R  {skill}{whom} ({uses} left)"),
+            format!("{skill}{whom} ({uses} left)"),
             &[Key::R][..],
             Deed::Skill(patient.unwrap_or(target)),
         )
     });
-    let strike = (format!("F  {strike}"), &[Key::F, Key::Enter][..], Deed::Strike(target));
+    let strike = (strike.into(), &[Key::F, Key::Enter, Key::Space][..], Deed::Strike(target));
     [strike]
         .into_iter()
         .chain(skill)
-        .chain([("C  Guard".into(), &[Key::C][..], Deed::Guard)])
+        .chain([("Guard".into(), &[Key::C][..], Deed::Guard)])
         .collect()
 }
 

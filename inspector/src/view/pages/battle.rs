@@ -263,7 +263,10 @@ fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
         fact(ui, name, &format!("+{}, {fastest:.1}×", units::span(latest)));
     }
     ui.add_space(GRID);
-    muted(ui, "Click a mark or a turn for its detail, and a unit's name to see only its events.");
+    muted(
+        ui,
+        "Pick or step to an event for its detail. Pick a unit's name to see only its events.",
+    );
 }
 
 fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event, .. }: &Logged) {

@@ -153,7 +153,12 @@ impl Lanes {
         selected: Option<usize>,
     ) -> Option<usize> {
         let shares = battle.units.len() as f32 + battle.guests.len() as f32 * GUEST_SHARE;
-        let height = ((rect.height() - GRID) / shares.max(1.0)).clamp(LOWEST_LANE, HIGHEST_LANE);
+        let height = ((rect.height() - GRID) / shares.max(1.0))
+            .clamp(crate::view::device::target_height(ui.ctx(), LOWEST_LANE), HIGHEST_LANE);
+        self.scroll -= ui
+            .interact(rect.with_max_x(scale.left), egui::Id::unique("lanes"), Sense::DRAG)
+            .drag_delta()
+            .y;
         if ui.rect_contains_pointer(rect.with_max_x(scale.left)) {
             self.scroll -= ui.input(|input| input.smooth_scroll_delta.y);
         }
@@ -276,7 +281,10 @@ impl Lanes {
         if response.clicked() {
             sieve.unit = (sieve.unit != Some(unit)).then_some(unit);
         }
-        if response.gained_focus() {
+        if response.has_focus()
+            && crate::view::Device::of(ui.ctx()) != crate::view::Device::Touch
+            && !ui.rect_contains_pointer(within)
+        {
             self.scroll +=
                 (place.bottom() - within.bottom()).max(0.0) + (place.top() - within.top()).min(0.0);
         }
@@ -421,8 +429,8 @@ fn paint_events(
             marks.push((at, unit, kind, selected == Some(position)));
         }
     }
+    marks.iter().for_each(|&(at, _, kind, _)| paint_mark(painter, at, kind));
     for &(at, unit, kind, is_selected) in &marks {
-        paint_mark(painter, at, kind);
         let words = [(Kind::Timeout, "timeout"), (Kind::Takeover, "AI"), (Kind::Return, "back")]
             .into_iter()
             .find(|(which, _)| *which == kind);

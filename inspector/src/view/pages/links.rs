@@ -54,7 +54,7 @@ impl LinksPage {
         });
         let (top, bottom) = split_top(right, right.height() - emulator::HEIGHT - 16.0);
         card_in(ui, top, |ui| {
-            ui.allocate_ui(vec2(ui.available_width(), peers::height(scene.model)), |ui| {
+            ui.allocate_ui(vec2(ui.available_width(), peers::height(ui, scene.model)), |ui| {
                 peers::show(ui, scene.model, scene.axis.now(), scene.peer)
             });
             ui.spacing_mut().item_spacing.y = 2.0;

@@ -18,7 +18,7 @@ use std::ops::Range;
 use egui::{Rect, Ui};
 use partyline_net::{
     Emulation,
-    trace::{Direction, Peer},
+    trace::{Direction, Peer, Topic},
 };
 
 use super::{EmulatorAccess, Move, Scene};
@@ -95,6 +95,19 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
         .reduce(|a, b| format!("{a} {b}"))
 }
 
+/// The message to open for a moment: the latest that is the game's own, or else the latest.
+pub(super) fn detail_at_the_cursor(scene: &Scene) -> Option<Jump> {
+    let (model, now) = (scene.model, scene.axis.now());
+    let is_shown = |id: &EntryId| {
+        model.entry(*id).is_some_and(|entry| scene.peer.is_none_or(|peer| entry.peer == Some(peer)))
+    };
+    let is_declared = |id: &EntryId| {
+        model.entry(*id).is_some_and(|entry| matches!(entry.topic, Topic::Declared(_)))
+    };
+    let mut earlier = model.entries_in(0..now + 1).rev().take(10_000).filter(is_shown);
+    earlier.clone().find(is_declared).or_else(|| earlier.next()).map(Jump::Entry)
+}
+
 impl Pages {
     /// The time that a page would show by itself.
     pub fn subject(&self, page: Page, model: &Model) -> Option<Range<Micros>> {
@@ -129,7 +142,7 @@ impl Pages {
             Page::Battle => self.battle.step(scene, backwards, matches!(step, Move::StepTurn(_))),
             Page::Messages => self.messages.step(scene, backwards),
             Page::State => self.state.step(scene, backwards),
-            Page::Links => {
+            _ => {
                 let marks = scene.model.marks();
                 let position = marks
                     .partition_point(|mark| mark.0 < now + u64::from(!backwards))
@@ -139,11 +152,6 @@ impl Pages {
                     .into_iter()
                     .for_each(|mark| scene.axis.put_cursor(mark.0));
             }
-            _ => scene.axis.put_cursor(if backwards {
-                now.saturating_sub(SECOND / 4)
-            } else {
-                now + SECOND / 4
-            }),
         }
     }
 

@@ -119,7 +119,8 @@ fn grouped(number: u64) -> String {
 
 fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
     let Some(row) = table.rows.iter().find(|row| Some(row.account) == selected) else {
-        return "Drag over the graph for a range's table. Click a spike for its messages, or a row twice.".into();
+        return "Mark a range for its own table. Pick a spike for its messages, or a row twice."
+            .into();
     };
     let words = match row.account {
         Account::Topic(Topic::Declared(index)) => {

@@ -89,7 +89,7 @@ pub(super) struct Client {
     // These go before the client, whose drop shuts the API down.
     connections: BTreeMap<ConnectionId, NetConnection>,
     listener: Option<ListenSocket>,
-    _callbacks: [CallbackHandle; 3],
+    _callbacks: [CallbackHandle; 4],
     steam: steamworks::Client,
     /// Callbacks run under the crate's lock, so they only send.
     news: (Sender<News>, Receiver<News>),
@@ -141,7 +141,7 @@ impl Client {
         steam.networking_utils().init_relay_network_access();
         let news = mpsc::channel();
         launch_request(&steam.apps().launch_command_line()).map(|request| news.0.send(request));
-        let [lobbies, strings, endings] = [(); 3].map(|()| news.0.clone());
+        let [lobbies, strings, endings, overlays] = [(); 4].map(|()| news.0.clone());
         let _callbacks = [
             steam.register_callback(move |request: GameLobbyJoinRequested| {
                 _ = lobbies.send(News::WantsLobby(LobbyId(request.lobby_steam_id.raw())))
@@ -150,6 +150,9 @@ impl Client {
                 _ = strings.send(News::WantsToConnect(text))
             }),
             steam.register_callback(move |Shutdown| _ = endings.send(News::Closed)),
+            steam.register_callback(move |overlay: steamworks::GameOverlayActivated| {
+                _ = overlays.send(News::IsOverlayOpen(overlay.active))
+            }),
         ];
         Ok(Self {
             connections: BTreeMap::new(),
@@ -313,6 +316,11 @@ impl Service for Client {
     fn show_invite_dialog(&mut self, connect: &str) -> bool {
         self.steam.friends().activate_invite_dialog_connect_string(connect);
         self.steam.utils().is_overlay_enabled()
+    }
+
+    fn show_keyboard(&mut self, [left, top, width, height]: [i32; 4]) -> bool {
+        let mode = steamworks::FloatingGamepadTextInputMode::SingleLine;
+        self.steam.utils().show_floating_gamepad_text_input(mode, left, top, width, height, || {})
     }
 
     fn set_listening(&mut self, is_listening: bool) -> bool {

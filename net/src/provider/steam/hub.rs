@@ -27,6 +27,7 @@ pub(super) struct Hub {
     pub ports: Ports,
     pub lobbies: Lobbies,
     pub wake: Arc<Notify>,
+    pub is_overlay_open: bool,
     game: Text,
     feed: Option<ServiceFeed>,
     friends: Option<Vec<ServiceFriend>>,
@@ -46,6 +47,7 @@ impl Hub {
         let (ports, lobbies, wake, game, feed, friends, avatars, chores_at) = Default::default();
         Self {
             service: Some(service),
+            is_overlay_open: false,
             ports,
             lobbies,
             wake,
@@ -127,11 +129,12 @@ impl Hub {
         for news in service.poll() {
             match news {
                 News::Closed => {
-                    self.service = None;
+                    (self.service, self.is_overlay_open) = (None, false);
                     self.lobbies.forget_hosts();
                     feed.lost(closed());
                     return None;
                 }
+                News::IsOverlayOpen(is_open) => self.is_overlay_open = is_open,
                 News::Accepted(connection, account) => {
                     self.ports.accept(service, connection, account)
                 }

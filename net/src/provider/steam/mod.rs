@@ -33,6 +33,23 @@ impl Shared {
     }
 }
 
+/// Steam's own keyboard and overlay, for a window to use once a session has the provider.
+#[derive(Clone)]
+pub struct SteamScreens(Shared);
+
+impl SteamScreens {
+    /// Opens Steam's keyboard for a field at this left, top, width and height in pixels. It types as a
+    /// real one does. Returns false where there is none, as on a desktop.
+    pub fn show_keyboard(&self, field: [i32; 4]) -> bool {
+        self.0.lock().service.as_mut().is_some_and(|service| service.show_keyboard(field))
+    }
+
+    /// Whether the overlay is open. It freezes unless the window keeps drawing.
+    pub fn is_overlay_open(&self) -> bool {
+        self.0.lock().is_overlay_open
+    }
+}
+
 impl Steam {
     /// Valve's app id for development, which every account may use.
     pub const TEST_APP_ID: u32 = 480;
@@ -70,6 +87,11 @@ impl Steam {
     /// [`Session::query_friends`](crate::Session::query_friends) has started the provider.
     pub fn follow_lobby(&self, id: u64) {
         self.hub.lock().follow_lobby(LobbyId(id));
+    }
+
+    /// Its keyboard and overlay.
+    pub fn screens(&self) -> SteamScreens {
+        SteamScreens(self.hub.clone())
     }
 
     fn other<T: Default>(&mut self, act: impl FnOnce(&mut dyn Provider) -> T) -> T {

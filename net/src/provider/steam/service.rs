@@ -21,6 +21,7 @@ pub(crate) enum News {
     WantsToConnect(String),
     /// The client lost Steam's servers, and with them its lobbies; or has them again.
     IsSignedIn(bool),
+    IsOverlayOpen(bool),
     Closed,
 }
 
@@ -54,6 +55,8 @@ pub(crate) trait Service: Send {
     /// Returns whether there is an overlay.
     fn show_invite_dialog(&mut self, connect: &str) -> bool;
 
+    /// Returns whether Steam has a keyboard to show, as in Big Picture and on a Deck.
+    fn show_keyboard(&mut self, field: [i32; 4]) -> bool;
     /// Returns whether that worked.
     fn set_listening(&mut self, is_listening: bool) -> bool;
     fn connect(&mut self, host: Account) -> Option<ConnectionId>;

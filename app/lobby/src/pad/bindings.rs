@@ -1,0 +1,179 @@
+//! Which button does what. The settings hold only what differs from the usual.
+
+use std::collections::BTreeMap;
+
+use egui::Key;
+use partyline_inspector::view::Move;
+
+use super::{Button, PadAction};
+
+/// A button, tapped or held down for a moment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Press {
+    pub button: Button,
+    pub is_long: bool,
+}
+
+impl Press {
+    pub const fn tap(button: Button) -> Self {
+        Self { button, is_long: false }
+    }
+
+    pub const fn long(button: Button) -> Self {
+        Self { button, is_long: true }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_lowercase();
+        text.strip_prefix("hold ")
+            .map_or_else(|| text.parse().map(Self::tap), |button| button.parse().map(Self::long))
+    }
+
+    fn word(self) -> String {
+        format!("{}{}", if self.is_long { "hold " } else { "" }, self.button.word())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    /// It works everywhere, so its button is taken from both of the others.
+    Bookmark,
+    Inspector(Move),
+    Game(Key),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Binding {
+    pub name: &'static str,
+    pub effect: Effect,
+    pub press: Press,
+    usual: Press,
+}
+
+const OWN: [(&str, Effect, Press); 9] = [
+    ("Bookmark", Effect::Bookmark, Press::tap(Button::View)),
+    ("Zoom out", Effect::Inspector(Move::Zoom(2.0)), Press::tap(Button::LeftTrigger)),
+    ("Zoom in", Effect::Inspector(Move::Zoom(0.5)), Press::tap(Button::RightTrigger)),
+    ("Step back", Effect::Inspector(Move::Step(-1)), Press::tap(Button::LeftStick)),
+    ("Step on", Effect::Inspector(Move::Step(1)), Press::tap(Button::RightStick)),
+    ("Pause", Effect::Inspector(Move::Pause), Press::tap(Button::X)),
+    ("Range", Effect::Inspector(Move::Mark), Press::tap(Button::Y)),
+    ("Detail", Effect::Inspector(Move::Detail), Press::long(Button::X)),
+    ("Emulator", Effect::Inspector(Move::NextPreset), Press::long(Button::Y)),
+];
+
+impl Binding {
+    pub fn is_the_games(&self) -> bool {
+        matches!(self.effect, Effect::Game(_))
+    }
+
+    fn key(&self) -> String {
+        let words: Vec<_> = self
+            .name
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        format!(
+            "{}{}",
+            if self.is_the_games() { "game_" } else { "" },
+            words.join("_").to_lowercase()
+        )
+    }
+
+    /// With these fixed, no choice of bindings can leave a player without a way back to the settings.
+    fn can_take(&self, Press { button, is_long }: Press) -> bool {
+        use Button::*;
+        let is_free_in_menus =
+            matches!(button, X | Y | LeftTrigger | RightTrigger | LeftStick | RightStick | View);
+        match self.effect {
+            Effect::Game(_) => button != Start && !is_long,
+            Effect::Bookmark => is_free_in_menus && !is_long,
+            Effect::Inspector(_) => is_free_in_menus,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Bindings(pub Vec<Binding>);
+
+impl Bindings {
+    pub fn new(game: &[PadAction], changed: &BTreeMap<String, String>) -> Self {
+        let game = game
+            .iter()
+            .map(|&PadAction(name, key, button)| (name, Effect::Game(key), Press::tap(button)));
+        let bind = |(name, effect, usual)| {
+            let binding = Binding { name, effect, press: usual, usual };
+            let chosen = changed.get(&binding.key()).and_then(|text| Press::parse(text).ok());
+            Binding {
+                press: chosen.filter(|press| binding.can_take(*press)).unwrap_or(usual),
+                ..binding
+            }
+        };
+        Self(OWN.into_iter().chain(game).map(bind).collect())
+    }
+
+    pub fn press_of(&self, effect: Effect) -> Option<Press> {
+        self.0.iter().find(|binding| binding.effect == effect).map(|binding| binding.press)
+    }
+
+    /// Gives one of them a button. Whatever had that button gets the one that is freed.
+    pub fn change(
+        &self,
+        position: usize,
+        press: Press,
+        changed: &mut BTreeMap<String, String>,
+    ) -> Result<(), String> {
+        let mine = self.0[position];
+        if !mine.can_take(press) {
+            return Err(format!(
+                "That cannot be used for {}. Try another button, or a short press.",
+                mine.name.to_lowercase()
+            ));
+        }
+        let meets = |other: &Binding| {
+            [mine.effect, other.effect].contains(&Effect::Bookmark)
+                || mine.is_the_games() == other.is_the_games()
+        };
+        let displaced = self
+            .0
+            .iter()
+            .filter(|other| other.press == press && other.effect != mine.effect && meets(other));
+        if let Some(stuck) = displaced
+            .clone()
+            .find(|other| !other.can_take(mine.press) || other.effect == Effect::Bookmark)
+        {
+            return Err(format!(
+                "That is the button for {}. Give that another one first.",
+                stuck.name.to_lowercase()
+            ));
+        }
+        for (binding, press) in displaced.map(|other| (other, mine.press)).chain([(&mine, press)]) {
+            match press == binding.usual {
+                true => changed.remove(&binding.key()),
+                false => changed.insert(binding.key(), press.word()),
+            };
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_taken_button_is_swapped_and_those_of_the_menus_are_refused() {
+        let (game, mut changed) = ([PadAction("Use it", Key::F, Button::X)], BTreeMap::new());
+        let usual = Bindings::new(&game, &changed);
+        usual.change(5, Press::long(Button::Y), &mut changed).unwrap();
+        let swapped = Bindings::new(&game, &changed);
+        assert_eq!(
+            swapped.press_of(Effect::Inspector(Move::NextPreset)),
+            Some(Press::tap(Button::X))
+        );
+        assert_eq!(Vec::from_iter(changed.values()), ["x", "hold y"]);
+        for (position, button) in [(5, Button::B), (9, Button::Start), (9, Button::View)] {
+            assert!(swapped.change(position, Press::tap(button), &mut changed).is_err());
+        }
+    }
+}

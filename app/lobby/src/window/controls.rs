@@ -1,0 +1,122 @@
+//! The page on which the pad's buttons are bound.
+
+use egui::{Align2, Id, RichText, Ui, vec2};
+use partyline_inspector::view::{
+    theme::{self, BODY, CONTROL_HEIGHT, GRID},
+    widgets::{self, button, caption, dialog, focus_by_default, muted, row, text_in},
+};
+
+use super::{Request, Screen, hints::glyphs_of, host_form::form};
+use crate::{
+    Action,
+    pad::{
+        Button, Shown,
+        bindings::{Binding, Bindings, Press},
+    },
+};
+
+#[derive(Default)]
+pub(super) struct Controls {
+    /// The position of the binding that waits for its button.
+    listening: Option<usize>,
+    heard: Option<Press>,
+    mistake: Option<String>,
+}
+
+impl Controls {
+    pub fn is_listening(&self) -> bool {
+        self.listening.is_some()
+    }
+
+    pub fn hear(&mut self, press: Press) {
+        self.heard = Some(press);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen, bindings: &Bindings) {
+        form(ui, "Gamepad buttons", |ui| {
+            row(ui, |ui| {
+                screen.requests.extend(
+                    focus_by_default(button(ui, "Back")).clicked().then_some(Request::Back),
+                );
+                if button(ui, "Use the usual buttons").clicked() {
+                    screen.requests.push(screen.changing(|preferences| preferences.pad.clear()));
+                }
+                muted(ui, "Pick one to change it.");
+            });
+            ui.columns_const(|[left, right]| {
+                for (ui, title, is_the_games) in
+                    [(left, "In the game", true), (right, "In the inspector", false)]
+                {
+                    ui.spacing_mut().item_spacing.y = GRID / 2.0;
+                    caption(ui, title);
+                    for (position, binding) in bindings
+                        .0
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, binding)| binding.is_the_games() == is_the_games)
+                    {
+                        if show_binding(ui, position, binding) {
+                            *self = Self { listening: Some(position), ..Self::default() };
+                        }
+                    }
+                }
+            });
+        });
+        self.listen(ui, screen, bindings);
+    }
+
+    fn listen(&mut self, ui: &Ui, screen: &mut Screen, bindings: &Bindings) {
+        let Some((position, binding)) =
+            self.listening.and_then(|at| Some((at, bindings.0.get(at)?)))
+        else {
+            return;
+        };
+        let mut is_done = false;
+        if let Some(press) = self.heard.take() {
+            let mut preferences = Box::new(screen.controller.profile().preferences().clone());
+            self.mistake = bindings.change(position, press, &mut preferences.pad).err();
+            is_done = self.mistake.is_none() || press.button == Button::Start;
+            screen.act(Action::SetPreferences(preferences));
+        }
+        let start = crate::pad::glyphs::name(Button::Start, Shown::of(ui.ctx()).family);
+        let escaped = dialog(
+            ui.ctx(),
+            &format!("Press a button for {}", binding.name.to_lowercase()),
+            620.0,
+            |ui| {
+                muted(
+                    ui,
+                    format!(
+                        "{}{start} keeps the one that it has.",
+                        if binding.is_the_games() { "" } else { "Hold it for a long press. " }
+                    ),
+                );
+                self.mistake
+                    .as_ref()
+                    .map(|mistake| ui.label(RichText::new(mistake).color(theme::DANGER)));
+                is_done |= focus_by_default(button(ui, "Cancel")).clicked();
+            },
+        );
+        self.listening.take_if(|_| is_done || escaped);
+    }
+}
+
+/// Returns whether it was picked.
+fn show_binding(ui: &mut Ui, position: usize, binding: &Binding) -> bool {
+    let (family, glyphs) = (Shown::of(ui.ctx()).family, glyphs_of(binding.press));
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL_HEIGHT));
+    let words: Vec<_> = glyphs.iter().map(|glyph| glyph.words(family)).collect();
+    let response = widgets::tile(
+        ui,
+        Id::unique(("binding", position)),
+        rect,
+        &format!("{}: {}", binding.name, words.join(" ")),
+        false,
+    );
+    let (inner, painter) = (rect.shrink2(vec2(1.5 * GRID, 0.0)), ui.painter());
+    let mut at = inner.right_center()
+        - vec2(glyphs.iter().map(|glyph| glyph.width(painter, family) + 4.0).sum(), 0.0);
+    text_in(painter, inner.with_max_x(at.x), Align2::LEFT_CENTER, binding.name, BODY, theme::TEXT);
+    glyphs.iter().for_each(|glyph| at.x += glyph.paint(painter, at, family) + 4.0);
+    response.clicked()
+}

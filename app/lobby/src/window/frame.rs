@@ -1,0 +1,250 @@
+//! One frame of the window, and acting on what its screens asked for.
+
+use egui::{CentralPanel, Context, Frame, Key, Modifiers, Ui};
+use partyline_inspector::view::{Device, theme};
+use partyline_net::{Snapshot, State};
+
+use super::{
+    Inspect, Page, Request, Screen, Tab, Window, browser, chrome, dialogs, focus,
+    hints::{self, Situation},
+    home, host_form, inviting, play,
+};
+use crate::{
+    Action,
+    pad::{self, bindings::Effect},
+};
+
+const SECONDS_TO_PRESS_AGAIN: f64 = 3.0;
+
+impl Window {
+    /// Draws one frame.
+    pub fn show(&mut self, ui: &mut Ui) {
+        let snapshot = self.controller.session().snapshot();
+        self.settings.apply_scale(ui.ctx(), self.controller.profile().preferences());
+        self.tab = Inspect::tab_for_input(ui).unwrap_or(self.tab);
+        self.page = if self.page == Page::Controls && self.tab != Tab::Settings {
+            Page::Front
+        } else {
+            self.page
+        };
+        let requests = Vec::from_iter(self.read_shortcuts(ui));
+        let mut screen = Screen { controller: &self.controller, snapshot: &snapshot, requests };
+        self.dialogs.may_prompt = self.tab != Tab::Play;
+        let has_dialog = self.dialogs.is_open(&snapshot);
+        // A page can have a dialog of its own, such as the list of files.
+        let is_covered = has_dialog || ui.memory(|memory| memory.top_modal_layer().is_some());
+        if !is_covered || self.link.is_some() {
+            self.dialogs.error = browser::follow_invite(ui, &mut screen, self.link.take()).err();
+        }
+        if !is_covered {
+            chrome::read_tab_keys(ui, self.tab, &mut screen);
+        }
+        let situation = self.situation(ui.ctx(), &snapshot);
+        self.focus.begin(ui.ctx(), (self.tab, self.page, snapshot.role), is_covered);
+        chrome::top_bar(ui, self.tab, &mut screen);
+        let bar = hints::show(ui, situation, &self.input.bindings, &*self.view);
+        dialogs::reconnect_banner(ui, &mut screen);
+        let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
+        let content = CentralPanel::no_frame()
+            .frame(Frame::new().fill(theme::BACKDROP).inner_margin(margin))
+            .show(ui, |ui| {
+                let mut tab_ui =
+                    ui.new_child(egui::UiBuilder::new().id_salt((self.tab as u8, self.page as u8)));
+                let ui = &mut tab_ui;
+                match (self.tab, self.page) {
+                    (Tab::Lobby, Page::Front)
+                        if snapshot.role.is_some() && snapshot.state != State::Creating =>
+                    {
+                        self.room.show(ui, &mut screen, &*self.view)
+                    }
+                    (Tab::Lobby, Page::Front | Page::Controls) => {
+                        home::show(ui, &mut screen, &*self.view)
+                    }
+                    (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
+                    (Tab::Lobby, Page::Browser) => self.browser.show(ui, &mut screen),
+                    (Tab::Lobby, Page::Games) => self.games.show(ui, &mut screen),
+                    (Tab::Lobby, Page::AddGame) => self.add_game.show(ui, &mut screen),
+                    (Tab::Play, _) => play::show(
+                        ui,
+                        &mut screen,
+                        &mut *self.view,
+                        &mut self.inspect.inspector,
+                        !has_dialog,
+                    ),
+                    (Tab::Inspector, _) => self.inspect.show(ui, &mut screen),
+                    (Tab::Friends, _) => self.friends.show(ui, &mut screen),
+                    (Tab::Console, _) => self.console.show(ui, &mut screen),
+                    (Tab::Settings, Page::Controls) => {
+                        self.settings.controls.show(ui, &mut screen, &self.input.bindings)
+                    }
+                    (Tab::Settings, _) => self.settings.show(ui, &mut screen),
+                }
+            });
+        self.dialogs.show(ui.ctx(), &mut screen);
+        if !is_covered
+            && self.tab != Tab::Play
+            && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))
+        {
+            screen.requests.push(Request::Back);
+        }
+        self.toasts.show(ui.ctx(), content.response.rect, (self.tab != Tab::Play).then_some(bar));
+        self.keyboard.show(ui.ctx());
+        self.focus.end(ui.ctx(), self.keyboard.is_open());
+        self.keep_pad_going(ui.ctx());
+        if let Some(folder) = self.screenshot_for.take() {
+            self.toasts
+                .add(crate::Output::BugReport(folder.clone()).describe().unwrap_or_default());
+            ui.ctx().request_screenshot(move |image| {
+                crate::bug_report::add_screenshot(&folder, &image).unwrap_or_else(|error| {
+                    tracing::warn!("the report has no screenshot: {error}")
+                });
+            });
+            ui.ctx().request_repaint();
+        }
+
+        for request in screen.requests {
+            self.grant(ui.ctx(), request, &snapshot);
+            ui.ctx().request_repaint();
+        }
+        let session = self.controller.session();
+        if self.tab != Tab::Play {
+            self.view.hidden(session);
+        }
+        // The inspector and the console are for watching the game run, so they are not menus.
+        session.set_menu_open(
+            self.dialogs.menu_is_open
+                || matches!(self.tab, Tab::Lobby | Tab::Friends | Tab::Settings),
+        );
+        if let Err(error) =
+            session.set_browsing((self.tab, self.page) == (Tab::Lobby, Page::Browser))
+        {
+            self.dialogs.error = Some(error);
+            self.page = Page::Front;
+        }
+    }
+
+    fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
+        match request {
+            Request::Do(action) => self.perform(action),
+            Request::Ask(question) => self.dialogs.question = Some(question),
+            Request::Show(tab) => self.tab = tab,
+            Request::OpenMenu => self.dialogs.menu_is_open = true,
+            Request::Bookmark => self.bookmark(context),
+            Request::Open(Page::Controls) => self.page = Page::Controls,
+            Request::Open(page) => {
+                self.controller.reload_games();
+                self.games.refresh(self.controller.games());
+                (self.tab, self.page) = (Tab::Lobby, page);
+            }
+            Request::Copy(text) => {
+                context.copy_text(text);
+                self.toasts.add("Copied.".into());
+            }
+            Request::OpenHostForm { solo, game } => {
+                self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo, game);
+                (self.tab, self.page) = (Tab::Lobby, Page::HostForm);
+            }
+            Request::OpenBrowser { observing } => {
+                self.controller.reload_games();
+                self.browser.observing = observing;
+                (self.tab, self.page) = (Tab::Lobby, Page::Browser);
+            }
+            Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
+                self.page = Page::Games
+            }
+            Request::Back
+                if self.page == Page::Controls
+                    || (self.tab == Tab::Lobby && self.page != Page::Front) =>
+            {
+                self.page = Page::Front
+            }
+            Request::Back => {
+                self.tab = if self.was_playing && snapshot.world.is_some() {
+                    Tab::Play
+                } else {
+                    Tab::Lobby
+                }
+            }
+            Request::CopyInvite => {
+                if let Some(hosting) = &snapshot.online.hosting {
+                    context.copy_text(hosting.invite.to_string());
+                    self.toasts.add(match hosting.invite.is_lan_only() {
+                        true => "Copied. It works on this network only.".into(),
+                        false => "Copied. A friend pastes it into their window.".into(),
+                    });
+                }
+            }
+            Request::OpenInviting => {
+                self.dialogs.inviting = Some(inviting::Inviting::new(&self.controller))
+            }
+            Request::AskAbout(id) => self.dialogs.person = Some(id),
+            Request::KeepPublicAddress(address) => {
+                match self.controller.try_perform(Action::PublicAddress(address.clone())) {
+                    Ok(()) => {
+                        let mut preferences = self.controller.profile().preferences().clone();
+                        preferences.public_address = address;
+                        self.perform(Action::SetPreferences(Box::new(preferences)));
+                    }
+                    Err(error) => self.dialogs.error = Some(error),
+                }
+            }
+            Request::Type(line) => self.controller.type_line(&line),
+        }
+    }
+
+    fn perform(&mut self, action: Action) {
+        if let Action::Demo = action {
+            self.open_inspector_first();
+        }
+        let is_major = action.starts_a_session();
+        match self.controller.try_perform(action) {
+            Err(error) if is_major => self.dialogs.error = Some(error),
+            Err(error) => self.toasts.add(error.to_string()),
+            Ok(()) => {}
+        }
+    }
+
+    /// One press marks the moment, and one more saves a bug report.
+    fn bookmark(&mut self, context: &Context) {
+        let now = context.input(|input| input.time);
+        if self.bookmarked_at.take().is_some_and(|then| now < then + SECONDS_TO_PRESS_AGAIN) {
+            return self.perform(Action::BugReport);
+        }
+        self.bookmarked_at = Some(now);
+        let is_set = self.controller.try_perform(Action::Bookmark(String::new())).is_ok();
+        let press = self
+            .input
+            .bindings
+            .press_of(Effect::Bookmark)
+            .filter(|_| Device::of(context) == Device::Pad);
+        let button =
+            press.map_or("F8", |press| pad::glyphs::name(press.button, self.input.pad.family));
+        let what = if is_set { "Bookmark set." } else { "There is no session to mark." };
+        self.toasts.add(format!("{what} Press {button} again to save a bug report."));
+    }
+
+    fn situation(&self, context: &Context, snapshot: &Snapshot) -> Situation {
+        let (focused, has_dialog) =
+            context.memory(|memory| (memory.focused(), memory.top_modal_layer().is_some()));
+        match self.tab {
+            _ if self.keyboard.is_open() => Situation::Keyboard,
+            _ if has_dialog => Situation::Dialog,
+            Tab::Play if focused == Some(focus::game_id()) => {
+                Situation::Game(snapshot.slot.is_some())
+            }
+            Tab::Inspector if self.inspect.inspector.has_time_axis() => Situation::Inspector,
+            _ => Situation::Menus,
+        }
+    }
+
+    /// The keys and buttons that work on every tab.
+    fn read_shortcuts(&mut self, ui: &Ui) -> Option<Request> {
+        let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let wants_bookmark = std::mem::take(&mut self.input.wants_bookmark) | pressed(Key::F8);
+        if std::mem::take(&mut self.input.wants_menu) | pressed(Key::F10) {
+            self.dialogs.menu_is_open = !self.dialogs.menu_is_open
+                && ui.memory(|memory| memory.top_modal_layer().is_none());
+        }
+        wants_bookmark.then_some(Request::Bookmark)
+    }
+}

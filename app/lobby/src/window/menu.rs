@@ -1,0 +1,81 @@
+//! The menu that Start opens, from anywhere.
+
+use egui::Context;
+use partyline_inspector::view::widgets::{dialog, focus_by_default, muted, wide_button};
+use partyline_net::Role;
+
+use super::{Request, Screen, Tab};
+use crate::Action;
+
+/// Returns whether it was closed.
+pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
+    let Screen { snapshot, controller, .. } = *screen;
+    let (role, preferences) = (snapshot.role, controller.profile().preferences());
+    let world = snapshot.world.as_ref().filter(|_| !controller.runs_another_game(snapshot));
+    let is_playing = world.is_some_and(|world| world.is_playing());
+    let has_bot = is_playing && controller.session().game().has_bot() && snapshot.slot.is_some();
+    let session = [
+        (
+            role == Some(Role::Solo),
+            "Host this game",
+            Request::OpenHostForm { solo: false, game: None },
+        ),
+        (role == Some(Role::Host), "Invite people", Request::OpenInviting),
+        (role.is_some(), "Seats, characters and chat", Request::Show(Tab::Lobby)),
+        (role.is_some(), "Join another session", Request::OpenBrowser { observing: false }),
+        (
+            has_bot,
+            if snapshot.bot_playing { "Take over from the bot" } else { "Let a bot play" },
+            Request::Do(Action::SetBot(!snapshot.bot_playing)),
+        ),
+        (
+            world.is_some() && snapshot.slot == Some(partyline_net::Slot::HOST),
+            "Save",
+            Request::Do(Action::Save),
+        ),
+        (
+            role.is_some(),
+            if role == Some(Role::Host) { "Leave and end the session" } else { "Leave" },
+            Request::Do(Action::Leave),
+        ),
+        (role.is_none(), "Quit Partyline", Request::Do(Action::Quit)),
+    ];
+    let panel = screen.changing(|preferences| preferences.inspector_panel ^= true);
+    let tools = [
+        (role.is_some(), "Open the inspector", Request::Show(Tab::Inspector)),
+        (
+            is_playing,
+            if preferences.inspector_panel { "Hide the side panel" } else { "Show the side panel" },
+            panel,
+        ),
+        (true, "Debug commands", Request::Show(Tab::Console)),
+        (role.is_some(), "Set a bookmark", Request::Bookmark),
+        (true, "Save a bug report", Request::Do(Action::BugReport)),
+        (true, "Change the settings", Request::Show(Tab::Settings)),
+    ];
+    let mut is_done = false;
+    let escaped = dialog(context, "Menu", 680.0, |ui| {
+        is_playing.then(|| {
+            muted(
+                ui,
+                if snapshot.paused {
+                    "The game is paused."
+                } else {
+                    "The game goes on while this is open."
+                },
+            )
+        });
+        ui.columns_const(|[left, right]| {
+            is_done = focus_by_default(wide_button(left, "Resume")).clicked();
+            for (ui, entries) in [(left, Vec::from(session)), (right, Vec::from(tools))] {
+                for (_, text, request) in entries.into_iter().filter(|(applies, ..)| *applies) {
+                    if wide_button(ui, text).clicked() {
+                        screen.requests.push(request);
+                        is_done = true;
+                    }
+                }
+            }
+        });
+    });
+    is_done || escaped
+}

@@ -1,0 +1,205 @@
+//! The real window, and the threads that wake it. While nothing happens it draws nothing.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, Receiver},
+    },
+    time::Duration,
+};
+
+use egui::{Context, RawInput, Ui, ViewportBuilder, ViewportCommand};
+
+use super::Window;
+use crate::{inbox::Inbox, pad, pad::PadEvent};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+/// What a store's client, such as Steam's, adds to a window.
+pub trait Platform: Send + Sync {
+    /// Opens its keyboard for a field at this left, top, width and height in pixels. Returns whether it has one.
+    fn show_keyboard(&self, field: [i32; 4]) -> bool;
+
+    /// Whether its overlay is open. That is drawn into the window's frames, and it takes the pad.
+    fn is_overlay_open(&self) -> bool;
+}
+
+/// Why no window could be opened. Its message says what to do.
+#[derive(Debug, thiserror::Error)]
+#[error("the window could not be opened: {cause}. {advice}")]
+pub struct WindowError {
+    cause: String,
+    advice: &'static str,
+}
+
+impl WindowError {
+    fn new(cause: &str) -> Self {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let advice = match cause.to_lowercase() {
+            _ if cfg!(windows) || cfg!(target_os = "macos") => {
+                "Partyline needs OpenGL 2 or later, so update the graphics driver."
+            }
+            _ if !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") => {
+                "There is no display, so run it on a desktop."
+            }
+            cause
+                if cause.contains("connect")
+                    || cause.contains("display") && !cause.contains("gl") =>
+            {
+                "Check that DISPLAY or WAYLAND_DISPLAY names a display that is running."
+            }
+            _ => {
+                "Partyline needs OpenGL 2 or later, and the window system's libraries. On Debian: apt install libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6."
+            }
+        };
+        // winit puts the place in its own source before the reason.
+        let cause = cause
+            .rsplit_once(".rs:")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(cause, |(_, reason)| reason);
+        Self { cause: cause.trim_end_matches('.').into(), advice }
+    }
+}
+
+pub(super) enum News {
+    Pad(PadEvent),
+    Link(String),
+}
+
+/// The window's end of its threads, which stop when this is dropped.
+pub(super) struct Outside {
+    news: Receiver<News>,
+    has_focus: Arc<AtomicBool>,
+}
+
+impl Window {
+    /// Opens the window, and returns when it is closed.
+    pub fn run(&mut self) -> Result<(), WindowError> {
+        let is_game_mode =
+            std::env::var("XDG_CURRENT_DESKTOP").is_ok_and(|desktop| desktop == "gamescope");
+        let mut viewport = ViewportBuilder::default()
+            .with_app_id("partyline")
+            .with_inner_size([1280.0, 800.0])
+            .with_min_inner_size([480.0, 300.0])
+            .with_fullscreen(is_game_mode);
+        viewport.icon =
+            self.icon.and_then(|png| eframe::icon_data::from_png_bytes(png).ok()).map(Arc::new);
+        // The libraries under eframe panic where one of the system's is missing.
+        let (has_opened, usual_hook) = (Arc::new(AtomicBool::new(false)), std::panic::take_hook());
+        let (is_past_the_start, own_thread) = (has_opened.clone(), std::thread::current().id());
+        std::panic::set_hook(Box::new(move |panic| {
+            if is_past_the_start.load(Relaxed) || std::thread::current().id() != own_thread {
+                usual_hook(panic);
+            }
+        }));
+        let (window, opened) = (&mut *self, &has_opened);
+        let result = catch_unwind(AssertUnwindSafe(move || {
+            let start: eframe::AppCreator = Box::new(move |creation| {
+                opened.store(true, Relaxed);
+                window.start_threads(&creation.egui_ctx);
+                Ok(Box::new(window))
+            });
+            eframe::run_native(
+                "Partyline",
+                eframe::NativeOptions { viewport, ..Default::default() },
+                start,
+            )
+        }));
+        self.outside = None;
+        match (result, has_opened.swap(true, Relaxed)) {
+            (Ok(result), _) => result.map_err(|error| WindowError::new(&error.to_string())),
+            (Err(panic), true) => std::panic::resume_unwind(panic),
+            (Err(panic), false) => {
+                let cause = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(WindowError::new(cause.unwrap_or("the graphics libraries failed")))
+            }
+        }
+    }
+
+    fn start_threads(&mut self, context: &Context) {
+        let ((sender, news), has_focus) =
+            (mpsc::sync_channel(1024), Arc::new(AtomicBool::new(true)));
+        let (waker, focus) = (context.clone(), Arc::downgrade(&has_focus));
+        let tell = move |news: News| {
+            // A launched game is played with the same pad, and must not have to share the machine with our frames.
+            if !matches!(news, News::Pad(_))
+                || focus.upgrade().is_some_and(|focus| focus.load(Relaxed))
+            {
+                sender.try_send(news).ok();
+                waker.request_repaint_after(Duration::from_millis(8));
+            }
+        };
+        let alive = Arc::downgrade(&has_focus);
+        let should_stop = move || alive.strong_count() == 0;
+        self.outside = Some(Outside { news, has_focus });
+
+        let (tell_pad, stop_pad) = (tell.clone(), should_stop.clone());
+        std::thread::spawn(move || {
+            pad::source::listen(|event| tell_pad(News::Pad(event)), stop_pad)
+        });
+        if let Some(script) = self.pad_script.take() {
+            let tell = tell.clone();
+            std::thread::spawn(move || script.for_each(|event| tell(News::Pad(event))));
+        }
+        let (inbox, context) = (Inbox::open(self.controller.profile().home()), context.clone());
+        let (should_close, platform) = (self.should_close.clone(), self.keyboard.platform.clone());
+        std::thread::spawn(move || {
+            while !should_stop() {
+                inbox
+                    .as_ref()
+                    .and_then(Inbox::take)
+                    .into_iter()
+                    .for_each(|link| tell(News::Link(link)));
+                if should_close()
+                    || platform.as_ref().is_some_and(|platform| platform.is_overlay_open())
+                {
+                    context.request_repaint();
+                }
+                std::thread::park_timeout(WATCH_INTERVAL);
+            }
+        });
+    }
+
+    pub(super) fn take_outside_news(&mut self, has_focus: bool) {
+        let Some(outside) = &self.outside else { return };
+        outside.has_focus.store(has_focus, Relaxed);
+        for news in outside.news.try_iter() {
+            match news {
+                News::Pad(event) => self.input.pad.push(event),
+                News::Link(link) => self.link = Some(link),
+            }
+        }
+    }
+}
+
+impl eframe::App for &mut Window {
+    fn raw_input_hook(&mut self, context: &Context, raw: &mut RawInput) {
+        let (has_focus, is_covered) = (
+            raw.focused,
+            self.keyboard.platform.as_ref().is_some_and(|platform| platform.is_overlay_open()),
+        );
+        raw.focused &= !is_covered;
+        self.feed(context, raw);
+        raw.focused = has_focus;
+        if is_covered {
+            context.request_repaint_after(Duration::from_millis(16));
+        }
+    }
+
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.update(context);
+        if self.link.is_some() {
+            context.send_viewport_cmd(ViewportCommand::Minimized(false));
+            context.send_viewport_cmd(ViewportCommand::Focus);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+}

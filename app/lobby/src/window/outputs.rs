@@ -1,0 +1,129 @@
+//! What the window makes of the controller's outputs, and when it needs another frame.
+
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+
+use egui::Context;
+use partyline_inspector::view::theme;
+use partyline_net::{Denial, Event, Role, SessionError, State};
+
+use super::{Page, Tab, Window, dialogs};
+use crate::Output;
+
+/// How often what counts down or streams in is drawn again.
+const LIVE_REFRESH: Duration = Duration::from_millis(250);
+/// The least time from a change to its frame, in the game and elsewhere. Changes in between share the frame.
+const GAME_PACE: Duration = Duration::from_millis(30);
+const MENU_PACE: Duration = Duration::from_millis(100);
+
+impl Window {
+    /// Everything but drawing. It also runs while the window is minimised.
+    pub fn update(&mut self, context: &Context) {
+        if !std::mem::replace(&mut self.is_styled, true) {
+            theme::apply(context);
+            // The setting is the one scale, so that the two cannot disagree.
+            context.options_mut(|options| options.zoom_with_keyboard = false);
+            let (context, shows_the_game) = (context.clone(), self.shows_the_game.clone());
+            let pace = move || if shows_the_game.load(Relaxed) { GAME_PACE } else { MENU_PACE };
+            self.controller.session().on_change(move || context.request_repaint_after(pace()));
+        }
+        for output in self.controller.update() {
+            self.take(&output);
+        }
+        let snapshot = self.controller.session().snapshot();
+        // A launched game has its own window, so its players stay in the room.
+        let is_launched = snapshot.slot.is_some() && self.controller.runs_another_game(&snapshot);
+        let is_playing = snapshot.role.is_some()
+            && !is_launched
+            && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
+        let is_settled = matches!(snapshot.state, State::Idle | State::Hosting | State::Connected);
+        if is_settled && is_playing != std::mem::replace(&mut self.was_playing, is_playing) {
+            self.page = Page::Front;
+            if is_playing {
+                self.tab =
+                    self.first_tab.take().unwrap_or(if snapshot.role == Some(Role::Observer) {
+                        Tab::Inspector
+                    } else {
+                        Tab::Play
+                    });
+            } else if self.tab == Tab::Play {
+                self.tab = Tab::Lobby;
+            }
+        }
+        if self.controller.wants_to_quit() || (self.should_close)() {
+            context.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        self.shows_the_game.store(self.tab == Tab::Play, Relaxed);
+        let is_streaming =
+            snapshot.role.is_some() && matches!(self.tab, Tab::Play | Tab::Inspector);
+        let counts_down = !is_settled || self.dialogs.inviting.is_some();
+        let refresh = (is_streaming || counts_down).then_some(LIVE_REFRESH);
+        let soonest = self
+            .controller
+            .next_update_in()
+            .map(|time| time.max(GAME_PACE))
+            .into_iter()
+            .chain(refresh)
+            .min();
+        soonest.inspect(|time| context.request_repaint_after(*time));
+    }
+
+    fn take(&mut self, output: &Output) {
+        (self.listener)(output, self.controller.session());
+        self.console.take(output);
+        let Output::Event(event) = output else {
+            match output {
+                Output::ShowLobby => (self.tab, self.page) = (Tab::Lobby, Page::Front),
+                Output::Launch(crate::LaunchNews::Player(
+                    _,
+                    name,
+                    crate::Standing::Failed { .. },
+                )) if self.tab != Tab::Lobby => {
+                    self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."))
+                }
+                Output::BugReport(folder) => {
+                    self.screenshot_for = Some(folder.clone());
+                }
+                Output::Launch(news @ crate::LaunchNews::Ended(_)) => {
+                    self.toasts.add(news.to_string())
+                }
+                Output::Refused(error) if self.tab != Tab::Console => {
+                    self.toasts.add(error.to_string())
+                }
+                _ => {}
+            }
+            return;
+        };
+        self.view.on_event(event);
+        self.room.take(event);
+        match event {
+            Event::Error(
+                error @ SessionError::Denied(Denial::PasswordNeeded | Denial::WrongPassword),
+            ) => {
+                self.dialogs.question =
+                    self.controller.last_join.clone().map(|(target, mut options)| {
+                        options.password = Some(String::new());
+                        dialogs::JoinQuestion { target, options, reason: error.to_string() }
+                    });
+            }
+            Event::Error(error) => self.dialogs.error = Some(error.clone()),
+            Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
+                if self.page != Page::Front =>
+            {
+                (self.page, self.was_playing) = (Page::Front, false);
+            }
+            Event::Invited(_) if self.tab == Tab::Play => self.toasts.add(format!(
+                "{} Answer in the Friends tab.",
+                output.describe().unwrap_or_default()
+            )),
+            Event::Hosting { .. } | Event::Joined { .. } if self.tab == Tab::Friends => {
+                (self.tab, self.was_playing) = (Tab::Lobby, false)
+            }
+            Event::Chat { .. } if self.tab == Tab::Lobby => {}
+            _ if self.tab == Tab::Console => {}
+            Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
+                self.toasts.add(output.describe().unwrap_or_default())
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What every screen must pass. Each check gives its complaints, so that one run shows them all.
+
+use std::collections::{HashMap, HashSet};
+
+use egui::{Id, Rect, Shape};
+use partyline_inspector::view::{Device, theme};
+
+use super::deck::{Deck, WAYS};
+
+struct Words {
+    text: String,
+    ink: Rect,
+    clip: Rect,
+    size: f32,
+}
+
+fn collect_words(shape: &Shape, clip: Rect, words: &mut Vec<Words>) {
+    match shape {
+        Shape::Vec(shapes) => shapes.iter().for_each(|shape| collect_words(shape, clip, words)),
+        Shape::Text(text) if text.visual_bounding_rect().is_positive() => {
+            let size = text
+                .galley
+                .job
+                .sections
+                .iter()
+                .map(|section| section.format.font_id.size)
+                .fold(f32::MAX, f32::min);
+            words.push(Words {
+                text: text.galley.text().into(),
+                ink: text.visual_bounding_rect(),
+                clip,
+                size,
+            });
+        }
+        _ => {}
+    }
+}
+
+impl Deck {
+    /// `is_layered` says that things lie over each other by design, as in the game and under a dialog.
+    pub fn text_faults(&self, is_layered: bool) -> Vec<String> {
+        let (screen, mut words) = (self.window.ctx.content_rect().expand(1.0), Vec::new());
+        self.window
+            .output()
+            .shapes
+            .iter()
+            .for_each(|clipped| collect_words(&clipped.shape, clipped.clip_rect, &mut words));
+        words.retain(|words| words.clip.intersects(words.ink));
+        let mut faults = Vec::new();
+        for (position, Words { text, ink, clip, size }) in words.iter().enumerate() {
+            let shown = ink.intersect(*clip);
+            let is_cut =
+                !screen.contains_rect(shown) || (!is_layered && shown.width() < ink.width() - 1.0);
+            faults.extend(
+                (size * self.window.ctx.pixels_per_point() < theme::BODY)
+                    .then(|| format!("{text:?} has size {size}")),
+            );
+            faults.extend(is_cut.then(|| format!("{text:?} is cut off")));
+            let overlaps = |other: &&Words| {
+                !is_layered
+                    && other.ink.intersect(other.clip).shrink(1.5).intersects(shown.shrink(1.5))
+            };
+            faults.extend(
+                words[..position]
+                    .iter()
+                    .filter(overlaps)
+                    .map(|other| format!("{text:?} overlaps {:?}", other.text)),
+            );
+        }
+        faults
+    }
+
+    pub fn touch_faults(&mut self) -> Vec<String> {
+        Device::Touch.set(&self.window.ctx);
+        self.frames(3);
+        let is_small = |control: &egui::WidgetRect| {
+            control.sense.senses_click()
+                && control.rect.size().min_elem() < theme::CONTROL_HEIGHT - 0.5
+        };
+        let faults = self
+            .controls()
+            .into_iter()
+            .filter(is_small)
+            .map(|control| format!("the target at {:?} is too small", control.rect))
+            .collect();
+        Device::Pad.set(&self.window.ctx);
+        self.frames(3);
+        faults
+    }
+
+    /// Presses each direction on each control. The focus is put on a control to try it, and only presses count as ways.
+    pub fn focus_faults(&mut self) -> Vec<String> {
+        let Some(start) = self.focused() else { return vec!["nothing has the focus".into()] };
+        let layer = self.window.ctx.read_response(start).map(|control| control.layer_id);
+        let controls: Vec<_> = self
+            .controls()
+            .into_iter()
+            .filter(|control| Some(control.layer_id) == layer)
+            .map(|control| control.id)
+            .collect();
+        let (mut faults, mut ways, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
+        for &control in &controls {
+            for way in WAYS {
+                if self.focused() != Some(control) {
+                    self.window.ctx.memory_mut(|memory| memory.request_focus(control));
+                    self.frames(3);
+                }
+                if self.focused() != Some(control) {
+                    break;
+                }
+                let name = names.entry(control).or_insert_with(|| self.focused_label());
+                let place = self.window.ctx.read_response(control).unwrap();
+                let is_shown = self.window.ctx.content_rect().contains_rect(place.rect)
+                    && place.interact_rect.expand(1.0).contains_rect(place.rect);
+                faults
+                    .extend((!is_shown).then(|| format!("{name:?} has the focus off the screen")));
+                faults.extend(
+                    name.is_empty()
+                        .then(|| format!("the control at {:?} has no label", place.rect)),
+                );
+                self.press(&[way]);
+                faults.extend(
+                    self.focused()
+                        .is_none()
+                        .then(|| format!("{way:?} from {name:?} loses the focus")),
+                );
+                ways.extend(self.focused().map(|next| (control, next)));
+            }
+        }
+        let backwards: HashSet<_> = ways.iter().map(|&(from, to)| (to, from)).collect();
+        for (ways, what) in [(&ways, "cannot be reached"), (&backwards, "has no way back")] {
+            let mut found: HashSet<Id> = [start].into();
+            while let Some(&(_, to)) =
+                ways.iter().find(|(from, to)| found.contains(from) && !found.contains(to))
+            {
+                found.insert(to);
+            }
+            faults.extend(
+                names
+                    .iter()
+                    .filter(|(control, _)| !found.contains(control))
+                    .map(|(_, name)| format!("{name:?} {what}")),
+            );
+        }
+        self.window.ctx.memory_mut(|memory| memory.request_focus(start));
+        self.frames(3);
+        faults.dedup();
+        faults
+    }
+}
