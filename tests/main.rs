@@ -10,6 +10,8 @@ mod coop;
 #[path = "../net/examples/counter.rs"]
 #[allow(dead_code, reason = "its `main` is not run")]
 mod counter;
+#[cfg(feature = "eos")]
+mod eos;
 mod friends;
 mod launch;
 #[cfg(target_os = "linux")]

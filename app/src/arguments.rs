@@ -268,7 +268,7 @@ pub fn as_meant(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
         .position(is_invite)
         .filter(|at| *at > 0 && !arguments[1..*at].iter().any(is_command))
     {
-        arguments.insert(at, "join".into());
+        arguments.insert(at - usize::from(arguments[at - 1] == "--"), "join".into());
     }
     if let Some(at) = arguments
         .iter()
@@ -306,6 +306,7 @@ fn parse_option(text: &str) -> Result<(String, String), &'static str> {
 
 /// The link, if it is all that was given, as when a browser opens one.
 pub fn lone_link(arguments: impl Iterator<Item = OsString>) -> Option<String> {
-    let [link] = <[OsString; 1]>::try_from(arguments.skip(1).collect::<Vec<_>>()).ok()?;
+    let given: Vec<_> = arguments.skip(1).skip_while(|argument| argument == "--").collect();
+    let [link] = <[OsString; 1]>::try_from(given).ok()?;
     link.into_string().ok().filter(|link| Invite::looks_like(link))
 }

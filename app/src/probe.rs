@@ -65,7 +65,7 @@ fn describe(listing: &Listing) -> String {
     };
     let map = if map.is_empty() { String::new() } else { format!("{map}, ") };
     let way = partyline_net::provider::Account::at(*address)
-        .map_or(address.to_string(), |_| "through the provider".into());
+        .map_or(address.to_string(), |account| format!("through {}", account.service()));
     let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
     format!(
         "{label}: {game_name}, {map}{}/{max_players}, {}, {way}. {status}",

@@ -1,7 +1,10 @@
 //! Which provider a run uses. One that cannot be used gives way to the LAN, and says why.
 
 use partyline_lobby::{Preferences, ProviderChoice};
-use partyline_net::{Game, Session, Settings, provider::Lan};
+use partyline_net::{
+    Game, Session, Settings,
+    provider::{Account, Lan},
+};
 
 use crate::{
     Failure,
@@ -14,6 +17,8 @@ pub enum Chosen {
     Lan(Lan),
     #[cfg(feature = "steam")]
     Steam(partyline_net::provider::Steam),
+    #[cfg(feature = "eos")]
+    Eos(partyline_net::provider::Eos),
 }
 
 pub struct Network {
@@ -27,7 +32,8 @@ pub struct Network {
 pub struct Occasion {
     pub has_window: bool,
     pub is_local: bool,
-    pub follows_steam_invite: bool,
+    /// The account that an invite leads to, if it has no other way.
+    pub invited_by: Option<Account>,
 }
 
 #[cfg(feature = "steam")]
@@ -46,6 +52,20 @@ fn steam(_: Lan, _: &Player, _: u32) -> Result<Chosen, String> {
     Err(NO_STEAM.into())
 }
 
+#[cfg(feature = "eos")]
+fn eos(lan: Lan, player: &Player, preferences: &Preferences) -> Result<Chosen, String> {
+    let name = player.name.as_ref().unwrap_or(&preferences.name);
+    let eos =
+        partyline_net::provider::Eos::connect(&preferences.eos.clone().with_environment(), name);
+    eos.map(|eos| Chosen::Eos(eos.beside(lan)))
+        .map_err(|error| error.to_string().trim_end_matches('.').into())
+}
+
+#[cfg(not(feature = "eos"))]
+fn eos(_: Lan, _: &Player, _: &Preferences) -> Result<Chosen, String> {
+    Err("Epic Online Services (EOS) is not built into this program".into())
+}
+
 impl Network {
     /// Call it before any thread starts, since Steam's library needs environment variables set.
     pub fn choose(
@@ -57,7 +77,10 @@ impl Network {
         let lan = || interface.map_or_else(Lan::default, Lan::on_interface);
         lan().check().map_err(Failure::usage)?;
         let wanted = player.provider.unwrap_or(match preferences.provider {
-            _ if occasion.follows_steam_invite || player.steam_lobby.is_some() => {
+            _ if occasion.invited_by.is_some_and(|host| host.service() != "Steam") => {
+                ProviderName::Eos
+            }
+            _ if occasion.invited_by.is_some() || player.steam_lobby.is_some() => {
                 ProviderName::Steam
             }
             _ if interface.is_some() => ProviderName::Lan,
@@ -71,9 +94,7 @@ impl Network {
         let chosen = match wanted {
             ProviderName::Lan => Ok(Chosen::Lan(lan())),
             ProviderName::Steam => steam(lan(), player, preferences.steam_app_id),
-            ProviderName::Eos => {
-                Err("Epic Online Services (EOS) is not built into this program".into())
-            }
+            ProviderName::Eos => eos(lan(), player, preferences),
         };
         Ok(match chosen {
             Ok(provider) => Self { provider, fallback: None },
@@ -100,21 +121,32 @@ impl Network {
             (None, Chosen::Lan(_)) => format!("{NO_STEAM}."),
             #[cfg(feature = "steam")]
             (None, Chosen::Steam(_)) => "This run uses Steam and the LAN.".into(),
+            #[cfg(feature = "eos")]
+            (None, Chosen::Eos(eos)) => eos.account().map_or_else(
+                |error| error.to_string(),
+                |account| {
+                    format!(
+                        "This run uses Epic Online Services and the LAN. Your id there is {:032x}.",
+                        account.0
+                    )
+                },
+            ),
         }
     }
 
     pub fn session(self, game: &Game, settings: Settings) -> Result<Session, Failure> {
-        match self.provider {
-            Chosen::Lan(lan) => Ok(Session::with_provider(game, settings, lan)),
+        let (session, has_friends) = match self.provider {
+            Chosen::Lan(lan) => (Session::with_provider(game, settings, lan), false),
             #[cfg(feature = "steam")]
-            Chosen::Steam(steam) => {
-                let session = Session::with_provider(game, settings, steam);
-                session
-                    .query_friends()
-                    .map(|()| session)
-                    .map_err(|error| Failure::Failed(error.to_string()))
-            }
-        }
+            Chosen::Steam(steam) => (Session::with_provider(game, settings, steam), true),
+            #[cfg(feature = "eos")]
+            Chosen::Eos(eos) => (Session::with_provider(game, settings, eos), true),
+        };
+        has_friends
+            .then(|| session.query_friends())
+            .transpose()
+            .map(|_| session)
+            .map_err(|error| Failure::Failed(error.to_string()))
     }
 }
 

@@ -19,7 +19,7 @@ use partyline_net::{
 
 use crate::{
     Failure,
-    arguments::{Host, Player, Role, Run, Visit},
+    arguments::{Host, Player, ProviderName, Role, Run, Visit},
     console::SampleConsole,
     headless,
     outcome::{Outcome, Printing},
@@ -186,9 +186,9 @@ pub fn run(
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
         is_local: matches!(role, Some(Role::Demo(_))),
-        follows_steam_invite: invite.is_some_and(
-            |invite| matches!(invite.addresses(), [only] if Account::at(*only).is_some()),
-        ),
+        invited_by: invite.and_then(|invite| {
+            if let [only] = invite.addresses() { Account::at(*only) } else { None }
+        }),
     };
     let network = Network::choose(player, profile.preferences(), occasion)?;
     let (lifetime, note, fallback) =
@@ -205,6 +205,10 @@ pub fn run(
     run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
     if logs_tls_keys {
         controller.notify("SSLKEYLOGFILE is set, so whoever has that file can read this traffic.");
+    }
+    // There is no settings screen to read it on.
+    if run.headless && player.provider == Some(ProviderName::Eos) && fallback.is_none() {
+        controller.notify(&note);
     }
     controller.set_provider_note(note);
     fallback.inspect(|notice| controller.notify(notice));

@@ -59,6 +59,7 @@
 //! |---|---|
 //! | `online` (default) | Hosting, joining and discovery. Without it the game plays solo through the same calls |
 //! | `steam` | `provider::Steam`. The program then needs Valve's library to start |
+//! | `eos` | `provider::Eos`, which loads Epic's library at run time |
 //! | `sim` | The `sim` module: whole sessions on a virtual clock, for a game's own tests |
 
 // Without `online`, the receiving half of actor replication has no user.
@@ -115,3 +116,14 @@ pub use {
     },
     wire::PROTOCOL,
 };
+
+/// The manual's samples, so that they are compiled with the tests.
+#[cfg(all(doctest, feature = "steam", feature = "eos"))]
+mod manual {
+    #[doc = include_str!("../../docs/rust-games.md")]
+    struct RustGames;
+    #[doc = include_str!("../../docs/steam.md")]
+    struct Steam;
+    #[doc = include_str!("../../docs/eos.md")]
+    struct Eos;
+}

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive, path::Path, time::Duration};
 
-use partyline_net::Settings;
+use partyline_net::{Settings, provider::EosSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::{FileError, text_file};
@@ -24,8 +24,8 @@ pub enum ProviderChoice {
     /// Steam, beside the LAN.
     #[serde(alias = "Steam")]
     Steam,
-    /// Epic Online Services.
-    #[serde(alias = "EOS")]
+    /// Epic Online Services, beside the LAN.
+    #[serde(alias = "EOS", alias = "Eos")]
     Eos,
 }
 
@@ -64,9 +64,16 @@ pub struct Preferences {
     /// The pad's buttons that are not the usual ones, such as `pause = "hold y"`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub pad: BTreeMap<String, String>,
+    /// What a studio supplies for Epic Online Services.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub eos: EosSettings,
     /// Keys that this version does not know are kept for one that does.
     #[serde(flatten)]
     unknown: toml::Table,
+}
+
+fn is_unset(eos: &EosSettings) -> bool {
+    *eos == EosSettings::default()
 }
 
 impl Default for Preferences {
@@ -77,6 +84,7 @@ impl Default for Preferences {
             scale_percent: 100,
             inspector_panel: false,
             overlay: true,
+            eos: EosSettings::default(),
             pad: BTreeMap::new(),
             timeout_seconds: 15,
             reconnect_seconds: 120,
@@ -99,7 +107,26 @@ impl Preferences {
         let line_of = |key: &str| {
             text.lines().position(|line| line.trim_start().starts_with(key)).map(|index| index + 1)
         };
-        let loaded: Self = text_file::parse_toml(path, &text)?;
+        // The parser quotes what it did not expect, which on such a line could be a secret.
+        let is_about_eos = |line: usize| {
+            text.lines()
+                .take(line)
+                .filter(|line| {
+                    line.trim_start().starts_with(['[']) || line.trim_start().starts_with("eos")
+                })
+                .last()
+                .is_some_and(|line| line.contains("eos"))
+        };
+        let loaded: Self = text_file::parse_toml(path, &text).map_err(|error| {
+            match error.line().filter(|line| is_about_eos(*line)) {
+                Some(line) if !error.cause().starts_with("unknown field") => FileError::new(
+                    path,
+                    Some(line),
+                    "a setting of `eos` is written as key = 'text', once",
+                ),
+                _ => error,
+            }
+        })?;
         let ranges: [(&str, u32, RangeInclusive<u32>); 6] = [
             ("scale_percent", loaded.scale_percent, 50..=300),
             ("timeout_seconds", loaded.timeout_seconds, 1..=3600),

@@ -28,6 +28,10 @@ impl FileError {
         Self { path: path.into(), line, cause: cause.to_string().into() }
     }
 
+    pub(crate) fn line(&self) -> Option<usize> {
+        self.line
+    }
+
     pub(crate) fn cause(&self) -> &str {
         &self.cause
     }

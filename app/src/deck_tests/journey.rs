@@ -99,10 +99,14 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     deck.press(&[Start]);
     deck.choose(&["Open the inspector", "Battle"]);
     deck.sees("Lane of ");
-    deck.press(&[RightStick, RightStick]);
-    deck.sees("Event 2: ");
-    deck.press(&[LeftStick]);
-    deck.sees("Event 1: ");
+    let mut event_after = |buttons: &[_]| {
+        deck.press(buttons);
+        deck.labels()
+            .iter()
+            .find_map(|label| label.strip_prefix("Event ")?.split(':').next()?.parse::<u32>().ok())
+            .unwrap()
+    };
+    assert_eq!(event_after(&[RightStick; 3]), event_after(&[LeftStick; 2]) + 2);
     deck.hold(Y, 0.7);
     deck.sees("Emulated: wifi");
     deck.hold(X, 0.7);

@@ -19,6 +19,7 @@ const BUILT_IN_ROWS: &[&str] = &[
     "observer feed",
     "timing reports",
     "framing",
+    "split packets",
     "lobby and chat",
     "before admission",
     "emulator loss",

@@ -100,6 +100,7 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
         Topic::Repeats => (Group::Session, "repeats"),
         Topic::Feed => (Group::Session, "observer feed"),
         Topic::Timings => (Group::Session, "timing reports"),
+        Topic::Splitting => (Group::Transport, "split packets"),
         Topic::Framing => (Group::Session, "framing"),
         _ => (Group::Session, "lobby and chat"),
     }

@@ -43,12 +43,14 @@ impl Meter {
         unread.entry(address).or_default()[direction as usize].add(flow);
     }
 
-    pub fn count(&self, address: SocketAddr, direction: Direction, bytes: usize) {
-        let header_bytes = if address.is_ipv4() { 28 } else { 48 };
+    /// `added` is what the carrier added to the packet.
+    pub fn count(&self, address: SocketAddr, direction: Direction, bytes: usize, added: usize) {
+        let (header_bytes, bytes) =
+            (if address.is_ipv4() { 28 } else { 48 }, (bytes + added) as u32);
         self.add(
             address,
             direction,
-            Flow { bytes: bytes as u32, packets: 1, header_bytes, ..Flow::default() },
+            Flow { bytes, packets: 1, header_bytes, added_bytes: added as u32, ..Flow::default() },
         );
     }
 }

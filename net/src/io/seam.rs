@@ -106,8 +106,15 @@ impl Seam {
 
     /// A packet that cannot be sent is a lost packet: an error would end every connection.
     fn transmit(&self, inner: &Inner, route: Route, packet: &[u8]) {
-        if inner.socket.as_ref().is_some_and(|socket| socket.send(route, packet).is_ok()) {
-            self.meter.count(route.remote, Direction::Sent, packet.len());
+        if let Some(socket) =
+            inner.socket.as_ref().filter(|socket| socket.send(route, packet).is_ok())
+        {
+            self.meter.count(
+                route.remote,
+                Direction::Sent,
+                packet.len(),
+                socket.added_bytes(route.remote, packet.len()),
+            );
         }
     }
 
@@ -130,7 +137,12 @@ impl Seam {
             let Some(socket) = &mut inner.socket else { return Poll::Pending };
             match socket.poll_receive(context, buffer) {
                 Poll::Ready(Ok((length, route))) => {
-                    self.meter.count(plain(route.remote), Direction::Received, length);
+                    self.meter.count(
+                        plain(route.remote),
+                        Direction::Received,
+                        length,
+                        socket.added_bytes(route.remote, length),
+                    );
                     if !self.emulate(inner, Direction::Received, route, &buffer[..length]) {
                         return Poll::Ready((length, route));
                     }

@@ -4,8 +4,13 @@
 //! every provider. An advertisement holds only a key and addresses; the rest is asked of the host.
 
 pub mod conformance;
+#[cfg(feature = "eos")]
+mod eos;
+mod eos_settings;
 mod lan;
 mod mdns;
+#[cfg(any(feature = "steam", feature = "sim", feature = "eos"))]
+mod paired;
 mod service;
 #[cfg(any(feature = "steam", feature = "sim"))]
 pub(crate) mod steam;
@@ -17,6 +22,9 @@ use std::{
     task::{Context, Poll},
 };
 
+#[cfg(feature = "eos")]
+pub use eos::Eos;
+pub use eos_settings::EosSettings;
 pub use lan::Lan;
 pub(crate) use service::ServiceNews;
 pub use service::{Account, ServiceFeed, ServiceFriend, Status};
@@ -84,6 +92,12 @@ pub trait PacketSocket: Send + 'static {
 
     /// Where others can reach this socket, the most likely first.
     fn addresses(&self) -> Vec<SocketAddr>;
+
+    /// The bytes that it adds to a packet of this length, as by splitting it. The inspector gives them a row.
+    fn added_bytes(&self, remote: SocketAddr, length: usize) -> usize {
+        let _ = (remote, length);
+        0
+    }
 }
 
 /// The two ends of a packet's way. A carrier without IP addresses makes some up for its peers.

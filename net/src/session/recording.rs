@@ -111,6 +111,18 @@ impl Context {
                 by_peer.entry(only_peer.or_else(|| self.tally.peer_at(address))).or_default();
             sums.iter_mut().zip(flows).for_each(|(sum, flow)| sum.add(flow));
         }
+        for (peer, flows) in &mut by_peer {
+            for (flow, direction) in flows.iter_mut().zip([Direction::Sent, Direction::Received]) {
+                if let (Some(peer), added @ 1..) = (*peer, std::mem::take(&mut flow.added_bytes)) {
+                    self.record(What::Message(Message::new(
+                        peer,
+                        direction,
+                        Topic::Splitting,
+                        added as usize,
+                    )));
+                }
+            }
+        }
         let flows =
             by_peer.into_iter().map(|(peer, [sent, received])| PeerFlow { peer, sent, received });
         self.record(What::Socket(flows.collect()));

@@ -84,7 +84,7 @@ impl SteamDouble {
     /// Makes an account.
     pub fn account(&self, name: &str) -> Account {
         let mut backend = self.lock();
-        let account = Account(76_561_197_960_265_728 + backend.next_id());
+        let account = Account(76_561_197_960_265_728 + u128::from(backend.next_id()));
         backend.user(account).name = name.into();
         account
     }

@@ -76,6 +76,8 @@ pub enum Topic {
     Timings,
     /// All the dormant actors, as they go to someone who joins.
     DormantActors,
+    /// What a carrier with small packets added, to split those that did not fit.
+    Splitting,
 }
 
 /// One thing that happened.

@@ -61,6 +61,9 @@ pub struct Flow {
     pub dropped_bytes: u32,
     /// Bytes that the emulator was holding when the socket was read.
     pub held_bytes: u32,
+    /// The part of `bytes` that the carrier added. It is recorded as a message, and not here.
+    #[serde(skip)]
+    pub(crate) added_bytes: u32,
 }
 
 impl Flow {
@@ -69,6 +72,7 @@ impl Flow {
         self.packets = self.packets.saturating_add(other.packets);
         self.header_bytes = self.header_bytes.saturating_add(other.header_bytes);
         self.dropped_bytes = self.dropped_bytes.saturating_add(other.dropped_bytes);
+        self.added_bytes = self.added_bytes.saturating_add(other.added_bytes);
         self.held_bytes = self.held_bytes.saturating_add(other.held_bytes);
     }
 }

@@ -10,6 +10,8 @@ mod beacons;
 mod brawl;
 mod captures;
 mod discovery;
+#[cfg(feature = "eos")]
+mod eos;
 mod friends;
 mod invites;
 mod lobby;

@@ -8,6 +8,8 @@ use std::{
 
 use partyline_net::{provider::Lan, trace::*, *};
 
+use crate::support::until;
+
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn game() -> Game {
@@ -16,13 +18,6 @@ fn game() -> Game {
         .port("files", Protocol::Tcp)
         .build()
         .unwrap()
-}
-
-fn until(session: &Session, mut is_so: impl FnMut(&Snapshot) -> bool) {
-    while !is_so(&session.snapshot()) {
-        assert!(session.snapshot().at < 3 * PATIENCE);
-        session.wait_for_events(Duration::from_millis(20));
-    }
 }
 
 /// Its own game is another, so every guest here also has to take up the host's.

@@ -377,3 +377,11 @@ impl Party {
         assert_eq!(shared(other), shared(&self.host));
     }
 }
+
+/// Waits on the real clock, for a session that has real sockets or threads.
+pub fn until(session: &Session, mut is_so: impl FnMut(&Snapshot) -> bool) {
+    while !is_so(&session.snapshot()) {
+        assert!(session.snapshot().at < std::time::Duration::from_secs(180));
+        session.wait_for_events(std::time::Duration::from_millis(20));
+    }
+}

@@ -11,7 +11,11 @@ use crate::{Action, Towards, Who};
 
 /// How someone stands and what they are doing, in a few words.
 pub(crate) fn about(person: &Person) -> String {
-    let through = if matches!(person.id, PersonId::Account(_)) { "Steam · " } else { "" };
+    let through = if let PersonId::Account(account) = person.id {
+        format!("{} · ", account.service())
+    } else {
+        String::new()
+    };
     let words = match person.standing {
         Standing::Friend if person.is_invited => "Invited: a seat is held",
         Standing::Friend if !person.is_online => "Offline",

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use partyline_net::Text;
+use partyline_net::{Text, provider::EosSettings};
 
 use super::{
     GameProfile,
@@ -60,6 +60,10 @@ impl Process {
         let mut command = Command::new(&program);
         command.args(line.arguments.iter().map(|argument| argument.fill(values)));
         STEAM_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+        let ours = std::env::vars_os()
+            .map(|(name, _)| name)
+            .filter(|name| name.to_string_lossy().starts_with(EosSettings::PREFIX));
+        ours.for_each(|secret| _ = command.env_remove(secret));
         command.envs(profile.env.iter().map(|(name, value)| (name, value.fill(values))));
         profile.folder.iter().for_each(|folder| _ = command.current_dir(folder));
         #[cfg(unix)]

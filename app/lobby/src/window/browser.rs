@@ -317,7 +317,10 @@ impl Browser {
                 let account = partyline_net::provider::Account::at(listing.address);
                 muted(
                     ui,
-                    account.map_or_else(|| listing.address.to_string(), |_| "Through Steam".into()),
+                    account.map_or_else(
+                        || listing.address.to_string(),
+                        |account| format!("Through {}", account.service()),
+                    ),
                 );
             });
         });

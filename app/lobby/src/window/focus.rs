@@ -184,12 +184,14 @@ fn follow_arrows(
         return None;
     }
     controls.retain(|widget| widget.layer_id == current.layer_id);
-    // A list takes up and down for its rows, so left and right must always lead out of it.
-    let out_of_a_list = || {
-        [way.yx(), -way.yx()]
-            .into_iter()
-            .filter(|_| way.y == 0.0 && !current.sense.senses_click())
-            .find_map(|way| next(current, way, controls))
+    // A list takes up and down for its rows, so with nothing beside it, left leads up and right down.
+    let is_a_list = way.y == 0.0 && !current.sense.senses_click();
+    let is_beside = |id: &Id| {
+        controls.iter().any(|widget| {
+            widget.id == *id && widget.rect.y_range().intersects(current.rect.y_range())
+        })
     };
-    next(current, way, controls).or_else(out_of_a_list)
+    next(current, way, controls)
+        .filter(|id| !is_a_list || is_beside(id))
+        .or_else(|| next(current, way.yx(), controls).filter(|_| is_a_list))
 }

@@ -132,11 +132,15 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
     let is_closed =
         screen.controller.launcher().is_some_and(|launcher| !launcher.profile().late_join);
     let phase = if lobby.playing && is_closed {
-        "playing: newcomers join the next round"
+        "playing: newcomers join the next round".into()
     } else if lobby.playing {
-        "playing: friends can drop in"
+        "playing: friends can drop in".into()
     } else {
-        "waiting for the host to start"
+        match lobby.players.iter().filter(|player| !player.ready).count() {
+            0 if lobby.players.len() == 1 => "waiting for friends".into(),
+            0 => "everyone is ready".into(),
+            waiting => format!("{waiting} not ready yet"),
+        }
     };
     let parts = [
         game,
@@ -148,7 +152,7 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
             Visibility::InviteOnly => Some("invite only".into()),
         },
         lobby.has_password.then(|| "password".into()),
-        screen.snapshot.is_multiplayer().then(|| phase.into()),
+        screen.snapshot.is_multiplayer().then_some(phase),
     ];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
@@ -204,17 +208,6 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     }
     if button(ui, if role == Some(Role::Host) { "End the session" } else { "Leave" }).clicked() {
         screen.act(Action::Leave);
-    }
-    let waiting = lobby.players.iter().filter(|player| !player.ready).count();
-    if !lobby.playing && lobby.players.len() > 1 {
-        muted(
-            ui,
-            if waiting == 0 {
-                "Everyone is ready.".into()
-            } else {
-                format!("{waiting} not ready yet.")
-            },
-        );
     }
 }
 

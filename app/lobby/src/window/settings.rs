@@ -88,10 +88,11 @@ impl Settings {
                 let providers = [
                     (ProviderChoice::Auto, "Automatic"),
                     (ProviderChoice::Lan, "LAN"),
-                    (ProviderChoice::Steam, "Steam and LAN"),
+                    (ProviderChoice::Steam, "Steam"),
+                    (ProviderChoice::Eos, "Epic"),
                 ];
                 choice(ui, &mut changed.provider, providers);
-                muted(ui, "From the next start");
+                muted(ui, "From next start");
             });
             screen.controller.provider_note.as_ref().map(|note| muted(ui, note));
             pick(ui, "Give up joining after", &mut changed.timeout_seconds, &[5, 15, 45], "s");

@@ -52,7 +52,7 @@ fn the_keyboard_alone_hosts_joins_and_leaves() {
     let mut room = Room::new(2);
     room.press(0, &[Key::Enter, Key::Enter]);
     room.press(1, &[Key::ArrowDown, Key::ArrowDown, Key::Enter, Key::Enter, Key::Enter]);
-    room.sees(0, "Everyone is ready.");
+    room.sees(0, "everyone is ready");
     room.press(0, &[Key::Enter]);
     room.press(1, &[Key::ArrowUp, Key::Space, Key::Escape]);
     room.sees(1, "The game goes on while this is open.");

@@ -161,6 +161,9 @@ fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
         Account::Topic(Topic::Feed) => {
             "the trace on its way to observers, counted once a reading".into()
         }
+        Account::Topic(Topic::Splitting) => {
+            "the headers of packets that were too large for the provider, and went as two".into()
+        }
         Account::Topic(Topic::Input) => "movement, and acknowledgements of actors".into(),
         Account::Topic(_) => units::count(row.sums.count, "message"),
         Account::Strangers => "packets of handshakes, browsers and beacons".into(),

@@ -174,13 +174,13 @@ impl Client {
     }
 
     fn friend(&self, account: Account) -> steamworks::Friend {
-        self.steam.friends().get_friend(SteamId::from_raw(account.0))
+        self.steam.friends().get_friend(SteamId::from_raw(account.0 as u64))
     }
 }
 
 impl Service for Client {
     fn account(&self) -> Account {
-        Account(self.steam.user().steam_id().raw())
+        Account(self.steam.user().steam_id().raw().into())
     }
 
     fn poll(&mut self) -> Vec<News> {
@@ -205,7 +205,7 @@ impl Service for Client {
                 ListenSocketEvent::Connected(event) => {
                     let (caller, connection) = (event.remote().steam_id(), event.take_connection());
                     news.extend(caller.map(|caller| {
-                        News::Accepted(self.keep(connection), Account(caller.raw()))
+                        News::Accepted(self.keep(connection), Account(caller.raw().into()))
                     }));
                 }
                 ListenSocketEvent::Disconnected(_) => {}
@@ -287,7 +287,7 @@ impl Service for Client {
 
     fn friends(&self) -> Vec<Persona> {
         let persona = |friend: steamworks::Friend| Persona {
-            account: Account(friend.id().raw()),
+            account: Account(friend.id().raw().into()),
             name: friend.name(),
             // The crate panics on a state that it does not know.
             is_online: catch_unwind(AssertUnwindSafe(|| friend.state()))
@@ -336,7 +336,7 @@ impl Service for Client {
     }
 
     fn connect(&mut self, host: Account) -> Option<ConnectionId> {
-        let host = NetworkingIdentity::new_steam_id(SteamId::from_raw(host.0));
+        let host = NetworkingIdentity::new_steam_id(SteamId::from_raw(host.0 as u64));
         let connection =
             self.steam.networking_sockets().connect_p2p(host, VIRTUAL_PORT, options()).ok()?;
         Some(self.keep(connection))

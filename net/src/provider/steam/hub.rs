@@ -64,6 +64,7 @@ impl Hub {
     }
 
     pub fn start(&mut self, game: &Manifest, feed: ServiceFeed) {
+        feed.has_invite_screen();
         (self.game, self.feed) = (Text::cut(&game.game_id, 60), Some(feed));
         self.service.iter_mut().for_each(|service| service.set_presence(GAME, Some(&self.game)));
     }

@@ -110,7 +110,9 @@ impl Provider for Steam {
     fn open(&mut self, port: PortChoice) -> Result<Box<dyn PacketSocket>, SessionError> {
         self.try_other(|_| Ok(()))?;
         let other = self.beside.as_mut().map(|other| other.open(port)).transpose()?;
-        Ok(Box::new(ports::Socket::open(self.hub.clone(), other)))
+        let service =
+            ports::Socket::open(self.hub.clone(), other.as_ref().map(|other| other.port()));
+        Ok(Box::new(super::paired::Paired { service, other }))
     }
 
     fn advertise(&mut self, key: PlayerKey, port: u16) -> Result<(), SessionError> {

@@ -2,10 +2,10 @@
 //! that Steam says is at its other end.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::BTreeMap,
     io,
     net::SocketAddr,
-    task::{Context, Poll, Waker},
+    task::{Context, Poll},
 };
 
 use super::{
@@ -14,10 +14,9 @@ use super::{
 };
 use crate::{
     limits,
-    provider::{Account, PacketSocket, Route},
+    provider::{Account, PacketSocket, Route, paired::Arrivals},
 };
 
-const WAITING_PACKETS: usize = 2048;
 const MOST_CONNECTIONS: usize = limits::BEACONS + limits::PENDING_CONNECTIONS;
 /// A session's socket and a browser's, and those of a restart that Steam has yet to time out.
 const CONNECTIONS_PER_ACCOUNT: usize = 8;
@@ -33,8 +32,7 @@ struct Connection {
 struct Port {
     number: u16,
     connections: BTreeMap<SocketAddr, Connection>,
-    waiting: VecDeque<(SocketAddr, Vec<u8>)>,
-    reader: Option<Waker>,
+    arrivals: Arrivals,
 }
 
 #[derive(Default)]
@@ -73,7 +71,7 @@ impl Ports {
     }
 
     pub fn receive(&mut self, service: &mut dyn Service) {
-        for Port { connections, waiting, reader, .. } in self.open.values_mut() {
+        for Port { connections, arrivals, .. } in self.open.values_mut() {
             connections.retain(|&address, connection| {
                 let Some(packets) =
                     service.receive(connection.id).filter(|_| connection.idle_polls < IDLE_POLLS)
@@ -83,43 +81,34 @@ impl Ports {
                 };
                 connection.idle_polls =
                     if packets.is_empty() { connection.idle_polls + 1 } else { 0 };
-                let fitting = packets
-                    .into_iter()
-                    .filter(|packet| packet.len() <= 1500)
-                    .take(WAITING_PACKETS - waiting.len());
-                waiting.extend(fitting.map(|packet| (address, packet)));
+                packets.into_iter().for_each(|packet| arrivals.push(address, packet));
                 true
             });
-            reader.take_if(|_| !waiting.is_empty()).into_iter().for_each(Waker::wake);
         }
     }
 }
 
-/// Accounts' addresses go through Steam, and the rest through the other provider's socket.
 pub(super) struct Socket {
     hub: Shared,
     id: u64,
     number: u16,
-    other: Option<Box<dyn PacketSocket>>,
 }
 
 impl Socket {
-    pub fn open(hub: Shared, other: Option<Box<dyn PacketSocket>>) -> Self {
+    pub fn open(hub: Shared, number: Option<u16>) -> Self {
         let mut locked = hub.lock();
         locked.ports.opened += 1;
         let id = locked.ports.opened;
-        let number = other.as_ref().map_or(id as u16, |other| other.port());
+        let number = number.unwrap_or(id as u16);
         locked.ports.open.insert(id, Port { number, ..Port::default() });
         drop(locked);
-        Self { hub, id, number, other }
+        Self { hub, id, number }
     }
 }
 
 impl PacketSocket for Socket {
     fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
-        let Some(account) = Account::at(route.remote) else {
-            return self.other.as_ref().ok_or(io::ErrorKind::AddrNotAvailable)?.send(route, packet);
-        };
+        let account = Account::at(route.remote).ok_or(io::ErrorKind::AddrNotAvailable)?;
         let hub = &mut *self.hub.lock();
         let (service, port) = hub
             .service
@@ -143,23 +132,12 @@ impl PacketSocket for Socket {
         context: &mut Context,
         buffer: &mut [u8],
     ) -> Poll<io::Result<(usize, Route)>> {
-        if let Some(port) = self.hub.lock().ports.open.get_mut(&self.id) {
-            if let Some((from, packet)) = port.waiting.pop_front() {
-                buffer
-                    .get_mut(..packet.len())
-                    .ok_or(io::ErrorKind::InvalidData)?
-                    .copy_from_slice(&packet);
-                return Poll::Ready(Ok((packet.len(), Route::to(from))));
-            }
-            port.reader = Some(context.waker().clone());
-        }
-        match self.other.as_mut().map_or(Poll::Pending, |other| other.poll_receive(context, buffer))
-        {
-            Poll::Ready(Ok((_, route))) if Account::at(route.remote).is_some() => {
-                Poll::Ready(Err(io::ErrorKind::InvalidData.into()))
-            }
-            result => result,
-        }
+        self.hub
+            .lock()
+            .ports
+            .open
+            .get_mut(&self.id)
+            .map_or(Poll::Pending, |port| port.arrivals.poll(context, buffer))
     }
 
     fn port(&self) -> u16 {
@@ -167,14 +145,7 @@ impl PacketSocket for Socket {
     }
 
     fn addresses(&self) -> Vec<SocketAddr> {
-        let mut addresses = self.other.as_ref().map(|other| other.addresses()).unwrap_or_default();
-        // Second, so that the LAN wins where it works, and an invite's limit does not cut it off.
-        let place = addresses.len().min(1);
-        addresses.splice(
-            place..place,
-            self.hub.lock().service.as_ref().map(|service| service.account().address()),
-        );
-        addresses
+        Vec::from_iter(self.hub.lock().service.as_ref().map(|service| service.account().address()))
     }
 }
 

@@ -65,7 +65,7 @@ impl Target {
             {
                 (
                     "the host".into(),
-                    "It is on Steam. It may have left, or this program is not using Steam.",
+                    "It is on Steam or Epic Online Services. It may have left, or this program is not using that provider.",
                 )
             }
             tried if is_local && self.name.is_none() => {

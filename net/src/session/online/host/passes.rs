@@ -21,7 +21,7 @@ use crate::{
 };
 
 const CODE_LIFETIME: Duration = Duration::from_secs(600);
-const INVITATION_TIME: Duration = Duration::from_secs(120);
+pub(in crate::session::online) const INVITATION_TIME: Duration = Duration::from_secs(120);
 const DEAD_INVITES_KEPT: usize = 64;
 const OBSERVER_PASSES: usize = 4 * limits::OBSERVERS;
 

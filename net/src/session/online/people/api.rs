@@ -160,7 +160,7 @@ impl Session {
 
     /// As host, opens the provider's own screen for inviting friends.
     pub fn show_invite_screen(&self) -> Result<(), SessionError> {
-        if !self.shared.lock().online.people.has_service {
+        if !self.shared.lock().online.people.has_invite_screen {
             return Err(SessionError::Unavailable("This provider has no invite screen.".into()));
         }
         self.act_as_host(|host, venue| {

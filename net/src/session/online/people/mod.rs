@@ -45,7 +45,7 @@ impl PersonId {
         match self {
             Self::Key(key) => key,
             Self::Account(account) => {
-                PlayerKey::from_bytes(std::array::from_fn(|at| account.0.to_le_bytes()[at % 8]))
+                PlayerKey::from_bytes(std::array::from_fn(|at| account.0.to_le_bytes()[at % 16]))
             }
         }
     }

@@ -18,7 +18,7 @@ use crate::{
     session::{
         context::Context,
         core::Core,
-        online::{Activity, link::Order},
+        online::{Activity, host::passes::INVITATION_TIME, link::Order},
     },
 };
 
@@ -32,7 +32,10 @@ pub(in crate::session::online) struct People {
     /// Whether the game has asked for the list, and whether it is owed one now.
     pub(super) is_watched: bool,
     pub(super) is_queried: bool,
-    pub(super) has_service: bool,
+    has_service: bool,
+    pub(super) has_invite_screen: bool,
+    /// The provider's, each with when it runs out.
+    by_service: BTreeMap<Account, (Invitation, Duration)>,
     /// What everything was last worked out from.
     basis: (Option<Arc<Lobby>>, State, Option<Invite>),
     described: Option<Status>,
@@ -42,12 +45,12 @@ pub(in crate::session::online) struct People {
 
 impl People {
     pub fn deadline(&self) -> Option<Duration> {
-        self.nearby.deadline()
+        self.by_service.values().map(|(_, until)| *until).chain(self.nearby.deadline()).min()
     }
 
     pub fn describe(&self, status: &mut OnlineStatus) {
         (status.people, status.invitations, status.has_invite_screen) =
-            (self.list.clone(), self.invitations.clone(), self.has_service);
+            (self.list.clone(), self.invitations.clone(), self.has_invite_screen);
     }
 }
 
@@ -90,12 +93,35 @@ impl Core {
             ServiceNews::Friends(friends) => {
                 (context.circle.service_friends, online.people.has_service) = (friends, true)
             }
+            ServiceNews::HasInviteScreen => online.people.has_invite_screen = true,
+            ServiceNews::Invited(by, invite) => {
+                let Some(name) = context
+                    .circle
+                    .service_friends
+                    .iter()
+                    .find(|friend| friend.account == by)
+                    .map(|friend| friend.name.clone())
+                else {
+                    return;
+                };
+                let (label, number) =
+                    (format!("{name}'s session").into(), context.random.next_u64());
+                let invitation = Invitation {
+                    from: PersonId::Account(by),
+                    name,
+                    label,
+                    number,
+                    target: (&invite).into(),
+                };
+                online.people.by_service.insert(by, (invitation, context.now + INVITATION_TIME));
+            }
             ServiceNews::Accepted(invite) => {
                 context.emit(Event::InviteAccepted(Box::new((&invite).into())))
             }
             ServiceNews::Trouble(error) => context.notice(error.to_string()),
             ServiceNews::Lost(error) => {
                 tracing::warn!("{error}");
+                online.people.has_invite_screen = false;
                 (context.circle.service_friends, online.people.has_service) = (Vec::new(), false);
                 match &online.activity {
                     Activity::Visiting(guest, _)
@@ -252,7 +278,9 @@ impl Core {
         if std::mem::take(&mut context.circle.is_unsaved) {
             context.emit(Event::ContactsChanged(context.circle.contacts.clone()));
         }
+        people.by_service.retain(|_, (_, until)| *until > context.now);
         let mut invitations = roll::invitations(context, &people.nearby);
+        invitations.extend(people.by_service.values().map(|(invitation, _)| invitation.clone()));
         invitations.retain(|invitation| {
             people
                 .answers

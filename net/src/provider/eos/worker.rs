@@ -1,0 +1,175 @@
+//! The thread that owns the SDK. It has nothing to wait on, so it is polled.
+
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Mutex,
+        mpsc::{Receiver, RecvTimeoutError, SyncSender},
+    },
+    time::Duration,
+};
+
+use super::{
+    Order, State,
+    lobbies::Lobbies,
+    lock,
+    packets::{self, Halves},
+    sdk::{News, Sdk},
+    setup::c_text,
+};
+use crate::{
+    io::Clock,
+    limits,
+    provider::{Account, ServiceFriend},
+};
+
+const BUSY_PAUSE: Duration = Duration::from_millis(2);
+const IDLE_PAUSE: Duration = Duration::from_millis(50);
+const PACKETS_PER_TICK: usize = 512;
+const MOST_PEERS: usize = limits::BEACONS + limits::PENDING_CONNECTIONS;
+const SILENCE_BEFORE_CLOSING: Duration = Duration::from_secs(20);
+const PAUSE_AFTER_A_FAILED_RENEWAL: Duration = Duration::from_secs(10);
+/// Ticks at the end, in which the last packets and the lobby's end can leave.
+const LAST_TICKS: usize = 10;
+
+#[derive(Default)]
+struct Peer {
+    heard_at: Duration,
+    halves: Halves,
+}
+
+pub(super) struct Worker<'a> {
+    sdk: Sdk,
+    state: &'a Mutex<State>,
+    lobbies: Lobbies,
+    peers: BTreeMap<Account, Peer>,
+    clock: Clock,
+    sign_in_due: Option<Duration>,
+    is_signing_in: bool,
+    is_signed_in: bool,
+    last_number: u16,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(sdk: Sdk, friends: Vec<ServiceFriend>, state: &'a Mutex<State>) -> Self {
+        let (mut lobbies, peers, is_signing_in, is_signed_in, last_number): (Lobbies, _, _, _, _) =
+            Default::default();
+        lobbies.friends = friends;
+        Self {
+            sdk,
+            state,
+            lobbies,
+            peers,
+            clock: Clock::real(),
+            sign_in_due: Some(Duration::ZERO),
+            is_signing_in,
+            is_signed_in,
+            last_number,
+        }
+    }
+
+    /// `first_answer` hears when the first sign-in has ended, either way.
+    pub fn run(mut self, orders: &Receiver<Order>, first_answer: &SyncSender<Result<(), String>>) {
+        loop {
+            match orders.recv_timeout(if self.peers.is_empty() && !self.is_signing_in {
+                IDLE_PAUSE
+            } else {
+                BUSY_PAUSE
+            }) {
+                Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(order) => self.obey(order),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            self.tick(first_answer);
+        }
+        (self.lobbies.host_key, self.lobbies.status) = Default::default();
+        self.lobbies.search(None);
+        for _ in 0..if self.is_signed_in { LAST_TICKS } else { 0 } {
+            self.tick(first_answer);
+            std::thread::park_timeout(IDLE_PAUSE / 4);
+        }
+    }
+
+    fn obey(&mut self, order: Order) {
+        match order {
+            Order::Send(to, channel, packet) => {
+                self.peers
+                    .entry(to)
+                    .or_insert_with(|| Peer { heard_at: self.clock.now(), ..Peer::default() });
+                packets::split(channel, &packet, &mut self.last_number)
+                    .iter()
+                    .for_each(|(channel, part)| self.sdk.send(to, *channel, part));
+            }
+            Order::Start(game, feed) => {
+                feed.friends(self.lobbies.friends.clone());
+                (self.lobbies.bucket, self.lobbies.feed) =
+                    (c_text(&format!("partyline:{game}"), 100), Some(feed));
+            }
+            Order::SignIn => self.sign_in_due = Some(Duration::ZERO),
+            Order::Advertise(key) => self.lobbies.host_key = key,
+            Order::Search(finder) => self.lobbies.search(finder),
+            Order::Describe(status) => self.lobbies.status = *status,
+            Order::Invite(friend) => _ = self.lobbies.to_invite.insert(friend),
+            Order::Stop => {}
+        }
+    }
+
+    fn tick(&mut self, first_answer: &SyncSender<Result<(), String>>) {
+        let now = self.clock.now();
+        if self.sign_in_due.take_if(|due| *due <= now).is_some()
+            && !std::mem::replace(&mut self.is_signing_in, true)
+        {
+            self.sdk.sign_in();
+        }
+        for news in self.sdk.tick() {
+            match news {
+                News::SignedIn(outcome) => {
+                    if let Some(why) = outcome.as_ref().err().filter(|_| self.is_signed_in) {
+                        self.sign_in_due = Some(now + PAUSE_AFTER_A_FAILED_RENEWAL);
+                        lock(self.state)
+                            .account
+                            .is_ok()
+                            .then(|| self.lobbies.trouble("renew the sign-in", why));
+                    }
+                    (self.is_signing_in, self.is_signed_in) =
+                        (false, self.is_signed_in || outcome.is_ok());
+                    lock(self.state).account = outcome;
+                    first_answer.try_send(Ok(())).ok();
+                }
+                News::SignInExpires => self.sign_in_due = Some(now),
+                News::Caller(caller) => {
+                    let is_wanted = self.peers.contains_key(&caller)
+                        || (lock(self.state).ports.is_listening() && self.peers.len() < MOST_PEERS);
+                    self.sdk.set_connected(caller, is_wanted);
+                    is_wanted.then(|| self.peers.entry(caller).or_default().heard_at = now);
+                }
+                news => self.lobbies.hear(news),
+            }
+        }
+        if self.is_signed_in {
+            self.receive(now);
+            self.lobbies.keep_up(&mut self.sdk, now);
+        }
+    }
+
+    fn receive(&mut self, now: Duration) {
+        for (from, channel, bytes) in
+            std::iter::from_fn(|| self.sdk.receive()).take(PACKETS_PER_TICK)
+        {
+            let Some((from, peer)) = from.and_then(|from| Some((from, self.peers.get_mut(&from)?)))
+            else {
+                continue;
+            };
+            peer.heard_at = now;
+            peer.halves
+                .join(channel, bytes)
+                .into_iter()
+                .for_each(|packet| lock(self.state).ports.deliver(from, channel, packet));
+        }
+        for (silent, _) in
+            self.peers.extract_if(.., |_, peer| now > peer.heard_at + SILENCE_BEFORE_CLOSING)
+        {
+            self.sdk.set_connected(silent, false);
+        }
+    }
+}
