@@ -1,16 +1,10 @@
 //! What actors cost: four players and 50 actors that never stop, with and without 10,000 dormant
 //! ones. Bytes are UDP payload at one guest's socket, with QUIC's overhead and all else included.
 
-#![allow(
-    clippy::unwrap_used,
-    clippy::disallowed_methods,
-    reason = "a benchmark may fail, and is timed"
-)]
-
-use std::time::Instant;
-
 use partyline_net::{sim::Simulation, *};
 use serde::{Deserialize, Serialize};
+
+use crate::table::Row;
 
 const ROAMERS: i32 = 50;
 const SECONDS: u32 = 60;
@@ -63,16 +57,16 @@ impl Bot for Wanderer {
     }
 }
 
-fn game(dormant: u32) -> Game {
+pub fn game(roamers: i32, dormant: u32) -> Game {
     let start = move |world: &mut WorldMut| {
         let body = |number: i32| Body {
-            position: [number * 71, number * 37, 0].map(|cm| cm as i16),
+            position: [number * 71 % 4000, number * 37 % 4000, 0].map(|cm| cm as i16),
             velocity: [5, 5],
             facing: 0,
         };
         Slot::all()
             .for_each(|slot| _ = world.spawn("player").with(body(20)).owned_by(Owner::Seat(slot)));
-        (0..ROAMERS).for_each(|number| _ = world.spawn("roamer").with(body(number)));
+        (0..roamers).for_each(|number| _ = world.spawn("roamer").with(body(number)));
         (0..dormant).for_each(|number| _ = world.spawn("door").with(number));
     };
     let tick = |world: &mut WorldMut| {
@@ -96,15 +90,22 @@ fn game(dormant: u32) -> Game {
         .unwrap()
 }
 
-fn measure(link: &str, dormant: u32) {
-    let (game, sim) = (game(dormant), Simulation::new(1));
-    let sessions = ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&game));
+/// A host and three guests, each with a bot on its seat.
+pub fn four_bots(sim: &Simulation, game: &Game, link: &str) -> [Session; 4] {
+    let sessions = ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(game));
     sessions[0].emulate(link.parse().unwrap()).unwrap();
     sessions[0].host(HostOptions::default()).unwrap();
     sessions[1..]
         .iter()
         .for_each(|guest| guest.quick_join(None, None, JoinOptions::default()).unwrap());
     sessions.iter().for_each(|session| session.set_bot(true).unwrap());
+    sessions
+}
+
+/// Bytes a second to and from a guest, and updates a second of each actor.
+fn measure(link: &str, dormant: u32) -> [f64; 3] {
+    let sim = Simulation::new(1);
+    let sessions = four_bots(&sim, &game(ROAMERS, dormant), link);
     sim.run(15.0);
     let arrived = sessions[1].snapshot().world.unwrap().dormant::<u32>().count();
     assert_eq!(arrived, dormant as usize);
@@ -113,12 +114,9 @@ fn measure(link: &str, dormant: u32) {
         let world = sessions[1].snapshot().world.unwrap();
         world.moving::<Body>().skip(4).map(|(_, body)| body.position).collect::<Vec<_>>()
     };
-    let (before, mut seen, mut updates, mut seconds_busy) =
-        (sessions[1].traffic(), positions(), 0, 0.0);
+    let (before, mut seen, mut updates) = (sessions[1].traffic(), positions(), 0);
     for _ in 0..SECONDS * 50 {
-        let began = Instant::now();
         sim.run(0.02);
-        seconds_busy += began.elapsed().as_secs_f64();
         let now = positions();
         updates += now.iter().zip(&seen).filter(|(now, then)| now != then).count();
         seen = now;
@@ -126,18 +124,17 @@ fn measure(link: &str, dormant: u32) {
     let (after, seconds) = (sessions[1].traffic(), f64::from(SECONDS));
     let [down, up] = [after.received - before.received, after.sent - before.sent]
         .map(|bytes| bytes as f64 / seconds);
-    let (rate, micros) = (
-        updates as f64 / f64::from(ROAMERS) / seconds,
-        seconds_busy * 1e6 / seconds / f64::from(TICKS_PER_SECOND),
-    );
-    println!("{link:<6} {dormant:>8} {down:>14.0} {up:>16.0} {rate:>20.1} {micros:>28.0}");
+    [down, up, updates as f64 / f64::from(ROAMERS) / seconds]
 }
 
-fn main() {
-    println!(
-        "link    dormant   to guest B/s   from guest B/s   updates/s an actor   µs a tick, all 4 machines"
-    );
-    for link in ["off", "lossy"] {
-        [0, 10_000].into_iter().for_each(|dormant| measure(link, dormant));
-    }
+pub fn rows() -> Vec<Row> {
+    let figures = [("to a guest", "B/s"), ("from a guest", "B/s"), ("updates of each", "/s")];
+    let on = |link| {
+        let pairs = measure(link, 10_000).into_iter().zip(measure(link, 0)).zip(figures);
+        pairs.map(move |((with, without), (what, unit))| {
+            Row::new(format!("50 moving and 10,000 dormant actors on `{link}`, {what}"), with, unit)
+                .beside("no dormant", without)
+        })
+    };
+    ["off", "lossy"].into_iter().flat_map(on).collect()
 }

@@ -1,16 +1,10 @@
 //! The inspector with one million and with ten million records, from a simulated session of four
 //! players. Everything is timed by the wall clock on one thread, except that opening uses two.
 
-#![allow(
-    clippy::unwrap_used,
-    clippy::disallowed_methods,
-    reason = "a benchmark may fail, and is timed"
-)]
-
-use std::{path::Path, time::Instant};
+use std::path::Path;
 
 use partyline_inspector::{
-    model::{Bar, Filter, Micros, Model, Profile, units},
+    model::{Bar, Filter, Micros, Model, Profile},
     view::{EmulatorAccess, Inspector, Move, Page, theme},
 };
 use partyline_net::{
@@ -20,6 +14,11 @@ use partyline_net::{
     *,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::{
+    table::Row,
+    timing::{ms_of, percentile},
+};
 
 const ITEMS: usize = 500;
 const SPIKE_BYTES: usize = 30_000;
@@ -87,16 +86,6 @@ fn record(capture: &Path, records: usize) {
     writer.finish().unwrap();
 }
 
-fn ms_of<T>(work: impl FnOnce() -> T) -> (f64, T) {
-    let (began, result) = (Instant::now(), std::hint::black_box(work()));
-    (began.elapsed().as_secs_f64() * 1000.0, result)
-}
-
-fn percentile(times: &mut [f64], percent: usize) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[(times.len() * percent).div_ceil(100) - 1]
-}
-
 /// What a session pays: keeping a record, compressing it, and thinning at the default cap.
 fn recording_ns(capture: &Path, records: u64) -> f64 {
     let (session, mut reader) = (Simulation::new(1), Reader::open(capture).unwrap());
@@ -138,7 +127,7 @@ fn frames_ms(model: &Model, page: Page) -> Vec<f64> {
 }
 
 /// One point for each message, revision and command.
-fn egui_plot_ms(model: &Model) -> (f64, usize) {
+fn egui_plot_ms(model: &Model) -> f64 {
     let entries = model.entries_in(0..Micros::MAX).filter_map(|id| model.entry(id));
     let points: Vec<_> =
         entries.map(|entry| egui_plot::PlotPoint::new(entry.at as f64, entry.bytes)).collect();
@@ -149,7 +138,7 @@ fn egui_plot_ms(model: &Model) -> (f64, usize) {
                 .show(ui, |plot| plot.line(egui_plot::Line::new("bytes", &points[..])));
         })
     });
-    (percentile(&mut times, 50), points.len())
+    percentile(&mut times, 50)
 }
 
 fn seeks_ms(model: &Model) -> Vec<f64> {
@@ -165,9 +154,9 @@ fn seeks_ms(model: &Model) -> Vec<f64> {
     (0..500).map(seek).collect()
 }
 
-fn measure(records: usize) -> Vec<(String, String)> {
+fn measure(millions: usize) -> Vec<Row> {
     let file = tempfile::NamedTempFile::new().unwrap();
-    record(file.path(), records);
+    record(file.path(), millions * 1_000_000);
     let (open_ms, model) = ms_of(|| Model::open(file.path(), |_| true).unwrap());
     let ((memory, payloads), records) = (model.memory_bytes(), model.records());
     let highest = |bars| {
@@ -179,35 +168,24 @@ fn measure(records: usize) -> Vec<(String, String)> {
         (0, highest(1 << 20)),
         "detail or the spike was lost"
     );
-    let mut rows = vec![
-        ("Records".into(), records.to_string()),
-        ("Session".into(), units::clock(model.latest() / 1_000_000)),
-        ("File".into(), units::bytes(file.as_file().metadata().unwrap().len() as f64)),
-        ("Recording, a record".into(), format!("{:.0} ns", recording_ns(file.path(), records))),
-        ("Opening".into(), format!("{:.2} s", open_ms / 1000.0)),
-        (
-            "Memory a record, less payloads".into(),
-            format!("{:.1} B", (memory - payloads) as f64 / records as f64),
-        ),
-        (
-            "Seek, the slowest of 500".into(),
-            format!("{:.1} ms", percentile(&mut seeks_ms(&model), 100)),
-        ),
-    ];
-    rows.extend(Page::ALL.map(|page| {
-        (
-            format!("Frame p99, {page:?}"),
-            format!("{:.1} ms", percentile(&mut frames_ms(&model, page), 99)),
-        )
-    }));
-    let (plot_ms, points) = egui_plot_ms(&model);
-    rows.push(("Frame, egui_plot with all points".into(), format!("{plot_ms:.0} ms")));
-    rows.push(("  its points".into(), points.to_string()));
-    rows
+    let row = |what: &str, value, unit| {
+        Row::new(format!("Inspector, {millions} million records: {what}"), value, unit)
+    };
+    let slowest_page = Page::ALL
+        .map(|page| percentile(&mut frames_ms(&model, page), 99))
+        .into_iter()
+        .fold(0.0, f64::max);
+    vec![
+        row("the capture", file.as_file().metadata().unwrap().len() as f64 / 1e6, "MB"),
+        row("recording one", recording_ns(file.path(), records), "ns"),
+        row("opening", open_ms / 1000.0, "s"),
+        row("memory for one, less payloads", (memory - payloads) as f64 / records as f64, "B"),
+        row("the slowest of 500 seeks", percentile(&mut seeks_ms(&model), 100), "ms"),
+        row("frame p99, slowest page", slowest_page, "ms")
+            .beside("egui_plot", egui_plot_ms(&model)),
+    ]
 }
 
-fn main() {
-    for ((name, small), (_, large)) in measure(1_000_000).into_iter().zip(measure(10_000_000)) {
-        println!("{name:<34}{small:>12}{large:>12}");
-    }
+pub fn rows() -> Vec<Row> {
+    [1, 10].into_iter().flat_map(measure).collect()
 }

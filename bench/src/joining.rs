@@ -1,0 +1,87 @@
+//! Finding a session, and joining it late.
+
+use std::time::Duration;
+
+use partyline_net::{sim::Simulation, *};
+
+use crate::{
+    baselines::quic,
+    loopback,
+    table::Row,
+    timing::{median, ms, ms_of},
+    workload::{self, Play},
+};
+
+/// Five minutes in, so that every section has changed.
+fn play_on(host: &Session) {
+    let mut play = Play::new();
+    host.change_world(|world| (0..workload::TEN_MINUTES / 2).for_each(|_| play.tick(world)))
+        .unwrap();
+}
+
+fn lossy_ms(game: &Game, seed: u64) -> f64 {
+    let sim = Simulation::new(seed);
+    let [host, guest] = ["Host", "Guest"].map(|name| sim.machine(name).launch(game));
+    host.emulate("lossy".parse().unwrap())
+        .and_then(|()| host.host(HostOptions::default()))
+        .unwrap();
+    play_on(&host);
+    sim.run(1.0);
+    let began = sim.now();
+    guest
+        .join((&host.snapshot().online.hosting.unwrap().invite).into(), JoinOptions::default())
+        .unwrap();
+    assert!(sim.run_until(60.0, || guest.snapshot().state == State::Connected));
+    ms(sim.now() - began)
+}
+
+fn listed_ms(game: &Game, invite: &Invite) -> f64 {
+    // mDNS answers the same question once a second at most.
+    std::thread::sleep(Duration::from_millis(1200));
+    let browser = loopback::session(game);
+    let is_listed = |_| {
+        browser
+            .snapshot()
+            .online
+            .sessions
+            .iter()
+            .any(|listing| listing.key == invite.key() && listing.quality.ping_ms > 0.0)
+            .then_some(())
+    };
+    ms_of(|| browser.set_browsing(true).map(|()| loopback::next(&browser, is_listed)).unwrap()).0
+}
+
+pub fn rows() -> Vec<Row> {
+    let game = workload::game(1);
+    let (host, invite) = loopback::host(&game);
+    play_on(&host);
+    let world = workload::whole_sections(&host.snapshot().world.unwrap())
+        .map(|section| zstd::bulk::compress(&section, 3).unwrap())
+        .concat();
+    let join_ms = |_| {
+        let (guest, mut play) = (loopback::session(&game), Play::new());
+        // So that no join finds the large sections compressed already.
+        host.change_world(|world| (play.edit_objects(world.edit()), play.explore(world.edit())))
+            .unwrap();
+        ms_of(|| loopback::enter(&guest, &invite, JoinOptions::default())).0
+    };
+    let plain = quic::Loopback::new(&world);
+    vec![
+        Row::new("Late join on loopback, median", median((0..21).map(join_ms)), "ms")
+            .beside("QUIC, bytes only", median((0..21).map(|_| ms_of(|| plain.join()).0)))
+            .at_most(50.0),
+        Row::new(
+            "Late join on `lossy`, median",
+            median((0..101).map(|seed| lossy_ms(&game, seed))),
+            "ms",
+        )
+        .beside("QUIC, bytes only", median((0..101).map(|seed| quic::lossy_join_ms(seed, &world))))
+        .at_most(1500.0),
+        Row::new(
+            "Browser opened to session listed with its ping, median",
+            median((0..11).map(|_| listed_ms(&game, &invite))),
+            "ms",
+        )
+        .at_most(300.0),
+    ]
+}

@@ -1,0 +1,114 @@
+//! How long a command takes, from a guest's submit to its result.
+
+use std::time::{Duration, Instant};
+
+use partyline_net::{sim::Simulation, *};
+
+use crate::{
+    bandwidth::settled,
+    baselines::quic,
+    loopback,
+    table::Row,
+    timing::{median, ms, ms_of, percentile},
+    workload::{self, Play, Poke},
+};
+
+const PACE: Duration = Duration::from_millis(33);
+const OBSERVED_FOR: Duration = Duration::from_secs(40);
+
+fn round_trips(guest: &Session) -> impl Iterator<Item = f64> + use<> {
+    guest.events().into_iter().filter_map(|event| {
+        if let Event::CommandFinished { round_trip, .. } = event {
+            Some(ms(round_trip))
+        } else {
+            None
+        }
+    })
+}
+
+/// The two take turns in short rounds, so that both meet the same state of the machine.
+fn on_loopback() -> Row {
+    let (game, plain) = (workload::game(1), quic::Loopback::new(&[0]));
+    let (_host, invite) = loopback::host(&game);
+    let (guest, mut stream, mut times) =
+        (loopback::guest(&game, &invite), plain.open_echo(), [Vec::new(), Vec::new()]);
+    let command = |_| {
+        std::thread::sleep(PACE);
+        let (ms, ()) = ms_of(|| {
+            guest.submit(&Poke([0; 8]));
+            loopback::next(&guest, |event| {
+                matches!(event, Event::CommandFinished { .. }).then_some(())
+            })
+        });
+        ms
+    };
+    for _ in 0..10 {
+        times[0].extend((0..30).map(command));
+        times[1].extend((0..30).map(|_| plain.echo_ms(&mut stream, PACE)));
+    }
+    let [ours, theirs] = times.map(median);
+    Row::new("Command round trip on loopback, median", ours, "ms")
+        .beside("QUIC stream", theirs)
+        .at_most_times(2.0)
+}
+
+fn on_lossy() -> Row {
+    const COUNT: u32 = 18_000;
+    let (sim, mut times) = (Simulation::new(1), Vec::new());
+    let (host, guests) = settled(&sim, &workload::game(1), 1, "lossy");
+    for _ in 0..COUNT {
+        guests[0].submit(&Poke([0; 8]));
+        sim.run(PACE.as_secs_f64());
+        times.extend(round_trips(&guests[0]));
+        host.events();
+    }
+    sim.run(10.0);
+    times.extend(round_trips(&guests[0]));
+    assert_eq!(times.len(), COUNT as usize);
+    let [ours, theirs] =
+        [times, quic::lossy_echoes_ms(COUNT, PACE)].map(|mut times| percentile(&mut times, 99));
+    Row::new("Command round trip on `lossy`, p99", ours, "ms")
+        .beside("QUIC stream", theirs)
+        .at_most_times(0.45)
+}
+
+pub fn commands() -> Vec<Row> {
+    vec![on_loopback(), on_lossy()]
+}
+
+/// On the wall clock, since what observers could cost is the host's time.
+fn p99_with(observers: usize) -> f64 {
+    let (game, mut play, mut times) = (workload::game(1), Play::new(), Vec::new());
+    let (host, invite) = loopback::host(&game);
+    host.emulate("average".parse().unwrap()).unwrap();
+    let guests = [(); 3].map(|()| loopback::guest(&game, &invite));
+    let observers: Vec<_> = (0..observers).map(|_| loopback::session(&game)).collect();
+    observers
+        .iter()
+        .for_each(|observer| loopback::enter(observer, &invite, JoinOptions::observer()));
+    // Its link stays up and takes far less than it is sent, so that its share piles up on the host.
+    observers
+        .iter()
+        .take(1)
+        .for_each(|stalled| stalled.emulate("rate=16".parse().unwrap()).unwrap());
+    let began = Instant::now();
+    for step in (0..).take_while(|_| began.elapsed() < OBSERVED_FOR) {
+        // Two of every three steps make 20 ticks a second.
+        (step % 3 != 0).then(|| host.change_world(|world| play.tick(world)));
+        guests.iter().for_each(|guest| _ = guest.submit(&Poke([0; 8])));
+        times.extend(guests.iter().flat_map(round_trips));
+        observers.iter().chain([&host]).for_each(|session| _ = session.events());
+        std::thread::sleep((PACE * (step + 1)).saturating_sub(began.elapsed()));
+    }
+    assert_eq!(host.snapshot().lobby.unwrap().observers.len(), observers.len());
+    observers.iter().chain(&guests).for_each(Session::leave);
+    percentile(&mut times, 99)
+}
+
+pub fn observers() -> Vec<Row> {
+    vec![
+        Row::new("Command p99 on `average`, eight observers, one stalled", p99_with(8), "ms")
+            .beside("no observers", p99_with(0))
+            .at_most_times(1.1),
+    ]
+}

@@ -1,0 +1,70 @@
+//! Measures the real stack through its public API, each figure beside its baseline from the same run.
+//! `./dev bench` builds and runs it. The methods are in `docs/performance.md`.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::disallowed_methods,
+    reason = "a benchmark may fail, and is timed"
+)]
+
+mod actors;
+mod bandwidth;
+mod baselines;
+mod growth;
+mod inspector;
+mod joining;
+mod latency;
+mod loopback;
+mod processes;
+mod table;
+mod timing;
+mod tunnel;
+mod workload;
+
+use clap::{Parser, builder::PossibleValuesParser};
+use table::Row;
+
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+type Part = (&'static str, fn() -> Vec<Row>);
+
+/// The last takes longer than all the others together, and runs only when it is named.
+const PARTS: [Part; 12] = [
+    ("bandwidth", bandwidth::rows),
+    ("commands", latency::commands),
+    ("joining", joining::rows),
+    ("diff", bandwidth::diffing),
+    ("host", processes::host),
+    ("observers", latency::observers),
+    ("growth", growth::rows),
+    ("tunnel", tunnel::rows),
+    ("window", processes::idle_window),
+    ("actors", actors::rows),
+    ("inspector", inspector::rows),
+    ("endurance", growth::endurance),
+];
+
+/// Partyline's benchmarks. All traffic stays on loopback or in memory.
+#[derive(Parser)]
+struct Arguments {
+    /// Run only these [default: all but endurance]
+    #[arg(value_parser = PossibleValuesParser::new(PARTS.map(|(name, _)| name)))]
+    parts: Vec<String>,
+    /// Print the table as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn main() {
+    let Arguments { parts, json } = Arguments::parse();
+    let is_wanted = |(name, _): &Part| {
+        if parts.is_empty() { *name != "endurance" } else { parts.iter().any(|part| part == name) }
+    };
+    let run = |(name, measure): Part| {
+        eprintln!("Measuring: {name}");
+        measure()
+    };
+    let rows: Vec<_> = PARTS.into_iter().filter(is_wanted).flat_map(run).collect();
+    println!("{}", if json { table::as_json(&rows) } else { table::as_text(&rows) });
+}

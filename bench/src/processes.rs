@@ -1,0 +1,154 @@
+//! The built program's CPU time and memory, as Linux counts them.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use crate::table::Row;
+
+const WARM_UP: Duration = Duration::from_secs(10);
+/// A process ends by itself this long after it is no longer needed, if the benchmark was killed.
+const LONGEST_RUN: &str = "120";
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+impl Process {
+    fn start(home: &tempfile::TempDir, display: &str, arguments: &[&str]) -> Self {
+        let mut command =
+            Command::new(std::env::current_exe().unwrap().with_file_name("partyline"));
+        command.args(["--interface", "lo"]).args(arguments).env("PARTYLINE_HOME", home.path());
+        command
+            .env("DISPLAY", display)
+            .env_remove("WAYLAND_DISPLAY")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
+        Self(command.spawn().expect("the program is built beside the benchmark"))
+    }
+
+    /// The time that all its threads have run for.
+    fn cpu_seconds(&self) -> f64 {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap().flatten();
+        let nanoseconds = |thread: std::fs::DirEntry| {
+            std::fs::read_to_string(thread.path().join("schedstat"))
+                .ok()?
+                .split(' ')
+                .next()?
+                .parse::<f64>()
+                .ok()
+        };
+        threads.filter_map(nanoseconds).sum::<f64>() / 1e9
+    }
+
+    fn percent_of_a_core(&mut self, seconds: f64) -> f64 {
+        std::thread::sleep(WARM_UP);
+        let before = self.cpu_seconds();
+        std::thread::sleep(Duration::from_secs_f64(seconds));
+        assert!(self.0.try_wait().unwrap().is_none(), "the program ended");
+        100.0 * (self.cpu_seconds() - before) / seconds
+    }
+
+    fn peak_megabytes(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    }
+}
+
+fn label() -> String {
+    format!("bench {}", std::process::id())
+}
+
+fn guests(home: &tempfile::TempDir, more: &[&str]) -> [Process; 3] {
+    ["a", "b", "c"].map(|name| {
+        Process::start(
+            home,
+            "",
+            &[
+                &[
+                    "join",
+                    "--headless",
+                    "--profile",
+                    name,
+                    "--label",
+                    &label(),
+                    "--for",
+                    LONGEST_RUN,
+                ],
+                more,
+            ]
+            .concat(),
+        )
+    })
+}
+
+#[track_caller]
+fn assert_full(home: &tempfile::TempDir) {
+    let program = std::env::current_exe().unwrap().with_file_name("partyline");
+    let found = Command::new(program)
+        .args(["--interface", "lo", "find"])
+        .env("PARTYLINE_HOME", home.path())
+        .output()
+        .unwrap();
+    assert!(
+        found
+            .stdout
+            .lines()
+            .map_while(Result::ok)
+            .any(|line| line.starts_with(&label()) && line.contains("4/4"))
+    );
+}
+
+pub fn host() -> Vec<Row> {
+    if !cfg!(target_os = "linux") {
+        eprintln!("Skipped: it needs Linux.");
+        return Vec::new();
+    }
+    let home = tempfile::tempdir().unwrap();
+    let mut host = Process::start(
+        &home,
+        "",
+        &["host", "--headless", "--bot", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
+    );
+    let (_guests, percent) = (guests(&home, &["--bot"]), host.percent_of_a_core(60.0));
+    assert_full(&home);
+    vec![
+        Row::new("Headless host, four bots playing the sample: CPU", percent, "% of a core")
+            .at_most(3.0),
+        Row::new("The same: peak resident memory", host.peak_megabytes(), "MB").at_most(40.0),
+    ]
+}
+
+pub fn idle_window() -> Vec<Row> {
+    let server = Command::new("Xvfb")
+        .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x800x24"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn();
+    let Ok(mut server) = server.map(Process) else {
+        eprintln!("Skipped: it needs Xvfb.");
+        return Vec::new();
+    };
+    let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let (home, display) = (tempfile::tempdir().unwrap(), format!(":{number}"));
+    let at_home = Process::start(&home, &display, &[]).percent_of_a_core(20.0);
+    let mut room = Process::start(
+        &home,
+        &display,
+        &["host", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
+    );
+    let (_guests, in_the_room) = (guests(&home, &[]), room.percent_of_a_core(20.0));
+    assert_full(&home);
+    [("the home screen", at_home), ("a full lobby", in_the_room)]
+        .map(|(what, percent)| {
+            Row::new(format!("Idle window, {what}"), percent, "% of a core").at_most(1.0)
+        })
+        .into()
+}
