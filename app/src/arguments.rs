@@ -310,3 +310,20 @@ pub fn lone_link(arguments: impl Iterator<Item = OsString>) -> Option<String> {
     let [link] = <[OsString; 1]>::try_from(given).ok()?;
     link.into_string().ok().filter(|link| Invite::looks_like(link))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_follows_a_link_from_a_browser_cannot_become_an_option() {
+        let given = |words: &[&str]| Vec::from_iter(words.iter().map(OsString::from)).into_iter();
+        let link = ["partyline", "--", "partyline://abc"];
+        assert_eq!(lone_link(given(&link)).as_deref(), Some("partyline://abc"));
+        let parse = |words: &[&str]| Arguments::try_parse_from(as_meant(given(words)));
+        assert!(
+            matches!(parse(&link).unwrap().command, Some(Command::Play(role)) if matches!(*role, Role::Join { .. }))
+        );
+        assert!(parse(&[&link[..], &["--record", "file"]].concat()).is_err());
+    }
+}

@@ -16,91 +16,97 @@ use crate::{
 
 const PACKET: [u8; 64] = [0; 64];
 const ECHOES: usize = 300;
-/// A game's pace, at which every thread on the way has gone to sleep.
-const PACE: Duration = Duration::from_millis(16);
+/// At a game's pace every thread on the way has gone to sleep, and waking them is most of the cost.
+const PACES: [(&str, Duration); 2] =
+    [("back to back", Duration::ZERO), ("at 60 Hz", Duration::from_millis(16))];
 const BULK_BYTES: u64 = 300_000_000;
 
-fn paced_ms(mut echo: impl FnMut() -> io::Result<()>) -> f64 {
-    median((0..ECHOES).map(|_| {
-        std::thread::sleep(PACE);
-        ms_of(|| echo().unwrap()).0
-    }))
+/// The carried way and the direct one take turns, so that both meet the same state of the machine.
+fn echo_rows<T>(name: &str, ways: &mut [T; 2], echo: fn(&mut T) -> io::Result<()>) -> [Row; 2] {
+    PACES.map(|(words, pace)| {
+        let mut times = [Vec::new(), Vec::new()];
+        for number in 0..2 * ECHOES {
+            std::thread::sleep(pace);
+            let way = number / 30 % 2;
+            times[way].push(ms_of(|| echo(&mut ways[way]).unwrap()).0);
+        }
+        let [carried, direct] = times.map(median);
+        Row::new(format!("Tunnel, {name} round trip {words}, median"), carried, "ms")
+            .beside("direct", direct)
+            .at_most_added(0.3)
+    })
 }
 
-fn udp_ms(server: SocketAddr) -> f64 {
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket
-        .connect(server)
-        .and_then(|()| socket.set_read_timeout(Some(Duration::from_secs(5))))
-        .unwrap();
-    paced_ms(|| socket.send(&PACKET).and_then(|_| socket.recv(&mut [0; 64])).map(drop))
+fn dial_udp(server: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind("127.0.0.1:0")?;
+    socket.connect(server)?;
+    socket.set_read_timeout(Some(Duration::from_secs(5))).map(|()| socket)
 }
 
-/// The median round trip, and then the megabits a second of a download.
-fn tcp(server: SocketAddr) -> [f64; 2] {
-    let mut stream = TcpStream::connect(server).unwrap();
-    stream.set_nodelay(true).unwrap();
-    let echo_ms =
-        paced_ms(|| stream.write_all(&PACKET).and_then(|()| stream.read_exact(&mut [0; 64])));
+fn dial_tcp(server: SocketAddr) -> io::Result<TcpStream> {
+    TcpStream::connect(server).and_then(|stream| stream.set_nodelay(true).map(|()| stream))
+}
+
+fn download_megabits(mut stream: TcpStream) -> f64 {
     let (ms, bytes) = ms_of(|| {
-        stream
-            .write_all(&[1])
-            .and_then(|()| {
-                io::copy(&mut io::BufReader::with_capacity(1 << 16, stream), &mut io::sink())
-            })
-            .unwrap()
+        stream.write_all(&[1])?;
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, stream), &mut io::sink())
     });
-    assert_eq!(bytes, BULK_BYTES);
-    [echo_ms, bytes as f64 * 8.0 / 1000.0 / ms]
+    assert_eq!(bytes.unwrap(), BULK_BYTES);
+    BULK_BYTES as f64 * 8.0 / 1000.0 / ms
 }
 
 fn serve_tcp(mut stream: TcpStream) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    for _ in 0..ECHOES {
+    for _ in 0..PACES.len() * ECHOES {
         stream.read_exact(&mut [0; 64]).and_then(|()| stream.write_all(&PACKET))?;
     }
     stream.read_exact(&mut [0])?;
     (0..BULK_BYTES / 60_000).try_for_each(|_| stream.write_all(&[7; 60_000]))
 }
 
-pub fn rows() -> Vec<Row> {
-    let (udp_server, tcp_server) =
-        (UdpSocket::bind("127.0.0.1:0").unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let direct = [udp_server.local_addr().unwrap(), tcp_server.local_addr().unwrap()];
+/// Starts a UDP and a TCP server, and gives their addresses.
+fn start_servers() -> io::Result<[SocketAddr; 2]> {
+    let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
+    let addresses = [udp.local_addr()?, tcp.local_addr()?];
+    let echo = move |_| {
+        udp.recv_from(&mut [0; 64]).and_then(|(_, from)| udp.send_to(&PACKET, from)).map(drop)
+    };
+    std::thread::spawn(move || (0..2 * PACES.len() * ECHOES).try_for_each(echo));
     std::thread::spawn(move || {
-        (0..2 * ECHOES).try_for_each(|_| {
-            udp_server
-                .recv_from(&mut [0; 64])
-                .and_then(|(_, from)| udp_server.send_to(&PACKET, from))
-                .map(drop)
-        })
+        tcp.incoming()
+            .take(2)
+            .flatten()
+            .for_each(|stream| _ = std::thread::spawn(|| serve_tcp(stream)))
     });
-    std::thread::spawn(move || {
-        tcp_server.incoming().take(2).try_for_each(|stream| serve_tcp(stream?))
-    });
+    Ok(addresses)
+}
 
+pub fn rows() -> Vec<Row> {
     let game = Game::builder("other", "1")
         .port("udp", Protocol::Udp)
         .port("tcp", Protocol::Tcp)
         .build()
         .unwrap();
-    let (host, invite) = loopback::host(&game);
+    let ((host, invite), [udp, tcp]) = (loopback::host(&game), start_servers().unwrap());
     let guest = loopback::guest(&game, &invite);
-    let carried = [("udp", direct[0]), ("tcp", direct[1])].map(|(name, server)| {
-        host.forward_port(name, server.port())
-            .and_then(|()| guest.listen_for_port(name, 0))
-            .unwrap()
-    });
-    let ([echo, rate], [direct_echo, direct_rate]) = (tcp(carried[1]), tcp(direct[1]));
-    vec![
-        Row::new("Tunnel, UDP round trip, median", udp_ms(carried[0]), "ms")
-            .beside("direct", udp_ms(direct[0]))
-            .at_most_added(0.3),
-        Row::new("Tunnel, TCP round trip, median", echo, "ms")
-            .beside("direct", direct_echo)
-            .at_most_added(0.3),
-        Row::new("Tunnel, TCP download", rate, "Mbit/s")
-            .beside("direct", direct_rate)
+    let ways = |name, server: SocketAddr| {
+        host.forward_port(name, server.port()).unwrap();
+        [guest.listen_for_port(name, 0).unwrap(), server]
+    };
+    let mut sockets = ways("udp", udp).map(|address| dial_udp(address).unwrap());
+    let mut streams = ways("tcp", tcp).map(|address| dial_tcp(address).unwrap());
+    let mut rows = Vec::from(echo_rows("UDP", &mut sockets, |socket| {
+        socket.send(&PACKET).and_then(|_| socket.recv(&mut [0; 64])).map(drop)
+    }));
+    rows.extend(echo_rows("TCP", &mut streams, |stream| {
+        stream.write_all(&PACKET).and_then(|()| stream.read_exact(&mut [0; 64]))
+    }));
+    let [carried, direct] = streams.map(download_megabits);
+    rows.push(
+        Row::new("Tunnel, TCP download", carried, "Mbit/s")
+            .beside("direct", direct)
             .at_least(200.0),
-    ]
+    );
+    rows
 }

@@ -92,14 +92,14 @@ impl Deck {
     pub fn focus_faults(&mut self) -> Vec<String> {
         let Some(start) = self.focused() else { return vec!["nothing has the focus".into()] };
         let layer = self.window.ctx.read_response(start).map(|control| control.layer_id);
-        let controls: Vec<_> = self
+        let mut controls: Vec<_> = self
             .controls()
             .into_iter()
             .filter(|control| Some(control.layer_id) == layer)
             .map(|control| control.id)
             .collect();
         let (mut faults, mut ways, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
-        for &control in &controls {
+        while let Some(control) = controls.pop() {
             for way in WAYS {
                 if self.focused() != Some(control) {
                     self.window.ctx.memory_mut(|memory| memory.request_focus(control));
@@ -125,6 +125,9 @@ impl Deck {
                         .then(|| format!("{way:?} from {name:?} loses the focus")),
                 );
                 ways.extend(self.focused().map(|next| (control, next)));
+                // Moving in a list can bring up a detail, which is a control too.
+                let is_new = |next: &Id| !names.contains_key(next) && !controls.contains(next);
+                controls.extend(self.focused().filter(is_new));
             }
         }
         let backwards: HashSet<_> = ways.iter().map(|&(from, to)| (to, from)).collect();

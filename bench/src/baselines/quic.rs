@@ -96,11 +96,13 @@ pub fn lossy_echoes_ms(count: u32, interval: Duration) -> Vec<f64> {
     on_a_paused_clock(async {
         let (mut send, mut receive) = join_on_lossy(1, &[0]).await.open_bi().await.unwrap();
         let (began, mut times) = (Instant::now(), Vec::new());
-        tokio::spawn(async move {
+        // The handle keeps the stream open until its last echo is back.
+        let _sender = tokio::spawn(async move {
             for number in 0..count {
                 sleep_until(began + interval * number).await;
                 send.write_all(&[0; ECHO_BYTES]).await.unwrap();
             }
+            send
         });
         for number in 0..count {
             receive.read_exact(&mut [0; ECHO_BYTES]).await.unwrap();

@@ -3,6 +3,7 @@
 //! Decoding never trusts its input: nesting and element counts are budgeted, and nothing is
 //! allocated from a length that the input claims.
 
+pub(crate) mod compact;
 mod guard;
 pub(crate) mod varint;
 

@@ -95,7 +95,7 @@ fn next_run(
     (tail >= SHORTEST_RUN).then(|| (old.len() - tail, new.len() - tail))
 }
 
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     const STRIDE: usize = 64;
     let strides = a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE));
     let start = strides.take_while(|(a, b)| a == b).count() * STRIDE;

@@ -9,6 +9,7 @@ mod authority;
 pub(crate) mod delta;
 mod ledger;
 mod outlet;
+mod overwrite;
 mod patch;
 mod replica;
 mod standalone;

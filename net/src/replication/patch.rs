@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::delta;
+use super::{delta, overwrite};
 use crate::{
     codec::{self, CodecError},
     limits,
@@ -18,6 +18,7 @@ pub(crate) enum Patch {
     Whole(Bytes),
     CompressedDelta(Bytes),
     CompressedWhole(Bytes),
+    Overwrite(Bytes),
 }
 
 impl Patch {
@@ -31,7 +32,7 @@ impl Patch {
         if delta.len() >= new.len() || delta.len() >= COMPRESS_FROM.max(new.len() / 16) {
             best = best.or_smaller(Some(Self::whole(new)));
         }
-        best
+        overwrite::diff(old, new, best.len()).map_or(best, |runs| Self::Overwrite(runs.into()))
     }
 
     pub fn whole(bytes: &Bytes) -> Self {
@@ -47,7 +48,8 @@ impl Patch {
         let (Self::Delta(bytes)
         | Self::Whole(bytes)
         | Self::CompressedDelta(bytes)
-        | Self::CompressedWhole(bytes)) = self;
+        | Self::CompressedWhole(bytes)
+        | Self::Overwrite(bytes)) = self;
         bytes.len()
     }
 
@@ -70,6 +72,7 @@ impl Patch {
                 Self::Delta(codec::decompress(packed, limit)?).apply(old)
             }
             Self::CompressedWhole(packed) => codec::decompress(packed, limit),
+            Self::Overwrite(runs) => overwrite::apply(old, runs).map(Bytes::from),
         }
     }
 }

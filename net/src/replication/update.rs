@@ -12,6 +12,7 @@ pub(crate) type Outcome = Result<(), Refusal>;
 /// One commit, as one peer may see it. Each peer's updates are numbered from 0 without gaps.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Update {
+    #[serde(with = "crate::codec::compact")]
     pub number: u64,
     pub parts: Vec<Part>,
 }

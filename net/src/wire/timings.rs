@@ -13,7 +13,7 @@ pub(crate) struct Clock(u64);
 
 /// How long before its report's [`Clock`] something happened.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Age(u32);
+pub(crate) struct Age(#[serde(with = "crate::codec::compact")] u32);
 
 impl Clock {
     pub fn of(now: Duration) -> Self {

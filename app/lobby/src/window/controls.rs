@@ -87,7 +87,7 @@ impl Controls {
                 muted(
                     ui,
                     format!(
-                        "{}{start} keeps the one that it has.",
+                        "{}Press {start} to leave it as it is.",
                         if binding.is_the_games() { "" } else { "Hold it for a long press. " }
                     ),
                 );

@@ -228,7 +228,8 @@ impl Window {
             context.memory(|memory| (memory.focused(), memory.top_modal_layer().is_some()));
         match self.tab {
             _ if self.keyboard.is_open() => Situation::Keyboard,
-            _ if has_dialog => Situation::Dialog,
+            Tab::Settings if self.settings.controls.is_listening() => Situation::Binding,
+_ if has_dialog => Situation::Dialog,
             Tab::Play if focused == Some(focus::game_id()) => {
                 Situation::Game(snapshot.slot.is_some())
             }

@@ -198,16 +198,11 @@ impl AddGame {
                     ui,
                     "Arguments to host",
                     500.0,
-                    edit(host_arguments, "-server -port {port}"),
+                    edit(host_arguments, "--host --port {port}"),
                 )
             });
             entry(ui, "To join", |ui| {
-                _ = field(
-                    ui,
-                    "Arguments to join",
-                    500.0,
-                    edit(guest_arguments, "-connect {address}"),
-                )
+                _ = field(ui, "Arguments to join", 500.0, edit(guest_arguments, "--join {address}"))
             });
             entry(ui, "Its port", |ui| {
                 choice(

@@ -19,6 +19,8 @@ pub(super) enum Situation {
     Menus,
     Dialog,
     Keyboard,
+    /// The next button pressed is given to an action.
+    Binding,
     Inspector,
     /// With whether the player has a seat.
     Game(bool),
@@ -40,7 +42,7 @@ fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
         ]
         .concat(),
         Situation::Inspector => [view::HINTS, &[("F8", "Bookmark"), ("Esc", "Back")]].concat(),
-        Situation::Dialog | Situation::Keyboard => moving.into(),
+        Situation::Dialog | Situation::Keyboard | Situation::Binding => moving.into(),
         Situation::Menus => [&moving[..], &[("Page Up, Down", "Tabs"), ("F10", "Menu")]].concat(),
     }
 }
@@ -96,6 +98,7 @@ fn for_pad<'a>(
             ]
         }
         Situation::Dialog => vec![stick, choose, back],
+        Situation::Binding => vec![fixed(&[Button::Start], "Cancel")],
         Situation::Keyboard => vec![
             fixed(&[Button::A], "Type"),
             fixed(&[Button::X], "Delete"),

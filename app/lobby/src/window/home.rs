@@ -68,6 +68,9 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             let inner = rect.shrink2(vec2(2.0 * GRID, (height - 52.0).max(0.0) / 2.0));
             if position == 0 {
                 ui.painter().rect_filled(rect, theme::RADIUS, theme::ACCENT);
+            }
+            // Going back lands on the entry that led away.
+            if position == ui.data(|data| data.get_temp(Id::unique("home entry"))).unwrap_or(0) {
                 response = focus_by_default(response);
             }
             let [strong, weak] =
@@ -75,6 +78,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             text_in(ui.painter(), inner, Align2::LEFT_TOP, title, LEAD, strong);
             text_in(ui.painter(), inner, Align2::LEFT_BOTTOM, detail, BODY, weak);
             if response.clicked() {
+                ui.data_mut(|data| data.insert_temp(Id::unique("home entry"), position));
                 screen.requests.push(request);
             }
         }

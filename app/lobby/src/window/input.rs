@@ -147,6 +147,8 @@ impl Window {
         events: &mut Vec<Event>,
     ) {
         if let Gesture::Down(control) = gesture {
+            // A pointer that was left lying would light up a control, and hold a list's order.
+            events.extend(context.pointer_latest_pos().map(|_| Event::PointerGone));
             Device::Pad.set(context);
             self.input.last_down =
                 if let Control::Button(button) = control { Some((button, mode)) } else { None };

@@ -79,8 +79,8 @@ impl Guest {
         if !copy.is_playing() {
             self.ticks = Metronome::new(TICK, context.now);
         }
-        let (confirmations, timings) =
-            (copy.due_confirmations(context.now), copy.stopwatch.report(context.now));
+        let confirmations = copy.due_confirmations(context.now);
+        let timings = copy.stopwatch.report(context.now, !confirmations.is_empty());
         timings.into_iter().for_each(|timings| {
             self.send(context, orders, Lane::Control, &ToHost::Timings(timings))
         });

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::wire::timings::{Clock, Timings};
 
-const INTERVAL: Duration = Duration::from_secs(2);
+/// Half the time between confirmations, so that every other report rides with one.
+const INTERVAL: Duration = Duration::from_millis(2500);
 /// At three bytes each, a report stays far below the largest message.
 const UPDATES_PER_REPORT: usize = 20_000;
 
@@ -46,8 +47,9 @@ impl Stopwatch {
         self.wind(now);
     }
 
-    pub fn report(&mut self, now: Duration) -> Option<Timings> {
-        self.due.take_if(|due| *due <= now)?;
+    /// It comes early if it can ride on a packet that goes anyway.
+    pub fn report(&mut self, now: Duration, can_ride: bool) -> Option<Timings> {
+        self.due.take_if(|due| can_ride || *due <= now)?;
         let clock = Clock::of(now);
         let updates = self
             .updates
