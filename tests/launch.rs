@@ -149,6 +149,23 @@ fn a_launcher_hands_over_and_a_late_guest_joins_from_the_games_menu() {
 }
 
 #[test]
+fn a_dedicated_server_outlives_a_crash_of_the_hosts_own_copy() {
+    let computer = with_profile(
+        "host = [TOY, 'serve', '{port}']\nguest = [TOY, 'crash', '{port}']\ndedicated = true",
+    );
+    let (mut host, _) = computer.host(&["--game", "toy", "--start-at", "1"]);
+    assert!(
+        host.expect(stands(0, "failed"))["message"].as_str().unwrap().contains("server goes on")
+    );
+    host.type_line("relaunch");
+    host.expect(stands(0, "failed"));
+    assert_eq!(launches(&computer).len(), 3);
+    assert!(!host.seen.iter().any(|line| line["event"] == "round_ended"));
+    host.type_line("quit");
+    assert_eq!(host.exit_status(), 0);
+}
+
+#[test]
 fn a_guest_runs_only_what_its_own_profile_allows() {
     let (here, without, uninstalled) = (
         with_profile(USUAL),

@@ -57,7 +57,7 @@ fn eos(lan: Lan, player: &Player, preferences: &Preferences) -> Result<Chosen, S
     let name = player.name.as_ref().unwrap_or(&preferences.name);
     let eos =
         partyline_net::provider::Eos::connect(&preferences.eos.clone().with_environment(), name);
-    eos.map(|eos| Chosen::Eos(eos.beside(lan)))
+    eos.map(|eos| Chosen::Eos(eos.beside(lan).last_in_process()))
         .map_err(|error| error.to_string().trim_end_matches('.').into())
 }
 

@@ -1,11 +1,6 @@
 //! How time and memory grow with the work. A host and three guests run in this one thread.
 
-use std::time::Duration;
-
-use partyline_net::{
-    Settings,
-    sim::{Scenario, Simulation},
-};
+use partyline_net::{Event, Random, Settings, State, sim::Simulation};
 
 use crate::{
     HEAP, actors,
@@ -73,34 +68,42 @@ pub fn rows() -> Vec<Row> {
     .collect()
 }
 
-/// Eight hours of four bots and an observer on `bad`, with faults.
+/// Eight hours of four bots on `bad`, with a link cut every 40 s. No machine is ever restarted, since
+/// that would free whatever it had leaked.
 pub fn endurance() -> Vec<Row> {
-    const MACHINES: f64 = 5.0;
-    let mut scenario = Scenario::new(1);
-    (scenario.length, scenario.emulation, scenario.faults) =
-        (Duration::from_secs(8 * 3600), "bad".parse().unwrap(), true);
-    // The trace's clock starts again with the host, so its times are added up.
-    let (before, mut peaks, mut earlier, mut latest) =
-        (heap_megabytes(), [0.0f64; 8], Duration::ZERO, Duration::ZERO);
-    let watch = |batch: partyline_net::trace::Batch| {
-        if batch.restarted {
-            earlier += std::mem::take(&mut latest);
+    /// For all that is not the traces: four worlds, their links and the simulation.
+    const ALLOWANCE_MB: f64 = 10.0;
+    let (before, sim, mut random, mut reconnects) =
+        (heap_megabytes(), Simulation::new(1), Random::new(1, "cuts"), 0);
+    let (host, guests) = settled(&sim, &partyline_game::game(), 3, "bad");
+    let machines: Vec<_> = guests.iter().chain([&host]).collect();
+    machines.iter().for_each(|machine| machine.set_bot(true).unwrap());
+    let caps = machines.len() as f64 * Settings::new("").trace_bytes as f64 / 1e6;
+    let hour = |hour| {
+        HEAP.reset_peak_usage();
+        for second in 0..3600 {
+            if second % 40 == 0 {
+                let cut =
+                    format!("bad,peer={},cut={}", random.between(1, 3), random.between(1, 20));
+                host.emulate(cut.parse().unwrap()).unwrap();
+            }
+            sim.run(1.0);
+            let events = machines.iter().flat_map(|machine| machine.events());
+            reconnects +=
+                events.filter(|event| matches!(event, Event::State(State::Reconnecting))).count();
         }
-        latest = batch.records.last().map_or(latest, |record| record.at());
-        let hour = ((earlier + latest).as_secs() as usize / 3600).min(7);
-        peaks[hour] = peaks[hour].max(heap_megabytes() - before);
+        assert!(sim.run_until(60.0, || {
+            guests.iter().all(|guest| guest.snapshot().state == State::Connected)
+        }));
+        Row::new(
+            format!("Four bots with faults, peak heap in hour {hour}"),
+            HEAP.peak_usage() as f64 / 1e6 - before,
+            "MB",
+        )
+        .beside("their traces' caps", caps)
+        .at_most_added(ALLOWANCE_MB)
     };
-    let report = scenario.run_traced(partyline_game::declarations(), watch).unwrap();
-    assert!(report.breaches.is_empty(), "{:?}", report.breaches);
-    eprintln!(
-        "It had {} faults and {} commands, and every check held.",
-        report.faults.len(),
-        report.commands.submitted
-    );
-    let caps = MACHINES * Settings::new("").trace_bytes as f64 / 1e6;
-    let row = |(hour, peak)| {
-        Row::new(format!("Five machines with faults, peak heap in hour {hour}"), peak, "MB")
-            .beside("their traces' caps", caps)
-    };
-    (1..).zip(peaks).map(row).collect()
+    let rows = (1..=8).map(hour).collect();
+    eprintln!("The guests reconnected {reconnects} times.");
+    rows
 }

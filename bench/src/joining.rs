@@ -58,11 +58,14 @@ pub fn rows() -> Vec<Row> {
     let world = workload::whole_sections(&host.snapshot().world.unwrap())
         .map(|section| zstd::bulk::compress(&section, 3).unwrap())
         .concat();
+    let mut play = Play::new();
     let join_ms = |_| {
-        let (guest, mut play) = (loopback::session(&game), Play::new());
+        let guest = loopback::session(&game);
         // So that no join finds the large sections compressed already.
-        host.change_world(|world| (play.edit_objects(world.edit()), play.explore(world.edit())))
-            .unwrap();
+        host.change_world(|world| {
+            (0..100).for_each(|_| _ = (play.edit_objects(world.edit()), play.explore(world.edit())))
+        })
+        .unwrap();
         ms_of(|| loopback::enter(&guest, &invite, JoinOptions::default())).0
     };
     let plain = quic::Loopback::new(&world);

@@ -76,6 +76,13 @@ pub fn commands() -> Vec<Row> {
     vec![on_loopback(), on_lossy()]
 }
 
+fn records_of(observer: &Session) -> usize {
+    let mut cursor = trace::Cursor::default();
+    std::iter::repeat_with(|| observer.read_trace(&mut cursor).records.len())
+        .take_while(|count| *count > 0)
+        .sum()
+}
+
 /// On the wall clock, since what observers could cost is the host's time.
 fn p99_with(observers: usize) -> f64 {
     let (game, mut play, mut times) = (workload::game(1), Play::new(), Vec::new());
@@ -86,11 +93,11 @@ fn p99_with(observers: usize) -> f64 {
     observers
         .iter()
         .for_each(|observer| loopback::enter(observer, &invite, JoinOptions::observer()));
-    // Its link stays up and takes far less than it is sent, so that its share piles up on the host.
+    // Enough for its link to stay up, but not for the feed, which piles up on the host.
     observers
         .iter()
         .take(1)
-        .for_each(|stalled| stalled.emulate("rate=16".parse().unwrap()).unwrap());
+        .for_each(|stalled| stalled.emulate("rate=4,dir=in".parse().unwrap()).unwrap());
     let began = Instant::now();
     for step in (0..).take_while(|_| began.elapsed() < OBSERVED_FOR) {
         // Two of every three steps make 20 ticks a second.
@@ -101,6 +108,9 @@ fn p99_with(observers: usize) -> f64 {
         std::thread::sleep((PACE * (step + 1)).saturating_sub(began.elapsed()));
     }
     assert_eq!(host.snapshot().lobby.unwrap().observers.len(), observers.len());
+    if let [stalled, .., other] = &observers[..] {
+        assert!(records_of(stalled) * 2 < records_of(other), "the first observer did not stall");
+    }
     observers.iter().chain(&guests).for_each(Session::leave);
     percentile(&mut times, 99)
 }

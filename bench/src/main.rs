@@ -29,7 +29,7 @@ static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 type Part = (&'static str, fn() -> Vec<Row>);
 
-/// The last takes longer than all the others together, and runs only when it is named.
+/// The last takes about as long as all the others together, and runs only when it is named.
 const PARTS: [Part; 12] = [
     ("bandwidth", bandwidth::rows),
     ("commands", latency::commands),
@@ -54,10 +54,13 @@ struct Arguments {
     /// Print the table as one JSON object
     #[arg(long)]
     json: bool,
+    /// Cargo passes it
+    #[arg(long, hide = true)]
+    bench: bool,
 }
 
 fn main() {
-    let Arguments { parts, json } = Arguments::parse();
+    let Arguments { parts, json, .. } = Arguments::parse();
     let is_wanted = |(name, _): &Part| {
         if parts.is_empty() { *name != "endurance" } else { parts.iter().any(|part| part == name) }
     };

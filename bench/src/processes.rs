@@ -12,6 +12,11 @@ const WARM_UP: Duration = Duration::from_secs(10);
 /// A process ends by itself this long after it is no longer needed, if the benchmark was killed.
 const LONGEST_RUN: &str = "120";
 
+/// Cargo keeps a benchmark one folder below the program.
+fn program() -> std::path::PathBuf {
+    std::env::current_exe().unwrap().with_file_name("../partyline")
+}
+
 struct Process(Child);
 
 impl Drop for Process {
@@ -22,29 +27,24 @@ impl Drop for Process {
 
 impl Process {
     fn start(home: &tempfile::TempDir, display: &str, arguments: &[&str]) -> Self {
-        let mut command =
-            Command::new(std::env::current_exe().unwrap().with_file_name("partyline"));
+        let mut command = Command::new(program());
         command.args(["--interface", "lo"]).args(arguments).env("PARTYLINE_HOME", home.path());
         command
             .env("DISPLAY", display)
             .env_remove("WAYLAND_DISPLAY")
             .stdin(Stdio::null())
             .stdout(Stdio::null());
-        Self(command.spawn().expect("the program is built beside the benchmark"))
+        Self(command.spawn().expect("./dev bench builds the program first"))
     }
 
-    /// The time that all its threads have run for.
+    /// The user and system time of all its threads, also those that have ended.
     fn cpu_seconds(&self) -> f64 {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap().flatten();
-        let nanoseconds = |thread: std::fs::DirEntry| {
-            std::fs::read_to_string(thread.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .next()?
-                .parse::<f64>()
-                .ok()
-        };
-        threads.filter_map(nanoseconds).sum::<f64>() / 1e9
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id())).unwrap();
+        stat.split(' ')
+            .skip(13)
+            .take(2)
+            .map(|hundredths| hundredths.parse::<f64>().unwrap() / 100.0)
+            .sum()
     }
 
     fn percent_of_a_core(&mut self, seconds: f64) -> f64 {
@@ -91,8 +91,7 @@ fn guests(home: &tempfile::TempDir, more: &[&str]) -> [Process; 3] {
 
 #[track_caller]
 fn assert_full(home: &tempfile::TempDir) {
-    let program = std::env::current_exe().unwrap().with_file_name("partyline");
-    let found = Command::new(program)
+    let found = Command::new(program())
         .args(["--interface", "lo", "find"])
         .env("PARTYLINE_HOME", home.path())
         .output()

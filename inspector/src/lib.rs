@@ -14,6 +14,7 @@
 //! # Ok::<(), partyline_net::capture::CaptureError>(())
 //! ```
 
+#[cfg_attr(not(feature = "view"), allow(dead_code, reason = "the view asks more of it"))]
 pub mod model;
 #[cfg(feature = "view")]
 pub mod view;

@@ -15,6 +15,7 @@ case ${1:-} in
     shared_files | while read -r file; do rm -f "$share/$file"; done
     [ "$(readlink "$link")" != "$home/start" ] || rm "$link"
     rm -rf "$home"
+    sed -i '\|^x-scheme-handler/partyline=partyline.desktop|d' "${XDG_CONFIG_HOME:-$HOME/.config}/mimeapps.list" 2>/dev/null || true
     refresh_desktop
     echo "Partyline is removed. Your saves and settings are still in $share/partyline."
     exit

@@ -45,11 +45,15 @@ pub enum Towards {
 /// method of the same name.
 #[derive(Clone)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each is explained by the session method that it calls")]
+#[allow(missing_docs, reason = "each field is explained by its variant")]
 pub enum Action {
+    /// Starts a game with no network.
     PlaySolo(WorldOptions),
+    /// Hosts a session.
     Host(HostOptions),
+    /// Joins or observes this target.
     Join(Target, JoinOptions),
+    /// Searches for so long, and joins the first session that admits this player and has the label.
     QuickJoin {
         label: Option<String>,
         search_for: Option<Duration>,
@@ -59,34 +63,57 @@ pub enum Action {
     Demo,
     /// Leaves the session, if there is one, and then does this.
     LeaveAnd(Box<Action>),
+    /// Leaves the session, or cancels what is under way.
     Leave,
+    /// Leaves, and ends the program.
     Quit,
+    /// As host, starts the game.
     Start,
+    /// Says whether this player is ready.
     Ready(bool),
+    /// Takes this character.
     ChooseCharacter(CharacterId),
+    /// Puts a bot on a free seat.
     AddBot,
+    /// Has a bot play this seat, or takes it back.
     SetBot(bool),
+    /// Sends a line of chat.
     Say(String),
+    /// As host, shows everyone a notice.
     Notify(String),
+    /// Frees this seat.
     Kick(Slot),
+    /// Frees this seat, and refuses its player for the rest of the session.
     Ban(Slot),
+    /// Sends away the observer with this number.
     RemoveObserver(u8),
+    /// Opens or closes the session to new players.
     OpenToPlayers(bool),
+    /// Opens or closes it to new observers.
     OpenToObservers(bool),
+    /// Lets observers set the host's emulator, or not.
     ObserversMayEmulate(bool),
+    /// Lets observers see private state, or not.
     SharePrivate(bool),
     /// Sets this machine's emulator.
     Emulate(Emulation),
+    /// As an observer, sets the host's emulator.
     EmulateOnHost(Emulation),
+    /// Saves the game now.
     Save,
+    /// Applies the co-op rules in solo play.
     PretendMultiplayer(bool),
+    /// Has the world report no authority.
     PretendGuest(bool),
+    /// Changes the settings, and stores them.
     SetPreferences(Box<Preferences>),
     /// Asks for an [`Output::Status`].
     Status,
     /// Measures for this long, and gives an [`Output::Stats`].
     Stats(Duration),
+    /// Logs each section change and command.
     LogTraffic(bool),
+    /// Logs each prediction correction.
     LogCorrections(bool),
     /// Asks for an [`Output::ShowLobby`].
     ShowLobby,
@@ -99,11 +126,17 @@ pub enum Action {
     Invite,
     /// Makes a short code, and prints it.
     NewCode,
+    /// Ends every invite so far.
     RevokeInvites,
+    /// Has invites last this long, or as long as the session.
     InviteLifetime(Option<Duration>),
+    /// Adds this host name or address to invites.
     PublicAddress(String),
+    /// Changes who can join.
     SetVisibility(Visibility),
+    /// Opens the provider's own screen for invites.
     ShowInviteScreen,
+    /// Shows or hides this player on the LAN.
     Presence(bool),
     /// Asks for an [`Output::People`].
     ListPeople,
@@ -115,7 +148,7 @@ pub enum Action {
     SetOption(String, String),
     /// Ends this machine's launched game. For the host that ends the round.
     StopGame,
-    /// As a guest who is out, launches the game again.
+    /// As a player who is out, launches the game again.
     Relaunch,
     Bookmark(String),
     /// Saves a bug report, and gives an [`Output::BugReport`].

@@ -147,10 +147,6 @@ impl Preferences {
         partyline_net::Invite::check_public_address(&loaded.public_address).map_err(|error| {
             FileError::new(path, line_of("public_address"), error.to_string().trim_end_matches('.'))
         })?;
-        for (name, press) in &loaded.pad {
-            crate::pad::bindings::Press::parse(press)
-                .map_err(|cause| FileError::new(path, line_of(name), cause))?;
-        }
         let warnings = loaded
             .unknown
             .keys()
@@ -161,6 +157,10 @@ impl Preferences {
                     format!("there is no setting `{key}`, so it is ignored"),
                 )
             })
+            .chain(loaded.pad.iter().filter_map(|(key, press)| {
+                let cause = crate::pad::bindings::check_setting(key, press).err()?;
+                Some(FileError::new(path, line_of(key), cause))
+            }))
             .collect();
         Ok((loaded, warnings))
     }

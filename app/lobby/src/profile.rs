@@ -174,7 +174,7 @@ impl Profile {
     }
 
     /// The save with this name, such as a game's id.
-    pub fn save_slot(&self, name: &str) -> SaveSlot {
+    pub(crate) fn save_slot(&self, name: &str) -> SaveSlot {
         let plain: String =
             name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
         SaveSlot::file(self.folder.join("saves").join(format!("{plain}.save")))

@@ -98,7 +98,17 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(
             _ if written.contains("= \u{201c}") || written.contains("[\u{201c}") => {
                 "its quotes are curly. Use plain ones".into()
             }
-            cause if cause.ends_with("expected a sequence") => {
+            _ if written.contains('\u{a0}') => "it has a non-breaking space, as from a web page. Type the spaces again".into(),
+cause if cause.ends_with("expected a sequence") && written.trim_start().starts_with('[') => {
+format!("this table can be repeated, so write [{}]", written.trim())
+}
+cause if cause.starts_with("invalid type: string") && ["i64", "u32", "a boolean"].iter().any(|wanted| cause.ends_with(wanted)) => {
+"this takes a number, or true or false, without quotes".into()
+}
+cause if cause.starts_with("unknown field") && text.lines().take(line.unwrap_or(0)).any(|line| line.starts_with('[')) => {
+format!("{cause}. A key belongs to the table above it, so the file's own keys come first")
+}
+cause if cause.ends_with("expected a sequence") => {
                 format!("this takes a list, such as [\"one\", \"two\"] ({cause})")
             }
             cause => cause.into(),
@@ -129,6 +139,26 @@ pub(crate) fn keep_aside(path: &Path) -> Result<PathBuf, FileError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_common_mistake_is_told_in_the_writers_terms() {
+        #[derive(Debug, serde::Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[allow(dead_code, reason = "only its shape matters")]
+        struct File {
+            number: Option<i64>,
+            ports: Option<Vec<File>>,
+        }
+        for (text, advice) in [
+            ("[ports]", "write [[ports]]"),
+            ("number = '1'", "without quotes"),
+            ("number\u{a0}= 1", "non-breaking"),
+            ("[[ports]]\nlate = 1", "own keys come first"),
+        ] {
+            let error = parse_toml::<File>(Path::new("a.toml"), text).unwrap_err().to_string();
+            assert!(error.contains(advice), "{error}");
+        }
+    }
 
     #[test]
     fn text_reads_alike_however_it_was_saved() {

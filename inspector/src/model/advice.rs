@@ -22,15 +22,22 @@ const SLOW: Micros = 450_000;
 /// What sort of trouble some advice is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Finding {
+    /// This section is over the size setting.
     LargeSection(TypeIndex),
+    /// Its bytes change places, as a hash map's do.
     Reordering(TypeIndex),
+    /// Each change rewrites much of it.
     CostlyChanges(TypeIndex),
+    /// It changed without being marked.
     Unmarked(TypeIndex),
+    /// This peer's copy of it differed at an equal revision.
     Diverged(Peer, TypeIndex),
+    /// This peer sends this command every frame.
     CommandFlood(Peer, TypeIndex),
+    /// This guest's prediction is corrected all the time.
     Corrections(Peer),
+    /// Updates take long to reach this guest.
     SlowGuest(Peer),
 }
 

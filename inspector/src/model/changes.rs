@@ -10,25 +10,16 @@ const VALUE_CHARS: usize = 80;
 /// One difference. A path is like `members[2].health`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
+#[allow(missing_docs, reason = "each field is explained by its variant")]
 pub enum Change {
-    Set {
-        path: String,
-        from: String,
-        to: String,
-    },
-    Added {
-        path: String,
-        value: String,
-    },
-    Removed {
-        path: String,
-        value: String,
-    },
+    /// The value at this path changed from one text to another.
+    Set { path: String, from: String, to: String },
+    /// This value is new.
+    Added { path: String, value: String },
+    /// This value is gone.
+    Removed { path: String, value: String },
     /// What it holds is in another order, as in a hash map that was rebuilt.
-    Reordered {
-        path: String,
-    },
+    Reordered { path: String },
 }
 
 impl Change {
@@ -52,7 +43,7 @@ impl Change {
     }
 
     /// The path of a field inside the one at `parent`.
-    pub fn path_to(parent: &str, name: &str) -> String {
+    pub(crate) fn path_to(parent: &str, name: &str) -> String {
         if parent.is_empty() || name.starts_with('[') {
             format!("{parent}{name}")
         } else {

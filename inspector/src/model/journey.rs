@@ -53,7 +53,7 @@ impl Model {
     }
 
     /// The revision that a message about a section carried.
-    pub fn revision_in(&self, message: EntryId) -> Option<EntryId> {
+    pub(crate) fn revision_in(&self, message: EntryId) -> Option<EntryId> {
         let entry = self.entry(message)?;
         let (EntryKind::Message(direction), Topic::Declared(section)) = (entry.kind, entry.topic)
         else {
@@ -72,7 +72,7 @@ impl Model {
     }
 
     /// The message that brought a command to the host or took it there, given any entry that belongs to the command.
-    pub fn command_message(&self, id: EntryId) -> Option<EntryId> {
+    pub(crate) fn command_message(&self, id: EntryId) -> Option<EntryId> {
         let entry = self
             .entry(id)
             .filter(|entry| entry.number().is_some() && self.copy_of(id).is_none())?;

@@ -130,7 +130,7 @@ impl Model {
     }
 
     /// The latest time up to which a guest should have said what it has.
-    pub fn reported_until(&self, peer: Peer) -> Micros {
+    pub(crate) fn reported_until(&self, peer: Peer) -> Micros {
         let round_trip = self
             .links
             .get(&peer)

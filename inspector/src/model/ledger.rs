@@ -43,7 +43,7 @@ pub enum Account {
 
 impl Account {
     /// Whether it is part of the socket's bytes.
-    pub fn is_on_the_socket(self) -> bool {
+    pub(crate) fn is_on_the_socket(self) -> bool {
         self < Self::Headers
     }
 }

@@ -112,7 +112,7 @@ impl Link {
     }
 
     /// The stay that a time is in.
-    pub fn stay_at(&self, at: Micros) -> Option<Range<Micros>> {
+    pub(crate) fn stay_at(&self, at: Micros) -> Option<Range<Micros>> {
         self.stays
             .get(self.stays.partition_point(|stay| stay.end <= at))
             .filter(|stay| stay.contains(&at))
@@ -150,7 +150,7 @@ impl Link {
     }
 
     /// Whether both ends emulate, so that their impairments add up.
-    pub fn is_emulated_twice(&self) -> bool {
+    pub(crate) fn is_emulated_twice(&self) -> bool {
         self.now()
             .is_some_and(|sample| sample.emulated_here.is_some() && sample.emulated_there.is_some())
     }

@@ -335,7 +335,7 @@ impl Model {
 
     /// A number that changes when what was worked out from the model must be worked out again,
     /// rather than added to.
-    pub fn generation(&self) -> u64 {
+    pub(crate) fn generation(&self) -> u64 {
         self.generation
     }
 

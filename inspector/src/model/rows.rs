@@ -9,15 +9,22 @@ use super::{Account, Filter, Micros, Model, SECOND, Sums};
 /// What sort of thing a row is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Group {
+    /// The game's sections.
     Sections,
+    /// Its actors, and movement input.
     Actors,
+    /// Its commands, and their results.
     Commands,
+    /// Its events.
     Events,
+    /// The two streams of battles.
     Battles,
+    /// A launched game's ports.
     Ports,
+    /// The library's own messages.
     Session,
+    /// What is left of the socket's bytes.
     Transport,
 }
 

@@ -116,7 +116,7 @@ impl Model {
     }
 
     /// A copy's name, with its owner's.
-    pub fn copy_name(&self, copy: SectionCopy) -> String {
+    pub(crate) fn copy_name(&self, copy: SectionCopy) -> String {
         let name = self.manifest().map_or("?", |manifest| manifest.name_of(copy.section));
         copy.owner.map_or(name.into(), |slot| {
             format!("{}: {name}", self.name_at(Peer::Player(slot), self.latest))
@@ -161,7 +161,7 @@ impl Model {
     }
 
     /// When a copy next changed after a time, or with `backwards` last changed before it.
-    pub fn next_revision_time(
+    pub(crate) fn next_revision_time(
         &self,
         copy: SectionCopy,
         at: Micros,
@@ -272,7 +272,7 @@ impl Model {
     }
 
     /// A copy's value at a time when its latest revision is one that a cap has let go.
-    pub fn kept_state(&self, copy: SectionCopy) -> Option<SectionState> {
+    pub(crate) fn kept_state(&self, copy: SectionCopy) -> Option<SectionState> {
         let (value, _) =
             self.read(copy.section, self.sections.copies.get(&copy)?.base.as_ref()?)?;
         Some(SectionState { value: Some(value), trouble: None, changes: None })

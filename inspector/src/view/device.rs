@@ -5,12 +5,15 @@ use egui::{Context, Event, Id};
 /// Something to give input with.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Device {
+    /// Keys.
     #[default]
     Keyboard,
+    /// A mouse or a trackpad.
     Mouse,
+    /// A touch screen.
     Touch,
+    /// A gamepad.
     Pad,
 }
 

@@ -16,19 +16,24 @@ mod picker;
 mod table;
 pub mod theme;
 mod transport;
+// The hidden items are shared with the lobby, and are not part of the API.
+#[doc(hidden)]
 pub mod widgets;
 
 use std::path::{Path, PathBuf};
 
 use axis::TimeAxis;
+#[doc(hidden)]
 pub use device::Device;
 use egui::{Align, Layout, Rect, Ui};
 pub use embedded::Embedded;
 pub use emulator::EmulatorAccess;
 pub use pages::Page;
 use partyline_net::{Emulation, trace::Peer};
+#[doc(hidden)]
 pub use picker::{FilePicker, Picked};
 use theme::{CONTROL_HEIGHT, GRID};
+#[doc(hidden)]
 pub use transport::{HINTS, Move};
 use widgets::{area, chip, row};
 

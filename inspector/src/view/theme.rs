@@ -1,7 +1,5 @@
 //! The one dark theme, from named tokens, on an 8 px grid.
 
-#![allow(missing_docs, reason = "the tokens' names say what they are for")]
-
 use egui::{Color32, CornerRadius, FontId, Stroke, TextStyle, vec2};
 use partyline_net::{
     Slot,
@@ -11,27 +9,46 @@ use partyline_net::{
 
 use crate::model::{Account, Group};
 
+/// Every gap is a multiple of this.
 pub const GRID: f32 = 8.0;
+/// Enough for a finger.
 pub const CONTROL_HEIGHT: f32 = 44.0;
+/// Of corners.
 pub const RADIUS: u8 = 8;
 
+/// The size of ordinary text, and the smallest.
 pub const BODY: f32 = 18.0;
+/// Of text that leads a row or a card.
 pub const LEAD: f32 = 22.0;
+/// Of a screen's title.
 pub const HEADING: f32 = 30.0;
+/// Of the game's name.
 pub const DISPLAY: f32 = 56.0;
 
+/// Behind everything.
 pub const BACKDROP: Color32 = Color32::from_rgb(0x0e, 0x12, 0x1a);
+/// A card.
 pub const SURFACE: Color32 = Color32::from_rgb(0x17, 0x1d, 0x29);
+/// A control on a card.
 pub const RAISED: Color32 = Color32::from_rgb(0x24, 0x2d, 0x3e);
+/// One that is pointed at.
 pub const HOVERED: Color32 = Color32::from_rgb(0x32, 0x3e, 0x54);
-pub const LINE: Color32 = Color32::from_rgb(0x2c, 0x36, 0x49);
+pub(crate) const LINE: Color32 = Color32::from_rgb(0x2c, 0x36, 0x49);
+/// Ordinary text.
 pub const TEXT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
+/// Text that explains.
 pub const MUTED: Color32 = Color32::from_rgb(0xa3, 0xaf, 0xc2);
+/// The main action, and what is chosen.
 pub const ACCENT: Color32 = Color32::from_rgb(0xff, 0xc1, 0x4d);
+/// Behind what is chosen.
 pub const ACCENT_WASH: Color32 = Color32::from_rgb(0x45, 0x3a, 0x24);
+/// Text on the accent.
 pub const ON_ACCENT: Color32 = Color32::from_rgb(0x14, 0x0e, 0x02);
+/// Ready, or online.
 pub const GOOD: Color32 = Color32::from_rgb(0x5f, 0xd6, 0xa8);
+/// An error.
 pub const DANGER: Color32 = Color32::from_rgb(0xff, 0x8f, 0x7a);
+/// The focus ring.
 pub const FOCUS: Color32 = Color32::WHITE;
 
 /// Okabe and Ito's colours for colour-blind readers, lightened for a dark ground, and then more
@@ -53,7 +70,7 @@ const SERIES: [[u8; 3]; 14] = [
     [0xb4, 0xf0, 0xb0],
 ];
 
-pub fn series_colour(position: usize) -> Color32 {
+pub(crate) fn series_colour(position: usize) -> Color32 {
     let [red, green, blue] = SERIES[position % SERIES.len()];
     Color32::from_rgb(red, green, blue)
 }
@@ -63,16 +80,16 @@ pub fn slot_colour(slot: Slot) -> Color32 {
     series_colour(slot.number().into())
 }
 
-pub fn peer_colour(peer: Peer) -> Color32 {
+pub(crate) fn peer_colour(peer: Peer) -> Color32 {
     peer.slot().map_or(MUTED, slot_colour)
 }
 
-pub fn control_colour(control: Control) -> Color32 {
+pub(crate) fn control_colour(control: Control) -> Color32 {
     if let Control::Player(slot) = control { slot_colour(slot) } else { Color32::from_gray(150) }
 }
 
 /// A row has this one colour everywhere. What is no part of the game is grey.
-pub fn account_colour(account: Account, group: Group) -> Color32 {
+pub(crate) fn account_colour(account: Account, group: Group) -> Color32 {
     match account {
         Account::Topic(Topic::Declared(index))
             if matches!(group, Group::Sections | Group::Ports) =>
@@ -95,6 +112,7 @@ pub fn account_colour(account: Account, group: Group) -> Color32 {
     }
 }
 
+/// The theme's typeface at this size.
 pub fn font(size: f32) -> FontId {
     FontId::proportional(size)
 }

@@ -164,7 +164,7 @@ pub fn fact(ui: &mut Ui, name: &str, value: &str) {
 }
 
 /// A card of closely set text that scrolls.
-pub fn notes_in(ui: &mut Ui, rect: Rect, name: &str, content: impl FnOnce(&mut Ui)) {
+pub(crate) fn notes_in(ui: &mut Ui, rect: Rect, name: &str, content: impl FnOnce(&mut Ui)) {
     card_in(ui, rect, |ui| {
         egui::ScrollArea::vertical().id_salt(name).auto_shrink(false).min_scrolled_height(0.0).show(
             ui,

@@ -2,8 +2,9 @@
 //! process on a call that breaks a rule in the bindings' documentation.
 //!
 //! It is one process's service, written from that documentation alone: platforms with the same
-//! deployment id see each other. A user's id is [the name's](world::id_of). The client secret `wrong`
-//! fails every sign-in, and the Developer Authentication Tool is at `localhost:6547`.
+//! deployment id see each other. A user's id is made from the name. The client secret `wrong`
+//! fails every sign-in. With `unlucky`, the first creation and update of a lobby fail, and it is then lost.
+//! The Developer Authentication Tool is at `localhost:6547`.
 
 #![allow(unsafe_code, non_snake_case, reason = "it stands in for a C library")]
 

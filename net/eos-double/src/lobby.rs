@@ -45,6 +45,9 @@ exports! {
         assert!((2..=EOS_LOBBY_MAX_LOBBY_MEMBERS).contains(&options.MaxLobbyMembers) && options.bAllowInvites != 0);
         let (id, owner) = (CString::new(format!("lobby{}", world.new_handle())).unwrap_or_default(), options.LocalUserId as usize);
         let platform = world.signed_in(handle, options.LocalUserId);
+        if platform.suffers(Mishap::CreationFails) {
+            return answer!(platform, data, done, EOS_Lobby_CreateLobbyCallbackInfo, EOS_EResult_EOS_TimedOut);
+        }
         platform.later(data as usize, done, &id, |data, id| EOS_Lobby_CreateLobbyCallbackInfo { ResultCode: OK, ClientData: data, LobbyId: id });
         let (deployment, bucket, permission) = (platform.deployment.clone(), text(options.BucketId, LONGEST_VALUE), options.PermissionLevel);
         world.lobbies.insert(id.clone(), Lobby { id, deployment, bucket, owner, permission, members: [owner].into(), ..Lobby::default() });
@@ -96,6 +99,17 @@ exports! {
     fn EOS_Lobby_UpdateLobby(handle: EOS_HLobby, options: *const EOS_Lobby_UpdateLobbyOptions, data: Data, done: EOS_Lobby_OnUpdateLobbyCallback) {
         let mut world = world();
         let changed = world.copy_of(checked!(options, EOS_LOBBY_UPDATELOBBY_API_LATEST).LobbyModificationHandle).clone();
+        let platform = world.platform(handle);
+        if platform.suffers(Mishap::UpdateFails) {
+            return answer!(platform, data, done, EOS_Lobby_UpdateLobbyCallbackInfo, EOS_EResult_EOS_TimedOut);
+        } else if platform.suffers(Mishap::LobbyCloses) {
+            let (theirs, call) = platform.on_member.expect("the host watches its lobby");
+            platform.later(theirs, call, &changed.id, move |data, id| EOS_Lobby_LobbyMemberStatusReceivedCallbackInfo {
+                ClientData: data, LobbyId: id, TargetUserId: changed.owner as _, CurrentStatus: EOS_ELobbyMemberStatus_EOS_LMS_DISCONNECTED,
+            });
+            answer!(platform, data, done, EOS_Lobby_UpdateLobbyCallbackInfo, OK);
+            return drop(world.lobbies.remove(&changed.id));
+        }
         let lobby = world.owned(handle, changed.owner as _, &changed.id);
         (lobby.permission, lobby.attributes) = (changed.permission, changed.attributes);
         answer!(world.platform(handle), data, done, EOS_Lobby_UpdateLobbyCallbackInfo, OK);
@@ -127,6 +141,19 @@ exports! {
         world().release(id as Data);
     }
 
+    fn EOS_Lobby_AddNotifyLobbyMemberStatusReceived(
+        handle: EOS_HLobby, options: *const EOS_Lobby_AddNotifyLobbyMemberStatusReceivedOptions, data: Data, call: EOS_Lobby_OnLobbyMemberStatusReceivedCallback,
+    ) -> u64 {
+        checked!(options, EOS_LOBBY_ADDNOTIFYLOBBYMEMBERSTATUSRECEIVED_API_LATEST);
+        world().platform(handle).on_member = Some((data as usize, call));
+        world().give::<_, ()>(handle, Held::Notification) as u64
+    }
+
+    fn EOS_Lobby_RemoveNotifyLobbyMemberStatusReceived(handle: EOS_HLobby, id: u64) {
+        world().platform(handle).on_member = None;
+        world().release(id as Data);
+    }
+
     fn EOS_Lobby_CopyLobbyDetailsHandleByInviteId(
         handle: EOS_HLobby, options: *const EOS_Lobby_CopyLobbyDetailsHandleByInviteIdOptions, out: *mut EOS_HLobbyDetails,
     ) -> EOS_EResult {
@@ -138,7 +165,7 @@ exports! {
 
     fn EOS_Lobby_CreateLobbySearch(handle: EOS_HLobby, options: *const EOS_Lobby_CreateLobbySearchOptions, out: *mut EOS_HLobbySearch) -> EOS_EResult {
         assert!((1..=EOS_LOBBY_MAX_SEARCH_RESULTS).contains(&checked!(options, EOS_LOBBY_CREATELOBBYSEARCH_API_LATEST).MaxResults));
-        *out = world().give(handle, Held::Search { bucket: None, user: None, found: Vec::new() });
+        *out = world().give(handle, Held::Search { bucket: None, found: Vec::new() });
         OK
     }
 
@@ -152,23 +179,13 @@ exports! {
         OK
     }
 
-    fn EOS_LobbySearch_SetTargetUserId(handle: EOS_HLobbySearch, options: *const EOS_LobbySearch_SetTargetUserIdOptions) -> EOS_EResult {
-        if let (_, Held::Search { user, .. }) = world().held(handle) {
-            *user = Some(checked!(options, EOS_LOBBYSEARCH_SETTARGETUSERID_API_LATEST).TargetUserId as usize);
-        }
-        OK
-    }
-
     fn EOS_LobbySearch_Find(handle: EOS_HLobbySearch, options: *const EOS_LobbySearch_FindOptions, data: Data, done: EOS_LobbySearch_OnFindCallback) {
         let (searcher, mut world) = (checked!(options, EOS_LOBBYSEARCH_FIND_API_LATEST).LocalUserId, world());
         let (platform, lobbies) = (world.held(handle).0 as Data, world.lobbies.clone());
         let deployment = world.signed_in(platform, searcher).deployment.clone();
-        let (_, Held::Search { bucket, user, found }) = world.held(handle) else { panic!("the handle is of another type") };
-        assert!(bucket.is_some() != user.is_some(), "the ways to search exclude each other");
-        let is_found = |lobby: &Lobby| match user {
-            Some(user) => lobby.members.contains(user) && lobby.permission != EOS_ELobbyPermissionLevel_EOS_LPL_INVITEONLY,
-            None => Some(&lobby.bucket) == bucket.as_ref() && lobby.permission == EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED,
-        };
+        let (_, Held::Search { bucket, found }) = world.held(handle) else { panic!("the handle is of another type") };
+        let bucket = bucket.clone().expect("a search has a parameter");
+        let is_found = |lobby: &Lobby| lobby.bucket == bucket && lobby.permission == EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED;
         *found = lobbies.into_values().filter(|lobby| lobby.deployment == deployment).filter(is_found).collect();
         answer!(world.platform(platform), data, done, EOS_LobbySearch_FindCallbackInfo, OK);
     }

@@ -23,6 +23,13 @@ unsafe fn socket(id: *const EOS_P2P_SocketId) -> EOS_P2P_SocketId {
 }
 
 exports! {
+    fn EOS_P2P_SetPacketQueueSize(handle: EOS_HP2P, options: *const EOS_P2P_SetPacketQueueSizeOptions) -> EOS_EResult {
+        let options = checked!(options, EOS_P2P_SETPACKETQUEUESIZE_API_LATEST);
+        assert!(options.IncomingPacketQueueMaxSizeBytes > 0 && options.OutgoingPacketQueueMaxSizeBytes > 0, "0 would be no limit");
+        world().platform(handle);
+        OK
+    }
+
     fn EOS_P2P_SendPacket(handle: EOS_HP2P, options: *const EOS_P2P_SendPacketOptions) -> EOS_EResult {
         let (options, mut world) = (checked!(options, EOS_P2P_SENDPACKET_API_LATEST), world());
         assert!((1..=EOS_P2P_MAX_PACKET_SIZE).contains(&options.DataLengthBytes), "a packet is too large");

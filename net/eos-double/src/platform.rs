@@ -17,6 +17,12 @@ exports! {
         if std::mem::replace(&mut world().is_initialised, true) { EOS_EResult_EOS_AlreadyConfigured } else { OK }
     }
 
+    fn EOS_Shutdown() -> EOS_EResult {
+        let mut world = world();
+        assert!(world.platforms.is_empty() && std::mem::take(&mut world.is_initialised), "it is shut down once, and last");
+        OK
+    }
+
     fn EOS_EResult_ToString(result: EOS_EResult) -> *const c_char {
         if result == EOS_EResult_EOS_InvalidCredentials { c"EOS_InvalidCredentials" } else { c"EOS_NotFound" }.as_ptr()
     }
@@ -45,7 +51,9 @@ exports! {
         assert!(world.is_initialised && options.Reserved.is_null() && options.bIsServer == 0);
         let (has_device_id, user, logins, due, on_expiry, on_invite, on_caller, accepted, callers, packets) = Default::default();
         let (thread, deployment, is_refused) = (std::thread::current().id(), deployment.to_string_lossy().into(), *secret == *c"wrong");
+        let mishaps = if *secret == *c"unlucky" { vec![Mishap::LobbyCloses, Mishap::UpdateFails, Mishap::CreationFails] } else { Vec::new() };
         let platform = Platform {
+            mishaps, on_member: None,
             thread, deployment, is_refused, has_device_id, user, logins, due, on_expiry, on_invite, on_caller, accepted, callers, packets,
         };
         let handle = world.new_handle();

@@ -30,7 +30,7 @@ pub enum Held {
     Lobby(Lobby),
     Search {
         bucket: Option<CString>,
-        user: Option<usize>,
+
         found: Vec<Lobby>,
     },
     /// A struct that was copied out, with the texts that it points to.
@@ -38,10 +38,18 @@ pub enum Held {
     Notification,
 }
 
+#[derive(PartialEq)]
+pub enum Mishap {
+    CreationFails,
+    UpdateFails,
+    LobbyCloses,
+}
+
 pub struct Platform {
     pub thread: ThreadId,
     pub deployment: String,
     pub is_refused: bool,
+    pub mishaps: Vec<Mishap>,
     pub has_device_id: bool,
     /// 0 until somebody is signed in.
     pub user: usize,
@@ -49,6 +57,7 @@ pub struct Platform {
     pub due: Vec<Later>,
     pub on_expiry: Option<(usize, EOS_Connect_OnAuthExpirationCallback)>,
     pub on_invite: Option<(usize, EOS_Lobby_OnLobbyInviteReceivedCallback)>,
+    pub on_member: Option<(usize, EOS_Lobby_OnLobbyMemberStatusReceivedCallback)>,
     pub on_caller: Option<(usize, EOS_P2P_OnIncomingConnectionRequestCallback)>,
     pub accepted: BTreeSet<usize>,
     pub callers: BTreeSet<usize>,
@@ -164,6 +173,10 @@ impl World {
 }
 
 impl Platform {
+    pub fn suffers(&mut self, mishap: Mishap) -> bool {
+        self.mishaps.pop_if(|next| *next == mishap).is_some()
+    }
+
     /// Calls back on the next tick. `info` gets the client's data, and a text that ends with the call.
     pub fn later<I: 'static>(
         &mut self,

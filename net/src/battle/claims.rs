@@ -44,7 +44,7 @@ pub struct Claim {
     pub seen: u32,
 }
 
-/// [`run`] takes the place of both methods, since a refusal is an event of the battle too.
+/// `run` takes the place of both methods, since a refusal is an event of the battle too.
 impl Command for Claim {
     fn validate(&self, _: &World, _: Sender) -> Result<(), Refusal> {
         Err("Only a player can claim a hit.".into())

@@ -34,16 +34,21 @@ pub struct CaptureError {
 /// What is wrong with a capture.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is explained by its message")]
+#[allow(missing_docs, reason = "each field is explained by its variant")]
 pub enum Cause {
+    /// The system refused, with this reason.
     #[error("{0}")]
     Io(String),
+    /// It is another kind of file.
     #[error("it is not a Partyline capture")]
     Foreign,
+    /// It ends before its first block.
     #[error("it ends before its first block does, so nothing was recorded in it")]
     Empty,
+    /// It is in this later format.
     #[error("it is in format {0}, which needs a newer Partyline")]
     TooNew(u16),
+    /// It is damaged at this byte, in this way.
     #[error("it is damaged at byte {at}: {how}")]
     Damaged { at: u64, how: String },
 }

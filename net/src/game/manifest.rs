@@ -44,9 +44,10 @@ pub enum TypeKind {
 
 /// What a program speaks on a port.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Protocol {
+    /// Packets, whose boundaries are kept.
     Udp,
+    /// Connections.
     Tcp,
 }
 
@@ -152,7 +153,7 @@ impl Manifest {
     }
 
     /// The character with this name, in any letter case.
-    pub fn find_character(&self, name: &str) -> Option<CharacterId> {
+    pub(crate) fn find_character(&self, name: &str) -> Option<CharacterId> {
         let name = name.trim().to_lowercase();
         let position = self.characters.iter().position(|c| c.name.to_lowercase() == name)?;
         u8::try_from(position).ok().map(CharacterId)

@@ -155,7 +155,7 @@ impl World {
     }
 
     /// The name of an actor's kind.
-    pub fn kind_name(&self, actor: &Actor) -> &str {
+    pub(crate) fn kind_name(&self, actor: &Actor) -> &str {
         self.game.name_of(actor.kind)
     }
 

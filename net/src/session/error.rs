@@ -90,29 +90,38 @@ pub enum SessionError {
 /// Why a host did not let someone in.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is explained by its message")]
 pub enum Denial {
+    /// No password was given.
     #[error("This session needs a password.")]
     PasswordNeeded,
+    /// The wrong one was.
     #[error("That password is wrong.")]
     WrongPassword,
+    /// This address is over a rate limit.
     #[error("Too many attempts from this address. Wait a minute and try again.")]
     TooManyAttempts,
+    /// The key or the address is banned.
     #[error("The host has banned you from this session.")]
     Banned,
+    /// The host takes no new players.
     #[error("The host has closed this session to new players.")]
     ClosedToPlayers,
+    /// The host takes no new observers.
     #[error("The host has closed this session to observers.")]
     ClosedToObservers,
+    /// There is no room for another observer.
     #[error("This session has as many observers as it can take.")]
     TooManyObservers,
+    /// The caller has the host's own key.
     #[error("The host is using this same profile. Choose another profile.")]
     SameProfile,
+    /// The game declares no beacon of this name.
     #[error("The host has no beacon called `{0}`.")]
     UnknownBeacon(Text),
     /// The game's own rule refused, with this reason.
     #[error("{0}")]
     Rule(Text),
+    /// The session is private, and the caller is neither a friend nor invited.
     #[error("This session is private. Ask its host for an invite.")]
     NotInvited,
 }

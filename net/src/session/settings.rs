@@ -47,7 +47,7 @@ impl Settings {
             reconnect_time: Duration::from_secs(120),
             autosave_interval: Duration::from_secs(60),
             sweep_interval: Duration::from_secs(5),
-            large_section_bytes: 256 << 10,
+            large_section_bytes: 256_000,
             actor_bytes_per_second: 5000,
             trace_bytes: 16 << 20,
             history_bytes_per_second: 128_000,

@@ -172,6 +172,7 @@ pub fn corrupt_section(guest: &Session, name: &str) -> bool {
 }
 
 /// Adds records to a session's trace as the session itself does, to measure that or to test a reader.
+#[doc(hidden)]
 pub fn append_to_trace(session: &Session, records: impl IntoIterator<Item = crate::trace::Record>) {
     let trace = &mut session.shared.lock().context.trace;
     records.into_iter().for_each(|record| trace.append(record));

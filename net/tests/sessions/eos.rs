@@ -108,9 +108,10 @@ fn a_friends_only_lobby_is_found_by_a_friend_and_refuses_a_stranger_and_splittin
 }
 
 #[test]
-fn an_invite_is_sent_and_accepted_by_players_of_the_developer_tool() {
+fn an_invite_gets_through_a_failed_and_lost_lobby_to_a_player_of_the_developer_tool() {
     let [ash, bo] = [("Ash", "Bo"), ("Bo", "Ash")].map(|(name, friend)| {
         let mut settings = settings("invites");
+        settings.client_secret = "unlucky".into();
         (settings.dev_auth_address, settings.dev_auth_credential) =
             ("localhost:6547".into(), name.into());
         player(settings, name, friend)

@@ -125,7 +125,7 @@ impl Controller {
     }
 
     /// The save of the game that the player starts from the window.
-    pub fn save_slot(&self) -> SaveSlot {
+    pub(crate) fn save_slot(&self) -> SaveSlot {
         self.profile.save_slot(&self.session.game().manifest().game_id)
     }
 

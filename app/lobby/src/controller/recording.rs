@@ -56,7 +56,7 @@ impl Controller {
     }
 
     /// The captures to offer for opening, newest first.
-    pub fn recent_captures(&self) -> Vec<PathBuf> {
+    pub(crate) fn recent_captures(&self) -> Vec<PathBuf> {
         Captures::of(&self.profile).recent()
     }
 

@@ -55,8 +55,15 @@ impl Process {
         now: Duration,
     ) -> Result<Self, String> {
         let program = profile.find(line)?;
-        let failed =
-            |error: io::Error| format!("{} could not be started: {error}.", program.display());
+        let failed = |error: io::Error| {
+            // The program itself was found, so what is missing is its interpreter or its folder.
+            let advice = if error.kind() == io::ErrorKind::NotFound {
+                " Check the profile's `folder`. A script needs Unix line ends, and the program that its first line names."
+            } else {
+                ""
+            };
+            format!("{} could not be started: {error}.{advice}", program.display())
+        };
         let mut command = Command::new(&program);
         command.args(line.arguments.iter().map(|argument| argument.fill(values)));
         STEAM_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));

@@ -15,6 +15,12 @@ pub(super) enum Use {
     Listening,
 }
 
+/// Whether the kernel's text is every address or 127.0.0.1, in either family. The tunnel reaches no other.
+#[cfg(target_os = "linux")]
+fn is_reached(ip: &str) -> bool {
+    ["", "100007F", "FFFF00000100007F"].contains(&ip.trim_start_matches('0'))
+}
+
 #[cfg(target_os = "linux")]
 pub(super) fn use_of(protocol: Protocol, port: u16) -> Use {
     let name = protocol.to_string().to_lowercase();
@@ -23,11 +29,13 @@ pub(super) fn use_of(protocol: Protocol, port: u16) -> Use {
     });
     let ending = format!(":{port:04X}");
     let read = |line: &str| match line.split_whitespace().take(4).collect::<Vec<_>>()[..] {
-        [_, local, _, state] if local.ends_with(&ending) => match (protocol, state) {
-            (Protocol::Udp, _) | (_, "0A") => Use::Listening,
-            (_, "01") => Use::Connected,
-            _ => Use::Free,
-        },
+        [_, local, _, state] if local.strip_suffix(&ending).is_some_and(is_reached) => {
+            match (protocol, state) {
+                (Protocol::Udp, _) | (_, "0A") => Use::Listening,
+                (_, "01") => Use::Connected,
+                _ => Use::Free,
+            }
+        }
         _ => Use::Free,
     };
     tables.iter().flat_map(|table| table.lines()).map(read).max().unwrap_or(Use::Free)
@@ -55,4 +63,22 @@ pub(super) fn free_port(taken: &[u16]) -> io::Result<u16> {
         }
     }
     Err(io::ErrorKind::AddrInUse.into())
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_counts_only_where_the_tunnel_reaches_it() {
+        let reached = [
+            "00000000",
+            "0100007F",
+            "00000000000000000000000000000000",
+            "0000000000000000FFFF00000100007F",
+        ];
+        // ::1, and 192.168.1.2.
+        let elsewhere = ["00000000000000000000000001000000", "0201A8C0"];
+        assert_eq!((reached.map(is_reached), elsewhere.map(is_reached)), ([true; 4], [false; 2]));
+    }
 }

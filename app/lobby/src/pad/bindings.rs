@@ -62,6 +62,25 @@ const OWN: [(&str, Effect, Press); 9] = [
     ("Emulator", Effect::Inspector(Move::NextPreset), Press::long(Button::Y)),
 ];
 
+/// Why a setting has no effect, if it has none. A game's own actions are not known here.
+pub(crate) fn check_setting(key: &str, text: &str) -> Result<(), String> {
+    // The value is not quoted, since a secret may have been added under the wrong table.
+    let press = Press::parse(text).map_err(|_| {
+        format!("`{key}` under `[pad]` takes a button, such as \"x\", \"l2\" or \"hold y\"")
+    })?;
+    let own = Bindings::new(&[], &BTreeMap::new()).0;
+    match own.iter().find(|binding| binding.key() == key) {
+        Some(binding) if !binding.can_take(press) => {
+            Err(format!("`{key}` cannot have that button"))
+        }
+        None if !key.starts_with("game_") => Err(format!(
+            "`[pad]` has {} and a game's `game_` keys, but no `{key}`",
+            Vec::from_iter(own.iter().map(Binding::key)).join(", ")
+        )),
+        _ => Ok(()),
+    }
+}
+
 impl Binding {
     pub fn is_the_games(&self) -> bool {
         matches!(self.effect, Effect::Game(_))
@@ -174,6 +193,18 @@ mod tests {
         assert_eq!(Vec::from_iter(changed.values()), ["x", "hold y"]);
         for (position, button) in [(5, Button::B), (9, Button::Start), (9, Button::View)] {
             assert!(swapped.change(position, Press::tap(button), &mut changed).is_err());
+        }
+    }
+
+    #[test]
+    fn a_setting_with_no_effect_is_reported_without_its_value() {
+        assert_eq!(
+            [check_setting("pause", "Hold Y"), check_setting("game_jump", "b")],
+            [Ok(()), Ok(())]
+        );
+        for (key, value) in [("puase", "l2"), ("pause", "start"), ("client_secret", "hush")] {
+            let cause = check_setting(key, value).unwrap_err();
+            assert!(cause.contains(key) && !cause.contains("hush"), "{cause}");
         }
     }
 }

@@ -14,23 +14,38 @@ use partyline_inspector::view::Device;
 /// A button, by its place on a Steam Deck or an Xbox pad.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Button {
+    /// The bottom face button.
     A,
+    /// The right one.
     B,
+    /// The left one.
     X,
+    /// The top one.
     Y,
+    /// L1.
     LeftShoulder,
+    /// R1.
     RightShoulder,
+    /// L2.
     LeftTrigger,
+    /// R2.
     RightTrigger,
+    /// L3: the left stick, pressed in.
     LeftStick,
+    /// R3.
     RightStick,
+    /// View, Select or Share.
     View,
+    /// Start, Menu or Options.
     Start,
+    /// Up on the D-pad.
     Up,
+    /// Down on it.
     Down,
+    /// Left on it.
     Left,
+    /// Right on it.
     Right,
 }
 
@@ -75,26 +90,33 @@ impl std::str::FromStr for Button {
 /// Whose names and signs a pad's buttons have.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Family {
+    /// A Steam Deck, and any pad that is not recognised.
     #[default]
     Deck,
+    /// Microsoft's pads.
     Xbox,
+    /// Sony's.
     PlayStation,
+    /// Nintendo's.
     Nintendo,
 }
 
 /// Something that a pad did. Sticks run from -1 to 1, to the right and downwards.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum PadEvent {
+    /// This button went down.
     Pressed(Button),
+    /// It came up.
     Released(Button),
+    /// The left stick is here now, from -1 to 1 on each axis.
     LeftStick(Vec2),
+    /// The same for the right one.
     RightStick(Vec2),
     /// A pad of this family is the one in use from now on.
     Connected(Family),
+    /// The pad in use is gone, so nothing is held any more.
     Disconnected,
 }
 

@@ -229,7 +229,7 @@ impl Window {
         match self.tab {
             _ if self.keyboard.is_open() => Situation::Keyboard,
             Tab::Settings if self.settings.controls.is_listening() => Situation::Binding,
-_ if has_dialog => Situation::Dialog,
+            _ if has_dialog => Situation::Dialog,
             Tab::Play if focused == Some(focus::game_id()) => {
                 Situation::Game(snapshot.slot.is_some())
             }

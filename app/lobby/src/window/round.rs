@@ -143,5 +143,10 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         _ => ("Launch the game", Action::Relaunch),
     };
     screen.requests.extend(button(ui, text).clicked().then_some(Request::Do(action)));
+    if screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in {
+        screen.requests.extend(
+            button(ui, "Launch the game").clicked().then_some(Request::Do(Action::Relaunch)),
+        );
+    }
     true
 }

@@ -7,26 +7,16 @@ use std::{
 };
 
 use super::{
-    sdk::{Details, News, Sdk, Wanted},
-    setup::c_text,
+    own_lobby::{FOR_FRIENDS, OwnLobby},
+    sdk::{Details, News, Outcome, Sdk},
 };
 use crate::{
-    Invite, PlayerKey, SessionError, Visibility,
+    Invite, PlayerKey, SessionError,
     provider::{Account, Finder, ServiceFeed, ServiceFriend, Status},
 };
 
 /// The service limits how often one user may search.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(2);
-
-#[derive(Default)]
-enum Own {
-    #[default]
-    None,
-    Creating,
-    /// It is tried again with the next session.
-    Failed,
-    Open(CString, Option<(PlayerKey, Visibility)>),
-}
 
 #[derive(Default)]
 pub(super) struct Lobbies {
@@ -35,18 +25,14 @@ pub(super) struct Lobbies {
     pub friends: Vec<ServiceFriend>,
     pub host_key: Option<PlayerKey>,
     pub status: Status,
-    /// Friends to invite once the lobby is there.
-    pub to_invite: BTreeSet<Account>,
-    own: Own,
+    pub own: OwnLobby,
     joined: Option<(Account, CString)>,
     finder: Option<Finder>,
-    /// The friend whose lobbies are being searched, or none for the public ones.
-    searching: Option<Option<Account>>,
-    searches: usize,
+    is_searching: bool,
     search_due: Duration,
     has_told_search_trouble: bool,
-    found: BTreeMap<Option<Account>, Vec<Details>>,
-    invited_to: BTreeMap<Account, Details>,
+    /// Each host's latest lobby, from the last search or from a friend's invite.
+    known: BTreeMap<Account, Details>,
     reported: BTreeSet<PlayerKey>,
 }
 
@@ -59,133 +45,86 @@ impl Lobbies {
     }
 
     pub fn search(&mut self, finder: Option<Finder>) {
-        if finder.is_some() {
-            (self.found, self.reported, self.searches, self.has_told_search_trouble) =
-                Default::default();
-        }
-        self.finder = finder;
+        (self.finder, self.reported, self.has_told_search_trouble) =
+            (finder, BTreeSet::new(), false);
+    }
+
+    fn is_friend(&self, account: Account) -> bool {
+        self.friends.iter().any(|friend| friend.account == account)
     }
 
     /// Only the key is taken from the attribute. The service says whose lobby it is.
     fn way_into(&self, details: &Details) -> Option<Invite> {
-        let invite =
-            details.way_in.parse::<Invite>().ok().filter(|_| details.bucket == self.bucket)?;
-        Some(invite.without_secret().through(details.owner?))
+        let owner = details.owner.filter(|_| details.bucket == self.bucket)?;
+        let link = match details.way_in.strip_prefix(FOR_FRIENDS) {
+            Some(link) => self.is_friend(owner).then_some(link)?,
+            None => &details.way_in,
+        };
+        Some(link.parse::<Invite>().ok()?.without_secret().through(owner))
     }
 
-    pub fn hear(&mut self, news: News) {
-        match news {
-            News::LobbyCreated(Ok(id)) => self.own = Own::Open(id, None),
-            News::LobbyCreated(Err(why)) => {
-                self.own = Own::Failed;
-                self.trouble("make a lobby, so only the link leads to this session", &why);
-            }
-            News::LobbyTrouble(what, why) => self.trouble(what, &why),
-            News::Found(found) => match (self.searching.take(), found) {
-                (Some(whose), Ok(found)) => {
-                    self.found.insert(whose, found);
-                    self.report();
-                }
-                (Some(None), Err(why))
-                    if !std::mem::replace(&mut self.has_told_search_trouble, true) =>
-                {
-                    self.trouble("search", &why)
-                }
-                _ => {}
-            },
-            News::Invited(by, details)
-                if self.friends.iter().any(|friend| friend.account == by) =>
-            {
+    fn tell_of_own(&self, outcome: Outcome) {
+        outcome.unwrap_or_else(|why| {
+            self.trouble("advertise the session, and is being asked again", &why)
+        });
+    }
+
+    pub fn hear(&mut self, news: News, now: Duration) {
+        let own = match news {
+            News::LobbyCreated(outcome) => self.own.created(outcome, now),
+            News::LobbyUpdated(outcome) => self.own.updated(outcome, now),
+            News::LobbyLost(id) => return self.own.lost(&id),
+            News::LobbyTrouble(what, why) => return self.trouble(what, &why),
+            News::Found(found) => return self.take_found(found),
+            News::Invited(by, details) if self.is_friend(by) => {
                 self.feed
-                    .as_ref()
+                    .iter()
                     .zip(self.way_into(&details))
-                    .into_iter()
                     .for_each(|(feed, invite)| feed.invited(by, invite));
-                self.invited_to.insert(by, details);
+                return drop(self.known.insert(by, details));
             }
-            _ => {}
-        }
+            _ => return,
+        };
+        self.tell_of_own(own);
     }
 
-    fn report(&mut self) {
+    fn take_found(&mut self, found: Outcome<Vec<Details>>) {
+        self.is_searching = false;
+        let found = match found {
+            Ok(found) => found,
+            Err(_) if std::mem::replace(&mut self.has_told_search_trouble, true) => return,
+            Err(why) => return self.trouble("search", &why),
+        };
         let Some(finder) = &self.finder else { return };
-        let hosts: Vec<_> =
-            self.found.values().flatten().filter_map(|details| self.way_into(details)).collect();
+        let hosts: Vec<_> = found.iter().filter_map(|details| self.way_into(details)).collect();
         let before = std::mem::replace(&mut self.reported, hosts.iter().map(Invite::key).collect());
         hosts
             .iter()
             .filter(|host| !before.contains(&host.key()))
             .for_each(|host| finder.sighted(host.key(), host.addresses().into()));
         before.difference(&self.reported).for_each(|key| finder.vanished(*key));
+        self.known.retain(|owner, _| self.friends.iter().any(|friend| friend.account == *owner));
+        self.known.extend(found.into_iter().filter_map(|details| Some((details.owner?, details))));
     }
 
     /// Makes, changes, joins and leaves lobbies until they match what the player is doing.
     pub fn keep_up(&mut self, sdk: &mut Sdk, now: Duration) {
-        self.keep_own(sdk);
+        let wanted =
+            self.host_key.filter(|_| self.status.is_host).map(|key| (key, self.status.visibility));
+        let outcome = self.own.keep_up(sdk, &self.bucket, wanted, now);
+        self.tell_of_own(outcome);
         if let Some((_, id)) = self.joined.take_if(|(host, _)| Some(*host) != self.status.host) {
             sdk.leave_lobby(&id);
         }
-        let mut known = self.invited_to.values().chain(self.found.values().flatten());
-        if let Some((host, details)) = self
-            .status
-            .host
-            .filter(|_| self.joined.is_none())
-            .and_then(|host| Some((host, known.find(|details| details.owner == Some(host))?)))
+        if let Some(host) = self.status.host.filter(|_| self.joined.is_none())
+            && let Some(details) = self.known.remove(&host)
         {
-            sdk.join_lobby(details);
+            sdk.join_lobby(&details);
             self.joined = Some((host, details.id.clone()));
         }
-        if self.finder.is_some() && self.searching.is_none() && now >= self.search_due {
-            // Every other search is for one friend, since a friends-only lobby shows in no other.
-            let friend = self
-                .friends
-                .iter()
-                .cycle()
-                .nth(self.searches / 2)
-                .filter(|_| self.searches % 2 == 1)
-                .map(|friend| friend.account);
-            (self.searches, self.search_due, self.searching) = (
-                (self.searches + 1) % (2 * self.friends.len().max(1)),
-                now + SEARCH_INTERVAL,
-                Some(friend),
-            );
-            if let Err(why) =
-                sdk.search(friend.map_or(Wanted::InBucket(&self.bucket), Wanted::WithUser))
-            {
-                self.hear(News::Found(Err(why)));
-            }
-        }
-    }
-
-    fn keep_own(&mut self, sdk: &Sdk) {
-        let wanted =
-            self.host_key.filter(|_| self.status.is_host).map(|key| (key, self.status.visibility));
-        match (&mut self.own, wanted) {
-            (Own::None, Some((_, visibility))) => {
-                sdk.create_lobby(&self.bucket, visibility);
-                self.own = Own::Creating;
-            }
-            (Own::Open(id, told), Some((key, visibility))) if *told != wanted => {
-                *told = wanted;
-                let updated = sdk.update_lobby(
-                    id,
-                    visibility,
-                    &c_text(&Invite::new(key, &[]).to_string(), 1000),
-                );
-                updated.unwrap_or_else(|why| self.trouble("advertise the session", &why));
-            }
-            (Own::Open(id, _), Some(_)) => std::mem::take(&mut self.to_invite)
-                .into_iter()
-                .for_each(|friend| sdk.invite(id, friend)),
-            (Own::Open(id, _), None) => {
-                sdk.destroy_lobby(id);
-                (self.own, self.to_invite) = Default::default();
-            }
-            (Own::Failed, Some(_)) if !std::mem::take(&mut self.to_invite).is_empty() => {
-                self.trouble("send the invite", "there is no lobby")
-            }
-            (Own::Failed, None) => self.own = Own::None,
-            _ => {}
+        if self.finder.is_some() && !self.is_searching && now >= self.search_due {
+            (self.search_due, self.is_searching) = (now + SEARCH_INTERVAL, true);
+            sdk.search(&self.bucket).unwrap_or_else(|why| self.take_found(Err(why)));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The Epic Online Services provider: lobbies to find sessions, and QUIC over its peer-to-peer packets.
 
 mod lobbies;
+mod own_lobby;
 mod packets;
 mod sdk;
 mod setup;
@@ -103,6 +104,13 @@ impl Eos {
     /// Uses another provider at the same time, such as [`Lan`](super::Lan). A session is then on both.
     pub fn beside(mut self, other: impl Provider) -> Self {
         self.beside = Some(Box::new(other));
+        self
+    }
+
+    /// Has the SDK shut down when this is dropped, as Epic asks of a program before it exits. The SDK
+    /// cannot be started again, so every later [`connect`](Self::connect) in this process fails.
+    pub fn last_in_process(self) -> Self {
+        sdk::process().is_ending = true;
         self
     }
 

@@ -38,7 +38,7 @@ pub(super) fn read_account(text: &str) -> Option<Account> {
     let id = u128::from_str_radix(text, 16)
         .ok()
         .filter(|_| text.len() == EOS_PRODUCTUSERID_MAX_LENGTH as usize);
-    id.map(Account)
+    id.filter(|id| *id != 0 && !text.starts_with('+')).map(Account)
 }
 
 pub(super) fn c_text(text: &str, most_bytes: u32) -> CString {

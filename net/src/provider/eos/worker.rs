@@ -29,8 +29,8 @@ const PACKETS_PER_TICK: usize = 512;
 const MOST_PEERS: usize = limits::BEACONS + limits::PENDING_CONNECTIONS;
 const SILENCE_BEFORE_CLOSING: Duration = Duration::from_secs(20);
 const PAUSE_AFTER_A_FAILED_RENEWAL: Duration = Duration::from_secs(10);
-/// Ticks at the end, in which the last packets and the lobby's end can leave.
-const LAST_TICKS: usize = 10;
+/// At the end the last packets get the first to leave in, and the lobbies the second to be left.
+const LAST_MOMENTS: [Duration; 2] = [Duration::from_millis(120), Duration::from_secs(2)];
 
 #[derive(Default)]
 struct Peer {
@@ -84,8 +84,12 @@ impl<'a> Worker<'a> {
         }
         (self.lobbies.host_key, self.lobbies.status) = Default::default();
         self.lobbies.search(None);
-        for _ in 0..if self.is_signed_in { LAST_TICKS } else { 0 } {
+        let [soonest, latest] = LAST_MOMENTS.map(|time| self.clock.now() + time);
+        while self.is_signed_in && self.clock.now() < latest {
             self.tick(first_answer);
+            if self.clock.now() >= soonest && self.lobbies.own.is_gone() && !self.sdk.is_leaving() {
+                break;
+            }
             std::thread::park_timeout(IDLE_PAUSE / 4);
         }
     }
@@ -109,7 +113,7 @@ impl<'a> Worker<'a> {
             Order::Advertise(key) => self.lobbies.host_key = key,
             Order::Search(finder) => self.lobbies.search(finder),
             Order::Describe(status) => self.lobbies.status = *status,
-            Order::Invite(friend) => _ = self.lobbies.to_invite.insert(friend),
+            Order::Invite(friend) => _ = self.lobbies.own.to_invite.insert(friend),
             Order::Stop => {}
         }
     }
@@ -143,7 +147,7 @@ impl<'a> Worker<'a> {
                     self.sdk.set_connected(caller, is_wanted);
                     is_wanted.then(|| self.peers.entry(caller).or_default().heard_at = now);
                 }
-                news => self.lobbies.hear(news),
+                news => self.lobbies.hear(news, now),
             }
         }
         if self.is_signed_in {

@@ -78,7 +78,8 @@ impl State {
         let (now, uses) =
             (snapshot.at, self.check_ports(snapshot.at, PORT_CHECK_INTERVAL).unwrap_or_default());
         let part = self.part.as_mut().ok_or(Standing::Out)?;
-        let port = format!("{} port {}", self.profile.ports[0].protocol, part.ports[0]);
+        let port =
+            format!("{} port {} of 127.0.0.1", self.profile.ports[0].protocol, part.ports[0]);
         if let Some((status, output)) = part.ending(now) {
             let advice = if status.success() {
                 " If it only starts another program, put `launcher = true` in its profile."
@@ -106,14 +107,7 @@ impl State {
             return Ok(());
         }
         let ports = part.ports.clone();
-        let player = self
-            .profile
-            .guest
-            .as_ref()
-            .filter(|_| self.profile.is_dedicated)
-            .map(|line| self.start(line, snapshot, round, &ports));
-        let player = player.transpose().map_err(|why| failure(why, Vec::new()))?;
-        self.part.iter_mut().zip(player).for_each(|(part, player)| part.processes.push(player));
+        self.launch_beside_server(snapshot, round).map_err(|why| failure(why, Vec::new()))?;
         let mut forwards = self.profile.ports.iter().zip(ports);
         forwards
             .try_for_each(|(port, number)| self.session.forward_port(&port.name, number))
@@ -123,8 +117,36 @@ impl State {
         Ok(())
     }
 
+    /// The host's own copy, if `host` is a dedicated server. Returns whether it launched one.
+    pub(super) fn launch_beside_server(
+        &mut self,
+        snapshot: &Snapshot,
+        round: &Round,
+    ) -> Result<bool, String> {
+        let line = self.profile.guest.as_ref().filter(|_| self.profile.is_dedicated);
+        let Some((line, part)) =
+            line.zip(self.part.as_ref().filter(|part| part.processes.len() == 1))
+        else {
+            return Ok(false);
+        };
+        let player = self.start(line, snapshot, round, &part.ports)?;
+        self.part.iter_mut().zip([player]).for_each(|(part, player)| part.processes.push(player));
+        Ok(true)
+    }
+
     fn watch(&mut self, now: Duration) -> Option<Standing> {
         let part = self.part.as_mut()?;
+        // A crash of the host's own copy is no reason to stop a server that others are playing on.
+        if let Some(Life::Ended(status)) = part.processes.get_mut(1).map(|player| player.life(now))
+            && !status.success()
+        {
+            let (round, output) = (part.round, part.processes.remove(1).last_output());
+            self.report(
+                round,
+                failure(format!("The game {}. Its server goes on.", describe(status)), output),
+            );
+            return None;
+        }
         if let Some(ending) = part.ending(now) {
             return Some(standing_after(ending));
         }

@@ -31,7 +31,7 @@ struct Part {
     began: Duration,
     /// The game's ports here, in the profile's order.
     ports: Vec<u16>,
-    /// The first is the one whose end is the game's. A dedicated server's player is the second.
+    /// A host with a dedicated server has that first, and its own copy second.
     processes: Vec<Process>,
     /// When the host's game first listened, or a guest's first sent something.
     reached: Option<Duration>,
@@ -240,20 +240,28 @@ impl Launcher {
         Ok(())
     }
 
-    /// As a guest who is out, joins the round that is on.
+    /// Joins the round that is on, unless this player's game is known to be running.
     pub fn relaunch(&self) -> Result<(), SessionError> {
         let state = &mut *lock(&self.state);
-        let snapshot = state.session.snapshot();
-        let round = Round::of(&snapshot).filter(|round| {
-            round.phase == super::Phase::Open && snapshot.role == Some(Role::Guest)
-        });
-        match (round, &state.part) {
-            (Some(round), None) => state.launch_as_guest(&snapshot, round),
-            _ => {
-                return Err(SessionError::Invalid(
-                    "Only a guest who is out of a round that is on can launch again.".into(),
-                ));
+        let (snapshot, invalid) =
+            (state.session.snapshot(), |why: &str| SessionError::Invalid(why.into()));
+        let round = Round::of(&snapshot)
+            .filter(|round| round.phase == super::Phase::Open)
+            .ok_or_else(|| invalid("No round is on."))?;
+        // The end of a launcher's game cannot be seen.
+        let mut processes = state.part.iter_mut().flat_map(|part| &mut part.processes);
+        let is_free = processes.all(|process| process.life(snapshot.at) == Life::HandedOver);
+        match snapshot.role {
+            Some(Role::Guest) if is_free => {
+                state.retire(Duration::ZERO);
+                state.launch_as_guest(&snapshot, round);
             }
+            Some(Role::Host)
+                if state.launch_beside_server(&snapshot, round).map_err(|why| invalid(&why))? =>
+            {
+                state.report(round.id, Standing::Playing)
+            }
+            _ => return Err(invalid("Only a player who is out of the round can launch again.")),
         }
         Ok(())
     }

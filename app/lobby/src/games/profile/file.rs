@@ -267,7 +267,7 @@ impl GameProfile {
             };
             let program = own.program.as_ref().unwrap_or(program);
             if template(program)?.as_plain_text().is_none() {
-                return Err(reader.fault(program, "the program itself cannot have a placeholder"));
+                return Err(reader.fault(program, "the program itself cannot have a placeholder. Give each argument apart, as in [\"game\", \"--port\", \"{port}\"]"));
             }
             let arguments = arguments.iter().map(template).collect::<Result<_, _>>()?;
             Ok(Some(CommandLine { program: reader.path(program)?, arguments }))
@@ -275,6 +275,11 @@ impl GameProfile {
         let host = command_line(own.host.or(file.host))?
             .ok_or_else(|| reader.missing("a `host` command"))?;
         let guest = command_line(own.guest.or(file.guest))?;
+        if file.dedicated && guest.is_none() {
+            return Err(
+                reader.missing("a `guest` command, for the host to join its dedicated server with")
+            );
+        }
         let variable = |(name, value): (&String, &Spanned<Value>)| match name.is_empty()
             || name.contains(['=', '\0'])
         {

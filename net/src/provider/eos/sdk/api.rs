@@ -37,6 +37,7 @@ macro_rules! api {
 
 api! {
     EOS_Initialize(*const EOS_InitializeOptions) -> EOS_EResult;
+    EOS_Shutdown() -> EOS_EResult;
     EOS_EResult_ToString(EOS_EResult) -> *const c_char;
     EOS_EResult_IsOperationComplete(EOS_EResult) -> EOS_Bool;
     EOS_ProductUserId_ToString(EOS_ProductUserId, *mut c_char, *mut i32) -> EOS_EResult;
@@ -71,7 +72,8 @@ api! {
     EOS_Lobby_CopyLobbyDetailsHandleByInviteId(EOS_HLobby, *const EOS_Lobby_CopyLobbyDetailsHandleByInviteIdOptions, *mut EOS_HLobbyDetails) -> EOS_EResult;
     EOS_Lobby_CreateLobbySearch(EOS_HLobby, *const EOS_Lobby_CreateLobbySearchOptions, *mut EOS_HLobbySearch) -> EOS_EResult;
     EOS_LobbySearch_SetParameter(EOS_HLobbySearch, *const EOS_LobbySearch_SetParameterOptions) -> EOS_EResult;
-    EOS_LobbySearch_SetTargetUserId(EOS_HLobbySearch, *const EOS_LobbySearch_SetTargetUserIdOptions) -> EOS_EResult;
+    EOS_Lobby_AddNotifyLobbyMemberStatusReceived(EOS_HLobby, *const EOS_Lobby_AddNotifyLobbyMemberStatusReceivedOptions, Data, EOS_Lobby_OnLobbyMemberStatusReceivedCallback) -> u64;
+    EOS_Lobby_RemoveNotifyLobbyMemberStatusReceived(EOS_HLobby, u64);
     EOS_LobbySearch_Find(EOS_HLobbySearch, *const EOS_LobbySearch_FindOptions, Data, EOS_LobbySearch_OnFindCallback);
     EOS_LobbySearch_GetSearchResultCount(EOS_HLobbySearch, *const EOS_LobbySearch_GetSearchResultCountOptions) -> u32;
     EOS_LobbySearch_CopySearchResultByIndex(EOS_HLobbySearch, *const EOS_LobbySearch_CopySearchResultByIndexOptions, *mut EOS_HLobbyDetails) -> EOS_EResult;
@@ -81,6 +83,7 @@ api! {
     EOS_LobbyDetails_CopyAttributeByKey(EOS_HLobbyDetails, *const EOS_LobbyDetails_CopyAttributeByKeyOptions, *mut *mut EOS_Lobby_Attribute) -> EOS_EResult;
     EOS_Lobby_Attribute_Release(*mut EOS_Lobby_Attribute);
     EOS_LobbyDetails_Release(EOS_HLobbyDetails);
+    EOS_P2P_SetPacketQueueSize(EOS_HP2P, *const EOS_P2P_SetPacketQueueSizeOptions) -> EOS_EResult;
     EOS_P2P_SendPacket(EOS_HP2P, *const EOS_P2P_SendPacketOptions) -> EOS_EResult;
     EOS_P2P_ReceivePacket(EOS_HP2P, *const EOS_P2P_ReceivePacketOptions, *mut EOS_ProductUserId, *mut EOS_P2P_SocketId, *mut u8, Data, *mut u32) -> EOS_EResult;
     EOS_P2P_AcceptConnection(EOS_HP2P, *const EOS_P2P_AcceptConnectionOptions) -> EOS_EResult;

@@ -31,16 +31,11 @@ impl Drop for Details {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(in crate::provider::eos) enum Wanted<'a> {
-    InBucket(&'a CStr),
-    WithUser(Account),
-}
-
 fn permission(visibility: Visibility) -> EOS_ELobbyPermissionLevel {
     match visibility {
-        Visibility::Public => EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED,
-        Visibility::Friends => EOS_ELobbyPermissionLevel_EOS_LPL_JOINVIAPRESENCE,
+        Visibility::Public | Visibility::Friends => {
+            EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED
+        }
         Visibility::InviteOnly => EOS_ELobbyPermissionLevel_EOS_LPL_INVITEONLY,
     }
 }
@@ -74,10 +69,8 @@ impl Sdk {
         let add = options!(EOS_LobbyModification_AddAttributeOptions, EOS_LOBBYMODIFICATION_ADDATTRIBUTE_API_LATEST,
             Attribute: &value, Visibility: EOS_ELobbyAttributeVisibility_EOS_LAT_PUBLIC,
         );
-        let done = callback!(EOS_Lobby_UpdateLobbyCallbackInfo, |info| (
-            info.ResultCode,
-            Answer::Done(Some("advertise the session"))
-        ));
+        let done =
+            callback!(EOS_Lobby_UpdateLobbyCallbackInfo, |info| (info.ResultCode, Answer::Updated));
         // SAFETY: the handle is used only if it was given, and is released once, after its last use.
         unsafe {
             self.check((self.api.EOS_Lobby_UpdateLobbyModification)(
@@ -99,10 +92,9 @@ impl Sdk {
 
     pub fn destroy_lobby(&self, id: &CStr) {
         let destroy = options!(EOS_Lobby_DestroyLobbyOptions, EOS_LOBBY_DESTROYLOBBY_API_LATEST, LocalUserId: self.user, LobbyId: id.as_ptr());
-        let done = callback!(EOS_Lobby_DestroyLobbyCallbackInfo, |info| (
-            info.ResultCode,
-            Answer::Done(None)
-        ));
+        let done =
+            callback!(EOS_Lobby_DestroyLobbyCallbackInfo, |info| (info.ResultCode, Answer::Left));
+        self.leavings.update(|count| count + 1);
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_DestroyLobby)(self.lobby, &destroy, self.data(), done) }
     }
@@ -120,12 +112,42 @@ impl Sdk {
 
     pub fn leave_lobby(&self, id: &CStr) {
         let leave = options!(EOS_Lobby_LeaveLobbyOptions, EOS_LOBBY_LEAVELOBBY_API_LATEST, LocalUserId: self.user, LobbyId: id.as_ptr());
-        let done = callback!(EOS_Lobby_LeaveLobbyCallbackInfo, |info| (
-            info.ResultCode,
-            Answer::Done(None)
-        ));
+        let done =
+            callback!(EOS_Lobby_LeaveLobbyCallbackInfo, |info| (info.ResultCode, Answer::Left));
+        self.leavings.update(|count| count + 1);
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_LeaveLobby)(self.lobby, &leave, self.data(), done) }
+    }
+
+    /// Whether the service has yet to answer a `destroy_lobby` or a `leave_lobby`.
+    pub fn is_leaving(&self) -> bool {
+        self.leavings.get() > 0
+    }
+
+    /// `News::LobbyLost` tells of the service dropping this user from a lobby, as after an outage.
+    pub(super) fn watch_lobbies(&self) -> u64 {
+        let changes = options!(
+            EOS_Lobby_AddNotifyLobbyMemberStatusReceivedOptions,
+            EOS_LOBBY_ADDNOTIFYLOBBYMEMBERSTATUSRECEIVED_API_LATEST
+        );
+        // SAFETY: the id is null or a C string for as long as the callback runs.
+        let on_change = callback!(EOS_Lobby_LobbyMemberStatusReceivedCallbackInfo, |info| (
+            SUCCESS,
+            Answer::Member(
+                unsafe { copy_text(info.LobbyId) },
+                info.TargetUserId,
+                info.CurrentStatus
+            )
+        ));
+        // SAFETY: the options outlive the call, and `drop` removes the notification.
+        unsafe {
+            (self.api.EOS_Lobby_AddNotifyLobbyMemberStatusReceived)(
+                self.lobby,
+                &changes,
+                self.data(),
+                on_change,
+            )
+        }
     }
 
     pub fn invite(&self, id: &CStr, friend: Account) {
@@ -139,7 +161,7 @@ impl Sdk {
     }
 
     /// `News::Found` follows. While one search runs, another is refused.
-    pub fn search(&mut self, wanted: Wanted) -> Outcome {
+    pub fn search(&mut self, bucket: &CStr) -> Outcome {
         if !self.search.is_null() {
             return Err("a search is running".into());
         }
@@ -153,17 +175,9 @@ impl Sdk {
         unsafe {
             self.check((self.api.EOS_Lobby_CreateLobbySearch)(self.lobby, &create, &mut search))?;
             self.search = search;
-            let result = match wanted {
-                Wanted::InBucket(bucket) => {
-                    let value = attribute(EOS_LOBBY_SEARCH_BUCKET_ID.as_ptr(), bucket);
-                    let equal = options!(EOS_LobbySearch_SetParameterOptions, EOS_LOBBYSEARCH_SETPARAMETER_API_LATEST, Parameter: &value, ComparisonOp: EOS_EComparisonOp_EOS_CO_EQUAL);
-                    (self.api.EOS_LobbySearch_SetParameter)(search, &equal)
-                }
-                Wanted::WithUser(friend) => {
-                    let user = options!(EOS_LobbySearch_SetTargetUserIdOptions, EOS_LOBBYSEARCH_SETTARGETUSERID_API_LATEST, TargetUserId: self.user_of(friend));
-                    (self.api.EOS_LobbySearch_SetTargetUserId)(search, &user)
-                }
-            };
+            let value = attribute(EOS_LOBBY_SEARCH_BUCKET_ID.as_ptr(), bucket);
+            let equal = options!(EOS_LobbySearch_SetParameterOptions, EOS_LOBBYSEARCH_SETPARAMETER_API_LATEST, Parameter: &value, ComparisonOp: EOS_EComparisonOp_EOS_CO_EQUAL);
+            let result = (self.api.EOS_LobbySearch_SetParameter)(search, &equal);
             self.check(result).or_else(|why| self.take_results(Err(why)).map(drop))?;
             (self.api.EOS_LobbySearch_Find)(search, &find, self.data(), done);
         }

@@ -10,17 +10,20 @@
 
 mod api;
 mod lobby;
+mod p2p;
+mod sign_in;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char},
-    ptr::{null, null_mut},
+    ptr::null_mut,
     rc::Rc,
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use api::{Api, Data};
 use eos_sys::*;
-pub(super) use lobby::{Details, Wanted};
+pub(super) use lobby::Details;
 
 use super::setup::{Setup, read_account};
 use crate::provider::Account;
@@ -29,6 +32,8 @@ pub(super) const LARGEST_PACKET: usize = EOS_P2P_MAX_PACKET_SIZE as usize;
 const SUCCESS: EOS_EResult = EOS_EResult_EOS_Success;
 const TRUE: EOS_Bool = EOS_TRUE as EOS_Bool;
 const SOCKET_NAME: &[u8] = b"Partyline";
+/// Past this the SDK drops packets, which QUIC takes as loss.
+const QUEUED_BYTES: u64 = 4 << 20;
 
 /// The SDK's options of this type and version, with zero in every field that is not given.
 macro_rules! options {
@@ -47,6 +52,8 @@ pub(super) enum News {
     SignedIn(Outcome<Account>),
     SignInExpires,
     LobbyCreated(Outcome<CString>),
+    LobbyUpdated(Outcome),
+    LobbyLost(CString),
     /// Something that was asked of a lobby failed.
     LobbyTrouble(&'static str, String),
     Found(Outcome<Vec<Details>>),
@@ -62,6 +69,9 @@ enum Answer {
     Expiring,
     Lobby(CString),
     Done(Option<&'static str>),
+    Updated,
+    Left,
+    Member(CString, EOS_ProductUserId, EOS_ELobbyMemberStatus),
     Found,
     Invite(EOS_ProductUserId, CString),
     Caller(EOS_ProductUserId),
@@ -89,6 +99,17 @@ unsafe fn copy_text(text: *const c_char) -> CString {
     if text.is_null() { CString::default() } else { unsafe { CStr::from_ptr(text) }.into() }
 }
 
+/// The SDK is started once in a process, and must not be called after it is shut down.
+pub(super) struct Process {
+    platforms: usize,
+    pub is_ending: bool,
+}
+
+pub(super) fn process() -> MutexGuard<'static, Process> {
+    static PROCESS: Mutex<Process> = Mutex::new(Process { platforms: 0, is_ending: false });
+    PROCESS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The platform, which every lobby's details keep alive too.
 struct Platform {
     api: Api,
@@ -100,7 +121,13 @@ struct Platform {
 impl Drop for Platform {
     fn drop(&mut self) {
         // SAFETY: this is the last use of the handle and of everything that came from it.
-        unsafe { (self.api.EOS_Platform_Release)(self.handle) }
+        unsafe { (self.api.EOS_Platform_Release)(self.handle) };
+        let mut process = process();
+        process.platforms -= 1;
+        if process.is_ending && process.platforms == 0 {
+            // SAFETY: no platform is left, and `start` makes no other.
+            unsafe { (self.api.EOS_Shutdown)() };
+        }
     }
 }
 
@@ -113,15 +140,22 @@ pub(super) struct Sdk {
     p2p: EOS_HP2P,
     user: EOS_ProductUserId,
     search: EOS_HLobbySearch,
-    /// Of expiry, invites and callers, from the first sign-in on.
-    notifications: Option<[u64; 3]>,
+    /// Of expiry, invites, callers and lobbies, from the first sign-in on.
+    notifications: Option<[u64; 4]>,
+    leavings: Cell<usize>,
     socket: EOS_P2P_SocketId,
     setup: Setup,
 }
 
 impl Sdk {
     pub fn start(setup: Setup) -> Outcome<Self> {
-        let api = Api::load(&setup.library)?;
+        let (api, mut process) = (Api::load(&setup.library)?, process());
+        if process.is_ending {
+            return Err("this process has had its last use of the SDK".into());
+        }
+        let queues = options!(EOS_P2P_SetPacketQueueSizeOptions, EOS_P2P_SETPACKETQUEUESIZE_API_LATEST,
+            IncomingPacketQueueMaxSizeBytes: QUEUED_BYTES, OutgoingPacketQueueMaxSizeBytes: QUEUED_BYTES,
+        );
         let version = CString::new(env!("CARGO_PKG_VERSION")).unwrap_or_default();
         let start = options!(EOS_InitializeOptions, EOS_INITIALIZE_API_LATEST, ProductName: c"Partyline".as_ptr(), ProductVersion: version.as_ptr());
         let [product, sandbox, deployment, client, secret] =
@@ -149,15 +183,19 @@ impl Sdk {
                     "the SDK refused the ids, or is older than this program's bindings".into()
                 );
             }
+            process.platforms += 1;
+            let p2p = (api.EOS_Platform_GetP2PInterface)(handle);
+            (api.EOS_P2P_SetPacketQueueSize)(p2p, &queues);
             Ok(Self {
                 platform: Rc::new(Platform { api, handle, answers: Box::default() }),
                 auth: (api.EOS_Platform_GetAuthInterface)(handle),
                 connect: (api.EOS_Platform_GetConnectInterface)(handle),
                 lobby: (api.EOS_Platform_GetLobbyInterface)(handle),
-                p2p: (api.EOS_Platform_GetP2PInterface)(handle),
+                p2p,
                 user: null_mut(),
                 search: null_mut(),
                 notifications: None,
+                leavings: Cell::new(0),
                 api,
                 socket,
                 setup,
@@ -193,123 +231,6 @@ impl Sdk {
         unsafe {
             (self.api.EOS_ProductUserId_FromString)(format!("{:032x}\0", account.0).as_ptr().cast())
         }
-    }
-
-    /// `News::SignedIn` follows. It also renews a sign-in.
-    pub fn sign_in(&self) {
-        if let Some([address, name]) = &self.setup.dev_auth {
-            let credentials = options!(EOS_Auth_Credentials, EOS_AUTH_CREDENTIALS_API_LATEST,
-                Id: address.as_ptr(), Token: name.as_ptr(), Type: EOS_ELoginCredentialType_EOS_LCT_Developer,
-            );
-            let login = options!(EOS_Auth_LoginOptions, EOS_AUTH_LOGIN_API_LATEST, Credentials: &credentials, ScopeFlags: EOS_EAuthScopeFlags_EOS_AS_BasicProfile);
-            let done = callback!(EOS_Auth_LoginCallbackInfo, |info| (
-                info.ResultCode,
-                Answer::Auth(info.LocalUserId)
-            ));
-            // SAFETY: the options outlive the call.
-            unsafe { (self.api.EOS_Auth_Login)(self.auth, &login, self.data(), done) }
-        } else {
-            let create = options!(EOS_Connect_CreateDeviceIdOptions, EOS_CONNECT_CREATEDEVICEID_API_LATEST, DeviceModel: c"PC".as_ptr());
-            let done = callback!(EOS_Connect_CreateDeviceIdCallbackInfo, |info| (
-                info.ResultCode,
-                Answer::DeviceId
-            ));
-            // SAFETY: the options outlive the call.
-            unsafe {
-                (self.api.EOS_Connect_CreateDeviceId)(self.connect, &create, self.data(), done)
-            }
-        }
-    }
-
-    /// With an Epic account's token, or else with the device id.
-    fn log_in(&self, token: Option<&CStr>) {
-        let kind = token.map_or(EOS_EExternalCredentialType_EOS_ECT_DEVICEID_ACCESS_TOKEN, |_| {
-            EOS_EExternalCredentialType_EOS_ECT_EPIC_ID_TOKEN
-        });
-        let credentials = options!(EOS_Connect_Credentials, EOS_CONNECT_CREDENTIALS_API_LATEST, Token: token.map_or(null(), CStr::as_ptr), Type: kind);
-        let name = options!(EOS_Connect_UserLoginInfo, EOS_CONNECT_USERLOGININFO_API_LATEST, DisplayName: self.setup.display_name.as_ptr());
-        let login = options!(EOS_Connect_LoginOptions, EOS_CONNECT_LOGIN_API_LATEST,
-            Credentials: &credentials, UserLoginInfo: if token.is_some() { null() } else { &name },
-        );
-        let done = callback!(EOS_Connect_LoginCallbackInfo, |info| (
-            info.ResultCode,
-            Answer::User(info.LocalUserId, info.ContinuanceToken)
-        ));
-        // SAFETY: the options outlive the call.
-        unsafe { (self.api.EOS_Connect_Login)(self.connect, &login, self.data(), done) }
-    }
-
-    fn id_token(&self, account: EOS_EpicAccountId) -> Outcome<CString> {
-        let (wanted, mut token) = (
-            options!(EOS_Auth_CopyIdTokenOptions, EOS_AUTH_COPYIDTOKEN_API_LATEST, AccountId: account),
-            null_mut(),
-        );
-        // SAFETY: on success the token is the SDK's, and is read before it is released.
-        unsafe {
-            self.check((self.api.EOS_Auth_CopyIdToken)(self.auth, &wanted, &mut token))?;
-            let text = copy_text((*token).JsonWebToken);
-            (self.api.EOS_Auth_IdToken_Release)(token);
-            Ok(text)
-        }
-    }
-
-    fn create_user(&self, token: EOS_ContinuanceToken) {
-        let create = options!(EOS_Connect_CreateUserOptions, EOS_CONNECT_CREATEUSER_API_LATEST, ContinuanceToken: token);
-        let done = callback!(EOS_Connect_CreateUserCallbackInfo, |info| (
-            info.ResultCode,
-            Answer::User(info.LocalUserId, null_mut())
-        ));
-        // SAFETY: the token is from the login that ended in this same tick.
-        unsafe { (self.api.EOS_Connect_CreateUser)(self.connect, &create, self.data(), done) }
-    }
-
-    fn become_user(&mut self, user: EOS_ProductUserId) -> Outcome<Account> {
-        let account = self.account_of(user).ok_or("its user id is not 32 hexadecimal digits")?;
-        let expiry = options!(
-            EOS_Connect_AddNotifyAuthExpirationOptions,
-            EOS_CONNECT_ADDNOTIFYAUTHEXPIRATION_API_LATEST
-        );
-        let invites = options!(
-            EOS_Lobby_AddNotifyLobbyInviteReceivedOptions,
-            EOS_LOBBY_ADDNOTIFYLOBBYINVITERECEIVED_API_LATEST
-        );
-        let callers = options!(EOS_P2P_AddNotifyPeerConnectionRequestOptions, EOS_P2P_ADDNOTIFYPEERCONNECTIONREQUEST_API_LATEST, LocalUserId: user, SocketId: &self.socket);
-        let on_expiry =
-            callback!(EOS_Connect_AuthExpirationCallbackInfo, |_info| (SUCCESS, Answer::Expiring));
-        // SAFETY: the id is a C string for as long as the callback runs.
-        let on_invite = callback!(EOS_Lobby_LobbyInviteReceivedCallbackInfo, |info| (
-            SUCCESS,
-            Answer::Invite(info.TargetUserId, unsafe { copy_text(info.InviteId) })
-        ));
-        let on_caller = callback!(EOS_P2P_OnIncomingConnectionRequestInfo, |info| (
-            SUCCESS,
-            Answer::Caller(info.RemoteUserId)
-        ));
-        // SAFETY: the options outlive the calls, and `drop` removes each notification.
-        let listen = || unsafe {
-            [
-                (self.api.EOS_Connect_AddNotifyAuthExpiration)(
-                    self.connect,
-                    &expiry,
-                    self.data(),
-                    on_expiry,
-                ),
-                (self.api.EOS_Lobby_AddNotifyLobbyInviteReceived)(
-                    self.lobby,
-                    &invites,
-                    self.data(),
-                    on_invite,
-                ),
-                (self.api.EOS_P2P_AddNotifyPeerConnectionRequest)(
-                    self.p2p,
-                    &callers,
-                    self.data(),
-                    on_caller,
-                ),
-            ]
-        };
-        (self.user, self.notifications) = (user, Some(self.notifications.unwrap_or_else(listen)));
-        Ok(account)
     }
 
     pub fn tick(&mut self) -> Vec<News> {
@@ -352,6 +273,14 @@ impl Sdk {
             }
             Answer::Expiring => return Some(News::SignInExpires),
             Answer::Lobby(id) => return Some(News::LobbyCreated(outcome.map(|()| id))),
+            Answer::Updated => return Some(News::LobbyUpdated(outcome)),
+            Answer::Left => self.leavings.update(|count| count.saturating_sub(1)),
+            Answer::Member(id, user, status) => {
+                let is_out = status == EOS_ELobbyMemberStatus_EOS_LMS_DISCONNECTED
+                    && self.account_of(user) == self.account_of(self.user);
+                return (is_out || status == EOS_ELobbyMemberStatus_EOS_LMS_CLOSED)
+                    .then_some(News::LobbyLost(id));
+            }
             Answer::Done(what) => {
                 return what.zip(outcome.err()).map(|(what, why)| News::LobbyTrouble(what, why));
             }
@@ -363,59 +292,6 @@ impl Sdk {
         }
         None
     }
-
-    /// A packet waits for the way to be found, which the first one sets off.
-    pub fn send(&self, to: Account, channel: u8, packet: &[u8]) {
-        let send = options!(EOS_P2P_SendPacketOptions, EOS_P2P_SENDPACKET_API_LATEST,
-            LocalUserId: self.user, RemoteUserId: self.user_of(to), SocketId: &self.socket, Channel: channel,
-            DataLengthBytes: packet.len() as u32, Data: packet.as_ptr().cast(), bAllowDelayedDelivery: TRUE,
-            Reliability: EOS_EPacketReliability_EOS_PR_UnreliableUnordered,
-        );
-        // SAFETY: the options and the packet outlive the call.
-        unsafe { (self.api.EOS_P2P_SendPacket)(self.p2p, &send) };
-    }
-
-    /// The next packet's sender, channel and bytes. The sender is none for a packet that is not ours.
-    pub fn receive(&self) -> Option<(Option<Account>, u8, Vec<u8>)> {
-        let wanted = options!(EOS_P2P_ReceivePacketOptions, EOS_P2P_RECEIVEPACKET_API_LATEST, LocalUserId: self.user, MaxDataSizeBytes: EOS_P2P_MAX_PACKET_SIZE);
-        let (mut from, mut socket, mut channel, mut packet, mut length) =
-            (null_mut(), self.socket, 0, [0; LARGEST_PACKET], 0);
-        // SAFETY: each pointer is to a local, and the buffer has the size that the options say.
-        let result = unsafe {
-            (self.api.EOS_P2P_ReceivePacket)(
-                self.p2p,
-                &wanted,
-                &mut from,
-                &mut socket,
-                &mut channel,
-                packet.as_mut_ptr().cast(),
-                &mut length,
-            )
-        };
-        let packet = packet.get(..length as usize).filter(|_| result == SUCCESS)?;
-        Some((
-            self.account_of(from).filter(|_| {
-                socket.SocketName[..=SOCKET_NAME.len()]
-                    == self.socket.SocketName[..=SOCKET_NAME.len()]
-            }),
-            channel,
-            packet.into(),
-        ))
-    }
-
-    pub fn set_connected(&self, peer: Account, is_wanted: bool) {
-        let peer = self.user_of(peer);
-        let accept = options!(EOS_P2P_AcceptConnectionOptions, EOS_P2P_ACCEPTCONNECTION_API_LATEST, LocalUserId: self.user, RemoteUserId: peer, SocketId: &self.socket);
-        let close = options!(EOS_P2P_CloseConnectionOptions, EOS_P2P_CLOSECONNECTION_API_LATEST, LocalUserId: self.user, RemoteUserId: peer, SocketId: &self.socket);
-        // SAFETY: the options outlive the call.
-        unsafe {
-            if is_wanted {
-                (self.api.EOS_P2P_AcceptConnection)(self.p2p, &accept)
-            } else {
-                (self.api.EOS_P2P_CloseConnection)(self.p2p, &close)
-            }
-        };
-    }
 }
 
 fn name_of(api: &Api, result: EOS_EResult) -> String {
@@ -426,12 +302,13 @@ fn name_of(api: &Api, result: EOS_EResult) -> String {
 impl Drop for Sdk {
     fn drop(&mut self) {
         self.take_results(Err(String::new())).ok();
-        if let Some([expiry, invites, callers]) = self.notifications {
+        if let Some([expiry, invites, callers, lobbies]) = self.notifications {
             // SAFETY: each id is from the matching call, on a platform that is still live.
             unsafe {
                 (self.api.EOS_Connect_RemoveNotifyAuthExpiration)(self.connect, expiry);
                 (self.api.EOS_Lobby_RemoveNotifyLobbyInviteReceived)(self.lobby, invites);
                 (self.api.EOS_P2P_RemoveNotifyPeerConnectionRequest)(self.p2p, callers);
+                (self.api.EOS_Lobby_RemoveNotifyLobbyMemberStatusReceived)(self.lobby, lobbies);
             }
         }
     }
