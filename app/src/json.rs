@@ -110,6 +110,7 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
             }
             ("launch", fields)
         }
+        Output::Notice(text) => ("notice", json!({ "text": text.as_str() })),
         Output::BugReport(folder) => ("bug_report", json!({ "folder": folder.to_string_lossy() })),
         Output::GameAddresses(addresses) => {
             let ports =

@@ -196,6 +196,8 @@ pub enum Output {
     Launch(LaunchNews),
     /// This machine's launched game reaches the host's port of each name at this address.
     GameAddresses(Vec<(String, std::net::SocketAddr)>),
+    /// A word from the program itself. The game's and the session's come as events.
+    Notice(partyline_net::Text),
     /// A bug report is in this folder. A window adds its screenshot.
     BugReport(std::path::PathBuf),
     /// The lobby screen was asked for.
@@ -207,6 +209,7 @@ impl Output {
     pub fn describe(&self) -> Option<String> {
         Some(match self {
             Self::Answer(text) | Self::Log(text) | Self::Status(_, text) => text.clone(),
+            Self::Notice(text) => text.to_string(),
             Self::Stats(stats) => stats.to_string(),
             Self::Launch(news) => news.to_string(),
             Self::BugReport(folder) => format!("The bug report is in {}.", folder.display()),

@@ -22,7 +22,10 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 fn newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.sort_by_cached_key(|path| std::cmp::Reverse((modified(path), path.clone())));
+    // By their start where the system knows it, since those being recorded would keep changing places.
+    let began =
+        |path: &PathBuf| fs::metadata(path).and_then(|file| file.created()).ok().or(modified(path));
+    paths.sort_by_cached_key(|path| std::cmp::Reverse((began(path), path.clone())));
     paths
 }
 

@@ -288,7 +288,7 @@ mod tests {
     fn a_mistake_names_its_line_and_the_file_is_kept() {
         for (text, cause) in [
             ("name = \"Ash\"\ntimeout_seconds = 0", "line 2: `timeout_seconds` takes 1 to"),
-            ("\nscale_percent = \"big\"", "line 2: invalid type"),
+            ("\nscale_percent = \"big\"", "line 2: this takes a number"),
             ("name = Ash", "line 1"),
         ] {
             let (_home, mut profile) =

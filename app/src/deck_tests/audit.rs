@@ -92,14 +92,14 @@ impl Deck {
     pub fn focus_faults(&mut self) -> Vec<String> {
         let Some(start) = self.focused() else { return vec!["nothing has the focus".into()] };
         let layer = self.window.ctx.read_response(start).map(|control| control.layer_id);
-        let mut controls: Vec<_> = self
+        let mut controls: std::collections::VecDeque<_> = self
             .controls()
             .into_iter()
             .filter(|control| Some(control.layer_id) == layer)
             .map(|control| control.id)
             .collect();
         let (mut faults, mut ways, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
-        while let Some(control) = controls.pop() {
+        while let Some(control) = controls.pop_front() {
             for way in WAYS {
                 if self.focused() != Some(control) {
                     self.window.ctx.memory_mut(|memory| memory.request_focus(control));

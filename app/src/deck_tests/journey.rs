@@ -197,3 +197,23 @@ fn the_focus_stays_near_when_its_row_goes() {
         deck.focused_label()
     );
 }
+
+#[test]
+fn b_closes_a_detail_and_a_host_with_a_guest_is_asked_before_the_end() {
+    let mut deck = Deck::new([1280.0, 800.0]);
+    deck.choose(&["Host", "Start hosting"]);
+    deck.add_player("Bo").quick_join(None, None, Default::default()).unwrap();
+    deck.run(2.0);
+    deck.open_tab("Inspector");
+    deck.hold(X, 0.7);
+    assert!(!deck.shows("Sections only"));
+    deck.press(&[B]);
+    deck.sees("Sections only");
+
+    for (answer, status) in [("Keep playing", "Hosting"), ("End it", "Not in a session")] {
+        deck.press(&[Start]);
+        deck.choose(&["Leave and end the session", answer]);
+        deck.run(1.0);
+        deck.sees(status);
+    }
+}

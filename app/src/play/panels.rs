@@ -240,6 +240,8 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
     });
 }
 
+const SHOP_COLUMN: f32 = 200.0;
+
 fn show_shop(ui: &mut Ui, now: Now) {
     let party = now.world.get::<Party>();
     heading(ui, "Tam's stall");
@@ -256,7 +258,16 @@ fn show_shop(ui: &mut Ui, now: Now) {
             if claim_focus_if(position == 0, widgets::chip(ui, is_bought, &text)).clicked() {
                 now.session.submit(&Buy(item.id.as_str().into()));
             }
-            muted(ui, &item.text);
+            let is_dear = !is_bought && party.gold < price;
+            ui.add_space((SHOP_COLUMN - ui.min_rect().width()).max(0.0));
+            muted(
+                ui,
+                if is_dear {
+                    format!("{} gold short. {}", price - party.gold, item.text)
+                } else {
+                    item.text.clone()
+                },
+            );
         });
     }
     if button(ui, "Close").clicked() {

@@ -63,7 +63,8 @@ impl List {
         } else if let Some(row) = self.selected.filter(|row| self.revealed != Some(*row)) {
             self.top = self.top.min(row).max((row + 1).saturating_sub(fits));
         }
-        (self.top, self.revealed) = (self.top.min(last_top), self.selected);
+        (self.top, self.revealed) =
+            (self.top.min(last_top), self.selected.filter(|_| !self.sticks_to_the_end));
 
         let (painter, width) = (
             ui.painter().with_clip_rect(rect.intersect(ui.clip_rect())),

@@ -67,6 +67,8 @@ struct Scene<'a> {
 #[derive(Default)]
 pub struct Inspector {
     page: Page,
+    /// The page that a detail was opened from, and the page that it is on.
+    came_from: Option<[Page; 2]>,
     axis: TimeAxis,
     peer: Option<Peer>,
     filter: Filter,
@@ -83,6 +85,12 @@ impl Inspector {
     /// Opens a capture in the background, and shows it in place of the live session.
     pub fn open(&mut self, capture: &Path) {
         self.files.open(capture, files::Purpose::View);
+    }
+
+    /// Closes a detail, by going to the page that it was opened from. Returns whether one was open.
+    pub fn go_back(&mut self) -> bool {
+        let from = self.came_from.take().filter(|[_, to]| *to == self.page);
+        from.map(|[from, _]| self.page = from).is_some()
     }
 
     /// Sets the captures that are offered for opening, newest first.
@@ -212,7 +220,7 @@ impl Inspector {
         access: &EmulatorAccess,
         is_capture: bool,
     ) -> Option<Request> {
-        let Self { page, axis, peer, filter, profile, pages, .. } = self;
+        let Self { page, came_from, axis, peer, filter, profile, pages, .. } = self;
         let (content, bar) = (
             body.with_max_y(body.bottom() - CONTROL_HEIGHT - GRID),
             body.with_min_y(body.bottom() - CONTROL_HEIGHT),
@@ -231,7 +239,8 @@ impl Inspector {
         let emulation =
             ui.push_id(*page as u8, |ui| pages.show(*page, ui, content, &mut scene, access)).inner;
         if let Some(jump) = scene.jump.take().or(asked) {
-            *page = pages.jump(jump, &mut scene);
+            let from = std::mem::replace(page, pages.jump(jump, &mut scene));
+            *came_from = Some([from, *page]).filter(|_| from != *page).or(*came_from);
             ui.ctx().request_repaint();
         }
         emulation.or(preset).map(Request::Emulate)

@@ -336,6 +336,15 @@ pub fn scroll_by_keys(ui: &mut Ui) {
     }
 }
 
+fn covered_height_id() -> egui::Id {
+    egui::Id::unique("covered height")
+}
+
+/// Has dialogs keep clear of so much of the window's bottom, where a keyboard is.
+pub fn set_covered_height(context: &egui::Context, height: f32) {
+    context.data_mut(|data| data.insert_temp(covered_height_id(), height));
+}
+
 /// Shows a dialog, which holds the focus. Returns whether Escape was pressed.
 pub fn dialog(
     context: &egui::Context,
@@ -344,7 +353,14 @@ pub fn dialog(
     content: impl FnOnce(&mut Ui),
 ) -> bool {
     let frame = card().inner_margin(3.0 * GRID).stroke((1.0, theme::HOVERED));
-    egui::Modal::new(egui::Id::unique(("dialog", title)))
+    let (id, covered) = (
+        egui::Id::unique(("dialog", title)),
+        context.data(|data| data.get_temp(covered_height_id())).unwrap_or(0.0f32),
+    );
+    egui::Modal::new(id)
+        .area(
+            egui::Modal::default_area(id).anchor(Align2::CENTER_CENTER, vec2(0.0, -covered / 2.0)),
+        )
         .frame(frame)
         .backdrop_color(egui::Color32::from_black_alpha(170))
         .show(context, |ui| {

@@ -75,7 +75,7 @@ fn a_guests_corrections_reach_the_hosts_trace() {
     party.sim.run(3.0);
     assert!(party.host.marks().iter().any(|mark| matches!(
         mark,
-        Mark::Corrected { cm: 70.0, ago_micros: 1_900_000..2_100_000 }
+        Mark::Corrected { cm: 70.0, ago_micros: 2_400_000..2_600_000 }
     )));
 }
 

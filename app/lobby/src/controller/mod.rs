@@ -181,7 +181,7 @@ impl Controller {
 
     /// Tells the player something.
     pub fn notify(&mut self, text: &str) {
-        self.outputs.push(Output::Event(Event::Notice(text.into())));
+        self.outputs.push(Output::Notice(text.into()));
     }
 
     /// Whether `quit` was asked for.

@@ -18,12 +18,12 @@ use crate::Action;
 
 /// Each column's title, and its share of the width.
 const COLUMNS: [(&str, f32); 6] = [
-    ("Label", 0.25),
-    ("Game", 0.2),
+    ("Label", 0.28),
+    ("Game", 0.19),
     ("Map", 0.14),
     ("Players", 0.1),
     ("Ping", 0.11),
-    ("Status", 0.2),
+    ("Status", 0.18),
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -56,6 +56,36 @@ fn brief(obstacle: &SessionError) -> &'static str {
         SessionError::Denied(Denial::Banned) => "Banned",
         SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => "Closed",
         _ => "Not admitted",
+    }
+}
+
+/// A card for each seat, two to a row. A listing has names alone, so no colour is a player's.
+fn show_seats(ui: &mut Ui, listing: &Listing) {
+    let (gap, seats) = (theme::GRID, usize::from(listing.max_players));
+    let size = egui::vec2((ui.available_width() - gap) / 2.0, theme::CONTROL_HEIGHT);
+    let (id, all) = ui.allocate_space(egui::vec2(
+        ui.available_width(),
+        seats.div_ceil(2) as f32 * (size.y + gap) - gap,
+    ));
+    for seat in 0..seats {
+        let place =
+            egui::vec2((seat % 2) as f32, (seat / 2) as f32) * (size + egui::Vec2::splat(gap));
+        let (card, name) = (Rect::from_min_size(all.min + place, size), listing.roster.get(seat));
+        let (text, colour, fill) = name
+            .map_or(("Free seat", theme::MUTED, theme::BACKDROP), |name| {
+                (name.as_str(), theme::TEXT, theme::RAISED)
+            });
+        ui.painter().rect_filled(card, theme::RADIUS, fill);
+        widgets::text_in(
+            ui.painter(),
+            card.shrink(gap),
+            egui::Align2::CENTER_CENTER,
+            text,
+            theme::BODY,
+            colour,
+        );
+        ui.interact(card, id.with(seat), egui::Sense::hover())
+            .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, text));
     }
 }
 
@@ -288,12 +318,7 @@ impl Browser {
                 );
                 ui.label(listing.score_line.as_str());
                 ui.separator();
-                for seat in 0..usize::from(listing.max_players) {
-                    ui.label(listing.roster.get(seat).map_or_else(
-                        || RichText::new("Free seat").color(theme::MUTED),
-                        |name| RichText::new(name.as_str()),
-                    ));
-                }
+                show_seats(ui, listing);
                 ui.separator();
                 let quality = listing.quality;
                 muted(

@@ -87,14 +87,14 @@ impl Controls {
                 muted(
                     ui,
                     format!(
-                        "{}Press {start} to leave it as it is.",
+                        "{}An action that has it now gets this one's button.",
                         if binding.is_the_games() { "" } else { "Hold it for a long press. " }
                     ),
                 );
                 self.mistake
                     .as_ref()
                     .map(|mistake| ui.label(RichText::new(mistake).color(theme::DANGER)));
-                is_done |= focus_by_default(button(ui, "Cancel")).clicked();
+                is_done |= focus_by_default(button(ui, &format!("Cancel ({start})"))).clicked();
             },
         );
         self.listening.take_if(|_| is_done || escaped);

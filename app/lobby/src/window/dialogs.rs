@@ -25,6 +25,8 @@ pub(super) struct Dialogs {
     pub inviting: Option<Inviting>,
     pub person: Option<PersonId>,
     pub menu_is_open: bool,
+    /// The host has asked to end a session that others are playing in.
+    pub asks_to_end: bool,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
     pub may_prompt: bool,
 }
@@ -38,6 +40,7 @@ impl Dialogs {
     pub fn is_open(&self, snapshot: &Snapshot) -> bool {
         self.error.is_some()
             || self.menu_is_open
+            || self.asks_to_end
             || self.question.is_some()
             || self.inviting.is_some()
             || self.person.is_some()
@@ -52,6 +55,7 @@ impl Dialogs {
                 _ = show_question(context, screen, question).then(|| self.question = None)
             }
             (None, None) if is_waiting(screen.snapshot) => show_wait(context, screen),
+            (None, None) if self.asks_to_end => self.asks_to_end = !show_ending(context, screen),
             (None, None) if self.inviting.is_some() => {
                 _ = self.inviting.take_if(|inviting| inviting.show(context, screen))
             }
@@ -115,6 +119,23 @@ fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQues
             });
         },
     );
+    is_done || escaped
+}
+
+/// Returns whether it was closed.
+fn show_ending(context: &Context, screen: &mut Screen) -> bool {
+    let mut is_done = screen.snapshot.state != State::Hosting;
+    let escaped = dialog(context, "End the session?", 520.0, |ui| {
+        ui.label("It ends for everyone who is playing.");
+        ui.add_space(GRID);
+        row(ui, |ui| {
+            if primary(ui, "End it").clicked() {
+                screen.requests.push(super::Request::EndForEveryone);
+                is_done = true;
+            }
+            is_done |= focus_by_default(button(ui, "Keep playing")).clicked();
+        });
+    });
     is_done || escaped
 }
 

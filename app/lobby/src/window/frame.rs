@@ -16,6 +16,16 @@ use crate::{
 
 const SECONDS_TO_PRESS_AGAIN: f64 = 3.0;
 
+fn hosts_others(snapshot: &Snapshot) -> bool {
+    let is_a_guest = |slot| slot != partyline_net::Slot::HOST && snapshot.ping_ms(slot).is_some();
+    snapshot.state == State::Hosting
+        && snapshot
+            .lobby
+            .iter()
+            .flat_map(|lobby| &lobby.players)
+            .any(|player| is_a_guest(player.slot))
+}
+
 impl Window {
     /// Draws one frame.
     pub fn show(&mut self, ui: &mut Ui) {
@@ -125,6 +135,8 @@ impl Window {
 
     fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
         match request {
+            Request::Do(Action::Leave) if hosts_others(snapshot) => self.dialogs.asks_to_end = true,
+            Request::EndForEveryone => self.perform(Action::Leave),
             Request::Do(action) => self.perform(action),
             Request::Ask(question) => self.dialogs.question = Some(question),
             Request::Show(tab) => self.tab = tab,
@@ -158,6 +170,7 @@ impl Window {
             {
                 self.page = Page::Front
             }
+            Request::Back if self.tab == Tab::Inspector && self.inspect.inspector.go_back() => {}
             Request::Back => {
                 self.tab = if self.was_playing && snapshot.world.is_some() {
                     Tab::Play
@@ -220,7 +233,10 @@ impl Window {
         let button =
             press.map_or("F8", |press| pad::glyphs::name(press.button, self.input.pad.family));
         let what = if is_set { "Bookmark set." } else { "There is no session to mark." };
-        self.toasts.add(format!("{what} Press {button} again to save a bug report."));
+        self.toasts.add_until(
+            format!("{what} Press {button} again to save a bug report."),
+            Some(now + SECONDS_TO_PRESS_AGAIN),
+        );
     }
 
     fn situation(&self, context: &Context, snapshot: &Snapshot) -> Situation {
@@ -231,7 +247,7 @@ impl Window {
             Tab::Settings if self.settings.controls.is_listening() => Situation::Binding,
             _ if has_dialog => Situation::Dialog,
             Tab::Play if focused == Some(focus::game_id()) => {
-                Situation::Game(snapshot.slot.is_some())
+                Situation::Game(snapshot.slot.is_some() && snapshot.online.joining.is_none())
             }
             Tab::Inspector if self.inspect.inspector.has_time_axis() => Situation::Inspector,
             _ => Situation::Menus,

@@ -28,6 +28,7 @@ pub(super) fn form(ui: &mut Ui, title: &str, content: impl FnOnce(&mut Ui)) {
                 content(ui);
             });
             widgets::keep_focus_in_view(ui);
+            widgets::scroll_by_keys(ui);
         });
     });
 }

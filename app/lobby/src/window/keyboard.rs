@@ -190,6 +190,13 @@ impl Keyboard {
         if is_tapped && Device::of(context) == Device::Touch && context.text_edit_focused() {
             self.open(context);
         }
+        let screen = context.content_rect();
+        let at_the_bottom =
+            self.open.as_ref().filter(|open| open.rect.center().y > screen.center().y);
+        partyline_inspector::view::widgets::set_covered_height(
+            context,
+            at_the_bottom.map_or(0.0, |open| screen.bottom() - open.rect.top()),
+        );
         let Some(open) = &self.open else { return };
         Area::new(Id::unique("keyboard"))
             .order(Order::Tooltip)

@@ -65,6 +65,7 @@ enum Request {
     CopyInvite,
     OpenInviting,
     OpenMenu,
+    EndForEveryone,
     Bookmark,
     KeepPublicAddress(String),
     AskAbout(PersonId),

@@ -86,6 +86,9 @@ impl Window {
                 Output::Launch(news @ crate::LaunchNews::Ended(_)) => {
                     self.toasts.add(news.to_string())
                 }
+                Output::Notice(text) if self.tab != Tab::Console => {
+                    self.toasts.add(text.to_string())
+                }
                 Output::Refused(error) if self.tab != Tab::Console => {
                     self.toasts.add(error.to_string())
                 }
@@ -120,6 +123,8 @@ impl Window {
             }
             Event::Chat { .. } if self.tab == Tab::Lobby => {}
             _ if self.tab == Tab::Console => {}
+            // There the game's chatter would cover the hints, and the answers to the player's own presses.
+            Event::Notice(_) if self.tab == Tab::Inspector => {}
             Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
                 self.toasts.add(output.describe().unwrap_or_default())
             }

@@ -13,9 +13,13 @@ impl Toasts {
     const SECONDS: f64 = 4.5;
 
     pub fn add(&mut self, text: String) {
+        self.add_until(text, None);
+    }
+
+    pub fn add_until(&mut self, text: String, ends: Option<f64>) {
         self.0.retain(|(other, _)| *other != text);
         self.0.truncate(Self::MOST - 1);
-        self.0.push_front((text, None));
+        self.0.push_front((text, ends));
     }
 
     /// Outside the game the latest goes into the bar of hints, where it covers no control. `bar` has

@@ -29,8 +29,8 @@ pub const TURN_PAD_HINTS: &[(Key, &str)] = &[
     (Key::F, "Strike"),
     (Key::R, "Skill"),
     (Key::C, "Guard"),
-    (Key::Q, "Last target"),
-    (Key::E, "Next target"),
+    (Key::Q, "Previous"),
+    (Key::E, "Next"),
 ];
 pub const ACTION_PAD_HINTS: &[(Key, &str)] =
     &[(Key::F, "Swing"), (Key::Space, "Jump"), (Key::ShiftLeft, "Run")];
