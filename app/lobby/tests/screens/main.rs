@@ -145,6 +145,7 @@ fn solo_play_pauses_in_its_menu_can_be_hosted_from_there_and_continued_later() {
 
     room.press(0, &[Key::Escape]);
     room.click(0, "Leave and end the session");
+    room.click(0, "End it");
     room.sees(1, "The host ended the session.");
     room.until_saved(0);
     room.click(0, "Host");
