@@ -75,26 +75,41 @@ pub fn endurance() -> Vec<Row> {
     const ALLOWANCE_MB: f64 = 10.0;
     let (before, sim, mut random, mut reconnects) =
         (heap_megabytes(), Simulation::new(1), Random::new(1, "cuts"), 0);
-    let (host, guests) = settled(&sim, &partyline_game::game(), 3, "bad");
+    let [host, guests @ ..] =
+        ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&partyline_game::game()));
+    host.emulate("bad".parse().unwrap()).and_then(|()| host.host(Default::default())).unwrap();
+    sim.run(1.0);
+    let invite = host.snapshot().online.hosting.unwrap().invite;
+    guests.iter().for_each(|guest| guest.join((&invite).into(), Default::default()).unwrap());
     let machines: Vec<_> = guests.iter().chain([&host]).collect();
     machines.iter().for_each(|machine| machine.set_bot(true).unwrap());
     let caps = machines.len() as f64 * Settings::new("").trace_bytes as f64 / 1e6;
     let hour = |hour| {
         HEAP.reset_peak_usage();
         for second in 0..3600 {
-            if second % 40 == 0 {
+            if second % 40 == 20 {
                 let cut =
                     format!("bad,peer={},cut={}", random.between(1, 3), random.between(1, 20));
                 host.emulate(cut.parse().unwrap()).unwrap();
             }
             sim.run(1.0);
-            let events = machines.iter().flat_map(|machine| machine.events());
-            reconnects +=
-                events.filter(|event| matches!(event, Event::State(State::Reconnecting))).count();
+            for (machine, event) in machines
+                .iter()
+                .flat_map(|machine| machine.events().into_iter().map(move |event| (machine, event)))
+            {
+                match event {
+                    Event::LoadMap(_) => _ = machine.map_loaded(),
+                    Event::State(State::Reconnecting) => reconnects += 1,
+                    Event::Error(error) => panic!("a bot was thrown out: {error}"),
+                    _ => {}
+                }
+            }
         }
-        assert!(sim.run_until(60.0, || {
-            guests.iter().all(|guest| guest.snapshot().state == State::Connected)
-        }));
+        assert!(
+            guests
+                .iter()
+                .all(|guest| guest.snapshot().world.is_some() && guest.snapshot().bot_playing)
+        );
         Row::new(
             format!("Four bots with faults, peak heap in hour {hour}"),
             HEAP.peak_usage() as f64 / 1e6 - before,

@@ -98,8 +98,11 @@ impl Window {
             screen.requests.push(Request::Back);
         }
         // With the side panel the game has less than the whole width.
-let picture = ui.ctx().read_response(focus::game_id()).map_or(content.response.rect, |game| game.rect);
-self.toasts.show(ui.ctx(), picture, (self.tab != Tab::Play).then_some(bar));
+        let picture = ui
+            .ctx()
+            .read_response(focus::game_id())
+            .map_or(content.response.rect, |game| game.rect);
+        self.toasts.show(ui.ctx(), picture, (self.tab != Tab::Play).then_some(bar));
         self.keyboard.show(ui.ctx());
         self.focus.end(ui.ctx(), self.keyboard.is_open());
         self.keep_pad_going(ui.ctx());

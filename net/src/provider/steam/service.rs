@@ -21,6 +21,7 @@ pub(crate) enum News {
     WantsToConnect(String),
     /// The client lost Steam's servers, and with them its lobbies; or has them again.
     IsSignedIn(bool),
+    #[cfg_attr(not(feature = "steam"), allow(dead_code, reason = "the double has no overlay"))]
     IsOverlayOpen(bool),
     Closed,
 }
