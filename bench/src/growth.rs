@@ -98,7 +98,7 @@ pub fn endurance() -> Vec<Row> {
                 .flat_map(|machine| machine.events().into_iter().map(move |event| (machine, event)))
             {
                 match event {
-                    Event::LoadMap(_) => _ = machine.map_loaded(),
+                    Event::LoadMap(_) => machine.map_loaded(),
                     Event::State(State::Reconnecting) => reconnects += 1,
                     Event::Error(error) => panic!("a bot was thrown out: {error}"),
                     _ => {}

@@ -159,7 +159,7 @@ impl Manifest {
         u8::try_from(position).ok().map(CharacterId)
     }
 
-    /// As [`find_character`](Self::find_character), with an error that lists the characters.
+    /// The character of this name, or an error that lists the characters.
     pub fn require_character(&self, name: &str) -> Result<CharacterId, crate::SessionError> {
         self.find_character(name).ok_or_else(|| {
             let names: Vec<_> =
