@@ -139,7 +139,7 @@ impl Model {
         self.latest.saturating_sub(REPORTS_TAKE + (round_trip * 1000.0) as Micros)
     }
 
-    /// How a guest stood with a section at a time, or at [`reported_until`](Self::reported_until)
+    /// How a guest stood with a section at a time, or at its latest report
     /// if that is earlier. None if it was not there, does not get the section, or this is a guest's trace.
     pub fn standing(&self, peer: Peer, section: TypeIndex, at: Micros) -> Option<Standing> {
         let (link, slot) =
