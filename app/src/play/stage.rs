@@ -244,7 +244,19 @@ pub fn tag(painter: &Painter, bottom_centre: Pos2, text: String, colour: Color32
     painter.galley(rect.center() - galley.size() / 2.0, galley, colour);
 }
 
+/// A tag for a name, moved down until it is clear of those in `taken`.
+fn name_tag(painter: &Painter, at: Pos2, text: String, colour: Color32, taken: &mut Vec<Rect>) {
+    let size = painter.layout_no_wrap(text.clone(), theme::font(theme::BODY), colour).size();
+    let mut place = Align2::CENTER_BOTTOM.anchor_size(at, size + vec2(12.0, 2.0));
+    while let Some(other) = taken.iter().find(|other| other.intersects(place)) {
+        place = place.translate(vec2(0.0, other.bottom() + 1.0 - place.top()));
+    }
+    tag(painter, place.center_bottom(), text, colour);
+    taken.push(place);
+}
+
 fn paint_names(painter: &Painter, now: Now, lens: Lens) {
+    let mut taken = Vec::new();
     for shown in now.snapshot.shown().filter(|shown| Some(shown.id) != now.snapshot.my_pawn()) {
         let Some(player) = now.world.owner_of(shown.actor).and_then(|slot| now.world.player(slot))
         else {
@@ -256,7 +268,13 @@ fn paint_names(painter: &Painter, now: Now, lens: Lens) {
             .rect
             .shrink2(vec2(60.0, 28.0))
             .clamp(lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0));
-        tag(painter, at, format!("{}{busy}", player.name), theme::slot_colour(player.slot));
+        name_tag(
+            painter,
+            at,
+            format!("{}{busy}", player.name),
+            theme::slot_colour(player.slot),
+            &mut taken,
+        );
     }
     // In a scuffle a player must still find their own character.
     let is_scuffle = now
@@ -267,11 +285,12 @@ fn paint_names(painter: &Painter, now: Now, lens: Lens) {
     if let Some(me) =
         now.snapshot.shown().find(|shown| is_scuffle && Some(shown.id) == now.snapshot.my_pawn())
     {
-        tag(
+        name_tag(
             painter,
             lens.project(me.position) + vec2(0.0, 16.0 * lens.scale + 24.0),
             "You".into(),
             theme::TEXT,
+            &mut taken,
         );
     }
 }

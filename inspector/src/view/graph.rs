@@ -350,17 +350,22 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &Scene, metric: Me
             Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
         })
         .collect();
-    let mut room = caption;
-    for (peer, _, value) in values
-        .iter()
-        .take(4)
-        .rev()
-        .take((room.width() / 86.0) as usize - usize::from(room.width() >= 86.0))
-    {
-        text_in(ui.painter(), room, Align2::RIGHT_CENTER, value, BODY, theme::peer_colour(*peer));
-        room = room.with_max_x(room.right() - 86.0);
+    text_in(ui.painter(), caption, Align2::LEFT_CENTER, title, BODY, theme::MUTED);
+    // Each value has the start of a name, so that its colour is not all that says whose it is.
+    let layout =
+        |text: String, colour| ui.painter().layout_no_wrap(text, theme::font(BODY), colour);
+    let mut left = caption.left() + layout(title.into(), theme::MUTED).size().x;
+    for (peer, name, value) in values.iter().take(4) {
+        let short: String =
+            name.split(' ').next_back().unwrap_or_default().chars().take(3).collect();
+        let words = layout(format!("{short} {value}"), theme::peer_colour(*peer));
+        let place = Align2::LEFT_CENTER
+            .anchor_size(pos2(left + 1.5 * GRID, caption.center().y), words.size());
+        left = place.right();
+        if left <= caption.right() {
+            ui.painter().galley(place.min, words, theme::TEXT);
+        }
     }
-    text_in(ui.painter(), room, Align2::LEFT_CENTER, title, BODY, theme::MUTED);
     let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
     if hover.is_some() {
         tooltip(
