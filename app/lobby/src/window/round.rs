@@ -132,10 +132,13 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         return false;
     }
     // The first button has the focus, and a press meant for the game must not end it.
-    let first = primary(ui, "Watch the traffic");
-    screen
-        .requests
-        .extend(focus_by_default(first).clicked().then_some(Request::Show(super::Tab::Inspector)));
+    let has_only_a_server =
+        screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in;
+    let (text, request) = match has_only_a_server {
+        true => ("Launch the game", Request::Do(Action::Relaunch)),
+        false => ("Watch the traffic", Request::Show(super::Tab::Inspector)),
+    };
+    screen.requests.extend(focus_by_default(primary(ui, text)).clicked().then_some(request));
     let (text, action) = match screen.snapshot.role {
         Some(Role::Host) => ("End the round", Action::StopGame),
         _ if round.phase == Phase::Launching => return true,
@@ -143,10 +146,5 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         _ => ("Launch the game", Action::Relaunch),
     };
     screen.requests.extend(button(ui, text).clicked().then_some(Request::Do(action)));
-    if screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in {
-        screen.requests.extend(
-            button(ui, "Launch the game").clicked().then_some(Request::Do(Action::Relaunch)),
-        );
-    }
     true
 }
