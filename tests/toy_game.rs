@@ -36,7 +36,7 @@ fn main() -> std::io::Result<()> {
             .spawn()
             .map(drop),
         _ => {
-            println!("loading\x1b[2J");
+            println!("\x1b[1;31mloading\x1b[2J\x07");
             Err(std::io::Error::other("no such map"))
         }
     }

@@ -9,7 +9,10 @@ use partyline_lobby::{
     Controller, Profile, Window,
     pad::{Button, PadEvent},
 };
-use partyline_net::{Event, JoinOptions, Random, Session, Snapshot, sim::Simulation};
+use partyline_net::{
+    Event, JoinOptions, Random, Session, Snapshot,
+    sim::{Machine, Simulation},
+};
 
 use crate::{console::SampleConsole, play::SampleView};
 
@@ -19,26 +22,23 @@ pub const WAYS: [Button; 4] = [Button::Up, Button::Down, Button::Left, Button::R
 pub struct Deck {
     pub window: Harness<'static, Window>,
     pub others: Vec<Session>,
+    /// Another player's whole program, for a game that has to be launched.
+    pub partner: Option<Controller>,
     pub sim: Simulation,
+    pub machine: Machine,
     pub home: tempfile::TempDir,
     /// While this is set the network stands still, so that a screen stays as it is.
     pub is_frozen: bool,
+    /// The size of the window, in pixels.
+    pub size: Vec2,
     random: Random,
 }
 
 impl Deck {
     pub fn new(size: [f32; 2]) -> Self {
         let (sim, home) = (Simulation::new(3), tempfile::tempdir().unwrap());
-        // Any program will do for a game that is hosted and never started.
-        let program = std::env::current_exe().unwrap();
-        let profile = format!(
-            "id = 'a'\nname = 'A game'\nhost = ['{}', '{{port}}']\n[[ports]]\nprotocol = 'udp'\n[[options]]\nname = 'map'\nvalues = [1, 2]",
-            program.display()
-        );
-        std::fs::create_dir(home.path().join("games"))
-            .and_then(|()| std::fs::write(home.path().join("games/a.toml"), profile))
-            .unwrap();
-        let session = sim.machine("Ash").launch(&partyline_game::game());
+        let machine = sim.machine("Ash");
+        let session = machine.launch(&partyline_game::game());
         let mut controller = Controller::new(
             session,
             Profile::open(home.path(), Some("Ash")).unwrap(),
@@ -57,11 +57,16 @@ impl Deck {
         };
         let builder =
             Harness::builder().with_size(size).with_max_steps(1).with_step_dt(FRAME_SECONDS);
+        #[cfg(feature = "pictures")]
+        let builder = super::pictures::prepare(builder);
         let window = builder.build_ui_state(frame, Window::new(controller, SampleView::default()));
         let mut deck = Self {
             window,
             others: Vec::new(),
+            partner: None,
             sim,
+            machine,
+            size: size.into(),
             home,
             is_frozen: false,
             random: Random::new(1, "walk"),
@@ -81,18 +86,60 @@ impl Deck {
         for _ in 0..count {
             let (context, mut input) =
                 (self.window.ctx.clone(), std::mem::take(self.window.input_mut()));
+            // As a real window does, which the harness leaves to its user.
+            input.screen_rect =
+                Some(Rect::from_min_size(egui::Pos2::ZERO, self.size / context.zoom_factor()));
             self.window.state_mut().feed(&context, &mut input);
             *self.window.input_mut() = input;
             self.window.step();
             if !self.is_frozen {
                 self.sim.run(FRAME_SECONDS.into());
                 self.others.iter().for_each(tend);
+                self.partner.as_mut().map(Controller::update);
             }
         }
     }
 
     pub fn run(&mut self, seconds: f32) {
         self.frames((seconds / FRAME_SECONDS).ceil() as u32);
+    }
+
+    /// Waits for a disk or another process, which the virtual clock does not do.
+    #[track_caller]
+    pub fn run_until(&mut self, text: &str) {
+        const MOST_FRAMES: u32 = 20_000;
+        for _ in 0..MOST_FRAMES {
+            if self.shows(text) {
+                return;
+            }
+            self.frames(1);
+        }
+        self.sees(text);
+    }
+
+    /// Walks to the middle of each of these tiles in turn, with the stick.
+    #[track_caller]
+    pub fn walk_to(&mut self, tiles: &[[i32; 2]]) {
+        for &tile in tiles {
+            let [x, y] = partyline_game::content::centre_of(tile);
+            let has_arrived = |deck: &mut Self| {
+                let gap = egui::pos2(x as f32, y as f32) - deck.position();
+                deck.send(PadEvent::LeftStick(gap.normalized()));
+                deck.frames(1);
+                gap.length() < 30.0
+            };
+            assert!((0..400).any(|_| has_arrived(self)), "the way to {tile:?} is blocked");
+        }
+        self.send(PadEvent::LeftStick(Vec2::ZERO));
+        self.frames(4);
+    }
+
+    /// Where the player stands in the world, in centimetres.
+    pub fn position(&self) -> egui::Pos2 {
+        let snapshot = self.snapshot();
+        let [x, y, ..] =
+            snapshot.world.as_ref().unwrap().position(snapshot.my_pawn().unwrap()).unwrap();
+        egui::pos2(x, y)
     }
 
     pub fn send(&mut self, event: PadEvent) {
@@ -114,7 +161,11 @@ impl Deck {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        self.window.state().controller().session().snapshot()
+        self.session().snapshot()
+    }
+
+    pub fn session(&self) -> &Session {
+        self.window.state().controller().session()
     }
 
     pub fn focused(&self) -> Option<Id> {

@@ -16,11 +16,6 @@ fn bookmarks(model: &Model) -> usize {
     model.marks().iter().filter(|(.., mark)| matches!(mark, Mark::Bookmark(_))).count()
 }
 
-fn x_of(deck: &Deck) -> f32 {
-    let snapshot = deck.snapshot();
-    snapshot.world.as_ref().unwrap().position(snapshot.my_pawn().unwrap()).unwrap()[0]
-}
-
 #[test]
 fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     let mut deck = Deck::new([1280.0, 800.0]);
@@ -39,12 +34,12 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     deck.choose(&["Start the game"]);
 
     // The game owns the pad: a shoulder changes no tab, and the stick walks.
-    let before = x_of(&deck);
+    let before = deck.position().x;
     deck.press(&[RightShoulder, B]);
     deck.send(PadEvent::LeftStick(vec2(0.9, 0.0)));
     deck.run(0.6);
     deck.send(PadEvent::LeftStick(vec2(0.0, 0.0)));
-    assert!(x_of(&deck) > before + 50.0 && deck.focused_label() == "Game");
+    assert!(deck.position().x > before + 50.0 && deck.focused_label() == "Game");
     deck.sees("Ping ");
 
     deck.press(&[Start]);
@@ -146,7 +141,7 @@ fn the_stick_repeats_and_the_pad_is_ignored_without_the_windows_focus() {
     deck.window.input_mut().focused = true;
     deck.run(0.3);
     deck.sees("Not in a session");
-    deck.sees("A Choose, B Back, L1 R1 Tabs");
+    deck.sees("L Move, A Choose");
     deck.send(PadEvent::Connected(Family::PlayStation));
     deck.run(0.1);
     deck.sees("Cross Choose");

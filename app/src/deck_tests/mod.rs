@@ -2,7 +2,10 @@
 //!
 //! The events go in just above gilrs. These tests are here because the sample's view is the program's own.
 
-mod audit;
+mod control_audit;
 mod deck;
 mod journey;
+#[cfg(feature = "pictures")]
+mod pictures;
+mod text_audit;
 mod walk;

@@ -13,7 +13,7 @@ use partyline_net::{
     coop::scene,
 };
 
-use super::{Now, battle, pen::Pen, scenery::lift};
+use super::{Now, battle, hud::RIGHT_COLUMN, pen::Pen, scenery::lift};
 
 /// The height of the picture, in the world.
 const VIEW_CM: f32 = 1350.0;
@@ -115,7 +115,6 @@ impl Camera {
 
 /// The middle and the height of a view that has all of a turn battle between its cards.
 fn framing(now: Now, view: &View) -> (Vec2, f32) {
-    const ROSTER_PX: f32 = 250.0;
     const CARDS_PX: [f32; 2] = [90.0, 160.0];
     let state = view.battle.state::<Skirmish>();
     let field = match battle::is_on_board(view) {
@@ -134,11 +133,11 @@ fn framing(now: Now, view: &View) -> (Vec2, f32) {
         }
     };
     let free =
-        (now.rect.size() - vec2(ROSTER_PX, CARDS_PX[0] + CARDS_PX[1])).max(Vec2::splat(100.0));
+        (now.rect.size() - vec2(RIGHT_COLUMN, CARDS_PX[0] + CARDS_PX[1])).max(Vec2::splat(100.0));
     let cm_per_px =
         (field.size() / free).max_elem().max(CLOSEST_VIEW_CM / now.rect.height()).min(6.0);
     (
-        field.center().to_vec2() + vec2(ROSTER_PX, CARDS_PX[1] - CARDS_PX[0]) / 2.0 * cm_per_px,
+        field.center().to_vec2() + vec2(RIGHT_COLUMN, CARDS_PX[1] - CARDS_PX[0]) / 2.0 * cm_per_px,
         now.rect.height() * cm_per_px,
     )
 }

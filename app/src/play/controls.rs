@@ -50,10 +50,10 @@ pub const PAD_HINTS: &[(Key, &str)] = &[
 ];
 
 pub fn more_keys(context: &egui::Context) -> String {
-    let [run, hold, build, jump] = [Key::ShiftLeft, Key::R, Key::B, Key::Space]
-        .map(|key| pad::name_of(context, key).replace("ShiftLeft", "Shift"));
+    let [run, hold, build] = [Key::ShiftLeft, Key::R, Key::B]
+        .map(|key| pad::Sign::of(context, key).name().replace("ShiftLeft", "Shift"));
     format!(
-        "{run} runs. {hold} changes what you hold. {build} builds a lamp post. {jump} at a low wall vaults it."
+        "{run} runs. {hold} changes what you hold. {build} builds a lamp post. Jumping at a low wall vaults it."
     )
 }
 

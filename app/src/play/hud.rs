@@ -10,16 +10,26 @@ use partyline_game::{
 };
 use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
-    widgets::text_in,
+    widgets::{self, text_in},
 };
+use partyline_net::CharacterId;
 use partyline_net::coop::{
     help::{Climber, HelpSwitches},
     leash,
 };
 
-use super::{Now, camera::Lens, figures, scenery, stage::tag};
+use super::{Now, camera::Lens, figures, labels::Labels, scenery};
 
-pub const GLASS: Color32 = Color32::from_rgba_premultiplied(14, 18, 27, 242);
+/// The room that the map or a battle's roster takes at the right, with its margins.
+pub const RIGHT_COLUMN: f32 = 256.0;
+/// The room that the party's cards take at the bottom.
+pub const PARTY_HEIGHT: f32 = 64.0;
+
+/// Paints the ground of a card that the world's labels keep clear of.
+pub fn plate(painter: &Painter, rect: Rect) {
+    painter.rect_filled(rect, theme::RADIUS, theme::BACKDROP);
+    widgets::cover(painter.ctx(), rect);
+}
 
 /// The object that the quest's next step is at, or the way out if that is in another zone.
 fn goal(now: Now) -> Option<&'static Object> {
@@ -27,7 +37,8 @@ fn goal(now: Now) -> Option<&'static Object> {
     if step.zone == zone.name { zone.lettered(step.object) } else { zone.first(ObjectKind::Exit) }
 }
 
-pub fn show(ui: &Ui, now: Now, lens: Lens) {
+/// Returns the room that is left for notices.
+pub fn show(ui: &Ui, now: Now, lens: Lens, labels: &mut Labels) -> Rect {
     let (painter, inner) = (ui.painter(), now.rect.shrink(2.0 * GRID));
     let usable = now.my_body().and_then(|body| usable_near(now.world, body));
     if let Some(at) = goal(now)
@@ -46,17 +57,13 @@ pub fn show(ui: &Ui, now: Now, lens: Lens) {
     if let Some((at, name)) =
         usable.and_then(|(target, name)| Some((lens.above(now, target)?, name)))
     {
-        tag(
-            painter,
-            at,
-            format!("{}  {name}", partyline_lobby::pad::name_of(ui.ctx(), egui::Key::F)),
-            theme::TEXT,
-        );
+        labels.prompt(at, egui::Key::F, name);
     }
-    show_quest(painter, now, inner);
+    let notice_area = show_quest(ui, now, inner);
     show_map(painter, now, inner);
-    show_party(painter, now, inner);
-
+    show_party(ui, now, inner, |id| {
+        now.world.get::<Party>().member(id).map_or(0, |member| member.health)
+    });
     let exposure = now.snapshot.my_pawn().and_then(|pawn| now.world.value(pawn));
     let switches = now.snapshot.my_pawn().and_then(|pawn| now.world.value::<HelpSwitches>(pawn));
     let cannot_help = switches.is_some_and(|switches| !switches.gives)
@@ -80,11 +87,12 @@ pub fn show(ui: &Ui, now: Now, lens: Lens) {
                 .then(|| ("A bot is playing. Move to take over.".into(), theme::MUTED)),
         };
     warning.into_iter().for_each(|(text, colour)| {
-        tag(painter, inner.center_bottom() - vec2(0.0, 72.0), text, colour)
+        labels.tag(inner.center_bottom() - vec2(0.0, 72.0), text, colour)
     });
+    notice_area
 }
 
-fn show_quest(painter: &Painter, now: Now, inner: Rect) {
+fn show_quest(ui: &Ui, now: Now, inner: Rect) -> Rect {
     let (quests, gold) = (now.world.get::<Quests>(), now.world.get::<Party>().gold);
     let title = format!(
         "{} · {} of {} · {gold} gold",
@@ -93,18 +101,28 @@ fn show_quest(painter: &Painter, now: Now, inner: Rect) {
         content().story.steps.len()
     );
     let step = quests.current().map_or("The lamp is lit. Explore as you like.", |step| &step.text);
-    headline(painter, inner, &title, step);
+    headline(ui, inner, &title, step)
 }
 
-/// A card in the top left corner, with a small line over a large one.
-pub fn headline(painter: &Painter, inner: Rect, title: &str, line: &str) {
-    let [title, line] = [(title, BODY, theme::MUTED), (line, LEAD, theme::TEXT)]
-        .map(|(text, size, colour)| painter.layout_no_wrap(text.into(), theme::font(size), colour));
+/// A card in the top left corner, with a small line over a large one. Returns the room under it, for notices.
+pub fn headline(ui: &Ui, inner: Rect, title: &str, line: &str) -> Rect {
+    let (painter, margin, width) =
+        (ui.painter(), vec2(2.0 * GRID, GRID), inner.width() - RIGHT_COLUMN + GRID);
+    let [small, large] =
+        [(title, BODY, theme::MUTED), (line, LEAD, theme::TEXT)].map(|(text, size, colour)| {
+            painter.layout(text.into(), theme::font(size), colour, width - 2.0 * margin.x)
+        });
+    let below = vec2(0.0, small.size().y + 4.0);
     let card =
-        Rect::from_min_size(inner.min, vec2(title.size().x.max(line.size().x) + 4.0 * GRID, 68.0));
-    painter.rect_filled(card, theme::RADIUS, GLASS);
-    painter.galley(card.min + vec2(2.0 * GRID, GRID), title, theme::MUTED);
-    painter.galley(card.min + vec2(2.0 * GRID, 32.0), line, theme::TEXT);
+        Rect::from_min_size(inner.min, small.size().max(below + large.size()) + 2.0 * margin);
+    plate(painter, card);
+    widgets::describe(ui, card, "headline", &format!("{title}. {line}"));
+    painter.galley(card.min + margin, small, theme::MUTED);
+    painter.galley(card.min + margin + below, large, theme::TEXT);
+    Rect::from_min_size(
+        card.left_bottom() + vec2(0.0, GRID),
+        vec2(width.min(440.0), inner.height() / 4.0),
+    )
 }
 
 pub fn paint_bar(painter: &Painter, bar: Rect, share: f32, colour: Color32) {
@@ -123,7 +141,7 @@ fn show_map(painter: &Painter, now: Now, inner: Rect) {
         vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_PX,
         inner.shrink(GRID),
     );
-    painter.rect_filled(map.expand(GRID), theme::RADIUS, GLASS);
+    plate(painter, map.expand(GRID));
     let mut mesh = Mesh::default();
     for tile in (0..zone.size[1]).flat_map(|row| (0..zone.size[0]).map(move |column| [column, row]))
     {
@@ -153,21 +171,14 @@ fn show_map(painter: &Painter, now: Now, inner: Rect) {
     }
 }
 
-fn show_party(painter: &Painter, now: Now, inner: Rect) {
-    let (party, width) = (now.world.get::<Party>(), ((inner.width() + GRID) / 4.0).min(188.0));
-    for ((id, member), full) in now
-        .world
-        .game()
-        .manifest()
-        .character_ids()
-        .zip(&party.members)
-        .zip(&content().story.members)
-    {
+pub fn show_party(ui: &Ui, now: Now, inner: Rect, health: impl Fn(CharacterId) -> u16) {
+    let (painter, width) = (ui.painter(), ((inner.width() + GRID) / 4.0).min(188.0));
+    for (id, full) in now.world.game().manifest().character_ids().zip(&content().story.members) {
         let card = Rect::from_min_size(
-            inner.left_bottom() + vec2(f32::from(id.0) * width, -56.0),
-            vec2(width - GRID, 56.0),
+            inner.left_bottom() + vec2(f32::from(id.0) * width, GRID - PARTY_HEIGHT),
+            vec2(width - GRID, PARTY_HEIGHT - GRID),
         );
-        painter.rect_filled(card, theme::RADIUS, GLASS);
+        plate(painter, card);
         let picture = card.with_max_x(card.left() + 52.0).shrink(4.0);
         figures::portrait(&painter.with_clip_rect(picture), picture, id);
         let (name, colour) = now
@@ -182,6 +193,12 @@ fn show_party(painter: &Painter, now: Now, inner: Rect) {
             .with_max_x(card.right() - GRID);
         text_in(painter, text, Align2::LEFT_TOP, &name, BODY, colour);
         let bar = text.with_min_y(text.bottom() - 10.0).with_max_y(text.bottom() - 2.0);
-        paint_bar(painter, bar, f32::from(member.health) / f32::from(full.health), theme::GOOD);
+        paint_bar(painter, bar, f32::from(health(id)) / f32::from(full.health), theme::GOOD);
+        widgets::describe(
+            ui,
+            card,
+            &full.name,
+            &format!("{name}: {} of {} health", health(id), full.health),
+        );
     }
 }

@@ -2,11 +2,13 @@
 
 mod battle;
 mod camera;
+mod cards;
 mod controls;
 mod cover;
 mod figures;
 mod foes;
 mod hud;
+mod labels;
 mod panels;
 mod pen;
 mod props;
@@ -15,6 +17,7 @@ mod stage;
 mod story;
 
 use egui::{Painter, Rect, Ui};
+use labels::Labels;
 use partyline_game::{
     actors::Says,
     body::{Began, Body},
@@ -66,19 +69,20 @@ pub struct SampleView {
     battle: battle::BattleScreen,
     /// The mode of the battle that was last drawn, for the hints.
     mode: Option<Mode>,
-    is_spectating: bool,
+    /// Whether the player could move or give an order then.
+    can_act: bool,
+    notice_area: Option<Rect>,
     controls: controls::Controls,
     panels: panels::Panels,
     bubbles: Vec<Bubble>,
 }
 
 impl SampleView {
-    fn show_exploring(&mut self, ui: &mut Ui, now: Now, lens: camera::Lens) {
+    fn show_exploring(&mut self, ui: &mut Ui, now: Now, lens: camera::Lens, labels: &mut Labels) {
         let story_is_showing = story::show(ui, now);
-        if !story_is_showing {
-            hud::show(ui, now, lens);
-        }
         let is_free = !story_is_showing && !self.panels.show(ui, now);
+        self.notice_area = is_free.then(|| hud::show(ui, now, lens, labels));
+        self.can_act = is_free;
         self.controls.read(ui, now, now.has_input && is_free);
         if now.has_input
             && !story_is_showing
@@ -122,18 +126,33 @@ impl PlayView for SampleView {
         });
         let lens = self.camera.follow(now, ui.input(|input| input.unstable_dt));
         let battle = snapshot.battle.as_ref();
-        stage::paint(ui.painter(), now, lens, &self.bubbles, || {
+        stage::paint(ui.painter(), now, lens, || {
             battle.into_iter().for_each(|view| self.battle.paint_ground(ui, now, view, lens))
         });
         self.mode = battle.map(|view| view.battle.mode);
-        self.is_spectating = snapshot.me().is_some_and(|me| me.spectating);
+        let painter = ui.painter().clone();
+        let mut labels = Labels::new(&painter, now.rect);
         match battle {
             Some(view) => {
+                let is_scuffle = view.battle.mode == Mode::Action;
                 self.panels.party_is_open = false;
-                self.battle.show(ui, now, view, lens);
-                self.controls.read(ui, now, has_input && view.battle.mode == Mode::Action);
+                // A turn battle fills the picture with its fighters.
+                self.notice_area =
+                    Some(self.battle.show(ui, now, view, lens, &mut labels)).filter(|_| is_scuffle);
+                self.can_act = if is_scuffle {
+                    snapshot.me().is_some_and(|me| !me.spectating)
+                } else {
+                    self.battle.awaits_an_order(now, view)
+                };
+                self.controls.read(ui, now, has_input && is_scuffle);
             }
-            None => self.show_exploring(ui, now, lens),
+            None => self.show_exploring(ui, now, lens, &mut labels),
+        }
+        if self.notice_area.is_some() {
+            for bubble in &self.bubbles {
+                lens.above(now, bubble.over).inspect(|at| labels.bubble(*at, bubble));
+            }
+            labels.names(now, lens, battle.is_some());
         }
         if !snapshot.paused {
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(16));
@@ -183,7 +202,7 @@ impl PlayView for SampleView {
 
     fn hints(&self) -> &[(&str, &str)] {
         match self.mode {
-            _ if self.is_spectating => &[],
+            _ if !self.can_act => &[],
             None => controls::HINTS,
             Some(Mode::Action) => battle::ACTION_HINTS,
             Some(_) => battle::TURN_HINTS,
@@ -196,11 +215,15 @@ impl PlayView for SampleView {
 
     fn pad_hints(&self) -> &[(egui::Key, &str)] {
         match self.mode {
-            _ if self.is_spectating => &[],
+            _ if !self.can_act => &[],
             None => controls::PAD_HINTS,
             Some(Mode::Action) => battle::ACTION_PAD_HINTS,
             Some(_) => battle::TURN_PAD_HINTS,
         }
+    }
+
+    fn notice_area(&self) -> Option<Rect> {
+        self.notice_area
     }
 
     fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {

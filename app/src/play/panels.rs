@@ -14,8 +14,9 @@ use partyline_inspector::view::{
 use partyline_net::{CharacterId, Choice, Choose, ToActor, coop::screen};
 
 use super::{
-    Now, controls,
-    story::{card, claim_focus, claim_focus_if},
+    Now,
+    cards::{claim_focus, claim_focus_if, in_the_middle},
+    controls,
 };
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub struct Panels {
 fn titled(ui: &mut Ui, title: &str, content: impl FnOnce(&mut Ui)) {
     row(ui, |ui| {
         let used = muted(ui, title).rect.width();
-        ui.add_space((84.0 - used).max(0.0));
+        ui.add_space((88.0 - used).max(0.0));
         content(ui);
     });
 }
@@ -38,13 +39,11 @@ impl Panels {
     pub fn show(&mut self, ui: &Ui, now: Now) -> bool {
         match now.snapshot.slot.and_then(|slot| screen::current(now.world, slot)) {
             Some(open) if open.name == SHOP => {
-                card(ui, now, "shop", Align2::CENTER_CENTER, 620.0, |ui| show_shop(ui, now))
+                in_the_middle(ui, now, "shop", 520.0, |ui| show_shop(ui, now))
             }
-            Some(_) => {
-                card(ui, now, "lock", Align2::CENTER_CENTER, 440.0, |ui| self.show_lock(ui, now))
-            }
+            Some(_) => in_the_middle(ui, now, "lock", 304.0, |ui| self.show_lock(ui, now)),
             None if self.party_is_open => {
-                card(ui, now, "party", Align2::CENTER_CENTER, 720.0, |ui| self.show_party(ui, now))
+                in_the_middle(ui, now, "party", 720.0, |ui| self.show_party(ui, now))
             }
             None => {
                 self.shown_member = None;
@@ -76,7 +75,7 @@ impl Panels {
             for (number, dial) in (1..).zip(&mut self.dials) {
                 let response = ui.add(
                     egui::Button::new(RichText::new(dial.to_string()).size(theme::DISPLAY))
-                        .min_size(egui::vec2(80.0, 88.0)),
+                        .min_size(egui::vec2(94.0, 96.0)),
                 );
                 response.widget_info(|| {
                     egui::WidgetInfo::labeled(
@@ -107,6 +106,7 @@ impl Panels {
         let mut shown = self.shown_member.or(mine).unwrap_or(CharacterId(0));
         row(ui, |ui| {
             heading(ui, "Party");
+            ui.add_space(theme::GRID);
             let name =
                 |id, name| format!("{name}{}", if party.leader == id { " (leads)" } else { "" });
             choice(
@@ -119,6 +119,17 @@ impl Panels {
             );
         });
         self.shown_member = Some(shown);
+        // Beside the longest row of choices, if there is room.
+        let picture = Align2::RIGHT_TOP
+            .anchor_size(ui.available_rect_before_wrap().right_top(), egui::vec2(168.0, 200.0));
+        if ui.available_width() > 700.0 {
+            ui.painter().rect_filled(picture, theme::RADIUS, theme::BACKDROP);
+            super::figures::portrait(
+                &ui.painter().with_clip_rect(picture.intersect(ui.clip_rect())),
+                picture,
+                shown,
+            );
+        }
         party
             .member(shown)
             .into_iter()
@@ -226,21 +237,13 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
                 .map(|pawn| now.session.submit(&ToActor(pawn.into(), GiveOrder(order))));
         }
     });
-    titled(ui, "Played by", |ui| _ = ui.label(player.map_or("The AI", |player| &player.name)));
-    titled(ui, "", |ui| {
-        if ui
-            .add_enabled_ui(player.is_none_or(|player| player.bot), |ui| {
-                button(ui, "Switch to this member")
-            })
-            .inner
-            .clicked()
-        {
+    titled(ui, "Played by", |ui| {
+        ui.label(player.map_or("The AI", |player| &player.name));
+        if player.is_none_or(|player| player.bot) && button(ui, "Switch to this member").clicked() {
             now.session.choose_character(id).ok();
         }
     });
 }
-
-const SHOP_COLUMN: f32 = 200.0;
 
 fn show_shop(ui: &mut Ui, now: Now) {
     let party = now.world.get::<Party>();
@@ -248,27 +251,41 @@ fn show_shop(ui: &mut Ui, now: Now) {
     muted(ui, format!("The party has {} gold.", party.gold));
     let for_sale = content().story.items.iter().filter_map(|item| Some((item, item.price?)));
     for (position, (item, price)) in for_sale.enumerate() {
-        row(ui, |ui| {
-            let is_bought = party.items.contains(&item.id);
-            let text = if is_bought {
-                format!("{}: bought", item.name)
-            } else {
-                format!("{}: {price} gold", item.name)
-            };
-            if claim_focus_if(position == 0, widgets::chip(ui, is_bought, &text)).clicked() {
-                now.session.submit(&Buy(item.id.as_str().into()));
-            }
-            let is_dear = !is_bought && party.gold < price;
-            ui.add_space((SHOP_COLUMN - ui.min_rect().width()).max(0.0));
-            muted(
-                ui,
-                if is_dear {
-                    format!("{} gold short. {}", price - party.gold, item.text)
-                } else {
-                    item.text.clone()
-                },
+        let is_bought = party.items.contains(&item.id);
+        let (cost, standing) = (
+            format!("{price} gold"),
+            match price.checked_sub(party.gold) {
+                _ if is_bought => ("Bought".into(), theme::GOOD),
+                Some(short @ 1..) => (format!("{short} short"), theme::DANGER),
+                _ => (String::new(), theme::MUTED),
+            },
+        );
+        let (id, rect) = ui.allocate_space(egui::vec2(ui.available_width(), 8.0 * theme::GRID));
+        let tile = widgets::tile(
+            ui,
+            id,
+            rect,
+            &format!("{}: {cost}. {}", item.name, standing.0),
+            is_bought,
+        );
+        if claim_focus_if(position == 0, tile).clicked() {
+            now.session.submit(&Buy(item.id.as_str().into()));
+        }
+        for (corner, text, size, colour) in [
+            (Align2::LEFT_TOP, &item.name, theme::LEAD, theme::TEXT),
+            (Align2::LEFT_BOTTOM, &item.text, theme::BODY, theme::MUTED),
+            (Align2::RIGHT_TOP, &cost, theme::LEAD, theme::ACCENT),
+            (Align2::RIGHT_BOTTOM, &standing.0, theme::BODY, standing.1),
+        ] {
+            widgets::text_in(
+                ui.painter(),
+                rect.shrink2(egui::vec2(2.0, 1.0) * theme::GRID),
+                corner,
+                text,
+                size,
+                colour,
             );
-        });
+        }
     }
     if button(ui, "Close").clicked() {
         now.session.submit(&screen::Close);

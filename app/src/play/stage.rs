@@ -1,8 +1,8 @@
 //! The world as the camera sees it, painted from back to front.
 
-use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Vec2, vec2};
+use egui::{Color32, Mesh, Painter, vec2};
 use partyline_game::{
-    actors::{Busy, Held, LampPost, Lit, Opened, Origin, Roamer, actor_of},
+    actors::{Held, LampPost, Lit, Opened, Origin, Roamer, actor_of},
     body::{Action, Body, VAULT_TICKS},
     combat::Raider,
     content::{ObjectKind, TILE_CM, Zone, centre_of, content, tile_at},
@@ -13,7 +13,7 @@ use partyline_inspector::view::theme;
 use partyline_net::{Owner, Shown, battle::Mode};
 
 use super::{
-    Bubble, Now, battle,
+    Now, battle,
     camera::{Lens, position},
     figures,
     pen::FLAME,
@@ -29,13 +29,7 @@ fn depth([_, y, z]: [f32; 3]) -> f32 {
 }
 
 /// `paint_marks` paints what lies on the floor.
-pub fn paint(
-    painter: &Painter,
-    now: Now,
-    lens: Lens,
-    bubbles: &[Bubble],
-    paint_marks: impl FnOnce(),
-) {
+pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()) {
     let turns = now.snapshot.battle.as_ref().filter(|view| view.battle.mode != Mode::Action);
     let mut layers: Vec<Layer> = Vec::new();
     for (view, figure) in turns
@@ -127,12 +121,6 @@ pub fn paint(
     layers.push((if is_on_a_ledge { f32::MAX } else { f32::MIN }, Box::new(paint_marks)));
     paint_layers(layers);
     paint_dusk(painter, now, lens, zone, &lights, &fighters);
-    if turns.is_none() {
-        paint_names(painter, now, lens);
-    }
-    bubbles.iter().for_each(|bubble| {
-        _ = lens.above(now, bubble.over).map(|at| paint_bubble(painter, now.rect, at, bubble))
-    });
 }
 
 fn paint_layers(mut layers: Vec<Layer>) {
@@ -234,88 +222,4 @@ fn paint_dusk(
     lights.iter().for_each(|&(at, radius)| {
         lens.pen(painter, at).glow([0.0, 30.0], radius * 0.45, FLAME.gamma_multiply(0.3))
     });
-}
-
-/// Text on a dark ground, so that it reads on any scenery.
-pub fn tag(painter: &Painter, bottom_centre: Pos2, text: String, colour: Color32) {
-    let galley = painter.layout_no_wrap(text, theme::font(theme::BODY), colour);
-    let rect = Align2::CENTER_BOTTOM.anchor_size(bottom_centre, galley.size() + vec2(12.0, 2.0));
-    painter.rect_filled(rect, 6, Color32::from_black_alpha(175));
-    painter.galley(rect.center() - galley.size() / 2.0, galley, colour);
-}
-
-/// A tag for a name, moved down until it is clear of those in `taken`.
-fn name_tag(painter: &Painter, at: Pos2, text: String, colour: Color32, taken: &mut Vec<Rect>) {
-    let size = painter.layout_no_wrap(text.clone(), theme::font(theme::BODY), colour).size();
-    let mut place = Align2::CENTER_BOTTOM.anchor_size(at, size + vec2(12.0, 2.0));
-    while let Some(other) = taken.iter().find(|other| other.intersects(place)) {
-        place = place.translate(vec2(0.0, other.bottom() + 1.0 - place.top()));
-    }
-    tag(painter, place.center_bottom(), text, colour);
-    taken.push(place);
-}
-
-fn paint_names(painter: &Painter, now: Now, lens: Lens) {
-    let mut taken = Vec::new();
-    for shown in now.snapshot.shown().filter(|shown| Some(shown.id) != now.snapshot.my_pawn()) {
-        let Some(player) = now.world.owner_of(shown.actor).and_then(|slot| now.world.player(slot))
-        else {
-            continue;
-        };
-        let busy = if shown.actor.get() == Some(&Busy(true)) { " (busy)" } else { "" };
-        // A friend who is out of the picture is shown at its edge.
-        let at = now
-            .rect
-            .shrink2(vec2(60.0, 28.0))
-            .clamp(lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0));
-        name_tag(
-            painter,
-            at,
-            format!("{}{busy}", player.name),
-            theme::slot_colour(player.slot),
-            &mut taken,
-        );
-    }
-    // In a scuffle a player must still find their own character.
-    let is_scuffle = now
-        .snapshot
-        .battle
-        .as_ref()
-        .is_some_and(|view| view.battle.mode == partyline_net::battle::Mode::Action);
-    if let Some(me) =
-        now.snapshot.shown().find(|shown| is_scuffle && Some(shown.id) == now.snapshot.my_pawn())
-    {
-        name_tag(
-            painter,
-            lens.project(me.position) + vec2(0.0, 16.0 * lens.scale + 24.0),
-            "You".into(),
-            theme::TEXT,
-            &mut taken,
-        );
-    }
-}
-
-fn paint_bubble(painter: &Painter, within: Rect, at: Pos2, bubble: &Bubble) {
-    if !within.contains(at) {
-        return;
-    }
-    if !bubble.is_speech {
-        return tag(painter, at, bubble.text.clone(), theme::ACCENT);
-    }
-    let (paper, galley) = (
-        Color32::from_rgb(0xf6, 0xf0, 0xe0),
-        painter.layout(bubble.text.clone(), theme::font(theme::BODY), theme::ON_ACCENT, 340.0),
-    );
-    let rect =
-        Align2::CENTER_BOTTOM.anchor_size(at - vec2(0.0, 30.0), galley.size() + vec2(20.0, 12.0));
-    let rect = rect.translate(
-        (within.min - rect.min).max(Vec2::ZERO) + (within.max - rect.max).min(Vec2::ZERO),
-    );
-    painter.add(Shape::convex_polygon(
-        vec![at - vec2(7.0, 31.0), at - vec2(-7.0, 31.0), at - vec2(0.0, 20.0)],
-        paper,
-        egui::Stroke::NONE,
-    ));
-    painter.rect_filled(rect, 8, paper);
-    painter.galley(rect.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
 }

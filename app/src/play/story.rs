@@ -1,12 +1,12 @@
 //! What the whole party sees together: dialogs, scenes and travel.
 
-use egui::{Align2, Area, Color32, Id, Key, Response, RichText, Ui, vec2};
+use egui::{Align2, Color32, Key, RichText, Ui, vec2};
 use partyline_game::content::{Scene, content};
 use partyline_inspector::view::{
     theme::{self, GRID, LEAD},
-    widgets::{self, button, muted, primary, row},
+    widgets::{self, muted, primary, row},
 };
-use partyline_lobby::pad::name_of as name_of_key;
+use partyline_lobby::pad::Sign;
 use partyline_net::{
     Slot,
     coop::{
@@ -17,45 +17,14 @@ use partyline_net::{
     },
 };
 
-use super::{Now, hud::GLASS};
+use super::{
+    Now,
+    cards::{at_the_bottom, claim_focus, claim_focus_if, key_button},
+    hud::PARTY_HEIGHT,
+    labels::short,
+};
 
-/// A card over the picture.
-pub fn card(
-    ui: &Ui,
-    now: Now,
-    name: &str,
-    anchor: Align2,
-    width: f32,
-    content: impl FnOnce(&mut Ui),
-) {
-    let at = anchor.pos_in_rect(&now.rect.shrink(3.0 * GRID));
-    Area::new(Id::unique(name))
-        .pivot(anchor)
-        .fixed_pos(at)
-        .constrain_to(now.rect)
-        .fade_in(false)
-        .enabled(now.has_input)
-        .show(ui.ctx(), |ui| {
-            widgets::card().fill(GLASS).stroke((1.0, theme::HOVERED)).show(ui, |ui| {
-                ui.set_width(width.min(now.rect.width() - 10.0 * GRID));
-                content(ui);
-            });
-        });
-}
-
-/// Takes the focus from whatever is outside its own card.
-pub fn claim_focus(response: Response) -> Response {
-    let context = &response.ctx;
-    let holder = context.memory(|memory| memory.focused()).and_then(|id| context.read_response(id));
-    if response.enabled() && holder.is_none_or(|holder| holder.layer_id != response.layer_id) {
-        response.request_focus();
-    }
-    response
-}
-
-pub fn claim_focus_if(is_first: bool, response: Response) -> Response {
-    if is_first { claim_focus(response) } else { response }
-}
+const OPTION_WIDTH: f32 = 360.0;
 
 /// Returns whether the story has the screen, so that nobody is walking about.
 pub fn show(ui: &mut Ui, now: Now) -> bool {
@@ -65,7 +34,7 @@ pub fn show(ui: &mut Ui, now: Now) -> bool {
     if let Some(playing) = scene::current(now.world) {
         show_scene(ui, now, playing);
     } else if let Some(open) = dialog::current(now.world) {
-        card(ui, now, "dialog", Align2::CENTER_BOTTOM, 820.0, |ui| {
+        at_the_bottom(ui, now, "dialog", [820.0, 0.0], |ui| {
             _ = ui.push_id(open.number, |ui| show_dialog(ui, now, open))
         });
     }
@@ -73,7 +42,7 @@ pub fn show(ui: &mut Ui, now: Now) -> bool {
 }
 
 fn name_of(now: Now, slot: Slot) -> RichText {
-    RichText::new(now.world.player(slot).map_or("Someone", |player| &player.name))
+    RichText::new(short(now.world.player(slot).map_or("Someone", |player| &player.name)))
         .color(theme::slot_colour(slot))
 }
 
@@ -88,7 +57,12 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
                 now.snapshot.slot.is_some_and(|slot| open.votes.get(&slot) == Some(&option));
             if !may_answer {
                 ui.label(format!("•  {text}"));
-            } else if claim_focus_if(option == 0, widgets::chip(ui, is_my_vote, text)).clicked() {
+            } else if claim_focus_if(
+                option == 0,
+                widgets::wide_chip(ui, is_my_vote, text, OPTION_WIDTH),
+            )
+            .clicked()
+            {
                 answer(Some(option));
             }
             open.votes
@@ -139,31 +113,29 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
     let captions =
         content().story.scenes.get(playing.name.as_str()).map_or(&[][..], |scene| &scene.captions);
     if let Some(caption) = captions.get(usize::from(elapsed / Scene::SECONDS_PER_CAPTION)) {
-        widgets::text_in(
-            ui.painter(),
-            bottom.with_max_y(bottom.top() + 72.0),
-            Align2::CENTER_CENTER,
-            caption,
-            LEAD,
-            theme::TEXT,
-        );
+        // The window's overlay may have the right end of the band.
+        let room = bottom
+            .with_max_y(bottom.top() + 72.0)
+            .shrink2(vec2((bottom.width() - 640.0).clamp(32.0, 384.0) / 2.0, 0.0));
+        let galley =
+            ui.painter().layout(caption.clone(), theme::font(LEAD), theme::TEXT, room.width());
+        ui.painter().galley(room.center() - galley.size() / 2.0, galley, theme::TEXT);
+        widgets::describe(ui, room, "caption", caption);
     }
     let Some(slot) = now.snapshot.slot else { return };
     let may_skip = coop::settings(now.world).skipper != Skipper::Host || slot == Slot::HOST;
-    let key = name_of_key(ui.ctx(), Key::Space);
     let hint = match scene::skips_needed(now.world) {
         _ if !may_skip => "The host can skip this".into(),
-        1 => format!("{key} skips"),
-        needed => format!("{key} votes to skip: {} of {needed}", playing.skips.len()),
+        1 => "Skip".into(),
+        needed => format!("Vote to skip: {} of {needed}", playing.skips.len()),
     };
-    widgets::text_in(
-        ui.painter(),
-        bottom.shrink(2.0 * GRID),
-        Align2::CENTER_BOTTOM,
-        &hint,
-        theme::BODY,
-        theme::MUTED,
-    );
+    let (line, sign) = (bottom.with_min_y(bottom.bottom() - 56.0), Sign::of(ui.ctx(), Key::Space));
+    widgets::text_in(ui.painter(), line, Align2::CENTER_CENTER, &hint, theme::BODY, theme::MUTED);
+    if may_skip {
+        let before_the_words =
+            widgets::width_of(ui.painter(), &hint) / 2.0 + GRID + sign.size(ui.painter()).x;
+        sign.paint(ui.painter(), line.center() - vec2(before_the_words, 0.0));
+    }
     // The same press that turned the last page must not skip the scene that it started.
     if now.has_input
         && may_skip
@@ -179,43 +151,36 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
     if let Leg::Loading(_) = leg {
         let (painter, centre) = (ui.painter(), now.rect.center());
         let waiting: Vec<_> =
-            travel::waiting_for(now.world).map(|player| player.name.as_str()).collect();
+            travel::waiting_for(now.world).map(|player| short(&player.name)).collect();
+        let (words, below) = (
+            format!("Loading. Waiting for {}: {seconds} s", waiting.join(", ")),
+            now.rect.with_min_y(centre.y + 2.0 * GRID),
+        );
         painter.rect_filled(now.rect, 0, theme::BACKDROP);
         painter.text(centre, Align2::CENTER_BOTTOM, zone, theme::font(theme::DISPLAY), theme::TEXT);
-        painter.text(
-            centre + vec2(0.0, 2.0 * GRID),
-            Align2::CENTER_TOP,
-            format!("Loading. Waiting for {}: {seconds} s", waiting.join(", ")),
-            theme::font(LEAD),
-            theme::MUTED,
-        );
+        widgets::text_in(painter, below, Align2::CENTER_TOP, &words, LEAD, theme::MUTED);
+        widgets::describe(ui, below, "loading", &words);
         return;
     }
     // The host may be in the middle of a jump, so these take keys of their own, and not the focus.
     let pressed = |key| now.has_input && ui.input(|input| input.key_pressed(key));
     let (yes, no) = (pressed(Key::Y), pressed(Key::N));
-    let [yes_key, no_key] = [Key::Y, Key::N].map(|key| name_of_key(ui.ctx(), key));
-    card(ui, now, "journey", Align2::CENTER_BOTTOM, 460.0, |ui| {
+    at_the_bottom(ui, now, "journey", [520.0, PARTY_HEIGHT], |ui| {
         let asker = if let Leg::Asking(asker) = leg { now.world.player(*asker) } else { None };
         widgets::lead(
             ui,
             &asker.map_or(format!("Travelling to {zone} in {seconds}"), |asker| {
-                format!("{} asks to travel to {zone}", asker.name)
+                format!("{} asks to travel to {zone}", short(&asker.name))
             }),
         );
         row(ui, |ui| {
-            if is_host
-                && asker.is_some()
-                && (primary(ui, &format!("Yes ({yes_key})")).clicked() || yes)
+            if is_host && asker.is_some() && (key_button(ui, Key::Y, "Yes", true).clicked() || yes)
             {
                 now.session.submit(&travel::Decide(true));
             }
             if is_host
-                && (button(
-                    ui,
-                    &format!("{} ({no_key})", if asker.is_some() { "No" } else { "Stay here" }),
-                )
-                .clicked()
+                && (key_button(ui, Key::N, if asker.is_some() { "No" } else { "Stay here" }, false)
+                    .clicked()
                     || no)
             {
                 now.session.submit(&travel::Decide(false));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use egui::{Align2, PointerButton, Pos2, Rect, Sense, Ui, pos2, vec2};
+use egui::{Align2, PointerButton, Pos2, Rangef, Rect, Sense, Ui, pos2, vec2};
 
 use super::{
     Move,
@@ -94,6 +94,8 @@ pub(super) struct TimeAxis {
     pub asked: Vec<Move>,
     latest: Micros,
     shown: Range<Micros>,
+    /// The captions between this frame's graphs, from the top. The cursor and the range leave them out.
+    pub captions: Vec<Rangef>,
 }
 
 impl Default for TimeAxis {
@@ -112,6 +114,7 @@ impl Default for TimeAxis {
             asked,
             latest,
             shown: 0..USUAL_SPAN,
+            captions: Vec::new(),
         }
     }
 }
@@ -124,6 +127,7 @@ impl TimeAxis {
     /// `subject` is what the page would show by itself, if it has a wish.
     pub fn begin_frame(&mut self, ui: &Ui, latest: Micros, subject: Option<Range<Micros>>) {
         self.latest = latest;
+        self.captions.clear();
         let end = self.end.unwrap_or(latest).max(self.span);
         self.shown = subject.filter(|_| !self.is_adjusted).unwrap_or(end - self.span..end);
         if self.is_playing {
@@ -268,20 +272,31 @@ impl TimeAxis {
 
     fn paint(&self, ui: &Ui, graphs: Rect, ruler: Rect, scale: Scale, hover: Option<Pos2>) {
         let painter = ui.painter().with_clip_rect(graphs.union(ruler).expand2(vec2(1.0, 0.0)));
-        if let Some(range) = &self.range {
-            let marked = scale.stretch(range, graphs);
-            painter.rect_filled(
-                marked.expand2(vec2(0.5, 0.0)),
-                0,
-                theme::ACCENT.gamma_multiply(0.16),
-            );
-            [range.start, range.end].into_iter().for_each(|edge| {
-                _ = painter.vline(scale.x(edge), graphs.y_range(), (1.0, theme::ACCENT))
+        let tops =
+            [graphs.top()].into_iter().chain(self.captions.iter().map(|caption| caption.max));
+        let bottoms =
+            self.captions.iter().map(|caption| caption.min).chain([graphs.bottom() + 3.0]);
+        for rows in tops
+            .zip(bottoms)
+            .map(|(top, bottom)| Rangef::new(top, bottom))
+            .filter(|rows| rows.span() > 0.0)
+        {
+            if let Some(range) = &self.range {
+                let marked = scale.stretch(range, Rect::from_x_y_ranges(graphs.x_range(), rows));
+                painter.rect_filled(
+                    marked.expand2(vec2(0.5, 0.0)),
+                    0,
+                    theme::ACCENT.gamma_multiply(0.16),
+                );
+                for edge in [range.start, range.end] {
+                    painter.vline(scale.x(edge), rows, (1.0, theme::ACCENT));
+                }
+            }
+            hover.map(|pointer| {
+                painter.vline(pointer.x, rows, (1.0, theme::MUTED.gamma_multiply(0.6)))
             });
+            self.cursor.map(|at| painter.vline(scale.x(at), rows, (1.5, theme::TEXT)));
         }
-        hover.map(|pointer| {
-            painter.vline(pointer.x, graphs.y_range(), (1.0, theme::MUTED.gamma_multiply(0.6)))
-        });
         let flag = self
             .cursor
             .filter(|at| (scale.time().start..=scale.time().end).contains(at))
@@ -296,7 +311,7 @@ impl TimeAxis {
                     ),
                     vec2(2.0 * half, 23.0),
                 );
-                painter.vline(scale.x(at), graphs.top()..=flag.top(), (1.5, theme::TEXT));
+
                 painter.rect_filled(flag, 5, theme::TEXT);
                 painter.galley(flag.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
                 flag

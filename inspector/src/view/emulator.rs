@@ -112,7 +112,7 @@ impl Controls {
             });
             row(ui, |ui| {
                 let edit = TextEdit::singleline(&mut self.typed)
-                    .hint_text("rtt=150,jitter=10,loss=5")
+                    .hint_text("As in rtt=150,jitter=10,loss=5")
                     .char_limit(200);
                 let typed =
                     field(ui, "Emulator values", (ui.available_width() - 250.0).max(80.0), edit);

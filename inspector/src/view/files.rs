@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, Rect, RichText, TextEdit, Ui};
 
 use super::{
-    FilePicker, Picked, Request,
-    list::{List, ROW_HEIGHT, cells},
+    Device, FilePicker, Picked, Request,
+    list::{List, cells},
     theme::{self, BODY, GRID},
     widgets::{
-        self, button, caption, card_in, entered, fact, field, muted, primary, row, split_left,
-        text_in,
+        self, button, caption, card_in, dialog, entered, field, focus_by_default, muted, primary,
+        row, split_left, text_in,
     },
 };
-use crate::model::{Loading, Model, SECOND, compare, units};
+use crate::model::{Loading, Model, SECOND, units};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -32,7 +32,10 @@ pub(super) struct Files {
     /// Each with its size.
     recent: Vec<(PathBuf, u64)>,
     typed: String,
-    lists: [List; 2],
+    list: List,
+    differences: List,
+    /// A capture that was picked with a key or a button, which cannot leave the list without moving in it.
+    picked: Option<PathBuf>,
     picker: Option<FilePicker>,
 }
 
@@ -47,15 +50,24 @@ impl Files {
     }
 
     pub fn set_recent(&mut self, captures: Vec<PathBuf>) {
+        let selected =
+            self.list.selected.and_then(|at| self.recent.get(at)).map(|(path, _)| path.clone());
         self.recent = captures
             .into_iter()
             .filter_map(|path| path.metadata().ok().map(|file| (path, file.len())))
             .collect();
+        self.list.selected =
+            self.recent.iter().position(|(path, _)| Some(path) == selected.as_ref());
     }
 
     /// Whether there is something to show in place of any page.
     pub fn is_in_the_way(&self) -> bool {
         self.loading.is_some() || self.trouble.is_some()
+    }
+
+    /// Stops loading, or puts an error away. Returns whether there was either.
+    pub fn give_up(&mut self) -> bool {
+        self.loading.take().is_some() | self.trouble.take().is_some()
     }
 
     pub fn poll(&mut self, context: &egui::Context) -> Option<Request> {
@@ -89,7 +101,7 @@ impl Files {
                 None => (
                     "That did not work".into(),
                     format!(
-                        "{}.",
+                        "{}. Try another file or folder.",
                         self.trouble.as_deref().unwrap_or_default().trim_end_matches('.')
                     ),
                 ),
@@ -104,8 +116,13 @@ impl Files {
                             .fill(theme::ACCENT),
                     )
                 });
-                if button(ui, if self.loading.is_some() { "Cancel" } else { "Go back" }).clicked() {
-                    (self.loading, self.trouble) = (None, None);
+                if focus_by_default(button(
+                    ui,
+                    if self.loading.is_some() { "Cancel" } else { "Go back" },
+                ))
+                .clicked()
+                {
+                    self.give_up();
                 }
             });
         });
@@ -120,7 +137,7 @@ impl Files {
         model: &Model,
     ) -> (Option<Request>, bool) {
         let (left, right) = split_left(rect, rect.width() * 0.44);
-        card_in(ui, left, |ui| self.show_recent(ui));
+        card_in(ui, left, |ui| self.show_recent(ui, model.manifest().is_some()));
         card_in(ui, right, |ui| {
             let Some(manifest) = model.manifest() else {
                 widgets::empty_state(
@@ -134,6 +151,7 @@ impl Files {
                 let is_pressed =
                     button(ui, if opened.is_some() { "Close it" } else { "Save a capture" })
                         .clicked();
+                ui.add_space(GRID);
                 ui.add(
                     egui::Label::new(
                         RichText::new(opened.map_or("The live session".into(), name_of))
@@ -155,7 +173,19 @@ impl Files {
             );
             super::pages::caveat(model)
                 .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
-            self.show_comparison(ui, model);
+            match &self.baseline {
+                Some((path, baseline)) => super::comparison::show(
+                    ui,
+                    &mut self.differences,
+                    (&name_of(path), baseline),
+                    model,
+                ),
+                None => widgets::empty_state(
+                    ui,
+                    "Did a change make it worse?",
+                    "Pick an earlier capture, and then Compare with it.",
+                ),
+            }
             (
                 (is_pressed && opened.is_none()).then_some(Request::SaveCapture),
                 is_pressed && opened.is_some(),
@@ -163,7 +193,25 @@ impl Files {
         })
     }
 
-    fn show_recent(&mut self, ui: &mut Ui) {
+    fn ask_what_for(&mut self, context: &egui::Context) {
+        let Some(path) = self.picked.take() else { return };
+        let (mut purpose, mut is_cancelled) = (None, false);
+        is_cancelled |= dialog(context, "Capture", 520.0, |ui| {
+            ui.label(name_of(&path));
+            row(ui, |ui| {
+                let opens =
+                    focus_by_default(primary(ui, "Open it")).clicked().then_some(Purpose::View);
+                purpose = opens.or(button(ui, "Compare").clicked().then_some(Purpose::CompareWith));
+                is_cancelled = button(ui, "Cancel").clicked();
+            });
+        });
+        match purpose {
+            Some(purpose) => self.open(&path, purpose),
+            None => self.picked = Some(path).filter(|_| !is_cancelled),
+        }
+    }
+
+    fn show_recent(&mut self, ui: &mut Ui, can_compare: bool) {
         caption(ui, "Recent captures");
         let rest = ui.available_rect_before_wrap();
         let (listed, controls) =
@@ -173,8 +221,8 @@ impl Files {
                 widgets::empty_state(ui, "None yet", "A session's capture appears here.")
             });
         }
-        self.lists[0].selected = self.lists[0].selected.or(Some(0));
-        let touch = self.lists[0].show(
+        self.list.selected = self.list.selected.or(Some(0));
+        let touch = self.list.show(
             ui,
             listed,
             "Captures on disk",
@@ -220,15 +268,25 @@ impl Files {
             let path = Some(self.typed.trim().trim_matches(['"', '\'']))
                 .filter(|typed| !typed.is_empty())
                 .map(PathBuf::from);
-            let path = path
-                .or_else(|| self.recent.get(self.lists[0].selected?).map(|(path, _)| path.clone()));
-            let is_entered =
-                entered(&typed) || (touch.picked.is_some() && touch.moved_to.is_none());
+            let path =
+                path.or_else(|| self.recent.get(self.list.selected?).map(|(path, _)| path.clone()));
+            let is_picked = touch.picked.is_some() && touch.moved_to.is_none();
+            let asks_why = is_picked
+                && can_compare
+                && matches!(Device::of(ui.ctx()), Device::Pad | Device::Keyboard);
+            let is_entered = entered(&typed) || (is_picked && !asks_why);
+            // Before it is set, so that the press that opens the dialog does not answer it too.
+            self.ask_what_for(ui.ctx());
+            if asks_why {
+                self.picked.clone_from(&path);
+            }
             let purpose = ui.add_enabled_ui(path.is_some(), |ui| {
                 row(ui, |ui| {
                     let (opens, compares) = (
                         primary(ui, "Open").clicked() || is_entered,
-                        button(ui, "Compare with it").clicked(),
+                        ui.add_enabled_ui(can_compare, |ui| button(ui, "Compare with it"))
+                            .inner
+                            .clicked(),
                     );
                     opens.then_some(Purpose::View).or(compares.then_some(Purpose::CompareWith))
                 })
@@ -237,97 +295,6 @@ impl Files {
             path.zip(purpose.inner)
                 .into_iter()
                 .for_each(|(path, purpose)| self.open(&path, purpose));
-        });
-    }
-
-    fn show_comparison(&mut self, ui: &mut Ui, model: &Model) {
-        let Some((path, baseline)) = &self.baseline else {
-            return widgets::empty_state(
-                ui,
-                "Did a change make it worse?",
-                "Pick an earlier capture and press Compare with it.",
-            );
-        };
-        let tables = [baseline, model].map(Model::whole_table);
-        let (rows, [before, after]) = (
-            compare(&tables[0], &tables[1]),
-            tables.each_ref().map(|table| table.rate(table.total())),
-        );
-        ui.add(
-            egui::Label::new(
-                RichText::new(format!("Against {}", name_of(path))).color(theme::ACCENT),
-            )
-            .truncate(),
-        );
-        ui.spacing_mut().item_spacing.y = 2.0;
-        model
-            .comparison_caveat(baseline)
-            .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
-        fact(
-            ui,
-            "On the socket",
-            &format!(
-                "{} before, {} now: {}",
-                units::rate(before),
-                units::rate(after),
-                units::growth(before, after)
-            ),
-        );
-        if let Some((before, after)) = baseline.command_ms(99.0).zip(model.command_ms(99.0)) {
-            fact(ui, "Commands, p99", &format!("{before} ms before, {after} ms now"));
-        }
-        fact(
-            ui,
-            "Advice",
-            &format!("{} before, {} now", baseline.advice().len(), model.advice().len()),
-        );
-
-        let rest = ui.available_rect_before_wrap();
-        let (titles, listed) = (
-            rest.with_min_y(rest.top() + GRID).with_max_y(rest.top() + GRID + ROW_HEIGHT),
-            rest.with_min_y(rest.top() + GRID + ROW_HEIGHT),
-        );
-        let paint = |painter: &egui::Painter,
-                     place: Rect,
-                     name: &str,
-                     figures: [String; 3],
-                     colours: [egui::Color32; 2]| {
-            let (first, places) = cells(
-                place.with_min_x(rest.left() + 6.0).with_max_x(rest.right() - 18.0),
-                [110.0, 110.0, 100.0],
-            );
-            text_in(painter, first, Align2::LEFT_CENTER, name, BODY, colours[0]);
-            for ((place, figure), colour) in
-                places.into_iter().zip(figures).zip([colours[0], colours[0], colours[1]])
-            {
-                text_in(painter, place, Align2::RIGHT_CENTER, &figure, BODY, colour);
-            }
-        };
-        paint(
-            ui.painter(),
-            titles,
-            "The largest change first",
-            ["Before", "Now", "Change"].map(Into::into),
-            [theme::MUTED; 2],
-        );
-        self.lists[1].show(ui, listed, "Comparison", rows.len(), |painter, position, place| {
-            let (row, growth) =
-                (&rows[position], units::growth(rows[position].before, rows[position].after));
-            let colour = if row.after > row.before * 1.1 {
-                theme::DANGER
-            } else if row.after < row.before * 0.9 {
-                theme::GOOD
-            } else {
-                theme::MUTED
-            };
-            paint(
-                painter,
-                place,
-                &row.name,
-                [units::rate(row.before), units::rate(row.after), growth.clone()],
-                [theme::TEXT, colour],
-            );
-            format!("{}: {growth}", row.name)
         });
     }
 }

@@ -10,9 +10,9 @@ use super::{
     axis::{RULER_HEIGHT, Scale},
     pages::Jump,
     theme::{self, BODY, GRID},
-    widgets::text_in,
+    widgets::{text_in, width_of},
 };
-use crate::model::{Bar, Filter, Metric, Micros, Model, Profile, units};
+use crate::model::{Bar, Filter, Micros, Model, Profile, units};
 
 /// The room on the left for a graph's figures.
 pub(super) const GUTTER: f32 = 96.0;
@@ -24,7 +24,7 @@ const MARK_PX: f32 = 4.0;
 const BURST: Micros = 1_500_000;
 
 /// The least round number that is not below `value`.
-fn round_up(value: f32) -> f32 {
+pub(super) fn round_up(value: f32) -> f32 {
     let power = 10f32.powf(value.log10().floor());
     [1.0, 1.5, 2.0, 3.0, 5.0, 7.5]
         .map(|step| step * power)
@@ -44,8 +44,43 @@ pub(super) fn ground(ui: &Ui, rect: Rect, scale: Scale) -> (Rect, Painter) {
     (area, painter)
 }
 
-fn figure(ui: &Ui, rect: Rect, scale: Scale, align: Align2, text: &str) {
+pub(super) fn figure(ui: &Ui, rect: Rect, scale: Scale, align: Align2, text: &str) {
     text_in(ui.painter(), rect.with_max_x(scale.left - GRID), align, text, BODY, theme::MUTED);
+}
+
+pub(super) fn below_the_caption(rect: Rect) -> Rect {
+    rect.with_min_y(rect.top() + CAPTION_HEIGHT)
+}
+
+/// Paints a title and some readings along the top of `rect`. Those that do not fit are counted.
+pub(super) fn caption_above(
+    ui: &Ui,
+    rect: Rect,
+    scene: &mut Scene,
+    title: &str,
+    readings: Vec<(String, Color32)>,
+) {
+    const GAP: f32 = 1.5 * GRID;
+    const ROOM_FOR_A_COUNT: f32 = 36.0;
+    let (mut line, painter) = (rect.with_max_y(rect.top() + CAPTION_HEIGHT), ui.painter());
+    scene.axis.captions.push(line.y_range());
+    text_in(painter, line, Align2::LEFT_CENTER, title, BODY, theme::TEXT);
+    line.min.x += width_of(painter, title) + GAP;
+    for (position, (words, colour)) in readings.iter().enumerate() {
+        let (width, left) = (width_of(painter, words), readings.len() - position);
+        if width + if left > 1 { ROOM_FOR_A_COUNT } else { 1.0 } > line.width() {
+            return text_in(
+                painter,
+                line,
+                Align2::LEFT_CENTER,
+                &format!("+{left}"),
+                BODY,
+                theme::MUTED,
+            );
+        }
+        text_in(painter, line, Align2::LEFT_CENTER, words, BODY, *colour);
+        line.min.x += width + GAP;
+    }
 }
 
 /// The items of a sorted list that are in view, leaving out those too near the one before.
@@ -84,7 +119,7 @@ pub(super) fn tooltip(ui: &Ui, lines: Vec<String>) {
 }
 
 /// Joins, drops and emulator changes as dashes, and corrections as ticks. Gives the words for those at the pointer.
-fn paint_marks(
+pub(super) fn paint_marks(
     ui: &Ui,
     area: Rect,
     scale: Scale,
@@ -115,7 +150,7 @@ fn paint_marks(
     for (at, peer, _) in in_view.filter(|(.., mark)| matches!(mark, Mark::Bookmark(_))) {
         let (top, colour) =
             (pos2(scale.x(*at), area.top()), peer.map_or(theme::TEXT, theme::peer_colour));
-        painter.vline(top.x, area.y_range(), (1.5, theme::TEXT));
+        painter.vline(top.x, area.y_range(), (1.5, colour));
         painter.add(Shape::convex_polygon(
             vec![top, top + vec2(14.0, 7.0), top + vec2(0.0, 14.0)],
             colour,
@@ -155,9 +190,9 @@ fn describe_bar(model: &Model, bar: &Bar) -> Vec<String> {
         .collect()
 }
 
-/// The highest rate that each direction needs room for. One burst that dwarfs all the rest, as the
-/// handshakes do, would flatten it, so that burst runs off the graph and is labelled.
-fn heights(bars: &[Bar]) -> [f32; 2] {
+/// The highest rate that each direction needs room for. The handshakes, or one burst that dwarfs
+/// all the rest, would flatten it, so those run off the graph and are marked at its edge.
+fn heights(bars: &[Bar], model: &Model) -> [f32; 2] {
     let highest = |wanted: &dyn Fn(&Bar) -> bool| {
         [Direction::Sent, Direction::Received].map(|way| {
             bars.iter()
@@ -169,7 +204,16 @@ fn heights(bars: &[Bar]) -> [f32; 2] {
     let Some(peak) = bars.iter().max_by(|a, b| a.rate().total_cmp(&b.rate())) else {
         return [0.0; 2];
     };
-    let rest = highest(&|bar| bar.reading.end.abs_diff(peak.reading.end) > BURST);
+    let is_at_a_join = |at: Micros| {
+        let marks = model.marks();
+        let near = marks
+            .range(marks.partition_point(|mark| mark.0 + BURST < at)..)
+            .take_while(|mark| mark.0 <= at + BURST);
+        near.take(16).any(|(.., mark)| matches!(mark, Mark::Joined(_)))
+    };
+    let rest = highest(&|bar| {
+        bar.reading.end.abs_diff(peak.reading.end) > BURST && !is_at_a_join(bar.reading.end)
+    });
     let ceiling = 1.5 * rest[0].max(rest[1]);
     if ceiling > 0.0 && peak.rate() > 2.0 * ceiling {
         rest.map(|most| 1.5 * most)
@@ -178,7 +222,14 @@ fn heights(bars: &[Bar]) -> [f32; 2] {
     }
 }
 
-/// Sent above the line and received below, stacked by row. Gives the bar at the pointer.
+/// What a traffic graph found as it was painted.
+pub(super) struct Painted {
+    pub pointed_at: Option<Bar>,
+    /// The highest rates in view, sent and received.
+    pub peaks: [Option<f32>; 2],
+}
+
+/// Sent above the line and received below, stacked by row.
 pub(super) fn traffic(
     ui: &Ui,
     rect: Rect,
@@ -186,10 +237,10 @@ pub(super) fn traffic(
     model: &Model,
     profile: &mut Profile,
     filter: Filter,
-) -> Option<Bar> {
+) -> Painted {
     let (area, painter) = ground(ui, rect, scale);
     let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
-    let highest = heights(&bars);
+    let highest = heights(&bars, model);
     let [top, bottom] =
         highest.map(|most| round_up(most.max(highest[0].max(highest[1]) / 4.0).max(10.0)));
     let px = area.height() / (top + bottom);
@@ -214,31 +265,31 @@ pub(super) fn traffic(
     }
     painter.add(mesh);
     painter.hline(area.x_range(), zero, (1.0, theme::MUTED));
-    for (way, limit, y, align) in [
-        (Direction::Sent, top, area.top(), egui::Align::Min),
-        (Direction::Received, bottom, area.bottom(), egui::Align::Max),
-    ] {
-        let over = bars.iter().filter(|bar| bar.direction == way && bar.rate() > limit);
-        if let Some(peak) = over.max_by(|a, b| a.rate().total_cmp(&b.rate())) {
-            let place = scale.stretch(&peak.time, area);
-            let (x, side) = if place.right() < area.center().x {
-                (place.right() + GRID, egui::Align::Min)
-            } else {
-                (place.left() - GRID, egui::Align::Max)
-            };
-            let words = painter.layout_no_wrap(
-                format!("peak {}", units::rate(peak.rate().into())),
-                theme::font(BODY),
-                theme::TEXT,
-            );
-            let label = Align2([side, align]).anchor_size(pos2(x, y), words.size());
-            painter.rect_filled(
-                label.expand2(vec2(4.0, 0.0)),
-                4,
-                theme::BACKDROP.gamma_multiply(0.85),
-            );
-            painter.galley(label.min, words, theme::TEXT);
+    let peaks = [
+        (Direction::Sent, top, area.top(), 7.0),
+        (Direction::Received, bottom, area.bottom(), -7.0),
+    ]
+    .map(|(way, limit, edge, inwards)| {
+        let peak = bars
+            .iter()
+            .filter(|bar| bar.direction == way)
+            .max_by(|a, b| a.rate().total_cmp(&b.rate()))?;
+        if peak.rate() > limit {
+            let tip = pos2(scale.stretch(&peak.time, area).center().x, edge);
+            let arrow = vec![tip, tip + vec2(6.0, inwards), tip + vec2(-6.0, inwards)];
+            painter.add(Shape::convex_polygon(arrow, theme::TEXT, (1.0, theme::BACKDROP)));
         }
+        Some(peak.rate())
+    });
+    if model.links().next().is_none() && area.height() > 120.0 && area.width() > 300.0 {
+        text_in(
+            &painter,
+            area.with_max_y(zero - GRID),
+            Align2::CENTER_BOTTOM,
+            "Traffic starts when someone joins",
+            BODY,
+            theme::MUTED,
+        );
     }
     figure(ui, rect, scale, Align2::RIGHT_TOP, &units::rate(top.into()));
     figure(ui, rect, scale, Align2::RIGHT_BOTTOM, &units::rate(bottom.into()));
@@ -252,7 +303,10 @@ pub(super) fn traffic(
     }
 
     let marks = paint_marks(ui, area, scale, model, filter.peer);
-    let pointer = ui.ctx().pointer_latest_pos().filter(|pointer| area.contains(*pointer))?;
+    let Some(pointer) = ui.ctx().pointer_latest_pos().filter(|pointer| area.contains(*pointer))
+    else {
+        return Painted { pointed_at: None, peaks };
+    };
     // A spike can be a pixel wide, so the highest bar near the pointer is the one that is meant.
     let is_near = |bar: &Bar| {
         (bar.direction == Direction::Sent) == (pointer.y < zero)
@@ -265,13 +319,13 @@ pub(super) fn traffic(
             [marks, bar.as_ref().map(|bar| describe_bar(model, bar)).unwrap_or_default()].concat(),
         );
     }
-    bar
+    Painted { pointed_at: bar, peaks }
 }
 
 /// A slim traffic graph over the ruler, for a page whose subject is something else.
 pub(super) fn strip(ui: &Ui, rect: Rect, scene: &mut Scene, opens_spikes: bool) {
     let scale = Scale::new(rect, GUTTER, scene.axis.shown());
-    let bar = traffic(
+    let painted = traffic(
         ui,
         rect.with_max_y(rect.bottom() - RULER_HEIGHT),
         scale,
@@ -280,101 +334,7 @@ pub(super) fn strip(ui: &Ui, rect: Rect, scene: &mut Scene, opens_spikes: bool) 
         *scene.filter,
     );
     if scene.axis.attach(ui, rect, scale).is_some() && opens_spikes {
-        scene.jump = bar.map(Jump::Spike);
-    }
-}
-
-fn format(metric: Metric, value: f32) -> String {
-    match metric {
-        Metric::Loss => format!("{value:.1} %"),
-        Metric::Window | Metric::Queued => units::bytes(value.into()),
-        _ => units::span((value * 1000.0) as Micros),
-    }
-}
-
-/// One measurement of each link, under a caption that has its values at the cursor.
-pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &Scene, metric: Metric) {
-    let (title, least) = match metric {
-        Metric::RoundTrip => ("Round trip", 5.0),
-        Metric::Jitter => ("Jitter", 2.0),
-        Metric::Loss => ("Loss, last 10 s", 5.0),
-        Metric::Window => ("Congestion window", 1000.0),
-        Metric::Queued => ("Queued", 100.0),
-        Metric::Delivery => ("From the host until applied", 5.0),
-    };
-    let (caption, rect) = (
-        rect.with_max_y(rect.top() + CAPTION_HEIGHT).with_min_x(scale.left),
-        rect.with_min_y(rect.top() + CAPTION_HEIGHT),
-    );
-    let (area, painter) = ground(ui, rect, scale);
-    let is_shown = |peer: Peer| {
-        scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
-    };
-    let links: Vec<_> = scene.model.links().filter(|(peer, _)| is_shown(*peer)).collect();
-    let series: Vec<_> = links
-        .iter()
-        .map(|(_, link)| link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
-        .collect();
-    let top = round_up(series.iter().flatten().map(|point| point.1).fold(least, f32::max));
-    let mut dots = Mesh::default();
-    for ((peer, link), points) in links.iter().zip(&series) {
-        let (place, colour) = (
-            |&(at, value): &(Micros, f32)| {
-                pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
-            },
-            theme::peer_colour(*peer),
-        );
-        if metric == Metric::Delivery {
-            points.iter().for_each(|point| {
-                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour)
-            });
-            continue;
-        }
-        for stretch in
-            points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
-        {
-            painter.line(stretch.iter().map(place).collect(), (1.5, colour));
-        }
-    }
-    painter.add(dots);
-    figure(ui, rect, scale, Align2::RIGHT_TOP, &format(metric, top));
-    if rect.height() > 46.0 {
-        figure(ui, rect, scale, Align2::RIGHT_BOTTOM, "0");
-    }
-
-    let hover = hover_in(ui, area);
-    let at = hover.map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
-    let values: Vec<_> = links
-        .iter()
-        .filter_map(|(peer, link)| {
-            Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
-        })
-        .collect();
-    text_in(ui.painter(), caption, Align2::LEFT_CENTER, title, BODY, theme::MUTED);
-    // Each value has the start of a name, so that its colour is not all that says whose it is.
-    let layout =
-        |text: String, colour| ui.painter().layout_no_wrap(text, theme::font(BODY), colour);
-    let mut left = caption.left() + layout(title.into(), theme::MUTED).size().x;
-    for (peer, name, value) in values.iter().take(4) {
-        let short: String =
-            name.split(' ').next_back().unwrap_or_default().chars().take(3).collect();
-        let words = layout(format!("{short} {value}"), theme::peer_colour(*peer));
-        let place = Align2::LEFT_CENTER
-            .anchor_size(pos2(left + 1.5 * GRID, caption.center().y), words.size());
-        left = place.right();
-        if left <= caption.right() {
-            ui.painter().galley(place.min, words, theme::TEXT);
-        }
-    }
-    let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
-    if hover.is_some() {
-        tooltip(
-            ui,
-            marks
-                .into_iter()
-                .chain(values.iter().map(|(_, name, value)| format!("{name}: {value}")))
-                .collect(),
-        );
+        scene.jump = painted.pointed_at.map(Jump::Spike);
     }
 }
 

@@ -13,7 +13,8 @@ pub(super) struct List {
     top: usize,
     wheel: f32,
     pub selected: Option<usize>,
-    revealed: Option<usize>,
+    /// The selected row that was last brought into view, and how many rows fitted then.
+    revealed: Option<(usize, usize)>,
     /// Whether the view stays at the last row as rows are added.
     pub sticks_to_the_end: bool,
 }
@@ -60,11 +61,13 @@ impl List {
         self.scroll(ui, rect, id, last_top, &mut touch);
         if self.sticks_to_the_end && !touch.has_scrolled {
             self.top = last_top;
-        } else if let Some(row) = self.selected.filter(|row| self.revealed != Some(*row)) {
+        } else if let Some(row) = self.selected.filter(|row| self.revealed != Some((*row, fits))) {
             self.top = self.top.min(row).max((row + 1).saturating_sub(fits));
         }
-        (self.top, self.revealed) =
-            (self.top.min(last_top), self.selected.filter(|_| !self.sticks_to_the_end));
+        (self.top, self.revealed) = (
+            self.top.min(last_top),
+            self.selected.filter(|_| !self.sticks_to_the_end).map(|row| (row, fits)),
+        );
 
         let (painter, width) = (
             ui.painter().with_clip_rect(rect.intersect(ui.clip_rect())),
@@ -93,13 +96,12 @@ impl List {
             });
         }
         if last_top > 0 {
-            let length = (rect.height() * fits as f32 / count as f32).max(28.0);
-            let top =
-                rect.top() + (rect.height() - length) * (self.top as f64 / last_top as f64) as f32;
-            painter.rect_filled(
-                Rect::from_min_size(egui::pos2(rect.right() - 6.0, top), vec2(6.0, length)),
-                3,
-                theme::HOVERED,
+            let scrolled = (self.top as f64 / last_top as f64) as f32;
+            super::widgets::paint_scroll_handle(
+                &painter,
+                rect,
+                fits as f32 / count as f32,
+                scrolled,
             );
         }
         touch.moved_to = self.selected.filter(|_| self.selected != before);

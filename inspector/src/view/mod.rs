@@ -4,11 +4,13 @@
 //! shares one time axis, one cursor and one chosen peer.
 
 mod axis;
+mod comparison;
 mod device;
 mod embedded;
 mod emulator;
 mod files;
 mod graph;
+mod link_graph;
 mod list;
 mod pages;
 mod peers;
@@ -79,6 +81,8 @@ pub struct Inspector {
     /// The generation and the latest time of the model that was last drawn.
     drawn: (u64, u64),
     has_time_axis: bool,
+    /// The page of the last frame. When it changes, the focus goes to the new page's button.
+    followed_page: Page,
 }
 
 impl Inspector {
@@ -89,6 +93,9 @@ impl Inspector {
 
     /// Closes a detail, by going to the page that it was opened from. Returns whether one was open.
     pub fn go_back(&mut self) -> bool {
+        if self.files.give_up() {
+            return true;
+        }
         let from = self.came_from.take().filter(|[_, to]| *to == self.page);
         from.map(|[from, _]| self.page = from).is_some()
     }
@@ -106,6 +113,17 @@ impl Inspector {
     /// Whether what it last showed is something that a [`Move`] acts on.
     pub fn has_time_axis(&self) -> bool {
         self.has_time_axis
+    }
+
+    /// What [`Move::Pause`] would do now, in a word or two.
+    #[doc(hidden)]
+    pub fn pause_does(&self) -> &'static str {
+        match (self.files.opened.is_some(), self.axis.is_playing, self.axis.is_live()) {
+            (true, true, _) => "Stop",
+            (true, false, _) => "Play",
+            (false, _, true) => "Pause",
+            (false, _, false) => "Live",
+        }
     }
 
     /// Shows a page.
@@ -132,7 +150,9 @@ impl Inspector {
 
         let body = whole.with_min_y(top);
         let mut closes = false;
-        self.has_time_axis = self.page != Page::Captures && model.manifest().is_some();
+        self.has_time_axis = self.page != Page::Captures
+            && model.manifest().is_some()
+            && !self.files.is_in_the_way();
         if self.files.is_in_the_way() {
             self.files.show_progress(ui, body);
         } else if self.page == Page::Captures || model.manifest().is_none() {
@@ -179,6 +199,7 @@ impl Inspector {
 
     fn toolbar(&mut self, ui: &mut Ui, model: &Model) {
         let advice = self.pages.advice.refresh(model);
+        let has_jumped = std::mem::replace(&mut self.followed_page, self.page) != self.page;
         row(ui, |ui| {
             ui.spacing_mut().button_padding.x = 12.0;
             for page in Page::ALL
@@ -192,7 +213,15 @@ impl Inspector {
                 };
                 let is_showing = self.page == page || model.manifest().is_none();
                 let response = chip(ui, is_showing, &name);
-                if if is_showing { widgets::focus_by_default(response) } else { response }.clicked()
+                if is_showing && has_jumped && !self.files.is_in_the_way() {
+                    response.request_focus();
+                }
+                if if is_showing && !self.files.is_in_the_way() {
+                    widgets::focus_by_default(response)
+                } else {
+                    response
+                }
+                .clicked()
                 {
                     self.page = page;
                 }

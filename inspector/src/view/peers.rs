@@ -64,10 +64,17 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
                 6.0,
                 theme::peer_colour(peer),
             );
-            text_in(painter, column(0.035, 0.37), Align2::LEFT_CENTER, &name, BODY, theme::TEXT);
             text_in(
                 painter,
-                column(0.38, 0.69),
+                column(0.035, if set.is_empty() { 0.6 } else { 0.37 }),
+                Align2::LEFT_CENTER,
+                &name,
+                BODY,
+                theme::TEXT,
+            );
+            text_in(
+                painter,
+                column(if set.is_empty() { 0.62 } else { 0.38 }, 1.0),
                 Align2::LEFT_CENTER,
                 &measured(link, at),
                 BODY,
@@ -124,7 +131,8 @@ pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
     ];
     let card = Align2::RIGHT_BOTTOM
         .align_size_within_rect(vec2(168.0, 4.0 * LINE + 2.0 * GRID), within.shrink(2.0 * GRID));
-    ui.painter().rect_filled(card, theme::RADIUS, theme::BACKDROP.gamma_multiply(0.9));
+    ui.painter().rect_filled(card, theme::RADIUS, theme::BACKDROP);
+    super::widgets::cover(ui.ctx(), card);
     for (position, (name, value)) in lines.iter().enumerate() {
         let line = Rect::from_min_size(
             card.min + vec2(12.0, GRID + position as f32 * LINE),

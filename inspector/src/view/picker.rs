@@ -124,7 +124,7 @@ impl FilePicker {
                         Align2::LEFT_CENTER,
                         &name,
                         BODY,
-                        if *is_file { theme::TEXT } else { theme::MUTED },
+                        if name.starts_with('.') { theme::MUTED } else { theme::TEXT },
                     );
                     name
                 },

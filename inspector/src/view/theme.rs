@@ -38,6 +38,8 @@ pub(crate) const LINE: Color32 = Color32::from_rgb(0x2c, 0x36, 0x49);
 pub const TEXT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
 /// Text that explains.
 pub const MUTED: Color32 = Color32::from_rgb(0xa3, 0xaf, 0xc2);
+/// An example in an empty field, which must not pass for something typed.
+const FAINT: Color32 = Color32::from_rgb(0x7c, 0x88, 0x9e);
 /// The main action, and what is chosen.
 pub const ACCENT: Color32 = Color32::from_rgb(0xff, 0xc1, 0x4d);
 /// Behind what is chosen.
@@ -48,19 +50,22 @@ pub const ON_ACCENT: Color32 = Color32::from_rgb(0x14, 0x0e, 0x02);
 pub const GOOD: Color32 = Color32::from_rgb(0x5f, 0xd6, 0xa8);
 /// An error.
 pub const DANGER: Color32 = Color32::from_rgb(0xff, 0x8f, 0x7a);
+/// Over what lies behind a dialog.
+pub const SHADE: Color32 = Color32::from_black_alpha(170);
 /// The focus ring.
 pub const FOCUS: Color32 = Color32::WHITE;
 
 /// Okabe and Ito's colours for colour-blind readers, lightened for a dark ground, and then more
-/// that differ from their neighbours in lightness. A name always stands beside a colour.
+/// that differ from their neighbours in lightness. A name always stands beside a colour. The first
+/// four are the players', and keep clear of the accent.
 const SERIES: [[u8; 3]; 14] = [
     [0x56, 0xb4, 0xe9],
-    [0xe6, 0x9f, 0x00],
+    [0xf0, 0x7a, 0x3c],
     [0x2c, 0xc2, 0x96],
     [0xe0, 0x8f, 0xbe],
     [0xf0, 0xe4, 0x42],
     [0x4f, 0x83, 0xe8],
-    [0xee, 0x6c, 0x2c],
+    [0xe6, 0x9f, 0x00],
     [0xc9, 0xe8, 0xff],
     [0x8c, 0xa8, 0x3c],
     [0xa9, 0x86, 0xf0],
@@ -88,7 +93,7 @@ pub(crate) fn control_colour(control: Control) -> Color32 {
     if let Control::Player(slot) = control { slot_colour(slot) } else { Color32::from_gray(150) }
 }
 
-/// A row has this one colour everywhere. What is no part of the game is grey.
+/// A row has this one colour everywhere. What is no part of the game is a grey with a tint of its own.
 pub(crate) fn account_colour(account: Account, group: Group) -> Color32 {
     match account {
         Account::Topic(Topic::Declared(index))
@@ -103,9 +108,15 @@ pub(crate) fn account_colour(account: Account, group: Group) -> Color32 {
         Account::Topic(Topic::BattleStream) => DANGER,
         Account::Topic(Topic::ActionStream) => DANGER.lerp_to_gamma(TEXT, 0.55),
         Account::Topic(Topic::Input) => Color32::from_gray(215),
-        Account::Topic(Topic::Repeats) => Color32::from_gray(170),
-        Account::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x70, 0x60),
+        Account::Topic(Topic::Repeats) => Color32::from_rgb(0xb8, 0xa4, 0xa4),
+        Account::Topic(Topic::Results) => Color32::from_rgb(0xa8, 0xb8, 0x9c),
+        Account::Topic(Topic::Session) => Color32::from_rgb(0x8c, 0x9c, 0xbc),
+        Account::Topic(Topic::Timings) => Color32::from_rgb(0x58, 0x84, 0x78),
+        Account::Topic(Topic::DormantActors) => Color32::from_rgb(0x9c, 0x98, 0x68),
+        Account::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x68, 0x50),
+        Account::Topic(Topic::Splitting) => Color32::from_rgb(0x48, 0x64, 0x48),
         Account::Topic(_) => Color32::from_gray(135),
+        Account::Strangers => Color32::from_rgb(0x7c, 0x60, 0x8c),
         Account::DroppedOnArrival => Color32::from_rgb(0x7c, 0x48, 0x48),
         Account::Headers => Color32::from_rgb(0x33, 0x3c, 0x50),
         _ => Color32::from_rgb(0x4d, 0x5a, 0x73),
@@ -140,11 +151,20 @@ pub fn apply_to(style: &mut egui::Style) {
     style.spacing.item_spacing = vec2(GRID, GRID);
     style.spacing.button_padding = vec2(2.0 * GRID, GRID);
     style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);
-    style.spacing.scroll = egui::style::ScrollStyle::thin();
+    // With a pad, the bar is the only sign that there is more.
+    style.spacing.scroll = egui::style::ScrollStyle {
+        floating_width: 4.0,
+        floating_allocated_width: 10.0,
+        foreground_color: true,
+        dormant_handle_opacity: 0.3,
+        active_handle_opacity: 0.3,
+        dormant_background_opacity: 0.0,
+        ..egui::style::ScrollStyle::thin()
+    };
     let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
         (BACKDROP, SURFACE, BACKDROP);
-    (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(MUTED));
+    (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(FAINT));
     (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT_WASH, Stroke::new(1.0, ACCENT));
     let widgets = &mut visuals.widgets;
     let states = [

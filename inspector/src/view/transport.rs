@@ -37,9 +37,8 @@ pub enum Move {
     NextPreset,
 }
 
-/// The inspector's keys and what they do, for a bar of hints.
+/// The inspector's keys but P, and what they do, for a bar of hints.
 pub const HINTS: &[(&str, &str)] = &[
-    ("P", "Pause"),
     ("W S", "Zoom"),
     ("A D", "Scrub"),
     ("Q E", "Step"),

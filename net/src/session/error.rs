@@ -95,7 +95,7 @@ pub enum Denial {
     #[error("This session needs a password.")]
     PasswordNeeded,
     /// The wrong one was.
-    #[error("That password is wrong.")]
+    #[error("That password is wrong. Try again, or ask the host for it.")]
     WrongPassword,
     /// This address is over a rate limit.
     #[error("Too many attempts from this address. Wait a minute and try again.")]

@@ -47,6 +47,15 @@ pub(super) struct Process {
     asked_to_end: Option<Duration>,
 }
 
+/// Leaves out the sequences that colour a terminal or move its cursor.
+fn without_escapes(line: &str) -> String {
+    let mut parts = line.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let after_the_sequence =
+        parts.filter_map(|part| Some(part.split_once(|c| ('@'..='~').contains(&c))?.1));
+    [first].into_iter().chain(after_the_sequence).collect()
+}
+
 impl Process {
     pub fn start(
         profile: &GameProfile,
@@ -124,7 +133,7 @@ impl Process {
         let text = String::from_utf8_lossy(&bytes);
         let lines = text
             .rsplit(['\n', '\r'])
-            .map(|line| Text::cut(line, OUTPUT_CHARS))
+            .map(|line| Text::cut(&without_escapes(line), OUTPUT_CHARS))
             .filter(|line| !line.is_empty());
         let mut last: Vec<_> = lines.take(OUTPUT_LINES).collect();
         last.reverse();

@@ -5,7 +5,7 @@ use partyline_inspector::view::theme::{self, BODY};
 
 use super::{Button, Family};
 
-const HEIGHT: f32 = 28.0;
+pub(super) const HEIGHT: f32 = 28.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Glyph<'a> {
@@ -33,8 +33,8 @@ pub(crate) fn name(button: Button, family: Family) -> &'static str {
         .unwrap_or_default()
 }
 
-impl Glyph<'_> {
-    pub fn words(&self, family: Family) -> &str {
+impl<'a> Glyph<'a> {
+    pub fn words(&self, family: Family) -> &'a str {
         match *self {
             Self::Key(words) | Self::Stick(words) => words,
             Self::Button(button) => name(button, family),
@@ -67,7 +67,7 @@ impl Glyph<'_> {
         let ink = match self {
             Self::Hold => theme::MUTED,
             Self::Key(_) => {
-                painter.rect_filled(rect, 5, theme::RAISED);
+                painter.rect_filled(rect, 5, theme::HOVERED);
                 theme::TEXT
             }
             Self::Stick(_) => {

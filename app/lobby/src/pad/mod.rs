@@ -8,8 +8,9 @@ pub(crate) mod glyphs;
 pub(crate) mod source;
 pub(crate) mod translate;
 
-use egui::{Context, Id, Key, Vec2};
-use partyline_inspector::view::Device;
+use egui::{Atom, Context, Id, Key, Painter, Pos2, Vec2};
+use glyphs::Glyph;
+use partyline_inspector::view::{Device, theme};
 
 /// A button, by its place on a Steam Deck or an Xbox pad.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,10 +148,42 @@ pub fn left_stick(context: &Context) -> Option<Vec2> {
     Some(Shown::of(context).left_stick).filter(|stick| stick.length() > translate::STICK_RELEASED)
 }
 
-/// What to tell the player to press for one of the game's keys, on the device that they used last.
-pub fn name_of(context: &Context, key: Key) -> &'static str {
-    let shown = Shown::of(context);
-    let bound =
-        shown.keys.iter().find(|(other, _)| *other == key && Device::of(context) == Device::Pad);
-    bound.map_or(key.name(), |(_, button)| glyphs::name(*button, shown.family))
+/// The sign of what to press for one of the game's keys, on the device that the player used last.
+#[derive(Debug, Clone, Copy)]
+pub struct Sign(Glyph<'static>, Family);
+
+impl Sign {
+    /// The button that is bound to `key`, or else the key.
+    pub fn of(context: &Context, key: Key) -> Self {
+        let shown = Shown::of(context);
+        let bound = shown
+            .keys
+            .iter()
+            .find(|(other, _)| *other == key && Device::of(context) == Device::Pad);
+        Self(
+            bound.map_or(Glyph::Key(key.name()), |(_, button)| Glyph::Button(*button)),
+            shown.family,
+        )
+    }
+
+    /// Its name, for a sentence or a label.
+    pub fn name(self) -> &'static str {
+        self.0.words(self.1)
+    }
+
+    /// The room that it takes.
+    pub fn size(self, painter: &Painter) -> Vec2 {
+        egui::vec2(self.0.width(painter, self.1), glyphs::HEIGHT)
+    }
+
+    /// Paints it to the right of a point.
+    pub fn paint(self, painter: &Painter, left_centre: Pos2) {
+        self.0.paint(painter, left_centre, self.1);
+    }
+
+    /// It as a part of a button or a label, with a gap after it.
+    pub fn atom(self, painter: &Painter) -> Atom<'static> {
+        let room = self.size(painter) + Vec2::X * theme::GRID;
+        Atom::paint(room, move |ui, place| self.paint(ui.painter(), place.rect.left_center()))
+    }
 }

@@ -11,19 +11,19 @@ use partyline_inspector::{
         },
     },
 };
-use partyline_net::{Denial, Invite, JoinOptions, Listing, PlayerKey, SessionError, State, Target};
+use partyline_net::{Denial, Listing, PlayerKey, SessionError, State};
 
-use super::{Request, Screen, dialogs::JoinQuestion};
-use crate::Action;
+use super::{Request, Screen, joining::join};
+use crate::pad::Button;
 
 /// Each column's title, and its share of the width.
 const COLUMNS: [(&str, f32); 6] = [
-    ("Label", 0.28),
-    ("Game", 0.19),
+    ("Label", 0.26),
+    ("Game", 0.2),
     ("Map", 0.14),
     ("Players", 0.1),
     ("Ping", 0.11),
-    ("Status", 0.18),
+    ("Status", 0.19),
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -36,7 +36,7 @@ enum Sort {
 
 #[derive(Default)]
 pub(super) struct Browser {
-    pub observing: bool,
+    observing: bool,
     filter: String,
     open_only: bool,
     sort: Sort,
@@ -101,30 +101,11 @@ fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
     }
 }
 
-pub(super) fn cost_of_leaving(snapshot: &partyline_net::Snapshot) -> Option<&'static str> {
-    match snapshot.state {
-        State::Hosting => {
-            Some("Going there ends the session that you are hosting, for everyone in it.")
-        }
-        State::Idle | State::Leaving => None,
-        _ => Some("Going there leaves the session that you are in."),
-    }
-}
-
-/// Whatever has to be asked is asked before the session that is running is left.
-pub(super) fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
-    let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
-    options.password = has_password.then(String::new);
-    let cost = cost_of_leaving(screen.snapshot);
-    let reasons: Vec<_> =
-        has_password.then_some("That session needs a password.").into_iter().chain(cost).collect();
-    screen.requests.push(match reasons.is_empty() {
-        true => Request::Do(Action::LeaveAnd(Box::new(Action::Join(target, options)))),
-        false => Request::Ask(JoinQuestion { target, options, reason: reasons.join(" ") }),
-    });
-}
-
 impl Browser {
+    pub fn open(&mut self, observing: bool) {
+        (self.observing, self.mistake) = (observing, None);
+    }
+
     fn obstacle<'a>(&self, listing: &'a Listing) -> Option<&'a SessionError> {
         if self.observing { listing.cannot_observe.as_ref() } else { listing.cannot_play.as_ref() }
     }
@@ -177,7 +158,7 @@ impl Browser {
                 (true, true) => widgets::empty_state(
                     ui,
                     "Looking for sessions",
-                    "They appear here as soon as someone on this network hosts.",
+                    "They appear as soon as someone on this network hosts.",
                 ),
                 (true, false) => widgets::empty_state(
                     ui,
@@ -209,6 +190,9 @@ impl Browser {
             }
             if back.clicked() {
                 screen.requests.push(Request::Back);
+            }
+            if button(ui, "Host one").clicked() || screen.shortcut == Some(Button::Y) {
+                screen.requests.push(Request::OpenHostForm { solo: false, game: None });
             }
             ui.add_space(GRID);
             heading(ui, if self.observing { "Sessions to observe" } else { "Sessions nearby" });
@@ -356,7 +340,11 @@ impl Browser {
                     ("Observe", true, &listing.cannot_observe),
                 ] {
                     let style = if observe == self.observing { primary } else { button };
-                    if ui.add_enabled_ui(obstacle.is_none(), |ui| style(ui, text)).inner.clicked() {
+                    let has_shortcut =
+                        observe && obstacle.is_none() && screen.shortcut == Some(Button::X);
+                    if ui.add_enabled_ui(obstacle.is_none(), |ui| style(ui, text)).inner.clicked()
+                        || has_shortcut
+                    {
                         join(screen, listing.target.clone(), observe, listing.has_password);
                     }
                 }
@@ -369,7 +357,7 @@ impl Browser {
             .hint_text("Invite, code or address")
             .char_limit(1000);
         let address = field(ui, "Address or invite", ui.available_width(), edit);
-        if address.changed() {
+        if address.changed() || screen.snapshot.state == State::Joining {
             self.mistake = None;
         }
         if widgets::entered(&address)
@@ -392,21 +380,4 @@ impl Browser {
             ),
         };
     }
-}
-
-/// An invite that is pasted outside any text field is joined, and so is a link that the system handed over.
-pub(super) fn follow_invite(
-    ui: &Ui,
-    screen: &mut Screen,
-    link: Option<String>,
-) -> Result<(), SessionError> {
-    let pasted = |event: &egui::Event| {
-        if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None }
-    };
-    let text = ui
-        .input(|input| input.events.iter().find_map(pasted))
-        .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
-    link.or(text)
-        .into_iter()
-        .try_for_each(|text| text.parse().map(|target| join(screen, target, false, false)))
 }

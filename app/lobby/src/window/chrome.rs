@@ -1,16 +1,24 @@
 //! The top bar: the tabs, the menu's button and the session's state.
 
 use egui::{
-    Align, Align2, Frame, Key, Layout, Margin, Modifiers, Panel, Rect, RichText, Role, Sense, Ui,
-    WidgetInfo, vec2,
+    Align, Align2, Frame, Id, Key, Layout, Margin, Modifiers, Panel, Rect, RichText, Role, Sense,
+    Ui, UiBuilder, WidgetInfo, vec2,
 };
-use partyline_inspector::view::{
-    theme::{self, BODY, GRID, LEAD},
-    widgets,
+use partyline_inspector::{
+    model::units,
+    view::{
+        Device,
+        theme::{self, BODY, CONTROL_HEIGHT, GRID, LEAD},
+        widgets::{self, width_of},
+    },
 };
 use partyline_net::{Snapshot, State, people::Standing};
 
-use super::{Request, Screen};
+use super::{Request, Screen, hints::Situation};
+use crate::pad::{Button, Shown, glyphs::Glyph};
+
+/// In a narrower bar the session's state needs the room.
+const WIDTH_FOR_THE_NAME: f32 = 1150.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tab {
@@ -43,40 +51,90 @@ pub(super) fn read_tab_keys(ui: &mut Ui, current: Tab, screen: &mut Screen) {
     }
 }
 
-fn summary(snapshot: &Snapshot) -> String {
+/// The parts of the session's state, each with how much it matters.
+fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
     let mut parts = Vec::new();
-    parts.extend(snapshot.saving.then(|| "Saving".to_owned()));
+    parts.extend(snapshot.saving.then(|| (2, "Saving".to_owned())));
     parts.extend(match &snapshot.online.emulation[..] {
         [] => None,
-        [only] if let Some(preset) = only.preset() => Some(format!("Emulated: {preset}")),
-        _ => Some("Emulated".into()),
+        [only] if let Some(preset) = only.preset() => Some((4, format!("Emulated: {preset}"))),
+        _ => Some((4, "Emulated".into())),
     });
-    parts.push(match (snapshot.state, snapshot.role) {
+    let state = match (snapshot.state, snapshot.role) {
         (State::Idle, None) => "Not in a session".into(),
         (State::Idle, Some(_)) => if snapshot.paused { "Solo, paused" } else { "Solo" }.into(),
         (State::Connected, Some(partyline_net::Role::Observer)) => "Observing".into(),
         (state, _) => format!("{state:?}"),
-    });
-    if let Some(lobby) = snapshot
-        .lobby
-        .as_ref()
-        .filter(|_| matches!(snapshot.state, State::Hosting | State::Connected))
-    {
-        parts.push(format!("{}/{}", lobby.players.len(), lobby.max_players));
-        parts.extend(match lobby.observers.len() {
-            0 => None,
-            1 => Some("1 observer".into()),
-            count => Some(format!("{count} observers")),
-        });
+    };
+    parts.push((5, state));
+    if let Some(lobby) = snapshot.lobby.as_ref().filter(|_| is_online(snapshot)) {
+        parts.push((1, format!("{}/{}", lobby.players.len(), lobby.max_players)));
         parts.extend(
-            snapshot.slot.and_then(|slot| snapshot.ping_ms(slot)).map(|ms| format!("{ms} ms")),
+            (!lobby.observers.is_empty())
+                .then(|| (0, units::count(lobby.observers.len() as u64, "observer"))),
+        );
+        parts.extend(
+            snapshot.slot.and_then(|slot| snapshot.ping_ms(slot)).map(|ms| (3, format!("{ms} ms"))),
         );
     }
-    parts.join(" · ")
+    parts
 }
 
-pub(super) fn top_bar(ui: &mut Ui, current: Tab, screen: &mut Screen) {
+fn is_online(snapshot: &Snapshot) -> bool {
+    matches!(snapshot.state, State::Hosting | State::Connected)
+}
+
+/// From right to left, with as many parts as fit.
+fn show_state(ui: &mut Ui, snapshot: &Snapshot) {
+    let (mut parts, room) = (summary(snapshot), ui.available_width() - 3.0 * GRID);
+    let line = |parts: &[(u8, String)]| {
+        Vec::from_iter(parts.iter().map(|(_, text)| text.as_str())).join(" · ")
+    };
+    for weight in 0..5 {
+        if width_of(ui.painter(), &line(&parts)) > room {
+            parts.retain(|(other, _)| *other > weight);
+        }
+    }
+    ui.allocate_ui(vec2(room.max(0.0), ui.available_height()), |ui| {
+        ui.add(egui::Label::new(line(&parts)).truncate())
+    });
+    widgets::dot(ui, if is_online(snapshot) { theme::GOOD } else { theme::HOVERED });
+}
+
+/// Its room is always kept, so that no tab moves away from under a finger.
+fn show_sign(ui: &mut Ui, button: Button, applies: bool) {
+    let (glyph, family) = (Glyph::Button(button), Shown::of(ui.ctx()).family);
+    let (_, rect) = ui.allocate_space(vec2(glyph.width(ui.painter(), family), CONTROL_HEIGHT));
+    if applies && Device::of(ui.ctx()) == Device::Pad {
+        glyph.paint(ui.painter(), rect.left_center(), family);
+    }
+}
+
+/// Returns whether it was chosen.
+fn show_tab(ui: &mut Ui, name: &str, is_current: bool) -> bool {
+    let width = width_of(ui.painter(), name);
+    let (rect, response) =
+        ui.allocate_exact_size(vec2(width + 2.0 * GRID, CONTROL_HEIGHT), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_current, name));
+    let colour = if is_current || response.hovered() { theme::TEXT } else { theme::MUTED };
+    widgets::text_in(ui.painter(), rect, Align2::CENTER_CENTER, name, BODY, colour);
+    if is_current {
+        let line =
+            Rect::from_center_size(rect.center_bottom() + vec2(0.0, 3.0), vec2(width + GRID, 3.0));
+        ui.painter().rect_filled(line, 1, theme::ACCENT);
+    }
+    response.clicked()
+}
+
+pub(super) fn top_bar(ui: &mut Ui, current: Tab, situation: Situation, screen: &mut Screen) {
     let frame = Frame::new().fill(theme::SURFACE).inner_margin(Margin::symmetric(16, 0));
+    let has_tabs = matches!(
+        situation,
+        Situation::Home | Situation::Menus | Situation::Browser | Situation::Inspector(_)
+    );
+    let online = &screen.snapshot.online;
+    let waiting = online.invitations.len()
+        + online.people.iter().filter(|person| person.standing == Standing::Asking).count();
     Panel::top("tabs")
         .frame(frame)
         .exact_size(56.0)
@@ -84,70 +142,41 @@ pub(super) fn top_bar(ui: &mut Ui, current: Tab, screen: &mut Screen) {
         .show_separator_line(false)
         .show(ui, |ui| {
             ui.horizontal_centered(|ui| {
-                ui.label(RichText::new("Partyline").size(LEAD).color(theme::ACCENT));
-                ui.add_space(2.0 * GRID);
+                if ui.available_width() > WIDTH_FOR_THE_NAME {
+                    ui.label(RichText::new("Partyline").size(LEAD).color(theme::ACCENT));
+                    ui.add_space(GRID);
+                }
+                show_sign(ui, Button::LeftShoulder, has_tabs);
                 for (tab, _) in TABS {
-                    let online = &screen.snapshot.online;
-                    let waiting = online.invitations.len()
-                        + online
-                            .people
-                            .iter()
-                            .filter(|person| person.standing == Standing::Asking)
-                            .count();
                     let name = if tab == Tab::Friends && waiting > 0 {
                         format!("Friends ({waiting})")
                     } else {
                         format!("{tab:?}")
                     };
-                    let width = ui
-                        .painter()
-                        .layout_no_wrap(name.clone(), theme::font(BODY), theme::TEXT)
-                        .size()
-                        .x;
-                    let (rect, response) =
-                        ui.allocate_exact_size(vec2(width + 3.0 * GRID, 44.0), Sense::click());
-                    response.widget_info(|| {
-                        WidgetInfo::selected(Role::Tab, true, tab == current, &name)
-                    });
-                    let colour = if tab == current || response.hovered() {
-                        theme::TEXT
-                    } else {
-                        theme::MUTED
-                    };
-                    ui.painter().text(
-                        rect.center(),
-                        Align2::CENTER_CENTER,
-                        name,
-                        theme::font(BODY),
-                        colour,
-                    );
-                    if tab == current {
-                        ui.painter().rect_filled(
-                            Rect::from_center_size(
-                                rect.center_bottom() + vec2(0.0, 3.0),
-                                vec2(width + GRID, 3.0),
-                            ),
-                            1,
-                            theme::ACCENT,
-                        );
-                    }
-                    if response.clicked() {
-                        screen.requests.push(Request::Show(tab));
-                    }
+                    let is_chosen = ui
+                        .scope_builder(
+                            UiBuilder::new().scope_id(Id::unique(("tab", tab as u8))),
+                            |ui| show_tab(ui, &name, tab == current),
+                        )
+                        .inner;
+                    screen.requests.extend(is_chosen.then_some(Request::Show(tab)));
                 }
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                show_sign(ui, Button::RightShoulder, has_tabs);
+                // Its own id, since what comes before it depends on the width.
+                let right = UiBuilder::new()
+                    .scope_id(Id::unique("state"))
+                    .layout(Layout::right_to_left(Align::Center));
+                ui.scope_builder(right, |ui| {
                     screen
                         .requests
                         .extend(widgets::button(ui, "Menu").clicked().then_some(Request::OpenMenu));
+                    show_sign(
+                        ui,
+                        Button::Start,
+                        !matches!(situation, Situation::Keyboard | Situation::Binding),
+                    );
                     ui.add_space(GRID);
-                    let room =
-                        vec2((ui.available_width() - 3.0 * GRID).max(0.0), ui.available_height());
-                    ui.allocate_ui(room, |ui| {
-                        ui.add(egui::Label::new(summary(screen.snapshot)).truncate())
-                    });
-                    let is_online =
-                        matches!(screen.snapshot.state, State::Hosting | State::Connected);
-                    widgets::dot(ui, if is_online { theme::GOOD } else { theme::HOVERED });
+                    show_state(ui, screen.snapshot);
                 });
             });
         });

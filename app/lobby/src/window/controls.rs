@@ -3,7 +3,7 @@
 use egui::{Align2, Id, RichText, Ui, vec2};
 use partyline_inspector::view::{
     theme::{self, BODY, CONTROL_HEIGHT, GRID},
-    widgets::{self, button, caption, dialog, focus_by_default, muted, row, text_in},
+    widgets::{self, button, dialog, focus_by_default, muted, row, text_in},
 };
 
 use super::{Request, Screen, hints::glyphs_of, host_form::form};
@@ -33,7 +33,7 @@ impl Controls {
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen, bindings: &Bindings) {
-        form(ui, "Gamepad buttons", |ui| {
+        form(ui, "Gamepad buttons", 1200.0, |ui| {
             row(ui, |ui| {
                 screen.requests.extend(
                     focus_by_default(button(ui, "Back")).clicked().then_some(Request::Back),
@@ -43,20 +43,32 @@ impl Controls {
                 }
                 muted(ui, "Pick one to change it.");
             });
-            ui.columns_const(|[left, right]| {
-                for (ui, title, is_the_games) in
-                    [(left, "In the game", true), (right, "In the inspector", false)]
+            ui.columns(4, |columns| {
+                for (pair, (title, is_the_games)) in
+                    columns.chunks_mut(2).zip([("In the game", true), ("In the inspector", false)])
                 {
-                    ui.spacing_mut().item_spacing.y = GRID / 2.0;
-                    caption(ui, title);
-                    for (position, binding) in bindings
+                    let group: Vec<_> = bindings
                         .0
                         .iter()
                         .enumerate()
                         .filter(|(_, binding)| binding.is_the_games() == is_the_games)
-                    {
-                        if show_binding(ui, position, binding) {
-                            *self = Self { listening: Some(position), ..Self::default() };
+                        .collect();
+                    let (first, second) = group.split_at(group.len().div_ceil(2));
+                    for (ui, (title, half)) in pair.iter_mut().zip([(title, first), ("", second)]) {
+                        ui.spacing_mut().item_spacing.y = GRID;
+                        let (_, line) = ui.allocate_space(vec2(ui.available_width(), 3.0 * GRID));
+                        text_in(
+                            ui.painter(),
+                            line,
+                            Align2::LEFT_CENTER,
+                            title,
+                            BODY,
+                            theme::ACCENT,
+                        );
+                        for &(position, binding) in half {
+                            if show_binding(ui, position, binding) {
+                                *self = Self { listening: Some(position), ..Self::default() };
+                            }
                         }
                     }
                 }

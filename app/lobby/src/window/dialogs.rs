@@ -2,12 +2,13 @@
 
 use egui::{Context, Frame, Margin, Panel, TextEdit, Ui};
 use partyline_inspector::view::{
+    Device,
     theme::{self, GRID},
     widgets::{self, button, dialog, focus_by_default, muted, primary, row},
 };
-use partyline_net::{JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
+use partyline_net::{Denial, JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
 
-use super::{Screen, friends, inviting::Inviting};
+use super::{Screen, friends, hints::Situation, inviting::Inviting};
 use crate::Action;
 
 /// A join that needs a word from the player first.
@@ -16,6 +17,8 @@ pub(super) struct JoinQuestion {
     /// With a password, even an empty one, if it is to be asked for.
     pub options: JoinOptions,
     pub reason: String,
+    /// Whether the reason is that the last try failed.
+    pub is_a_retry: bool,
 }
 
 #[derive(Default)]
@@ -71,6 +74,24 @@ impl Dialogs {
     }
 }
 
+/// For the errors whose own words do not say what to try.
+fn next_step(error: &SessionError) -> Option<&'static str> {
+    Some(match error {
+        SessionError::HostLeft => "Join again when they are back, or host a game of your own.",
+        SessionError::Kicked | SessionError::Denied(Denial::Banned) => {
+            "Talk to the host, or find another session."
+        }
+        SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => {
+            "Ask the host to open it, in the Lobby tab."
+        }
+        SessionError::Replaced => "To play twice on one machine, give each copy its own --profile.",
+        SessionError::Version(_) | SessionError::Violation(_) => {
+            "Check that you and the host have the same version."
+        }
+        _ => return None,
+    })
+}
+
 /// Returns whether it was closed.
 fn show_error(context: &Context, error: &SessionError) -> bool {
     use SessionError::{ConnectionLost, HostLeft, Kicked, Replaced};
@@ -82,6 +103,7 @@ fn show_error(context: &Context, error: &SessionError) -> bool {
         520.0,
         |ui| {
             ui.label(error.to_string());
+            next_step(error).map(|advice| muted(ui, advice));
             ui.add_space(GRID);
             is_done = focus_by_default(primary(ui, "OK")).clicked();
         },
@@ -91,14 +113,17 @@ fn show_error(context: &Context, error: &SessionError) -> bool {
 
 /// Returns whether it was closed.
 fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQuestion) -> bool {
-    let JoinQuestion { target, options, reason } = question;
+    let JoinQuestion { target, options, reason, is_a_retry } = question;
     let mut is_done = false;
     let escaped = dialog(
         context,
         if options.password.is_some() { "Password" } else { "Leave this session?" },
         520.0,
         |ui| {
-            ui.label(reason.as_str());
+            ui.colored_label(
+                if *is_a_retry { theme::DANGER } else { theme::TEXT },
+                reason.as_str(),
+            );
             ui.add_space(GRID);
             let entered = options.password.as_mut().is_some_and(|password| {
                 let edit = TextEdit::singleline(password).password(true);
@@ -129,11 +154,11 @@ fn show_ending(context: &Context, screen: &mut Screen) -> bool {
         ui.label("It ends for everyone who is playing.");
         ui.add_space(GRID);
         row(ui, |ui| {
-            if primary(ui, "End it").clicked() {
+            if button(ui, "End it").clicked() {
                 screen.requests.push(super::Request::EndForEveryone);
                 is_done = true;
             }
-            is_done |= focus_by_default(button(ui, "Keep playing")).clicked();
+            is_done |= focus_by_default(primary(ui, "Keep playing")).clicked();
         });
     });
     is_done || escaped
@@ -167,7 +192,7 @@ fn show_wait(context: &Context, screen: &mut Screen) {
 }
 
 /// It is no dialog, so that the inspector can still be read, and the emulator put right.
-pub(super) fn reconnect_banner(ui: &mut Ui, screen: &mut Screen) {
+pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut Screen) {
     let Some(progress) =
         screen.snapshot.online.joining.clone().filter(|progress| progress.returning)
     else {
@@ -178,7 +203,10 @@ pub(super) fn reconnect_banner(ui: &mut Ui, screen: &mut Screen) {
         ui,
         |ui| {
             row(ui, |ui| {
-                if button(ui, "Stop and leave").clicked() {
+                // The game has the pad, so the button would be out of reach.
+                let is_in_the_menu =
+                    matches!(situation, Situation::Game(_)) && Device::of(ui.ctx()) == Device::Pad;
+                if !is_in_the_menu && button(ui, "Stop and leave").clicked() {
                     screen.act(Action::Leave);
                 }
                 widgets::spinner(ui);
@@ -191,6 +219,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, screen: &mut Screen) {
                 if screen.snapshot.slot.is_some() {
                     muted(ui, "Your seat is held.");
                 }
+                is_in_the_menu.then(|| muted(ui, "To give up, leave from the menu."));
             });
         },
     );

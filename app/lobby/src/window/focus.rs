@@ -25,6 +25,11 @@ pub(super) fn game_id() -> Id {
     Id::unique("game")
 }
 
+/// Whether the game, or a screen of its own, had the input on the last frame.
+pub(super) fn is_in_the_game(context: &Context) -> bool {
+    context.viewport(|viewport| viewport.prev_pass.widgets.contains(game_id()))
+}
+
 type Place = (Tab, Page, Option<Role>);
 
 #[derive(Default)]

@@ -5,9 +5,9 @@ use partyline_inspector::view::{Device, theme};
 use partyline_net::{Snapshot, State};
 
 use super::{
-    Inspect, Page, Request, Screen, Tab, Window, browser, chrome, dialogs, focus,
+    Inspect, Page, Request, Screen, Tab, Window, bottom_bar, chrome, dialogs, focus,
     hints::{self, Situation},
-    home, host_form, inviting, play,
+    home, host_form, inviting, joining, play,
 };
 use crate::{
     Action,
@@ -37,25 +37,37 @@ impl Window {
         } else {
             self.page
         };
+        let shortcut = self
+            .input
+            .shortcut
+            .take()
+            .filter(|_| ui.memory(|memory| memory.top_modal_layer().is_none()));
         let requests = Vec::from_iter(self.read_shortcuts(ui));
-        let mut screen = Screen { controller: &self.controller, snapshot: &snapshot, requests };
+        let mut screen =
+            Screen { controller: &self.controller, snapshot: &snapshot, shortcut, requests };
         self.dialogs.may_prompt = self.tab != Tab::Play;
         let has_dialog = self.dialogs.is_open(&snapshot);
         // A page can have a dialog of its own, such as the list of files.
         let is_covered = has_dialog || ui.memory(|memory| memory.top_modal_layer().is_some());
         if !is_covered || self.link.is_some() {
-            self.dialogs.error = browser::follow_invite(ui, &mut screen, self.link.take()).err();
+            self.dialogs.error = joining::follow_invite(ui, &mut screen, self.link.take()).err();
         }
         if !is_covered {
             chrome::read_tab_keys(ui, self.tab, &mut screen);
         }
         let situation = self.situation(ui.ctx(), &snapshot);
         self.focus.begin(ui.ctx(), (self.tab, self.page, snapshot.role), is_covered);
-        chrome::top_bar(ui, self.tab, &mut screen);
-        let bar = hints::show(ui, situation, &self.input.bindings, &*self.view);
-        dialogs::reconnect_banner(ui, &mut screen);
+        chrome::top_bar(ui, self.tab, situation, &mut screen);
+        self.toasts.expire(ui.ctx());
+        let notice_area = self
+            .view
+            .notice_area()
+            .filter(|_| self.tab == Tab::Play && focus::is_in_the_game(ui.ctx()));
+        let hints = hints::list(ui.ctx(), situation, &self.input.bindings, &*self.view);
+        bottom_bar::show(ui, hints, self.toasts.latest().filter(|_| notice_area.is_none()));
+        dialogs::reconnect_banner(ui, situation, &mut screen);
         let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
-        let content = CentralPanel::no_frame()
+        CentralPanel::no_frame()
             .frame(Frame::new().fill(theme::BACKDROP).inner_margin(margin))
             .show(ui, |ui| {
                 let mut tab_ui =
@@ -97,12 +109,7 @@ impl Window {
         {
             screen.requests.push(Request::Back);
         }
-        // With the side panel the game has less than the whole width.
-        let picture = ui
-            .ctx()
-            .read_response(focus::game_id())
-            .map_or(content.response.rect, |game| game.rect);
-        self.toasts.show(ui.ctx(), picture, (self.tab != Tab::Play).then_some(bar));
+        notice_area.inspect(|area| self.toasts.show_in(ui, *area));
         self.keyboard.show(ui.ctx());
         self.focus.end(ui.ctx(), self.keyboard.is_open());
         self.keep_pad_going(ui.ctx());
@@ -163,7 +170,7 @@ impl Window {
             }
             Request::OpenBrowser { observing } => {
                 self.controller.reload_games();
-                self.browser.observing = observing;
+                self.browser.open(observing);
                 (self.tab, self.page) = (Tab::Lobby, Page::Browser);
             }
             Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
@@ -254,7 +261,12 @@ impl Window {
             Tab::Play if focused == Some(focus::game_id()) => {
                 Situation::Game(snapshot.slot.is_some() && snapshot.online.joining.is_none())
             }
-            Tab::Inspector if self.inspect.inspector.has_time_axis() => Situation::Inspector,
+            Tab::Play if focus::is_in_the_game(context) => Situation::Dialog,
+            Tab::Inspector if self.inspect.inspector.has_time_axis() => {
+                Situation::Inspector(self.inspect.inspector.pause_does())
+            }
+            Tab::Lobby if self.page == Page::Browser => Situation::Browser,
+            Tab::Lobby if self.page == Page::Front && snapshot.role.is_none() => Situation::Home,
             _ => Situation::Menus,
         }
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use egui::{
-    Align, Align2, Context, Layout, Rect, Role, ScrollArea, Sense, TextureHandle, Ui, WidgetInfo,
-    vec2,
+    Align, Align2, Color32, Context, Layout, Rect, Role, ScrollArea, Sense, TextureHandle, Ui,
+    WidgetInfo, vec2,
 };
 use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
@@ -14,11 +14,11 @@ use partyline_inspector::view::{
     },
 };
 use partyline_net::{
-    State,
+    Slot, State,
     people::{Person, PersonId, Standing},
 };
 
-use super::{Request, Screen, browser};
+use super::{Request, Screen, joining};
 use crate::{Action, Towards, Who, controller::about};
 
 const ROW_HEIGHT: f32 = 60.0;
@@ -33,6 +33,12 @@ pub(super) struct Friends {
 
 fn act(screen: &mut Screen, towards: Towards, person: &Person) {
     screen.act(Action::Person(towards, Who::Id(person.id)));
+}
+
+fn seat_of(screen: &Screen, person: &Person) -> Option<Slot> {
+    let players =
+        &screen.snapshot.lobby.as_ref().filter(|_| screen.snapshot.is_multiplayer())?.players;
+    players.iter().find(|player| PersonId::Key(player.key) == person.id).map(|player| player.slot)
 }
 
 impl Friends {
@@ -107,7 +113,7 @@ impl Friends {
         });
     }
 
-    fn paint_picture(&mut self, ui: &Ui, rect: Rect, person: &Person) {
+    fn paint_picture(&mut self, ui: &Ui, rect: Rect, person: &Person, colour: Color32) {
         let painter = ui.painter();
         if let Some(avatar) = &person.avatar {
             let load = || {
@@ -124,13 +130,7 @@ impl Friends {
             let initial: String =
                 person.name.chars().take(1).flat_map(char::to_uppercase).collect();
             painter.circle_filled(rect.center(), PICTURE / 2.0, theme::HOVERED);
-            painter.text(
-                rect.center(),
-                Align2::CENTER_CENTER,
-                initial,
-                theme::font(LEAD),
-                theme::TEXT,
-            );
+            painter.text(rect.center(), Align2::CENTER_CENTER, initial, theme::font(LEAD), colour);
         }
         if person.is_online {
             painter.circle(
@@ -145,7 +145,9 @@ impl Friends {
     fn show_row(&mut self, ui: &mut Ui, screen: &mut Screen, rect: Rect, person: &Person) {
         ui.painter().rect_filled(rect, theme::RADIUS, theme::RAISED.gamma_multiply(0.5));
         let inner = rect.shrink(GRID);
-        self.paint_picture(ui, inner.with_max_x(inner.left() + PICTURE), person);
+        let usual = if person.is_online { theme::TEXT } else { theme::MUTED };
+        let colour = seat_of(screen, person).map_or(usual, theme::slot_colour);
+        self.paint_picture(ui, inner.with_max_x(inner.left() + PICTURE), person, colour);
         let builder = egui::UiBuilder::new()
             .scope_id(egui::Id::unique(("person", person.id)))
             .max_rect(inner)
@@ -165,14 +167,7 @@ impl Friends {
         } else {
             format!("{} · {about}", person.id.tag())
         };
-        text_in(
-            ui.painter(),
-            text,
-            Align2::LEFT_TOP,
-            &person.name,
-            LEAD,
-            if person.is_online { theme::TEXT } else { theme::MUTED },
-        );
+        text_in(ui.painter(), text, Align2::LEFT_TOP, &person.name, LEAD, colour);
         text_in(
             ui.painter(),
             text,
@@ -204,12 +199,7 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
     {
         screen.requests.push(Request::AskAbout(person.id));
     }
-    let is_seated = screen
-        .snapshot
-        .lobby
-        .iter()
-        .flat_map(|lobby| &lobby.players)
-        .any(|player| PersonId::Key(player.key) == person.id);
+    let is_seated = seat_of(screen, person).is_some();
     let can_invite = person.is_online
         && !person.is_invited
         && !is_seated
@@ -230,7 +220,7 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
         }
     }
     if let Some(session) = person.session.as_ref().filter(|_| offer("Join", true)) {
-        browser::join(screen, session.clone(), false, false);
+        joining::join(screen, session.clone(), false, false);
     }
     leftmost.map(focus_by_default);
 }
@@ -267,21 +257,21 @@ pub(super) fn show_more(context: &Context, screen: &mut Screen, id: PersonId) ->
 pub(super) fn show_invitation(context: &Context, screen: &mut Screen) {
     let Some(invitation) = screen.snapshot.online.invitations.first() else { return };
     let mut answer = None;
-    let escaped =
-        dialog(context, &format!("{} invites you to play", invitation.name), 520.0, |ui| {
-            ui.label(format!("A seat is held for you in {}.", invitation.label));
-            let cost = browser::cost_of_leaving(screen.snapshot);
-            cost.map(|cost| muted(ui, cost));
-            ui.add_space(GRID);
-            row(ui, |ui| {
-                let [accept, decline] = [primary(ui, "Accept"), button(ui, "Decline")];
-                answer = accept
-                    .clicked()
-                    .then_some(Towards::Accept)
-                    .or(decline.clicked().then_some(Towards::Decline));
-                focus_by_default(if cost.is_some() { decline } else { accept });
-            });
+    let escaped = dialog(context, "An invitation", 520.0, |ui| {
+        widgets::lead(ui, &format!("{} invites you to play", invitation.name));
+        ui.label(format!("A seat is held for you in {}.", invitation.label));
+        let cost = joining::cost_of_leaving(screen.snapshot);
+        cost.map(|cost| muted(ui, cost));
+        ui.add_space(GRID);
+        row(ui, |ui| {
+            let [accept, decline] = [primary(ui, "Accept"), button(ui, "Decline")];
+            answer = accept
+                .clicked()
+                .then_some(Towards::Accept)
+                .or(decline.clicked().then_some(Towards::Decline));
+            focus_by_default(if cost.is_some() { decline } else { accept });
         });
+    });
     if let Some(answer) = answer.or(escaped.then_some(Towards::Decline)) {
         screen.act(Action::Person(answer, Who::Id(invitation.from)));
     }

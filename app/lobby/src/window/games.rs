@@ -13,7 +13,7 @@ use partyline_net::Protocol;
 
 use super::{
     Page, Request, Screen,
-    host_form::{entry, form},
+    host_form::{FORM_WIDTH, entry, form},
 };
 use crate::{GameProfile, Library, games::NewGame};
 
@@ -178,7 +178,7 @@ impl AddGame {
         let NewGame { name, program, host_arguments, guest_arguments, protocol, number } =
             &mut self.new;
         let mut is_done = false;
-        form(ui, "Add a game", |ui| {
+        form(ui, "Add a game", FORM_WIDTH, |ui| {
             entry(ui, "Name", |ui| {
                 _ = focus_by_default(field(
                     ui,

@@ -15,22 +15,34 @@ use partyline_net::{
 use super::{Request, Screen};
 use crate::{Action, Controller};
 
+pub(super) const FORM_WIDTH: f32 = 800.0;
+
 /// A card of settings in the middle of the screen.
-pub(super) fn form(ui: &mut Ui, title: &str, content: impl FnOnce(&mut Ui)) {
-    let whole = ui.max_rect();
-    let column = whole.shrink2(egui::vec2(((whole.width() - 800.0) / 2.0).max(0.0), 0.0));
-    widgets::area(ui, column, |ui| {
-        egui::ScrollArea::vertical().show(ui, |ui| {
-            widgets::card().inner_margin(4.0 * GRID).show(ui, |ui| {
-                ui.set_width(ui.available_width());
-                ui.spacing_mut().item_spacing.y = 1.5 * GRID;
-                heading(ui, title);
-                content(ui);
+pub(super) fn form(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui)) {
+    let (whole, id) = (ui.max_rect(), ui.unique_id().with(title));
+    // The most that it has needed, so that it holds still as lines come and go.
+    let height: f32 = ui.data(|data| data.get_temp(id)).unwrap_or(0.0);
+    let column = whole.shrink2(egui::vec2(((whole.width() - width) / 2.0).max(0.0), 0.0));
+    widgets::area(
+        ui,
+        column.with_min_y(whole.top() + (0.4 * (whole.height() - height)).max(0.0)),
+        |ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| {
+                let card = widgets::card().inner_margin(3.0 * GRID).show(ui, |ui| {
+                    ui.set_width(ui.available_width());
+                    ui.spacing_mut().item_spacing.y = 1.5 * GRID;
+                    heading(ui, title);
+                    content(ui);
+                });
+                if card.response.rect.height() > height + 0.5 {
+                    ui.data_mut(|data| data.insert_temp(id, card.response.rect.height()));
+                    ui.ctx().request_discard("a form has been measured");
+                }
+                widgets::keep_focus_in_view(ui);
+                widgets::scroll_by_keys(ui);
             });
-            widgets::keep_focus_in_view(ui);
-            widgets::scroll_by_keys(ui);
-        });
-    });
+        },
+    );
 }
 
 /// One line of a form: its name, and then its controls.
@@ -88,7 +100,7 @@ impl HostForm {
             .map_or(if self.solo { "Play solo" } else { "Host a session" }.into(), |game| {
                 format!("Host {}", game.name())
             });
-        form(ui, &title, |ui| {
+        form(ui, &title, FORM_WIDTH, |ui| {
             if !self.solo {
                 entry(ui, "Label", |ui| {
                     _ = field(

@@ -36,6 +36,7 @@ pub(super) struct Input {
     last_frame: f64,
     pub wants_menu: bool,
     pub wants_bookmark: bool,
+    pub shortcut: Option<Button>,
 }
 
 fn key_event(key: Key, pressed: bool, modifiers: Modifiers) -> Event {
@@ -170,6 +171,14 @@ impl Window {
             (Mode::Game, gesture) => self.play_gesture(gesture, events),
             (_, Gesture::Down(Control::Button(Button::A))) if context.text_edit_focused() => {
                 self.keyboard.open(context)
+            }
+            // The game's own screens keep the pad as the game does.
+            (
+                Mode::Menus,
+                Gesture::Down(Control::Button(Button::LeftShoulder | Button::RightShoulder)),
+            ) if self.tab == Tab::Play && focus::is_in_the_game(context) => {}
+            (Mode::Menus, Gesture::Down(Control::Button(button @ (Button::X | Button::Y)))) => {
+                self.input.shortcut = Some(button)
             }
             (_, gesture) => {
                 self.menu_gesture(gesture, events);

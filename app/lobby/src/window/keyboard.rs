@@ -60,6 +60,16 @@ pub(super) struct Keyboard {
     steams: Option<Id>,
 }
 
+/// At the bottom, unless the field is there. A dialog moves up out of the way.
+fn place_for(context: &Context, field: Rect) -> Rect {
+    let screen = context.content_rect().shrink2(vec2(0.0, 44.0));
+    let size = CELL * vec2(COLUMNS as f32, ROWS as f32) + vec2(2.0, 2.0) * GRID;
+    let is_clear = field.bottom() < screen.bottom() - size.y
+        || context.memory(|memory| memory.top_modal_layer().is_some());
+    if is_clear { Align2::CENTER_BOTTOM } else { Align2::CENTER_TOP }
+        .align_size_within_rect(size, screen)
+}
+
 impl Open {
     fn cap(&self, [row, column]: [usize; 2]) -> Cap {
         PAGES[self.page]
@@ -108,18 +118,9 @@ impl Keyboard {
         if self.platform.as_ref().is_some_and(|platform| platform.show_keyboard(place)) {
             return self.steams = Some(field.id);
         }
-        let (screen, size) = (
-            context.content_rect().shrink2(vec2(0.0, 44.0)),
-            CELL * vec2(COLUMNS as f32, ROWS as f32) + vec2(2.0, 2.0) * GRID,
-        );
-        let side = if field.rect.bottom() < screen.bottom() - size.y {
-            Align2::CENTER_BOTTOM
-        } else {
-            Align2::CENTER_TOP
-        };
         self.open = Some(Open {
             field: field.id,
-            rect: side.align_size_within_rect(size, screen),
+            rect: place_for(context, field.rect),
             page: 0,
             cursor: [1, 0],
         });
@@ -189,6 +190,11 @@ impl Keyboard {
             focused.and_then(|id| context.read_response(id)).is_some_and(|field| field.clicked());
         if is_tapped && Device::of(context) == Device::Touch && context.text_edit_focused() {
             self.open(context);
+        }
+        if let Some(open) = &mut self.open
+            && let Some(field) = context.read_response(open.field)
+        {
+            open.rect = place_for(context, field.rect);
         }
         let screen = context.content_rect();
         let at_the_bottom =

@@ -66,7 +66,9 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
             )
         });
         ui.columns_const(|[left, right]| {
-            is_done = focus_by_default(wide_button(left, "Resume")).clicked();
+            is_done =
+                focus_by_default(wide_button(left, if is_playing { "Resume" } else { "Close" }))
+                    .clicked();
             for (ui, entries) in [(left, Vec::from(session)), (right, Vec::from(tools))] {
                 for (_, text, request) in entries.into_iter().filter(|(applies, ..)| *applies) {
                     if wide_button(ui, text).clicked() {

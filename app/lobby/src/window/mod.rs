@@ -1,5 +1,6 @@
 //! The window. Screens read a [`Screen`] and return [`Request`]s; only `frame` acts on them.
 
+mod bottom_bar;
 mod browser;
 mod chrome;
 mod console;
@@ -15,6 +16,7 @@ mod host_form;
 mod input;
 mod inspect;
 mod inviting;
+mod joining;
 mod keyboard;
 mod menu;
 mod native;
@@ -76,6 +78,8 @@ enum Request {
 struct Screen<'a> {
     controller: &'a Controller,
     snapshot: &'a Snapshot,
+    /// A button that was just pressed, and has no meaning of its own in the menus.
+    shortcut: Option<crate::pad::Button>,
     requests: Vec<Request>,
 }
 

@@ -105,7 +105,15 @@ impl Window {
                 self.dialogs.question =
                     self.controller.last_join.clone().map(|(target, mut options)| {
                         options.password = Some(String::new());
-                        dialogs::JoinQuestion { target, options, reason: error.to_string() }
+                        dialogs::JoinQuestion {
+                            target,
+                            options,
+                            reason: error.to_string(),
+                            is_a_retry: matches!(
+                                error,
+                                SessionError::Denied(Denial::WrongPassword)
+                            ),
+                        }
                     });
             }
             Event::Error(error) => self.dialogs.error = Some(error.clone()),

@@ -38,6 +38,12 @@ pub trait PlayView {
         &[]
     }
 
+    /// A part of the picture that notices and chat may cover, as it was last drawn. With none, the
+    /// latest goes in the bar at the bottom.
+    fn notice_area(&self) -> Option<Rect> {
+        None
+    }
+
     /// Paints a character, for the lobby. By default it is a plain figure.
     fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {
         let (size, colour) = (rect.size().min_elem(), partyline_inspector::view::theme::MUTED);

@@ -53,12 +53,14 @@ impl Room {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 heading(ui, if lobby.label.is_empty() { "Solo play" } else { &lobby.label });
                 muted(ui, subtitle(screen, lobby));
+                ui.add_space(GRID / 2.0);
+                let rules = if screen.snapshot.role == Some(Role::Host) { 104.0 } else { 32.0 };
                 let (_, cards) = ui.allocate_space(vec2(
                     ui.available_width(),
                     if screen.controller.launcher().is_some() {
                         220.0
                     } else {
-                        (main.height() - 320.0).clamp(220.0, 320.0)
+                        (main.height() - 156.0 - rules).clamp(220.0, 376.0)
                     },
                 ));
                 seats::show_seats(ui, cards, screen, lobby, view);
@@ -74,7 +76,7 @@ impl Room {
         });
         area(ui, actions, |ui| row(ui, |ui| show_actions(ui, screen, lobby)));
         let (top, bottom) =
-            split_top(right, 64.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
+            split_top(right, 68.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
         card_in(ui, top, |ui| show_observers(ui, screen, lobby));
         card_in(ui, bottom, |ui| self.show_chat(ui, screen));
     }
@@ -90,7 +92,14 @@ impl Room {
             .show(ui, |ui| {
                 widgets::scroll_by_keys(ui);
                 if self.chat.is_empty() {
-                    muted(ui, "Nothing has been said yet.");
+                    muted(
+                        ui,
+                        if screen.snapshot.slot.is_some() {
+                            "Say hello, in the field below."
+                        } else {
+                            "Nothing has been said yet."
+                        },
+                    );
                 }
                 for (slot, name, rest) in &self.chat {
                     let mut line = LayoutJob::default();
@@ -214,7 +223,8 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
 fn show_observers(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     lead(ui, "Observers");
     if lobby.observers.is_empty() {
-        muted(ui, "Nobody is watching.");
+        muted(ui, "Nobody yet. Observe, on the home screen, watches without a seat.");
+        return;
     }
     ScrollArea::vertical().id_salt("observers").min_scrolled_height(0.0).show(ui, |ui| {
         for observer in &lobby.observers {

@@ -44,6 +44,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
                 RichText::new(format!("{}'s launch failed. {why}", player.name))
                     .color(theme::DANGER),
             );
+            muted(ui, "Put that right, or check the game's profile, and launch it again.");
             output.iter().for_each(|line| {
                 _ = ui.label(RichText::new(line.as_str()).monospace().color(theme::MUTED))
             });
@@ -112,7 +113,12 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
         for (port, number) in profile.ports.iter().zip(ports) {
             row(ui, |ui| {
                 let address = format!("127.0.0.1:{number}");
-                caption(ui, &format!("In the game's menu, join ({})", port.name));
+                let which = if profile.ports.len() > 1 {
+                    format!(" ({})", port.name)
+                } else {
+                    String::new()
+                };
+                caption(ui, &format!("In the game's menu, join{which}"));
                 ui.label(RichText::new(&address).size(theme::HEADING));
                 screen.requests.extend(
                     button(ui, "Copy the address").clicked().then_some(Request::Copy(address)),

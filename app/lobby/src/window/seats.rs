@@ -90,17 +90,11 @@ pub(super) fn show_seats(
                     2,
                     theme::slot_colour(slot),
                 );
-                let you = if screen.snapshot.slot == Some(slot) { " (you)" } else { "" };
-                let ping = screen
-                    .snapshot
-                    .ping_ms(slot)
-                    .map(|ms| format!(" · {ms} ms"))
-                    .unwrap_or_default();
                 let (standing, colour) = standing(screen, lobby, player);
                 [
-                    (format!("{}{you}", player.name), theme::slot_colour(slot)),
+                    (player.name.to_string(), theme::slot_colour(slot)),
                     (character_name.into(), theme::TEXT),
-                    (format!("{standing}{ping}"), colour),
+                    (standing.into(), colour),
                 ]
             }
             None => {
@@ -110,11 +104,29 @@ pub(super) fn show_seats(
                     Align2::CENTER_CENTER,
                     if has_characters { "AI" } else { "+" },
                     theme::HEADING,
-                    theme::HOVERED,
+                    theme::MUTED.gamma_multiply(0.6),
                 );
                 ["Free seat", "", ""].map(|text| (text.into(), theme::MUTED))
             }
         };
+        // In the corners, where no name can push them out.
+        let ping = screen.snapshot.ping_ms(slot).filter(|_| player.is_some_and(Player::is_present));
+        let corners = [
+            (Align2::LEFT_TOP, (screen.snapshot.slot == Some(slot)).then(|| "You".to_owned())),
+            (Align2::RIGHT_TOP, ping.map(|ms| format!("{ms} ms"))),
+        ];
+        for (corner, text) in &corners {
+            text.as_ref().inspect(|text| {
+                text_in(
+                    &painter,
+                    picture.shrink2(vec2(6.0, 4.0)),
+                    *corner,
+                    text,
+                    BODY,
+                    theme::MUTED,
+                )
+            });
+        }
         let shown = texts
             .iter()
             .enumerate()
@@ -135,6 +147,7 @@ pub(super) fn show_seats(
             texts
                 .iter()
                 .map(|(text, _)| text.as_str())
+                .chain(corners.iter().filter_map(|(_, text)| text.as_deref()))
                 .filter(|text| !text.is_empty())
                 .collect::<Vec<_>>()
                 .join(", ")

@@ -6,7 +6,7 @@ use partyline_net::limits;
 
 use super::{
     Screen,
-    host_form::{entry, form},
+    host_form::{FORM_WIDTH, entry, form},
 };
 use crate::{Action, Preferences, ProviderChoice};
 
@@ -19,7 +19,9 @@ fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
         _ = choice(
             ui,
             value,
-            options.into_iter().map(|option| (option, format!("{option} {unit}"))),
+            options.into_iter().map(|option| {
+                (option, if option == 0 { "Off".into() } else { format!("{option} {unit}") })
+            }),
         )
     });
 }
@@ -28,6 +30,8 @@ fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
 pub(super) struct Settings {
     /// What is in the name field while it has the focus. It may be empty for a moment.
     typed_name: Option<String>,
+    /// Coming back from there, the focus is where it was.
+    went_to_controls: bool,
     pub controls: super::controls::Controls,
 }
 
@@ -49,15 +53,16 @@ impl Settings {
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
         let profile = screen.controller.profile();
         let mut changed = profile.preferences().clone();
-        form(ui, "Settings", |ui| {
+        form(ui, "Settings", FORM_WIDTH, |ui| {
             entry(ui, "Name", |ui| {
                 let mut name = self.typed_name.take().unwrap_or_else(|| changed.name.clone());
-                let response = focus_by_default(field(
+                let response = field(
                     ui,
                     "Your name",
                     320.0,
                     TextEdit::singleline(&mut name).char_limit(limits::NAME_CHARS),
-                ));
+                );
+                (!self.went_to_controls).then(|| focus_by_default(response.clone()));
                 if !name.trim().is_empty() {
                     changed.name = name.trim().into();
                 }
@@ -78,12 +83,15 @@ impl Settings {
                 widgets::switch(ui, &mut changed.inspector_panel, "Inspector at the side");
             });
             entry(ui, "Gamepad", |ui| {
-                screen.requests.extend(
-                    widgets::button(ui, "Change its buttons")
-                        .clicked()
-                        .then_some(super::Request::Open(super::Page::Controls)),
-                );
+                let response = widgets::button(ui, "Change its buttons");
+                std::mem::take(&mut self.went_to_controls)
+                    .then(|| focus_by_default(response.clone()));
+                if response.clicked() {
+                    self.went_to_controls = true;
+                    screen.requests.push(super::Request::Open(super::Page::Controls));
+                }
             });
+            widgets::caption(ui, "Playing together");
             entry(ui, "Find players by", |ui| {
                 let providers = [
                     (ProviderChoice::Auto, "Automatic"),
@@ -103,6 +111,7 @@ impl Settings {
                 &[30, 120, 600],
                 "s",
             );
+            widgets::caption(ui, "Saves and captures");
             pick(ui, "Autosave every", &mut changed.autosave_seconds, &[20, 60, 300], "s");
             pick(
                 ui,
@@ -113,8 +122,14 @@ impl Settings {
             );
             pick(ui, "Record sessions up to", &mut changed.capture_mb, &[0, 32, 256, 2000], "MB");
 
-            entry(ui, "Profile", |ui| _ = ui.label(profile.name()));
-            muted(ui, format!("Its key, settings and saves are in {}", profile.folder().display()));
+            muted(
+                ui,
+                format!(
+                    "The profile {} keeps its key, settings and saves in {}",
+                    profile.name(),
+                    profile.folder().display()
+                ),
+            );
         });
         if changed != *profile.preferences() {
             screen.act(Action::SetPreferences(Box::new(changed)));

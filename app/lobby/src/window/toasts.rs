@@ -1,9 +1,14 @@
 //! Notices that pass by themselves. The console keeps them all.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use egui::{Align2, Area, Context, Id, Order, Rect, Role, Sense, WidgetInfo, vec2};
-use partyline_inspector::view::theme::{self, BODY, GRID};
+use egui::{
+    Context, Galley, Id, Painter, Rect, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+};
+use partyline_inspector::view::{
+    theme::{self, BODY, GRID},
+    widgets,
+};
 
 #[derive(Default)]
 pub(super) struct Toasts(VecDeque<(String, Option<f64>)>);
@@ -22,57 +27,69 @@ impl Toasts {
         self.0.push_front((text, ends));
     }
 
-    /// Outside the game the latest goes into the bar of hints, where it covers no control. `bar` has
-    /// where its free part begins.
-    pub fn show(&mut self, context: &Context, within: Rect, bar: Option<(Rect, f32)>) {
+    pub fn expire(&mut self, context: &Context) {
         let now = context.input(|input| input.time);
         self.0.retain_mut(|(text, ends)| {
             now < *ends.get_or_insert(now + Self::SECONDS + text.len().min(200) as f64 / 40.0)
         });
-        let Some(soonest) = self.0.iter().filter_map(|(_, ends)| *ends).reduce(f64::min) else {
-            return;
-        };
-        context.request_repaint_after_secs((soonest - now) as f32 + 0.05);
-        let (pivot, at, width, count) = match bar {
-            Some((bar, _)) => {
-                (Align2::RIGHT_BOTTOM, bar.right_bottom() - vec2(0.0, 2.0), bar.width(), 1)
-            }
-            None => (Align2::CENTER_TOP, within.center_top() + vec2(0.0, 96.0), 620.0, Self::MOST),
-        };
-        let area = Area::new(Id::unique(("toasts", count)))
-            .order(Order::Tooltip)
-            .interactable(false)
-            .fade_in(false);
-        area.pivot(pivot).fixed_pos(at).show(context, |ui| {
-            ui.set_width(width);
-            ui.with_layout(egui::Layout::top_down(pivot.x()), |ui| {
-                for (text, _) in self.0.iter().take(count).rev() {
-                    let words = partyline_net::Text::cut(text, 320).to_string();
-                    let galley = ui.painter().layout(
-                        words,
-                        theme::font(BODY),
-                        theme::TEXT,
-                        width - 4.0 * GRID,
-                    );
-                    let mut size = galley.size() + vec2(4.0 * GRID, 14.0);
-                    // It takes the whole bar rather than cut a hint in two.
-                    size.x = if bar.is_some_and(|(bar, free)| size.x > bar.right() - free) {
-                        width
-                    } else {
-                        size.x
-                    };
-                    let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
-                    response.widget_info(|| WidgetInfo::labeled(Role::Status, true, text));
-                    ui.painter().rect(
-                        rect,
-                        theme::RADIUS,
-                        theme::RAISED,
-                        (1.0, theme::ACCENT.gamma_multiply(0.7)),
-                        egui::StrokeKind::Inside,
-                    );
-                    ui.painter().galley(rect.center() - galley.size() / 2.0, galley, theme::TEXT);
-                }
-            });
-        });
+        if let Some(soonest) = self.0.iter().filter_map(|(_, ends)| *ends).reduce(f64::min) {
+            context.request_repaint_after_secs((soonest - now) as f32 + 0.05);
+        }
+    }
+
+    pub fn latest(&self) -> Option<&str> {
+        self.0.front().map(|(text, _)| text.as_str())
+    }
+
+    /// Stacks the latest that fit from the top left of `area`, oldest first. The very latest always shows.
+    pub fn show_in(&self, ui: &Ui, area: Rect) {
+        let mut notices: Vec<_> =
+            self.0.iter().map(|(text, _)| Notice::new(ui.painter(), text, area.width())).collect();
+        while notices.len() > 1
+            && notices.iter().map(|notice| notice.size().y + GRID).sum::<f32>() > area.height()
+        {
+            notices.pop();
+        }
+        let mut corner = area.min;
+        for notice in notices.into_iter().rev() {
+            let place = Rect::from_min_size(corner, notice.size());
+            notice.paint(ui, ui.painter(), place);
+            widgets::cover(ui.ctx(), place);
+            corner.y = place.bottom() + GRID;
+        }
+    }
+}
+
+/// One that has been laid out.
+pub(super) struct Notice(Arc<Galley>);
+
+impl Notice {
+    const MARGIN: Vec2 = vec2(1.5 * GRID, 6.0);
+
+    pub fn new(painter: &Painter, text: &str, most_width: f32) -> Self {
+        let words = partyline_net::Text::cut(text, 320).to_string();
+        Self(painter.layout(
+            words,
+            theme::font(BODY),
+            theme::TEXT,
+            most_width - 2.0 * Self::MARGIN.x,
+        ))
+    }
+
+    pub fn size(&self) -> Vec2 {
+        self.0.size() + 2.0 * Self::MARGIN
+    }
+
+    pub fn paint(self, ui: &Ui, painter: &Painter, place: Rect) {
+        ui.interact(place, Id::unique(("notice", self.0.text())), Sense::hover())
+            .widget_info(|| WidgetInfo::labeled(Role::Status, true, self.0.text()));
+        painter.rect(
+            place,
+            theme::RADIUS,
+            theme::RAISED,
+            (1.0, theme::ACCENT.gamma_multiply(0.7)),
+            StrokeKind::Inside,
+        );
+        painter.galley(place.min + Self::MARGIN, self.0, theme::TEXT);
     }
 }

@@ -1,10 +1,10 @@
 //! What is written over a battle: whose turn it is, what was done, and everyone's health.
 
 use egui::{Align2, Color32, Painter, Rect, Ui, vec2};
-use partyline_game::combat::{FULL_GAUGE, Skirmish};
+use partyline_game::combat::{FULL_GAUGE, Look, Skirmish};
 use partyline_inspector::view::{
     theme::{self, BODY, GRID},
-    widgets::text_in,
+    widgets::{describe, text_in},
 };
 use partyline_net::battle::{Control, Kind, Mode, Playing, UnitId, View};
 
@@ -12,8 +12,8 @@ use super::Figure;
 use crate::play::{
     Now,
     camera::Lens,
-    hud::{GLASS, headline, paint_bar},
-    stage::tag,
+    hud::{PARTY_HEIGHT, RIGHT_COLUMN, headline, paint_bar, plate, show_party},
+    labels::{Labels, short},
 };
 
 fn health_colour(figure: &Figure) -> Color32 {
@@ -44,25 +44,20 @@ pub fn paint_gauges(painter: &Painter, view: &View, lens: Lens, figures: &[Figur
 }
 
 pub fn paint_number(
-    painter: &Painter,
+    labels: &mut Labels,
     lens: Lens,
     figure: &Figure,
     text: &str,
     colour: Color32,
     age: f32,
 ) {
-    let at = lens.pen(painter, figure.position).at([0.0, figure.stature()])
-        - vec2(0.0, 8.0 + 34.0 * age.sqrt());
-    let fade = (3.0 * (1.0 - age)).clamp(0.0, 1.0);
-    for (offset, colour) in [(vec2(1.5, 1.5), Color32::BLACK), (vec2(0.0, 0.0), colour)] {
-        painter.text(
-            at + offset,
-            Align2::CENTER_BOTTOM,
-            text,
-            theme::font(theme::HEADING),
-            colour.gamma_multiply(fade),
-        );
-    }
+    let rise = figure.stature() * lens.scale + 8.0 + 34.0 * age.sqrt();
+    labels.number(
+        lens.project(figure.position) - vec2(0.0, rise),
+        text.into(),
+        colour,
+        (3.0 * (1.0 - age)).clamp(0.0, 1.0),
+    );
 }
 
 fn name_of(view: &View, unit: Option<UnitId>) -> &str {
@@ -104,42 +99,52 @@ fn what_is_happening(now: Now, view: &View) -> String {
         }
         Control::Player(slot) => format!(
             "{why}{} is choosing for {unit}{seconds}",
-            now.world.player(slot).map_or("Someone", |player| &player.name)
+            short(now.world.player(slot).map_or("Someone", |player| &player.name))
         ),
         Control::Ai => format!("{why}{unit}'s turn"),
     }
 }
 
-pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure]) {
+/// Returns the room that is left for notices.
+pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Labels) -> Rect {
     let (painter, inner, state) =
         (ui.painter(), now.rect.shrink(2.0 * GRID), view.battle.state::<Skirmish>());
-    headline(
-        painter,
-        inner,
-        &format!("{} · {}", state.title(), view.battle.mode),
-        &what_is_happening(now, view),
-    );
-    show_roster(painter, now, view, figures, inner);
+    let mut title = format!("{} · {}", state.title(), view.battle.mode);
+    // A scuffle goes wherever the players do, so no column of the picture can be kept for a roster.
+    if view.battle.mode == Mode::Action {
+        let foes = figures
+            .iter()
+            .filter(|figure| !figure.fighter.is_member() && figure.health > 0)
+            .count();
+        title += &format!(" · {foes} left");
+        let member = |id| figures.iter().find(|figure| figure.fighter.look == Look::Member(id));
+        show_party(ui, now, inner, |id| member(id).map_or(0, |figure| figure.health));
+    } else {
+        show_roster(ui, now, view, figures, inner);
+    }
+    let notice_area = headline(ui, inner, &title, &what_is_happening(now, view));
     if let Some(outcome) = &view.battle.outcome {
         let band = Rect::from_center_size(
-            now.rect.center() + vec2(0.0, now.rect.height() / 3.5),
-            vec2(now.rect.width(), 96.0),
+            inner.center_bottom() - vec2(0.0, PARTY_HEIGHT + 48.0),
+            vec2(360.0, 96.0),
         );
-        painter.rect_filled(band, 0, GLASS);
+        plate(painter, band);
         text_in(painter, band, Align2::CENTER_CENTER, outcome, theme::DISPLAY, theme::ACCENT);
     }
     let note = match now.snapshot.me() {
         _ if view.rate > 1.8 => format!("Catching up at {:.1} times the speed", view.rate),
         Some(me) if me.spectating => "You are watching this battle, and join in after it".into(),
         Some(_) if now.snapshot.bot_playing => "A bot is playing. Move to take over.".into(),
-        _ => return,
+        _ => return notice_area,
     };
-    tag(painter, inner.center_bottom(), note, theme::MUTED);
+    labels.tag(inner.center_bottom(), note, theme::MUTED);
+    notice_area
 }
 
-/// Everyone, in the order of their turns if there are any.
-fn show_roster(painter: &Painter, now: Now, view: &View, figures: &[Figure], inner: Rect) {
+/// Everyone, in the order of their turns.
+fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) {
     const ROW: f32 = 38.0;
+    let painter = ui.painter();
     let (current, coming) =
         (view.battle.turn.map(|turn| turn.unit), view.battle.state::<Skirmish>().turn_order());
     let mut figures: Vec<_> = figures.iter().collect();
@@ -151,9 +156,11 @@ fn show_roster(painter: &Painter, now: Now, view: &View, figures: &[Figure], inn
             )
         });
     }
-    let list = Align2::RIGHT_TOP
-        .align_size_within_rect(vec2(232.0, figures.len() as f32 * ROW + 2.0 * GRID), inner);
-    painter.rect_filled(list, theme::RADIUS, GLASS);
+    let list = Align2::RIGHT_TOP.align_size_within_rect(
+        vec2(RIGHT_COLUMN - 3.0 * GRID, figures.len() as f32 * ROW + 2.0 * GRID),
+        inner,
+    );
+    plate(painter, list);
     for (position, figure) in figures.into_iter().enumerate() {
         let row = Rect::from_min_size(
             list.min + vec2(GRID, GRID + position as f32 * ROW),
@@ -173,6 +180,12 @@ fn show_roster(painter: &Painter, now: Now, view: &View, figures: &[Figure], inn
             None => (name.into(), theme::MUTED),
         };
         text_in(painter, row.with_max_x(row.right() - 30.0), Align2::LEFT_TOP, &name, BODY, colour);
+        describe(
+            ui,
+            row,
+            &format!("fighter {position}"),
+            &format!("{name}: {} health", figure.health),
+        );
         text_in(painter, row, Align2::RIGHT_TOP, &figure.health.to_string(), BODY, theme::TEXT);
         paint_bar(
             painter,

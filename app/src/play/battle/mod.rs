@@ -7,13 +7,13 @@ mod orders;
 
 use cast::Figure;
 pub use cast::{cast, paint_figure, paint_raider};
-use egui::{Color32, Key, Ui};
+use egui::{Color32, Key, Rect, Ui};
 pub use field::{is_on_board, paint_board};
 use partyline_game::combat::{Beat, Skirmish};
 use partyline_inspector::view::theme;
 use partyline_net::battle::{BattleEvent, Mode, UnitId, View};
 
-use super::{Now, camera::Lens};
+use super::{Now, camera::Lens, labels::Labels};
 
 pub const TURN_HINTS: &[(&str, &str)] = &[
     ("Q, E", "Target"),
@@ -82,7 +82,19 @@ impl BattleScreen {
         field::paint_marks(ui.painter(), now, view, lens, self.orders.draft(now, view));
     }
 
-    pub fn show(&mut self, ui: &Ui, now: Now, view: &View, lens: Lens) {
+    pub fn awaits_an_order(&self, now: Now, view: &View) -> bool {
+        self.orders.draft(now, view).is_some()
+    }
+
+    /// Returns the room that is left for notices.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        now: Now,
+        view: &View,
+        lens: Lens,
+        labels: &mut Labels,
+    ) -> Rect {
         const POPUP_SECONDS: f64 = 0.9;
         let figures = cast(now, view);
         hud::paint_gauges(ui.painter(), view, lens, &figures);
@@ -92,7 +104,7 @@ impl BattleScreen {
                 figures.iter().find(|figure| figure.unit == popup.over).filter(|_| age >= 0.0)
             {
                 hud::paint_number(
-                    ui.painter(),
+                    labels,
                     lens,
                     figure,
                     &popup.text,
@@ -102,9 +114,10 @@ impl BattleScreen {
             }
             age < POPUP_SECONDS
         });
-        hud::show(ui, now, view, &figures);
+        let notice_area = hud::show(ui, now, view, &figures, labels);
         if view.battle.mode != Mode::Action {
             self.orders.show(ui, now, view, lens);
         }
+        notice_area
     }
 }

@@ -1,6 +1,6 @@
 //! Making the order for a turn, by keys or by pointer.
 
-use egui::{Align2, Key, RichText, Sense, Ui};
+use egui::{Key, RichText, Sense, Ui};
 use partyline_game::{
     combat::{Deed, MOVE_CM, Plan, Skirmish, Style},
     content::{Skill, TILE_CM, centre_of, tile_at},
@@ -8,12 +8,16 @@ use partyline_game::{
 };
 use partyline_inspector::view::{
     theme,
-    widgets::{button, muted, primary, row},
+    widgets::{muted, row},
 };
 use partyline_net::battle::{Mode, Turn, UnitId, View};
 
 use super::is_on_board;
-use crate::play::{Now, camera::Lens, story::card};
+use crate::play::{
+    Now,
+    camera::Lens,
+    cards::{at_the_bottom, key_button},
+};
 
 const MARKER_CM_PER_SECOND: f32 = 450.0;
 const WAYS: [([Key; 2], Heading); 4] = [
@@ -95,11 +99,12 @@ impl Orders {
         }
 
         let mut deed = None;
-        card(ui, now, "orders", Align2::CENTER_BOTTOM, 600.0, |ui| {
+        at_the_bottom(ui, now, "orders", [600.0, 0.0], |ui| {
+            ui.spacing_mut().button_padding.x = 1.5 * theme::GRID;
             row(ui, |ui| {
                 for (text, key, backwards) in [("Previous", Key::Q, true), ("Next", Key::E, false)]
                 {
-                    if button(ui, &with_key(ui, key, text)).clicked() || pressed(&[key]) {
+                    if key_button(ui, key, text, false).clicked() || pressed(&[key]) {
                         draft = draft.with_next_target(state, unit, backwards);
                     }
                 }
@@ -114,11 +119,10 @@ impl Orders {
                 for (position, (text, keys, offered)) in
                     offers(view, unit, draft).into_iter().enumerate()
                 {
-                    let text = with_key(ui, keys[0], &text);
                     let check = state.check_plan(unit, &Plan { to: draft.to, deed: offered });
                     let response = ui
                         .add_enabled_ui(check.is_ok(), |ui| {
-                            if position == 0 { primary(ui, &text) } else { button(ui, &text) }
+                            key_button(ui, keys[0], &text, position == 0)
                         })
                         .inner;
                     // A key that is pressed anyway gets the host's reason, as a notice.
@@ -137,10 +141,6 @@ impl Orders {
             now.session.submit(&order);
         }
     }
-}
-
-fn with_key(ui: &Ui, key: Key, text: &str) -> String {
-    format!("{}  {text}", partyline_lobby::pad::name_of(ui.ctx(), key))
 }
 
 fn offers(

@@ -11,7 +11,8 @@ use crate::{
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
-        graph::{self, GUTTER},
+        graph::GUTTER,
+        link_graph,
         list::{List, ROW_HEIGHT, cells},
         theme::{self, BODY, GRID},
         widgets::{card_in, empty_state, split_top, text_in},
@@ -63,7 +64,7 @@ impl BehindPage {
         card_in(ui, top, |ui| {
             let rect = ui.max_rect().expand2(vec2(0.0, GRID));
             let scale = Scale::new(rect, GUTTER, scene.axis.shown());
-            graph::lines(
+            link_graph::lines(
                 ui,
                 rect.with_max_y(rect.bottom() - RULER_HEIGHT),
                 scale,

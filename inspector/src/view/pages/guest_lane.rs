@@ -10,7 +10,7 @@ use crate::{
         Scene,
         axis::Scale,
         theme::{self, BODY, GRID},
-        widgets::text_in,
+        widgets::{text_in, width_of},
     },
 };
 
@@ -47,7 +47,7 @@ pub(super) fn paint_guest(
     });
     text_in(
         painter,
-        label.with_max_x(label.right() - 72.0),
+        label.with_max_x(label.right() - width_of(painter, &figures) - 4.0),
         Align2::LEFT_CENTER,
         name,
         BODY,

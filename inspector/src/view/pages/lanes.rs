@@ -17,7 +17,7 @@ use crate::{
         axis::Scale,
         graph,
         theme::{self, BODY, GRID},
-        widgets::text_in,
+        widgets::{pages_scrolled, paint_scroll_handle, text_in},
     },
 };
 
@@ -162,7 +162,18 @@ impl Lanes {
         if ui.rect_contains_pointer(rect.with_max_x(scale.left)) {
             self.scroll -= ui.input(|input| input.smooth_scroll_delta.y);
         }
-        self.scroll = self.scroll.min(shares * height + GRID - rect.height()).max(0.0);
+        let hidden = (shares * height + GRID - rect.height()).max(0.0);
+        if hidden > 1.0 {
+            self.scroll -= pages_scrolled(ui) * rect.height() / 2.0;
+            let in_view = rect.height() / (rect.height() + hidden);
+            paint_scroll_handle(
+                ui.painter(),
+                rect.expand2(vec2(GRID, 0.0)),
+                in_view,
+                (self.scroll / hidden).clamp(0.0, 1.0),
+            );
+        }
+        self.scroll = self.scroll.clamp(0.0, hidden);
         let top = rect.top() - self.scroll;
         let lane = |unit: UnitId| {
             Rect::from_x_y_ranges(

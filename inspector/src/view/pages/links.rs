@@ -9,8 +9,8 @@ use crate::{
         EmulatorAccess, Scene,
         axis::{RULER_HEIGHT, Scale},
         emulator,
-        graph::{self, GUTTER},
-        peers,
+        graph::GUTTER,
+        link_graph, peers,
         widgets::{caption, card_in, fact, muted, split_left, split_top},
     },
 };
@@ -39,7 +39,7 @@ impl LinksPage {
                 (rect.height() - RULER_HEIGHT) / METRICS.len() as f32,
             );
             for (position, metric) in METRICS.into_iter().enumerate() {
-                graph::lines(
+                link_graph::lines(
                     ui,
                     Rect::from_min_size(
                         rect.min + vec2(0.0, position as f32 * height),
@@ -59,7 +59,7 @@ impl LinksPage {
             });
             ui.spacing_mut().item_spacing.y = 2.0;
             if ui.available_height() > 80.0 {
-                caption(ui, "Dashes on the graphs");
+                caption(ui, "Marks on the graphs");
                 let marks = scene.model.marks();
                 let before_now =
                     marks.range(..marks.partition_point(|mark| mark.0 <= scene.axis.now()));

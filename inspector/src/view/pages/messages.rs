@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-const HINT: &str = "peer:bo dir:in kind:command name:use size>20 -framing";
+const HINT: &str = "Filter, as in peer:bo kind:command size>20 -framing";
 
 /// What takes a search to find out about the selected entry.
 struct Findings {
@@ -82,7 +82,8 @@ impl MessagesPage {
         let (left, right) =
             split_left(bottom.with_min_y(top.bottom() + GRID), bottom.width() * 0.6);
         card_in(ui, left, |ui| self.show_list(ui, scene));
-        match self.selected.and_then(|id| Some((id, *scene.model.entry(id)?))) {
+        let at_the_cursor = self.list.selected.and_then(|position| self.search.get(position));
+        match self.selected.or(at_the_cursor).and_then(|id| Some((id, *scene.model.entry(id)?))) {
             Some((id, entry)) => {
                 notes_in(ui, right, "entry", |ui| self.show_detail(ui, scene, id, &entry))
             }

@@ -104,8 +104,17 @@ pub(super) fn detail_at_the_cursor(scene: &Scene) -> Option<Jump> {
     let is_declared = |id: &EntryId| {
         model.entry(*id).is_some_and(|entry| matches!(entry.topic, Topic::Declared(_)))
     };
-    let mut earlier = model.entries_in(0..now + 1).rev().take(10_000).filter(is_shown);
-    earlier.clone().find(is_declared).or_else(|| earlier.next()).map(Jump::Entry)
+    let latest_in = |time: Range<Micros>| {
+        let mut earlier = model.entries_in(time).rev().take(10_000).filter(is_shown);
+        earlier.clone().find(is_declared).or_else(|| earlier.next())
+    };
+    // A range that the cursor is in is kept, by looking there first.
+    let range = scene.axis.range.clone().filter(|range| range.contains(&now));
+    let in_range = range.and_then(|range| {
+        latest_in(range.start..now + 1)
+            .or_else(|| model.entries_in(range).take(10_000).find(is_shown))
+    });
+    in_range.or_else(|| latest_in(0..now + 1)).map(Jump::Entry)
 }
 
 impl Pages {
@@ -186,7 +195,8 @@ impl Pages {
                 self.messages.look_for(&format!("name:\"{}\"", model.describe(account).1))
             }
             Jump::Entry(id) => {
-                scene.axis.range = None;
+                let at = model.entry(id).map(|entry| entry.at);
+                scene.axis.range.take_if(|range| at.is_none_or(|at| !range.contains(&at)));
                 self.messages.look_for("");
                 self.messages.select(scene, id);
             }

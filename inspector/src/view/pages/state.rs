@@ -1,7 +1,7 @@
 //! What was the state at that moment?
 
 use egui::{Align2, Rect, Ui, vec2};
-use partyline_net::trace::Topic;
+use partyline_net::{Scope, TypeKind, trace::Topic};
 
 use super::{Jump, detail, tree::Tree};
 use crate::{
@@ -94,9 +94,18 @@ impl StatePage {
     fn show_sections(&mut self, ui: &Ui, model: &Model) {
         let copies: Vec<_> = model.section_copies().collect();
         if self.copy.is_none() {
-            self.choose(copies.iter().copied().max_by_key(|copy| {
-                model.section_figures(copy.section).map(|figures| figures.change_bytes)
-            }));
+            // What stays on the host may have no value in the trace.
+            let interest = |copy: &SectionCopy| {
+                let kind = model
+                    .manifest()
+                    .and_then(|manifest| manifest.get(copy.section))
+                    .map(|info| info.kind);
+                (
+                    kind == Some(TypeKind::Section(Scope::Shared)),
+                    model.section_figures(copy.section).map(|figures| figures.change_bytes),
+                )
+            };
+            self.choose(copies.iter().copied().max_by_key(interest));
         }
         self.list.selected = copies.iter().position(|copy| Some(*copy) == self.copy);
         let touch = self.list.show(
@@ -146,7 +155,7 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
     fact(ui, "Raw", &units::bytes(entry.raw_bytes.into()));
     fact(
         ui,
-        if is_change { "Encoded, for each guest" } else { "Encoded whole" },
+        if is_change { "Encoded change" } else { "Encoded whole" },
         &units::bytes(entry.bytes.into()),
     );
     if let Some(cause) = model.cause_of(revision).and_then(|id| model.entry(id)) {

@@ -13,6 +13,7 @@ use crate::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
         graph::{self, GUTTER},
+        link_graph,
         table::TableView,
         theme::{self, GRID},
         widgets::{area, card_in, chip, cycle, fact, muted, row, split_left},
@@ -61,7 +62,7 @@ impl TrafficPage {
                 scene.filter.sections_only ^=
                     chip(ui, scene.filter.sections_only, "Sections only").clicked();
                 scene.filter.with_headers ^=
-                    chip(ui, scene.filter.with_headers, "IP and UDP headers").clicked();
+                    chip(ui, scene.filter.with_headers, "IP headers").clicked();
                 cycle(
                     ui,
                     &mut scene.filter.direction,
@@ -74,11 +75,24 @@ impl TrafficPage {
                 Scale::new(graphs, GUTTER, scene.axis.shown()),
                 graphs.with_max_y(graphs.bottom() - RULER_HEIGHT),
             );
-            let (bytes, round_trip) = above_ruler.split_top_bottom_at_fraction(0.73);
-            let bar = graph::traffic(ui, bytes, scale, scene.model, scene.profile, *scene.filter);
-            graph::lines(ui, round_trip, scale, scene, Metric::RoundTrip);
+            let (bytes, round_trip) = above_ruler.split_top_bottom_at_y(
+                above_ruler.bottom() - (above_ruler.height() * 0.27).max(72.0),
+            );
+            let painted = graph::traffic(
+                ui,
+                graph::below_the_caption(bytes),
+                scale,
+                scene.model,
+                scene.profile,
+                *scene.filter,
+            );
+            let peaks = painted.peaks.into_iter().zip(["out", "in"]).filter_map(|(peak, way)| {
+                Some((format!("peak {way} {}", units::rate(peak?.into())), theme::MUTED))
+            });
+            graph::caption_above(ui, bytes, scene, "Traffic", peaks.collect());
+            link_graph::lines(ui, round_trip, scale, scene, Metric::RoundTrip);
             if scene.axis.attach(ui, graphs, scale).is_some() {
-                scene.jump = bar.map(Jump::Spike);
+                scene.jump = painted.pointed_at.map(Jump::Spike);
             }
             area(ui, rest.with_min_y(rest.bottom() - TOTALS_HEIGHT), |ui| {
                 totals(ui, scene, &table)
@@ -101,11 +115,7 @@ fn totals(ui: &mut Ui, scene: &Scene, table: &Table) {
     };
     fact(ui, &time, &format!("{} B {what}", grouped(table.total())));
     fact(ui, "Apart: still queued", &units::bytes(table.waiting_bytes as f64));
-    fact(
-        ui,
-        "Apart: dropped by the emulator before sending",
-        &units::bytes(table.dropped_bytes as f64),
-    );
+    fact(ui, "Apart: dropped unsent by the emulator", &units::bytes(table.dropped_bytes as f64));
 }
 
 /// The exact number, with its thousands marked.

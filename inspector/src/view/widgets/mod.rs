@@ -1,12 +1,20 @@
 //! The controls that every screen is made of. Each has a label that a test or a screen reader can
 //! find it by, and each takes keyboard focus.
 
+mod covers;
+mod dialog;
+mod scrolling;
+
+pub use covers::{cover, covers};
+pub use dialog::{dialog, set_covered_height};
 use egui::{
     Align, Align2, Button, Color32, Frame, Layout, Rect, Response, RichText, Role, Sense, Stroke,
     StrokeKind, TextEdit, Ui, WidgetInfo,
     text::{LayoutJob, TextWrapping},
     vec2,
 };
+pub use scrolling::{focus_by_default, keep_focus_in_view, scroll_by_keys};
+pub(crate) use scrolling::{pages_scrolled, paint_scroll_handle};
 
 use super::theme::{self, BODY, CONTROL_HEIGHT, GRID, RADIUS};
 
@@ -76,21 +84,31 @@ pub fn wide_button(ui: &mut Ui, text: &str) -> Response {
 
 /// The one button of a screen that most people want.
 pub fn primary(ui: &mut Ui, text: &str) -> Response {
-    let label = RichText::new(text).color(theme::ON_ACCENT);
-    ui.add(
-        Button::new(label)
-            .fill(theme::ACCENT)
-            .stroke(Stroke::NONE)
-            .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT)),
-    )
+    let size = vec2(12.0 * GRID, CONTROL_HEIGHT);
+    ui.add(accented(ui, (egui::Atom::grow(), text, egui::Atom::grow())).min_size(size))
+}
+
+/// A button in the accent, unless it is disabled: a faded accent cannot be read.
+pub fn accented<'a>(ui: &Ui, content: impl egui::IntoAtoms<'a>) -> Button<'a> {
+    let mut content = content.into_atoms();
+    if !ui.is_enabled() {
+        return Button::new(content).gap(0.0);
+    }
+    content.map_texts(|text| text.color(theme::ON_ACCENT));
+    Button::new(content).gap(0.0).fill(theme::ACCENT).stroke(Stroke::NONE)
 }
 
 /// One of several that can be selected, or a switch. Selection is an outline as well as a colour.
 pub fn chip(ui: &mut Ui, selected: bool, text: &str) -> Response {
+    wide_chip(ui, selected, text, CONTROL_HEIGHT)
+}
+
+/// A chip of at least this width.
+pub fn wide_chip(ui: &mut Ui, selected: bool, text: &str, width: f32) -> Response {
     let chip = Button::new(text)
         .selected(selected)
         .wrap_mode(egui::TextWrapMode::Extend)
-        .min_size(vec2(CONTROL_HEIGHT, CONTROL_HEIGHT));
+        .min_size(vec2(width, CONTROL_HEIGHT));
     ui.add(if selected { chip.stroke(Stroke::new(1.5, theme::ACCENT)) } else { chip })
 }
 
@@ -272,6 +290,17 @@ pub fn text_in(
     painter.galley(align.align_size_within_rect(galley.size(), rect).min, galley, colour);
 }
 
+/// How wide a line of ordinary text is.
+pub fn width_of(painter: &egui::Painter, text: &str) -> f32 {
+    painter.layout_no_wrap(text.into(), theme::font(BODY), theme::TEXT).size().x
+}
+
+/// Gives painted text a label.
+pub fn describe(ui: &Ui, rect: Rect, name: &str, words: &str) {
+    ui.interact(rect, egui::Id::unique(("described", name)), Sense::hover())
+        .widget_info(|| WidgetInfo::labeled(Role::Label, true, words));
+}
+
 /// A sign that something is being waited for. It turns in steps, since egui's own repaints without pause.
 pub fn spinner(ui: &mut Ui) {
     const DOTS: usize = 8;
@@ -297,77 +326,7 @@ pub fn empty_state(ui: &mut Ui, title: &str, advice: &str) {
     ui.vertical_centered(|ui| {
         ui.add_space((ui.available_height() / 2.0 - 6.0 * GRID).clamp(0.0, 240.0));
         lead(ui, title);
-        muted(ui, advice);
+        ui.allocate_ui(vec2(ui.available_width().min(560.0), 0.0), |ui| muted(ui, advice));
+        ui.add_space(GRID);
     });
-}
-
-/// Takes the focus if nothing has it, so that the keyboard always has somewhere to start.
-pub fn focus_by_default(response: Response) -> Response {
-    let is_reachable = response.ctx.memory(|memory| {
-        memory.focused().is_none() && memory.allows_interaction(response.layer_id)
-    });
-    if is_reachable && response.enabled() {
-        response.request_focus();
-    }
-    response
-}
-
-/// Call it last in a scroll area: it scrolls to a widget there that the keyboard has moved to.
-pub fn keep_focus_in_view(ui: &Ui) {
-    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
-    let shown = focused.as_ref().map(|response| response.id);
-    let is_news = ui
-        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.unique_id()), shown))
-        != shown;
-    if let Some(response) =
-        focused.filter(|response| is_news && ui.min_rect().contains_rect(response.rect))
-    {
-        ui.scroll_to_rect(response.rect.expand(GRID), None);
-    }
-}
-
-/// Call it in a scroll area that has nothing to focus: Shift with Up or Down then scrolls it.
-pub fn scroll_by_keys(ui: &mut Ui) {
-    let pressed =
-        |key| f32::from(ui.input_mut(|input| input.consume_key(egui::Modifiers::SHIFT, key)));
-    let pages = pressed(egui::Key::ArrowUp) - pressed(egui::Key::ArrowDown);
-    if pages != 0.0 {
-        ui.scroll_with_delta(vec2(0.0, pages * ui.clip_rect().height() / 2.0));
-    }
-}
-
-fn covered_height_id() -> egui::Id {
-    egui::Id::unique("covered height")
-}
-
-/// Has dialogs keep clear of so much of the window's bottom, where a keyboard is.
-pub fn set_covered_height(context: &egui::Context, height: f32) {
-    context.data_mut(|data| data.insert_temp(covered_height_id(), height));
-}
-
-/// Shows a dialog, which holds the focus. Returns whether Escape was pressed.
-pub fn dialog(
-    context: &egui::Context,
-    title: &str,
-    width: f32,
-    content: impl FnOnce(&mut Ui),
-) -> bool {
-    let frame = card().inner_margin(3.0 * GRID).stroke((1.0, theme::HOVERED));
-    let (id, covered) = (
-        egui::Id::unique(("dialog", title)),
-        context.data(|data| data.get_temp(covered_height_id())).unwrap_or(0.0f32),
-    );
-    egui::Modal::new(id)
-        .area(
-            egui::Modal::default_area(id).anchor(Align2::CENTER_CENTER, vec2(0.0, -covered / 2.0)),
-        )
-        .frame(frame)
-        .backdrop_color(egui::Color32::from_black_alpha(170))
-        .show(context, |ui| {
-            ui.set_width(width);
-            heading(ui, title);
-            ui.add_space(GRID);
-            content(ui);
-        });
-    context.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::Escape))
 }

@@ -1,75 +1,13 @@
-//! What every screen must pass. Each check gives its complaints, so that one run shows them all.
+//! What every screen's controls must pass. Each check gives its complaints, so that one run shows them all.
 
 use std::collections::{HashMap, HashSet};
 
-use egui::{Id, Rect, Shape};
+use egui::Id;
 use partyline_inspector::view::{Device, theme};
 
 use super::deck::{Deck, WAYS};
 
-struct Words {
-    text: String,
-    ink: Rect,
-    clip: Rect,
-    size: f32,
-}
-
-fn collect_words(shape: &Shape, clip: Rect, words: &mut Vec<Words>) {
-    match shape {
-        Shape::Vec(shapes) => shapes.iter().for_each(|shape| collect_words(shape, clip, words)),
-        Shape::Text(text) if text.visual_bounding_rect().is_positive() => {
-            let size = text
-                .galley
-                .job
-                .sections
-                .iter()
-                .map(|section| section.format.font_id.size)
-                .fold(f32::MAX, f32::min);
-            words.push(Words {
-                text: text.galley.text().into(),
-                ink: text.visual_bounding_rect(),
-                clip,
-                size,
-            });
-        }
-        _ => {}
-    }
-}
-
 impl Deck {
-    /// `is_layered` says that things lie over each other by design, as in the game and under a dialog.
-    pub fn text_faults(&self, is_layered: bool) -> Vec<String> {
-        let (screen, mut words) = (self.window.ctx.content_rect().expand(1.0), Vec::new());
-        self.window
-            .output()
-            .shapes
-            .iter()
-            .for_each(|clipped| collect_words(&clipped.shape, clipped.clip_rect, &mut words));
-        words.retain(|words| words.clip.intersects(words.ink));
-        let mut faults = Vec::new();
-        for (position, Words { text, ink, clip, size }) in words.iter().enumerate() {
-            let shown = ink.intersect(*clip);
-            let is_cut =
-                !screen.contains_rect(shown) || (!is_layered && shown.width() < ink.width() - 1.0);
-            faults.extend(
-                (size * self.window.ctx.pixels_per_point() < theme::BODY)
-                    .then(|| format!("{text:?} has size {size}")),
-            );
-            faults.extend(is_cut.then(|| format!("{text:?} is cut off")));
-            let overlaps = |other: &&Words| {
-                !is_layered
-                    && other.ink.intersect(other.clip).shrink(1.5).intersects(shown.shrink(1.5))
-            };
-            faults.extend(
-                words[..position]
-                    .iter()
-                    .filter(overlaps)
-                    .map(|other| format!("{text:?} overlaps {:?}", other.text)),
-            );
-        }
-        faults
-    }
-
     pub fn touch_faults(&mut self) -> Vec<String> {
         Device::Touch.set(&self.window.ctx);
         self.frames(3);
@@ -101,7 +39,8 @@ impl Deck {
         let (mut faults, mut ways, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
         while let Some(control) = controls.pop_front() {
             for way in WAYS {
-                if self.focused() != Some(control) {
+                // The frames also let a scroll area catch up with the focus.
+                if self.focused() != Some(control) || way == WAYS[0] {
                     self.window.ctx.memory_mut(|memory| memory.request_focus(control));
                     self.frames(3);
                 }
@@ -118,7 +57,10 @@ impl Deck {
                     name.is_empty()
                         .then(|| format!("the control at {:?} has no label", place.rect)),
                 );
-                self.press(&[way]);
+                // A short list is left through its last row.
+                for _ in 0..if place.sense.senses_click() { 1 } else { 3 } {
+                    (self.focused() == Some(control)).then(|| self.press(&[way]));
+                }
                 faults.extend(
                     self.focused()
                         .is_none()

@@ -1,0 +1,169 @@
+//! The screens outside a session.
+
+use partyline_lobby::pad::Button::*;
+use partyline_net::HostOptions;
+
+use super::{FOREIGN_NAMES, LONG_NAME, Walk};
+
+#[test]
+fn every_control_of_finding_and_joining_can_be_reached_and_left() {
+    let mut walk = Walk::new("joining");
+    walk.audit("home");
+    walk.visit(&["Quick join"], "searching");
+    walk.deck.run_until("OK");
+    walk.audit("nothing found");
+    walk.deck.press(&[B]);
+    walk.visit(&["Browse sessions"], "empty browser");
+    walk.visit(&["Go there"], "no address");
+    let names = [
+        "Bo",
+        LONG_NAME,
+        FOREIGN_NAMES[0],
+        FOREIGN_NAMES[1],
+        "Cy",
+        "Di",
+        "Ed",
+        "Flo",
+        "Gus",
+        "Hal",
+    ];
+    for (position, name) in names.into_iter().enumerate() {
+        let mut options = HostOptions::default();
+        options.password = (position < 2).then(|| "sesame".into());
+        options.max_players = if name == "Cy" { 2 } else { 4 };
+        walk.deck.add_player(name).host(options).unwrap();
+    }
+    walk.deck.run(1.0);
+    walk.deck.others[4].add_bot().unwrap();
+    walk.deck.run(3.0);
+    walk.deck.choose(&["Label"]);
+    walk.deck.go_to(LONG_NAME);
+    walk.audit("full browser");
+    walk.deck.go_to("Cy's game");
+    walk.look("full session");
+    walk.deck.press(&[Y]);
+    walk.deck.sees("Host a session");
+    walk.deck.press(&[B]);
+    walk.deck.choose(&["Browse sessions"]);
+    walk.deck.run(2.0);
+    walk.visit(&["Bo's game"], "password");
+    walk.deck.press(&[A, A]);
+    walk.look("keyboard");
+    walk.deck.press(&[Start]);
+    walk.deck.run(1.0);
+    walk.deck.sees("password is wrong");
+    walk.audit("wrong password");
+    walk.deck.press(&[B]);
+    walk.deck.go_to("Di's game");
+    walk.deck.machine.cut();
+    walk.deck.press(&[A]);
+    walk.audit("waiting");
+    walk.deck.run_until("OK");
+    walk.audit("no answer");
+    walk.deck.machine.heal();
+    walk.deck.press(&[B]);
+    walk.deck.run(4.0);
+    walk.deck.choose(&["Filter"]);
+    walk.deck.press(&[A, A, B]);
+    walk.deck.sees("No session matches");
+    walk.look("no match");
+    walk.finish();
+}
+
+#[test]
+fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
+    let mut walk = Walk::new("tabs");
+    walk.visit(&["Host"], "host form");
+    walk.deck.press(&[B]);
+    walk.visit(&["Play solo"], "solo form");
+    walk.deck.press(&[B, Start]);
+    walk.audit("menu");
+    walk.deck.press(&[Start]);
+    for tab in ["Settings", "Console", "Friends", "Inspector", "Play"] {
+        walk.deck.open_tab(tab);
+        walk.audit(&format!("empty {}", tab.to_lowercase()));
+    }
+    walk.deck.open_tab("Settings");
+    walk.visit(&["Change its buttons"], "buttons");
+    walk.deck.choose(&["Pause: X"]);
+    walk.deck.press(&[B]);
+    walk.look("refused button");
+    walk.deck.press(&[Start, B]);
+    assert_eq!(walk.deck.focused_label(), "Change its buttons");
+    walk.deck.open_tab("Console");
+    walk.deck.choose(&["status", "battle quay"]);
+    walk.look("console");
+    walk.deck.open_tab("Lobby");
+    walk.deck.press(&[View]);
+    walk.look("notice");
+    walk.deck.choose(&["Play solo", "Start playing"]);
+    walk.deck.press(&[Start]);
+    walk.audit("paused");
+    walk.visit(&["Seats, characters and chat"], "solo room");
+    walk.deck.choose(&["Leave"]);
+    while walk.deck.snapshot().saving {
+        walk.deck.frames(1);
+    }
+    walk.visit(&["Host"], "saved game");
+    walk.deck.sees("Saved game");
+    walk.finish();
+}
+
+#[test]
+fn every_control_of_the_friends_can_be_reached_and_left() {
+    let mut walk = Walk::new("friends");
+    let names = [
+        "Bo",
+        LONG_NAME,
+        FOREIGN_NAMES[0],
+        "Cy",
+        "Di",
+        FOREIGN_NAMES[1],
+        "Ed",
+        "Flo",
+        "Gus",
+        "Hal",
+        "Ivy",
+        "Jo",
+    ];
+    for name in names {
+        walk.deck.add_player(name);
+        walk.deck.run(1.0);
+    }
+    walk.deck.open_tab("Friends");
+    walk.deck.run(2.0);
+    let ash = walk.deck.others[0]
+        .snapshot()
+        .online
+        .people
+        .iter()
+        .find(|person| person.name == "Ash")
+        .unwrap()
+        .id;
+    walk.deck.others[..4].iter().for_each(|other| other.befriend(ash).unwrap());
+    walk.deck.run(2.0);
+    for person in walk
+        .deck
+        .snapshot()
+        .online
+        .people
+        .iter()
+        .filter(|person| names[..3].contains(&person.name.as_str()))
+    {
+        walk.deck.session().befriend(person.id).unwrap();
+    }
+    walk.deck.others[1].host(HostOptions::default()).unwrap();
+    walk.deck.run(3.0);
+    walk.audit("full");
+    walk.visit(&["More Wilhelmina"], "about someone");
+    walk.deck.press(&[B]);
+    walk.deck.others[1].invite_friend(ash).unwrap();
+    walk.deck.run(2.0);
+    walk.deck.sees("A seat is held for you");
+    walk.audit("invitation");
+    walk.deck.press(&[B]);
+    walk.deck.choose(&["Show me on this network"]);
+    walk.deck.run(10.0);
+    walk.look("hidden");
+    walk.finish();
+}

@@ -1,0 +1,110 @@
+//! The graph of one measurement of each link.
+
+use egui::{Align2, Mesh, Rect, Ui, pos2, vec2};
+use partyline_net::trace::Peer;
+
+use super::{
+    Scene,
+    axis::Scale,
+    graph::{caption_above, figure, ground, hover_in, paint_marks, round_up, tooltip},
+    theme,
+};
+use crate::model::{Metric, Micros, units};
+
+/// Enough of a name that a value's colour is not all that says whose it is: `Wil`, or `P2` for `Player 2`.
+fn abbreviate(name: &str) -> String {
+    let number =
+        name.rsplit_once(' ').map(|(_, last)| last).filter(|last| last.parse::<u8>().is_ok());
+    name.chars()
+        .take(if number.is_some() { 1 } else { 3 })
+        .chain(number.unwrap_or_default().chars())
+        .collect()
+}
+
+fn format(metric: Metric, value: f32) -> String {
+    match metric {
+        Metric::Loss => format!("{value:.1} %"),
+        Metric::Window | Metric::Queued => units::bytes(value.into()),
+        _ => units::span((value * 1000.0) as Micros),
+    }
+}
+
+/// One measurement of each link, under a caption that has its values at the cursor.
+pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric: Metric) {
+    let (title, least) = match metric {
+        Metric::RoundTrip => ("Round trip", 5.0),
+        Metric::Jitter => ("Jitter", 2.0),
+        Metric::Loss => ("Loss, last 10 s", 5.0),
+        Metric::Window => ("Congestion window", 1000.0),
+        Metric::Queued => ("Queued", 100.0),
+        Metric::Delivery => ("From the host until applied", 5.0),
+    };
+    let (whole, rect) = (rect, super::graph::below_the_caption(rect));
+    let (area, painter) = ground(ui, rect, scale);
+    let model = scene.model;
+    let is_shown = |peer: Peer| {
+        scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
+    };
+    let links: Vec<_> = model.links().filter(|(peer, _)| is_shown(*peer)).collect();
+    let series: Vec<_> = links
+        .iter()
+        .map(|(_, link)| link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
+        .collect();
+    let top = round_up(series.iter().flatten().map(|point| point.1).fold(least, f32::max));
+    let mut dots = Mesh::default();
+    for ((peer, link), points) in links.iter().zip(&series) {
+        let (place, colour) = (
+            |&(at, value): &(Micros, f32)| {
+                pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
+            },
+            theme::peer_colour(*peer),
+        );
+        if metric == Metric::Delivery {
+            points.iter().for_each(|point| {
+                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour)
+            });
+            continue;
+        }
+        for stretch in
+            points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
+        {
+            painter.line(stretch.iter().map(place).collect(), (1.5, colour));
+        }
+    }
+    painter.add(dots);
+    figure(ui, rect, scale, Align2::RIGHT_TOP, &format(metric, top));
+    if rect.height() > 46.0 {
+        figure(ui, rect, scale, Align2::RIGHT_BOTTOM, "0");
+    }
+
+    let hover = hover_in(ui, area);
+    let at = hover.map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
+    let values: Vec<_> = links
+        .iter()
+        .filter_map(|(peer, link)| {
+            Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
+        })
+        .collect();
+    let readings = values.iter().map(|(peer, name, value)| {
+        (format!("{} {value}", abbreviate(name)), theme::peer_colour(*peer))
+    });
+    caption_above(ui, whole, scene, title, readings.collect());
+    let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
+    if hover.is_some() {
+        tooltip(
+            ui,
+            marks
+                .into_iter()
+                .chain(values.iter().map(|(_, name, value)| format!("{name}: {value}")))
+                .collect(),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbered_names_keep_their_number() {
+        assert_eq!(["Player 2", "Wilhelmina W", "Bo"].map(super::abbreviate), ["P2", "Wil", "Bo"]);
+    }
+}
