@@ -116,12 +116,11 @@ impl Files {
                             .fill(theme::ACCENT),
                     )
                 });
-                if focus_by_default(button(
-                    ui,
-                    if self.loading.is_some() { "Cancel" } else { "Go back" },
-                ))
-                .clicked()
-                {
+                let way_out = button(ui, if self.loading.is_some() { "Cancel" } else { "Go back" });
+                if !ui.ctx().viewport(|viewport| viewport.prev_pass.widgets.contains(way_out.id)) {
+                    way_out.request_focus();
+                }
+                if way_out.clicked() {
                     self.give_up();
                 }
             });

@@ -224,6 +224,7 @@ impl Inspector {
                 .clicked()
                 {
                     self.page = page;
+                    self.files.trouble = None;
                 }
             }
             if model.links().next().is_some() {

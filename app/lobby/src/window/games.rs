@@ -119,7 +119,10 @@ impl Games {
     fn show_details(&self, ui: &mut Ui, screen: &mut Screen, profile: &GameProfile) {
         let (rect, obstacle) = (ui.max_rect(), self.obstacle(profile));
         heading(ui, profile.name());
-        obstacle.map(|why| ui.label(RichText::new(why).color(theme::DANGER)));
+        if let Some(why) = obstacle {
+            ui.label(RichText::new(why).color(theme::DANGER));
+            muted(ui, "Once it is there, choose Look again.");
+        }
         let ports: Vec<_> =
             profile.ports.iter().map(|port| format!("{} {}", port.protocol, port.name)).collect();
         let options: Vec<_> = profile.options.iter().map(|option| option.label.as_str()).collect();
@@ -188,9 +191,12 @@ impl AddGame {
                 ))
             });
             entry(ui, "Program", |ui| {
+                let beside =
+                    std::path::Path::new(program.trim()).parent().map(std::path::Path::to_owned);
                 field(ui, "Program of the game", 400.0, edit(program, "Its path or its command"));
                 if button(ui, "Browse").clicked() {
-                    self.picker = Some(FilePicker::new("Pick the game's program", None, None));
+                    self.picker =
+                        Some(FilePicker::new("Pick the game's program", beside.as_deref(), None));
                 }
             });
             entry(ui, "To host", |ui| {

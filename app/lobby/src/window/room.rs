@@ -55,13 +55,10 @@ impl Room {
                 muted(ui, subtitle(screen, lobby));
                 ui.add_space(GRID / 2.0);
                 let rules = if screen.snapshot.role == Some(Role::Host) { 104.0 } else { 32.0 };
+                let round = if screen.controller.launcher().is_some() { 112.0 } else { 0.0 };
                 let (_, cards) = ui.allocate_space(vec2(
                     ui.available_width(),
-                    if screen.controller.launcher().is_some() {
-                        220.0
-                    } else {
-                        (main.height() - 156.0 - rules).clamp(220.0, 376.0)
-                    },
+                    (main.height() - 156.0 - rules - round).clamp(220.0, 376.0),
                 ));
                 seats::show_seats(ui, cards, screen, lobby, view);
                 ui.add_space(GRID);
@@ -223,7 +220,14 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
 fn show_observers(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     lead(ui, "Observers");
     if lobby.observers.is_empty() {
-        muted(ui, "Nobody yet. Observe, on the home screen, watches without a seat.");
+        muted(
+            ui,
+            if screen.snapshot.is_multiplayer() {
+                "None yet. Others can watch with Observe, on their home screen."
+            } else {
+                "Host this game to let others watch."
+            },
+        );
         return;
     }
     ScrollArea::vertical().id_salt("observers").min_scrolled_height(0.0).show(ui, |ui| {

@@ -12,6 +12,10 @@ const PAGES: [&str; 8] =
 /// Leaves a trace with a battle, an impaired link, a bookmark and some advice in it.
 fn inspecting(part: &'static str) -> Walk {
     let mut walk = Walk::new(part);
+    // Recording is on the disk's time, so what it has listed would differ from run to run.
+    walk.deck.open_tab("Settings");
+    walk.deck.choose(&["Off"]);
+    walk.deck.open_tab("Lobby");
     walk.deck.choose(&["Host", "Start hosting"]);
     walk.fill_the_session();
     walk.deck.others[..3].iter().for_each(|other| other.set_bot(true).unwrap());
@@ -102,6 +106,8 @@ fn a_capture_is_saved_compared_and_opened_with_the_pad() {
     std::fs::write(&damaged, "not a capture").unwrap();
     walk.deck.window.state_mut().open_capture(&damaged);
     walk.deck.run_until("Go back");
+    walk.deck.frames(2);
+    assert_eq!(walk.deck.focused_label(), "Go back");
     walk.audit("damaged");
     walk.deck.press(&[B]);
     walk.deck.sees("Sections only");

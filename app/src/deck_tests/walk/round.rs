@@ -51,7 +51,13 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.look("not installed");
     walk.visit(&["Add a game"], "add a game");
     walk.visit(&["Add it"], "incomplete game");
+    // The list opens beside what is typed, and so not in a home folder that could hold anything.
+    walk.deck.go_to("Program of the game");
+    let typed = walk.deck.home.path().join("toy").to_string_lossy().into();
+    walk.deck.window.input_mut().events.push(egui::Event::Paste(typed));
+    walk.deck.frames(2);
     walk.visit(&["Browse"], "files");
+    walk.deck.sees("games /");
     walk.deck.press(&[B, B]);
     walk.visit(&["A toy, Installed"], "host form");
     walk.deck.choose(&["Start hosting"]);
