@@ -119,7 +119,7 @@ fn a_failed_launch_shows_everyone_why_and_no_guest_is_launched() {
     assert!(
         failure["message"].as_str().unwrap().contains("ended with status 1 before it listened")
     );
-    assert_eq!(failure["output"][0], "loading\u{fffd}");
+    assert_eq!(failure["output"][0], "loading");
     assert!(failure["output"][1].as_str().unwrap().contains("no such map"));
     host.expect(json!({ "event": "round_ended" }));
     assert_eq!(

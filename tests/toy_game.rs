@@ -36,7 +36,7 @@ fn main() -> std::io::Result<()> {
             .spawn()
             .map(drop),
         _ => {
-            println!("\x1b[1;31mloading\x1b[2J\x07");
+            println!("\x1b[1;31mloading\x1b[2J");
             Err(std::io::Error::other("no such map"))
         }
     }

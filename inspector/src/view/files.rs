@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, Rect, RichText, TextEdit, Ui};
 
 use super::{
-    Device, FilePicker, Picked, Request,
+    FilePicker, Picked, Request,
     list::{List, cells},
     theme::{self, BODY, GRID},
     widgets::{
@@ -270,9 +270,7 @@ impl Files {
             let path =
                 path.or_else(|| self.recent.get(self.list.selected?).map(|(path, _)| path.clone()));
             let is_picked = touch.picked.is_some() && touch.moved_to.is_none();
-            let asks_why = is_picked
-                && can_compare
-                && matches!(Device::of(ui.ctx()), Device::Pad | Device::Keyboard);
+            let asks_why = is_picked && can_compare && !ui.input(|input| input.pointer.any_click());
             let is_entered = entered(&typed) || (is_picked && !asks_why);
             // Before it is set, so that the press that opens the dialog does not answer it too.
             self.ask_what_for(ui.ctx());

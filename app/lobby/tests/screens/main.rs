@@ -234,7 +234,7 @@ fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
     room.windows[1].get_by_label_contains("_Bo.plcap").click();
     room.run(0.3);
     // It is read from a real disk, which the virtual clock does not wait for.
-    while room.windows[1].query_by_label("Cancel").is_some() {
+    while room.windows[1].query_by_label_contains("Opening ").is_some() {
         room.run(0.1);
     }
     room.run(0.3);
