@@ -11,14 +11,15 @@ use super::{
 };
 use crate::model::{Metric, Micros, units};
 
-/// Enough of a name that a value's colour is not all that says whose it is: `Wil`, or `P2` for `Player 2`.
-fn abbreviate(name: &str) -> String {
-    let number =
-        name.rsplit_once(' ').map(|(_, last)| last).filter(|last| last.parse::<u8>().is_ok());
-    name.chars()
-        .take(if number.is_some() { 1 } else { 3 })
-        .chain(number.unwrap_or_default().chars())
-        .collect()
+/// Enough of a name that a value's colour is not all that says whose it is: its start, or where
+/// another name has that too, its initial and the start of its last word.
+fn abbreviate(name: &str, all: &[&str]) -> String {
+    let start = |text: &str, count| text.chars().take(count).collect::<String>();
+    let is_shared = all.iter().filter(|other| start(other, 3) == start(name, 3)).count() > 1;
+    match name.rsplit_once(' ').filter(|_| is_shared) {
+        Some((first, last)) => format!("{}.{}", start(first, 1), start(last, 3)),
+        None => start(name, 3),
+    }
 }
 
 fn format(metric: Metric, value: f32) -> String {
@@ -85,8 +86,9 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
             Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
         })
         .collect();
+    let names: Vec<_> = links.iter().map(|(_, link)| link.name.as_str()).collect();
     let readings = values.iter().map(|(peer, name, value)| {
-        (format!("{} {value}", abbreviate(name)), theme::peer_colour(*peer))
+        (format!("{} {value}", abbreviate(name, &names)), theme::peer_colour(*peer))
     });
     caption_above(ui, whole, scene, title, readings.collect());
     let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
@@ -104,7 +106,11 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
 #[cfg(test)]
 mod tests {
     #[test]
-    fn numbered_names_keep_their_number() {
-        assert_eq!(["Player 2", "Wilhelmina W", "Bo"].map(super::abbreviate), ["P2", "Wil", "Bo"]);
+    fn names_that_start_alike_are_told_apart() {
+        let names = ["Player 2", "Player 3", "Bot Ada", "Bot Bo", "Wilhelmina W", "Cy"];
+        assert_eq!(
+            names.map(|name| super::abbreviate(name, &names)),
+            ["P.2", "P.3", "B.Ada", "B.Bo", "Wil", "Cy"]
+        );
     }
 }
