@@ -102,8 +102,12 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
             .unwrap()
     };
     assert_eq!(event_after(&[RightStick; 3]), event_after(&[LeftStick; 2]) + 2);
+    let picked = event_after(&[]);
+    deck.hold(X, 0.7);
+    deck.sees(&format!("Event {picked}:"));
     deck.hold(Y, 0.7);
     deck.sees("Emulated: wifi");
+    deck.choose(&["Traffic"]);
     deck.hold(X, 0.7);
     deck.sees("Message filter");
 

@@ -36,6 +36,10 @@ impl List {
         egui::Id::unique(("list", name))
     }
 
+    pub fn scroll_by(&mut self, rows: isize) {
+        self.top = self.top.saturating_add_signed(rows);
+    }
+
     /// `paint` paints one row, and gives it in words.
     pub fn show(
         &mut self,

@@ -63,6 +63,7 @@ struct Scene<'a> {
     filter: &'a mut Filter,
     /// A page that the user asked to go to.
     jump: Option<pages::Jump>,
+    closes_the_capture: bool,
 }
 
 /// The inspector's own state: what is shown, selected and typed.
@@ -126,6 +127,11 @@ impl Inspector {
         }
     }
 
+    /// The capture that is shown in place of the live session.
+    pub fn capture(&self) -> Option<&Path> {
+        self.files.opened.as_ref().map(|(path, _)| path.as_path())
+    }
+
     /// Shows a page.
     pub fn go_to(&mut self, page: Page) {
         self.page = page;
@@ -165,7 +171,8 @@ impl Inspector {
             } else {
                 access
             };
-            request = request.or(self.show_page(ui, body, model, access, opened.is_some()));
+            let (asked, is_closed) = self.show_page(ui, body, model, access, opened.is_some());
+            (request, closes) = (request.or(asked), is_closed);
         }
         self.axis.asked.clear();
         self.files.is_fresh |= closes;
@@ -242,6 +249,7 @@ impl Inspector {
         });
     }
 
+    /// Returns a request, and whether the open capture was closed.
     fn show_page(
         &mut self,
         ui: &mut Ui,
@@ -249,18 +257,22 @@ impl Inspector {
         model: &Model,
         access: &EmulatorAccess,
         is_capture: bool,
-    ) -> Option<Request> {
+    ) -> (Option<Request>, bool) {
         let Self { page, came_from, axis, peer, filter, profile, pages, .. } = self;
         let (content, bar) = (
             body.with_max_y(body.bottom() - CONTROL_HEIGHT - GRID),
             body.with_min_y(body.bottom() - CONTROL_HEIGHT),
         );
         axis.begin_frame(ui, model.latest(), pages.subject(*page, model));
-        let mut scene = Scene { model, axis, peer, profile, filter, jump: None };
+        let mut scene =
+            Scene { model, axis, peer, profile, filter, jump: None, closes_the_capture: false };
         let mut preset = None;
         for step in transport::show(ui, bar, &mut scene, is_capture) {
             match step {
                 Move::NextPreset => preset = emulator::next_preset(model, *scene.peer, access),
+                Move::Detail if *page == Page::Battle => {
+                    pages.battle.pick_at_the_cursor(&mut scene)
+                }
                 Move::Detail => scene.jump = pages::detail_at_the_cursor(&scene),
                 step => pages.step(*page, &mut scene, step),
             }
@@ -273,12 +285,22 @@ impl Inspector {
             *came_from = Some([from, *page]).filter(|_| from != *page).or(*came_from);
             ui.ctx().request_repaint();
         }
-        emulation.or(preset).map(Request::Emulate)
+        (emulation.or(preset).map(Request::Emulate), scene.closes_the_capture)
     }
 
     /// Paints ping, loss and traffic in the bottom right corner of `rect`, for over a game.
     pub fn show_overlay(ui: &Ui, rect: Rect, model: &Model) {
         peers::show_overlay(ui, rect, model);
+    }
+
+    /// Works the short form while the game has the focus: up and down scroll, and sideways picks what it shows.
+    #[doc(hidden)]
+    pub fn steer_panel(&mut self, way: egui::Vec2) {
+        const ROWS_A_STEP: f32 = 2.0;
+        self.panel.0.list.scroll_by((way.y * ROWS_A_STEP) as isize);
+        if way.x != 0.0 {
+            self.filter.sections_only = way.x < 0.0;
+        }
     }
 
     /// Fills `ui` with the short form, for beside a game.

@@ -29,7 +29,7 @@ enum Column {
 
 #[derive(Default)]
 pub(super) struct TableView {
-    list: List,
+    pub list: List,
     sort: Column,
     order: Vec<Account>,
     is_attended: bool,

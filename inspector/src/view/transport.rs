@@ -31,7 +31,7 @@ pub enum Move {
     StepTurn(i8),
     /// Begins a range at the cursor, ends it, or clears it.
     Mark,
-    /// Opens the last message before the cursor.
+    /// Opens the last message before the cursor, or in a battle the last event.
     Detail,
     /// Sets the emulator to its next preset.
     NextPreset,
@@ -84,9 +84,11 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().button_padding.x = 12.0;
             let axis = &mut *scene.axis;
-            moves.extend(
-                (!is_capture && chip(ui, axis.is_live(), "Live").clicked()).then_some(Move::Pause),
-            );
+            if is_capture {
+                scene.closes_the_capture = chip(ui, true, "Close the capture").clicked();
+            } else {
+                moves.extend(chip(ui, axis.is_live(), "Live").clicked().then_some(Move::Pause));
+            }
             moves.extend(chip(ui, axis.is_playing, "Replay").clicked().then_some(Move::Play));
             cycle(
                 ui,

@@ -153,14 +153,19 @@ impl Bindings {
             [mine.effect, other.effect].contains(&Effect::Bookmark)
                 || mine.is_the_games() == other.is_the_games()
         };
+        // A bookmark drops as its button goes down, so it cannot share that with a long press.
+        let clashes = |other: &Binding| {
+            other.press == press
+                || (other.press.button == press.button
+                    && [mine.effect, other.effect].contains(&Effect::Bookmark))
+        };
         let displaced = self
             .0
             .iter()
-            .filter(|other| other.press == press && other.effect != mine.effect && meets(other));
-        if let Some(stuck) = displaced
-            .clone()
-            .find(|other| !other.can_take(mine.press) || other.effect == Effect::Bookmark)
-        {
+            .filter(|other| clashes(other) && other.effect != mine.effect && meets(other));
+        if let Some(stuck) = displaced.clone().find(|other| {
+            !other.can_take(mine.press) || other.effect == Effect::Bookmark || other.press != press
+        }) {
             return Err(format!(
                 "That is the button for {}. Give that another one first.",
                 stuck.name.to_lowercase()
@@ -193,6 +198,17 @@ mod tests {
         assert_eq!(Vec::from_iter(changed.values()), ["x", "hold y"]);
         for (position, button) in [(5, Button::B), (9, Button::Start), (9, Button::View)] {
             assert!(swapped.change(position, Press::tap(button), &mut changed).is_err());
+        }
+    }
+
+    #[test]
+    fn the_bookmark_shares_its_button_with_no_long_press() {
+        let usual = Bindings::new(&[], &BTreeMap::new());
+        for (position, press, holder) in
+            [(0, Press::tap(Button::Y), "emulator"), (5, Press::long(Button::View), "bookmark")]
+        {
+            let refusal = usual.change(position, press, &mut BTreeMap::new()).unwrap_err();
+            assert!(refusal.contains(holder), "{refusal}");
         }
     }
 

@@ -20,6 +20,11 @@ const WAYS: [(Button, Vec2); 4] = [
     (Button::Right, Vec2::RIGHT),
 ];
 
+/// Where a button of the directional pad points.
+pub(crate) fn direction(button: Button) -> Vec2 {
+    WAYS.into_iter().find(|(way, _)| *way == button).map_or(Vec2::ZERO, |(_, along)| along)
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Control {
     Button(Button),

@@ -11,9 +11,9 @@ use partyline_inspector::{
         },
     },
 };
-use partyline_net::{Denial, Listing, PlayerKey, SessionError, State};
+use partyline_net::{Denial, Listing, PlayerKey, SessionError, Snapshot, State};
 
-use super::{Request, Screen, joining::join};
+use super::{Request, Screen, hints::Situation, joining::join};
 use crate::pad::Button;
 
 /// Each column's title, and its share of the width.
@@ -45,6 +45,10 @@ pub(super) struct Browser {
     selected: Option<PlayerKey>,
     address: String,
     mistake: Option<String>,
+}
+
+fn row_id(listing: &Listing) -> Id {
+    Id::unique(("session", listing.key))
 }
 
 fn brief(obstacle: &SessionError) -> &'static str {
@@ -103,7 +107,19 @@ fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
 
 impl Browser {
     pub fn open(&mut self, observing: bool) {
-        (self.observing, self.mistake) = (observing, None);
+        (self.observing, self.mistake, self.selected) = (observing, None, None);
+    }
+
+    pub fn situation(&self, focused: Option<Id>, snapshot: &Snapshot) -> Situation {
+        let selected =
+            snapshot.online.sessions.iter().find(|listing| Some(listing.key) == self.selected);
+        let row = selected
+            .filter(|listing| focused == Some(row_id(listing)) && self.obstacle(listing).is_none());
+        Situation::Browser {
+            enter_does: row.map(|_| if self.observing { "Observe" } else { "Join" }),
+            can_observe: !self.observing
+                && selected.is_some_and(|listing| listing.cannot_observe.is_none()),
+        }
     }
 
     fn obstacle<'a>(&self, listing: &'a Listing) -> Option<&'a SessionError> {
@@ -157,8 +173,8 @@ impl Browser {
             match (listed.is_empty(), sessions.is_empty()) {
                 (true, true) => widgets::empty_state(
                     ui,
-                    "Looking for sessions",
-                    "They appear as soon as someone on this network hosts.",
+                    "No session nearby yet",
+                    "One appears here as soon as someone on this network hosts.",
                 ),
                 (true, false) => widgets::empty_state(
                     ui,
@@ -251,13 +267,7 @@ impl Browser {
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL_HEIGHT + 4.0));
                 let is_selected = selected.is_some_and(|selected| selected.key == listing.key);
                 let label = format!("{}, {players}, {status}", listing.label);
-                let mut response = widgets::tile(
-                    ui,
-                    Id::unique(("session", listing.key)),
-                    rect,
-                    &label,
-                    is_selected,
-                );
+                let mut response = widgets::tile(ui, row_id(listing), rect, &label, is_selected);
                 let [strong, weak] = [theme::TEXT, theme::MUTED];
                 paint_columns(
                     ui,

@@ -1,5 +1,7 @@
 //! The top bar: the tabs, the menu's button and the session's state.
 
+use std::path::Path;
+
 use egui::{
     Align, Align2, Frame, Id, Key, Layout, Margin, Modifiers, Panel, Rect, RichText, Role, Sense,
     Ui, UiBuilder, WidgetInfo, vec2,
@@ -17,6 +19,7 @@ use partyline_net::{Snapshot, State, people::Standing};
 use super::{Request, Screen, hints::Situation};
 use crate::pad::{Button, Shown, glyphs::Glyph};
 
+pub(super) const HEIGHT: f32 = 56.0;
 /// In a narrower bar the session's state needs the room.
 const WIDTH_FOR_THE_NAME: f32 = 1150.0;
 
@@ -84,9 +87,16 @@ fn is_online(snapshot: &Snapshot) -> bool {
     matches!(snapshot.state, State::Hosting | State::Connected)
 }
 
-/// From right to left, with as many parts as fit.
-fn show_state(ui: &mut Ui, snapshot: &Snapshot) {
+/// From right to left, with as many parts as fit. A capture that is being read is named instead.
+fn show_state(ui: &mut Ui, snapshot: &Snapshot, capture: Option<&Path>) {
     let (mut parts, room) = (summary(snapshot), ui.available_width() - 3.0 * GRID);
+    if let Some(name) = capture.and_then(Path::file_name) {
+        let name = partyline_net::Text::new(name.to_string_lossy());
+        ui.allocate_ui(vec2(ui.available_width(), ui.available_height()), |ui| {
+            ui.add(egui::Label::new(RichText::new(name.as_str()).color(theme::ACCENT)).truncate())
+        });
+        return;
+    }
     let line = |parts: &[(u8, String)]| {
         Vec::from_iter(parts.iter().map(|(_, text)| text.as_str())).join(" · ")
     };
@@ -126,18 +136,21 @@ fn show_tab(ui: &mut Ui, name: &str, is_current: bool) -> bool {
     response.clicked()
 }
 
-pub(super) fn top_bar(ui: &mut Ui, current: Tab, situation: Situation, screen: &mut Screen) {
+pub(super) fn top_bar(
+    ui: &mut Ui,
+    current: Tab,
+    situation: Situation,
+    capture: Option<&Path>,
+    screen: &mut Screen,
+) {
     let frame = Frame::new().fill(theme::SURFACE).inner_margin(Margin::symmetric(16, 0));
-    let has_tabs = matches!(
-        situation,
-        Situation::Home | Situation::Menus | Situation::Browser | Situation::Inspector(_)
-    );
+    let has_tabs = situation.allows_changing_tabs();
     let online = &screen.snapshot.online;
     let waiting = online.invitations.len()
         + online.people.iter().filter(|person| person.standing == Standing::Asking).count();
     Panel::top("tabs")
         .frame(frame)
-        .exact_size(56.0)
+        .exact_size(HEIGHT)
         .resizable(false)
         .show_separator_line(false)
         .show(ui, |ui| {
@@ -176,7 +189,7 @@ pub(super) fn top_bar(ui: &mut Ui, current: Tab, situation: Situation, screen: &
                         !matches!(situation, Situation::Keyboard | Situation::Binding),
                     );
                     ui.add_space(GRID);
-                    show_state(ui, screen.snapshot);
+                    show_state(ui, screen.snapshot, capture);
                 });
             });
         });

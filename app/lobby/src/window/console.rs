@@ -23,6 +23,8 @@ pub(super) struct Console {
     /// Newest first.
     history: VecDeque<String>,
     recalled: Option<usize>,
+    /// A command was just run, so its answer must come into view.
+    goes_to_the_end: bool,
 }
 
 impl Console {
@@ -55,13 +57,17 @@ impl Console {
             }
             ScrollArea::vertical().auto_shrink(false).stick_to_bottom(true).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 2.0;
-                widgets::scroll_by_keys(ui);
+
                 for (text, colour) in &self.lines {
                     ui.add(
                         egui::Label::new(RichText::new(text).monospace().color(*colour))
                             .selectable(true)
                             .sense(egui::Sense::DRAG),
                     );
+                }
+                widgets::scroll_by_keys(ui);
+                if std::mem::take(&mut self.goes_to_the_end) {
+                    ui.scroll_to_cursor(Some(egui::Align::BOTTOM));
                 }
             });
         });
@@ -112,7 +118,7 @@ impl Console {
         self.print(format!("> {line}"), theme::ACCENT);
         self.history.truncate(HISTORY_KEPT);
         self.history.push_front(line.clone());
-        self.recalled = None;
+        (self.recalled, self.goes_to_the_end) = (None, true);
         screen.requests.push(Request::Type(line));
     }
 

@@ -204,8 +204,8 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
         |ui| {
             row(ui, |ui| {
                 // The game has the pad, so the button would be out of reach.
-                let is_in_the_menu =
-                    matches!(situation, Situation::Game(_)) && Device::of(ui.ctx()) == Device::Pad;
+                let is_in_the_menu = matches!(situation, Situation::Game { .. })
+                    && Device::of(ui.ctx()) == Device::Pad;
                 if !is_in_the_menu && button(ui, "Stop and leave").clicked() {
                     screen.act(Action::Leave);
                 }

@@ -9,7 +9,7 @@ use egui::{
 use partyline_inspector::view::{Device, theme};
 use partyline_net::Role;
 
-use super::{Page, Tab};
+use super::{Page, Tab, chrome};
 
 const ARROWS: [(Key, Vec2); 4] = [
     (Key::ArrowUp, Vec2::UP),
@@ -63,7 +63,12 @@ fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
         } else {
             4.0 * aside + if aside > 0.0 { 2000.0 } else { 0.0 }
         };
-        let is_in_reach = way.x == 0.0 || to.interact_rect.is_positive();
+        // The top bar is reached by going up.
+        let is_in_the_bar = |control: &WidgetRect| {
+            control.interact_rect.is_positive() && control.interact_rect.bottom() <= chrome::HEIGHT
+        };
+        let is_in_reach = way.x == 0.0
+            || (to.interact_rect.is_positive() && is_in_the_bar(to) == is_in_the_bar(from));
         (ahead > -4.0 && to.id != from.id && is_in_reach)
             .then(|| ahead + drift + 0.02 * (to_across.min - across.min).abs())
     };

@@ -57,7 +57,8 @@ impl Window {
         }
         let situation = self.situation(ui.ctx(), &snapshot);
         self.focus.begin(ui.ctx(), (self.tab, self.page, snapshot.role), is_covered);
-        chrome::top_bar(ui, self.tab, situation, &mut screen);
+        let capture = self.inspect.inspector.capture().filter(|_| self.tab == Tab::Inspector);
+        chrome::top_bar(ui, self.tab, situation, capture, &mut screen);
         self.toasts.expire(ui.ctx());
         let notice_area = self
             .view
@@ -254,18 +255,24 @@ impl Window {
     fn situation(&self, context: &Context, snapshot: &Snapshot) -> Situation {
         let (focused, has_dialog) =
             context.memory(|memory| (memory.focused(), memory.top_modal_layer().is_some()));
+        let inspector = &self.inspect.inspector;
         match self.tab {
             _ if self.keyboard.is_open() => Situation::Keyboard,
             Tab::Settings if self.settings.controls.is_listening() => Situation::Binding,
             _ if has_dialog => Situation::Dialog,
-            Tab::Play if focused == Some(focus::game_id()) => {
-                Situation::Game(snapshot.slot.is_some() && snapshot.online.joining.is_none())
+            Tab::Play if focus::is_in_the_game(context) && snapshot.slot.is_none() => {
+                Situation::Watching
             }
+            Tab::Play if focused == Some(focus::game_id()) => Situation::Game {
+                is_connected: snapshot.online.joining.is_none(),
+                has_panel: self.controller.profile().preferences().inspector_panel,
+            },
             Tab::Play if focus::is_in_the_game(context) => Situation::Dialog,
-            Tab::Inspector if self.inspect.inspector.has_time_axis() => {
-                Situation::Inspector(self.inspect.inspector.pause_does())
-            }
-            Tab::Lobby if self.page == Page::Browser => Situation::Browser,
+            Tab::Inspector if inspector.has_time_axis() => Situation::Inspector {
+                pause_does: inspector.pause_does(),
+                is_live: inspector.capture().is_none(),
+            },
+            Tab::Lobby if self.page == Page::Browser => self.browser.situation(focused, snapshot),
             Tab::Lobby if self.page == Page::Front && snapshot.role.is_none() => Situation::Home,
             _ => Situation::Menus,
         }

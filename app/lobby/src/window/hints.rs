@@ -1,7 +1,7 @@
 //! What the buttons do here, for the device that was used last.
 
 use egui::Context;
-use partyline_inspector::view::{self, Device, Move};
+use partyline_inspector::view::{self, Device, Move, widgets::can_scroll};
 
 use super::PlayView;
 use crate::pad::{
@@ -16,16 +16,31 @@ pub(super) enum Situation {
     /// The first screen, from which there is no way back.
     Home,
     Menus,
-    Browser,
+    Browser {
+        enter_does: Option<&'static str>,
+        can_observe: bool,
+    },
     /// A dialog, or a screen of the game's own.
     Dialog,
     Keyboard,
     /// The next button pressed is given to an action.
     Binding,
-    /// With what pausing would do.
-    Inspector(&'static str),
-    /// With whether the player has a seat.
-    Game(bool),
+    Inspector {
+        pause_does: &'static str,
+        is_live: bool,
+    },
+    /// The game is on show to someone with no seat.
+    Watching,
+    Game {
+        is_connected: bool,
+        has_panel: bool,
+    },
+}
+
+impl Situation {
+    pub fn allows_changing_tabs(self) -> bool {
+        !matches!(self, Self::Dialog | Self::Keyboard | Self::Binding | Self::Game { .. })
+    }
 }
 
 pub(super) type Hint<'a> = (Vec<Glyph<'a>>, &'a str);
@@ -37,17 +52,19 @@ pub(super) fn glyphs_of(press: Press) -> Vec<Glyph<'static>> {
 fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
     let moving = [("Arrows", "Move"), ("Enter", "Choose"), ("Esc", "Back")];
     match situation {
-        Situation::Game(is_seated) => [
-            &[("Esc", "Menu")][..],
-            if is_seated { view.hints() } else { &[] },
-            &[("F8", "Bookmark")],
-        ]
-        .concat(),
-        Situation::Inspector(pause) => {
-            [&[("P", pause)], view::HINTS, &[("F8", "Bookmark"), ("Esc", "Back")]].concat()
+        Situation::Game { is_connected: true, .. } => {
+            [&[("Esc", "Menu")], view.hints(), &[("F8", "Bookmark")]].concat()
+        }
+        Situation::Game { .. } | Situation::Watching => vec![("Esc", "Menu"), ("F8", "Bookmark")],
+        Situation::Inspector { pause_does, is_live } => {
+            let mut keys =
+                [&[("P", pause_does)], view::HINTS, &[("F8", "Bookmark"), ("Esc", "Back")]]
+                    .concat();
+            keys.retain(|(key, _)| is_live || !["N", "F8"].contains(key));
+            keys
         }
         Situation::Dialog | Situation::Keyboard | Situation::Binding => moving.into(),
-        Situation::Home | Situation::Menus | Situation::Browser => {
+        Situation::Home | Situation::Menus | Situation::Browser { .. } => {
             let moving = if situation == Situation::Home { &moving[..2] } else { &moving };
             [moving, &[("Page Up, Down", "Tabs"), ("F10", "Menu")]].concat()
         }
@@ -56,7 +73,7 @@ fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
 
 fn for_touch(situation: Situation) -> Vec<(&'static str, &'static str)> {
     match situation {
-        Situation::Inspector(_) => {
+        Situation::Inspector { .. } => {
             vec![("Tap", "Choose"), ("Drag", "Mark a range, or scroll"), ("Pinch", "Zoom")]
         }
         _ => vec![("Tap", "Choose"), ("Drag", "Scroll")],
@@ -64,8 +81,8 @@ fn for_touch(situation: Situation) -> Vec<(&'static str, &'static str)> {
 }
 
 fn for_pad<'a>(
+    context: &Context,
     situation: Situation,
-    is_in_a_field: bool,
     bindings: &Bindings,
     view: &'a dyn PlayView,
 ) -> Vec<Hint<'a>> {
@@ -86,24 +103,25 @@ fn for_pad<'a>(
     };
     let (stick, choose) = (
         (vec![Glyph::Stick("L")], "Move"),
-        fixed(&[Button::A], if is_in_a_field { "Type" } else { "Choose" }),
+        fixed(&[Button::A], if context.text_edit_focused() { "Type" } else { "Choose" }),
     );
+    let right_stick = |what| (vec![Glyph::Stick("R")], what);
     let (back, bookmark) = (fixed(&[Button::B], "Back"), bound(&[Effect::Bookmark], "Bookmark"));
     match situation {
         // The shoulders and Start have their signs in the top bar.
         Situation::Home => vec![stick, choose],
-        Situation::Menus => vec![stick, choose, back, (vec![Glyph::Stick("R")], "Scroll")],
-        Situation::Browser => {
-            let is_free = |(button, _): &(Button, &str)| {
-                bindings.press_of(Effect::Bookmark) != Some(Press::tap(*button))
-            };
-            let shortcuts =
-                [(Button::X, "Observe"), (Button::Y, "Host")].into_iter().filter(is_free);
-            [stick, choose]
-                .into_iter()
-                .chain(shortcuts.map(|(button, what)| fixed(&[button], what)))
-                .chain([back])
-                .collect()
+        Situation::Menus => [stick, choose, back]
+            .into_iter()
+            .chain(can_scroll(context).then(|| right_stick("Scroll")))
+            .chain([bookmark])
+            .collect(),
+        Situation::Browser { enter_does, can_observe } => {
+            let is_free = |button| bindings.press_of(Effect::Bookmark) != Some(Press::tap(button));
+            let observe =
+                (can_observe && is_free(Button::X)).then(|| fixed(&[Button::X], "Observe"));
+            let host = is_free(Button::Y).then(|| fixed(&[Button::Y], "Host"));
+            let enter = enter_does.map_or(choose, |what| fixed(&[Button::A], what));
+            [stick, enter].into_iter().chain(observe).chain(host).chain([back]).collect()
         }
         Situation::Dialog => vec![stick, choose, back],
         Situation::Binding => vec![fixed(&[Button::Start], "Cancel")],
@@ -116,23 +134,35 @@ fn for_pad<'a>(
             fixed(&[Button::Start], "Enter"),
             fixed(&[Button::B], "Close"),
         ],
-        Situation::Inspector(pause) => vec![
-            choose,
-            moves(&[Move::Zoom(2.0), Move::Zoom(0.5)], "Zoom"),
-            (vec![Glyph::Stick("R")], "Scrub"),
-            moves(&[Move::Step(-1), Move::Step(1)], "Step"),
-            moves(&[Move::Pause], pause),
-            moves(&[Move::Mark], "Range"),
-            moves(&[Move::Detail], "Detail"),
-            moves(&[Move::NextPreset], "Emulator"),
-            bookmark,
-            back,
-        ],
-        Situation::Game(true) if !view.pad_hints().is_empty() => {
-            let own = view.pad_hints().iter().map(|&(key, what)| bound(&[Effect::Game(key)], what));
-            [stick].into_iter().chain(own).chain([bookmark]).collect()
+        Situation::Inspector { pause_does, is_live } => {
+            let mut hints = vec![
+                choose,
+                moves(&[Move::Zoom(2.0), Move::Zoom(0.5)], "Zoom"),
+                right_stick(if can_scroll(context) { "Scrub, scroll" } else { "Scrub" }),
+                moves(&[Move::Step(-1), Move::Step(1)], "Step"),
+                moves(&[Move::Pause], pause_does),
+                moves(&[Move::Mark], "Range"),
+                moves(&[Move::Detail], "Detail"),
+            ];
+            hints.extend(
+                [moves(&[Move::NextPreset], "Emulator"), bookmark]
+                    .into_iter()
+                    .filter(|_| is_live)
+                    .chain([back]),
+            );
+            hints
         }
-        Situation::Game(_) => vec![bookmark],
+        Situation::Watching => vec![bookmark],
+        Situation::Game { is_connected, has_panel } => {
+            let own = if is_connected { view.pad_hints() } else { &[] };
+            let walk = (!own.is_empty()).then_some(stick);
+            let own = own.iter().map(|&(key, what)| bound(&[Effect::Game(key)], what));
+            walk.into_iter()
+                .chain(own)
+                .chain([bookmark])
+                .chain(has_panel.then(|| right_stick("Panel")))
+                .collect()
+        }
     }
 }
 
@@ -145,7 +175,7 @@ pub(super) fn list<'a>(
 ) -> Vec<Hint<'a>> {
     let as_keys = |(key, what)| (vec![Glyph::Key(key)], what);
     match Device::of(context) {
-        Device::Pad => for_pad(situation, context.text_edit_focused(), bindings, view),
+        Device::Pad => for_pad(context, situation, bindings, view),
         Device::Touch => for_touch(situation).into_iter().map(as_keys).collect(),
         _ => for_keys(situation, view).into_iter().map(as_keys).collect(),
     }

@@ -64,6 +64,10 @@ impl Window {
         self.input.pad.push(event);
     }
 
+    fn has_a_seat(&self) -> bool {
+        self.controller.session().snapshot().slot.is_some()
+    }
+
     fn mode(&self, context: &Context) -> Mode {
         let (focused, has_dialog) =
             context.memory(|memory| (memory.focused(), memory.top_modal_layer().is_some()));
@@ -168,6 +172,18 @@ impl Window {
             (_, Gesture::Down(control)) if Some(control) == bookmark => {
                 self.input.wants_bookmark = true
             }
+            (
+                Mode::Game,
+                Gesture::Down(Control::Button(Button::LeftShoulder | Button::RightShoulder)),
+            ) if !self.has_a_seat() => self.menu_gesture(gesture, events),
+            (
+                Mode::Game,
+                Gesture::Down(Control::RightStick(way)) | Gesture::Repeat(Control::RightStick(way)),
+            ) => {
+                if self.controller.profile().preferences().inspector_panel {
+                    self.inspect.inspector.steer_panel(pad::translate::direction(way));
+                }
+            }
             (Mode::Game, gesture) => self.play_gesture(gesture, events),
             (_, Gesture::Down(Control::Button(Button::A))) if context.text_edit_focused() => {
                 self.keyboard.open(context)
@@ -176,7 +192,7 @@ impl Window {
             (
                 Mode::Menus,
                 Gesture::Down(Control::Button(Button::LeftShoulder | Button::RightShoulder)),
-            ) if self.tab == Tab::Play && focus::is_in_the_game(context) => {}
+            ) if self.tab == Tab::Play && focus::is_in_the_game(context) && self.has_a_seat() => {}
             (Mode::Menus, Gesture::Down(Control::Button(button @ (Button::X | Button::Y)))) => {
                 self.input.shortcut = Some(button)
             }

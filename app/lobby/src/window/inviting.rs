@@ -6,7 +6,7 @@ use egui::{Context, RichText, TextEdit, Ui};
 use partyline_inspector::{
     model::units,
     view::{
-        theme::{self, GRID},
+        theme,
         widgets::{self, button, choice, dialog, focus_by_default, muted, primary, row},
     },
 };
@@ -59,7 +59,7 @@ impl Inviting {
             if choose_visibility(ui, &mut visibility) {
                 screen.act(Action::SetVisibility(visibility));
             }
-            ui.add_space(GRID);
+
             row(ui, |ui| {
                 is_done = button(ui, "Done").clicked();
                 if button(ui, "Invite a friend").clicked() {

@@ -32,7 +32,7 @@ const COMMANDS: [(&str, Cap); 6] = [
     ("Enter", Cap::Enter),
 ];
 const ROWS: usize = 5;
-const CELL: egui::Vec2 = vec2(68.0, 52.0);
+const CELL: egui::Vec2 = vec2(68.0, 50.0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cap {

@@ -87,7 +87,6 @@ impl Room {
             .auto_shrink(false)
             .stick_to_bottom(true)
             .show(ui, |ui| {
-                widgets::scroll_by_keys(ui);
                 if self.chat.is_empty() {
                     muted(
                         ui,
@@ -115,6 +114,7 @@ impl Room {
                     );
                     ui.label(line);
                 }
+                widgets::scroll_by_keys(ui);
             });
         if screen.snapshot.slot.is_none() {
             muted(ui, "Observers read, and cannot chat.");

@@ -32,19 +32,21 @@ pub(super) struct Settings {
     typed_name: Option<String>,
     /// Coming back from there, the focus is where it was.
     went_to_controls: bool,
+    /// The window is too small for the size that was chosen.
+    is_capped: bool,
     pub controls: super::controls::Controls,
 }
 
 impl Settings {
     /// 100 % fills the window as 1280×800 fills a Deck, whatever scale the system claims: on a Deck it
     /// can claim a huge one. Text gets no smaller than its size in pixels, and no larger than lets screens fit.
-    pub fn apply_scale(&self, context: &Context, preferences: &Preferences) {
+    pub fn apply_scale(&mut self, context: &Context, preferences: &Preferences) {
         let size = context.content_rect().size() * context.zoom_factor();
         let pixel = 1.0 / context.native_pixels_per_point().unwrap_or(1.0);
         let usual = (size / egui::vec2(1280.0, 800.0)).min_elem().max(pixel);
-        let zoom = (usual * preferences.scale_percent as f32 / 100.0)
-            .min((size / SMALLEST_SCREEN).min_elem())
-            .max(0.1);
+        let wanted = usual * preferences.scale_percent as f32 / 100.0;
+        let zoom = wanted.min((size / SMALLEST_SCREEN).min_elem()).max(0.1);
+        self.is_capped = zoom < wanted - 0.01;
         if (zoom - context.zoom_factor()).abs() > 0.005 {
             context.set_zoom_factor(zoom);
         }
@@ -78,6 +80,9 @@ impl Settings {
                 &[75, 90, 100, 110, 125],
                 "%",
             );
+            if self.is_capped {
+                entry(ui, "", |ui| _ = muted(ui, "This is as large as the window has room for."));
+            }
             entry(ui, "While playing", |ui| {
                 widgets::switch(ui, &mut changed.overlay, "Ping and traffic");
                 widgets::switch(ui, &mut changed.inspector_panel, "Inspector at the side");

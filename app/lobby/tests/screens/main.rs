@@ -279,7 +279,7 @@ fn a_private_session_is_entered_by_its_code_or_a_pasted_link() {
     let hosting = room.snapshot(0).online.hosting.unwrap();
     room.sees(0, &hosting.code.unwrap().0.to_string());
     room.click(1, "Browse sessions");
-    room.sees(1, "Looking for sessions");
+    room.sees(1, "No session nearby yet");
     room.type_into(1, "Address or invite", &hosting.code.unwrap().0.to_string());
     room.windows[2].event(egui::Event::Paste(format!("come! <{}>", hosting.invite)));
     room.run(1.0);

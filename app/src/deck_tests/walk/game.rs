@@ -1,6 +1,7 @@
 //! The sample game's screens, which are reached by playing it.
 
-use partyline_lobby::pad::Button::*;
+use egui::Vec2;
+use partyline_lobby::pad::{Button::*, PadEvent};
 
 use super::{Walk, command};
 
@@ -54,6 +55,14 @@ fn every_control_of_the_game_can_be_reached_and_left() {
     walk.deck.others[0].say("On my way").unwrap();
     walk.deck.run(0.5);
     walk.audit("side panel");
+    walk.deck.sees("QUIC overhead");
+    for way in [Vec2::DOWN, Vec2::UP, Vec2::LEFT, Vec2::RIGHT] {
+        walk.deck.send(PadEvent::RightStick(way));
+        walk.deck.run(0.1);
+        walk.deck.send(PadEvent::RightStick(Vec2::ZERO));
+        walk.deck.run(0.1);
+        assert_eq!(walk.deck.shows("QUIC overhead"), way == Vec2::UP || way == Vec2::RIGHT);
+    }
     walk.deck.press(&[Y]);
     walk.look("party beside the panel");
     walk.finish();
@@ -130,4 +139,16 @@ fn no_battle_hides_its_text() {
         faults.append(&mut walk.faults);
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_defeat_is_shown_whole() {
+    let mut walk = Walk::new("battle");
+    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.fill_the_session();
+    walk.deck.choose(&["Start the game"]);
+    command(walk.deck.session(), "battle sluice");
+    walk.deck.run_until("The party retreats");
+    walk.look("defeat");
+    walk.finish();
 }

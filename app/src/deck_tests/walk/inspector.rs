@@ -100,6 +100,7 @@ fn a_capture_is_saved_compared_and_opened_with_the_pad() {
     walk.deck.choose(&["Captures on disk", "Open it"]);
     walk.deck.run_until("Sections only");
     walk.deck.sees("X Play");
+    assert!(walk.deck.shows(".plcap") && !walk.deck.shows("Y Emulator"));
     walk.audit("opened");
 
     let damaged = walk.deck.home.path().join("damaged.plcap");
@@ -110,6 +111,7 @@ fn a_capture_is_saved_compared_and_opened_with_the_pad() {
     assert_eq!(walk.deck.focused_label(), "Go back");
     walk.audit("damaged");
     walk.deck.press(&[B]);
-    walk.deck.sees("Sections only");
+    walk.deck.choose(&["Close the capture"]);
+    walk.deck.sees("hold Y Emulator");
     walk.finish();
 }

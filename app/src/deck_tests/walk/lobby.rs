@@ -1,6 +1,7 @@
 //! The screens outside a session.
 
-use partyline_lobby::pad::Button::*;
+use egui_kittest::kittest::Queryable;
+use partyline_lobby::pad::{Button::*, PadEvent};
 use partyline_net::HostOptions;
 
 use super::{FOREIGN_NAMES, LONG_NAME, Walk};
@@ -93,6 +94,16 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     walk.deck.open_tab("Console");
     walk.deck.choose(&["status", "battle quay"]);
     walk.look("console");
+    walk.deck.press(&[A; 20]);
+    walk.deck.send(PadEvent::RightStick(egui::Vec2::UP));
+    walk.deck.run(1.0);
+    walk.deck.send(PadEvent::RightStick(egui::Vec2::ZERO));
+    walk.deck.sees("R Scroll");
+    walk.deck.choose(&["stats 5"]);
+    let echo = walk.deck.window.get_by_label("> stats 5").rect();
+    assert!(walk.deck.window.ctx.content_rect().shrink(100.0).y_range().contains(echo.center().y));
+    walk.deck.press(&[Left]);
+    assert_eq!(walk.deck.focused_label(), "Console command");
     walk.deck.open_tab("Lobby");
     walk.deck.press(&[View]);
     walk.look("notice");

@@ -66,6 +66,7 @@ impl Walk {
             // Names, paths and the preview of a closed value can be of any length.
             let is_a_users = |text: &str| {
                 text.starts_with('{')
+                    || text.ends_with(".plcap")
                     || text.contains(&LONG_NAME[..10])
                     || text.contains(['/', '\\']) && text.len() > 30
                     || FOREIGN_NAMES.iter().any(|name| text.contains(name))

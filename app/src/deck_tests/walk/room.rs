@@ -18,6 +18,9 @@ fn every_control_of_a_hosts_room_can_be_reached_and_left() {
     walk.deck.run(1.0);
     walk.audit("full room");
     walk.visit(&["Invite people", "Make a code"], "invites");
+    walk.deck.choose(&["Public address of this host"]);
+    walk.look("typing an address");
+    walk.deck.press(&[B]);
     walk.deck.press(&[B]);
     walk.visit(&["End the session"], "ending");
     walk.deck.press(&[B]);
@@ -69,5 +72,20 @@ fn every_control_of_a_guests_and_an_observers_room_can_be_reached_and_left() {
     walk.deck.others[0].leave();
     walk.deck.run_until("The host ended");
     walk.audit("host left");
+    walk.finish();
+}
+
+#[test]
+fn an_observer_goes_through_the_game_tab_with_the_shoulders() {
+    let mut walk = Walk::new("observer");
+    walk.deck.add_player("Bo").host(HostOptions::default()).unwrap();
+    walk.deck.choose(&["Observe"]);
+    walk.deck.run(2.0);
+    walk.deck.sees("A Observe");
+    walk.deck.press(&[A]);
+    walk.deck.run_until("Sections only");
+    walk.deck.open_tab("Play");
+    walk.audit("game");
+    walk.deck.open_tab("Lobby");
     walk.finish();
 }

@@ -124,12 +124,14 @@ pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Lab
     }
     let notice_area = headline(ui, inner, &title, &what_is_happening(now, view));
     if let Some(outcome) = &view.battle.outcome {
-        let band = Rect::from_center_size(
-            inner.center_bottom() - vec2(0.0, PARTY_HEIGHT + 48.0),
-            vec2(360.0, 96.0),
+        let galley =
+            painter.layout_no_wrap(outcome.to_string(), theme::font(theme::DISPLAY), theme::ACCENT);
+        let band = Align2::CENTER_BOTTOM.anchor_size(
+            inner.center_bottom() - vec2(0.0, PARTY_HEIGHT),
+            galley.size() + vec2(8.0, 3.0) * GRID,
         );
         plate(painter, band);
-        text_in(painter, band, Align2::CENTER_CENTER, outcome, theme::DISPLAY, theme::ACCENT);
+        painter.galley(band.center() - galley.size() / 2.0, galley, theme::ACCENT);
     }
     let note = match now.snapshot.me() {
         _ if view.rate > 1.8 => format!("Catching up at {:.1} times the speed", view.rate),

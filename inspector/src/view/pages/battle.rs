@@ -53,7 +53,7 @@ impl Sieve {
 }
 
 #[derive(Default)]
-pub(super) struct BattlePage {
+pub(in crate::view) struct BattlePage {
     /// When the chosen battle began. With none, it is the one at the cursor, or the latest.
     chosen: Option<Micros>,
     sieve: Sieve,
@@ -105,6 +105,13 @@ impl BattlePage {
             false => (self.selected.map_or(here, |at| at + 1)..battle.events.len()).find(passes),
         };
         next.into_iter().for_each(|position| self.select(scene, battle, position));
+    }
+
+    /// The detail beside the timeline is the picked event's. With none picked, this picks the last before the cursor.
+    pub fn pick_at_the_cursor(&mut self, scene: &mut Scene) {
+        if self.selected.is_none() {
+            self.step(scene, true, false);
+        }
     }
 
     fn select(&mut self, scene: &mut Scene, battle: &BattleLog, position: usize) {

@@ -39,9 +39,13 @@ pub(super) fn fields(ui: &mut Ui, value: &Field) {
     more(ui, value.children.len());
 }
 
+fn fits(ui: &Ui, name: &str, value: &str) -> bool {
+    (name.chars().count() + value.chars().count()) as f32 * 9.5 < ui.available_width()
+}
+
 /// On one line if it fits, and otherwise wrapped.
 fn pair(ui: &mut Ui, name: &str, value: &str) {
-    if (name.chars().count() + value.chars().count()) as f32 * 9.5 < ui.available_width() {
+    if fits(ui, name, value) {
         return fact(ui, name, value);
     }
     muted(ui, name);
@@ -58,13 +62,19 @@ pub(super) fn changes(ui: &mut Ui, changes: &[Change]) {
     if changes.is_empty() {
         muted(ui, "Nothing.");
     }
-    changes.iter().take(MOST_LINES).for_each(|change| {
-        pair(
-            ui,
+    for change in changes.iter().take(MOST_LINES) {
+        let (name, words) = (
             Some(change.path()).filter(|path| !path.is_empty()).unwrap_or("The whole"),
-            &change.words(),
-        )
-    });
+            change.words(),
+        );
+        match change {
+            Change::Set { from, to, .. } if !fits(ui, name, &words) => {
+                muted(ui, format!("{name} was {from}"));
+                ui.label(format!("Now {to}"));
+            }
+            _ => pair(ui, name, &words),
+        }
+    }
     more(ui, changes.len());
 }
 

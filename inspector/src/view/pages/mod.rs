@@ -76,7 +76,7 @@ pub(super) struct Pages {
     pub advice: advice::AdvicePage,
     traffic: traffic::TrafficPage,
     links: links::LinksPage,
-    battle: battle::BattlePage,
+    pub battle: battle::BattlePage,
     state: state::StatePage,
     messages: messages::MessagesPage,
     behind: behind::BehindPage,
@@ -89,7 +89,7 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
     });
     model
         .is_truncated()
-        .then(|| "This capture was cut short.".to_owned())
+        .then(|| "This capture was cut short, or is still being written.".to_owned())
         .into_iter()
         .chain(thinned)
         .reduce(|a, b| format!("{a} {b}"))

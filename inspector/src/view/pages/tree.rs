@@ -44,6 +44,42 @@ fn find<'a>(root: &'a Field, place: &[u32]) -> (&'a Field, String) {
     place.iter().fold((root, String::new()), step)
 }
 
+fn is_a_row_of_bytes(value: &str) -> bool {
+    value.contains(' ')
+        && value.split(' ').all(|word| word.len() == 2 && u8::from_str_radix(word, 16).is_ok())
+}
+
+/// In columns. A typeface of one width would not fit sixteen.
+fn paint_bytes(
+    painter: &egui::Painter,
+    place: Rect,
+    offset: &str,
+    bytes: &str,
+    colour: egui::Color32,
+) {
+    const OFFSET_WIDTH: f32 = 56.0;
+    text_in(
+        painter,
+        place.with_max_x(place.left() + OFFSET_WIDTH),
+        Align2::LEFT_CENTER,
+        offset,
+        BODY,
+        theme::MUTED,
+    );
+    let rest = place.with_min_x(place.left() + OFFSET_WIDTH);
+    let width = (rest.width() / 16.0).min(28.0);
+    if width < 23.0 {
+        return text_in(painter, rest, Align2::LEFT_CENTER, bytes, BODY, colour);
+    }
+    for (column, byte) in bytes.split(' ').enumerate() {
+        let cell = Rect::from_min_size(
+            rest.min + vec2(column as f32 * width, 0.0),
+            vec2(width, rest.height()),
+        );
+        text_in(painter, cell, Align2::CENTER_CENTER, byte, BODY, colour);
+    }
+}
+
 impl Tree {
     /// Call it whenever the value is another.
     pub fn set(&mut self, root: &Field, changes: &[Change]) {
@@ -127,6 +163,13 @@ impl Tree {
                         field.summary(80)
                     },
                 );
+                let colour = if node.is_changed { theme::ACCENT } else { theme::TEXT };
+                let words =
+                    format!("{} = {value}", if path.is_empty() { &field.name } else { &path });
+                if field.name.starts_with('[') && is_a_row_of_bytes(&value) {
+                    paint_bytes(painter, place, &field.name, &value, colour);
+                    return words;
+                }
                 let name_width = painter
                     .layout_no_wrap(field.name.clone(), theme::font(BODY), theme::MUTED)
                     .size()
@@ -147,9 +190,9 @@ impl Tree {
                     Align2::LEFT_CENTER,
                     &value,
                     BODY,
-                    if node.is_changed { theme::ACCENT } else { theme::TEXT },
+                    colour,
                 );
-                format!("{} = {value}", if path.is_empty() { &field.name } else { &path })
+                words
             });
         if let Some(node) =
             touch.picked.map(|position| &self.nodes[position]).filter(|node| node.is_open.is_some())

@@ -13,7 +13,7 @@ use egui::{
     text::{LayoutJob, TextWrapping},
     vec2,
 };
-pub use scrolling::{focus_by_default, keep_focus_in_view, scroll_by_keys};
+pub use scrolling::{can_scroll, focus_by_default, keep_focus_in_view, scroll_by_keys};
 pub(crate) use scrolling::{pages_scrolled, paint_scroll_handle};
 
 use super::theme::{self, BODY, CONTROL_HEIGHT, GRID, RADIUS};

@@ -1,6 +1,6 @@
 //! Where the focus starts, and scrolling without a pointer.
 
-use egui::{Rect, Response, Ui, vec2};
+use egui::{Context, Id, Rect, Response, Ui, vec2};
 
 use crate::view::theme::{self, GRID};
 
@@ -37,6 +37,8 @@ pub fn keep_focus_in_view(ui: &Ui) {
 
 /// How often Shift and Up was pressed, less Shift and Down. The right stick presses those too.
 pub(crate) fn pages_scrolled(ui: &Ui) -> f32 {
+    let pass = ui.ctx().cumulative_pass_nr();
+    ui.data_mut(|data| data.insert_temp(Id::unique("could scroll"), pass));
     let pressed =
         |key| f32::from(ui.input_mut(|input| input.consume_key(egui::Modifiers::SHIFT, key)));
     pressed(egui::Key::ArrowUp) - pressed(egui::Key::ArrowDown)
@@ -58,10 +60,20 @@ pub(crate) fn paint_scroll_handle(
     );
 }
 
-/// Call it in a scroll area that has nothing to focus: Shift with Up or Down then scrolls it.
+/// Call it last in a scroll area that has nothing to focus: Shift with Up or Down then scrolls it.
 pub fn scroll_by_keys(ui: &mut Ui) {
+    if ui.min_rect().height() <= ui.clip_rect().height() + 1.0 {
+        return;
+    }
     let pages = pages_scrolled(ui);
     if pages != 0.0 {
         ui.scroll_with_delta(vec2(0.0, pages * ui.clip_rect().height() / 2.0));
     }
+}
+
+/// Whether those keys would have scrolled anything on the last frame.
+pub fn can_scroll(context: &Context) -> bool {
+    context
+        .data(|data| data.get_temp::<u64>(Id::unique("could scroll")))
+        .is_some_and(|pass| pass + 1 >= context.cumulative_pass_nr())
 }
