@@ -46,13 +46,7 @@ pub fn show(ui: &Ui, now: Now, lens: Lens, labels: &mut Labels) -> Rect {
         .filter(|goal| usable.is_none_or(|(target, _)| target != *goal))
         .and_then(|goal| lens.above(now, goal))
     {
-        let tip = now.rect.shrink(3.0 * GRID).clamp(at)
-            + vec2(0.0, 4.0 * (now.seconds * 4.0).sin() as f32);
-        painter.add(egui::Shape::convex_polygon(
-            vec![tip, tip + vec2(-9.0, -12.0), tip + vec2(0.0, -24.0), tip + vec2(9.0, -12.0)],
-            theme::ACCENT,
-            (1.5, theme::ON_ACCENT),
-        ));
+        labels.goal(at, 4.0 * (now.seconds * 4.0).sin() as f32);
     }
     if let Some((at, name)) =
         usable.and_then(|(target, name)| Some((lens.above(now, target)?, name)))

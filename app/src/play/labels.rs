@@ -78,6 +78,18 @@ impl<'a> Labels<'a> {
         self.painter.galley(rect.center() - galley.size() / 2.0, galley, colour);
     }
 
+    /// The diamond over the quest's goal, which bobs by `lift` within its place.
+    pub fn goal(&mut self, bottom_centre: Pos2, lift: f32) {
+        let Some(rect) = self.place(bottom_centre, vec2(20.0, 32.0)) else { return };
+        let corners = [[0.0, 12.0], [-9.0, 0.0], [0.0, -12.0], [9.0, 0.0]]
+            .map(|[x, y]| rect.center() + vec2(x, y + lift));
+        self.painter.add(Shape::convex_polygon(
+            corners.into(),
+            theme::ACCENT,
+            (1.5, theme::ON_ACCENT),
+        ));
+    }
+
     /// A tag that says what a key would act on.
     pub fn prompt(&mut self, bottom_centre: Pos2, key: Key, text: &str) {
         let (painter, sign) = (self.painter, Sign::of(self.painter.ctx(), key));
