@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use egui::Id;
+use egui::{Id, Response};
 use partyline_inspector::view::{Device, theme};
 
 use super::deck::{Deck, WAYS};
@@ -23,6 +23,34 @@ impl Deck {
             .collect();
         Device::Pad.set(&self.window.ctx);
         self.frames(3);
+        faults
+    }
+
+    fn is_in_full_view(&self, control: &Response) -> bool {
+        self.window.ctx.content_rect().contains_rect(control.rect)
+            && control.interact_rect.expand(1.0).contains_rect(control.rect)
+    }
+
+    /// The controls that are out of view, and that the focus does not bring into it.
+    pub fn view_faults(&mut self) -> Vec<String> {
+        let (start, mut faults) = (self.focused(), Vec::new());
+        for control in self
+            .controls()
+            .into_iter()
+            .filter(|control| !control.interact_rect.expand(1.0).contains_rect(control.rect))
+        {
+            self.window.ctx.memory_mut(|memory| memory.request_focus(control.id));
+            self.frames(5);
+            let is_hidden = self
+                .window
+                .ctx
+                .read_response(control.id)
+                .is_some_and(|place| !self.is_in_full_view(&place));
+            faults
+                .extend(is_hidden.then(|| format!("{:?} stays out of view", self.focused_label())));
+        }
+        self.window.ctx.memory_mut(|memory| start.map(|start| memory.request_focus(start)));
+        self.frames(5);
         faults
     }
 
@@ -49,10 +77,10 @@ impl Deck {
                 }
                 let name = names.entry(control).or_insert_with(|| self.focused_label());
                 let place = self.window.ctx.read_response(control).unwrap();
-                let is_shown = self.window.ctx.content_rect().contains_rect(place.rect)
-                    && place.interact_rect.expand(1.0).contains_rect(place.rect);
-                faults
-                    .extend((!is_shown).then(|| format!("{name:?} has the focus off the screen")));
+                faults.extend(
+                    (!self.is_in_full_view(&place))
+                        .then(|| format!("{name:?} has the focus off the screen")),
+                );
                 faults.extend(
                     name.is_empty()
                         .then(|| format!("the control at {:?} has no label", place.rect)),

@@ -158,8 +158,11 @@ impl<'a> Labels<'a> {
             let busy = if shown.actor.get() == Some(&Busy(true)) { " (busy)" } else { "" };
             let name =
                 if is_scuffle { "You".into() } else { format!("{}{busy}", short(&player.name)) };
+            // Under the feet, unless someone stands there and would seem to own it.
+            let below = lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0);
+            let is_crowded = members.iter().any(|other| figure(other).expand(GRID).contains(below));
             self.tag(
-                lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0),
+                if is_crowded { figure(shown).center_top() } else { below },
                 name,
                 theme::slot_colour(player.slot),
             );

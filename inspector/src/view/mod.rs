@@ -66,6 +66,15 @@ struct Scene<'a> {
     closes_the_capture: bool,
 }
 
+/// None while a capture is being opened. It starts as the first page, so that merely appearing takes no focus from a game.
+struct Followed(Option<Page>);
+
+impl Default for Followed {
+    fn default() -> Self {
+        Self(Some(Page::default()))
+    }
+}
+
 /// The inspector's own state: what is shown, selected and typed.
 #[derive(Default)]
 pub struct Inspector {
@@ -83,7 +92,7 @@ pub struct Inspector {
     drawn: (u64, u64),
     has_time_axis: bool,
     /// The page of the last frame. When it changes, the focus goes to the new page's button.
-    followed_page: Page,
+    followed_page: Followed,
 }
 
 impl Inspector {
@@ -206,7 +215,9 @@ impl Inspector {
 
     fn toolbar(&mut self, ui: &mut Ui, model: &Model) {
         let advice = self.pages.advice.refresh(model);
-        let has_jumped = std::mem::replace(&mut self.followed_page, self.page) != self.page;
+        let shown = (!self.files.is_in_the_way()).then_some(self.page);
+        let has_jumped =
+            std::mem::replace(&mut self.followed_page.0, shown) != shown && shown.is_some();
         row(ui, |ui| {
             ui.spacing_mut().button_padding.x = 12.0;
             for page in Page::ALL
@@ -220,7 +231,7 @@ impl Inspector {
                 };
                 let is_showing = self.page == page || model.manifest().is_none();
                 let response = chip(ui, is_showing, &name);
-                if is_showing && has_jumped && !self.files.is_in_the_way() {
+                if is_showing && has_jumped {
                     response.request_focus();
                 }
                 if if is_showing && !self.files.is_in_the_way() {

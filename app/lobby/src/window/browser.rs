@@ -163,6 +163,7 @@ impl Browser {
         let (left, right) = split_left(whole, whole.width() - 400.0);
         let (top, bottom) = split_top(right, right.height() - 200.0);
         let listed = self.arrange(sessions);
+        self.selected.take_if(|_| listed.is_empty());
         let selected = listed
             .iter()
             .find(|listing| Some(listing.key) == self.selected)

@@ -47,7 +47,8 @@ impl Room {
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
         let Some(lobby) = &screen.snapshot.lobby else { return };
         let whole = ui.max_rect();
-        let (left, right) = split_left(whole, whole.width() - 368.0);
+        let (left, right) =
+            split_left(whole, whole.width() - (whole.width() * 0.3).clamp(320.0, 368.0));
         let (main, actions) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
         area(ui, main, |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -206,7 +207,9 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     if role == Some(Role::Host) && button(ui, "Invite people").clicked() {
         screen.requests.push(Request::OpenInviting);
     }
-    if role == Some(Role::Host) && button(ui, "Copy invite").clicked() {
+    // The dialog has this too, so it gives way where the last button needs the room.
+    let has_room = ui.available_size_before_wrap().x > 300.0;
+    if role == Some(Role::Host) && has_room && button(ui, "Copy invite").clicked() {
         screen.requests.push(Request::CopyInvite);
     }
     if role == Some(Role::Solo) && button(ui, "Host this game").clicked() {
@@ -223,7 +226,7 @@ fn show_observers(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         muted(
             ui,
             if screen.snapshot.is_multiplayer() {
-                "None yet. Others can watch with Observe, on their home screen."
+                "None yet. Others can pick Observe on their home screen."
             } else {
                 "Host this game to let others watch."
             },

@@ -1,6 +1,7 @@
 //! The sample game's screens, which are reached by playing it.
 
 use egui::Vec2;
+use partyline_game::state::Party;
 use partyline_lobby::pad::{Button::*, PadEvent};
 
 use super::{Walk, command};
@@ -39,6 +40,10 @@ fn every_control_of_the_game_can_be_reached_and_left() {
     walk.audit("shop");
     walk.deck.choose(&["Oilskin"]);
     walk.look("refused purchase");
+    walk.deck.session().change_world(|world| world.edit::<Party>().gold = 30).unwrap();
+    walk.deck.choose(&["Great wick"]);
+    walk.deck.sees("The party has 20 gold");
+    walk.look("purchase");
     walk.deck.press(&[B]);
     walk.deck.walk_to(&[[29, 14], [29, 8], [31, 8], [31, 6]]);
     walk.deck.press(&[X]);

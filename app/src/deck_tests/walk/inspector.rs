@@ -99,7 +99,9 @@ fn a_capture_is_saved_compared_and_opened_with_the_pad() {
     walk.audit("comparison");
     walk.deck.choose(&["Captures on disk", "Open it"]);
     walk.deck.run_until("Sections only");
+    walk.deck.frames(2);
     walk.deck.sees("X Play");
+    assert_eq!(walk.deck.focused_label(), "Traffic");
     assert!(walk.deck.shows(".plcap") && !walk.deck.shows("Y Emulator"));
     walk.audit("opened");
 

@@ -71,7 +71,10 @@ impl Walk {
                     || text.contains(['/', '\\']) && text.len() > 30
                     || FOREIGN_NAMES.iter().any(|name| text.contains(name))
             };
-            let faults = deck.text_faults(|text| size == SIZES[0] || is_a_users(text));
+            let mut faults = deck.text_faults(|text| size == SIZES[0] || is_a_users(text));
+            if size == SIZES[0] {
+                faults.extend(deck.view_faults());
+            }
             self.faults.extend(faults.iter().map(|fault| format!("{screen} at {size:?}: {fault}")));
             #[cfg(feature = "pictures")]
             deck.save_picture(&format!("{} {screen}", self.part));
