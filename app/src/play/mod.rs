@@ -71,6 +71,7 @@ pub struct SampleView {
     mode: Option<Mode>,
     /// Whether the player could move or give an order then.
     can_act: bool,
+    shows_a_panel: bool,
     notice_area: Option<Rect>,
     controls: controls::Controls,
     panels: panels::Panels,
@@ -80,7 +81,8 @@ pub struct SampleView {
 impl SampleView {
     fn show_exploring(&mut self, ui: &mut Ui, now: Now, lens: camera::Lens, labels: &mut Labels) {
         let story_is_showing = story::show(ui, now);
-        let is_free = !story_is_showing && !self.panels.show(ui, now);
+        self.shows_a_panel = !story_is_showing && self.panels.show(ui, now);
+        let is_free = !story_is_showing && !self.shows_a_panel;
         self.notice_area = is_free.then(|| hud::show(ui, now, lens, labels));
         self.can_act = is_free;
         self.controls.read(ui, now, now.has_input && is_free);
@@ -135,7 +137,7 @@ impl PlayView for SampleView {
         match battle {
             Some(view) => {
                 let is_scuffle = view.battle.mode == Mode::Action;
-                self.panels.party_is_open = false;
+                (self.panels.party_is_open, self.shows_a_panel) = (false, false);
                 // A turn battle fills the picture with its fighters.
                 self.notice_area =
                     Some(self.battle.show(ui, now, view, lens, &mut labels)).filter(|_| is_scuffle);
@@ -198,6 +200,10 @@ impl PlayView for SampleView {
         std::mem::take(&mut self.panels.party_is_open)
             || (has_screen
                 && !matches!(session.submit(&screen::Close), partyline_net::Submitted::Rejected(_)))
+    }
+
+    fn can_go_back(&self) -> bool {
+        self.shows_a_panel
     }
 
     fn hints(&self) -> &[(&str, &str)] {

@@ -267,7 +267,13 @@ impl Window {
                 is_connected: snapshot.online.joining.is_none(),
                 has_panel: self.controller.profile().preferences().inspector_panel,
             },
-            Tab::Play if focus::is_in_the_game(context) => Situation::Dialog,
+            Tab::Play if focus::is_in_the_game(context) => {
+                if self.view.can_go_back() {
+                    Situation::Dialog
+                } else {
+                    Situation::Question
+                }
+            }
             Tab::Inspector if inspector.has_time_axis() => Situation::Inspector {
                 pause_does: inspector.pause_does(),
                 is_live: inspector.capture().is_none(),

@@ -20,8 +20,10 @@ pub(super) enum Situation {
         enter_does: Option<&'static str>,
         can_observe: bool,
     },
-    /// A dialog, or a screen of the game's own.
+    /// A dialog, or a screen of the game's own that can be closed.
     Dialog,
+    /// A screen of the game's own that stays until it is answered.
+    Question,
     Keyboard,
     /// The next button pressed is given to an action.
     Binding,
@@ -39,7 +41,10 @@ pub(super) enum Situation {
 
 impl Situation {
     pub fn allows_changing_tabs(self) -> bool {
-        !matches!(self, Self::Dialog | Self::Keyboard | Self::Binding | Self::Game { .. })
+        !matches!(
+            self,
+            Self::Dialog | Self::Question | Self::Keyboard | Self::Binding | Self::Game { .. }
+        )
     }
 }
 
@@ -64,6 +69,7 @@ fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
             keys
         }
         Situation::Dialog | Situation::Keyboard | Situation::Binding => moving.into(),
+        Situation::Question => [&moving[..2], &[("Esc", "Menu")]].concat(),
         Situation::Home | Situation::Menus | Situation::Browser { .. } => {
             let moving = if situation == Situation::Home { &moving[..2] } else { &moving };
             [moving, &[("Page Up, Down", "Tabs"), ("F10", "Menu")]].concat()
@@ -109,7 +115,7 @@ fn for_pad<'a>(
     let (back, bookmark) = (fixed(&[Button::B], "Back"), bound(&[Effect::Bookmark], "Bookmark"));
     match situation {
         // The shoulders and Start have their signs in the top bar.
-        Situation::Home => vec![stick, choose],
+        Situation::Home | Situation::Question => vec![stick, choose],
         Situation::Menus => [stick, choose, back]
             .into_iter()
             .chain(can_scroll(context).then(|| right_stick("Scroll")))

@@ -23,6 +23,11 @@ pub trait PlayView {
         false
     }
 
+    /// Whether [`go_back`](Self::go_back) would close what was last drawn, for the bar at the bottom.
+    fn can_go_back(&self) -> bool {
+        false
+    }
+
     /// The keys of the game and what they do, for the bar at the bottom.
     fn hints(&self) -> &[(&str, &str)] {
         &[]

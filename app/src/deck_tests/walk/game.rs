@@ -37,6 +37,7 @@ fn every_control_of_the_game_can_be_reached_and_left() {
     walk.deck.sees("Tam's stall");
     walk.deck.press(&[RightShoulder]);
     walk.deck.sees("The party has 0 gold");
+    walk.deck.sees("B Back");
     walk.audit("shop");
     walk.deck.choose(&["Oilskin"]);
     walk.look("refused purchase");
@@ -80,6 +81,7 @@ fn every_control_of_the_story_can_be_reached_and_left() {
     walk.deck.run(0.5);
     walk.deck.others[..3].iter().for_each(|other| command(other, "choose 1"));
     walk.deck.run(0.5);
+    assert!(walk.deck.shows("A Choose") && !walk.deck.shows("B Back"));
     walk.audit("vote");
     walk.deck.press(&[A]);
     walk.deck.run(1.0);
