@@ -222,6 +222,21 @@ fn heights(bars: &[Bar], model: &Model) -> [f32; 2] {
     }
 }
 
+/// A side of the line needs this much for its limit and its name.
+const NAMED_SIDE_HEIGHT: f32 = 46.0;
+
+fn has_room_for_names(height: f32) -> bool {
+    height > 120.0
+}
+
+/// The rates at the top and the bottom. However quiet a side is, it keeps room to be read.
+fn limits(highest: [f32; 2], height: f32) -> [f32; 2] {
+    let larger = round_up(highest[0].max(highest[1]).max(10.0));
+    let for_a_name = NAMED_SIDE_HEIGHT / (height - NAMED_SIDE_HEIGHT);
+    let least_ratio = if has_room_for_names(height) { for_a_name.max(0.2) } else { 0.2 };
+    highest.map(|most| round_up(most.max(larger * least_ratio).max(10.0)))
+}
+
 /// What a traffic graph found as it was painted.
 pub(super) struct Painted {
     pub pointed_at: Option<Bar>,
@@ -240,9 +255,7 @@ pub(super) fn traffic(
 ) -> Painted {
     let (area, painter) = ground(ui, rect, scale);
     let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
-    let highest = heights(&bars, model);
-    let [top, bottom] =
-        highest.map(|most| round_up(most.max(highest[0].max(highest[1]) / 4.0).max(10.0)));
+    let [top, bottom] = limits(heights(&bars, model), area.height());
     let px = area.height() / (top + bottom);
     let (zero, mut mesh) = (area.top() + top * px, Mesh::default());
     for bar in &bars {
@@ -297,7 +310,7 @@ pub(super) fn traffic(
         ("out", rect.with_max_y(zero), Align2::RIGHT_BOTTOM),
         ("in", rect.with_min_y(zero), Align2::RIGHT_TOP),
     ] {
-        if room.height() > 46.0 && rect.height() > 120.0 {
+        if has_room_for_names(area.height()) {
             figure(ui, room, scale, align, words);
         }
     }
@@ -357,4 +370,19 @@ pub(super) fn spark(painter: &Painter, rect: Rect, values: &[u64], colour: Color
         );
     }
     painter.add(mesh);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quiet_direction_keeps_room_for_its_name() {
+        for height in [121.0, 180.0, 400.0] {
+            for sent in [0.0, 11.0, 5_100.0, 76_000.0] {
+                let [top, bottom] = limits([sent, 1.0], height);
+                assert!(top >= sent && height * bottom / (top + bottom) >= NAMED_SIDE_HEIGHT);
+            }
+        }
+    }
 }
