@@ -157,8 +157,8 @@ impl Preferences {
                     format!("there is no setting `{key}`, so it is ignored"),
                 )
             })
-            .chain(loaded.pad.iter().filter_map(|(key, press)| {
-                let cause = crate::pad::bindings::check_setting(key, press).err()?;
+            .chain(loaded.pad.keys().filter_map(|key| {
+                let cause = crate::pad::bindings::check_setting(key, &loaded.pad).err()?;
                 Some(FileError::new(path, line_of(key), cause))
             }))
             .collect();

@@ -63,21 +63,28 @@ const OWN: [(&str, Effect, Press); 9] = [
 ];
 
 /// Why a setting has no effect, if it has none. A game's own actions are not known here.
-pub(crate) fn check_setting(key: &str, text: &str) -> Result<(), String> {
+pub(crate) fn check_setting(key: &str, table: &BTreeMap<String, String>) -> Result<(), String> {
     // The value is not quoted, since a secret may have been added under the wrong table.
-    let press = Press::parse(text).map_err(|_| {
+    let press = Press::parse(&table[key]).map_err(|_| {
         format!("`{key}` under `[pad]` takes a button, such as \"x\", \"l2\" or \"hold y\"")
     })?;
-    let own = Bindings::new(&[], &BTreeMap::new()).0;
+    let own = Bindings::new(&[], table).0;
     match own.iter().find(|binding| binding.key() == key) {
         Some(binding) if !binding.can_take(press) => {
             Err(format!("`{key}` cannot have that button"))
         }
+        Some(binding) => match own.iter().find(|other| binding.would_clash(press, other)) {
+            Some(other) => Err(format!(
+                "`{key}` has the button of `{}`, so give one of them another",
+                other.key()
+            )),
+            None => Ok(()),
+        },
         None if !key.starts_with("game_") => Err(format!(
             "`[pad]` has {} and a game's `game_` keys, but no `{key}`",
             Vec::from_iter(own.iter().map(Binding::key)).join(", ")
         )),
-        _ => Ok(()),
+        None => Ok(()),
     }
 }
 
@@ -97,6 +104,17 @@ impl Binding {
             if self.is_the_games() { "game_" } else { "" },
             words.join("_").to_lowercase()
         )
+    }
+
+    fn would_clash(&self, press: Press, other: &Self) -> bool {
+        if self.effect == other.effect {
+            false
+        } else if [self.effect, other.effect].contains(&Effect::Bookmark) {
+            // A bookmark drops as its button goes down, so it cannot share that with a long press.
+            other.press.button == press.button
+        } else {
+            other.press == press && self.is_the_games() == other.is_the_games()
+        }
     }
 
     /// With these fixed, no choice of bindings can leave a player without a way back to the settings.
@@ -149,20 +167,7 @@ impl Bindings {
                 mine.name.to_lowercase()
             ));
         }
-        let meets = |other: &Binding| {
-            [mine.effect, other.effect].contains(&Effect::Bookmark)
-                || mine.is_the_games() == other.is_the_games()
-        };
-        // A bookmark drops as its button goes down, so it cannot share that with a long press.
-        let clashes = |other: &Binding| {
-            other.press == press
-                || (other.press.button == press.button
-                    && [mine.effect, other.effect].contains(&Effect::Bookmark))
-        };
-        let displaced = self
-            .0
-            .iter()
-            .filter(|other| clashes(other) && other.effect != mine.effect && meets(other));
+        let displaced = self.0.iter().filter(|other| mine.would_clash(press, other));
         if let Some(stuck) = displaced.clone().find(|other| {
             !other.can_take(mine.press) || other.effect == Effect::Bookmark || other.press != press
         }) {
@@ -212,15 +217,25 @@ mod tests {
         }
     }
 
+    fn check_first(settings: &[(&str, &str)]) -> Result<(), String> {
+        let table = settings.iter().map(|&(key, press)| (key.into(), press.into())).collect();
+        check_setting(settings[0].0, &table)
+    }
+
     #[test]
     fn a_setting_with_no_effect_is_reported_without_its_value() {
-        assert_eq!(
-            [check_setting("pause", "Hold Y"), check_setting("game_jump", "b")],
-            [Ok(()), Ok(())]
-        );
+        assert_eq!(check_first(&[("game_jump", "b")]), Ok(()));
         for (key, value) in [("puase", "l2"), ("pause", "start"), ("client_secret", "hush")] {
-            let cause = check_setting(key, value).unwrap_err();
+            let cause = check_first(&[(key, value)]).unwrap_err();
             assert!(cause.contains(key) && !cause.contains("hush"), "{cause}");
         }
+    }
+
+    #[test]
+    fn two_settings_on_one_button_are_reported_and_a_swap_is_not() {
+        assert_eq!(check_first(&[("pause", "Hold Y"), ("emulator", "x")]), Ok(()));
+        assert!(check_first(&[("pause", "hold y")]).unwrap_err().contains("`emulator`"));
+        let cause = check_first(&[("bookmark", "x"), ("pause", "view")]).unwrap_err();
+        assert!(cause.contains("`detail`"), "{cause}");
     }
 }
