@@ -68,6 +68,31 @@ fn a_run_that_never_gets_in_exits_with_1_and_says_why() {
 }
 
 #[test]
+fn an_option_with_no_effect_gets_a_notice() {
+    let computer = Computer::new();
+    let (mut first, _) = computer.host(&["--save", "game.save"]);
+    first.type_line("quit");
+    assert_eq!(first.exit_status(), 0);
+    let mut host =
+        computer.start(&["host", "--port", "0", "--save", "game.save", "--map", "Tide Caves"]);
+    host.expect_notice("The saved one goes on in Harbour");
+    let invite = host.expect(json!({ "event": "hosting" }))["invite"].take();
+    let mut guest = computer.start(&["join", invite.as_str().unwrap(), "--label", "another"]);
+    guest.expect_notice("--label is for a search");
+    guest.expect(json!({ "event": "joined" }));
+}
+
+#[test]
+fn a_password_keeps_strangers_out_of_the_demo_but_not_its_bots() {
+    let computer = Computer::new();
+    let mut demo = computer.start(&["demo", "--password", "sesame"]);
+    let invite = demo.expect(json!({ "event": "hosting" }))["invite"].take();
+    demo.until(|status| status["players"].as_array().unwrap().len() == 4);
+    let mut stranger = computer.start(&["observe", invite.as_str().unwrap()]);
+    stranger.expect(json!({ "event": "error", "code": "denied" }));
+}
+
+#[test]
 fn a_mistake_in_the_console_ends_nothing_and_neither_does_the_end_of_input() {
     let computer = Computer::new();
     let (mut host, _) = computer.host(&[]);

@@ -131,6 +131,21 @@ fn first_actions(role: &Role, controller: &Controller) -> Result<Vec<Action>, Se
     }])
 }
 
+/// Names an option that has no effect here. It is no error, since a host that restarts repeats its command.
+fn unused_option(role: &Role) -> Option<String> {
+    match role {
+        Role::Host(Host { save: Some(path), map: Some(map), .. }) => {
+            let saved = SaveSlot::file(path).summary().ok()??.map;
+            (!saved.eq_ignore_ascii_case(map))
+                .then(|| format!("--map is for a new game. The saved one goes on in {saved}."))
+        }
+        Role::Join { visit, .. } | Role::Observe(visit) => (visit.target.is_some()
+            && visit.label.is_some())
+        .then(|| "--label is for a search, and is not used with a target.".into()),
+        _ => None,
+    }
+}
+
 /// Guests know a host by its key, so a save is continued by the profile that wrote it if that is free.
 fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileError> {
     let home = partyline_lobby::home()?;
@@ -212,6 +227,7 @@ pub fn run(
     }
     controller.set_provider_note(note);
     fallback.inspect(|notice| controller.notify(notice));
+    role.as_ref().and_then(unused_option).inspect(|notice| controller.notify(notice));
     run.emulate
         .map(Action::Emulate)
         .into_iter()

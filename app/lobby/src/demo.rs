@@ -9,8 +9,14 @@ const NAMES: [&str; 3] = ["Bot Ada", "Bot Bo", "Bot Cy"];
 pub(crate) struct Guests(Vec<Session>);
 
 impl Guests {
-    pub fn join(game: &Game, invite: &Invite) -> Result<Self, SessionError> {
+    pub fn join(
+        game: &Game,
+        invite: &Invite,
+        password: Option<&str>,
+    ) -> Result<Self, SessionError> {
         let loopback = invite.addresses().iter().find(|address| address.ip().is_loopback());
+        let mut options = JoinOptions::default();
+        options.password = password.map(Into::into);
         let guest = |name| {
             let (lan, target) = match loopback {
                 Some(address) => {
@@ -20,7 +26,7 @@ impl Guests {
             };
             let session = Session::with_provider(game, Settings::new(name), lan);
             session.set_bot(true)?;
-            session.join(target, JoinOptions::default()).map(|()| session)
+            session.join(target, options.clone()).map(|()| session)
         };
         NAMES.into_iter().map(guest).collect::<Result<_, _>>().map(Self)
     }

@@ -242,7 +242,8 @@ impl Controller {
                     self.notify("It is not known whether your last action took effect.")
                 }
                 (Event::Hosting { invite, .. }, Demo::Starting) => {
-                    match demo::Guests::join(self.session.game(), invite) {
+                    match demo::Guests::join(self.session.game(), invite, self.password.as_deref())
+                    {
                         Ok(guests) => self.demo = Demo::Running(guests),
                         Err(error) => self.outputs.push(Output::Refused(error)),
                     }
@@ -321,6 +322,7 @@ impl Controller {
                 let mut options = partyline_net::HostOptions::default();
                 (options.label, options.port, options.observers_may_emulate) =
                     (Some("Demo".into()), Some(0), true);
+                options.password.clone_from(&self.password);
                 session.host(options).and_then(|()| session.set_bot(true))?;
                 // Its bots have new keys each time, and would crowd out the people.
                 session.configure(|settings| settings.remembers_players = false);
