@@ -151,6 +151,29 @@ fn the_lobby_waits_for_the_host_and_carries_ready_chat_pings_and_bots() {
 }
 
 #[test]
+fn a_lobby_shows_a_jump_in_ping_soon_and_drift_seldom() {
+    let party = Party::of(&game(), with(|options: &mut HostOptions| options.start = Start::ByHost));
+    party.emulate("rtt=10");
+    let guest = party.guest("Bo");
+    let ping = || guest.snapshot().ping_ms(slot(1)).unwrap();
+    party.sim.run(5.0);
+
+    let mut shown = vec![ping()];
+    for link in ["rtt=18", "rtt=10"].repeat(4) {
+        party.emulate(link);
+        for _ in 0..7 {
+            party.sim.run(1.0);
+            shown.push(ping());
+        }
+    }
+    shown.dedup();
+    assert!((2..=4).contains(&shown.len()), "{shown:?}");
+
+    party.emulate("rtt=150");
+    party.until(4.0, || ping() > 30);
+}
+
+#[test]
 fn a_game_can_start_when_enough_players_are_in() {
     let party =
         Party::of(&game(), with(|options: &mut HostOptions| options.start = Start::WithPlayers(3)));

@@ -55,7 +55,7 @@ pub(super) struct Host {
     /// Kept while a seat is held, so that a returning guest's commands run exactly once.
     books: BTreeMap<PlayerKey, CommandBook>,
     beats: Metronome,
-    pings_due: Duration,
+    pings_sent: Duration,
     /// When the next block of history may go to an observer, if one is waiting for it.
     history_due: Option<Duration>,
 }
@@ -108,7 +108,7 @@ impl Host {
             beacons: BTreeMap::new(),
             books: BTreeMap::new(),
             beats: Metronome::new(BEAT, context.now),
-            pings_due: context.now,
+            pings_sent: context.now,
             history_due: None,
         }
     }

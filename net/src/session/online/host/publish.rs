@@ -15,7 +15,17 @@ use crate::{
 
 /// A larger update goes on the bulk stream, where it holds up no chat or lobby change.
 const LARGEST_URGENT_UPDATE: usize = 4096;
-const PING_INTERVAL: Duration = Duration::from_secs(2);
+/// How long the shown pings stand at least: against a jump, and against mere drift.
+const PING_JUMP_INTERVAL: Duration = Duration::from_secs(2);
+const PING_DRIFT_INTERVAL: Duration = Duration::from_secs(20);
+
+/// Every new ping repaints each player's window, and any link's ping drifts all the time.
+fn ping_is_news(new: u16, old: u16, shown_for: Duration) -> bool {
+    let change = new.abs_diff(old);
+    (shown_for >= PING_JUMP_INTERVAL && change > 10 + old / 10)
+        || (shown_for >= PING_DRIFT_INTERVAL && change > 1 + old / 10)
+}
+
 impl Member {
     /// Returns the update's size.
     pub(super) fn send_update(
@@ -154,14 +164,14 @@ impl Host {
             pings[usize::from(Slot::number(slot))] =
                 Some((stats.round_trip.as_secs_f32() * 1000.0).round() as u16);
         }
-        let is_due = venue.context.now >= self.pings_due;
+        let shown_for = venue.context.now.saturating_sub(self.pings_sent);
         let differs = |pair: (&Option<u16>, Option<u16>)| match pair {
-            (&Some(new), Some(old)) => is_due && new.abs_diff(old) > 1 + old / 10,
+            (&Some(new), Some(old)) => ping_is_news(new, old, shown_for),
             (new, old) => new.is_some() != old.is_some(),
         };
         if pings.iter().zip(venue.context.pings_ms).any(differs) {
             (venue.context.pings_ms, venue.context.changed) = (pings, true);
-            self.pings_due = venue.context.now + PING_INTERVAL;
+            self.pings_sent = venue.context.now;
             self.members.values().for_each(|member| member.tell(venue, &FromHost::Pings(pings)));
         }
     }
