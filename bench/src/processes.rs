@@ -9,6 +9,8 @@ use std::{
 use crate::table::Row;
 
 const WARM_UP: Duration = Duration::from_secs(10);
+/// Long enough to hold what happens rarely, such as the repaint for a ping that has drifted.
+const MEASURED: Duration = Duration::from_secs(60);
 /// A process ends by itself this long after it is no longer needed, if the benchmark was killed.
 const LONGEST_RUN: &str = "120";
 
@@ -47,12 +49,12 @@ impl Process {
             .sum()
     }
 
-    fn percent_of_a_core(&mut self, seconds: f64) -> f64 {
+    fn percent_of_a_core(&mut self) -> f64 {
         std::thread::sleep(WARM_UP);
         let before = self.cpu_seconds();
-        std::thread::sleep(Duration::from_secs_f64(seconds));
+        std::thread::sleep(MEASURED);
         assert!(self.0.try_wait().unwrap().is_none(), "the program ended");
-        100.0 * (self.cpu_seconds() - before) / seconds
+        100.0 * (self.cpu_seconds() - before) / MEASURED.as_secs_f64()
     }
 
     fn peak_megabytes(&self) -> f64 {
@@ -116,7 +118,7 @@ pub fn host() -> Vec<Row> {
         "",
         &["host", "--headless", "--bot", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
     );
-    let (_guests, percent) = (guests(&home, &["--bot"]), host.percent_of_a_core(60.0));
+    let (_guests, percent) = (guests(&home, &["--bot"]), host.percent_of_a_core());
     assert_full(&home);
     vec![
         Row::new("Headless host, four bots playing the sample: CPU", percent, "% of a core")
@@ -137,13 +139,13 @@ pub fn idle_window() -> Vec<Row> {
     };
     let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let (home, display) = (tempfile::tempdir().unwrap(), format!(":{number}"));
-    let at_home = Process::start(&home, &display, &[]).percent_of_a_core(20.0);
+    let at_home = Process::start(&home, &display, &[]).percent_of_a_core();
     let mut room = Process::start(
         &home,
         &display,
         &["host", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
     );
-    let (_guests, in_the_room) = (guests(&home, &[]), room.percent_of_a_core(20.0));
+    let (_guests, in_the_room) = (guests(&home, &[]), room.percent_of_a_core());
     assert_full(&home);
     [("the home screen", at_home), ("a full lobby", in_the_room)]
         .map(|(what, percent)| {
