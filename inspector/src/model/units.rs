@@ -39,14 +39,23 @@ pub fn span(time: super::Micros) -> String {
     }
 }
 
-/// A number of things, such as `1 change` or `3 changes`.
+/// The exact number, with its thousands marked.
+pub(crate) fn grouped(number: u64) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
+}
+
+/// A number of things, such as `1 change` or `1,200 changes`.
 pub fn count(number: u64, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+    format!("{} {thing}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
 /// How often, such as `once` or `3 times`.
 pub fn times(number: u64) -> String {
-    if number == 1 { "once".into() } else { format!("{number} times") }
+    if number == 1 { "once".into() } else { format!("{} times", grouped(number)) }
 }
 
 /// How much something grew, such as `+12 %`.
@@ -77,5 +86,14 @@ mod tests {
             ["0 B", "0.4 B", "7 B", "999 B", "1.0 KB", "1.0 MB"]
         );
         assert_eq!([59, 3600].map(clock), ["0:59", "1:00:00"]);
+    }
+
+    #[test]
+    fn a_count_marks_its_thousands() {
+        assert_eq!(
+            [1, 999, 1_069, 2_000_005].map(|number| count(number, "packet")),
+            ["1 packet", "999 packets", "1,069 packets", "2,000,005 packets"]
+        );
+        assert_eq!([1, 1_000].map(times), ["once", "1,000 times"]);
     }
 }

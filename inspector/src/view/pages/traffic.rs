@@ -113,18 +113,9 @@ fn totals(ui: &mut Ui, scene: &Scene, table: &Table) {
     } else {
         format!("in {}", units::count(table.packets, "packet"))
     };
-    fact(ui, &time, &format!("{} B {what}", grouped(table.total())));
+    fact(ui, &time, &format!("{} B {what}", units::grouped(table.total())));
     fact(ui, "Apart: still queued", &units::bytes(table.waiting_bytes as f64));
     fact(ui, "Apart: dropped unsent by the emulator", &units::bytes(table.dropped_bytes as f64));
-}
-
-/// The exact number, with its thousands marked.
-fn grouped(number: u64) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
-    }
 }
 
 fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
