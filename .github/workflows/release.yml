@@ -17,6 +17,9 @@ jobs:
       - uses: actions/checkout@v4
       - run: packaging/build
       - run: packaging/check
+      - name: The tag names the version
+        if: github.ref_type == 'tag'
+        run: test "$(target/release/partyline --version)" = "partyline ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
           name: linux
@@ -34,7 +37,10 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
       - run: packaging/build
-      - run: target/release/partyline sim --minutes 1
+      - name: The archive's program runs
+        run: |
+          7z x -ounpacked target/packages/*.zip
+          unpacked/*/partyline.exe sim --minutes 1
       - uses: actions/upload-artifact@v4
         with:
           name: windows
