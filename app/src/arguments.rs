@@ -2,7 +2,11 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+    value_parser,
+};
 use partyline_lobby::parse_seconds;
 use partyline_net::{Emulation, Invite, Visibility};
 
@@ -145,7 +149,7 @@ pub struct Host {
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
     /// Who can see the session and come in
-    #[arg(long, value_name = "public|friends|invite", default_value = "public")]
+    #[arg(long, value_name = "WHO", default_value = "public", ignore_case = true, value_parser = visibility())]
     pub visibility: Visibility,
     /// Have each invite expire after this long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
@@ -309,6 +313,11 @@ pub fn lone_link(arguments: impl Iterator<Item = OsString>) -> Option<String> {
     let given: Vec<_> = arguments.skip(1).skip_while(|argument| argument == "--").collect();
     let [link] = <[OsString; 1]>::try_from(given).ok()?;
     link.into_string().ok().filter(|link| Invite::looks_like(link))
+}
+
+/// Its words are listed, so that a shell can complete them.
+fn visibility() -> impl TypedValueParser<Value = Visibility> {
+    PossibleValuesParser::new(Visibility::ALL.map(Visibility::word)).try_map(|word| word.parse())
 }
 
 #[cfg(test)]
