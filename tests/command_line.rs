@@ -106,3 +106,28 @@ fn a_mistake_in_the_console_ends_nothing_and_neither_does_the_end_of_input() {
     let events = computer.json(&["host", "--port", "0", "--headless", "--for", "1.5"]);
     assert!(events.last().unwrap()["t"].as_f64() >= Some(1.5));
 }
+
+/// `kdialog` is a test double here, which prints what it was to show.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_window_that_cannot_open_says_what_to_do_also_where_no_terminal_is_read() {
+    let computer = Computer::new();
+    // A link to a system program, since a script that was just written can be too busy to run.
+    std::os::unix::fs::symlink("/bin/echo", computer.home().join("kdialog")).unwrap();
+    let run = |arguments: &[&str]| {
+        let mut command = computer.command(arguments);
+        for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"] {
+            command.env_remove(name);
+        }
+        let output = command.env("PATH", computer.home()).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap())
+    };
+    let [shown, printed] = run(&[]);
+    assert!(shown.contains("run it on a desktop") && printed.contains("run it on a desktop"));
+
+    // A broken link gets as far as the window, and a command gets no message box.
+    let [shown, printed] = run(&["join", "partyline://garbage"]);
+    assert!(printed.contains("cannot be used") && printed.contains("the window"), "{printed}");
+    assert_eq!(shown, "");
+}

@@ -41,7 +41,7 @@ impl Computer {
         self.home().file_name().unwrap().to_string_lossy().into()
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let program = env!("CARGO_BIN_EXE_partyline");
         let mut command = Command::new(if self.namespace.is_some() { "ip" } else { program });
         match &self.namespace {

@@ -1,5 +1,6 @@
 //! Partyline: a co-op lobby and a network inspector, with its sample game.
 
+mod alert;
 mod arguments;
 mod captures;
 mod console;
@@ -58,12 +59,13 @@ fn start_logging() -> Log {
 
 fn main() -> ExitCode {
     let link = arguments::lone_link(std::env::args_os()).zip(partyline_lobby::home().ok());
-    if link.is_some_and(|(link, home)| partyline_lobby::hand_over_link(&home, &link)) {
+    if link.as_ref().is_some_and(|(link, home)| partyline_lobby::hand_over_link(home, link)) {
         return ExitCode::SUCCESS;
     }
     let arguments = Arguments::parse_from(arguments::as_meant(std::env::args_os()));
     let log = start_logging();
     let Arguments { command, player } = arguments;
+    let is_as_a_desktop_starts_it = command.is_none() || link.is_some();
     let result = match command {
         Some(Command::Find(find)) => probe::find(&find, &player),
         Some(Command::Ping(ping)) => probe::ping(&ping, &player),
@@ -88,7 +90,10 @@ fn main() -> ExitCode {
         Err(Failure::Failed(message)) => (1, Some(message)),
         Err(Failure::Usage(message)) => (2, Some(message)),
     };
-    message.inspect(|message| eprintln!("partyline: {message}"));
+    if let Some(message) = message {
+        eprintln!("partyline: {message}");
+        is_as_a_desktop_starts_it.then(|| alert::show(&message));
+    }
     ExitCode::from(status)
 }
 

@@ -25,6 +25,8 @@ pub struct Network {
     pub provider: Chosen,
     /// Why the provider that was wanted is not in use.
     pub fallback: Option<String>,
+    /// Whether it was tried only because the setting is automatic.
+    was_a_guess: bool,
 }
 
 /// What a run's own circumstances say of the provider.
@@ -91,18 +93,30 @@ impl Network {
             ProviderChoice::Eos => ProviderName::Eos,
             _ => ProviderName::Lan,
         });
+        let was_a_guess = preferences.provider == ProviderChoice::Auto
+            && player.provider.is_none()
+            && player.steam_lobby.is_none()
+            && occasion.invited_by.is_none();
         let chosen = match wanted {
             ProviderName::Lan => Ok(Chosen::Lan(lan())),
             ProviderName::Steam => steam(lan(), player, preferences.steam_app_id),
             ProviderName::Eos => eos(lan(), player, preferences),
         };
         Ok(match chosen {
-            Ok(provider) => Self { provider, fallback: None },
+            Ok(provider) => Self { provider, fallback: None, was_a_guess },
             Err(why) => {
                 let notice = format!("{why}, so LAN is used instead.");
                 tracing::warn!("{notice}");
-                Self { provider: Chosen::Lan(lan()), fallback: Some(notice) }
+                Self { provider: Chosen::Lan(lan()), fallback: Some(notice), was_a_guess }
             }
+        })
+    }
+
+    /// A player who never asked for Steam is spared the reason, which the settings screen has.
+    pub fn notice(&self) -> Option<String> {
+        self.fallback.clone().map(|reason| match self.was_a_guess {
+            true => "Steam is not available, so LAN is used instead.".into(),
+            false => reason,
         })
     }
 

@@ -192,12 +192,16 @@ pub fn run(
         .transpose()
         .map_err(Failure::usage)?;
     let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
-    let invite = match &role {
-        Some(Role::Join { visit, .. } | Role::Observe(visit)) => {
-            visit.target.as_ref().and_then(|target| target.parse::<Invite>().ok())
-        }
+    let target = match &role {
+        Some(Role::Join { visit, .. } | Role::Observe(visit)) => visit.target.as_deref(),
         _ => None,
     };
+    let invite = target.and_then(|target| target.parse::<Invite>().ok());
+    // Whoever clicked a link has no terminal, so the window says what is wrong with it.
+    let broken_link = target
+        .filter(|link| Invite::looks_like(link) && !run.headless && !run.json)
+        .and_then(|link| Some((link, link.parse::<Invite>().err()?)));
+    broken_link.as_ref().inspect(|(_, error)| eprintln!("partyline: {error}"));
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
         is_local: matches!(role, Some(Role::Demo(_))),
@@ -207,7 +211,7 @@ pub fn run(
     };
     let network = Network::choose(player, profile.preferences(), occasion)?;
     let (lifetime, note, fallback) =
-        (Lifetime::begin(run.length), network.note(), network.fallback.clone());
+        (Lifetime::begin(run.length), network.note(), network.notice());
     let (platform, mut settings) = (network.platform(), profile.settings());
     settings.name = player.name.clone().unwrap_or(settings.name);
     settings.logs_tls_keys = std::env::var_os("SSLKEYLOGFILE").is_some_and(|path| !path.is_empty());
@@ -234,7 +238,10 @@ pub fn run(
         .chain(run.bot.then_some(Action::SetBot(true)))
         .for_each(|action| controller.perform(action));
     script.into_iter().for_each(|script| controller.run_script(script));
-    let first = role.as_ref().map_or(Ok(Vec::new()), |role| first_actions(role, &controller));
+    let first = role
+        .as_ref()
+        .filter(|_| broken_link.is_none())
+        .map_or(Ok(Vec::new()), |role| first_actions(role, &controller));
     let printing = match (run.json, run.headless) {
         (true, _) => Printing::Json,
         (false, true) => Printing::Words,
@@ -256,6 +263,7 @@ pub fn run(
             window.open_inspector_first();
         }
         capture.inspect(|capture| window.open_capture(capture));
+        broken_link.as_ref().inspect(|(link, _)| window.follow_link(link));
         window.run().map_err(|error| {
             let advice = match capture {
                 Some(_) => "Without a window, use `report` or `export`.",
@@ -267,5 +275,9 @@ pub fn run(
     }
     let result = outcome.borrow_mut().finish(controller);
     // With no session on the command line, what went wrong was the window's to show.
-    if role.is_some() { result } else { Ok(()) }
+    match role {
+        None => Ok(()),
+        Some(_) if broken_link.is_some() => result.and(Err(Failure::Reported)),
+        Some(_) => result,
+    }
 }

@@ -216,3 +216,70 @@ fn b_closes_a_detail_and_a_host_with_a_guest_is_asked_before_the_end() {
         deck.sees(status);
     }
 }
+
+#[test]
+fn the_focus_stays_in_view_when_its_page_is_scrolled() {
+    let mut deck = Deck::new([1280.0, 720.0]);
+    deck.open_tab("Settings");
+    let top = deck.focused();
+    deck.press(&[Down; 20]);
+    let bottom = deck.focused();
+    for (way, left_behind) in [(egui::Vec2::UP, bottom), (egui::Vec2::DOWN, top)] {
+        deck.window.ctx.memory_mut(|memory| memory.request_focus(left_behind.unwrap()));
+        deck.frames(5);
+        deck.send(PadEvent::RightStick(way));
+        deck.run(1.5);
+        deck.send(PadEvent::RightStick(egui::Vec2::ZERO));
+        deck.run(0.3);
+        let holder = deck.controls().into_iter().find(|control| Some(control.id) == deck.focused());
+        let holder = holder.unwrap();
+        assert_ne!(Some(holder.id), left_behind);
+        assert!(holder.interact_rect.expand(1.0).contains_rect(holder.rect));
+        assert!(holder.rect.top() > 56.0, "it left the page for {:?}", deck.focused_label());
+    }
+}
+
+#[test]
+fn a_control_that_the_wheel_has_scrolled_away_is_not_pressed() {
+    let mut deck = Deck::new([1280.0, 720.0]);
+    deck.open_tab("Settings");
+    deck.press(&[Down; 20]);
+    let (gone, before) = (deck.focused(), deck.labels());
+    deck.window.input_mut().events.extend([
+        egui::Event::PointerMoved(egui::pos2(640.0, 360.0)),
+        egui::Event::MouseWheel {
+            unit: egui::MouseWheelUnit::Point,
+            delta: vec2(0.0, 2000.0),
+            phase: egui::TouchPhase::Move,
+            source: egui::MouseWheelSource::Wheel,
+            modifiers: egui::Modifiers::NONE,
+        },
+    ]);
+    deck.run(1.0);
+    assert_eq!(deck.focused(), gone);
+    let preferences =
+        |deck: &Deck| deck.window.state().controller().profile().preferences().clone();
+    let kept = preferences(&deck);
+    deck.press(&[A]);
+    assert_ne!(deck.focused(), gone);
+    assert_eq!((preferences(&deck), deck.labels().len()), (kept, before.len()));
+}
+
+#[test]
+fn a_link_that_is_broken_or_leads_here_says_so() {
+    let mut deck = Deck::new([1280.0, 800.0]);
+    deck.window.state_mut().follow_link("partyline://garbage");
+    deck.run(0.3);
+    deck.sees("That invite cannot be used");
+    deck.press(&[A]);
+
+    deck.add_player("Bo").host(Default::default()).unwrap();
+    deck.run(1.0);
+    let link = deck.others[0].snapshot().online.hosting.unwrap().invite.to_string();
+    for words in ["Connected", "You are already in that session."] {
+        deck.window.state_mut().follow_link(&link);
+        deck.run(1.5);
+        deck.sees(words);
+    }
+    assert!(!deck.shows("Going there"));
+}

@@ -32,7 +32,7 @@ impl Device {
     pub fn behind(events: &[Event]) -> Option<Self> {
         let device = |event: &Event| match event {
             Event::Key { pressed: true, .. } => Some(Self::Keyboard),
-            Event::PointerButton { .. } => Some(Self::Mouse),
+            Event::PointerButton { .. } | Event::MouseWheel { .. } => Some(Self::Mouse),
             _ => None,
         };
         let is_touch = events.iter().any(|event| matches!(event, Event::Touch { .. }));

@@ -19,6 +19,8 @@ const ARROWS: [(Key, Vec2); 4] = [
 ];
 /// A screen gets this many frames to place the focus itself.
 const FRAMES_FOR_A_DEFAULT: u8 = 3;
+/// A page gets this many frames to scroll to the focus. After that, it has been scrolled away from it.
+const FRAMES_TO_COME_INTO_VIEW: u8 = 4;
 
 /// The game's picture holds the focus while it is played, and needs no ring.
 pub(super) fn game_id() -> Id {
@@ -38,6 +40,7 @@ pub(super) struct Focus {
     last: Option<(Id, Rect)>,
     before_the_dialog: Option<Id>,
     frames_without: u8,
+    frames_out_of_view: u8,
 }
 
 fn gap(a: Rangef, b: Rangef) -> f32 {
@@ -76,8 +79,47 @@ fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
     costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
 }
 
+fn is_out_of_view(control: &WidgetRect) -> bool {
+    control.interact_rect.height() < (0.5 * control.rect.height()).min(2.0 * theme::GRID)
+}
+
+/// The control in view that is nearest to one that has scrolled away, on its own page if there is one.
+fn nearest_in_view(gone: &WidgetRect, controls: &[WidgetRect]) -> Option<Id> {
+    // What is left of its rectangle ends at the edge that it went over.
+    let edge = gone.interact_rect;
+    let is_beyond_the_edge = |rect: Rect| match gone.rect.bottom() > edge.bottom() {
+        true => rect.center().y > edge.bottom(),
+        false => rect.center().y < edge.top(),
+    };
+    let is_whole = |to: &&WidgetRect| {
+        to.layer_id == gone.layer_id && to.interact_rect.expand(1.0).contains_rect(to.rect)
+    };
+    let remoteness = |to: &&WidgetRect| {
+        let is_aside = gap(to.rect.x_range(), gone.rect.x_range()) > 0.0;
+        let distance = to.rect.distance_to_pos(gone.rect.center());
+        (is_beyond_the_edge(to.rect), is_aside, distance as u32)
+    };
+    controls.iter().filter(is_whole).min_by_key(remoteness).map(|control| control.id)
+}
+
 impl Focus {
+    /// A field that is being typed in scrolls back to its cursor by itself.
+    fn has_scrolled_away(&self, context: &Context) -> bool {
+        self.frames_out_of_view >= FRAMES_TO_COME_INTO_VIEW
+            && match Device::of(context) {
+                Device::Pad => true,
+                Device::Keyboard => !context.text_edit_focused(),
+                _ => false,
+            }
+    }
+
     pub fn begin(&mut self, context: &Context, place: Place, has_dialog: bool) {
+        // A pointer can scroll the focus away. The first press after that only brings it back.
+        if self.has_scrolled_away(context) {
+            for key in [Key::Enter, Key::Space] {
+                context.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+            }
+        }
         let before = self.place.replace((place, has_dialog));
         if before == self.place {
             return;
@@ -126,9 +168,23 @@ impl Focus {
         let wanted = match current {
             _ if restored.is_some() => restored,
             Some(current) if current.id == game_id() || keeps_arrows => None,
+            Some(current) if is_out_of_view(&current) && self.has_scrolled_away(context) => {
+                nearest_in_view(&current, &controls)
+                    .or_else(|| follow_arrows(context, &current, &mut controls))
+            }
             Some(current) => follow_arrows(context, &current, &mut controls),
             None => self.replacement(context, focused.is_some() && !has_dialog, &controls),
         };
+        let stays_away = current.is_some_and(|now| {
+            wanted.is_none()
+                && is_out_of_view(&now)
+                && self.last.is_some_and(|(id, _)| id == now.id)
+        });
+        self.frames_out_of_view =
+            if stays_away { self.frames_out_of_view.saturating_add(1) } else { 0 };
+        if stays_away && self.frames_out_of_view <= FRAMES_TO_COME_INTO_VIEW {
+            context.request_repaint();
+        }
         if let Some(id) = wanted {
             context.memory_mut(|memory| memory.request_focus(id));
             context.request_repaint();

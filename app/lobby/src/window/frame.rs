@@ -153,6 +153,7 @@ impl Window {
             Request::Do(action) => self.perform(action),
             Request::Ask(question) => self.dialogs.question = Some(question),
             Request::Show(tab) => self.tab = tab,
+            Request::Tell(text) => self.toasts.add(text.into()),
             Request::OpenMenu => self.dialogs.menu_is_open = true,
             Request::Bookmark => self.bookmark(context),
             Request::Open(Page::Controls) => self.page = Page::Controls,

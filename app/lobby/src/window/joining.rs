@@ -1,12 +1,12 @@
 //! Setting out for a session, from whichever screen.
 
 use egui::Ui;
-use partyline_net::{Invite, JoinOptions, SessionError, State, Target};
+use partyline_net::{Invite, JoinOptions, SessionError, Slot, Snapshot, State, Target};
 
 use super::{Request, Screen, dialogs::JoinQuestion};
 use crate::Action;
 
-pub(super) fn cost_of_leaving(snapshot: &partyline_net::Snapshot) -> Option<&'static str> {
+pub(super) fn cost_of_leaving(snapshot: &Snapshot) -> Option<&'static str> {
     match snapshot.state {
         State::Hosting => {
             Some("Going there ends the session that you are hosting, for everyone in it.")
@@ -46,7 +46,17 @@ pub(super) fn follow_invite(
     let text = ui
         .input(|input| input.events.iter().find_map(pasted))
         .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
-    link.or(text)
-        .into_iter()
-        .try_for_each(|text| text.parse().map(|target| join(screen, target, false, false)))
+    let Some(text) = link.or(text) else { return Ok(()) };
+    if text.parse().is_ok_and(|invite| is_seated_by(screen.snapshot, &invite)) {
+        screen.requests.push(Request::Tell("You are already in that session."));
+        return Ok(());
+    }
+    text.parse().map(|target| join(screen, target, false, false))
+}
+
+fn is_seated_by(snapshot: &Snapshot, invite: &Invite) -> bool {
+    let host = snapshot.lobby.as_ref().and_then(|lobby| lobby.player(Slot::HOST));
+    matches!(snapshot.state, State::Hosting | State::Connected)
+        && snapshot.slot.is_some()
+        && host.is_some_and(|host| host.key == invite.key())
 }

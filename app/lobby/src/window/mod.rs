@@ -20,6 +20,7 @@ mod joining;
 mod keyboard;
 mod menu;
 mod native;
+mod native_error;
 mod outputs;
 mod play;
 mod play_view;
@@ -39,7 +40,8 @@ use partyline_net::{Session, Snapshot, people::PersonId};
 use crate::{Action, Controller, Output, Preferences, pad::PadEvent};
 use chrome::Tab;
 use inspect::Inspect;
-pub use native::{Platform, WindowError};
+pub use native::Platform;
+pub use native_error::WindowError;
 pub use play_view::PlayView;
 use toasts::Toasts;
 
@@ -62,6 +64,7 @@ enum Request {
     OpenHostForm { solo: bool, game: Option<String> },
     Open(Page),
     Copy(String),
+    Tell(&'static str),
     OpenBrowser { observing: bool },
     Back,
     CopyInvite,
@@ -212,6 +215,11 @@ impl Window {
     /// Shows the inspector when the next game starts, in place of the game.
     pub fn open_inspector_first(&mut self) {
         self.first_tab = Some(Tab::Inspector);
+    }
+
+    /// Joins by an invite link as if it had been pasted, or shows what is wrong with it.
+    pub fn follow_link(&mut self, link: &str) {
+        self.link = Some(link.into());
     }
 
     /// Opens a capture in the inspector.

@@ -12,10 +12,12 @@ use std::{
 
 use egui::{Context, RawInput, Ui, ViewportBuilder, ViewportCommand};
 
-use super::Window;
+use super::{Window, WindowError};
 use crate::{inbox::Inbox, pad, pad::PadEvent};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+/// What a title bar and a desktop's panel take of a screen's height, in points.
+const DESKTOP_MARGIN: f32 = 80.0;
 
 /// What a store's client, such as Steam's, adds to a window.
 pub trait Platform: Send + Sync {
@@ -24,43 +26,6 @@ pub trait Platform: Send + Sync {
 
     /// Whether its overlay is open. That is drawn into the window's frames, and it takes the pad.
     fn is_overlay_open(&self) -> bool;
-}
-
-/// Why no window could be opened. Its message says what to do.
-#[derive(Debug, thiserror::Error)]
-#[error("the window could not be opened: {cause}. {advice}")]
-pub struct WindowError {
-    cause: String,
-    advice: &'static str,
-}
-
-impl WindowError {
-    fn new(cause: &str) -> Self {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let advice = match cause.to_lowercase() {
-            _ if cfg!(windows) || cfg!(target_os = "macos") => {
-                "Partyline needs OpenGL 2 or later, so update the graphics driver."
-            }
-            _ if !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") => {
-                "There is no display, so run it on a desktop."
-            }
-            cause
-                if cause.contains("connect")
-                    || cause.contains("display") && !cause.contains("gl") =>
-            {
-                "Check that DISPLAY or WAYLAND_DISPLAY names a display that is running."
-            }
-            _ => {
-                "Partyline needs OpenGL 2 or later, and the window system's libraries. On Debian: apt install libgl1 libegl1 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6."
-            }
-        };
-        // winit puts the place in its own source before the reason.
-        let cause = cause
-            .rsplit_once(".rs:")
-            .and_then(|(_, rest)| rest.split_once(": "))
-            .map_or(cause, |(_, reason)| reason);
-        Self { cause: cause.trim_end_matches('.').into(), advice }
-    }
 }
 
 pub(super) enum News {
@@ -72,6 +37,7 @@ pub(super) enum News {
 pub(super) struct Outside {
     news: Receiver<News>,
     has_focus: Arc<AtomicBool>,
+    has_been_fitted: bool,
 }
 
 impl Window {
@@ -136,7 +102,7 @@ impl Window {
         };
         let alive = Arc::downgrade(&has_focus);
         let should_stop = move || alive.strong_count() == 0;
-        self.outside = Some(Outside { news, has_focus });
+        self.outside = Some(Outside { news, has_focus, has_been_fitted: false });
 
         let (tell_pad, stop_pad) = (tell.clone(), should_stop.clone());
         std::thread::spawn(move || {
@@ -163,6 +129,20 @@ impl Window {
                 std::thread::park_timeout(WATCH_INTERVAL);
             }
         });
+    }
+
+    /// Maximizes a new window that its screen has no room for, as in a Deck's Desktop Mode.
+    fn fit_the_screen(&mut self, context: &Context) {
+        let Some(outside) = self.outside.as_mut().filter(|outside| !outside.has_been_fitted) else {
+            return;
+        };
+        let (screen, is_full) =
+            context.input(|input| (input.viewport().monitor_size, input.viewport().fullscreen));
+        let Some(screen) = screen else { return };
+        outside.has_been_fitted = true;
+        if is_full != Some(true) && context.content_rect().height() + DESKTOP_MARGIN > screen.y {
+            context.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
     }
 
     pub(super) fn take_outside_news(&mut self, has_focus: bool) {
@@ -200,6 +180,7 @@ impl eframe::App for &mut Window {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.fit_the_screen(ui.ctx());
         self.show(ui);
     }
 }
