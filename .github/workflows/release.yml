@@ -40,7 +40,8 @@ jobs:
       - name: The archive's program runs
         run: |
           7z x -ounpacked target/packages/*.zip
-          unpacked/*/partyline.exe sim --minutes 1
+          cd unpacked/*/
+          ./partyline.exe sim --minutes 1
       - uses: actions/upload-artifact@v4
         with:
           name: windows
