@@ -175,8 +175,10 @@ impl Focus {
             Some(current) => follow_arrows(context, &current, &mut controls),
             None => self.replacement(context, focused.is_some() && !has_dialog, &controls),
         };
+        // The keyboard on the screen keeps its field, and its Enter, wherever that field is.
         let stays_away = current.is_some_and(|now| {
             wanted.is_none()
+                && !keeps_arrows
                 && is_out_of_view(&now)
                 && self.last.is_some_and(|(id, _)| id == now.id)
         });
