@@ -82,19 +82,86 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
     assert_eq!([export("two.plcap").0, export("two.csv").0], [2, 0]);
     let exported = fs::read_to_string(computer.home().join("two.csv")).unwrap();
     assert!(exported.starts_with("time_s,record,"));
-    let mut damaged = whole.clone();
-    damaged[whole.len() / 4] ^= 1;
-    fs::write(computer.home().join("two.plcap"), damaged).unwrap();
-    assert_eq!(
-        (export("two.csv").0, fs::read_to_string(computer.home().join("two.csv")).unwrap()),
-        (2, exported)
-    );
     for command in [&["report"][..], &["open"], &["export", "--format", "jsonl"]] {
         let (status, message) = stderr(&computer.run(&[command, &["two.csv"]].concat()));
         assert!(
             status == 2 && message.contains("two.csv: it is not a Partyline capture"),
             "{message}"
         );
+    }
+}
+
+#[test]
+fn one_bad_bit_near_the_end_costs_only_the_last_block() {
+    let computer = Computer::new();
+    computer.json(&["sim", "--minutes", "1", "--record", "run.plcap"]);
+    let whole = computer.json(&["report", "run.plcap"]).remove(0);
+    let mut bytes = fs::read(computer.home().join("run.plcap")).unwrap();
+    let at = bytes.len() - 40;
+    bytes[at] ^= 1;
+    fs::write(computer.home().join("run.plcap"), bytes).unwrap();
+
+    let report = computer.json(&["report", "run.plcap"]).remove(0);
+    let events = |report: &Value| report["events"].as_u64().unwrap();
+    assert!((events(&whole) * 9 / 10..events(&whole)).contains(&events(&report)));
+    let gap = &report["damaged"][0];
+    assert!(report["truncated"] == true && gap["from_byte"].as_u64() <= Some(at as u64), "{gap}");
+    let (status, message) = stderr(&computer.run(&["export", "run.plcap", "--format", "csv"]));
+    assert!(status == 0 && message.contains("to the end are missing"), "{message}");
+}
+
+#[test]
+fn no_output_destroys_a_file_that_it_was_not_meant_for() {
+    let computer = Computer::new();
+    let read = |name| fs::read(computer.home().join(name)).unwrap();
+    let (host, _) = computer.host(&["--save", "game.save", "--record", "run.plcap"]);
+    let record = |file| stderr(&computer.run(&["host", "--headless", "--record", file]));
+    let export =
+        |file| stderr(&computer.run(&["export", "sim.plcap", "--format", "csv", "--output", file]));
+    computer.json(&["sim", "--minutes", "1", "--players", "2", "--record", "sim.plcap"]);
+    for (status, message) in [record("run.plcap"), export("run.plcap")] {
+        assert!(status == 2 && message.contains("is writing it"), "{message}");
+    }
+    drop(host);
+
+    fs::write(computer.home().join("notes.txt"), "dear diary").unwrap();
+    for file in ["game.save", "notes.txt"] {
+        let before = read(file);
+        let simulated = stderr(&computer.run(&["sim", "--minutes", "1", "--record", file]));
+        for (status, message) in [record(file), export(file), simulated] {
+            assert!(status == 2 && message.contains("left as it is"), "{file}: {message}");
+        }
+        assert_eq!(read(file), before);
+    }
+    assert_eq!([export("rows.csv").0, export("rows.csv").0], [0, 0]);
+
+    let of_the_crash = read("run.plcap");
+    let mistyped = ["host", "--headless", "--record", "run.plcap", "--map", "Moon"];
+    assert_eq!(stderr(&computer.run(&mistyped)).0, 2);
+    assert_eq!(read("run.plcap"), of_the_crash);
+    let (mut restarted, _) = computer.host(&["--record", "run.plcap"]);
+    restarted.type_line("quit");
+    assert_eq!(restarted.exit_status(), 0);
+    assert_eq!(read("run.earlier-1.plcap"), of_the_crash);
+}
+
+#[cfg(unix)]
+#[test]
+fn captures_and_bug_reports_are_their_owners_alone() {
+    use std::os::unix::fs::MetadataExt;
+
+    let computer = Computer::new();
+    let (mut host, _) = computer.host(&[]);
+    host.type_line("bug-report");
+    let folder = host.expect(json!({ "event": "bug_report" }))["folder"].take();
+    host.type_line("quit");
+    assert_eq!(host.exit_status(), 0);
+
+    for folder in [computer.home().join("captures"), folder.as_str().unwrap().into()] {
+        let modes = Vec::from_iter(
+            folder.read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().mode() & 0o777),
+        );
+        assert!(!modes.is_empty() && modes.iter().all(|mode| *mode == 0o600), "{modes:?}");
     }
 }
 

@@ -80,6 +80,17 @@ fn an_option_with_no_effect_gets_a_notice() {
     let mut guest = computer.start(&["join", invite.as_str().unwrap(), "--label", "another"]);
     guest.expect_notice("--label is for a search");
     guest.expect(json!({ "event": "joined" }));
+
+    for (name, notice, shown) in [
+        ("x".repeat(40), "only its first 32 characters", "x".repeat(32)),
+        ("\u{200b}\u{3164} ".into(), "nothing in it that shows", "Player".into()),
+    ] {
+        let mut guest = computer.start(&["join", invite.as_str().unwrap(), "--name", &name]);
+        guest.expect_notice(notice);
+        let slot = guest.expect(json!({ "event": "joined" }))["slot"].take();
+        let joined = host.expect(json!({ "event": "player_joined", "slot": slot }));
+        assert!(joined["name"].as_str().unwrap().starts_with(&shown), "{joined}");
+    }
 }
 
 #[test]

@@ -56,9 +56,10 @@ fn a_failed_sign_in_is_an_error_and_a_missing_setting_falls_back_to_the_lan() {
     host.expect(json!({ "event": "error", "code": "not_signed_in" }));
     assert_eq!(host.exit_status(), 1);
 
-    for (secret, cause) in
-        [("''", "lack client_secret"), ("123456789", "line 8: a setting of `eos`")]
-    {
+    for (secret, cause) in [
+        ("''", "lack client_secret"),
+        ("123456789", "line 8: [eos] has no setting `client_secret`"),
+    ] {
         let computer = with_secret(secret);
         let (host, _) = computer.host(&["--provider", "eos"]);
         let told = format!("{:?}", host.seen);

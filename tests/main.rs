@@ -20,5 +20,6 @@ mod recovery;
 mod session;
 mod simulation;
 mod support;
+mod surroundings;
 #[allow(dead_code, reason = "`launch` builds it as a program, and here it is only linted")]
 mod toy_game;

@@ -63,3 +63,26 @@ fn a_signal_leaves_cleanly_and_saves() {
         assert_eq!(host.exit_status(), 0);
     }
 }
+
+/// The saves were written by a release that stored only whether there was a guard.
+#[test]
+fn a_guarded_save_of_format_1_stays_closed() {
+    let saves: [(&[u8], _, &[&str]); 2] = [
+        (include_bytes!("format-1-password.save"), "enters its password", &["--no-password"]),
+        (include_bytes!("format-1-private.save"), "is private", &["--visibility", "public"]),
+    ];
+    for (bytes, refusal, opening) in saves {
+        let computer = Computer::new();
+        std::fs::write(computer.home().join("old.save"), bytes).unwrap();
+        let (mut host, _) = computer.host(&["--save", "old.save"]);
+        let address = format!("127.0.0.1:{}", host.seen.last().unwrap()["port"]);
+        host.until_text("led by Brock");
+        let mut stranger = computer.start(&["join", &address]);
+        stranger.expect(json!({ "event": "error", "code": "denied", "message": refusal }));
+        host.type_line("quit");
+        assert_eq!(host.exit_status(), 0);
+
+        let (host, _) = computer.host(&[&["--save", "old.save"], opening].concat());
+        computer.join(&[&format!("127.0.0.1:{}", host.seen.last().unwrap()["port"])]);
+    }
+}

@@ -48,3 +48,10 @@ fn the_same_seed_prints_the_same_report_in_another_process() {
     };
     assert_eq!(run(), run());
 }
+
+#[test]
+fn on_a_perfect_link_no_correction_is_more_than_a_step_although_the_party_changes_zone() {
+    let report = Computer::new().json(&["sim"]).remove(0);
+    assert_eq!(report["story_completed"], true);
+    assert!(report["corrections"]["max_cm"].as_f64().unwrap() <= 20.0, "{report}");
+}

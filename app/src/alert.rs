@@ -17,7 +17,7 @@ pub fn show(message: &str) {
     if cfg!(windows) {
         // The console that has the message closes with the program.
         if std::io::stdin().is_terminal() {
-            eprintln!("Press Enter to close.");
+            crate::print_error("Press Enter to close.");
             std::io::stdin().read_line(&mut String::new()).ok();
         }
     } else if !std::io::stderr().is_terminal() {

@@ -62,6 +62,15 @@ pub enum Role {
     Observe(Visit),
 }
 
+impl Role {
+    pub fn run(&self) -> &Run {
+        match self {
+            Self::Demo(run) | Self::Host(Host { run, .. }) => run,
+            Self::Join { visit, .. } | Self::Observe(visit) => &visit.run,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum ProviderName {
     Lan,
@@ -127,10 +136,10 @@ pub struct Host {
     /// The UDP port; 0 takes any [default: the save's, else the first free one from 7643]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// The number of seats, the host's included
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(2..=4))]
-    pub max: u8,
-    /// The label that browsers show
+    /// The number of seats, the host's included [default: the save's, else 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=4))]
+    pub max: Option<u8>,
+    /// The label that browsers show [default: the save's]
     #[arg(long, value_name = "TEXT")]
     pub label: Option<String>,
     /// The game to host: a profile's id [default: the sample game]
@@ -148,9 +157,12 @@ pub struct Host {
     /// The starting map of a new game
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
-    /// Who can see the session and come in
-    #[arg(long, value_name = "WHO", default_value = "public", ignore_case = true, value_parser = visibility())]
-    pub visibility: Visibility,
+    /// Who can see the session and come in; `public` is this LAN and friends [default: the save's, else public]
+    #[arg(long, value_name = "WHO", ignore_case = true, value_parser = visibility())]
+    pub visibility: Option<Visibility>,
+    /// Go on without the password that the save was hosted with
+    #[arg(long, conflicts_with = "password")]
+    pub no_password: bool,
     /// Have each invite expire after this long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub invite_expires: Option<Duration>,

@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use partyline_lobby::{Controller, LaunchNews, Output};
-use partyline_net::{Event, State};
+use partyline_lobby::{Action, Controller};
+use partyline_net::State;
 
-use crate::{outcome::Outcome, start::Lifetime};
+use crate::{lifetime::Lifetime, outcome::Outcome};
 
 /// How soon a signal or the end of `--for` is noticed.
 const LONGEST_SLEEP: Duration = Duration::from_millis(50);
@@ -44,7 +44,8 @@ fn read_lines(wake: SyncSender<()>) -> Receiver<String> {
     lines
 }
 
-/// Returns when the session has ended, the time is up, or `quit` was asked for.
+/// Returns when the session has ended, the time is up, or `quit` was asked for, and then
+/// only once a launched game has closed.
 pub fn run(controller: &mut Controller, outcome: &mut Outcome, lifetime: &Lifetime) {
     let (wake, woken) = mpsc::sync_channel(1);
     let lines = read_lines(wake.clone());
@@ -57,20 +58,15 @@ pub fn run(controller: &mut Controller, outcome: &mut Outcome, lifetime: &Lifeti
         }
         for output in controller.update() {
             outcome.take(&output, controller.session());
-            if let Output::Event(Event::Joined { .. }) | Output::Launch(LaunchNews::Ended(_)) =
-                output
-            {
-                controller.session().set_ready(true).ok();
-            }
         }
         let is_idle = || {
             controller.session().snapshot().state == State::Idle
                 && !controller.will_start_a_session()
         };
-        if (outcome.session_has_ended() && is_idle())
-            || controller.wants_to_quit()
-            || lifetime.is_over()
-        {
+        if (outcome.session_has_ended() && is_idle()) || lifetime.is_over() {
+            controller.perform(Action::Quit);
+        }
+        if controller.wants_to_quit() && !controller.is_closing() {
             return;
         }
         woken

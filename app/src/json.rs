@@ -7,7 +7,7 @@ use partyline_net::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{print, start::Lifetime};
+use crate::{lifetime::Lifetime, print, print_error};
 
 pub fn rounded(value: impl Into<f64>) -> f64 {
     (value.into() * 1000.0).round() / 1000.0
@@ -37,6 +37,7 @@ fn status(snapshot: &Snapshot, text: &str) -> Value {
             "name": player.name.as_str(),
             "member": snapshot.manifest.as_ref().and_then(|manifest| member(manifest, player.character)),
             "present": player.is_present(),
+            "ready": player.ready,
             "spectating": player.spectating,
             "position": snapshot.world.as_ref().and_then(|world| world.position(world.pawn_of(player.slot)?)),
             "ping_ms": snapshot.ping_ms(player.slot),
@@ -85,7 +86,7 @@ fn person(person: &Person) -> Value {
 
 pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
     let (event, fields) = match output {
-        Output::Log(line) => return eprintln!("{line}"),
+        Output::Log(line) => return print_error(line),
         Output::Answer(text) => ("answer", json!({ "text": text })),
         Output::Status(snapshot, text) => ("status", status(snapshot, text)),
         Output::People(people) => {
@@ -110,6 +111,7 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
             }
             ("launch", fields)
         }
+        Output::Closing(time) => ("closing", json!({ "seconds": time.as_secs() })),
         Output::Notice(text) => ("notice", json!({ "text": text.as_str() })),
         Output::BugReport(folder) => ("bug_report", json!({ "folder": folder.to_string_lossy() })),
         Output::GameAddresses(addresses) => {
@@ -164,7 +166,7 @@ pub fn print_output(lifetime: &Lifetime, output: &Output, session: &Session) {
                 let Some(lobby) = session.snapshot().lobby else { return };
                 (
                     "admission",
-                    json!({ "visibility": lobby.visibility.word(), "players": lobby.open_to_players, "observers": lobby.open_to_observers }),
+                    json!({ "visibility": lobby.visibility.word(), "players": lobby.open_to_players, "observers": lobby.open_to_observers, "password": lobby.has_password }),
                 )
             }
             Event::Saved => ("saved", json!({})),

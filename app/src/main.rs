@@ -9,6 +9,7 @@ mod deck_tests;
 mod games;
 mod headless;
 mod json;
+mod lifetime;
 mod outcome;
 mod pad_script;
 mod play;
@@ -16,12 +17,16 @@ mod probe;
 mod providers;
 mod simulate;
 mod start;
+mod streams;
+mod unused_options;
 
 use std::{io::IsTerminal, process::ExitCode};
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use partyline_lobby::Log;
+use start::Opening;
+use streams::{print, print_error};
 use tracing_subscriber::{EnvFilter, fmt, prelude::*};
 
 /// Why the program stops early, which decides its exit status.
@@ -46,7 +51,7 @@ fn start_logging() -> Log {
         |usual: &str| EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| usual.into());
     let log = Log::default();
     let (shown, kept) = (
-        fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()),
+        fmt::layer().with_writer(|| streams::LogWriter).with_ansi(std::io::stderr().is_terminal()),
         log.clone(),
     );
     let kept = fmt::layer().with_writer(move || kept.clone()).with_ansi(false);
@@ -64,6 +69,11 @@ fn main() -> ExitCode {
     }
     let arguments = Arguments::parse_from(arguments::as_meant(std::env::args_os()));
     let log = start_logging();
+    let _flush = streams::FlushAtExit;
+    for notice in unused_options::of_tool(&arguments) {
+        print_error(format!("partyline: {notice}"));
+    }
+
     let Arguments { command, player } = arguments;
     let is_as_a_desktop_starts_it = command.is_none() || link.is_some();
     let result = match command {
@@ -78,11 +88,13 @@ fn main() -> ExitCode {
             print(String::from_utf8_lossy(&script));
             Ok(())
         }
-        Some(Command::Open { capture }) => {
-            captures::check(&capture).and_then(|()| start::run(None, Some(&capture), &player, log))
+        Some(Command::Open { capture }) => captures::check(&capture)
+            .and_then(|()| start::run(None, Opening::Capture(&capture), &player, log)),
+        None => start::run(None, Opening::AsAsked, &player, log),
+        Some(Command::Play(role)) => {
+            let opening = if link.is_some() { Opening::Link } else { Opening::AsAsked };
+            start::run(Some(*role), opening, &player, log)
         }
-        None => start::run(None, None, &player, log),
-        Some(Command::Play(role)) => start::run(Some(*role), None, &player, log),
     };
     let (status, message) = match result {
         Ok(()) => (0, None),
@@ -91,15 +103,9 @@ fn main() -> ExitCode {
         Err(Failure::Usage(message)) => (2, Some(message)),
     };
     if let Some(message) = message {
-        eprintln!("partyline: {message}");
+        print_error(format!("partyline: {message}"));
+        streams::flush();
         is_as_a_desktop_starts_it.then(|| alert::show(&message));
     }
     ExitCode::from(status)
-}
-
-/// Prints a line at once. A reader that has gone away, as `head` does, is no reason to panic.
-fn print(line: impl std::fmt::Display) {
-    use std::io::Write;
-    let mut out = std::io::stdout().lock();
-    writeln!(out, "{line}").and_then(|()| out.flush()).ok();
 }

@@ -1,11 +1,14 @@
 //! How a run begins and ends, with or without a window: its output, its farewell and its exit status.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
-use partyline_lobby::{Action, Controller, Output};
+use partyline_lobby::{Action, Controller, Output, Unattended};
 use partyline_net::{Event, Session, SessionError, State};
 
-use crate::{Failure, json, print, start::Lifetime};
+use crate::{Failure, json, lifetime::Lifetime, print, print_error, streams};
 
 /// What is printed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +55,7 @@ impl Outcome {
         };
         if self.printing == Printing::Json {
             self.take(&Output::Refused(error.clone()), controller.session());
-            json::print_summary(&self.lifetime, controller.session());
+            self.print_summary(controller.session());
         }
         let is_usage = matches!(error, SessionError::Invalid(_) | SessionError::Save { .. });
         Err(if is_usage { Failure::usage(error) } else { Failure::Failed(error.to_string()) })
@@ -63,7 +66,7 @@ impl Outcome {
             (Printing::Nothing, _) => {}
             (Printing::Json, _) => json::print_output(&self.lifetime, output, session),
             (_, Output::Log(_) | Output::Refused(_) | Output::Event(Event::Error(_))) => {
-                output.describe().into_iter().for_each(|text| eprintln!("{text}"))
+                output.describe().into_iter().for_each(print_error)
             }
             _ => output.describe().into_iter().for_each(print),
         }
@@ -80,6 +83,12 @@ impl Outcome {
             Event::Error(error) => self.last_error = Some(error.clone()),
             Event::Saved => self.last_save_failed = false,
             _ => {}
+        }
+    }
+
+    fn print_summary(&self, session: &Session) {
+        if self.printing == Printing::Json {
+            json::print_summary(&self.lifetime, session);
         }
     }
 
@@ -101,7 +110,11 @@ impl Outcome {
             controller.perform(Action::Leave);
             let snapshot = controller.session().snapshot();
             controller.update().iter().for_each(|output| self.take(output, controller.session()));
-            if snapshot.state == State::Idle && snapshot.role.is_none() && !snapshot.saving {
+            if snapshot.state == State::Idle
+                && snapshot.role.is_none()
+                && !snapshot.saving
+                && !controller.is_closing()
+            {
                 break;
             }
             woken.recv_timeout(Duration::from_millis(10)).ok();
@@ -109,9 +122,7 @@ impl Outcome {
         // The summary and the capture both count the socket's last packets.
         controller.session().close();
         let recording = controller.session().stop_recording();
-        if self.printing == Printing::Json {
-            json::print_summary(&self.lifetime, controller.session());
-        }
+        self.print_summary(controller.session());
         if let Some(error) = recording.err().filter(|_| controller.was_asked_to_record()) {
             return Err(Failure::Failed(format!("the capture is cut short: {error}")));
         }
@@ -121,5 +132,30 @@ impl Outcome {
             .as_ref()
             .is_some_and(|error| !(*error == SessionError::HostLeft && self.was_inside));
         if has_failed || self.last_save_failed { Err(Failure::Reported) } else { Ok(()) }
+    }
+}
+
+/// The window's listener has one too, and so has the thread that takes over if the display is lost.
+#[derive(Clone)]
+pub struct SharedOutcome(Arc<Mutex<Outcome>>);
+
+impl SharedOutcome {
+    pub fn new(outcome: Outcome) -> Self {
+        Self(Arc::new(Mutex::new(outcome)))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Outcome> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Unattended for SharedOutcome {
+    fn on_output(&mut self, output: &Output, session: &Session) {
+        self.lock().take(output, session);
+    }
+
+    fn before_exit(&mut self, session: &Session) {
+        self.lock().print_summary(session);
+        streams::flush();
     }
 }

@@ -24,7 +24,10 @@ fn session(player: &Player) -> Result<Session, Failure> {
             .and_then(|home| Profile::open(&home, Some(name)))
             .map_err(Failure::usage)
     };
-    let profile = player.profile.as_deref().map(open).transpose()?;
+    let mut profile = player.profile.as_deref().map(open).transpose()?;
+    for warning in profile.iter_mut().flat_map(Profile::take_warnings) {
+        crate::print_error(warning);
+    }
     let preferences =
         profile.as_ref().map(|profile| profile.preferences().clone()).unwrap_or_default();
     let mut settings = profile.as_ref().map_or_else(|| Settings::new("Player"), Profile::settings);
@@ -90,8 +93,8 @@ pub fn find(find: &Find, player: &Player) -> Result<(), Failure> {
         if find.json { print(json::listing(listing)) } else { print(describe(listing)) }
     });
     if found.is_empty() {
-        eprintln!(
-            "No session was found. Search for longer with --for, or ping the host's address."
+        crate::print_error(
+            "No session was found. Search for longer with --for, or ping the host's address.",
         );
     }
     Ok(())

@@ -11,6 +11,7 @@ use crate::{
     arguments::{Player, ProviderName},
 };
 
+const VALVES_TEST_APP: u32 = 480;
 const NO_STEAM: &str = "This program was built without Steam support";
 
 pub enum Chosen {
@@ -56,7 +57,7 @@ fn steam(_: Lan, _: &Player, _: u32) -> Result<Chosen, String> {
 
 #[cfg(feature = "eos")]
 fn eos(lan: Lan, player: &Player, preferences: &Preferences) -> Result<Chosen, String> {
-    let name = player.name.as_ref().unwrap_or(&preferences.name);
+    let name = &partyline_net::Text::name(player.name.as_ref().unwrap_or(&preferences.name));
     let eos =
         partyline_net::provider::Eos::connect(&preferences.eos.clone().with_environment(), name);
     eos.map(|eos| Chosen::Eos(eos.beside(lan).last_in_process()))
@@ -66,6 +67,22 @@ fn eos(lan: Lan, player: &Player, preferences: &Preferences) -> Result<Chosen, S
 #[cfg(not(feature = "eos"))]
 fn eos(_: Lan, _: &Player, _: &Preferences) -> Result<Chosen, String> {
     Err("Epic Online Services (EOS) is not built into this program".into())
+}
+
+fn wanted_provider(player: &Player, preferences: &Preferences, occasion: Occasion) -> ProviderName {
+    player.provider.unwrap_or(match preferences.provider {
+        _ if occasion.invited_by.is_some_and(|host| host.service() != "Steam") => ProviderName::Eos,
+        _ if occasion.invited_by.is_some() || player.steam_lobby.is_some() => ProviderName::Steam,
+        _ if player.interface.is_some() || occasion.is_local => ProviderName::Lan,
+        // As Valve's test app, Steam shows the player in another game, and may take the pad.
+        ProviderChoice::Auto if preferences.steam_app_id == VALVES_TEST_APP => ProviderName::Lan,
+        ProviderChoice::Auto if cfg!(feature = "steam") && occasion.has_window => {
+            ProviderName::Steam
+        }
+        ProviderChoice::Steam => ProviderName::Steam,
+        ProviderChoice::Eos => ProviderName::Eos,
+        _ => ProviderName::Lan,
+    })
 }
 
 impl Network {
@@ -78,21 +95,7 @@ impl Network {
         let interface = player.interface.as_deref().or(occasion.is_local.then_some("lo"));
         let lan = || interface.map_or_else(Lan::default, Lan::on_interface);
         lan().check().map_err(Failure::usage)?;
-        let wanted = player.provider.unwrap_or(match preferences.provider {
-            _ if occasion.invited_by.is_some_and(|host| host.service() != "Steam") => {
-                ProviderName::Eos
-            }
-            _ if occasion.invited_by.is_some() || player.steam_lobby.is_some() => {
-                ProviderName::Steam
-            }
-            _ if interface.is_some() => ProviderName::Lan,
-            ProviderChoice::Auto if cfg!(feature = "steam") && occasion.has_window => {
-                ProviderName::Steam
-            }
-            ProviderChoice::Steam => ProviderName::Steam,
-            ProviderChoice::Eos => ProviderName::Eos,
-            _ => ProviderName::Lan,
-        });
+        let wanted = wanted_provider(player, preferences, occasion);
         let was_a_guess = preferences.provider == ProviderChoice::Auto
             && player.provider.is_none()
             && player.steam_lobby.is_none()
@@ -183,5 +186,30 @@ impl partyline_lobby::Platform for Screens {
             #[cfg(feature = "steam")]
             Self::Steam(ref steam) => steam.is_overlay_open(),
         }
+    }
+}
+
+#[cfg(all(test, feature = "steam"))]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn steam_starts_as_valves_test_app_only_when_it_is_chosen() {
+        let player = crate::Arguments::parse_from(["partyline"]).player;
+        let wanted = |provider, app_id| {
+            let mut preferences = Preferences::default();
+            preferences.provider = provider;
+            preferences.steam_app_id = app_id;
+            wanted_provider(
+                &player,
+                &preferences,
+                Occasion { has_window: true, ..Occasion::default() },
+            )
+        };
+        assert_eq!(wanted(ProviderChoice::Auto, 480), ProviderName::Lan);
+        assert_eq!(wanted(ProviderChoice::Auto, 123_456), ProviderName::Steam);
+        assert_eq!(wanted(ProviderChoice::Steam, 480), ProviderName::Steam);
     }
 }

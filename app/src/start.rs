@@ -1,19 +1,10 @@
 //! From the command line to a running session, in a window or without one.
 
-use std::{
-    cell::RefCell,
-    path::Path,
-    rc::Rc,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
-};
+use std::path::Path;
 
 use partyline_lobby::{Action, Controller, FileError, Log, Profile, Script, Window};
 use partyline_net::{
-    HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, WorldOptions,
+    HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, Text, WorldOptions, capture,
     provider::Account,
 };
 
@@ -22,41 +13,21 @@ use crate::{
     arguments::{Host, Player, ProviderName, Role, Run, Visit},
     console::SampleConsole,
     headless,
-    outcome::{Outcome, Printing},
+    lifetime::Lifetime,
+    outcome::{Outcome, Printing, SharedOutcome},
     play::SampleView,
+    print_error,
     providers::{Network, Occasion},
+    streams, unused_options,
 };
 
-/// The run's clock, and whether a signal or `--for` has ended it.
-#[derive(Clone)]
-pub struct Lifetime {
-    began: Instant,
-    length: Option<Duration>,
-    interrupted: Arc<AtomicBool>,
-}
-
-impl Lifetime {
-    #[expect(clippy::disallowed_methods, reason = "a run is timed by the real clock")]
-    fn begin(length: Option<Duration>) -> Self {
-        let interrupted = Arc::<AtomicBool>::default();
-        let flag = interrupted.clone();
-        if let Err(error) = ctrlc::set_handler(move || flag.store(true, Relaxed)) {
-            tracing::warn!("signals will not leave the session cleanly: {error}");
-        }
-        Self { began: Instant::now(), length, interrupted }
-    }
-
-    pub fn elapsed(&self) -> Duration {
-        self.began.elapsed()
-    }
-
-    pub fn has_run_out(&self) -> bool {
-        self.length.is_some_and(|length| self.elapsed() >= length)
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.interrupted.load(Relaxed) || self.has_run_out()
-    }
+/// What the window opens with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opening<'a> {
+    AsAsked,
+    Capture(&'a Path),
+    /// A question about a link, which the system may have handed over unasked.
+    Link,
 }
 
 fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, SessionError> {
@@ -68,7 +39,11 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
         .filter(|id| *own != id.as_str())
         .map(|id| controller.games().require(id))
         .transpose()?;
-    let seats = launched.map_or(host.max, |game| game.max_players().min(host.max));
+    // A save that cannot be read is refused when it is opened, with the reason.
+    let summary = host.save.as_ref().and_then(|path| SaveSlot::file(path).summary().ok()?);
+    let saved = summary.map(|summary| summary.access).unwrap_or_default();
+    let max_players = host.max.unwrap_or(saved.max_players);
+    let seats = launched.map_or(max_players, |game| game.max_players().min(max_players));
     if let Some(players) = host.start_at.filter(|players| *players > seats) {
         return invalid(format!(
             "The game would never start: --start-at is {players}, and there are {seats} seats."
@@ -91,11 +66,16 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
         .map(|path| WorldOptions::continuing(SaveSlot::file(path)))
         .unwrap_or_default();
     (options.world.map, options.label, options.port, options.max_players) =
-        (host.map.clone(), host.label.clone(), host.port, host.max);
+        (host.map.clone(), host.label.clone(), host.port, max_players);
     (options.observers_may_emulate, options.share_private) =
         (host.allow_emulate, host.share_private);
-    (options.visibility, options.invite_lifetime, options.public_address) =
-        (host.visibility, host.invite_expires, host.public_address.clone());
+    (options.visibility, options.invite_lifetime, options.public_address) = (
+        host.visibility.unwrap_or(saved.visibility),
+        host.invite_expires,
+        host.public_address.clone(),
+    );
+    options.replaces_saved_access = true;
+    options.drops_saved_password = host.no_password;
     options.game.clone_from(&host.game);
     // Most launched games take nobody once they have begun.
     let unattended =
@@ -131,21 +111,6 @@ fn first_actions(role: &Role, controller: &Controller) -> Result<Vec<Action>, Se
     }])
 }
 
-/// Names an option that has no effect here. It is no error, since a host that restarts repeats its command.
-fn unused_option(role: &Role) -> Option<String> {
-    match role {
-        Role::Host(Host { save: Some(path), map: Some(map), .. }) => {
-            let saved = SaveSlot::file(path).summary().ok()??.map;
-            (!saved.eq_ignore_ascii_case(map))
-                .then(|| format!("--map is for a new game. The saved one goes on in {saved}."))
-        }
-        Role::Join { visit, .. } | Role::Observe(visit) => (visit.target.is_some()
-            && visit.label.is_some())
-        .then(|| "--label is for a search, and is not used with a target.".into()),
-        _ => None,
-    }
-}
-
 /// Guests know a host by its key, so a save is continued by the profile that wrote it if that is free.
 fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileError> {
     let home = partyline_lobby::home()?;
@@ -161,22 +126,13 @@ fn open_profile(role: Option<&Role>, player: &Player) -> Result<Profile, FileErr
     writer().map_or_else(|| Profile::open(&home, player.profile.as_deref()), Ok)
 }
 
-pub fn run(
-    role: Option<Role>,
-    capture: Option<&Path>,
-    player: &Player,
-    log: Log,
-) -> Result<(), Failure> {
+pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> Result<(), Failure> {
     let no_options = Run::default();
-    let run = match &role {
-        None => &no_options,
-        Some(
-            Role::Demo(run)
-            | Role::Host(Host { run, .. })
-            | Role::Join { visit: Visit { run, .. }, .. }
-            | Role::Observe(Visit { run, .. }),
-        ) => run,
-    };
+    let run = role.as_ref().map_or(&no_options, Role::run);
+    let capture = if let Opening::Capture(capture) = opening { Some(capture) } else { None };
+    if let Some(path) = &run.record {
+        capture::Writer::check(path).map_err(Failure::usage)?;
+    }
     let game = partyline_game::game();
     let console = SampleConsole::default();
     let script = run
@@ -201,7 +157,10 @@ pub fn run(
     let broken_link = target
         .filter(|link| Invite::looks_like(link) && !run.headless && !run.json)
         .and_then(|link| Some((link, link.parse::<Invite>().err()?)));
-    broken_link.as_ref().inspect(|(_, error)| eprintln!("partyline: {error}"));
+    if let Some((_, error)) = &broken_link {
+        print_error(format!("partyline: {error}"));
+    }
+    let link_to_show = target.filter(|_| opening == Opening::Link || broken_link.is_some());
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
         is_local: matches!(role, Some(Role::Demo(_))),
@@ -210,10 +169,13 @@ pub fn run(
         }),
     };
     let network = Network::choose(player, profile.preferences(), occasion)?;
+    streams::detach();
     let (lifetime, note, fallback) =
         (Lifetime::begin(run.length), network.note(), network.notice());
     let (platform, mut settings) = (network.platform(), profile.settings());
-    settings.name = player.name.clone().unwrap_or(settings.name);
+    settings.name =
+        player.name.clone().filter(|name| Text::new(name).is_visible()).unwrap_or(settings.name);
+    settings.is_always_ready = run.headless;
     settings.logs_tls_keys = std::env::var_os("SSLKEYLOGFILE").is_some_and(|path| !path.is_empty());
     let logs_tls_keys = settings.logs_tls_keys;
 
@@ -221,7 +183,6 @@ pub fn run(
     controller.offer_games(crate::games::library(controller.profile().home()));
     controller.set_log(log);
     controller.set_password(run.password.clone());
-    run.record.iter().try_for_each(|path| controller.record_to(path)).map_err(Failure::usage)?;
     if logs_tls_keys {
         controller.notify("SSLKEYLOGFILE is set, so whoever has that file can read this traffic.");
     }
@@ -231,7 +192,9 @@ pub fn run(
     }
     controller.set_provider_note(note);
     fallback.inspect(|notice| controller.notify(notice));
-    role.as_ref().and_then(unused_option).inspect(|notice| controller.notify(notice));
+    for notice in unused_options::of_session(role.as_ref(), player, &controller) {
+        controller.notify(&notice);
+    }
     run.emulate
         .map(Action::Emulate)
         .into_iter()
@@ -240,21 +203,27 @@ pub fn run(
     script.into_iter().for_each(|script| controller.run_script(script));
     let first = role
         .as_ref()
-        .filter(|_| broken_link.is_none())
+        .filter(|_| link_to_show.is_none())
         .map_or(Ok(Vec::new()), |role| first_actions(role, &controller));
     let printing = match (run.json, run.headless) {
         (true, _) => Printing::Json,
         (false, true) => Printing::Words,
         (false, false) => Printing::Nothing,
     };
-    let outcome = Rc::new(RefCell::new(Outcome::new(&lifetime, printing)));
-    outcome.borrow_mut().begin(&mut controller, first)?;
+    let outcome = SharedOutcome::new(Outcome::new(&lifetime, printing));
+    outcome.lock().begin(&mut controller, first)?;
+    // Only now, so that a request that is refused leaves the file alone. The trace has it all.
+    if let Some(path) = &run.record {
+        controller.record_to(path).map_err(Failure::usage)?;
+    }
+
     if run.headless {
-        headless::run(&mut controller, &mut outcome.borrow_mut(), &lifetime);
+        headless::run(&mut controller, &mut outcome.lock(), &lifetime);
     } else {
         let listener = outcome.clone();
         let mut window = Window::new(controller, SampleView::default())
-            .on_output(move |output, session| listener.borrow_mut().take(output, session))
+            .on_output(move |output, session| listener.lock().take(output, session))
+            .when_unattended(outcome.clone())
             .with_icon(include_bytes!("../../assets/icon.png"))
             .close_when(move || lifetime.is_over());
         platform.into_iter().for_each(|platform| window.set_platform(platform));
@@ -263,7 +232,9 @@ pub fn run(
             window.open_inspector_first();
         }
         capture.inspect(|capture| window.open_capture(capture));
-        broken_link.as_ref().inspect(|(link, _)| window.follow_link(link));
+        if let Some(link) = link_to_show {
+            window.follow_link(link);
+        }
         window.run().map_err(|error| {
             let advice = match capture {
                 Some(_) => "Without a window, use `report` or `export`.",
@@ -273,7 +244,7 @@ pub fn run(
         })?;
         controller = window.into_controller();
     }
-    let result = outcome.borrow_mut().finish(controller);
+    let result = outcome.lock().finish(controller);
     // With no session on the command line, what went wrong was the window's to show.
     match role {
         None => Ok(()),

@@ -69,6 +69,8 @@ pub mod battle;
 pub mod capture;
 mod codec;
 pub mod coop;
+#[doc(hidden)]
+pub mod files;
 #[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -90,15 +92,15 @@ mod wire;
 
 pub use codec::{CodecError, Data};
 pub use game::{
-    Actor, ActorCommand, ActorId, ActorKind, ActorRef, Bot, Character, CharacterId, Choice, Choose,
-    Command, CommandRules, Controls, DeclareError, Field, FromActor, Game, GameBuilder, GameEvent,
-    Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence, Protocol, Reach,
-    Refusal, Scope, Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor, TypeIndex,
-    TypeInfo, TypeKind, World, WorldMut,
+    Actor, ActorCommand, ActorId, ActorKind, ActorRef, ActorValue, Bot, Character, CharacterId,
+    Choice, Choose, Command, CommandRules, Controls, DeclareError, Field, FromActor, Game,
+    GameBuilder, GameEvent, Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence,
+    Protocol, Reach, Refusal, Scope, Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND,
+    ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };
 pub use random::Random;
 pub use replication::{SectionStatus, actors::Shown};
-pub use save::{SaveError, SaveSlot, SaveSummary};
+pub use save::{SaveError, SaveSlot, SaveSummary, SavedAccess};
 pub use session::{
     CommandId, CommandOutcome, Denial, Departure, Event, Lobby, Observer, Pretend, Role, Session,
     SessionError, Settings, Snapshot, State, Submitted, Visibility, WorldOptions,

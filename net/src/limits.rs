@@ -62,6 +62,14 @@ pub const COMMANDS_IN_FLIGHT: usize = 512;
 pub const CHATS_PER_SECOND: u32 = 20;
 /// Messages of all kinds a second from one peer, sustained. Four seconds' worth may come at once.
 pub const MESSAGES_PER_SECOND: u32 = 5000;
+/// Messages of all kinds a second from a host, sustained. It passes on the work of every player.
+pub const HOST_MESSAGES_PER_SECOND: u32 = 20_000;
+/// Chat lines and notices a second from a host, sustained. Its own are refused at a quarter of that.
+pub const HOST_LINES_PER_SECOND: u32 = 400;
+/// Chat lines that a guest keeps until the host has them.
+pub const UNDELIVERED_LINES: usize = 40;
+/// Chat lines and notices that a host keeps for guests who were cut off.
+pub const LINES_KEPT: usize = 512;
 /// Calls a second on one beacon, sustained. Four seconds' worth may come at once.
 pub const BEACON_CALLS_PER_SECOND: u32 = 100;
 /// Bytes that may wait for a peer that is not reading, besides its first copy of the world.

@@ -4,7 +4,16 @@ use std::{fmt, ops::Deref};
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
+use unicode_width::UnicodeWidthChar;
+
 use crate::limits;
+
+/// These take up room and draw nothing: a Hangul filler, and the blank of Braille.
+const BLANKS: [char; 2] = ['\u{115f}', '\u{2800}'];
+
+fn is_drawn(c: char) -> bool {
+    !c.is_whitespace() && !BLANKS.contains(&c) && c.width().is_some_and(|width| width > 0)
+}
 
 /// One line of text with no control characters, so it cannot move a terminal's cursor, forge a
 /// log line or reverse the text around it. Everything that a peer can write is of this type.
@@ -28,6 +37,22 @@ impl Text {
         let mut kept: String = harmless.take(chars.min(limits::TEXT_CHARS)).collect();
         kept.truncate(kept.trim_end().len());
         Self(kept)
+    }
+
+    /// A player's name, cut at [`limits::NAME_CHARS`]. One that shows nothing becomes `Player`.
+    pub fn name(text: &str) -> Self {
+        let name = Self::cut(text, limits::NAME_CHARS);
+        if name.is_visible() { name } else { Self("Player".into()) }
+    }
+
+    /// Whether it shows anything when it is drawn.
+    pub fn is_visible(&self) -> bool {
+        self.chars().any(is_drawn)
+    }
+
+    /// Whether the two differ only in characters that take no room.
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        self.chars().filter(|c| is_drawn(*c)).eq(other.chars().filter(|c| is_drawn(*c)))
     }
 
     /// The text.
@@ -105,6 +130,17 @@ mod tests {
     fn control_characters_cannot_arrive_from_a_peer() {
         let text: Text = codec::decode(&codec::encode_own("a\x1b[2J\nb\u{202e}\u{9b}")).unwrap();
         assert_eq!(text, "a\u{fffd}[2J b\u{fffd}\u{fffd}");
+    }
+
+    #[test]
+    fn a_name_always_shows_something() {
+        for blank in ["", " ", "\u{200b}", "\u{3164}\u{2800}", "\u{feff}\u{ad}\u{115f}", "\u{301}"]
+        {
+            assert_eq!(Text::name(blank), "Player", "{blank:?}");
+        }
+        for name in ["Bo", "坊", "e\u{301}", "👩\u{200d}🚀"] {
+            assert_eq!(Text::name(name), name);
+        }
     }
 
     #[test]

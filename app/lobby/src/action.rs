@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use partyline_net::{
-    CharacterId, Emulation, Event, HostOptions, JoinOptions, SessionError, Slot, Snapshot, Target,
-    Visibility, WorldOptions,
+    CharacterId, Emulation, Event, HostOptions, JoinOptions, SaveSlot, SessionError, Slot,
+    Snapshot, Target, Visibility, WorldOptions,
     battle::Kind,
     people::{Person, PersonId},
 };
@@ -63,7 +63,7 @@ pub enum Action {
     Demo,
     /// Leaves the session, if there is one, and then does this.
     LeaveAnd(Box<Action>),
-    /// Leaves the session, or cancels what is under way.
+    /// Leaves the session once a launched game has ended, or cancels what is under way.
     Leave,
     /// Leaves, and ends the program.
     Quit,
@@ -101,6 +101,10 @@ pub enum Action {
     EmulateOnHost(Emulation),
     /// Saves the game now.
     Save,
+    /// Takes this save back to the one before it.
+    RestoreSave(SaveSlot),
+    /// Deletes this save.
+    DeleteSave(SaveSlot),
     /// Applies the co-op rules in solo play.
     PretendMultiplayer(bool),
     /// Has the world report no authority.
@@ -134,6 +138,8 @@ pub enum Action {
     PublicAddress(String),
     /// Changes who can join.
     SetVisibility(Visibility),
+    /// Sets the session's password, or drops it.
+    SetPassword(Option<String>),
     /// Opens the provider's own screen for invites.
     ShowInviteScreen,
     /// Shows or hides this player on the LAN.
@@ -148,6 +154,10 @@ pub enum Action {
     SetOption(String, String),
     /// Ends this machine's launched game. For the host that ends the round.
     StopGame,
+    /// Kills a launched game that is closing.
+    ForceQuit,
+    /// Shows everyone the last output of this machine's failed launch.
+    ShareOutput,
     /// As a player who is out, launches the game again.
     Relaunch,
     Bookmark(String),
@@ -194,6 +204,8 @@ pub enum Output {
     Games(Library),
     /// Something happened to a launched game.
     Launch(LaunchNews),
+    /// This machine's launched game has been asked to end, and is waited for this long at most.
+    Closing(Duration),
     /// This machine's launched game reaches the host's port of each name at this address.
     GameAddresses(Vec<(String, std::net::SocketAddr)>),
     /// A word from the program itself. The game's and the session's come as events.
@@ -212,6 +224,10 @@ impl Output {
             Self::Notice(text) => text.to_string(),
             Self::Stats(stats) => stats.to_string(),
             Self::Launch(news) => news.to_string(),
+            Self::Closing(time) => format!(
+                "Closing… The game has {} s to save and end. `force-quit` kills it now.",
+                time.as_secs()
+            ),
             Self::BugReport(folder) => format!("The bug report is in {}.", folder.display()),
             Self::GameAddresses(addresses) => {
                 let each: Vec<_> =

@@ -8,9 +8,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use partyline_net::{Event, Invite, PROTOCOL};
+use partyline_net::{Event, Invite, PROTOCOL, files};
 
-use crate::{Controller, FileError, Output};
+use crate::{Controller, FileError, LaunchNews, Output, Standing};
 
 const LOG_BYTES: usize = 256 << 10;
 
@@ -41,13 +41,22 @@ impl Log {
         kept.drain(..excess);
     }
 
-    /// A report is passed around, so it gets no invite, no code and no chat.
+    /// A report is passed around, so it gets no invite, no code, no chat and nothing that a game printed.
     pub(crate) fn take(&self, output: &Output) {
         let is_private = matches!(
             output,
-            Output::Answer(_) | Output::People(_) | Output::Event(Event::Chat { .. })
+            Output::Answer(_)
+                | Output::People(_)
+                | Output::Event(Event::Chat { .. })
+                | Output::Status(..)
         );
         let Some(text) = output.describe().filter(|_| !is_private) else { return };
+        let text = match output {
+            Output::Launch(LaunchNews::Player(_, _, Standing::Failed { .. })) => {
+                text.lines().next().unwrap_or_default()
+            }
+            _ => &text,
+        };
         let words: Vec<_> = text
             .split(' ')
             .map(|word| if Invite::looks_like(word) { "(left out)" } else { word })
@@ -95,9 +104,10 @@ pub(crate) fn save(controller: &Controller, log: &Log) -> Result<PathBuf, FileEr
         .find(|folder| !folder.exists())
         .unwrap_or_default();
     let write = || {
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join("versions.txt"), versions(controller))?;
-        fs::write(folder.join("log.txt"), Vec::from(log.lock().clone()))?;
+        files::private_folder(&reports)?;
+        files::private_folder(&folder)?;
+        files::replace(&folder.join("versions.txt"), versions(controller).as_bytes())?;
+        files::replace(&folder.join("log.txt"), &Vec::from(log.lock().clone()))?;
         controller.session().save_trace(&folder.join("capture.plcap")).map_err(io::Error::other)
     };
     write().map_err(|error| {
@@ -107,7 +117,8 @@ pub(crate) fn save(controller: &Controller, log: &Log) -> Result<PathBuf, FileEr
 }
 
 pub(crate) fn add_screenshot(folder: &Path, image: &egui::ColorImage) -> io::Result<()> {
-    let file = io::BufWriter::new(fs::File::create(folder.join("screenshot.png"))?);
+    let file =
+        io::BufWriter::new(files::private().write(true).open(folder.join("screenshot.png"))?);
     let mut encoder = png::Encoder::new(file, image.width() as u32, image.height() as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;

@@ -6,7 +6,7 @@ use std::{
     time::SystemTime,
 };
 
-use partyline_net::{Session, capture::EXTENSION};
+use partyline_net::{Session, capture::EXTENSION, files};
 
 use crate::{FileError, Profile, text_file};
 
@@ -47,6 +47,10 @@ impl Captures {
 
     /// A free name such as `auto_2026-03-01T180411Z_player-1.plcap`.
     fn new_path(&self, sort: &str) -> PathBuf {
+        // Earlier versions left their captures open to everyone on the machine.
+        if let Err(error) = files::private_folder(&self.folder) {
+            tracing::debug!("the captures folder was not made: {error}");
+        }
         let seconds = (0..).map(|later| SystemTime::now() + std::time::Duration::from_secs(later));
         let mut names = seconds.map(|time| {
             let time = humantime::format_rfc3339_seconds(time).to_string().replace(':', "");
@@ -56,8 +60,8 @@ impl Captures {
     }
 
     fn in_folder(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let paths = files.map(|file| file.path());
+        let paths =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|file| file.path());
         paths.filter(|path| path.extension().is_some_and(|end| end == EXTENSION)).collect()
     }
 

@@ -35,6 +35,8 @@ mod inbox;
 pub mod pad;
 mod preferences;
 mod profile;
+mod saves;
+mod stored_toml;
 mod text_file;
 mod window;
 
@@ -47,4 +49,4 @@ pub use inbox::hand_over_link;
 pub use preferences::{Preferences, ProviderChoice};
 pub use profile::{Profile, home};
 pub use text_file::{FileError, read_text};
-pub use window::{Platform, PlayView, Window, WindowError};
+pub use window::{Platform, PlayView, Unattended, Window, WindowError};

@@ -6,12 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use partyline_net::{Identity, PlayerKey, SaveSlot, Settings, people::Contact};
+use partyline_net::{Identity, PlayerKey, Settings, files, people::Contact};
 
-use crate::{FileError, Preferences, contacts, text_file};
+use crate::{
+    FileError, Preferences,
+    contacts::{self, Contacts},
+    text_file,
+};
 
 const KEY_FILE_HEADER: &str = "partyline identity 1";
-const FRIENDS_FILE: &str = "friends.toml";
+const SETTINGS_FILE: &str = "settings.toml";
 const MOST_COPIES: usize = 256;
 
 /// Partyline's folder: `PARTYLINE_HOME`, or else the platform's.
@@ -38,8 +42,7 @@ pub struct Profile {
     folder: PathBuf,
     identity: Identity,
     preferences: Preferences,
-    /// A settings file with a mistake is left for its writer to mend, until there is a new one.
-    settings_are_damaged: bool,
+    contacts_file: Contacts,
     contacts: Vec<Contact>,
     warnings: Vec<String>,
     _lock: File,
@@ -108,33 +111,28 @@ impl Profile {
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(failed(error)),
         }
+        sweep(&folder);
+
         let mut warnings = Vec::new();
         let identity = load_identity(&folder.join("identity.key"), &mut warnings)?;
-        let loaded = Preferences::load(&folder.join("settings.toml"));
-        let settings_are_damaged = loaded.is_err();
-        let (mut preferences, unknown_keys) = loaded.unwrap_or_else(|error| {
-            warnings.push(format!("{error}. The default settings are used for now."));
-            Default::default()
-        });
-        warnings.extend(unknown_keys.iter().map(ToString::to_string));
+        let (mut preferences, about_settings) = Preferences::load(&folder.join(SETTINGS_FILE));
         if preferences.name.trim().is_empty() {
             preferences.name = player_name.into();
         }
-        let contacts = contacts::load(&folder.join(FRIENDS_FILE)).or_else(|error| {
-            let aside = text_file::keep_aside(&folder.join(FRIENDS_FILE))?;
-            warnings.push(format!(
-                "{error}. It is kept as {}, and the list of friends starts empty.",
-                aside.display()
-            ));
-            Ok(Vec::new())
-        })?;
+        let (contacts_file, contacts, about_contacts) =
+            Contacts::load(&folder.join("friends.toml"), identity.key());
+        // Someone who was blocked must not get to see this player.
+        preferences.visible_nearby &= contacts_file.is_known;
+        warnings.extend(about_settings);
+        warnings.extend(about_contacts);
+
         Ok(Some(Self {
             contacts,
             name: name.into(),
             folder,
             identity,
             preferences,
-            settings_are_damaged,
+            contacts_file,
             warnings,
             _lock: lock,
         }))
@@ -173,11 +171,8 @@ impl Profile {
         settings
     }
 
-    /// The save with this name, such as a game's id.
-    pub(crate) fn save_slot(&self, name: &str) -> SaveSlot {
-        let plain: String =
-            name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-        SaveSlot::file(self.folder.join("saves").join(format!("{plain}.save")))
+    pub(crate) fn knows_who_is_blocked(&self) -> bool {
+        self.contacts_file.is_known
     }
 
     /// The contacts as they were stored, for [`Session::set_contacts`](partyline_net::Session::set_contacts).
@@ -185,25 +180,49 @@ impl Profile {
         std::mem::take(&mut self.contacts)
     }
 
-    pub(crate) fn store_contacts(&self, contacts: &[Contact]) -> Result<(), FileError> {
-        contacts::store(&self.folder.join(FRIENDS_FILE), contacts)
+    pub(crate) fn store_contacts(&mut self, contacts: &[Contact]) -> Result<(), FileError> {
+        let aside = self.contacts_file.store(contacts)?;
+        self.warn_of_kept_file(aside);
+        Ok(())
     }
 
-    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
+    /// Takes what there is to say about the profile's files. A controller shows these by itself.
+    pub fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings)
     }
 
     pub(crate) fn set_preferences(&mut self, preferences: Preferences) -> Result<(), FileError> {
-        let path = self.folder.join("settings.toml");
-        self.preferences = preferences;
-        if self.settings_are_damaged && path.exists() {
-            self.warnings.push(format!(
-                "The settings file with the mistake was kept as {}.",
-                text_file::keep_aside(&path)?.display()
-            ));
+        let before = std::mem::replace(&mut self.preferences, preferences);
+        let aside = self.preferences.store(&before, &self.folder.join(SETTINGS_FILE))?;
+        self.warn_of_kept_file(aside);
+        Ok(())
+    }
+
+    fn warn_of_kept_file(&mut self, aside: Option<PathBuf>) {
+        if let Some(aside) = aside {
+            self.warnings
+                .push(format!("The file that could not be read is kept as {}.", aside.display()));
         }
-        self.settings_are_damaged = false;
-        self.preferences.store(&path)
+    }
+}
+
+/// Deletes the temporary files that a killed copy left. The profile's lock is held, so in its own
+/// folders those that the first release named `.tmp` and six characters are abandoned too.
+fn sweep(profile: &Path) {
+    for folder in [profile, &profile.join("saves"), &profile.join("logs")] {
+        files::sweep(folder);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let random = name.to_str().and_then(|name| name.strip_prefix(".tmp"));
+            if random.is_some_and(|random| {
+                random.len() == 6 && random.chars().all(|c| c.is_ascii_alphanumeric())
+            }) {
+                fs::remove_file(entry.path()).ok();
+            }
+        }
+    }
+    for shared in ["captures", "games", "inbox"] {
+        files::sweep(&profile.join("../..").join(shared));
     }
 }
 
@@ -276,7 +295,9 @@ mod tests {
             profile.take_warnings()[0]
                 .ends_with("line 4: there is no setting `volume`, so it is ignored")
         );
-        profile.set_preferences(profile.preferences().clone()).unwrap();
+        let mut changed = profile.preferences().clone();
+        changed.overlay = false;
+        profile.set_preferences(changed).unwrap();
         assert!(
             fs::read_to_string(profile.folder().join("settings.toml"))
                 .unwrap()
@@ -285,24 +306,17 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_names_its_line_and_the_file_is_kept() {
-        for (text, cause) in [
-            ("name = \"Ash\"\ntimeout_seconds = 0", "line 2: `timeout_seconds` takes 1 to"),
-            ("\nscale_percent = \"big\"", "line 2: this takes a number"),
-            ("name = Ash", "line 1"),
-        ] {
-            let (_home, mut profile) =
-                with_files(&[("settings.toml", text), ("identity.key", "oops")]);
-            let warnings = profile.take_warnings();
-            assert!(
-                warnings[0].contains("identity.key.damaged-1") && warnings[1].contains(cause),
-                "{warnings:?}"
-            );
-            profile.set_preferences(Preferences::default()).unwrap();
-            assert_eq!(
-                fs::read_to_string(profile.folder().join("settings.toml.damaged-1")).unwrap(),
-                text
-            );
-        }
+    fn a_damaged_key_is_kept_and_what_a_kill_left_is_swept() {
+        let (_home, mut profile) = with_files(&[
+            ("identity.key", "oops"),
+            (".tmpAbc123", "half"),
+            (".partyline-tmp-Abc123", "half"),
+        ]);
+        assert!(profile.take_warnings()[0].contains("identity.key.damaged-1"));
+
+        let mut names: Vec<_> =
+            fs::read_dir(profile.folder()).unwrap().map(|file| file.unwrap().file_name()).collect();
+        names.sort();
+        assert_eq!(names, ["identity.key", "identity.key.damaged-1", "lock"]);
     }
 }

@@ -2,12 +2,12 @@
 
 use std::{
     fs,
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use partyline_net::Text;
+use partyline_net::{Text, files};
 
 const LARGEST_FILE: u64 = 4 << 20;
 pub(crate) const BACKSLASH_ADVICE: &str =
@@ -119,20 +119,13 @@ cause if cause.ends_with("expected a sequence") => {
 
 /// Replaces a file in one step. It is readable by its owner alone.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), FileError> {
-    let write = || {
-        let mut temporary =
-            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        temporary.write_all(text.as_bytes())?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|error| FileError::new(path, None, format!("it could not be written: {error}")))
+    files::replace(path, text.as_bytes())
+        .map_err(|error| FileError::new(path, None, format!("it could not be written: {error}")))
 }
 
 /// Renames a damaged file, so that writing a new one loses nothing. Gives its new name.
 pub(crate) fn keep_aside(path: &Path) -> Result<PathBuf, FileError> {
-    let mut names = (1..).map(|number| path.with_added_extension(format!("damaged-{number}")));
-    let aside = names.find(|name| !name.exists()).unwrap_or_default();
+    let aside = files::free_name(|number| path.with_added_extension(format!("damaged-{number}")));
     fs::rename(path, &aside).map(|()| aside).map_err(|error| FileError::new(path, None, error))
 }
 

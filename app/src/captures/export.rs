@@ -6,29 +6,44 @@ use std::{
     path::Path,
 };
 
-use partyline_inspector::model::export::{ExportError, Format, export};
-use partyline_net::capture::Reader;
-use tempfile::TempPath;
+use partyline_inspector::model::export::{ExportError, Format, export, is_an_export};
+use partyline_net::{
+    capture::Reader,
+    files::{self, Output},
+};
 
 use crate::{
     Failure,
     arguments::{Export, ExportFormat},
+    print_error,
 };
 
-/// Gives the file to write, and its temporary name if it is to replace `output` once it is whole.
-fn create(output: &Path) -> io::Result<(File, Option<TempPath>)> {
-    if output.is_file() && Reader::open(output).is_ok() {
-        return Err(io::Error::other(
-            "it is a capture, which the export would replace. Name another file",
-        ));
-    } else if output.is_symlink() || (output.exists() && !output.is_file()) {
-        return Ok((File::create(output)?, None));
+/// Takes a file that is empty, or that holds an earlier export.
+fn claim(path: &Path) -> io::Result<Output> {
+    let output = Output::claim(path)?;
+    let beginning = output.beginning()?;
+    if beginning.is_empty() || is_an_export(&beginning) {
+        Ok(output)
+    } else {
+        Err(io::Error::other(
+            "it is not an earlier export, so it was left as it is. Name another file",
+        ))
     }
-    let folder = std::path::absolute(output)?.with_file_name("");
-    fs::create_dir_all(&folder)?;
-    let (file, name) =
-        tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?.into_parts();
-    Ok((file, Some(name)))
+}
+
+/// The file is replaced only once the export is whole.
+fn replace(
+    output: Output,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError>,
+) -> Result<(), ExportError> {
+    let mut temporary = files::temporary_for(&output.path)?;
+    write(&mut temporary)?;
+    // Windows replaces no file that is open.
+    if cfg!(windows) {
+        drop(output.file);
+    }
+    temporary.persist(&output.path).map_err(io::Error::from)?;
+    Ok(())
 }
 
 pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
@@ -38,30 +53,41 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
         ExportFormat::Jsonl => Format::JsonLines,
         ExportFormat::Perfetto => Format::Perfetto,
     };
-    let (out, temporary): (Box<dyn Write>, _) = match output {
-        Some(output) => {
-            let created = create(output)
-                .map_err(|error| Failure::Usage(format!("{}: {error}", output.display())));
-            created.map(|(file, temporary)| (Box::new(file) as _, temporary))?
-        }
-        None => (Box::new(io::stdout().lock()), None),
-    };
     let bar = (output.is_some() || !io::stdout().is_terminal()).then(super::progress_bar);
-    let result =
-        export(&mut reader, format, out, move |share| bar.iter().for_each(|bar| bar(share)));
-    let put_in_place = |()| match temporary.zip(output.as_ref()) {
-        Some((temporary, output)) => Ok(temporary.persist(output).map_err(io::Error::from)?),
-        None => Ok(()),
+    let write = |out: &mut dyn Write| {
+        export(&mut reader, format, out, move |share| bar.iter().for_each(|bar| bar(share)))
     };
-    match result.and_then(put_in_place) {
-        Ok(()) if reader.is_truncated() => {
-            eprintln!(
-                "{} was cut short, and is exported up to its last whole block.",
-                capture.display()
-            );
+
+    let refused = |path: &Path, error| Failure::Usage(format!("{}: {error}", path.display()));
+    let result = match output {
+        None => write(&mut io::stdout().lock()),
+        Some(path) if files::is_stream(path) => write(
+            &mut File::options().write(true).open(path).map_err(|error| refused(path, error))?,
+        ),
+        Some(path) => {
+            let is_new = !path.exists();
+            let output = claim(path).map_err(|error| refused(path, error))?;
+            replace(output, write).inspect_err(|_| {
+                if is_new {
+                    fs::remove_file(path).ok();
+                }
+            })
+        }
+    };
+
+    match result {
+        Ok(()) => {
+            for gap in reader.gaps() {
+                print_error(format!("{}: {gap}", capture.display()));
+            }
+            if reader.is_truncated() {
+                print_error(format!(
+                    "{} was cut short, and is exported up to its last whole block.",
+                    capture.display()
+                ));
+            }
             Ok(())
         }
-        Ok(()) => Ok(()),
         Err(ExportError::Write(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         Err(error @ ExportError::Read(_)) => Err(Failure::usage(error)),
         Err(error) => Err(Failure::Failed(error.to_string())),

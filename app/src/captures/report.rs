@@ -80,12 +80,19 @@ impl Findings<'_> {
     json!({ "name": port.name, "player": model.peer_name(port.peer), "sent": way(port.ways[0]), "received": way(port.ways[1]) })
 });
         let advice = model.advice().into_iter().map(|advice| json!({ "text": advice.to_string() }));
+        let gaps = model.gaps().iter().map(|gap| {
+            json!({
+                "from_byte": gap.bytes.start, "to_byte": gap.bytes.end,
+                "from_s": seconds(gap.from_micros), "to_s": gap.to_micros.map(seconds),
+            })
+        });
         let mut object = json!({
             "game": model.manifest().map(|manifest| manifest.game_id.as_str()),
             "socket": model.socket_name(),
             "duration_s": seconds(model.latest()),
             "events": model.records(),
-            "truncated": model.is_truncated(),
+            "truncated": model.is_incomplete(),
+            "damaged": Value::from_iter(gaps),
             "detail_from_s": seconds(model.detail_from()),
             "udp_bytes": table.total(),
             "packets": table.packets,
@@ -101,7 +108,7 @@ impl Findings<'_> {
                 json!({ "name": row.name, "kind": row.group.word(), "before": rounded(row.before), "after": rounded(row.after) })
             });
             let after = table.rate(table.total());
-            object["against"] = json!({ "game": earlier.manifest().map(|game| game.game_id.as_str()), "truncated": earlier.is_truncated(), "before": rounded(*before), "after": rounded(after), "rows": Value::from_iter(rows) });
+            object["against"] = json!({ "game": earlier.manifest().map(|game| game.game_id.as_str()), "truncated": earlier.is_incomplete(), "before": rounded(*before), "after": rounded(after), "rows": Value::from_iter(rows) });
         }
         if !self.verdicts.is_empty() {
             object["budget"] = Value::from_iter(self.verdicts.iter().map(|verdict| {
@@ -136,6 +143,7 @@ impl Findings<'_> {
         if model.is_truncated() {
             lines.push("The capture was cut short, and is read up to its last whole block.".into());
         }
+        lines.extend(model.gaps().iter().map(ToString::to_string));
         if model.detail_from() > 0 {
             lines.push(format!(
                 "Before {} the cap left only totals.",

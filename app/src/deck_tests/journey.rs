@@ -266,7 +266,7 @@ fn a_control_that_the_wheel_has_scrolled_away_is_not_pressed() {
 }
 
 #[test]
-fn a_link_that_is_broken_or_leads_here_says_so() {
+fn a_link_asks_before_it_joins_and_says_if_it_is_broken_or_leads_here() {
     let mut deck = Deck::new([1280.0, 800.0]);
     deck.window.state_mut().follow_link("partyline://garbage");
     deck.run(0.3);
@@ -276,10 +276,21 @@ fn a_link_that_is_broken_or_leads_here_says_so() {
     deck.add_player("Bo").host(Default::default()).unwrap();
     deck.run(1.0);
     let link = deck.others[0].snapshot().online.hosting.unwrap().invite.to_string();
-    for words in ["Connected", "You are already in that session."] {
-        deck.window.state_mut().follow_link(&link);
-        deck.run(1.5);
-        deck.sees(words);
-    }
+    // A press that was meant for something else declines.
+    deck.window.state_mut().follow_link(&link);
+    deck.run(1.5);
+    deck.sees("Join this session?");
+    deck.press(&[A]);
+    deck.run(1.5);
+    assert_eq!(deck.others[0].traffic().received, 0);
+
+    deck.window.state_mut().follow_link(&link);
+    deck.run(0.3);
+    deck.choose(&["Go ahead"]);
+    deck.run(1.5);
+    deck.sees("Connected");
+    deck.window.state_mut().follow_link(&link);
+    deck.run(1.5);
+    deck.sees("You are already in that session.");
     assert!(!deck.shows("Going there"));
 }

@@ -109,8 +109,12 @@ impl Budget {
         model: &Model,
         against: Option<&Model>,
     ) -> Result<Vec<Verdict>, BudgetError> {
-        if model.is_truncated() || against.is_some_and(Model::is_truncated) {
-            return Err(mistake("", None, "it cannot be checked on a capture that was cut short"));
+        if model.is_incomplete() || against.is_some_and(Model::is_incomplete) {
+            return Err(mistake(
+                "",
+                None,
+                "it cannot be checked on a capture that was cut short or is damaged",
+            ));
         }
         let (limits, table) = (&self.limits, model.whole_table());
         let peak = || {

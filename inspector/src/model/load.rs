@@ -29,13 +29,13 @@ impl Model {
                         break;
                     }
                 }
-                Ok(reader.is_truncated())
+                Ok((reader.is_truncated(), reader.gaps().to_vec()))
             });
             batches
                 .into_iter()
                 .take_while(|(_, progress)| go_on(*progress))
                 .for_each(|(batch, _)| model.take(batch));
-            model.is_truncated =
+            (model.is_truncated, model.gaps) =
                 unpacking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             Ok(model)
         })

@@ -38,7 +38,9 @@ pub use ledger::{Account, Sums};
 pub use links::{Link, Metric};
 pub use load::Loading;
 use partyline_net::{
-    Manifest, Session, Text, TypeIndex, limits,
+    Manifest, Session, Text, TypeIndex,
+    capture::Gap,
+    limits,
     trace::{Batch, BattleNote, Cursor, Mark, Peer, Record, Topic, Viewpoint, What},
 };
 pub use ports::{PortFigures, PortWay};
@@ -76,6 +78,7 @@ pub struct Model {
     unweighed_bytes: usize,
     detail_from: Micros,
     is_truncated: bool,
+    gaps: Vec<Gap>,
     socket: Text,
     /// Who had each place, from when.
     names: BTreeMap<Peer, VecDeque<(Micros, Text)>>,
@@ -115,6 +118,7 @@ impl Model {
             unweighed_bytes,
             detail_from,
             is_truncated,
+            gaps,
         ) = Default::default();
         let (
             socket,
@@ -141,6 +145,7 @@ impl Model {
             unweighed_bytes,
             detail_from,
             is_truncated,
+            gaps,
             socket,
             names,
             ledger,
@@ -349,6 +354,16 @@ impl Model {
         self.is_truncated
     }
 
+    /// The damaged parts of its capture, whose records it lacks.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// Whether its capture lacks records, because it was cut short or is damaged.
+    pub fn is_incomplete(&self) -> bool {
+        self.is_truncated || !self.gaps.is_empty()
+    }
+
     /// The socket whose bytes the rows add up to, in words.
     pub fn socket_name(&self) -> &str {
         if self.socket.is_empty() { "No socket" } else { &self.socket }
@@ -418,6 +433,8 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Seated(slot, name) => format!("{name} has slot {slot}"),
         Mark::Socket(name) => name.to_string(),
         Mark::Thinned => "The cap left only totals before here".into(),
+        Mark::Moved { cm, .. } => format!("The host moved a player by {cm:.0} cm"),
+        Mark::Damaged => "The capture is damaged here, and lacks some records".into(),
         Mark::Restarted => "The session started again".into(),
         _ => "A mark of a newer version".into(),
     }

@@ -173,7 +173,9 @@ impl Model {
             Some((ours, theirs)) if ours.game_id != theirs.game_id => {
                 Some(format!("The earlier capture is of another game: {}.", theirs.game_name))
             }
-            _ => earlier.is_truncated().then(|| "The earlier capture was cut short.".into()),
+            _ => earlier
+                .is_incomplete()
+                .then(|| "The earlier capture was cut short or is damaged.".into()),
         }
     }
 

@@ -197,14 +197,29 @@ impl Model {
                 .take_while(|at| *at == 0 || payload(*at).is_some())
                 .find(is_start)
         };
+        let number = |position: usize| self.entry(history.revisions[position])?.number();
+        let is_after_a_gap = |position: usize| {
+            let before = position.checked_sub(1).and_then(number);
+            before.zip(number(position)).is_some_and(|(before, own)| own > before.saturating_add(1))
+        };
         let start = unbroken(position)
             .filter(|_| payload(position).is_some())
             .or_else(|| Some(position).filter(is_start))
             .ok_or(MISSING)?;
         let (mut before, mut after, mut work) = (None, None::<Vec<u8>>, 0);
+        // A whole copy needs nothing from before a gap.
+        let is_whole = payload(position).is_some_and(Revision::is_whole);
+        let start =
+            if is_whole && (start + 1..=position).any(is_after_a_gap) { position } else { start };
         for at in start..=position {
             let bytes = match (&history.base, payload(at)) {
                 (Some(base), _) if at == 0 => base.clone(),
+                // A change applied to any value but the one before it would give a wrong one.
+                (_, Some(payload)) if !Revision::is_whole(payload) && is_after_a_gap(at) => {
+                    return Err(
+                        "The trace lacks a change before this one, so the value is not known.",
+                    );
+                }
                 (_, payload) => {
                     Revision::apply(payload.ok_or(MISSING)?, after.as_deref().unwrap_or_default())
                         .map_err(|_| "A change does not fit the value before it.")?

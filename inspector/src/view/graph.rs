@@ -131,7 +131,9 @@ pub(super) fn paint_marks(
     let is_pointed_at = |at| hover.is_some_and(|pointer| (pointer.x - scale.x(at)).abs() < 5.0);
     for (at, peer, mark) in spaced(model.marks(), scale, |mark| mark.0) {
         let colour = match mark {
-            Mark::Joined(_) | Mark::Left(_) => peer.map_or(theme::MUTED, theme::peer_colour),
+            Mark::Joined(_) | Mark::Left(_) | Mark::Moved { .. } => {
+                peer.map_or(theme::MUTED, theme::peer_colour)
+            }
             Mark::Emulation(_) => theme::ACCENT,
             Mark::Bookmark(_) => theme::TEXT,
             _ => theme::DANGER,

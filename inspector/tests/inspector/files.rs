@@ -93,3 +93,37 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
             && events.iter().any(|event| event["ph"] == "C")
     );
 }
+
+#[test]
+fn a_damaged_capture_shows_no_state_that_was_not_so() {
+    let (party, folder) = (Party::new("off", &["Bo"]), tempfile::tempdir().unwrap());
+    let path = folder.path().join("host.plcap");
+    for number in 0..400 {
+        party.sessions[1].submit(&Pay { coins: 1, payer: format!("payer {}", number % 40) });
+        party.sim.run(0.2);
+    }
+    party.host().save_trace(&path).unwrap();
+    let purses = |model: &Model| {
+        let copies = model.section_copies();
+        let purse = copies.into_iter().find(|copy| copy.section == party.index("purse")).unwrap();
+        Vec::from_iter((1..80).map(|second| {
+            let revision = model.revision_at(purse, second * 1_000_000).unwrap();
+            let value = model.state_after(revision).value.map(|value| format!("{value:?}"));
+            (model.entry(revision).unwrap().number(), value)
+        }))
+    };
+    let truth = purses(&Model::open(&path, |_| true).unwrap());
+
+    let mut bytes = std::fs::read(&path).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    let damaged = Model::open(&path, |_| true).unwrap();
+    assert!(damaged.is_incomplete() && damaged.gaps().len() == 1);
+
+    let shown = purses(&damaged);
+    assert_eq!(shown[0], truth[0]);
+    for (number, value) in shown.into_iter().filter(|(_, value)| value.is_some()) {
+        assert!(truth.iter().all(|(other, true_value)| *other != number || *true_value == value));
+    }
+}

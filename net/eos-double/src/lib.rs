@@ -4,6 +4,8 @@
 //! It is one process's service, written from that documentation alone: platforms with the same
 //! deployment id see each other. A user's id is made from the name. The client secret `wrong`
 //! fails every sign-in. With `unlucky`, the first creation and update of a lobby fail, and it is then lost.
+//! With `throttled`, a search is refused as one too many, and another within 5 s aborts. A packet or
+//! an acceptance without forced relays aborts too, since it would give away the player's address.
 //! The Developer Authentication Tool is at `localhost:6547`.
 
 #![allow(unsafe_code, non_snake_case, reason = "it stands in for a C library")]

@@ -182,7 +182,14 @@ exports! {
     fn EOS_LobbySearch_Find(handle: EOS_HLobbySearch, options: *const EOS_LobbySearch_FindOptions, data: Data, done: EOS_LobbySearch_OnFindCallback) {
         let (searcher, mut world) = (checked!(options, EOS_LOBBYSEARCH_FIND_API_LATEST).LocalUserId, world());
         let (platform, lobbies) = (world.held(handle).0 as Data, world.lobbies.clone());
-        let deployment = world.signed_in(platform, searcher).deployment.clone();
+        let own = world.signed_in(platform, searcher);
+        let is_too_soon = |then: std::time::SystemTime| then.elapsed().is_ok_and(|pause| pause.as_secs() < 5);
+        assert!(!own.throttled_at.is_some_and(is_too_soon), "a client backs off after too many requests");
+        if own.suffers(Mishap::TooManyRequests) {
+            own.throttled_at = Some(std::time::SystemTime::now());
+            return answer!(own, data, done, EOS_LobbySearch_FindCallbackInfo, EOS_EResult_EOS_TooManyRequests);
+        }
+        let deployment = own.deployment.clone();
         let (_, Held::Search { bucket, found }) = world.held(handle) else { panic!("the handle is of another type") };
         let bucket = bucket.clone().expect("a search has a parameter");
         let is_found = |lobby: &Lobby| lobby.bucket == bucket && lobby.permission == EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED;

@@ -30,11 +30,18 @@ exports! {
         OK
     }
 
+    fn EOS_P2P_SetRelayControl(handle: EOS_HP2P, options: *const EOS_P2P_SetRelayControlOptions) -> EOS_EResult {
+        let options = checked!(options, EOS_P2P_SETRELAYCONTROL_API_LATEST);
+        world().platform(handle).forces_relays = options.RelayControl == EOS_ERelayControl_EOS_RC_ForceRelays;
+        OK
+    }
+
     fn EOS_P2P_SendPacket(handle: EOS_HP2P, options: *const EOS_P2P_SendPacketOptions) -> EOS_EResult {
         let (options, mut world) = (checked!(options, EOS_P2P_SENDPACKET_API_LATEST), world());
         assert!((1..=EOS_P2P_MAX_PACKET_SIZE).contains(&options.DataLengthBytes), "a packet is too large");
         assert_eq!(options.Reliability, EOS_EPacketReliability_EOS_PR_UnreliableUnordered);
         let (from, to, sender) = (options.LocalUserId as usize, options.RemoteUserId as usize, world.signed_in(handle, options.LocalUserId));
+        assert!(sender.forces_relays, "a direct connection shows the peer this player's address");
         sender.accepted.insert(to);
         let deployment = sender.deployment.clone();
         let Some(receiver) = world.platform_of(&deployment, to) else { return OK };
@@ -65,6 +72,7 @@ exports! {
     fn EOS_P2P_AcceptConnection(handle: EOS_HP2P, options: *const EOS_P2P_AcceptConnectionOptions) -> EOS_EResult {
         let options = checked!(options, EOS_P2P_ACCEPTCONNECTION_API_LATEST);
         socket(options.SocketId);
+        assert!(world().platform(handle).forces_relays, "a direct connection shows the peer this player's address");
         world().signed_in(handle, options.LocalUserId).accepted.insert(options.RemoteUserId as usize);
         OK
     }

@@ -51,9 +51,10 @@ exports! {
         assert!(world.is_initialised && options.Reserved.is_null() && options.bIsServer == 0);
         let (has_device_id, user, logins, due, on_expiry, on_invite, on_caller, accepted, callers, packets) = Default::default();
         let (thread, deployment, is_refused) = (std::thread::current().id(), deployment.to_string_lossy().into(), *secret == *c"wrong");
-        let mishaps = if *secret == *c"unlucky" { vec![Mishap::LobbyCloses, Mishap::UpdateFails, Mishap::CreationFails] } else { Vec::new() };
+        let mishaps = if *secret == *c"unlucky" { vec![Mishap::LobbyCloses, Mishap::UpdateFails, Mishap::CreationFails] }
+            else if *secret == *c"throttled" { vec![Mishap::TooManyRequests] } else { Vec::new() };
         let platform = Platform {
-            mishaps, on_member: None,
+            mishaps, on_member: None, throttled_at: None, forces_relays: false,
             thread, deployment, is_refused, has_device_id, user, logins, due, on_expiry, on_invite, on_caller, accepted, callers, packets,
         };
         let handle = world.new_handle();

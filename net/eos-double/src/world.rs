@@ -43,6 +43,7 @@ pub enum Mishap {
     CreationFails,
     UpdateFails,
     LobbyCloses,
+    TooManyRequests,
 }
 
 pub struct Platform {
@@ -50,6 +51,8 @@ pub struct Platform {
     pub deployment: String,
     pub is_refused: bool,
     pub mishaps: Vec<Mishap>,
+    pub throttled_at: Option<std::time::SystemTime>,
+    pub forces_relays: bool,
     pub has_device_id: bool,
     /// 0 until somebody is signed in.
     pub user: usize,

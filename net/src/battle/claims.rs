@@ -90,7 +90,7 @@ struct Stand {
     weapon: Option<Weapon>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Account {
     /// In ticks: when the claims made so far will have been earned back.
     paid_up_on: f64,
@@ -100,7 +100,7 @@ struct Account {
     last_strike: Option<(u32, Vec<UnitId>)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Judge {
     /// Each unit on each recent tick, oldest first.
     history: VecDeque<(u32, Vec<Option<Stand>>)>,

@@ -20,6 +20,7 @@ use crate::{
 };
 
 /// An event that waits its turn, and the game's state after it.
+#[derive(Clone)]
 pub(crate) struct Step {
     pub happening: Happening,
     pub state: Value,
@@ -32,7 +33,7 @@ pub(crate) struct Release {
     pub battle: Arc<Battle>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Referee {
     battles: u32,
     /// The game's state after everything in `waiting`.
@@ -150,6 +151,7 @@ pub(super) fn advance<C: Combat>(world: &mut WorldMut) {
             release(world, happening, Some(state));
         } else if battle.outcome.is_some() {
             release(world, Happening::Closed, Some(state.clone()));
+            world.request_save();
             return downcast::<C>(&state).finish(world);
         } else if let Some(outcome) = downcast::<C>(&state).outcome() {
             let (outcome, lasts_ms) =

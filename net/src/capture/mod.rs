@@ -2,16 +2,17 @@
 //!
 //! A file is a signature, its format's number, and blocks that each have their own checksums: the
 //! game's manifest, then records, then an end mark. It is written as the session goes, so one that
-//! was cut short opens up to its last whole block.
+//! was cut short opens up to its last whole block, and one that is damaged loses only those blocks.
 
 mod format;
+mod output;
 mod reader;
 mod recorder;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use reader::Reader;
+pub use reader::{Gap, Reader};
 pub(crate) use recorder::Recorder;
 pub use writer::Writer;
 
@@ -42,13 +43,16 @@ pub enum Cause {
     /// It is another kind of file.
     #[error("it is not a Partyline capture")]
     Foreign,
+    /// It is another kind of file, which a recording would destroy.
+    #[error("it is not a Partyline capture, so it was left as it is. Name another file")]
+    Occupied,
     /// It ends before its first block.
     #[error("it ends before its first block does, so nothing was recorded in it")]
     Empty,
     /// It is in this later format.
     #[error("it is in format {0}, which needs a newer Partyline")]
     TooNew(u16),
-    /// It is damaged at this byte, in this way.
+    /// Its description of the game, without which no record can be read, is damaged at this byte.
     #[error("it is damaged at byte {at}: {how}")]
     Damaged { at: u64, how: String },
 }

@@ -1,7 +1,7 @@
 //! Writing a capture as the session goes, within a cap on its size.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Seek, Write},
     path::{Path, PathBuf},
 };
@@ -9,8 +9,12 @@ use std::{
 use super::{
     CaptureError, Cause, Reader,
     format::{self, Header},
+    output,
 };
-use crate::trace::{Batch, Mark, Record, What, block, digest::Digest};
+use crate::{
+    files,
+    trace::{Batch, Mark, Record, What, block, digest::Digest},
+};
 
 const SMALLEST_CAP_BYTES: u64 = 256 << 10;
 /// A trace this short, with no packet in it, was only a step on the way into a session.
@@ -47,18 +51,14 @@ fn pack(mut records: &[Record]) -> Vec<u8> {
     bytes
 }
 
-fn create(path: &Path) -> io::Result<File> {
-    path.parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .map_or(Ok(()), fs::create_dir_all)?;
-    File::create(path)
-}
-
 impl Writer {
-    /// Makes the file, in place of any that is there. When it would pass `cap_bytes`, which is
-    /// 256 KiB at least, its older half is thinned to totals.
+    /// Makes the file, for its owner's eyes alone. When it would pass `cap_bytes`, which is 256 KiB
+    /// at least, its older half is thinned to totals.
+    ///
+    /// A capture that is there is kept, with `.earlier-1` before its extension. A file of another
+    /// kind is refused, and so is one that is being written.
     pub fn create(path: &Path, cap_bytes: u64) -> Result<Self, CaptureError> {
-        let file = Some(create(path).map_err(|error| Cause::from(error).at(path))?);
+        let file = Some(output::claim(path).map_err(|cause| cause.at(path))?);
         let (bytes, header, waiting, offset_micros, latest_micros, has_packets) =
             Default::default();
         let (path, cap_bytes) = (path.to_owned(), cap_bytes.max(SMALLEST_CAP_BYTES));
@@ -75,6 +75,14 @@ impl Writer {
             latest_micros,
             has_packets,
         })
+    }
+
+    /// Says what [`create`](Self::create) would refuse in a file that is there, and changes nothing.
+    pub fn check(path: &Path) -> Result<(), CaptureError> {
+        if path.is_file() {
+            output::inspect(path).map_err(|cause| cause.at(path))?;
+        }
+        Ok(())
     }
 
     /// Takes a batch. Its last records wait for more, or for [`flush`](Self::flush).
@@ -140,9 +148,10 @@ impl Writer {
                 .first_path
                 .with_file_name(name)
                 .with_added_extension(self.first_path.extension().unwrap_or_default());
-        }
-        if self.header.is_some() {
-            self.file = Some(create(&self.path)?);
+            self.file = Some(output::claim(&self.path)?);
+        } else if let Some(file) = self.file.as_mut().filter(|_| self.path.is_file()) {
+            file.set_len(0)?;
+            file.rewind()?;
         }
         (self.bytes, self.waiting, self.offset_micros, self.latest_micros, self.has_packets) =
             Default::default();
@@ -161,12 +170,14 @@ impl Writer {
         {
             batch.records.iter().for_each(|record| digest.add(record));
         }
-        let path = fs::canonicalize(&self.path)?;
-        let mut thinned = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        let path = files::resolved(&self.path);
+        let mut thinned = files::temporary_for(&path)?;
         thinned.write_all(&[format::start(header), pack(&digest.records())].concat())?;
         io::copy(&mut reader.into_rest(), &mut thinned)?;
-        thinned.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-        (self.bytes, self.file) = (thinned.stream_position()?, None);
+        self.bytes = thinned.stream_position()?;
+        if cfg!(windows) {
+            self.file = None;
+        }
         self.file = Some(thinned.persist(path).map_err(io::Error::from)?);
         // A state that nearly fills the cap by itself must not be rewritten for every block.
         self.cap_bytes = self.cap_bytes.max(self.bytes + self.bytes / 4);

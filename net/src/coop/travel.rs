@@ -154,6 +154,7 @@ fn change_zone(world: &mut WorldMut, zone: Text) {
         settings(world).travel_loading_seconds,
     );
     policy(world).arrive(world, &zone);
+    world.request_save();
 }
 
 fn tick(world: &mut WorldMut) {

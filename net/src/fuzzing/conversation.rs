@@ -110,7 +110,7 @@ pub fn conversation(data: &[u8]) -> usize {
             Settings { identity: Identity::from_secret([number; 32]), ..Settings::new("Name") };
         Core::new(game(), settings, number.into())
     });
-    let address = ([192, 0, 2, 1], 1).into();
+    let address = ([192, 168, 0, 1], 1).into();
     let opened = cores.each_ref().map(|core| Opened {
         key: core.context.settings.key(),
         address,
@@ -126,7 +126,11 @@ pub fn conversation(data: &[u8]) -> usize {
             Default::default(),
         )
         .ok();
-    cores[0].handle(Report::Listening(Ok(Listening { port: 1, addresses: vec![address] })));
+    cores[0].handle(Report::Listening(Ok(Listening {
+        port: 1,
+        addresses: vec![address],
+        subnets: Vec::new(),
+    })));
     cores[1]
         .join(
             Target::from(address),
@@ -144,12 +148,10 @@ pub fn conversation(data: &[u8]) -> usize {
     let mut numbers = (0..128).cycle();
     for step in 0..STEPS {
         cores[1].submit(game().expect::<Write>(Role::Command), codec::encode_own("note"));
-        cores[1]
-            .request(
-                [Request::Chat("hello".into()), Request::Choose(CharacterId(1))][step as usize % 2]
-                    .clone(),
-            )
-            .ok();
+        match step % 2 {
+            0 => cores[1].say("hello".into()).ok(),
+            _ => cores[1].request(Request::Choose(CharacterId(1))).ok(),
+        };
         cores[2].emulate_on_host("lossy".parse().unwrap_or_default()).ok();
         for from in 0..cores.len() {
             cores[from].set_time(TICK * step);

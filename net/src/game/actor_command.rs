@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     ActorId, Command, CommandRules, GameBuilder, Reach, Refusal, Sender, Slot, World, WorldMut,
 };
-use crate::Data;
+use crate::{ActorValue, Data};
 
 /// Something in the world that can be sent a command, or send a message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -105,8 +105,14 @@ impl GameBuilder {
     }
 
     /// Declares a choice: an actor value for everyone, and a command of the same name to set it.
-    pub fn choice<V: Choice>(mut self, name: &str) -> Self {
-        self.hooks.choices.push(name.into());
-        self.actor_value::<V>(name, Reach::Everyone).command::<Choose<V>>(name)
+    pub fn choice<V: Choice>(self, name: &str) -> Self {
+        self.versioned_choice(ActorValue::<V>::new(name, Reach::Everyone))
+    }
+
+    /// As [`choice`](Self::choice), with a version and a migration for saves.
+    pub fn versioned_choice<V: Choice>(mut self, value: ActorValue<V>) -> Self {
+        let name = value.name.clone();
+        self.hooks.choices.push(name.clone());
+        self.versioned_actor_value(value).command::<Choose<V>>(name.as_str())
     }
 }

@@ -7,9 +7,9 @@ use std::{
 };
 
 use super::{
-    ActorKind, Bot, Character, Command, CommandDef, CommandRules, Declared, Definition, Game,
-    Hooks, Manifest, Protocol, Reach, Role, Section, SectionDef, TypeIndex, TypeInfo, TypeKind,
-    ValueCodec, World, WorldMut,
+    ActorKind, ActorValue, Bot, Character, Command, CommandDef, CommandRules, Declared, Definition,
+    Game, Hooks, Manifest, Protocol, Reach, Role, Section, SectionDef, TypeIndex, TypeInfo,
+    TypeKind, ValueCodec, World, WorldMut,
     schema::{self, Schema},
 };
 use crate::{Data, Text, codec, limits};
@@ -132,8 +132,17 @@ impl GameBuilder {
 
     /// Declares a value that actors can carry, and who gets it.
     pub fn actor_value<V: Data + Clone>(self, name: &str, reach: Reach) -> Self {
-        let definition = Definition::ActorValue(ValueCodec::of::<V>(), reach);
-        self.add_type::<V>(name, TypeKind::ActorValue(reach), definition)
+        self.versioned_actor_value(ActorValue::<V>::new(name, reach))
+    }
+
+    /// As [`actor_value`](Self::actor_value), with a version and a migration for saves.
+    pub fn versioned_actor_value<V: Data + Clone>(mut self, value: ActorValue<V>) -> Self {
+        let ActorValue { name, reach, version, migration, .. } = value;
+        let schema = Schema::of::<V>().map_err(|why| format!("{why} ({})", type_name::<V>()));
+        let definition = Definition::ActorValue(ValueCodec::of::<V>(), reach, migration);
+        let kind = TypeKind::ActorValue(reach);
+        self.add(&name, kind, version, Some(TypeId::of::<V>()), schema, definition);
+        self
     }
 
     /// Declares a kind of actor.

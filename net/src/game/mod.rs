@@ -5,6 +5,7 @@
 
 mod actor;
 mod actor_command;
+mod actor_value;
 mod bot;
 mod builder;
 mod command;
@@ -28,6 +29,7 @@ pub use actor::{
     Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK, TICKS_PER_SECOND,
 };
 pub use actor_command::{ActorCommand, ActorRef, Choice, Choose, FromActor, ToActor};
+pub use actor_value::ActorValue;
 pub use bot::{Bot, Controls};
 pub use builder::{DeclareError, GameBuilder};
 pub use command::{Command, CommandRules, Refusal, Sender};
@@ -42,7 +44,7 @@ pub(crate) use {
     actor::{Cue, KindDef, Stream},
     command::CommandDef,
     manifest::TypeStamp,
-    section::{SectionDef, SectionKey},
+    section::{Migration, SectionDef, SectionKey},
     world_mut::{Audience, Effects, Emitted, Streams},
 };
 
@@ -89,7 +91,7 @@ pub(crate) enum Definition {
     /// An event, or another type of which the library keeps only the schema.
     Event,
     ActorKind(KindDef),
-    ActorValue(ValueCodec, Reach),
+    ActorValue(ValueCodec, Reach, Option<Migration>),
 }
 
 /// One Rust type may be, say, both a section and an event, so lookups name the role.
@@ -223,7 +225,7 @@ impl Game {
 
     pub(crate) fn actor_value(&self, index: TypeIndex) -> Option<(ValueCodec, Reach)> {
         match self.definition(index)? {
-            Definition::ActorValue(codec, reach) => Some((*codec, *reach)),
+            Definition::ActorValue(codec, reach, _) => Some((*codec, *reach)),
             _ => None,
         }
     }

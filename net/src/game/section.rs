@@ -23,7 +23,7 @@ pub enum Scope {
     HostOnly,
 }
 
-/// A section as an earlier version of the game saved it.
+/// A section, or an actor's value, as an earlier version of the game saved it.
 #[derive(Debug, Clone, Copy)]
 pub struct OldSection<'a> {
     pub(crate) version: u32,
@@ -31,7 +31,7 @@ pub struct OldSection<'a> {
 }
 
 impl OldSection<'_> {
-    /// The section's version when it was saved.
+    /// Its version when it was saved.
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -42,8 +42,8 @@ impl OldSection<'_> {
     }
 }
 
-type MigrationError = Box<dyn std::error::Error + Send + Sync>;
-type Migration = Box<dyn Fn(OldSection) -> Result<Value, MigrationError> + Send + Sync>;
+pub(super) type MigrationError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Migration = Box<dyn Fn(OldSection) -> Result<Value, MigrationError> + Send + Sync>;
 
 /// The declaration of a section, for [`GameBuilder::section`](super::GameBuilder::section).
 pub struct Section<T> {
@@ -100,9 +100,14 @@ impl<T: Data + Clone> Section<T> {
         self,
         migrate: impl Fn(OldSection) -> Result<T, MigrationError> + Send + Sync + 'static,
     ) -> Self {
-        let erased = move |old: OldSection| migrate(old).map(|value| Arc::new(value) as Value);
-        Self { migration: Some(Box::new(erased)), ..self }
+        Self { migration: Some(erase(migrate)), ..self }
     }
+}
+
+pub(super) fn erase<T: Data>(
+    migrate: impl Fn(OldSection) -> Result<T, MigrationError> + Send + Sync + 'static,
+) -> Migration {
+    Box::new(move |old| migrate(old).map(|value| Arc::new(value) as Value))
 }
 
 pub(crate) struct SectionDef {

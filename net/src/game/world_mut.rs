@@ -10,7 +10,7 @@ use bytes::Bytes;
 
 use super::{
     Actor, ActorId, CharacterId, Command, Owner, Refusal, Role, SectionKey, Sender, Slot, Step,
-    TypeIndex, World, downcast_mut,
+    TypeIndex, Value, World, downcast_mut,
 };
 use crate::{Data, Random, Text, codec, limits};
 
@@ -52,6 +52,10 @@ pub(crate) struct Effects {
     /// Dormant actors whose values may differ from what guests were last sent.
     pub touched: BTreeSet<ActorId>,
     pub battle: Vec<crate::battle::Release>,
+    pub wants_save: bool,
+    /// Each dormant actor as it was before its first change, to undo a command that fails. Copying
+    /// the whole map for that would cost every command a walk of it.
+    pub dormant_before: BTreeMap<ActorId, Option<Arc<Actor>>>,
 }
 
 /// The world as appliers and ticks get it. It dereferences to [`World`] for reading.
@@ -122,6 +126,19 @@ impl<'a> WorldMut<'a> {
         self.world.map = Text::cut(map, limits::LABEL_CHARS);
     }
 
+    /// Has the game saved within a moment, with this change in it. Call it where progress must not
+    /// be lost. The end of a battle and of a journey do so by themselves.
+    pub fn request_save(&mut self) {
+        self.effects.wants_save = true;
+    }
+
+    fn remember_dormant(&mut self, id: ActorId) {
+        self.effects
+            .dormant_before
+            .entry(id)
+            .or_insert_with(|| self.world.dormant.get(&id).cloned());
+    }
+
     /// Validates and applies a command for a character that the AI is running.
     pub fn act_as<C: Command>(
         &mut self,
@@ -146,6 +163,7 @@ impl<'a> WorldMut<'a> {
         let id = ActorId(*self.next_actor);
         *self.next_actor = self.next_actor.wrapping_add(1);
         let actor = Arc::new(Actor { kind, owner: None, values: Vec::new() });
+        self.remember_dormant(id);
         let (actors, limit) = match self.kind_of(&actor).body {
             Some(_) => (&mut self.world.moving, limits::MOVING_ACTORS),
             None => (&mut self.world.dormant, limits::DORMANT_ACTORS),
@@ -161,6 +179,7 @@ impl<'a> WorldMut<'a> {
 
     /// Removes an actor, everywhere.
     pub fn despawn(&mut self, id: ActorId) {
+        self.remember_dormant(id);
         self.flush(id);
         for actors in [&mut self.world.moving, &mut self.world.dormant] {
             if actors.contains_key(&id) {
@@ -208,11 +227,17 @@ impl<'a> WorldMut<'a> {
         }
     }
 
-    pub(crate) fn step_pawn(&mut self, id: ActorId, input: &[u8], audience: Audience) {
-        let Some(actor) = self.world.moving.get(&id) else { return };
+    /// Gives the body as the step alone left it, which is what the pawn's owner predicts.
+    pub(crate) fn step_pawn(
+        &mut self,
+        id: ActorId,
+        input: &[u8],
+        audience: Audience,
+    ) -> Option<Value> {
+        let actor = self.world.moving.get(&id)?;
         let kind = self.kind_of(actor);
-        let (Some(body), Some(pawn)) = (kind.body, kind.pawn) else { return };
-        let Some(before) = actor.value(body.index).cloned() else { return };
+        let (body, pawn) = kind.body.zip(kind.pawn)?;
+        let before = actor.value(body.index)?.clone();
         let mut step = Step::new(self.world, id);
         let after = (pawn.step)(&before, input, &mut step);
         self.referee.strikes.extend((step.strikes && self.world.battle.is_some()).then_some(id));
@@ -220,9 +245,10 @@ impl<'a> WorldMut<'a> {
         let events = cues.map(|cue| Emitted { index: cue.index, bytes: cue.bytes, audience });
         self.effects.events.extend(events);
         if let Some(actor) = self.actor_mut(id) {
-            actor.set(body.index, after);
+            actor.set(body.index, after.clone());
         }
         (pawn.after_step)(&before, id, self);
+        Some(after)
     }
 
     fn actor_mut(&mut self, id: ActorId) -> Option<&mut Actor> {
@@ -230,6 +256,7 @@ impl<'a> WorldMut<'a> {
             &mut self.world.moving
         } else if self.world.dormant.contains_key(&id) {
             self.effects.touched.insert(id);
+            self.remember_dormant(id);
             &mut self.world.dormant
         } else {
             return None;

@@ -93,7 +93,7 @@ impl Driver {
             links: BTreeMap::new(),
             closing: JoinSet::new(),
             rules: Rules::default(),
-            tunnel: Tunnel::default(),
+            tunnel: signals.tunnel.clone(),
             accepted: 0,
             reports: VecDeque::new(),
             inbound: mpsc::channel(INBOUND_QUEUE),
@@ -119,6 +119,7 @@ impl Driver {
         self.provider.stop_search();
         [Via::Session, Via::Discovery, Via::Presence].into_iter().for_each(|via| self.release(via));
         self.inbound.1.close();
+        self.tunnel.shut_down();
         while self.closing.join_next().await.is_some() {}
         let last = self.last_reading();
         self.shared.step(|core| last.into_iter().for_each(|report| core.handle(report)));
@@ -298,7 +299,11 @@ impl Driver {
         as_host: bool,
     ) -> Result<(Endpoint, Listening), SessionError> {
         let socket = self.provider.open(port)?;
-        let listening = Listening { port: socket.port(), addresses: socket.addresses() };
+        let listening = Listening {
+            port: socket.port(),
+            addresses: socket.addresses(),
+            subnets: socket.subnets(),
+        };
         let (rules, meter) = match via {
             Via::Session => (self.rules.clone(), self.signals.meter.clone()),
             Via::Discovery | Via::Presence => Default::default(),

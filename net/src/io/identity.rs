@@ -1,6 +1,6 @@
 //! A player's key pair.
 
-use ring::signature::{Ed25519KeyPair, KeyPair};
+use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 
 use crate::PlayerKey;
 
@@ -32,6 +32,17 @@ impl Identity {
     /// The public half, by which hosts know the player.
     pub fn key(&self) -> PlayerKey {
         self.key
+    }
+
+    /// `message` must start with words of its own, so that it can pass for nothing that TLS signs.
+    pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
+        let pair =
+            Ed25519KeyPair::from_seed_unchecked(&self.secret).expect("any 32 bytes are a seed");
+        pair.sign(message).as_ref().into()
+    }
+
+    pub(crate) fn has_signed(key: PlayerKey, message: &[u8], signature: &[u8]) -> bool {
+        UnparsedPublicKey::new(&ED25519, key.as_bytes()).verify(message, signature).is_ok()
     }
 }
 

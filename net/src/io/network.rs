@@ -10,7 +10,7 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{driver::Driver, meter::Meter};
+use super::{driver::Driver, meter::Meter, tunnel::Tunnel};
 use crate::{
     SessionError,
     provider::{Lan, Provider},
@@ -27,6 +27,7 @@ pub(super) struct Signals {
     started: AtomicBool,
     pub stop: AtomicBool,
     pub meter: Arc<Meter>,
+    pub tunnel: Tunnel,
     /// Sees every message that arrives, for a simulation's checks.
     #[cfg(feature = "sim")]
     pub wiretap: std::sync::OnceLock<Wiretap>,
@@ -126,6 +127,10 @@ impl Network {
         {
             thread.join().ok();
         }
+    }
+
+    pub fn is_carrying(&self) -> bool {
+        self.signals.tunnel.is_busy()
     }
 
     pub fn traffic(&self) -> SocketSample {

@@ -127,7 +127,12 @@ impl<W: FnMut(Duration)> Suite<W> {
         let ours = game("1")?;
         let [host, guest, third] = ["Host", "Guest", "Third"].map(|name| launch(&ours, name));
         let stranger = launch(&game("2")?, "Stranger");
-        host.host(HostOptions { max_players: 2, port: Some(0), ..HostOptions::default() })?;
+        host.host(HostOptions {
+            max_players: 2,
+            port: Some(0),
+            visibility: Visibility::Worldwide,
+            ..HostOptions::default()
+        })?;
         let invite =
             self.until("the host had an invite", || host.snapshot().online.hosting)?.invite;
 
@@ -174,7 +179,7 @@ impl<W: FnMut(Duration)> Suite<W> {
         self.expect(&third, &(&invite.to_string().parse::<Invite>()?).into(), None)?;
 
         self.step = "leave";
-        host.set_visibility(Visibility::Public)?;
+        host.set_visibility(Visibility::Worldwide)?;
         guest.set_browsing(true)?;
         self.until("the session was listed again", || listing(&guest))?;
         host.leave();

@@ -45,7 +45,7 @@ impl Lan {
         Ok(Some(chosen))
     }
 
-    fn start_mdns(&self, service: &'static str) -> Result<Mdns, SessionError> {
+    fn start_mdns(&self, service: mdns::Service) -> Result<Mdns, SessionError> {
         Mdns::start(service, self.chosen()?.map(|chosen| chosen[0].name.clone()))
             .map_err(no_discovery)
     }

@@ -6,31 +6,46 @@
 use std::{
     collections::BTreeMap,
     net::{SocketAddr, SocketAddrV6},
+    time::Duration,
 };
 
 use data_encoding::HEXLOWER;
 use mdns_sd::{
     IfKind, Receiver, ResolvedService, ScopedIp, ServiceDaemon, ServiceEvent, ServiceInfo,
 };
-use tokio::task::AbortHandle;
+use tokio::{
+    task::AbortHandle,
+    time::{Instant, timeout_at},
+};
 
 use super::Finder;
 use crate::{PlayerKey, SessionError, limits, random::entropy};
 
-pub(super) const SESSIONS: &str = "_partyline._udp.local.";
-pub(super) const PEOPLE: &str = "_partyline-who._udp.local.";
+/// What is advertised, and how often a search asks for it. Left to itself a search asks ever less
+/// often, and a host announces itself only twice, so a moment's loss would hide it for minutes.
+#[derive(Clone, Copy)]
+pub(super) struct Service {
+    name: &'static str,
+    ask_every: Duration,
+}
+
+pub(super) const SESSIONS: Service =
+    Service { name: "_partyline._udp.local.", ask_every: Duration::from_secs(2) };
+/// An idle window searches for people all the time.
+pub(super) const PEOPLE: Service =
+    Service { name: "_partyline-who._udp.local.", ask_every: Duration::from_secs(8) };
 /// How soon an interface that came back is noticed.
 const INTERFACE_CHECK_SECONDS: u32 = 2;
 
 pub(super) struct Mdns {
     daemon: ServiceDaemon,
-    service: &'static str,
+    service: Service,
     advertised: Option<String>,
     search: Option<AbortHandle>,
 }
 
 impl Mdns {
-    pub fn start(service: &'static str, interface: Option<String>) -> mdns_sd::Result<Self> {
+    pub fn start(service: Service, interface: Option<String>) -> mdns_sd::Result<Self> {
         let daemon = ServiceDaemon::new()?;
         if let Some(name) = interface {
             daemon.disable_interface(IfKind::All)?;
@@ -45,7 +60,7 @@ impl Mdns {
         let name = HEXLOWER.encode(&entropy::<8>());
         let properties = [("key", key.to_string())];
         let mut service = ServiceInfo::new(
-            self.service,
+            self.service.name,
             &name,
             &format!("{name}.local."),
             "",
@@ -65,15 +80,18 @@ impl Mdns {
 
     pub fn search(&mut self, finder: Finder) -> mdns_sd::Result<()> {
         self.stop_search();
-        self.search =
-            Some(tokio::spawn(relay(self.daemon.browse(self.service)?, finder)).abort_handle());
+        let daemon = self.daemon.clone();
+        let Service { name, ask_every } = self.service;
+        let events = daemon.browse(name)?;
+        let search = relay(events, move || daemon.browse(name), ask_every, finder);
+        self.search = Some(tokio::spawn(search).abort_handle());
         Ok(())
     }
 
     pub fn stop_search(&mut self) {
         if let Some(search) = self.search.take() {
             search.abort();
-            self.daemon.stop_browse(self.service).ok();
+            self.daemon.stop_browse(self.service.name).ok();
         }
     }
 }
@@ -85,9 +103,35 @@ impl Drop for Mdns {
     }
 }
 
-async fn relay(events: Receiver<ServiceEvent>, finder: Finder) {
+/// A new browse takes the place of the last, keeps its cache, and asks at once.
+async fn relay(
+    mut events: Receiver<ServiceEvent>,
+    browse_again: impl Fn() -> mdns_sd::Result<Receiver<ServiceEvent>>,
+    ask_every: Duration,
+    finder: Finder,
+) {
     let mut keys: BTreeMap<String, PlayerKey> = BTreeMap::new();
-    while let Ok(event) = events.recv_async().await {
+    let mut ask_at = Instant::now() + ask_every;
+    let mut next_events = None;
+    loop {
+        let event = match timeout_at(ask_at, events.recv_async()).await {
+            Ok(Ok(event)) => event,
+            // The last browse has been read to its end, so nothing that it told is missed.
+            Ok(Err(_)) => match next_events.take() {
+                Some(next) => {
+                    events = next;
+                    continue;
+                }
+                None => break,
+            },
+            Err(_) => {
+                ask_at = Instant::now() + ask_every;
+                if next_events.is_none() {
+                    next_events = browse_again().ok();
+                }
+                continue;
+            }
+        };
         match event {
             ServiceEvent::ServiceResolved(service) => {
                 let Some(key) = key_of(&service) else { continue };
@@ -128,4 +172,30 @@ fn addresses_of(service: &ResolvedService) -> Vec<SocketAddr> {
     addresses.sort();
     addresses.dedup();
     addresses
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_search_asks_as_often_after_ten_minutes_as_at_first() {
+        let (reports, _unread) = tokio::sync::mpsc::channel(1);
+        let (began, asked_at) = (Instant::now(), Mutex::new(Vec::new()));
+        // A double of the daemon, which ends the last browse when it is given another.
+        let (sender, events) = flume::bounded(1);
+        let current = Mutex::new(sender);
+        let browse_again = || {
+            asked_at.lock().unwrap().push(began.elapsed().as_secs());
+            let (sender, events) = flume::bounded(1);
+            *current.lock().unwrap() = sender;
+            Ok(events)
+        };
+
+        let search = relay(events, browse_again, SESSIONS.ask_every, Finder::new(reports, false));
+        assert!(tokio::time::timeout(Duration::from_secs(601), search).await.is_err());
+        assert_eq!(*asked_at.lock().unwrap(), Vec::from_iter((2..=600).step_by(2)));
+    }
 }

@@ -93,6 +93,12 @@ pub trait PacketSocket: Send + 'static {
     /// Where others can reach this socket, the most likely first.
     fn addresses(&self) -> Vec<SocketAddr>;
 
+    /// Its own addresses, each with the length of its network's prefix. Callers from those networks
+    /// count as on the LAN, as those from any private address do.
+    fn subnets(&self) -> Vec<(IpAddr, u8)> {
+        Vec::new()
+    }
+
     /// The bytes that it adds to a packet of this length, as by splitting it. The inspector gives them a row.
     fn added_bytes(&self, remote: SocketAddr, length: usize) -> usize {
         let _ = (remote, length);

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    net::SocketAddr,
+    net::{IpAddr, SocketAddr},
     task::{Context, Poll},
 };
 
@@ -52,6 +52,10 @@ impl<S: PacketSocket> PacketSocket for Paired<S> {
         let place = addresses.len().min(1);
         addresses.splice(place..place, self.service.addresses());
         addresses
+    }
+
+    fn subnets(&self) -> Vec<(IpAddr, u8)> {
+        self.other.as_ref().map(|other| other.subnets()).unwrap_or_default()
     }
 
     fn added_bytes(&self, remote: SocketAddr, length: usize) -> usize {

@@ -5,7 +5,7 @@ use std::net::{Ipv6Addr, SocketAddr};
 use tokio::sync::mpsc;
 
 use crate::{
-    Invite, SessionError, Text, Visibility, limits, people::Avatar, session::online::link::Report,
+    Invite, SessionError, Text, Visibility, people::Avatar, session::online::link::Report,
 };
 
 /// IPv6 networks that stand for accounts. The LAN provider carries nothing of them. The first is a
@@ -74,7 +74,7 @@ pub struct ServiceFriend {
 impl ServiceFriend {
     /// One who is offline.
     pub fn new(account: Account, name: &str) -> Self {
-        let name = Text::cut(name, limits::NAME_CHARS);
+        let name = Text::name(name);
         Self {
             account,
             name,

@@ -182,4 +182,12 @@ impl PacketSocket for UdpPort {
         interfaces.sort_by_key(|i| (i.is_loopback(), !i.is_oper_up(), i.is_p2p, i.ip().is_ipv6()));
         interfaces.iter().map(|interface| address_on(interface, self.port())).collect()
     }
+
+    fn subnets(&self) -> Vec<(IpAddr, u8)> {
+        let subnet = |interface: Interface| match interface.addr {
+            if_addrs::IfAddr::V4(address) => (address.ip.into(), address.prefixlen),
+            if_addrs::IfAddr::V6(address) => (address.ip.into(), address.prefixlen),
+        };
+        if_addrs::get_if_addrs().unwrap_or_default().into_iter().map(subnet).collect()
+    }
 }

@@ -51,6 +51,7 @@ pub(crate) struct Commit {
     pub events: Vec<Emitted>,
     pub battle: Vec<Release>,
     pub cause: Option<Cause>,
+    pub wants_save: bool,
 }
 
 pub(crate) struct Authority {
@@ -97,6 +98,35 @@ impl Authority {
     pub fn edit(&mut self) -> WorldMut<'_> {
         let Self { world, effects, streams, next_actor, referee, .. } = self;
         WorldMut { world, effects, streams, next_actor, referee }
+    }
+
+    /// Makes a change between two commits. If the game's code panics, none of the change is left.
+    pub fn transact<T>(
+        &mut self,
+        change: impl FnOnce(&mut WorldMut) -> T,
+    ) -> std::thread::Result<T> {
+        let mut before = self.world.clone();
+        before.dormant = Arc::default();
+        let streams = self.streams.clone();
+        let referee = self.referee.clone();
+        let next_actor = self.next_actor;
+
+        let result = catch_unwind(AssertUnwindSafe(|| change(&mut self.edit())));
+        if result.is_err() {
+            before.dormant = std::mem::take(&mut self.world.dormant);
+            let dormant = Arc::make_mut(&mut before.dormant);
+            for (id, actor) in std::mem::take(&mut self.effects).dormant_before {
+                match actor {
+                    Some(actor) => dormant.insert(id, actor),
+                    None => dormant.remove(&id),
+                };
+            }
+            self.world = before;
+            self.streams = streams;
+            self.referee = referee;
+            self.next_actor = next_actor;
+        }
+        result
     }
 
     /// Each copy is decoded afresh, so that none shares an inner `Mutex` with another.
@@ -179,10 +209,9 @@ impl Authority {
                     is_ai: false,
                 };
                 // A guest's odd command must not take the session down with the game's bug.
-                catch_unwind(AssertUnwindSafe(|| command.run(bytes, &mut self.edit(), sender)))
-                    .unwrap_or_else(|_| {
-                        Err(Refusal::new("The host's game failed on that command."))
-                    })
+                self.transact(|world| command.run(bytes, world, sender)).unwrap_or_else(|_| {
+                    Err(Refusal::new("The host's game failed on that command."))
+                })
             }
             (_, None) => Err(Refusal::new("Only a seated player can do that.")),
             _ => Err(Refusal::new("The host does not know that command.")),
@@ -195,12 +224,13 @@ impl Authority {
     }
 
     pub fn commit(&mut self) -> Commit {
-        let Effects { marked, events, pushed, touched, battle } = std::mem::take(&mut self.effects);
+        let Effects { marked, events, pushed, touched, battle, wants_save, .. } =
+            std::mem::take(&mut self.effects);
         let changes = marked.into_iter().filter_map(|key| self.revise(key)).collect();
         let (dormant, actors) = self.actors.publish(&self.world, pushed, touched);
         let map = (self.committed_map != self.world.map).then(|| self.world.map.clone());
         self.committed_map.clone_from(&self.world.map);
-        Commit { changes, dormant, actors, map, events, battle, cause: None }
+        Commit { changes, dormant, actors, map, events, battle, cause: None, wants_save }
     }
 
     fn revise(&mut self, key: SectionKey) -> Option<Change> {

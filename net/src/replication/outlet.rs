@@ -117,10 +117,10 @@ impl Outlet {
         &mut self,
         authority: &Authority,
         stream: Stream,
-        last_input: u32,
+        progress: super::actors::PawnProgress,
         budget: usize,
     ) -> Option<super::actors::Frame> {
-        self.frames[stream as usize].frame(&authority.world, &authority.actors, last_input, budget)
+        self.frames[stream as usize].frame(&authority.world, &authority.actors, progress, budget)
     }
 
     pub fn acknowledge(&mut self, stream: Stream, ack: super::actors::FrameAck) {

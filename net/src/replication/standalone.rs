@@ -100,7 +100,7 @@ impl Source {
 
     /// Changes the world directly, as a tick would.
     pub fn change(&mut self, change: impl FnOnce(&mut WorldMut)) {
-        change(&mut self.authority.edit());
+        self.authority.transact(change).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         let commit = self.authority.commit();
         self.publish(&commit);
     }

@@ -7,11 +7,11 @@ use std::{collections::BTreeSet, net::IpAddr};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::SaveError;
-use crate::{ActorId, Owner, PlayerKey, Slot, Text, codec, limits};
+use super::{SaveError, format_1};
+use crate::{ActorId, Owner, PlayerKey, Slot, Text, Visibility, codec, limits};
 
 const MAGIC: &[u8; 15] = b"PARTYLINE SAVE\n";
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SaveData {
@@ -27,7 +27,10 @@ pub(crate) struct SaveData {
     pub playing: bool,
     pub port: Option<u16>,
     pub seats: Vec<SavedSeat>,
-    pub door: SavedDoor,
+    pub access: SavedAccess,
+    pub bans: Bans,
+    pub name: Text,
+    pub actor_values: Vec<SavedValueType>,
 }
 
 impl SaveData {
@@ -36,37 +39,44 @@ impl SaveData {
     }
 }
 
-/// How the last session was guarded, so that its host can be told if the next is more open.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Guard {
-    #[default]
-    Open,
-    Password,
-    Private,
-    PrivateWithPassword,
+/// How a saved game was last hosted. The password itself is never stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SavedAccess {
+    /// Who could see the session and come in.
+    pub visibility: Visibility,
+    /// Whether joining took a password.
+    pub has_password: bool,
+    /// The session's label. It is empty for a game that was never hosted.
+    pub label: Text,
+    /// The number of seats.
+    pub max_players: u8,
 }
 
-impl Guard {
-    pub fn new(has_password: bool, is_private: bool) -> Self {
-        [[Self::Open, Self::Password], [Self::Private, Self::PrivateWithPassword]]
-            [usize::from(is_private)][usize::from(has_password)]
-    }
-
-    pub fn has_password(self) -> bool {
-        matches!(self, Self::Password | Self::PrivateWithPassword)
-    }
-
-    pub fn is_private(self) -> bool {
-        matches!(self, Self::Private | Self::PrivateWithPassword)
+impl Default for SavedAccess {
+    fn default() -> Self {
+        Self {
+            visibility: Visibility::default(),
+            has_password: false,
+            label: Text::default(),
+            max_players: limits::PLAYERS,
+        }
     }
 }
 
-/// Who was kept out of a session that was still running. The password itself is never stored.
+/// Who was kept out of a session that was still running.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SavedDoor {
-    pub guard: Guard,
-    pub banned_keys: BTreeSet<PlayerKey>,
-    pub banned_addresses: BTreeSet<IpAddr>,
+pub(crate) struct Bans {
+    pub keys: BTreeSet<PlayerKey>,
+    pub addresses: BTreeSet<IpAddr>,
+}
+
+/// The shape that all the actors' values of one name were saved in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedValueType {
+    pub name: Text,
+    pub version: u32,
+    pub schema: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -112,7 +122,8 @@ pub(crate) fn read(file: &[u8]) -> Result<SaveData, SaveError> {
         return Err(if MAGIC.starts_with(file) { cut_short() } else { SaveError::NotASave });
     };
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
-    if u16::from_le_bytes(*version) > VERSION {
+    let version = u16::from_le_bytes(*version);
+    if version > VERSION {
         return Err(SaveError::TooNew("its format".into()));
     }
     let (checksum, packed) = rest.split_first_chunk().ok_or_else(cut_short)?;
@@ -120,6 +131,9 @@ pub(crate) fn read(file: &[u8]) -> Result<SaveData, SaveError> {
         return Err(damaged("its checksum does not match"));
     }
     codec::decompress(packed, limits::WORLD_BYTES)
-        .and_then(|plain| codec::decode(&plain))
+        .and_then(|plain| match version {
+            VERSION => codec::decode(&plain),
+            _ => codec::decode::<format_1::Save>(&plain).map(SaveData::from),
+        })
         .map_err(|error| damaged(&error.to_string()))
 }

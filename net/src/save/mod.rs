@@ -1,19 +1,26 @@
 //! Saves: a world's sections and actors, with what a restarted host needs to get its guests back.
 //!
-//! A save is replaced atomically, the one before it is kept, and a file that cannot be read is
-//! never overwritten.
+//! A save is replaced atomically, and the one before it is kept. A file that cannot be read, or
+//! that holds another game, is never overwritten.
 
+mod disk;
 pub(crate) mod format;
+mod format_1;
 mod slot;
 mod world;
+mod writer;
 
 use serde::{Deserialize, Serialize};
 
-pub use slot::{SaveSlot, SaveSummary};
+pub use {
+    format::SavedAccess,
+    slot::{SaveSlot, SaveSummary},
+};
 pub(crate) use {
-    format::{Guard, SaveData, SavedDoor, SavedSeat, SavedSection},
-    slot::{Claimed, Writer},
+    format::{Bans, SaveData, SavedSeat, SavedSection},
+    slot::Claimed,
     world::{capture, restore},
+    writer::Writer,
 };
 
 use crate::Text;
@@ -48,4 +55,7 @@ pub enum SaveError {
     /// A running game has it, and the two would overwrite each other.
     #[error("another copy of the game is playing it. Close that first")]
     InUse,
+    /// There is no sound save before the latest to go back to.
+    #[error("it has no earlier save that can be read")]
+    NoPrevious,
 }

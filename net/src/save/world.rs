@@ -1,11 +1,14 @@
-//! A world into save data and back, migrating sections on the way in.
+//! A world into save data and back, migrating sections and actor values on the way in.
 
 use std::sync::Arc;
 
-use super::{SaveData, SaveError, SavedSection, format::SavedActor};
+use super::{
+    SaveData, SaveError, SavedSection,
+    format::{SavedActor, SavedValueType},
+};
 use crate::{
-    Actor, Game, OldSection, Scope, TypeIndex, codec,
-    game::{Role, SectionKey, Stream, Value},
+    Actor, Game, OldSection, Scope, TypeIndex, TypeInfo,
+    game::{Definition, Migration, Role, SectionKey, Stream, Value, ValueCodec},
     replication::{Authority, actors::EncodedActor},
 };
 
@@ -35,6 +38,14 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
         let values = values.map(|value| (game.name_of(value.index).into(), value.bytes)).collect();
         SavedActor { id, kind: world.kind_name(actor).into(), owner: actor.owner, values }
     });
+    let actor_values = manifest
+        .types()
+        .filter(|(_, info)| info.kind.role() == Role::ActorValue)
+        .map(|(_, info)| SavedValueType {
+            name: info.name.clone(),
+            version: info.version,
+            schema: info.schema.fingerprint(),
+        });
     let streams = authority.streams.by_name.iter();
     SaveData {
         game_id: manifest.game_id.clone(),
@@ -46,6 +57,7 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
         sections: sections.collect(),
         next_actor: authority.next_actor,
         actors: actors.collect(),
+        actor_values: actor_values.collect(),
         ..SaveData::default()
     }
 }
@@ -80,7 +92,7 @@ pub(crate) fn restore(
         );
     }
     for saved in &data.actors {
-        let actor = restore_actor(game, saved)?;
+        let actor = restore_actor(game, saved, &data.actor_values)?;
         let world = &mut authority.world;
         let moves = world.kind_of(&actor).body.is_some();
         let actors = if moves { &mut world.moving } else { &mut world.dormant };
@@ -91,56 +103,84 @@ pub(crate) fn restore(
     Ok((authority, foreign))
 }
 
+/// Reads one saved value as the type that is declared now. `schema` is none if the save lacks it.
+fn convert(
+    info: &TypeInfo,
+    codec: ValueCodec,
+    migration: Option<&Migration>,
+    old: OldSection,
+    schema: Option<u64>,
+) -> Result<Value, SaveError> {
+    let what = format!("{} `{}`", info.kind.role().noun(), info.name);
+    let cannot = |why: String| SaveError::CannotMigrate(format!("{what} {why}").into());
+    if old.version > info.version {
+        return Err(SaveError::TooNew(format!("its {what}").into()));
+    }
+
+    if old.version == info.version {
+        if schema.is_some_and(|schema| schema != info.schema.fingerprint()) {
+            return Err(cannot(format!("changed shape but is still version {}", info.version)));
+        }
+        return (codec.decode)(old.bytes)
+            .map_err(|error| cannot(format!("is unreadable: {error}")));
+    }
+
+    let step = format!("from version {} to {}", old.version, info.version);
+    let migrate = migration.ok_or_else(|| cannot(format!("has no migration {step}")))?;
+    migrate(old).map_err(|error| cannot(format!("failed to migrate {step}: {error}")))
+}
+
 fn upgrade(
     game: &Game,
     index: TypeIndex,
     saved: &SavedSection,
 ) -> Result<(bytes::Bytes, Value), SaveError> {
     let name = &saved.name;
-    let cannot = |why: String| SaveError::CannotMigrate(format!("section `{name}` {why}").into());
+    let cannot = |why: &str| SaveError::CannotMigrate(format!("section `{name}` {why}").into());
     let (Some(info), Some(section)) = (game.manifest().get(index), game.section(index)) else {
-        return Err(cannot("is not declared".into()));
+        return Err(cannot("is not declared"));
     };
-    if saved.version > info.version {
-        return Err(SaveError::TooNew(format!("its section `{name}`").into()));
+    if saved.version <= info.version && (section.scope == Scope::PerPlayer) != saved.owner.is_some()
+    {
+        return Err(cannot("changed between per-player and not"));
     }
-    if (section.scope == Scope::PerPlayer) != saved.owner.is_some() {
-        return Err(cannot("changed between per-player and not".into()));
-    }
+
+    let old = OldSection { version: saved.version, bytes: &saved.bytes };
+    let value = convert(info, section.codec, section.migration.as_ref(), old, Some(saved.schema))?;
     if saved.version == info.version {
-        if saved.schema != info.schema.fingerprint() {
-            return Err(cannot(format!("changed shape but is still version {}", info.version)));
-        }
-        let value = (section.codec.decode)(&saved.bytes)
-            .map_err(|e| cannot(format!("is unreadable: {e}")))?;
         return Ok((saved.bytes.clone(), value));
     }
-    let step = format!("from version {} to {}", saved.version, info.version);
-    let migrate =
-        section.migration.as_ref().ok_or_else(|| cannot(format!("has no migration {step}")))?;
-    let failed =
-        |error: &dyn std::fmt::Display| cannot(format!("failed to migrate {step}: {error}"));
-    let value = migrate(OldSection { version: saved.version, bytes: &saved.bytes })
-        .map_err(|e| failed(&e))?;
-    Ok(((section.codec.encode)(&value).map_err(|e| failed(&e))?, value))
+    let bytes = (section.codec.encode)(&value)
+        .map_err(|error| cannot(&format!("cannot be written after its migration: {error}")))?;
+    Ok((bytes, value))
 }
 
-fn restore_actor(game: &Game, saved: &SavedActor) -> Result<Actor, SaveError> {
-    let find = |role: Role, name: &str| {
-        let missing = || format!("the {} `{name}` is no longer declared", role.noun());
-        game.manifest().find(role, name).ok_or_else(|| SaveError::CannotMigrate(missing().into()))
+fn restore_actor(
+    game: &Game,
+    saved: &SavedActor,
+    types: &[SavedValueType],
+) -> Result<Actor, SaveError> {
+    let missing = |role: Role, name: &str| {
+        SaveError::CannotMigrate(
+            format!("the {} `{name}` is no longer declared", role.noun()).into(),
+        )
     };
-    let mut actor =
-        Actor { kind: find(Role::ActorKind, &saved.kind)?, owner: saved.owner, values: Vec::new() };
+    let find = |role, name| game.manifest().find(role, name).ok_or_else(|| missing(role, name));
+    let kind = find(Role::ActorKind, &saved.kind)?;
+    let mut actor = Actor { kind, owner: saved.owner, values: Vec::new() };
+
     for (name, bytes) in &saved.values {
         let index = find(Role::ActorValue, name)?;
-        let unknown = || codec::CodecError::new("it is not declared");
-        let value = game
-            .actor_value(index)
-            .ok_or_else(unknown)
-            .and_then(|(codec, _)| (codec.decode)(bytes));
-        let changed = |error| format!("the actor value `{name}` changed shape: {error}");
-        actor.set(index, value.map_err(|error| SaveError::CannotMigrate(changed(error).into()))?);
+        let (Some(info), Some(Definition::ActorValue(codec, _, migration))) =
+            (game.manifest().get(index), game.definition(index))
+        else {
+            return Err(missing(Role::ActorValue, name));
+        };
+        // Format 1 lists no types, and all its values are of version 1.
+        let saved_as = types.iter().find(|saved_as| saved_as.name == *name);
+        let old = OldSection { version: saved_as.map_or(1, |saved_as| saved_as.version), bytes };
+        let schema = saved_as.map(|saved_as| saved_as.schema);
+        actor.set(index, convert(info, *codec, migration.as_ref(), old, schema)?);
     }
     Ok(actor)
 }

@@ -91,7 +91,7 @@ impl Context {
     }
 
     pub fn name(&self) -> Text {
-        Text::cut(&self.settings.name, limits::NAME_CHARS)
+        Text::name(&self.settings.name)
     }
 
     pub fn emit(&mut self, event: Event) {
@@ -143,12 +143,6 @@ impl Context {
             }
             ActorChange::Gone(id) => Event::ActorGone(id),
         });
-    }
-
-    pub fn emit_chat(&mut self, slot: Slot, text: Text) {
-        let player = self.lobby.as_ref().and_then(|lobby| lobby.player(slot));
-        let name = player.map(|player| player.name.clone()).unwrap_or_default();
-        self.emit(Event::Chat { slot, name, text });
     }
 
     /// Takes a new lobby. Joins and leaves are derived from it, so every machine tells the same ones.

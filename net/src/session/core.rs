@@ -8,6 +8,7 @@ use super::{
     Event, Role, SessionError, Settings, Snapshot, State, Submitted, WorldOptions,
     autosave::Autosave,
     context::{BEAT, Context},
+    seats::Readiness,
     stage::Stage,
 };
 use crate::{CharacterId, Game, Refusal, Slot, Text, TypeIndex, save::Claimed};
@@ -16,8 +17,7 @@ use crate::{CharacterId, Game, Refusal, Slot, Text, TypeIndex, save::Claimed};
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Request {
     Choose(CharacterId),
-    Ready(bool),
-    Chat(Text),
+    Ready(Readiness),
 }
 
 impl Request {
@@ -35,10 +35,7 @@ impl Request {
                     stage.notify(context, Some(slot), reason.into());
                 }
             }
-            Self::Ready(ready) => {
-                stage.seats.get_mut(slot).into_iter().for_each(|p| p.ready = ready)
-            }
-            Self::Chat(text) => stage.chat(context, slot, text),
+            Self::Ready(readiness) => stage.seats.set_ready(slot, readiness),
         }
         stage.publish_lobby(context);
     }
@@ -115,6 +112,23 @@ impl Core {
         let (stage, context) = self.own_stage()?;
         request.grant(stage, context, Slot::HOST);
         Ok(())
+    }
+
+    pub fn say(&mut self, text: Text) -> Result<(), SessionError> {
+        #[cfg(feature = "online")]
+        if let Some(result) = self.online.say(&mut self.context, &text) {
+            return result;
+        }
+        let (stage, context) = self.speaking_stage()?;
+        stage.chat(context, Slot::HOST, text);
+        Ok(())
+    }
+
+    /// The stage, for a line of the host's own. Guests drop a host that floods them.
+    pub fn speaking_stage(&mut self) -> Result<(&mut Stage, &mut Context), SessionError> {
+        #[cfg(feature = "online")]
+        self.pace_own_line()?;
+        self.own_stage()
     }
 
     /// Frees a seat, and tells its player why.

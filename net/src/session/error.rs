@@ -124,6 +124,14 @@ pub enum Denial {
     /// The session is private, and the caller is neither a friend nor invited.
     #[error("This session is private. Ask its host for an invite.")]
     NotInvited,
+    /// The caller gave a password, and so looks for another host than this one, which has none.
+    #[error(
+        "This session has no password, so it is not the one that yours is for. To join it all the same, leave the password out."
+    )]
+    NoPassword,
+    /// The game was saved with a password, which its host has yet to give again or drop.
+    #[error("This session is closed until its host enters its password again.")]
+    Locked,
 }
 
 impl From<Denial> for SessionError {

@@ -12,10 +12,11 @@ use super::{
     Event, Pretend, SessionError, Settings, Snapshot, Submitted, WorldOptions,
     autosave::save_error,
     core::{Core, Request},
+    seats::Readiness,
 };
 use crate::{
-    CharacterId, Command, Data, Game, Refusal, Slot, Text, WorldMut, capture::Recorder, codec,
-    game::Role, io::Clock, limits, save::Claimed,
+    CharacterId, Command, Data, Game, Refusal, SavedAccess, Slot, Text, WorldMut,
+    capture::Recorder, codec, game::Role, io::Clock, limits, save::Claimed,
 };
 
 type Waker = Arc<dyn Fn() + Send + Sync>;
@@ -224,7 +225,10 @@ impl Session {
     ) -> Result<T, SessionError> {
         self.act(|core| {
             let (stage, context) = core.own_stage()?;
-            let result = change(&mut stage.authority.edit());
+            let result = stage
+                .authority
+                .transact(change)
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             let commit = stage.authority.commit();
             stage.publish(context, commit);
             Ok(result)
@@ -263,15 +267,15 @@ impl Session {
 
     /// Says whether the local player is ready for the host to start.
     pub fn set_ready(&self, ready: bool) -> Result<(), SessionError> {
-        self.act(|core| core.request(Request::Ready(ready)))
+        self.act(|core| core.request(Request::Ready(Readiness::of(ready, &core.context.settings))))
     }
 
-    /// Says something to everyone.
+    /// Says something to everyone. What a guest says while it is cut off is delivered once it is back.
     pub fn say(&self, text: &str) -> Result<(), SessionError> {
         let text = Text::new(text);
         match text.chars().count() {
             0 => Err(SessionError::invalid("There is nothing to say.")),
-            1..=limits::CHAT_CHARS => self.act(|core| core.request(Request::Chat(text))),
+            1..=limits::CHAT_CHARS => self.act(|core| core.say(text)),
             _ => Err(SessionError::invalid(format!(
                 "A chat line holds {} characters at most.",
                 limits::CHAT_CHARS
@@ -282,7 +286,7 @@ impl Session {
     /// Shows a notice to one player, or with `None` to everyone. Only the host can.
     pub fn notify(&self, to: Option<Slot>, text: &str) -> Result<(), SessionError> {
         self.act(|core| {
-            core.own_stage().map(|(stage, context)| stage.notify(context, to, text.into()))
+            core.speaking_stage().map(|(stage, context)| stage.notify(context, to, text.into()))
         })
     }
 
@@ -295,6 +299,11 @@ impl Session {
                 .then_some(())
                 .ok_or_else(|| SessionError::invalid("This game has nowhere to save to."))
         })
+    }
+
+    /// How the game that this machine runs was last hosted, for a form that hosts it again.
+    pub fn saved_access(&self) -> Option<SavedAccess> {
+        self.shared.lock().stage.as_ref().map(|stage| stage.last_session.access.clone())
     }
 
     /// Says whether a menu is open. That pauses solo play, and never a multiplayer session.

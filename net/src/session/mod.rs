@@ -14,7 +14,7 @@ mod lobby;
 #[cfg(feature = "online")]
 pub(crate) mod online;
 mod recording;
-mod seats;
+pub(crate) mod seats;
 mod settings;
 mod snapshot;
 mod stage;

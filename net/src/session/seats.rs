@@ -3,17 +3,36 @@
 //! No two players who are here share a character, and no two players share a name.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
     time::Duration,
 };
 
 use crate::{
-    CharacterId, Manifest, Player, PlayerKey, Presence, Slot, Text, limits, save::SavedSeat,
+    CharacterId, Manifest, Player, PlayerKey, Presence, Settings, Slot, Text, limits,
+    save::SavedSeat,
 };
 
 /// How many earlier players get their seat and character again if those are free.
 const FORMER_PLAYERS: usize = 64;
+
+/// What a player has said about starting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Readiness {
+    NotReady,
+    ForOneRound,
+    Always,
+}
+
+impl Readiness {
+    pub fn of(is_ready: bool, settings: &Settings) -> Self {
+        match (is_ready, settings.is_always_ready) {
+            (false, _) => Self::NotReady,
+            (true, false) => Self::ForOneRound,
+            (true, true) => Self::Always,
+        }
+    }
+}
 
 pub(crate) struct Seats {
     manifest: Arc<Manifest>,
@@ -22,11 +41,19 @@ pub(crate) struct Seats {
     held_until: BTreeMap<Slot, Duration>,
     /// Newest first.
     former: VecDeque<Player>,
+    /// The seats whose players are ready for every round.
+    always_ready: BTreeSet<Slot>,
 }
 
 impl Seats {
     pub fn new(manifest: Arc<Manifest>) -> Self {
-        Self { manifest, players: Vec::new(), held_until: BTreeMap::new(), former: VecDeque::new() }
+        Self {
+            manifest,
+            players: Vec::new(),
+            held_until: BTreeMap::new(),
+            former: VecDeque::new(),
+            always_ready: BTreeSet::new(),
+        }
     }
 
     pub fn players(&self) -> &[Player] {
@@ -78,12 +105,12 @@ impl Seats {
     }
 
     fn distinct_name(&self, wanted: &str) -> Text {
-        let wanted = if wanted.trim().is_empty() { "Player" } else { wanted };
-        let short = Text::cut(wanted, limits::NAME_CHARS - 4);
+        let wanted = Text::name(wanted);
+        let short = Text::cut(&wanted, limits::NAME_CHARS - 4);
         let numbered = (2..).map(|number| Text::new(format!("{short} ({number})")));
-        let mut names = std::iter::once(Text::cut(wanted, limits::NAME_CHARS)).chain(numbered);
+        let mut names = std::iter::once(wanted).chain(numbered);
         names
-            .find(|name| self.players.iter().all(|player| player.name != *name))
+            .find(|name| self.players.iter().all(|player| !player.name.looks_like(name)))
             .unwrap_or_default()
     }
 
@@ -144,6 +171,23 @@ impl Seats {
         }
     }
 
+    pub fn set_ready(&mut self, slot: Slot, readiness: Readiness) {
+        if let Some(player) = self.get_mut(slot) {
+            player.ready = readiness != Readiness::NotReady;
+        }
+        match readiness {
+            Readiness::Always => self.always_ready.insert(slot),
+            _ => self.always_ready.remove(&slot),
+        };
+    }
+
+    /// After a round, guests have to say again that they are ready.
+    pub fn reset_readiness(&mut self) {
+        for player in self.players.iter_mut().filter(|player| player.slot != Slot::HOST) {
+            player.ready = player.bot || self.always_ready.contains(&player.slot);
+        }
+    }
+
     pub fn hold(&mut self, slot: Slot, until: Duration) {
         if let Some(player) = self.get_mut(slot) {
             player.presence = Presence::Away;
@@ -153,6 +197,7 @@ impl Seats {
 
     pub fn free(&mut self, slot: Slot) -> Option<Player> {
         self.held_until.remove(&slot);
+        self.always_ready.remove(&slot);
         let player = self.players.remove(self.players.iter().position(|p| p.slot == slot)?);
         if !player.bot {
             self.former.truncate(FORMER_PLAYERS - 1);

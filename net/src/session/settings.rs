@@ -34,6 +34,9 @@ pub struct Settings {
     pub logs_tls_keys: bool,
     /// Whether those who share a session become recent players. On by default.
     pub remembers_players: bool,
+    /// Whether this player is ready from joining and for every round, until they say otherwise.
+    /// It is for a program that nobody sits at, and off by default.
+    pub is_always_ready: bool,
 }
 
 impl Settings {
@@ -53,6 +56,7 @@ impl Settings {
             history_bytes_per_second: 128_000,
             logs_tls_keys: false,
             remembers_players: true,
+            is_always_ready: false,
         }
     }
 
@@ -91,9 +95,11 @@ pub struct WorldOptions {
     pub seed: Option<u64>,
     /// Where to save. Without one nothing is saved.
     pub save: Option<SaveSlot>,
-    /// Whether to continue from the save if there is one. A new game keeps the save that it
-    /// replaces, with `.replaced` added to its name.
+    /// Whether to continue from the save if there is one. A new game replaces nothing: a save that
+    /// is there is kept under a name of its own, such as `game-2.save` for `game.save`.
     pub resume: bool,
+    /// A new game's name, for a list of saves.
+    pub name: Option<String>,
 }
 
 impl WorldOptions {

@@ -47,6 +47,9 @@ pub struct Snapshot {
     pub sections: Vec<SectionStatus>,
     /// Whether the host is writing its save.
     pub saving: bool,
+    /// Whether the local guest has said that they are ready. Unlike the lobby's, it is not the host's
+    /// word, so it is what must allow starting a program on this machine.
+    pub said_ready: bool,
     /// Whether a menu has paused solo play.
     pub paused: bool,
     /// Whether a bot plays the local seat.

@@ -12,10 +12,10 @@ use crate::{
     limits,
     replication::{Part, Patch, Update},
     session::{
-        core::{Core, Request},
+        core::Core,
         online::link::{Lane, LinkId, LinkNews, Opened, Order, Report},
     },
-    wire::{FromHost, ToHost},
+    wire::{FriendRequest, FromHost, ToHost},
 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ fn command(number: u64, bytes: Vec<u8>) -> Bytes {
 }
 
 fn chat(text: &str) -> Bytes {
-    encode_own(&ToHost::Request(Request::Chat(text.into())))
+    encode_own(&ToHost::Chat { number: 0, text: text.into() })
 }
 
 #[test]
@@ -169,6 +169,59 @@ fn a_guest_is_as_careful_with_its_host() {
 }
 
 #[test]
+fn a_host_that_floods_is_dropped_and_an_honest_one_is_refused_first() {
+    let cases = [
+        ("20000 messages", vec![encode_own(&FromHost::Nudge); 100_000]),
+        ("400 chat lines", vec![encode_own(&FromHost::Notice("spam".into())); 2000]),
+    ];
+    for (cause, messages) in cases {
+        let (sim, sessions) = session(JoinOptions::default());
+        send(&sessions[0], LinkId::Accepted(1), messages);
+        sim.run(2.0);
+        assert_dropped(&sessions, cause);
+    }
+
+    let (sim, sessions) = session(JoinOptions::default());
+    assert_eq!((0..2000).filter(|_| sessions[0].say("hello").is_ok()).count(), 400);
+    sim.run(2.0);
+    assert_eq!(sessions[1].snapshot().state, State::Connected);
+}
+
+#[test]
+fn a_host_cannot_forge_a_friend_request() {
+    let (sim, sessions) = session(JoinOptions::default());
+    let bo = sessions[2].snapshot().me().unwrap().key;
+    let hosts_signature = sessions[0].act(|core| core.context.settings.identity.sign(b"anything"));
+    let forged = FriendRequest::Signed { name: "Bo".into(), signature: hosts_signature.into() };
+    let asks = |session: &Session| {
+        let people = session.snapshot().online.people;
+        people.iter().any(|person| person.standing == crate::people::Standing::Asking)
+    };
+
+    // Bo is passed a real challenge, and signs nothing that Bo has not asked for.
+    for step in [FriendRequest::Ask, forged] {
+        send(&sessions[0], LinkId::Accepted(1), vec![encode_own(&FromHost::Befriend(bo, step))]);
+        sim.run(1.0);
+    }
+    assert!(!asks(&sessions[1]));
+
+    let mal = sessions[1].snapshot().me().unwrap().key;
+    sessions[2].befriend(crate::people::PersonId::Key(mal)).unwrap();
+    sim.run(1.0);
+    assert!(asks(&sessions[1]));
+}
+
+#[test]
+fn a_host_cannot_say_for_a_guest_that_it_is_ready() {
+    let (sim, sessions) = session(JoinOptions::default());
+    let mut lobby = (*sessions[0].snapshot().lobby.unwrap()).clone();
+    lobby.players[1].ready = true;
+    send(&sessions[0], LinkId::Accepted(1), vec![encode_own(&FromHost::Lobby(Box::new(lobby)))]);
+    sim.run(0.1);
+    assert!(sessions[1].snapshot().me().unwrap().ready && !sessions[1].snapshot().said_ready);
+}
+
+#[test]
 fn a_peer_that_does_not_take_its_updates_costs_bounded_memory() {
     let (sim, sessions) = session(JoinOptions::default());
     sessions[0].emulate("rate=200,peer=1".parse().unwrap()).unwrap();
@@ -227,7 +280,7 @@ fn a_caller_of_another_protocol_is_told_both_numbers() {
         let Some(Order::Farewell(_, last)) = core.online.orders.take().pop_back() else {
             panic!("no farewell")
         };
-        let why = SessionError::Version("the host speaks protocol 1 and you speak 99".into());
+        let why = SessionError::Version("the host speaks protocol 2 and you speak 99".into());
         assert_eq!(codec::decode_own(&last), Ok(FromHost::Bye(Some(why))));
     });
 }

@@ -3,19 +3,24 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
+
+use tokio::time::Instant;
 
 use crate::{
     Visibility,
     people::Avatar,
     provider::{
         Account, Steam,
-        steam::service::{ConnectionId, LobbyId, News, Persona, Service},
+        steam::service::{ConnectionId, LobbyId, LobbyKind, News, Persona, Service},
     },
 };
 
 const LONGEST_PRESENCE: usize = 255;
 const LOBBIES_FOUND: usize = 50;
+/// The longest that Valve gives a connection to form.
+const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 struct User {
@@ -32,7 +37,7 @@ struct User {
 
 struct Lobby {
     owner: Account,
-    visibility: Visibility,
+    kind: LobbyKind,
     members: BTreeSet<Account>,
     data: BTreeMap<String, String>,
 }
@@ -41,6 +46,8 @@ struct End {
     owner: Account,
     peer: ConnectionId,
     waiting: Vec<Vec<u8>>,
+    /// Until then the far end does not exist, and what is sent is lost.
+    forms_at: Option<(Instant, Account)>,
 }
 
 #[derive(Default)]
@@ -49,6 +56,7 @@ struct Backend {
     lobbies: BTreeMap<LobbyId, Lobby>,
     ends: BTreeMap<ConnectionId, End>,
     ids: u64,
+    connect_time: Option<Duration>,
 }
 
 impl Backend {
@@ -59,6 +67,24 @@ impl Backend {
     fn next_id(&mut self) -> u64 {
         self.ids += 1;
         self.ids
+    }
+
+    fn form_connections(&mut self) {
+        let due: Vec<_> = self
+            .ends
+            .iter_mut()
+            .filter_map(|(&id, end)| {
+                let (_, host) = end.forms_at.take_if(|(at, _)| *at <= Instant::now())?;
+                Some((id, end.peer, end.owner, host))
+            })
+            .collect();
+        for (ours, theirs, caller, host) in due {
+            if self.user(host).is_listening {
+                let end = End { owner: host, peer: ours, waiting: Vec::new(), forms_at: None };
+                self.ends.insert(theirs, end);
+                self.user(host).news.push(News::Accepted(theirs, caller));
+            }
+        }
     }
 
     fn leave(&mut self, account: Account, only: Option<LobbyId>) {
@@ -72,13 +98,19 @@ impl Backend {
     }
 }
 
-/// A test double of the Steam service, with accounts, friends, lobbies and a perfect network.
+/// A test double of the Steam service, with accounts, friends, lobbies and a perfect network. Its
+/// connections take 10 s to form, which is as slow as Valve's may be.
 #[derive(Clone, Default)]
 pub struct SteamDouble(Arc<Mutex<Backend>>);
 
 impl SteamDouble {
     fn lock(&self) -> MutexGuard<'_, Backend> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Sets how long connections take to form from now on.
+    pub fn set_connect_time(&self, time: Duration) {
+        self.lock().connect_time = Some(time);
     }
 
     /// Makes an account.
@@ -136,12 +168,17 @@ impl SteamDouble {
         self.lock().user(account).news.push(News::WantsLobby(LobbyId(lobby)));
     }
 
-    /// The id of the lobby that an account is in, its visibility and its number of members.
+    /// The id of the lobby that an account is in, who Steam shows it to, and its number of members.
     pub fn lobby_of(&self, account: Account) -> Option<(u64, Visibility, usize)> {
         let backend = self.lock();
         let (id, lobby) =
             backend.lobbies.iter().find(|(_, lobby)| lobby.members.contains(&account))?;
-        Some((id.0, lobby.visibility, lobby.members.len()))
+        let shown_to = match lobby.kind {
+            LobbyKind::Public => Visibility::Worldwide,
+            LobbyKind::FriendsOnly => Visibility::Friends,
+            LobbyKind::Private => Visibility::InviteOnly,
+        };
+        Some((id.0, shown_to, lobby.members.len()))
     }
 
     /// Everything that an account has published, as presence or in its lobbies.
@@ -198,14 +235,16 @@ impl Service for Program {
     }
 
     fn poll(&mut self) -> Vec<News> {
-        std::mem::take(&mut self.steam.lock().user(self.account).news)
+        let mut backend = self.steam.lock();
+        backend.form_connections();
+        std::mem::take(&mut backend.user(self.account).news)
     }
 
-    fn create_lobby(&mut self, visibility: Visibility, _: u8) {
+    fn create_lobby(&mut self, kind: LobbyKind, _: u8) {
         let id = LobbyId(self.steam.lock().next_id());
         let lobby = Lobby {
             owner: self.account,
-            visibility,
+            kind,
             members: [self.account].into(),
             data: BTreeMap::new(),
         };
@@ -213,8 +252,8 @@ impl Service for Program {
         self.tell(News::LobbyCreated(Ok(id)));
     }
 
-    fn set_lobby_visibility(&mut self, lobby: LobbyId, visibility: Visibility) {
-        self.edit_lobby(lobby, |lobby| lobby.visibility = visibility);
+    fn set_lobby_kind(&mut self, lobby: LobbyId, kind: LobbyKind) {
+        self.edit_lobby(lobby, |lobby| lobby.kind = kind);
     }
 
     fn set_lobby_data(&mut self, lobby: LobbyId, key: &str, value: &str) {
@@ -235,7 +274,7 @@ impl Service for Program {
 
     fn find_lobbies(&mut self, filters: &[(&str, &str)]) {
         let matches = |lobby: &Lobby| {
-            lobby.visibility == Visibility::Public
+            lobby.kind == LobbyKind::Public
                 && filters
                     .iter()
                     .all(|(key, value)| lobby.data.get(*key).is_some_and(|other| other == value))
@@ -255,10 +294,10 @@ impl Service for Program {
     fn join_lobby(&mut self, id: LobbyId) {
         let mut backend = self.steam.lock();
         let friends = backend.user(self.account).friends.clone();
-        let lobby = backend.lobbies.get_mut(&id).filter(|lobby| match lobby.visibility {
-            Visibility::Public => true,
-            Visibility::Friends => !lobby.members.is_disjoint(&friends),
-            Visibility::InviteOnly => false,
+        let lobby = backend.lobbies.get_mut(&id).filter(|lobby| match lobby.kind {
+            LobbyKind::Public => true,
+            LobbyKind::FriendsOnly => !lobby.members.is_disjoint(&friends),
+            LobbyKind::Private => false,
         });
         let has_worked = lobby.map(|lobby| lobby.members.insert(self.account)).is_some();
         backend.user(self.account).news.push(News::LobbyJoined(id, has_worked));
@@ -324,11 +363,10 @@ impl Service for Program {
     fn connect(&mut self, host: Account) -> Option<ConnectionId> {
         let mut backend = self.steam.lock();
         let [ours, theirs] = [(); 2].map(|()| ConnectionId(backend.next_id()));
-        backend.ends.insert(ours, End { owner: self.account, peer: theirs, waiting: Vec::new() });
-        if backend.user(host).is_listening {
-            backend.ends.insert(theirs, End { owner: host, peer: ours, waiting: Vec::new() });
-            backend.user(host).news.push(News::Accepted(theirs, self.account));
-        }
+        let forms_at = Some((Instant::now() + backend.connect_time.unwrap_or(CONNECT_TIME), host));
+        backend
+            .ends
+            .insert(ours, End { owner: self.account, peer: theirs, waiting: Vec::new(), forms_at });
         Some(ours)
     }
 
@@ -347,9 +385,10 @@ impl Service for Program {
 
     fn receive(&mut self, connection: ConnectionId) -> Option<Vec<Vec<u8>>> {
         let ends = &mut self.steam.lock().ends;
-        let (peer, packets) =
-            ends.get_mut(&connection).map(|end| (end.peer, std::mem::take(&mut end.waiting)))?;
-        (ends.contains_key(&peer) || !packets.is_empty()).then_some(packets)
+        let end = ends.get_mut(&connection)?;
+        let packets = std::mem::take(&mut end.waiting);
+        let (is_forming, peer) = (end.forms_at.is_some(), end.peer);
+        (is_forming || ends.contains_key(&peer) || !packets.is_empty()).then_some(packets)
     }
 }
 

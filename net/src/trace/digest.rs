@@ -123,7 +123,8 @@ impl Digest {
             }
             What::Revision(revision) => self.revise(revision),
             What::Mark {
-                mark: Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. },
+                mark:
+                    Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. } | Mark::Moved { .. },
                 ..
             } => {}
             What::Mark { mark: Mark::Bookmark(_), .. } => self.keep_mark(record),

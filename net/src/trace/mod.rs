@@ -245,6 +245,12 @@ pub enum Mark {
     Restarted,
     /// Someone marked this moment, with these words.
     Bookmark(Text),
+    /// The host's game itself moved a guest's pawn by `cm` centimetres, as to another zone,
+    /// `ago_micros` before this record. No prediction could have foreseen that.
+    #[allow(missing_docs, reason = "the variant explains its fields")]
+    Moved { cm: f32, ago_micros: u32 },
+    /// The capture is damaged here, and lacks the records up to the next one.
+    Damaged,
 }
 
 impl Message {

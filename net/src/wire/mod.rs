@@ -26,7 +26,7 @@ use crate::{
 use version::Build;
 
 /// The version of the wire protocol. Only builds with the same one can talk.
-pub const PROTOCOL: u16 = 1;
+pub const PROTOCOL: u16 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ToHost {
@@ -64,9 +64,14 @@ pub(crate) enum ToHost {
     /// Acknowledges frames of the action stream.
     ActionAck(FrameAck),
     Timings(timings::Timings),
-    /// The sender is, or would like to be, the friend of this seated player.
-    Befriend(PlayerKey),
+    /// To be passed on to this seated player.
+    Befriend(PlayerKey, FriendRequest),
     Bookmark(Text),
+    /// It is sent again after a reconnect until the host has confirmed its number.
+    Chat {
+        number: u64,
+        text: Text,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -79,7 +84,7 @@ pub(crate) enum FromHost {
     Update(Update),
     Lobby(Box<Lobby>),
     Pings([Option<u16>; limits::PLAYERS as usize]),
-    Chat(Slot, Text),
+    Line(ChatLine),
     Notice(Text),
     Saving,
     SaveEnded {
@@ -101,8 +106,29 @@ pub(crate) enum FromHost {
     },
     BattleChunk(battle::Chunk),
     BattleEvent(crate::battle::log::Entry),
-    /// This seated player is, or would like to be, the receiver's friend.
-    Befriend(PlayerKey),
+    /// Passed on from this seated player, as the host says.
+    Befriend(PlayerKey, FriendRequest),
+    /// The host has the receiver's chat lines up to this number.
+    ChatTaken(u64),
+}
+
+/// A line of chat, or a notice. The host numbers them, so that a guest that was cut off can say
+/// which it lacks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ChatLine {
+    pub number: u64,
+    /// None for a notice.
+    pub speaker: Option<(Slot, Text)>,
+    pub text: Text,
+}
+
+/// The steps by which one player tells another, through their host, that they would be friends.
+/// The host can neither forge the signature nor use an old one again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FriendRequest {
+    Ask,
+    Challenge([u8; 16]),
+    Signed { name: Text, signature: Bytes },
 }
 
 /// A frame of moving actors is not serde's. A first byte that no [`FromHost`] has marks one, and
@@ -117,6 +143,23 @@ pub(crate) struct Hello {
     pub password_opening: Option<Bytes>,
     /// From the invite that the caller followed, which named the key that this host has proved.
     pub secret: Option<Secret>,
+    /// Whether the password is all that tells the caller that this is the host that it wants.
+    pub needs_password: bool,
+    /// For a caller that is coming back: the host's epoch, and the first chat line that it lacks.
+    pub next_line: Option<([u8; 8], u64)>,
+}
+
+impl Hello {
+    pub fn new(name: Text, purpose: Purpose, secret: Option<Secret>) -> Self {
+        Self {
+            name,
+            purpose,
+            password_opening: None,
+            secret,
+            needs_password: false,
+            next_line: None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -175,6 +218,8 @@ pub(crate) struct Welcome {
     pub slot: Option<Slot>,
     /// The first command that the host has not run.
     pub next_command: u64,
+    /// The number of the first chat line that will follow.
+    pub next_line: u64,
     pub lobby: Lobby,
     /// For observers, who may not have the game.
     pub manifest: Option<Manifest>,

@@ -42,6 +42,14 @@ pub(crate) struct Timings {
     pub first_command: u64,
     /// When each command from that one on was submitted.
     pub commands: Vec<Age>,
-    /// Each with its size in centimetres.
-    pub corrections: Vec<(Age, u16)>,
+    pub corrections: Vec<Correction>,
+}
+
+/// The guest's pawn was not where the guest had predicted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Correction {
+    pub age: Age,
+    pub cm: u16,
+    /// Whether that was because the host's game had moved it.
+    pub was_moved: bool,
 }

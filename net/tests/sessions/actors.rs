@@ -23,12 +23,25 @@ fn a_guest_moves_at_once_and_everyone_ends_where_it_predicted() {
 }
 
 #[test]
-fn a_push_from_the_host_corrects_the_owner_and_is_traced_with_its_size() {
+fn a_move_by_the_host_is_traced_with_its_size_and_is_no_correction() {
     let party = Party::new();
     let guest = party.guest("Bo");
     let pawn = guest.snapshot().my_pawn().unwrap();
     party.host.change_world(|world| world.edit_value::<Walker>(pawn).unwrap().x = 80).unwrap();
     party.sim.run(0.5);
     assert_eq!(x_of(&guest, 1), 80);
-    assert!(guest.marks().contains(&Mark::Correction(80.0)));
+    assert!(guest.marks().iter().any(|mark| matches!(mark, Mark::Moved { cm: 80.0, .. })));
+    assert!(!guest.marks().iter().any(|mark| matches!(mark, Mark::Correction(_))));
+}
+
+#[test]
+fn a_wrong_guess_is_traced_as_a_correction_with_its_size() {
+    let party = Party::new();
+    let guest = party.guest("Bo");
+    guess_wrongly(&party, &guest);
+    party.sim.run(0.5);
+
+    assert_eq!((x_of(&guest, 1), x_of(&party.host, 1)), (0, 0));
+    assert!(guest.marks().contains(&Mark::Correction(70.0)), "{:?}", guest.marks());
+    assert!(!guest.marks().iter().any(|mark| matches!(mark, Mark::Moved { .. })));
 }

@@ -177,3 +177,36 @@ fn an_observer_removed_while_cut_off_does_not_slip_back_in() {
     observer.machine.heal();
     party.until(5.0, || observer.errors() == [SessionError::Kicked]);
 }
+
+#[test]
+fn a_game_saved_with_a_password_stays_closed_until_it_is_given_again_or_dropped() {
+    let save = SaveSlot::memory();
+    let mut options =
+        with(|options: &mut HostOptions| options.world = WorldOptions::continuing(save.clone()));
+    let mut first = options.clone();
+    first.password = Some("sesame".into());
+    let party = Party::of(&game(), first);
+    let stranger = party.person("Mal");
+    let host_again = |options: &HostOptions| {
+        party.host.leave();
+        party.sim.run(2.0);
+        party.host.host(options.clone()).unwrap();
+        party.sim.run(0.1);
+    };
+
+    // Playing on without it does not make the save forget it.
+    for _ in 0..2 {
+        host_again(&options);
+        for attempt in [JoinOptions::default(), JoinOptions::observer(), password("sesame")] {
+            assert_eq!(party.try_join(&stranger, attempt), Err(Denial::Locked.into()));
+        }
+    }
+    party.host.set_password(Some("other")).unwrap();
+    assert_eq!(party.try_join(&stranger, password("other")), Ok(()));
+    stranger.leave();
+
+    options.drops_saved_password = true;
+    host_again(&options);
+    assert_eq!(party.try_join(&stranger, JoinOptions::default()), Ok(()));
+    assert!(!save.summary().unwrap().unwrap().access.has_password);
+}

@@ -127,7 +127,7 @@ fn a_capture_reads_back_whole_and_holds_no_key_or_password() {
 }
 
 #[test]
-fn a_capture_cut_anywhere_opens_to_its_last_whole_block_and_one_damaged_anywhere_is_refused() {
+fn a_capture_cut_anywhere_opens_to_its_last_whole_block() {
     let ((party, _guest), file) = (busy(8, 1 << 24), tempfile::NamedTempFile::new().unwrap());
     write(&party.host, file.path(), u64::MAX);
     let (whole, all) = (fs::read(file.path()).unwrap(), party.host.records());
@@ -144,18 +144,66 @@ fn a_capture_cut_anywhere_opens_to_its_last_whole_block_and_one_damaged_anywhere
                 Err(cause) => assert!(cause == Cause::Empty && at < 1000, "{at}: {cause}"),
             }
         }
-        let mut damaged = whole.clone();
-        damaged[at] ^= 0x10;
-        assert!(
-            matches!(
-                open(&damaged),
-                Err(Cause::Damaged { .. } | Cause::Foreign | Cause::TooNew(_))
-            ),
-            "{at}"
-        );
     }
     assert_eq!(open(&whole[..whole.len() - 13]), Ok((all, true)));
     assert_eq!(open(b"PK\x03\x04 a zip file"), Err(Cause::Foreign));
+}
+
+#[test]
+fn one_bad_bit_costs_one_block_and_the_reader_says_which() {
+    let ((party, _guest), folder) = (busy(8, 1 << 24), tempfile::tempdir().unwrap());
+    let path = folder.path().join("host.plcap");
+    write(&party.host, &path, u64::MAX);
+    let (whole, all) = (fs::read(&path).unwrap(), party.host.records());
+    let header_end = 25 + u32::from_le_bytes(whole[13..17].try_into().unwrap()) as usize;
+
+    for at in (0..whole.len()).filter(|at| at % 211 == 0 || whole.len() - at < 45) {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 0x10;
+        fs::write(&path, damaged).unwrap();
+        if at < header_end {
+            let cause = read(&path).unwrap_err().cause;
+            assert!(matches!(cause, Cause::Damaged { .. } | Cause::Foreign), "{at}: {cause}");
+            continue;
+        }
+
+        let (mut reader, mut records) = (Reader::open(&path).unwrap(), Vec::new());
+        while let Some(batch) = reader.next_batch().unwrap() {
+            records.extend(batch.records);
+        }
+        let [gap] = reader.gaps() else {
+            // Damage to the last 13 bytes, which only mark the end, looks like a cut.
+            assert!(whole.len() - at <= 13 && reader.is_truncated() && records == all, "{at}");
+            continue;
+        };
+        assert!(gap.bytes.contains(&(at as u64)), "{at}: {gap}");
+
+        let is_outside = |record: &&Record| {
+            record.micros < gap.from_micros || gap.to_micros.is_some_and(|to| record.micros > to)
+        };
+        assert!(records.iter().filter(is_outside).eq(all.iter().filter(is_outside)), "{at}");
+        assert!(all.len() <= records.len() + 1024, "{at}: {} of {}", records.len(), all.len());
+    }
+}
+
+#[test]
+fn a_recording_keeps_an_earlier_capture_and_leaves_any_other_file_alone() {
+    let (party, folder) = (Party::new(), tempfile::tempdir().unwrap());
+    let (path, save) = (folder.path().join("run.plcap"), folder.path().join("game.save"));
+    write(&party.host, &path, u64::MAX);
+    let earlier = fs::read(&path).unwrap();
+    fs::write(&save, "PARTYLINE SAVE").unwrap();
+
+    let first = Writer::create(&path, u64::MAX).unwrap();
+    assert_eq!(fs::read(folder.path().join("run.earlier-1.plcap")).unwrap(), earlier);
+    let second = Writer::create(&path, u64::MAX).err().unwrap();
+    assert!(second.to_string().contains("is writing it"), "{second}");
+    drop(first);
+
+    assert_eq!(Writer::create(&save, u64::MAX).err().unwrap().cause, Cause::Occupied);
+    assert_eq!(fs::read(&save).unwrap(), b"PARTYLINE SAVE");
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path).unwrap()) & 0o777, 0o600);
 }
 
 #[test]

@@ -80,3 +80,22 @@ fn a_dead_address_listed_first_does_not_hold_up_a_join() {
     guest.join(Target::with_key(party.host.key(), &addresses), JoinOptions::default()).unwrap();
     party.until(0.1, || guest.state() == State::Connected);
 }
+
+#[test]
+fn a_search_with_a_password_never_enters_an_open_session() {
+    let party = Party::new();
+    let (guest, friend) = (party.person("Bo"), party.person("Cy"));
+    let options = with(|options: &mut JoinOptions| options.password = Some("sesame".into()));
+    let address = format!("{}", party.host.machine.address());
+    let by_address = guest.go_to(&party.sim, address.parse::<Target>().unwrap(), options.clone());
+    assert!(by_address.unwrap_err().contains("has no password"));
+
+    guest.quick_join(None, None, options).unwrap();
+    party.sim.run(5.0);
+    assert_eq!((guest.state(), party.host.lobby().players.len()), (State::Searching, 1));
+    friend
+        .host(with(|options: &mut HostOptions| options.password = Some("sesame".into())))
+        .unwrap();
+    party.until(2.0, || guest.state() == State::Connected);
+    assert_eq!(guest.lobby().label, "Cy's game");
+}

@@ -180,3 +180,19 @@ fn what_is_missing_is_named_and_no_value_is_shown() {
         .contains("could not be loaded")
     );
 }
+
+#[test]
+fn only_a_worldwide_session_is_listed_and_a_search_backs_off_when_told_to() {
+    let mut throttled = settings("listing");
+    throttled.client_secret = "throttled".into();
+    let [ash, bo, di] = ["Ash", "Bo", "Di"].map(|name| player(settings("listing"), name, "Zed"));
+    host(&ash, HostOptions::default().visibility);
+    host(&bo, Visibility::Friends);
+    host(&di, Visibility::Worldwide);
+
+    let stranger = player(throttled, "Cy", "Zed");
+    stranger.set_browsing(true).unwrap();
+    until(&stranger, |now| !now.online.sessions.is_empty());
+    let listed = stranger.snapshot().online.sessions;
+    assert_eq!(Vec::from_iter(listed.iter().map(|session| session.label.as_str())), ["Di's game"]);
+}

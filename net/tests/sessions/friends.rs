@@ -190,3 +190,21 @@ fn players_who_share_no_lan_become_friends_through_their_session() {
     befriend(&party.sim, &bo, &cy);
     befriend(&party.sim, &party.host, &bo);
 }
+
+#[test]
+fn blocking_a_guest_or_an_observer_removes_them() {
+    let party = Party::new();
+    let (guest, observer) = (party.guest("Mal"), party.observer());
+    // An observer is in the list of people only as someone nearby.
+    for person in [&party.host, &observer] {
+        person.set_presence(true).unwrap();
+    }
+    party.sim.run(1.0);
+
+    for person in [&guest, &observer] {
+        party.host.block(id(person)).unwrap();
+        party.until(1.0, || person.state() == State::Idle);
+    }
+    let lobby = party.host.lobby();
+    assert_eq!((lobby.players.len(), lobby.observers.len()), (1, 0));
+}

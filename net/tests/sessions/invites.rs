@@ -148,19 +148,32 @@ fn a_public_address_goes_into_the_invite_and_no_secret_into_the_trace() {
 }
 
 #[test]
-fn a_host_is_told_when_a_private_game_goes_on_in_public() {
-    let folder = tempfile::tempdir().unwrap();
-    let options = with(|options: &mut HostOptions| {
-        options.world = WorldOptions::continuing(SaveSlot::file(folder.path().join("game.save")))
-    });
-    let party = Party::of(&game(), options.clone());
-    party.host.set_visibility(Visibility::Friends).unwrap();
-    for is_told in [true, false] {
-        party.host.leave();
-        party.sim.run(2.0);
-        party.host.forget();
-        party.host.host(options.clone()).unwrap();
-        party.sim.run(0.1);
-        assert_eq!(party.host.was_told("is now public"), is_told);
-    }
+fn a_save_keeps_its_visibility_label_and_seats_until_the_host_replaces_them() {
+    let save = SaveSlot::memory();
+    let mut options =
+        with(|options: &mut HostOptions| options.world = WorldOptions::continuing(save.clone()));
+    let mut first = options.clone();
+    (first.label, first.max_players) = (Some("Night run".into()), 2);
+    let mut party = Party::of(&game(), first);
+    party.host.set_visibility(Visibility::InviteOnly).unwrap();
+    party.sim.run(0.3);
+    let stranger = party.person("Mal");
+
+    party.host.restart(&party.sim);
+    party.host.host(options.clone()).unwrap();
+    party.sim.run(0.1);
+    let lobby = party.host.lobby();
+    assert_eq!(
+        (lobby.visibility, lobby.label.as_str(), lobby.max_players),
+        (Visibility::InviteOnly, "Night run", 2)
+    );
+    let bare = party.host.invite().without_secret();
+    refused(stranger.go_to(&party.sim, &bare, JoinOptions::default()), &["private"]);
+
+    party.host.leave();
+    party.sim.run(2.0);
+    options.replaces_saved_access = true;
+    party.host.host(options).unwrap();
+    party.sim.run(0.1);
+    assert_eq!(stranger.go_to(&party.sim, &bare, JoinOptions::default()), Ok(()));
 }

@@ -9,6 +9,7 @@ mod battles;
 mod beacons;
 mod brawl;
 mod captures;
+mod chat;
 mod discovery;
 #[cfg(feature = "eos")]
 mod eos;

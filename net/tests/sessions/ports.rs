@@ -173,3 +173,20 @@ fn observers_and_ports_that_are_not_forwarded_reach_nothing() {
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     assert!(host.forward_port("admin", 22).is_err() && guest.forward_port("files", 22).is_err());
 }
+
+#[test]
+fn what_a_game_has_sent_arrives_although_the_ports_close_behind_it() {
+    const BYTES: usize = 60_000;
+    let (guest, host, server) = tcp_session();
+    let (mut near, mut far) = connect(&guest, &server);
+    host.emulate("rtt=400".parse().unwrap()).unwrap();
+    for end in [&mut near, &mut far] {
+        end.write_all(&[7; BYTES]).and_then(|()| end.shutdown(Shutdown::Write)).unwrap();
+    }
+    host.close_ports();
+    guest.close_ports();
+
+    for end in [&mut near, &mut far] {
+        assert_eq!(std::io::copy(end, &mut std::io::sink()).unwrap(), BYTES as u64);
+    }
+}

@@ -14,6 +14,11 @@ fn play(game: &Game, path: &Path) -> Result<Session, SessionError> {
     session.play_solo(WorldOptions::continuing(SaveSlot::file(path))).map(|()| session)
 }
 
+fn start_anew(path: &Path) {
+    let options = with(|world: &mut WorldOptions| world.save = Some(SaveSlot::file(path)));
+    Session::new(&game(), Settings::new("Ash")).play_solo(options).unwrap();
+}
+
 fn log_in(path: &Path) -> Vec<(u8, u32)> {
     let copy = path.with_extension("copy");
     fs::copy(path, &copy).unwrap();
@@ -60,12 +65,86 @@ fn a_damaged_save_gets_a_clear_error_and_is_never_overwritten() {
     }
 
     fs::write(&path, &flipped).unwrap();
-    let new_game = Session::new(&game(), Settings::new("Ash"));
-    new_game
-        .play_solo(with(|world: &mut WorldOptions| world.save = Some(SaveSlot::file(&path))))
-        .unwrap();
-    drop(new_game);
-    assert_eq!(fs::read(path.with_extension("save.unreadable-1")).unwrap(), flipped);
+    start_anew(&path);
+    assert_eq!(fs::read(folder.path().join("game-2.save")).unwrap(), flipped);
+}
+
+#[test]
+fn new_games_never_replace_a_campaign_or_the_save_before_a_damaged_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, kept] = ["game.save", "game-2.save"].map(|name| folder.path().join(name));
+    for number in [1, 2] {
+        play(&game(), &path).unwrap().submit(&Append(number));
+    }
+    let latest = fs::read(&path).unwrap();
+    fs::write(&path, &latest[..latest.len() / 2]).unwrap();
+    for _ in 0..3 {
+        start_anew(&path);
+    }
+
+    let campaign = SaveSlot::file(&kept);
+    assert_eq!(campaign.previous().unwrap().score_line, "1 entries");
+    campaign.restore_previous().unwrap();
+    assert_eq!(log_in(&kept), [(0, 1)]);
+}
+
+#[test]
+fn restoring_keeps_the_latest_save_and_deleting_waits_for_the_game_to_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.save");
+    let slot = SaveSlot::file(&path);
+    play(&game(), &path).unwrap().submit(&Append(1));
+    assert_eq!(slot.restore_previous(), Err(SaveError::NoPrevious));
+
+    play(&game(), &path).unwrap().submit(&Append(2));
+    slot.restore_previous().unwrap();
+    assert_eq!(log_in(&path), [(0, 1)]);
+    assert_eq!(log_in(&folder.path().join("game-2.save")), [(0, 1), (0, 2)]);
+
+    let running = play(&game(), &path).unwrap();
+    assert_eq!(slot.delete(), Err(SaveError::InUse));
+    drop(running);
+    slot.delete().unwrap();
+    assert_eq!((slot.summary(), slot.previous()), (Ok(None), None));
+}
+
+#[test]
+fn a_game_may_ask_for_a_save() {
+    let party = Party::new();
+    let (player, save) = (party.person("Bo"), SaveSlot::memory());
+    player.play_solo(WorldOptions::continuing(save.clone())).unwrap();
+    player.submit(&Append(1));
+    player.change_world(|world| world.request_save()).unwrap();
+    party.sim.run(0.3);
+    assert_eq!(save.summary().unwrap().unwrap().score_line, "1 entries");
+}
+
+#[test]
+fn an_actor_value_is_migrated_by_its_hook_and_refused_without_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.save");
+    let old = Game::builder("test", "1")
+        .actor_value::<Coins>("money", Reach::Everyone)
+        .actor(ActorKind::dormant("chest"))
+        .on_start(|world| _ = world.spawn("chest").with(Coins(7)));
+    drop(play(&old.build().unwrap(), &path));
+
+    let purse = || ActorValue::<Purse>::new("money", Reach::Everyone).version(2);
+    let new = |value| {
+        let game = Game::builder("test", "2").versioned_actor_value(value);
+        game.actor(ActorKind::dormant("chest")).build().unwrap()
+    };
+    let refusal = play(&new(purse()), &path).err().unwrap().to_string();
+    assert!(refusal.contains("`money` has no migration from version 1 to 2"), "{refusal}");
+
+    let migrating =
+        new(purse().migrate(|old| Ok(Purse { gold: old.read::<Coins>()?.0.into(), gems: 1 })));
+    // The second time, the save has the new version already.
+    for _ in 0..2 {
+        let world = play(&migrating, &path).unwrap().snapshot().world.unwrap();
+        let purses = Vec::from_iter(world.dormant::<Purse>().map(|(_, purse)| purse.clone()));
+        assert_eq!(purses, [Purse { gold: 7, gems: 1 }]);
+    }
 }
 
 #[test]

@@ -202,3 +202,43 @@ fn a_checkpoint_says_when_guests_hold_the_state() {
     party.until(5.0, || party.host.snapshot().online.guests_behind.is_empty());
     party.assert_in_step(&guest);
 }
+
+data! { struct Botch; }
+
+impl Command for Botch {
+    fn apply(self, world: &mut WorldMut, sender: Sender) {
+        Roll.apply(world, sender);
+        Confide("half done".into()).apply(world, sender);
+        let pawn = world.pawn_of(sender.slot).unwrap();
+        world.set_value(pawn, Walker { x: 500 });
+        world.spawn("hero").with(Walker::default());
+        panic!("the game has a bug");
+    }
+}
+
+#[test]
+fn nothing_is_left_of_a_command_whose_applier_panicked() {
+    let game = declarations("1").command::<Botch>("botch").build().unwrap();
+    let log_after = |botches: bool| {
+        let party = Party::of(&game, HostOptions::default());
+        let guest = party.guest("Bo");
+        if botches {
+            guest.submit(&Botch);
+            party.sim.run(0.5);
+            assert!(matches!(guest.outcomes()[..], [CommandOutcome::Rejected(_)]));
+            assert_eq!(heard!(guest, Event::Game(_) => ()), []);
+            assert_eq!(party.host.world().get::<Plot>().0, "");
+            for world in [party.host.world(), guest.world()] {
+                let places = Vec::from_iter(world.moving::<Walker>().map(|(_, walker)| walker.x));
+                assert_eq!(places, [0; 4]);
+            }
+        }
+
+        guest.submit(&Roll);
+        party.sim.run(0.5);
+        party.assert_in_step(&guest);
+        guest.log()
+    };
+    // Even the dice are as they were.
+    assert_eq!(log_after(true), log_after(false));
+}

@@ -8,6 +8,9 @@ use partyline_net::{
 
 use crate::support::*;
 
+/// A search, and then a connection that takes the double 10 s to form.
+const TIME_TO_LIST: f64 = 16.0;
+
 struct Town {
     people: [Person; 3],
     accounts: [Account; 3],
@@ -28,7 +31,7 @@ fn town(visibility: Visibility) -> Town {
         }))
         .unwrap();
     people[1..].iter().for_each(|person| person.set_browsing(true).unwrap());
-    sim.run(5.0);
+    sim.run(TIME_TO_LIST);
     Town { people, accounts, steam, sim }
 }
 
@@ -53,18 +56,22 @@ fn the_double_and_the_simulated_lan_pass_the_conformance_suite() {
 
 #[test]
 fn each_visibility_sets_the_lobby_and_who_finds_it() {
-    let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::Public);
-    for (visibility, found) in
-        Visibility::ALL.into_iter().zip([[1, 1], [1, 0], [0, 0]]).cycle().take(4)
-    {
+    let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::Worldwide);
+    for (visibility, lobby, found) in [
+        (Visibility::Worldwide, Visibility::Worldwide, [1, 1]),
+        (Visibility::Public, Visibility::Friends, [1, 0]),
+        (Visibility::Friends, Visibility::Friends, [1, 0]),
+        (Visibility::InviteOnly, Visibility::InviteOnly, [0, 0]),
+        (Visibility::Worldwide, Visibility::Worldwide, [1, 1]),
+    ] {
         ash.set_visibility(visibility).unwrap();
-        sim.run(6.0);
+        sim.run(TIME_TO_LIST);
         assert_eq!(
             [bo, cy].map(|person| person.snapshot().online.sessions.len()),
             found,
             "{visibility:?}"
         );
-        assert_eq!(steam.lobby_of(accounts[0]).unwrap().1, visibility);
+        assert_eq!(steam.lobby_of(accounts[0]).unwrap().1, lobby);
         let published = steam.published_by(accounts[0]);
         assert!(
             published
@@ -137,7 +144,7 @@ fn invites_come_from_the_list_or_the_overlay_and_at_a_cold_start() {
     );
     started.leave();
 
-    ash.set_visibility(Visibility::Public).unwrap();
+    ash.set_visibility(Visibility::Worldwide).unwrap();
     sim.run(2.0);
     let provider = steam.provider(steam.account("Ed"));
     provider.follow_lobby(steam.lobby_of(accounts[0]).unwrap().0);
@@ -146,7 +153,7 @@ fn invites_come_from_the_list_or_the_overlay_and_at_a_cold_start() {
 
 #[test]
 fn another_game_on_the_same_app_id_is_never_joinable() {
-    let Town { accounts, steam, sim, people: _people } = &town(Visibility::Public);
+    let Town { accounts, steam, sim, people: _people } = &town(Visibility::Worldwide);
     let account = steam.account("Di");
     steam.befriend(account, accounts[0]);
     let di = Person::on(
@@ -205,13 +212,48 @@ fn a_search_takes_the_games_own_filters_and_a_lobby_is_made_again_after_an_outag
     let [host, near, far] = [0, 1, 2].map(|at| {
         Person::on(&sim, "Ash", &game(), steam.provider(accounts[at]).filter("region", regions[at]))
     });
-    host.host(HostOptions::default()).unwrap();
+    host.host(with(|options: &mut HostOptions| options.visibility = Visibility::Worldwide))
+        .unwrap();
     sim.run(1.0);
     steam.set_signed_in(accounts[0], false);
     sim.run(1.0);
     assert!(host.was_told("signed out") && steam.lobby_of(accounts[0]).is_none());
     steam.set_signed_in(accounts[0], true);
     [&near, &far].iter().for_each(|person| person.set_browsing(true).unwrap());
-    sim.run(5.0);
+    sim.run(TIME_TO_LIST);
     assert_eq!([near, far].map(|person| person.snapshot().online.sessions.len()), [1, 0]);
+}
+
+#[test]
+fn by_default_a_stranger_on_steam_neither_finds_a_session_nor_gets_in_without_its_link() {
+    let Town { people: [ash, bo, cy], sim, .. } = &town(HostOptions::default().visibility);
+    assert_eq!([bo, cy].map(|person| person.snapshot().online.sessions.len()), [1, 0]);
+
+    let refusal = cy.go_to(sim, &ash.invite().without_secret(), JoinOptions::default());
+    assert!(refusal.unwrap_err().starts_with("denied"));
+    assert_eq!(cy.go_to(sim, &ash.invite(), JoinOptions::default()), Ok(()));
+}
+
+#[test]
+fn quick_join_takes_a_friends_worldwide_session_and_not_a_strangers() {
+    let Town { people: [_ash, bo, cy], sim, .. } = &town(Visibility::Worldwide);
+    assert_eq!(cy.snapshot().online.sessions.len(), 1);
+    cy.quick_join(None, None, JoinOptions::default()).unwrap();
+    sim.run(30.0);
+    assert!(matches!(cy.errors()[..], [SessionError::NotFound(_)]));
+
+    bo.quick_join(None, None, JoinOptions::default()).unwrap();
+    assert!(sim.run_until(30.0, || bo.state() == State::Connected));
+}
+
+#[test]
+fn a_guest_gets_back_although_each_connection_takes_ten_seconds_to_form() {
+    let Town { people: [ash, bo, _], sim, .. } = &town(Visibility::Friends);
+    bo.set_browsing(false).unwrap();
+    bo.go_to(sim, &ash.invite(), JoinOptions::default()).unwrap();
+    bo.emulate("cut".parse().unwrap()).unwrap();
+    assert!(sim.run_until(10.0, || bo.state() == State::Reconnecting));
+
+    bo.emulate("off".parse().unwrap()).unwrap();
+    assert!(sim.run_until(30.0, || bo.state() == State::Connected), "{:?}", bo.errors());
 }

@@ -74,6 +74,19 @@ impl Place for Walker {
 }
 
 pub const STRIKE: i8 = 100;
+/// A leap of 70 cm, unless the plot, which only the host knows, forbids it.
+const LEAP: i8 = 70;
+
+/// Has a guest predict one leap that the host does not allow.
+pub fn guess_wrongly(party: &Party, guest: &Person) {
+    party.host.change_world(|world| world.edit::<Plot>().0 = "no leaps".into()).unwrap();
+    guest.set_input(&LEAP);
+    party.until(0.1, || {
+        let world = guest.world();
+        world.value::<Walker>(guest.snapshot().my_pawn().unwrap()).unwrap().x != 0
+    });
+    guest.set_input(&0i8);
+}
 
 impl Pawn for Walker {
     type Input = i8;
@@ -81,6 +94,8 @@ impl Pawn for Walker {
     fn step(&mut self, input: &i8, step: &mut Step) {
         match *input {
             STRIKE => step.strike(),
+            LEAP if step.try_get::<Plot>().is_some_and(|plot| !plot.0.is_empty()) => {}
+            LEAP => self.x += 70,
             _ => self.x += i32::from(input.signum()) * 10,
         }
     }

@@ -67,16 +67,27 @@ fn each_hop_of_a_command_is_within_the_stated_uncertainty_of_the_truth() {
 }
 
 #[test]
-fn a_guests_corrections_reach_the_hosts_trace() {
+fn a_guests_corrections_and_the_hosts_moves_reach_the_hosts_trace_as_what_they_are() {
     let party = Party::new();
     let guest = party.guest("Bo");
+    guess_wrongly(&party, &guest);
+    party.sim.run(0.5);
     let pawn = guest.snapshot().my_pawn().unwrap();
-    party.host.change_world(|world| world.set_value(pawn, Walker { x: 70 })).unwrap();
+    party.host.change_world(|world| world.set_value(pawn, Walker { x: 900 })).unwrap();
     party.sim.run(3.0);
-    assert!(party.host.marks().iter().any(|mark| matches!(
-        mark,
-        Mark::Corrected { cm: 70.0, ago_micros: 2_400_000..2_600_000 }
-    )));
+
+    let mut marks = party.host.marks();
+    marks.retain(|mark| matches!(mark, Mark::Corrected { .. } | Mark::Moved { .. }));
+    assert!(
+        matches!(
+            marks[..],
+            [
+                Mark::Corrected { cm: 70.0, ago_micros: 2_300_000..2_600_000 },
+                Mark::Moved { cm: 900.0, ago_micros: 1_800_000..2_100_000 }
+            ]
+        ),
+        "{marks:?}"
+    );
 }
 
 #[test]

@@ -161,3 +161,20 @@ fn four_bots_reach_a_battle_within_twenty_seconds_of_the_start() {
     guests.iter().for_each(|guest| guest.set_bot(true).unwrap());
     table.until(17.0, || guests[0].snapshot().battle.is_some());
 }
+
+#[test]
+fn a_battle_is_saved_as_soon_as_it_is_won() {
+    let (table, save) = (Table::solo(), SaveSlot::memory());
+    table.host.leave();
+    table.host.play_solo(WorldOptions::continuing(save.clone())).unwrap();
+    table.ask(&table.host, StartBattle("cellar".into())).unwrap();
+    table.host.set_bot(true).unwrap();
+    table.until(55.0, || table.host.world().get::<Party>().gold > 0);
+    table.sim.run(0.3);
+
+    // The first host is still running, as good as crashed.
+    let after_a_crash = table.sim.machine("Ash").launch(&partyline_game::game());
+    after_a_crash.play_solo(WorldOptions::continuing(save)).unwrap();
+    let gold = after_a_crash.snapshot().world.unwrap().get::<Party>().gold;
+    assert_eq!(gold, table.host.world().get::<Party>().gold);
+}

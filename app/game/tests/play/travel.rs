@@ -141,3 +141,17 @@ fn solo_play_travels_at_once() {
     table.sim.run(0.1);
     assert_eq!((table.host.world().map(), leg(&table.host)), ("Tide Caves", None));
 }
+
+#[test]
+fn an_arrival_is_saved_at_once() {
+    let (table, save) = (Table::solo(), SaveSlot::memory());
+    table.host.leave();
+    table.host.play_solo(WorldOptions::continuing(save.clone())).unwrap();
+    table.ask(&table.host, Travel("Tide Caves".into())).unwrap();
+    table.until(20.0, || {
+        table.host.load_maps();
+        table.host.world().map() == "Tide Caves"
+    });
+    table.sim.run(0.3);
+    assert_eq!(save.summary().unwrap().unwrap().map, "Tide Caves");
+}

@@ -16,6 +16,8 @@ const COMMANDS: &[CommandHelp] = &[
     ("host-game ID", "Host one of them"),
     ("option KEY VALUE", "As its host, choose one of its options"),
     ("stop-game", "End your launched game. As host, that ends the round"),
+    ("force-quit", "Kill a game that is closing, though it may not have saved"),
+    ("share-output", "Show everyone the last output of your failed launch"),
     ("relaunch", "Launch it again, in a round that you are out of"),
     ("autojoin [SECONDS] [LABEL]", "Search, and join the first session that admits you"),
     ("join TARGET", "Join an address, a host name, an invite or a code"),
@@ -30,7 +32,9 @@ const COMMANDS: &[CommandHelp] = &[
     ("invite-screen", "Open Steam's own screen for inviting"),
     ("revoke", "End the link, the code and all invitations"),
     ("public-address [ADDRESS]", "Add an address to the link, or take it off"),
-    ("visibility public|friends|invite", "Set who can see the session and come in"),
+    ("visibility WHO", "Set who can come in: worldwide, public, friends or invite"),
+    ("password TEXT", "Set the password that newcomers must give"),
+    ("no-password", "Drop the password"),
     ("presence on|off", "Show yourself to people nearby, and them to you"),
     ("friends", "List friends, people nearby and recent players"),
     ("befriend NAME", "Ask to be friends, or agree"),
@@ -205,6 +209,9 @@ pub(crate) fn parse(
         }
         "host" => {
             let (max, label) = number_and_label(rest);
+            if label.as_ref().is_some_and(|label| label.chars().count() > limits::LABEL_CHARS) {
+                return Err(format!("A label holds {} characters at most.", limits::LABEL_CHARS));
+            }
             let mut options = HostOptions::default();
             let seats = max.map_or(Some(options.max_players), |max| {
                 max.parse().ok().filter(|max| (2..=limits::PLAYERS).contains(max))
@@ -225,6 +232,8 @@ pub(crate) fn parse(
         },
         "bug-report" => Action::BugReport,
         "stop-game" => Action::StopGame,
+        "force-quit" => Action::ForceQuit,
+        "share-output" => Action::ShareOutput,
         "relaunch" => Action::Relaunch,
         "bookmark" => Action::Bookmark(rest.into()),
         "autojoin" => {
@@ -254,6 +263,8 @@ pub(crate) fn parse(
         "revoke" => Action::RevokeInvites,
         "public-address" => Action::PublicAddress(rest.into()),
         "visibility" => Action::SetVisibility(rest.parse()?),
+        "password" => Action::SetPassword(Some(rest.into())),
+        "no-password" => Action::SetPassword(None),
         "presence" => Action::Presence(switch()?),
         "friends" => Action::ListPeople,
         "befriend" => person(Towards::Befriend),
@@ -354,7 +365,7 @@ mod tests {
             ("SLOT", "1"),
             ("SPEC", "bad"),
             ("SECONDS|never", "never"),
-            ("public|friends|invite", "friends"),
+            ("WHO", "friends"),
             ("SECONDS", "1"),
             ("guest|synced|noguest", "guest"),
         ];

@@ -155,6 +155,9 @@ impl Logs {
             {
                 format!("correction of {cm:.1} cm in slot {slot}")
             }
+            What::Mark { mark: Mark::Moved { cm, .. }, .. } if self.corrections => {
+                format!("move by the host of {cm:.1} cm")
+            }
             What::Revision(revision) if self.traffic => {
                 let (name, number) = (manifest.name_of(revision.section), revision.revision);
                 format!(

@@ -43,7 +43,7 @@ impl Script {
     }
 
     /// The next action, if its turn has come.
-    pub(crate) fn next_action(&mut self, session: &Session) -> Option<Action> {
+    pub(crate) fn next_action(&mut self, session: &Session, is_closing: bool) -> Option<Action> {
         loop {
             let line = self.lines.front()?;
             if matches!(line, Line::When(Condition::Synced)) && self.waiting_since.is_none() {
@@ -54,6 +54,7 @@ impl Script {
             let is_due = match line {
                 Line::Wait(time) => snapshot.at >= since + *time,
                 Line::When(condition) => holds(*condition, &snapshot),
+                Line::Do(action) if is_closing && needs_the_game_gone(action) => false,
                 Line::Do(action) => !must_wait(action, snapshot.state),
             };
             if !is_due {
@@ -65,6 +66,15 @@ impl Script {
             }
         }
     }
+}
+
+/// `stop-game` and then `start` should begin the next round.
+fn needs_the_game_gone(action: &Action) -> bool {
+    action.starts_a_session()
+        || matches!(
+            action,
+            Action::Start | Action::SetOption(..) | Action::Relaunch | Action::Ready(true)
+        )
 }
 
 /// `join` and then `say` should say it in the session, and `leave` and then `host` should host.

@@ -1,17 +1,21 @@
 //! What a controller does about launched games.
 
-use partyline_net::{Event, HostOptions, Role, SessionError, Snapshot, State, WorldOptions};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use partyline_net::{Event, HostOptions, Role, SessionError, Snapshot, Start, State, WorldOptions};
 
 use super::{Controller, invalid};
 use crate::{
-    LaunchNews, Library, Output,
-    games::{self, Launcher, Phase, Round},
+    GameProfile, LaunchNews, Library, Output, Standing,
+    games::{self, Launcher, Phase, Round, WeakLauncher},
 };
 
 #[derive(Default)]
 pub(super) struct Launching {
     library: Library,
     launcher: Option<Launcher>,
+    /// The same launcher, for a [`Caretaker`](super::Caretaker).
+    pub shared: Arc<Mutex<WeakLauncher>>,
     told_ports: Vec<u16>,
 }
 
@@ -71,6 +75,40 @@ impl Controller {
         self.launching.launcher.as_ref()
     }
 
+    fn start_launcher(&mut self, profile: &GameProfile) -> Result<(), SessionError> {
+        let launcher = Launcher::start(&self.session, profile, self.profile.folder().join("logs"))?;
+        *self.launching.shared.lock().unwrap_or_else(PoisonError::into_inner) =
+            launcher.downgrade();
+        self.launching.launcher = Some(launcher);
+        Ok(())
+    }
+
+    /// Whether this machine's launched game is being waited for. Leaving and quitting wait too, so
+    /// go on calling [`update`](Self::update) until it is not.
+    pub fn is_closing(&self) -> bool {
+        let is_over = || !self.runs_another_game(&self.session.snapshot());
+        self.launcher().is_some_and(|launcher| {
+            launcher.closing_time_left().is_some() || (launcher.has_game() && is_over())
+        })
+    }
+
+    /// Asks the launched game to end, if there is one. Returns whether it is gone.
+    pub(super) fn close_game(&self) -> bool {
+        self.launcher().is_none_or(Launcher::leave)
+    }
+
+    /// Passes on what the launcher has to say, and lets it go once its session and its game are over.
+    pub(super) fn tend_launcher(&mut self) {
+        let Some(launcher) = &self.launching.launcher else { return };
+        let has_game = launcher.has_game();
+        self.outputs.extend(launcher.take_outputs());
+
+        let snapshot = self.session.snapshot();
+        if !has_game && matches!(snapshot.state, State::Leaving | State::Idle) {
+            self.launching.launcher = None;
+        }
+    }
+
     pub(super) fn require_launcher(&self) -> Result<&Launcher, SessionError> {
         self.launcher().ok_or_else(|| invalid("This is not a session of a launched game."))
     }
@@ -89,44 +127,51 @@ impl Controller {
             options.world = self.with_save(options.world);
             return self.session.host(options);
         };
-        let profile = self.games().require(&id)?;
+        let profile = &self.games().require(&id)?.clone();
         profile.check_installed(true)?;
         (options.game, options.world) = (Some(profile.id().into()), WorldOptions::default());
         options.max_players = options.max_players.min(profile.max_players);
+        // Whoever is not ready is left out of the round.
+        if let Start::WithPlayers(count) = options.start {
+            options.start = Start::WithReadyPlayers(count);
+        }
         self.session.host(options)?;
         games::choose(&self.session, profile, None)?;
-        self.launching.launcher = Some(Launcher::start(&self.session, profile)?);
-        Ok(())
+        self.start_launcher(profile)
     }
 
     /// Returns whether the event was a launched game's own.
     pub(super) fn follow_launch(&mut self, event: &Event) -> bool {
         match event {
-            Event::State(State::Leaving | State::Idle)
-                if !self.runs_another_game(&self.session.snapshot()) =>
-            {
-                self.launching.launcher = None
-            }
-            Event::Joined { .. } | Event::Observing => {
+            Event::Joined { .. } | Event::Observing if self.launcher().is_none() => {
                 let running = self.session.snapshot().manifest;
                 let profile =
-                    running.and_then(|running| self.launching.library.get(&running.game_id));
-                if profile.map(|profile| profile.id())
-                    != self.launcher().map(|launcher| launcher.profile().id())
+                    running.and_then(|running| self.games().get(&running.game_id).cloned());
+                if let Some(profile) = profile
+                    && let Err(error) = self.start_launcher(&profile)
                 {
-                    match profile.map(|profile| Launcher::start(&self.session, profile)).transpose()
-                    {
-                        Ok(launcher) => self.launching.launcher = launcher,
-                        Err(error) => self.outputs.push(Output::Refused(error)),
-                    }
+                    self.outputs.push(Output::Refused(error));
                 }
             }
             Event::Game(event) => {
-                return event.read().map(|news| self.outputs.push(Output::Launch(news))).is_some();
+                let Some(news) = event.read() else { return false };
+                self.outputs.push(Output::Launch(self.with_own_details(news)));
+                return true;
             }
             _ => {}
         }
         false
+    }
+
+    /// The session has only the cause of this machine's failure, and its player sees the rest.
+    fn with_own_details(&self, mut news: LaunchNews) -> LaunchNews {
+        if let LaunchNews::Player(slot, _, standing @ Standing::Failed { .. }) = &mut news
+            && Some(*slot) == self.session.snapshot().slot
+            && let Some(failure) = self.launcher().and_then(Launcher::failure)
+        {
+            *standing = failure.in_full();
+        }
+        news
     }
 
     pub(super) fn tell_game_addresses(&mut self) {

@@ -1,5 +1,6 @@
 //! Carries out actions on a session, for a window or for a headless run.
 
+mod caretaker;
 mod launching;
 mod people;
 mod recording;
@@ -8,8 +9,8 @@ use std::{sync::Arc, time::Duration};
 
 use partyline_inspector::model::Model;
 use partyline_net::{
-    CommandOutcome, Event, Pretend, SaveSlot, Session, SessionError, State, WorldOptions,
-    people::PersonId,
+    CommandOutcome, Event, Pretend, SaveError, SaveSlot, Session, SessionError, State, Visibility,
+    WorldOptions, people::PersonId,
 };
 
 use crate::{
@@ -17,10 +18,11 @@ use crate::{
     captures::Captures,
     console::{self, Logs, Measurement},
     demo,
+    saves::Saves,
 };
 
-pub(crate) use people::about;
 use recording::Recording;
+pub(crate) use {caretaker::Caretaker, people::about};
 
 /// How often a script that is waiting is looked at.
 const POLL: Duration = Duration::from_millis(20);
@@ -31,6 +33,10 @@ const WINDOW_MODEL_BYTES: usize = 256 << 20;
 
 fn invalid(why: impl AsRef<str>) -> SessionError {
     SessionError::Invalid(why.as_ref().into())
+}
+
+fn save_error(slot: &SaveSlot, cause: SaveError) -> SessionError {
+    SessionError::Save { place: slot.to_string().into(), cause }
 }
 
 enum Demo {
@@ -50,6 +56,8 @@ pub struct Controller {
     /// A script's pauses do not hold up what is typed.
     script: Script,
     typed: Script,
+    /// The session is left once the launched game is gone.
+    is_leaving: bool,
     after_leaving: Option<Action>,
     measurements: Vec<Measurement>,
     logs: Logs,
@@ -87,6 +95,7 @@ impl Controller {
             console,
             model,
             script,
+            is_leaving: false,
             typed,
             after_leaving,
             measurements,
@@ -124,9 +133,9 @@ impl Controller {
         self.model = Model::with_capacity(WINDOW_MODEL_BYTES);
     }
 
-    /// The save of the game that the player starts from the window.
-    pub(crate) fn save_slot(&self) -> SaveSlot {
-        self.profile.save_slot(&self.session.game().manifest().game_id)
+    /// The player's saves of the session's own game.
+    pub(crate) fn saves(&self) -> Saves {
+        Saves::of(&self.profile, self.session.game().manifest())
     }
 
     /// Sets the password for each host and join that names none.
@@ -161,6 +170,12 @@ impl Controller {
     pub fn type_line(&mut self, line: &str) {
         let mistake = |why| Some(console::Line::Do(Box::new(Action::Mistake(why))));
         match console::parse(line, self.session.game(), &*self.console).unwrap_or_else(mistake) {
+            // The lines before it may be waiting for the very game that it ends.
+            Some(console::Line::Do(action))
+                if matches!(*action, Action::ForceQuit) && self.is_closing() =>
+            {
+                self.perform(*action)
+            }
             Some(line) if self.has_room_for_lines() => self.typed.push(line),
             Some(_) => {
                 self.outputs.push(Output::Refused(invalid("Too many commands are waiting.")))
@@ -194,7 +209,7 @@ impl Controller {
         let is_waiting =
             self.script.len() + self.typed.len() + self.measurements.len() + self.outputs.len() > 0;
         let is_logging = self.logs.traffic || self.logs.corrections;
-        (is_waiting || is_logging || self.game_is_busy)
+        (is_waiting || is_logging || self.game_is_busy || self.is_leaving || self.is_closing())
             .then_some(POLL)
             .into_iter()
             .chain(self.session.next_step_in())
@@ -205,15 +220,24 @@ impl Controller {
     pub fn update(&mut self) -> Vec<Output> {
         self.profile.take_warnings().iter().for_each(|warning| self.notify(warning));
         self.listen();
-        if self.after_leaving.is_some() && self.session.snapshot().state == State::Idle {
-            self.after_leaving.take().into_iter().for_each(|action| self.perform(action));
+        if self.is_leaving {
+            self.leave();
         }
-        while !self.wants_to_quit
-            && let Some(action) = self
-                .typed
-                .next_action(&self.session)
-                .or_else(|| self.script.next_action(&self.session))
+        self.tend_launcher();
+        if self.is_free()
+            && !self.wants_to_quit
+            && let Some(action) = self.after_leaving.take()
         {
+            self.perform(action);
+        }
+
+        while !self.wants_to_quit {
+            let is_closing = self.is_leaving || self.is_closing();
+            let typed = self.typed.next_action(&self.session, is_closing);
+            let Some(action) = typed.or_else(|| self.script.next_action(&self.session, is_closing))
+            else {
+                break;
+            };
             self.perform(action);
             self.listen();
         }
@@ -230,6 +254,19 @@ impl Controller {
         }
         self.outputs.iter().for_each(|output| self.log.take(output));
         std::mem::take(&mut self.outputs)
+    }
+
+    /// A launched game ends first, so that what it has yet to send and to save is not lost.
+    fn leave(&mut self) {
+        self.is_leaving = !self.close_game();
+        if !self.is_leaving {
+            self.session.leave();
+        }
+    }
+
+    /// Whether a session can be started now.
+    fn is_free(&self) -> bool {
+        self.session.snapshot().state == State::Idle && !self.is_closing()
     }
 
     fn listen(&mut self) {
@@ -274,12 +311,9 @@ impl Controller {
         }
     }
 
-    /// A game from the console has a save of its own, so that it never replaces the player's.
+    /// A game from the console has a save of its own, apart from those that the player has named.
     fn with_save(&self, mut world: WorldOptions) -> WorldOptions {
-        let scratch = || {
-            self.profile.save_slot(&format!("{}-console", self.session.game().manifest().game_id))
-        };
-        world.save = world.save.or_else(|| Some(scratch()));
+        world.save.get_or_insert_with(|| self.saves().for_the_console());
         world
     }
 
@@ -293,6 +327,11 @@ impl Controller {
             *password = password.take().or_else(|| self.password.clone());
         }
         if action.starts_a_session() {
+            if self.is_closing() && self.session.snapshot().state == State::Idle {
+                self.after_leaving = Some(action);
+                return Ok(());
+            }
+            self.tend_launcher();
             self.reload_games();
         }
         let session = &self.session;
@@ -302,6 +341,12 @@ impl Controller {
                 options
                     .public_address
                     .get_or_insert_with(|| self.profile.preferences().public_address.clone());
+                if options.visibility != Visibility::InviteOnly
+                    && !self.profile.knows_who_is_blocked()
+                {
+                    options.visibility = Visibility::InviteOnly;
+                    self.notify("The list of people whom you blocked cannot be read, so this session is by invite only.");
+                }
                 self.host(options)?;
             }
             Action::Join(target, options) => {
@@ -315,7 +360,7 @@ impl Controller {
                 self.try_perform(*action)?
             }
             Action::LeaveAnd(action) => {
-                session.leave();
+                self.leave();
                 self.after_leaving = Some(*action);
             }
             Action::Demo => {
@@ -329,11 +374,14 @@ impl Controller {
                 self.demo = Demo::Starting;
             }
             Action::Leave => {
-                session.leave();
+                self.leave();
                 self.after_leaving = None;
             }
             Action::Mistake(why) => return Err(invalid(why)),
-            Action::Quit => self.wants_to_quit = true,
+            Action::Quit => {
+                self.wants_to_quit = true;
+                self.close_game();
+            }
             Action::Start => session.start()?,
             Action::Ready(ready) => session.set_ready(ready)?,
             Action::ChooseCharacter(character) => session.choose_character(character)?,
@@ -351,6 +399,10 @@ impl Controller {
             Action::Emulate(emulation) => session.emulate(emulation)?,
             Action::EmulateOnHost(emulation) => session.emulate_on_host(emulation)?,
             Action::Save => session.save()?,
+            Action::RestoreSave(slot) => {
+                slot.restore_previous().map_err(|cause| save_error(&slot, cause))?
+            }
+            Action::DeleteSave(slot) => slot.delete().map_err(|cause| save_error(&slot, cause))?,
             Action::SaveCapture => {
                 let saved = Captures::of(&self.profile).save(session);
                 let path = saved.map_err(|error| invalid(error.to_string()))?;
@@ -411,6 +463,7 @@ impl Controller {
             Action::InviteLifetime(lifetime) => session.set_invite_lifetime(lifetime)?,
             Action::PublicAddress(address) => session.set_public_address(&address)?,
             Action::SetVisibility(visibility) => session.set_visibility(visibility)?,
+            Action::SetPassword(password) => session.set_password(password.as_deref())?,
             Action::ShowInviteScreen => session.show_invite_screen()?,
             Action::Presence(is_on) => session.set_presence(is_on)?,
             Action::ListPeople => {
@@ -432,6 +485,8 @@ impl Controller {
                 self.outputs.push(Output::BugReport(folder));
             }
             Action::StopGame => self.require_launcher()?.stop_game()?,
+            Action::ForceQuit => self.require_launcher()?.force_quit()?,
+            Action::ShareOutput => self.require_launcher()?.share_failure()?,
             Action::Relaunch => self.require_launcher()?.relaunch()?,
             Action::Bookmark(words) => {
                 session.bookmark(if words.is_empty() { "look here" } else { &words })?

@@ -7,7 +7,7 @@ use partyline_net::{
 };
 
 use super::{Controller, invalid};
-use crate::{Action, Towards, Who};
+use crate::{Action, Towards, Who, saves::SavedGame};
 
 /// How someone stands and what they are doing, in a few words.
 pub(crate) fn about(person: &Person) -> String {
@@ -96,12 +96,21 @@ impl Controller {
             Towards::Invite
                 if snapshot.state == State::Idle && *standing == Standing::Friend && *is_online =>
             {
+                let saves = self.saves();
                 let mut options = HostOptions::default();
-                (options.visibility, options.start, options.world) = (
-                    Visibility::Friends,
-                    Start::ByHost,
-                    WorldOptions::continuing(self.save_slot()),
-                );
+                options.visibility = Visibility::Friends;
+                options.start = Start::ByHost;
+                options.world = match saves.latest() {
+                    Some(SavedGame { latest: Ok(save), name, .. })
+                        if save.access.has_password && self.password.is_none() =>
+                    {
+                        return Err(invalid(format!(
+                            "{name} has a password. Host it first, and then invite."
+                        )));
+                    }
+                    Some(SavedGame { latest: Ok(_), slot, .. }) => WorldOptions::continuing(slot),
+                    _ => saves.new_game(saves.usual_name()),
+                };
                 self.try_perform(Action::Host(options))?;
                 self.to_invite = Some(*id);
                 Ok(())

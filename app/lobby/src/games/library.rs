@@ -212,12 +212,7 @@ impl Library {
         let text = table.to_string();
         GameProfile::parse(&path, &text, std::env::consts::OS)
             .map_err(|error| format!("That cannot be used: {}.", error.cause()))?;
-        let written =
-            std::fs::create_dir_all(folder).map_err(|error| FileError::new(folder, None, error));
-        written
-            .and_then(|()| text_file::write(&path, &text))
-            .map(|()| path)
-            .map_err(|error| format!("{error}."))
+        text_file::write(&path, &text).map(|()| path).map_err(|error| format!("{error}."))
     }
 }
 
@@ -261,6 +256,8 @@ mod tests {
             ("[\"x\", \"{port}\", 5]", "\"x {port}\"", 3, "takes a list"),
             ("name = \"game\"", "number = 70000", 6, "1 to 65535"),
             ("\"a\"", "\"a b\"", 1, "no space"),
+            ("id =", "stop_signal = 'KILL'\nid =", 1, "TERM, INT"),
+            ("id =", "stop_seconds = 0\nid =", 1, "1 to 3600"),
             ("", "", 1, "has the id `a` too"),
         ] {
             let (library, _home) = library_of(&[

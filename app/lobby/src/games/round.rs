@@ -27,9 +27,11 @@ pub enum Standing {
     Failed {
         /// What happened.
         why: Text,
-        /// The last lines that it printed.
+        /// The last lines that it printed. Others get them only if the player shares them.
         output: Vec<Text>,
     },
+    /// Their game has been asked to end, and is taking its time.
+    Closing,
 }
 
 impl Standing {
@@ -39,13 +41,14 @@ impl Standing {
             Self::Missing => "missing",
             Self::Launching => "launching",
             Self::Playing => "playing",
+            Self::Closing => "closing",
             Self::Out => "out",
             Self::Failed { .. } => "failed",
         }
     }
 
     pub(crate) fn is_in(&self) -> bool {
-        matches!(self, Self::Launching | Self::Playing)
+        matches!(self, Self::Launching | Self::Playing | Self::Closing)
     }
 }
 
@@ -85,6 +88,8 @@ pub(crate) enum Phase {
     /// The host's game does not listen yet.
     Launching,
     Open,
+    /// The host's game is ending. Guests' games run on, to hear its last words.
+    Closing,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +108,10 @@ pub(crate) struct Round {
 impl Round {
     pub fn of(snapshot: &Snapshot) -> Option<&Self> {
         snapshot.world.as_ref()?.try_get()
+    }
+
+    pub fn is_being_played(&self) -> bool {
+        matches!(self.phase, Phase::Launching | Phase::Open)
     }
 
     pub fn standing(&self, player: &Player) -> Option<&Standing> {
@@ -133,8 +142,13 @@ impl Command for Report {
     fn apply(self, world: &mut WorldMut, sender: Sender) {
         let (round, Self(id, standing)) = (world.get::<Round>(), self);
         let is_about_installing = matches!(standing, None | Some(Standing::Missing));
+        let has_failed =
+            |standing: Option<&Standing>| matches!(standing, Some(Standing::Failed { .. }));
+        let before = world.player(sender.slot).and_then(|player| round.standing(player));
+        let adds_to_a_failure = has_failed(before) && has_failed(standing.as_ref());
         // One that crossed the end of its round is no longer news.
-        if is_about_installing || (round.id == id && round.phase != Phase::Lobby) {
+        let is_current = round.id == id && (round.phase != Phase::Lobby || adds_to_a_failure);
+        if is_about_installing || is_current {
             set_standing(world, sender.slot, standing);
         }
     }
@@ -155,14 +169,14 @@ fn set_standing(world: &mut WorldMut, slot: Slot, standing: Option<Standing>) {
     }
 }
 
-/// Everyone who is here and has the game is in the new round.
+/// Everyone who is here, is ready and has the game is in the new round.
 pub(super) fn begin(world: &mut WorldMut) -> Round {
     let has_it =
         |player: &&Player| world.get::<Round>().standing(player) != Some(&Standing::Missing);
     let slots: Vec<_> = world
         .players()
         .iter()
-        .filter(|player| player.is_present())
+        .filter(|player| player.is_present() && player.ready)
         .filter(has_it)
         .map(|player| player.slot)
         .collect();

@@ -8,11 +8,12 @@ use partyline_inspector::view::{
 };
 use partyline_net::{Denial, JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
 
-use super::{Screen, friends, hints::Situation, inviting::Inviting};
+use super::{Screen, confirm::Confirmation, friends, hints::Situation, inviting::Inviting};
 use crate::Action;
 
 /// A join that needs a word from the player first.
 pub(super) struct JoinQuestion {
+    pub title: &'static str,
     pub target: Target,
     /// With a password, even an empty one, if it is to be asked for.
     pub options: JoinOptions,
@@ -28,8 +29,7 @@ pub(super) struct Dialogs {
     pub inviting: Option<Inviting>,
     pub person: Option<PersonId>,
     pub menu_is_open: bool,
-    /// The host has asked to end a session that others are playing in.
-    pub asks_to_end: bool,
+    pub confirmation: Option<Confirmation>,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
     pub may_prompt: bool,
 }
@@ -43,7 +43,7 @@ impl Dialogs {
     pub fn is_open(&self, snapshot: &Snapshot) -> bool {
         self.error.is_some()
             || self.menu_is_open
-            || self.asks_to_end
+            || self.confirmation.is_some()
             || self.question.is_some()
             || self.inviting.is_some()
             || self.person.is_some()
@@ -58,7 +58,9 @@ impl Dialogs {
                 _ = show_question(context, screen, question).then(|| self.question = None)
             }
             (None, None) if is_waiting(screen.snapshot) => show_wait(context, screen),
-            (None, None) if self.asks_to_end => self.asks_to_end = !show_ending(context, screen),
+            (None, None) if self.confirmation.is_some() => {
+                _ = self.confirmation.take_if(|question| question.show(context, screen))
+            }
             (None, None) if self.inviting.is_some() => {
                 _ = self.inviting.take_if(|inviting| inviting.show(context, screen))
             }
@@ -113,52 +115,25 @@ fn show_error(context: &Context, error: &SessionError) -> bool {
 
 /// Returns whether it was closed.
 fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQuestion) -> bool {
-    let JoinQuestion { target, options, reason, is_a_retry } = question;
+    let JoinQuestion { title, target, options, reason, is_a_retry } = question;
     let mut is_done = false;
-    let escaped = dialog(
-        context,
-        if options.password.is_some() { "Password" } else { "Leave this session?" },
-        520.0,
-        |ui| {
-            ui.colored_label(
-                if *is_a_retry { theme::DANGER } else { theme::TEXT },
-                reason.as_str(),
-            );
-            ui.add_space(GRID);
-            let entered = options.password.as_mut().is_some_and(|password| {
-                let edit = TextEdit::singleline(password).password(true);
-                let field = widgets::field(ui, "Session password", ui.available_width(), edit);
-                let entered = widgets::entered(&field);
-                focus_by_default(field);
-                entered
-            });
-            row(ui, |ui| {
-                if primary(ui, "Go ahead").clicked() || entered {
-                    screen.act(Action::LeaveAnd(Box::new(Action::Join(
-                        target.clone(),
-                        options.clone(),
-                    ))));
-                    is_done = true;
-                }
-                is_done |= focus_by_default(button(ui, "Cancel")).clicked();
-            });
-        },
-    );
-    is_done || escaped
-}
-
-/// Returns whether it was closed.
-fn show_ending(context: &Context, screen: &mut Screen) -> bool {
-    let mut is_done = screen.snapshot.state != State::Hosting;
-    let escaped = dialog(context, "End the session?", 520.0, |ui| {
-        ui.label("It ends for everyone who is playing.");
+    let escaped = dialog(context, title, 520.0, |ui| {
+        ui.colored_label(if *is_a_retry { theme::DANGER } else { theme::TEXT }, reason.as_str());
         ui.add_space(GRID);
+        let entered = options.password.as_mut().is_some_and(|password| {
+            let edit = TextEdit::singleline(password).password(true);
+            let field = widgets::field(ui, "Session password", ui.available_width(), edit);
+            let entered = widgets::entered(&field);
+            focus_by_default(field);
+            entered
+        });
         row(ui, |ui| {
-            if button(ui, "End it").clicked() {
-                screen.requests.push(super::Request::EndForEveryone);
+            if primary(ui, "Go ahead").clicked() || entered {
+                screen
+                    .act(Action::LeaveAnd(Box::new(Action::Join(target.clone(), options.clone()))));
                 is_done = true;
             }
-            is_done |= focus_by_default(primary(ui, "Keep playing")).clicked();
+            is_done |= focus_by_default(button(ui, "Cancel")).clicked();
         });
     });
     is_done || escaped
@@ -191,6 +166,32 @@ fn show_wait(context: &Context, screen: &mut Screen) {
     }
 }
 
+fn banner(ui: &mut Ui, name: &'static str, content: impl FnOnce(&mut Ui)) {
+    let frame = Frame::new().fill(theme::ACCENT_WASH).inner_margin(Margin::symmetric(16, 6));
+    let panel = Panel::top(name).frame(frame).resizable(false).show_separator_line(false);
+    panel.show(ui, |ui| row(ui, content));
+}
+
+/// It is no dialog, so that the players can go on chatting while a game saves.
+pub(super) fn closing_banner(ui: &mut Ui, screen: &mut Screen) {
+    let Some(launcher) = screen.controller.launcher() else { return };
+    let Some(time_left) = launcher.closing_time_left() else { return };
+    banner(ui, "closing", |ui| {
+        if button(ui, "Force quit").clicked() {
+            screen.act(Action::ForceQuit);
+        }
+        widgets::spinner(ui);
+        ui.label("Closing…");
+        muted(
+            ui,
+            format!(
+                "The game has {} s left to save. Forcing it can lose its world.",
+                time_left.as_secs()
+            ),
+        );
+    });
+}
+
 /// It is no dialog, so that the inspector can still be read, and the emulator put right.
 pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut Screen) {
     let Some(progress) =
@@ -198,29 +199,23 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
     else {
         return;
     };
-    let frame = Frame::new().fill(theme::ACCENT_WASH).inner_margin(Margin::symmetric(16, 6));
-    Panel::top("reconnecting").frame(frame).resizable(false).show_separator_line(false).show(
-        ui,
-        |ui| {
-            row(ui, |ui| {
-                // The game has the pad, so the button would be out of reach.
-                let is_in_the_menu = matches!(situation, Situation::Game { .. })
-                    && Device::of(ui.ctx()) == Device::Pad;
-                if !is_in_the_menu && button(ui, "Stop and leave").clicked() {
-                    screen.act(Action::Leave);
-                }
-                widgets::spinner(ui);
-                ui.label(format!(
-                    "Connection lost. Try {}: {}. {} s left.",
-                    progress.attempt,
-                    progress.step,
-                    progress.time_left.as_secs()
-                ));
-                if screen.snapshot.slot.is_some() {
-                    muted(ui, "Your seat is held.");
-                }
-                is_in_the_menu.then(|| muted(ui, "To give up, leave from the menu."));
-            });
-        },
-    );
+    banner(ui, "reconnecting", |ui| {
+        // The game has the pad, so the button would be out of reach.
+        let is_in_the_menu =
+            matches!(situation, Situation::Game { .. }) && Device::of(ui.ctx()) == Device::Pad;
+        if !is_in_the_menu && button(ui, "Stop and leave").clicked() {
+            screen.act(Action::Leave);
+        }
+        widgets::spinner(ui);
+        ui.label(format!(
+            "Connection lost. Try {}: {}. {} s left.",
+            progress.attempt,
+            progress.step,
+            progress.time_left.as_secs()
+        ));
+        if screen.snapshot.slot.is_some() {
+            muted(ui, "Your seat is held.");
+        }
+        is_in_the_menu.then(|| muted(ui, "To give up, leave from the menu."));
+    });
 }

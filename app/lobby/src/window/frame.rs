@@ -5,9 +5,12 @@ use partyline_inspector::view::{Device, theme};
 use partyline_net::{Snapshot, State};
 
 use super::{
-    Inspect, Page, Request, Screen, Tab, Window, bottom_bar, chrome, dialogs, focus,
+    Inspect, Page, Request, Screen, Tab, Window, bottom_bar, chrome,
+    confirm::Confirmation,
+    dialogs, focus,
     hints::{self, Situation},
     home, host_form, inviting, joining, play,
+    saved_games::SavedGames,
 };
 use crate::{
     Action,
@@ -15,16 +18,6 @@ use crate::{
 };
 
 const SECONDS_TO_PRESS_AGAIN: f64 = 3.0;
-
-fn hosts_others(snapshot: &Snapshot) -> bool {
-    let is_a_guest = |slot| slot != partyline_net::Slot::HOST && snapshot.ping_ms(slot).is_some();
-    snapshot.state == State::Hosting
-        && snapshot
-            .lobby
-            .iter()
-            .flat_map(|lobby| &lobby.players)
-            .any(|player| is_a_guest(player.slot))
-}
 
 impl Window {
     /// Draws one frame.
@@ -67,6 +60,7 @@ impl Window {
         let hints = hints::list(ui.ctx(), situation, &self.input.bindings, &*self.view);
         bottom_bar::show(ui, hints, self.toasts.latest().filter(|_| notice_area.is_none()));
         dialogs::reconnect_banner(ui, situation, &mut screen);
+        dialogs::closing_banner(ui, &mut screen);
         let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
         CentralPanel::no_frame()
             .frame(Frame::new().fill(theme::BACKDROP).inner_margin(margin))
@@ -84,6 +78,7 @@ impl Window {
                         home::show(ui, &mut screen, &*self.view)
                     }
                     (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
+                    (Tab::Lobby, Page::SavedGames) => self.saved_games.show(ui, &mut screen),
                     (Tab::Lobby, Page::Browser) => self.browser.show(ui, &mut screen),
                     (Tab::Lobby, Page::Games) => self.games.show(ui, &mut screen),
                     (Tab::Lobby, Page::AddGame) => self.add_game.show(ui, &mut screen),
@@ -148,15 +143,26 @@ impl Window {
 
     fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
         match request {
-            Request::Do(Action::Leave) if hosts_others(snapshot) => self.dialogs.asks_to_end = true,
-            Request::EndForEveryone => self.perform(Action::Leave),
-            Request::Do(action) => self.perform(action),
+            Request::Do(action) => match Confirmation::before(&action, snapshot) {
+                Some(question) => self.dialogs.confirmation = Some(question),
+                None => self.perform(action),
+            },
+            Request::Confirm(question) => self.dialogs.confirmation = Some(*question),
+            Request::Confirmed(action) => self.perform(action),
+            Request::Continue(save) => {
+                self.host_form.continue_from(*save, &self.controller);
+                self.page = Page::HostForm;
+            }
             Request::Ask(question) => self.dialogs.question = Some(question),
             Request::Show(tab) => self.tab = tab,
             Request::Tell(text) => self.toasts.add(text.into()),
             Request::OpenMenu => self.dialogs.menu_is_open = true,
             Request::Bookmark => self.bookmark(context),
             Request::Open(Page::Controls) => self.page = Page::Controls,
+            Request::Open(Page::SavedGames) => {
+                self.saved_games = SavedGames::read(&self.controller);
+                self.page = Page::SavedGames;
+            }
             Request::Open(page) => {
                 self.controller.reload_games();
                 self.games.refresh(self.controller.games());
@@ -174,6 +180,9 @@ impl Window {
                 self.controller.reload_games();
                 self.browser.open(observing);
                 (self.tab, self.page) = (Tab::Lobby, Page::Browser);
+            }
+            Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::SavedGames) => {
+                self.page = Page::HostForm
             }
             Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
                 self.page = Page::Games
@@ -223,10 +232,15 @@ impl Window {
         if let Action::Demo = action {
             self.open_inspector_first();
         }
-        let is_major = action.starts_a_session();
+        let changes_saves = matches!(action, Action::RestoreSave(_) | Action::DeleteSave(_));
+        let is_major = changes_saves || action.starts_a_session();
         match self.controller.try_perform(action) {
             Err(error) if is_major => self.dialogs.error = Some(error),
             Err(error) => self.toasts.add(error.to_string()),
+            Ok(()) if changes_saves => {
+                self.saved_games = SavedGames::read(&self.controller);
+                self.host_form.choose_latest(&self.controller);
+            }
             Ok(()) => {}
         }
     }

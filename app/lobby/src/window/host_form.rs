@@ -1,21 +1,18 @@
 //! The form before hosting or playing solo.
 
-use egui::{RichText, TextEdit, Ui};
-use partyline_inspector::{
-    model::units,
-    view::{
-        theme::{self, GRID},
-        widgets::{self, button, choice, field, focus_by_default, heading, muted, primary, row},
-    },
+use egui::{TextEdit, Ui};
+use partyline_inspector::view::{
+    theme::{self, GRID},
+    widgets::{self, button, choice, field, focus_by_default, heading, muted, primary, row},
 };
-use partyline_net::{
-    HostOptions, SaveError, SaveSummary, Snapshot, Start, Visibility, WorldOptions, limits,
-};
+use partyline_net::{HostOptions, SavedAccess, Snapshot, Start, Visibility, WorldOptions, limits};
 
-use super::{Request, Screen};
-use crate::{Action, Controller};
+use super::{Page, Request, Screen, saved_games};
+use crate::{Action, Controller, saves::SavedGame};
 
 pub(super) const FORM_WIDTH: f32 = 800.0;
+/// With less height than this, a form's lines are set closer.
+const ROOMY: f32 = 640.0;
 
 /// A card of settings in the middle of the screen.
 pub(super) fn form(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui)) {
@@ -30,7 +27,8 @@ pub(super) fn form(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&m
             egui::ScrollArea::vertical().show(ui, |ui| {
                 let card = widgets::card().inner_margin(3.0 * GRID).show(ui, |ui| {
                     ui.set_width(ui.available_width());
-                    ui.spacing_mut().item_spacing.y = 1.5 * GRID;
+                    ui.spacing_mut().item_spacing.y =
+                        if whole.height() < ROOMY { GRID } else { 1.5 * GRID };
                     heading(ui, title);
                     content(ui);
                 });
@@ -66,8 +64,14 @@ pub(super) struct HostForm {
     seats: u8,
     visibility: Visibility,
     map: Option<String>,
-    save: Option<Result<SaveSummary, SaveError>>,
+    new_name: String,
+    save: Option<SavedGame>,
     continues: bool,
+    /// The game was last hosted with a password.
+    had_password: bool,
+    drops_password: bool,
+    /// The player has tried to start with neither a password nor the choice to drop it.
+    lacks_password: bool,
 }
 
 impl HostForm {
@@ -77,19 +81,64 @@ impl HostForm {
         solo: bool,
         game: Option<String>,
     ) -> Self {
-        let save = controller.save_slot().summary().transpose();
-        Self {
+        let mut form = Self {
             solo,
             game,
             has_game: snapshot.role.is_some(),
-            label: format!("{}'s game", controller.session().name()),
-            password: String::new(),
-            seats: limits::PLAYERS,
-            visibility: Visibility::Public,
             map: controller.session().game().maps().first().cloned(),
-            continues: matches!(save, Some(Ok(_))),
-            save,
+            new_name: controller.saves().usual_name().into(),
+            ..Self::default()
+        };
+        form.take_access(controller.session().saved_access().unwrap_or_default(), controller);
+        if !form.has_game && form.game.is_none() {
+            form.choose_latest(controller);
         }
+        form
+    }
+
+    pub fn choose_latest(&mut self, controller: &Controller) {
+        self.save = None;
+        self.continues = false;
+        if let Some(save) = controller.saves().latest() {
+            self.continue_from(save, controller);
+        }
+    }
+
+    pub fn continue_from(&mut self, save: SavedGame, controller: &Controller) {
+        self.continues = save.latest.is_ok();
+        if let Ok(latest) = &save.latest {
+            self.take_access(latest.access.clone(), controller);
+        }
+        self.save = Some(save);
+    }
+
+    fn take_access(&mut self, access: SavedAccess, controller: &Controller) {
+        self.label = match access.label.is_empty() {
+            true => format!("{}'s game", controller.session().name()),
+            false => access.label.to_string(),
+        };
+        self.seats = access.max_players.max(2);
+        self.visibility = access.visibility;
+        self.had_password = access.has_password;
+        self.drops_password = false;
+    }
+
+    fn needs_password(&self) -> bool {
+        !self.solo && self.had_password && (self.continues || self.has_game)
+    }
+
+    fn ask_for_password(&mut self, ui: &mut Ui) {
+        let needs_password = self.needs_password();
+        let hint = if needs_password && !self.drops_password { "Enter it again" } else { "None" };
+        entry(ui, "Password", |ui| {
+            let edit = TextEdit::singleline(&mut self.password).password(true).hint_text(hint);
+            field(ui, "Session password", if needs_password { 280.0 } else { 420.0 }, edit);
+            if needs_password && self.password.is_empty() {
+                widgets::switch(ui, &mut self.drops_password, "Go on without");
+            }
+        });
+
+        self.lacks_password &= needs_password && self.password.is_empty() && !self.drops_password;
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
@@ -118,9 +167,7 @@ impl HostForm {
                     )
                 });
                 super::inviting::choose_visibility(ui, &mut self.visibility);
-                let password =
-                    TextEdit::singleline(&mut self.password).password(true).hint_text("None");
-                entry(ui, "Password", |ui| _ = field(ui, "Session password", 420.0, password));
+                self.ask_for_password(ui);
             }
             if launched.is_some() {
                 muted(ui, "The game is launched for everyone when you start it from the lobby.");
@@ -137,62 +184,72 @@ impl HostForm {
                 ))
                 .clicked()
                 {
-                    screen.act(self.action(screen.controller));
+                    self.lacks_password =
+                        self.needs_password() && self.password.is_empty() && !self.drops_password;
+                    if !self.lacks_password {
+                        screen.act(self.action(screen.controller));
+                    }
                 }
                 if button(ui, "Back").clicked() {
                     screen.requests.push(Request::Back);
                 }
+                if self.lacks_password {
+                    ui.colored_label(
+                        theme::DANGER,
+                        "This game had a password: enter it, or go on without.",
+                    );
+                }
             });
         });
     }
 
-    fn choose_world(&mut self, ui: &mut Ui, screen: &Screen) {
+    fn choose_world(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        let can_continue = self.save.as_ref().is_some_and(|save| save.latest.is_ok());
         entry(ui, "Game", |ui| {
             choice(ui, &mut self.continues, [(false, "New")]);
-            ui.add_enabled_ui(matches!(self.save, Some(Ok(_))), |ui| {
+            ui.add_enabled_ui(can_continue, |ui| {
                 choice(ui, &mut self.continues, [(true, "Continue")])
             });
+            if button(ui, "Saved games").clicked() {
+                screen.requests.push(Request::Open(Page::SavedGames));
+            }
         });
-        let maps = screen.controller.session().game().maps();
+
         match &self.save {
-            Some(Ok(save)) if self.continues => {
-                entry(ui, "Saved game", |ui| {
-                    _ = ui.label(format!(
-                        "{} · {} · {}",
-                        save.map,
-                        save.score_line,
-                        units::clock(save.played.as_secs())
-                    ))
+            Some(SavedGame { name, latest: Ok(save), .. }) if self.continues => {
+                return entry(ui, "Saved game", |ui| {
+                    ui.add(
+                        egui::Label::new(format!("{name}: {}", saved_games::progress(save))).wrap(),
+                    );
                 });
             }
-            _ if maps.is_empty() => {}
-            _ => entry(ui, "Starting map", |ui| {
-                _ = choice(ui, &mut self.map, maps.iter().map(|map| (Some(map.clone()), map)))
-            }),
-        }
-        match &self.save {
-            Some(Ok(_)) if !self.continues => {
-                _ = muted(
-                    ui,
-                    "A new game takes the save's place. The one that it replaces is kept beside it.",
-                )
-            }
-            Some(Err(error)) => {
-                _ = ui.label(
-                    RichText::new(format!(
-                        "The save {} cannot be continued: {error}.",
-                        screen.controller.save_slot()
-                    ))
-                    .color(theme::DANGER),
-                )
+            Some(SavedGame { name, latest: Err(_), .. }) => {
+                ui.colored_label(
+                    theme::DANGER,
+                    format!("{name} cannot be continued. Saved games says why."),
+                );
             }
             _ => {}
+        }
+
+        entry(ui, "Save it as", |ui| {
+            let edit = TextEdit::singleline(&mut self.new_name).char_limit(limits::NAME_CHARS);
+            field(ui, "Name of the new game", 420.0, edit);
+        });
+        let maps = screen.controller.session().game().maps();
+        if !maps.is_empty() {
+            entry(ui, "Starting map", |ui| {
+                choice(ui, &mut self.map, maps.iter().map(|map| (Some(map.clone()), map)));
+            });
         }
     }
 
     fn action(&self, controller: &Controller) -> Action {
-        let mut world = WorldOptions::continuing(controller.save_slot());
-        (world.resume, world.map) = (self.continues, self.map.clone());
+        let mut world = match self.save.as_ref().filter(|_| self.continues) {
+            Some(save) => WorldOptions::continuing(save.slot.clone()),
+            None => controller.saves().new_game(&self.new_name),
+        };
+        world.map = self.map.clone();
         if self.solo {
             return Action::PlaySolo(world);
         }
@@ -201,6 +258,9 @@ impl HostForm {
             (Some(self.label.clone()), self.seats, Start::ByHost, world);
         options.password = Some(self.password.clone()).filter(|password| !password.is_empty());
         (options.visibility, options.game) = (self.visibility, self.game.clone());
+        // The form has shown what the save remembers, so what it holds now is the host's choice.
+        options.replaces_saved_access = true;
+        options.drops_saved_password = self.drops_password;
         Action::Host(options)
     }
 }

@@ -29,7 +29,12 @@ pub(super) fn choose_visibility(ui: &mut Ui, visibility: &mut Visibility) -> boo
         has_changed = choice(
             ui,
             visibility,
-            Visibility::ALL.into_iter().zip(["Anyone", "Friends", "Invite only"]),
+            Visibility::ALL.into_iter().zip([
+                "Worldwide",
+                "LAN and friends",
+                "Friends",
+                "Invite only",
+            ]),
         )
     });
     has_changed
@@ -37,11 +42,15 @@ pub(super) fn choose_visibility(ui: &mut Ui, visibility: &mut Visibility) -> boo
 
 pub(super) struct Inviting {
     address: String,
+    password: String,
 }
 
 impl Inviting {
     pub fn new(controller: &crate::Controller) -> Self {
-        Self { address: controller.profile().preferences().public_address.clone() }
+        Self {
+            address: controller.profile().preferences().public_address.clone(),
+            password: String::new(),
+        }
     }
 
     /// Returns whether it was closed.
@@ -59,6 +68,7 @@ impl Inviting {
             if choose_visibility(ui, &mut visibility) {
                 screen.act(Action::SetVisibility(visibility));
             }
+            self.show_password(ui, screen, lobby.has_password);
 
             row(ui, |ui| {
                 is_done = button(ui, "Done").clicked();
@@ -77,6 +87,20 @@ impl Inviting {
             });
         });
         is_done || escaped
+    }
+
+    fn show_password(&mut self, ui: &mut Ui, screen: &mut Screen, has_password: bool) {
+        entry(ui, "Password", |ui| {
+            let hint = if has_password { "A new one" } else { "None" };
+            let edit = TextEdit::singleline(&mut self.password).password(true).hint_text(hint);
+            let field = widgets::field(ui, "Password of this session", 280.0, edit);
+            if widgets::entered(&field) | button(ui, "Use it").clicked() {
+                screen.act(Action::SetPassword(Some(std::mem::take(&mut self.password))));
+            }
+            if has_password && button(ui, "Drop the password").clicked() {
+                screen.act(Action::SetPassword(None));
+            }
+        });
     }
 
     fn show_address(&mut self, ui: &mut Ui, screen: &mut Screen) {

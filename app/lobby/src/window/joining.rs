@@ -16,25 +16,48 @@ pub(super) fn cost_of_leaving(snapshot: &Snapshot) -> Option<&'static str> {
     }
 }
 
-/// Whatever has to be asked is asked before the session that is running is left.
-pub(super) fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
+fn question(
+    snapshot: &Snapshot,
+    target: Target,
+    observe: bool,
+    has_password: bool,
+) -> JoinQuestion {
     let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
     options.password = has_password.then(String::new);
-    let cost = cost_of_leaving(screen.snapshot);
-    let reasons: Vec<_> =
-        has_password.then_some("That session needs a password.").into_iter().chain(cost).collect();
-    screen.requests.push(match reasons.is_empty() {
-        true => Request::Do(Action::LeaveAnd(Box::new(Action::Join(target, options)))),
-        false => Request::Ask(JoinQuestion {
-            target,
-            options,
-            reason: reasons.join(" "),
-            is_a_retry: false,
-        }),
+    let needs_password = has_password.then_some("That session needs a password.");
+    let reasons: Vec<_> = needs_password.into_iter().chain(cost_of_leaving(snapshot)).collect();
+    JoinQuestion {
+        title: if has_password { "Password" } else { "Leave this session?" },
+        target,
+        options,
+        reason: reasons.join(" "),
+        is_a_retry: false,
+    }
+}
+
+/// Whatever has to be asked is asked before the session that is running is left.
+pub(super) fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
+    let question = question(screen.snapshot, target, observe, has_password);
+    screen.requests.push(match question.reason.is_empty() {
+        true => {
+            Request::Do(Action::LeaveAnd(Box::new(Action::Join(question.target, question.options))))
+        }
+        false => Request::Ask(question),
     });
 }
 
-/// An invite that is pasted outside any text field is joined, and so is a link that the system handed over.
+/// Any web page can have the system hand over a link, so nothing is sent until the player agrees.
+fn ask_about_link(screen: &mut Screen, target: Target) {
+    let mut question = question(screen.snapshot, target, false, false);
+    question.title = "Join this session?";
+    question.reason = format!(
+        "A link was opened. Its host will see your name and your address. {}",
+        question.reason
+    );
+    screen.requests.push(Request::Ask(question));
+}
+
+/// An invite that is pasted outside any text field is joined. One that the system handed over is asked about.
 pub(super) fn follow_invite(
     ui: &Ui,
     screen: &mut Screen,
@@ -46,12 +69,17 @@ pub(super) fn follow_invite(
     let text = ui
         .input(|input| input.events.iter().find_map(pasted))
         .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
+    let is_handed_over = link.is_some();
     let Some(text) = link.or(text) else { return Ok(()) };
     if text.parse().is_ok_and(|invite| is_seated_by(screen.snapshot, &invite)) {
         screen.requests.push(Request::Tell("You are already in that session."));
         return Ok(());
     }
-    text.parse().map(|target| join(screen, target, false, false))
+    match is_handed_over {
+        true => ask_about_link(screen, text.parse()?),
+        false => join(screen, text.parse()?, false, false),
+    }
+    Ok(())
 }
 
 fn is_seated_by(snapshot: &Snapshot, invite: &Invite) -> bool {

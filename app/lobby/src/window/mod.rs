@@ -3,6 +3,7 @@
 mod bottom_bar;
 mod browser;
 mod chrome;
+mod confirm;
 mod console;
 mod controls;
 mod dialogs;
@@ -18,6 +19,7 @@ mod inspect;
 mod inviting;
 mod joining;
 mod keyboard;
+mod lost_display;
 mod menu;
 mod native;
 mod native_error;
@@ -26,6 +28,7 @@ mod play;
 mod play_view;
 mod room;
 mod round;
+mod saved_games;
 mod seats;
 mod settings;
 mod toasts;
@@ -40,6 +43,7 @@ use partyline_net::{Session, Snapshot, people::PersonId};
 use crate::{Action, Controller, Output, Preferences, pad::PadEvent};
 use chrome::Tab;
 use inspect::Inspect;
+pub use lost_display::Unattended;
 pub use native::Platform;
 pub use native_error::WindowError;
 pub use play_view::PlayView;
@@ -51,6 +55,7 @@ enum Page {
     /// The home screen, or the room while there is a game.
     Front,
     HostForm,
+    SavedGames,
     Browser,
     Games,
     AddGame,
@@ -70,7 +75,9 @@ enum Request {
     CopyInvite,
     OpenInviting,
     OpenMenu,
-    EndForEveryone,
+    Confirm(Box<confirm::Confirmation>),
+    Confirmed(Action),
+    Continue(Box<crate::saves::SavedGame>),
     Bookmark,
     KeepPublicAddress(String),
     AskAbout(PersonId),
@@ -112,6 +119,7 @@ pub struct Window {
     is_styled: bool,
     inspect: Inspect,
     host_form: host_form::HostForm,
+    saved_games: saved_games::SavedGames,
     browser: browser::Browser,
     games: games::Games,
     add_game: games::AddGame,
@@ -137,6 +145,9 @@ pub struct Window {
     icon: Option<&'static [u8]>,
     should_close: Arc<dyn Fn() -> bool + Send + Sync>,
     listener: Listener,
+    /// Set on each update, for the watchdog.
+    has_run: Arc<AtomicBool>,
+    unattended: Box<dyn Unattended>,
 }
 
 impl Window {
@@ -154,6 +165,7 @@ impl Window {
             is_styled: false,
             inspect: Inspect::default(),
             host_form: Default::default(),
+            saved_games: Default::default(),
             browser: Default::default(),
             games: Default::default(),
             add_game: Default::default(),
@@ -176,6 +188,8 @@ impl Window {
             icon: None,
             should_close: Arc::new(|| false),
             listener: Box::new(|_, _| {}),
+            has_run: Arc::default(),
+            unattended: Box::new(()),
         }
     }
 
@@ -212,12 +226,19 @@ impl Window {
         self
     }
 
+    /// Has `program` take the place of the code after [`run`](Self::run), if the display goes away or
+    /// freezes so that `run` cannot return.
+    pub fn when_unattended(mut self, program: impl Unattended + 'static) -> Self {
+        self.unattended = Box::new(program);
+        self
+    }
+
     /// Shows the inspector when the next game starts, in place of the game.
     pub fn open_inspector_first(&mut self) {
         self.first_tab = Some(Tab::Inspector);
     }
 
-    /// Joins by an invite link as if it had been pasted, or shows what is wrong with it.
+    /// Asks whether to join by an invite link, or shows what is wrong with it.
     pub fn follow_link(&mut self, link: &str) {
         self.link = Some(link.into());
     }

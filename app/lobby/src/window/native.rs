@@ -12,7 +12,7 @@ use std::{
 
 use egui::{Context, RawInput, Ui, ViewportBuilder, ViewportCommand};
 
-use super::{Window, WindowError};
+use super::{Window, WindowError, lost_display::Watchdog};
 use crate::{inbox::Inbox, pad, pad::PadEvent};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -42,6 +42,9 @@ pub(super) struct Outside {
 
 impl Window {
     /// Opens the window, and returns when it is closed.
+    ///
+    /// If the display goes away, the game is saved and a host goes on for the guests who are in. On
+    /// X11 the process then exits without this returning: see [`when_unattended`](Self::when_unattended).
     pub fn run(&mut self) -> Result<(), WindowError> {
         let is_game_mode =
             std::env::var("XDG_CURRENT_DESKTOP").is_ok_and(|desktop| desktop == "gamescope");
@@ -60,6 +63,12 @@ impl Window {
                 usual_hook(panic);
             }
         }));
+        let watchdog = Watchdog::start(
+            self.controller.caretaker(),
+            self.has_run.clone(),
+            self.should_close.clone(),
+            std::mem::replace(&mut self.unattended, Box::new(())),
+        );
         let (window, opened) = (&mut *self, &has_opened);
         let result = catch_unwind(AssertUnwindSafe(move || {
             let start: eframe::AppCreator = Box::new(move |creation| {
@@ -74,9 +83,17 @@ impl Window {
             )
         }));
         self.outside = None;
+        drop(watchdog);
+
         match (result, has_opened.swap(true, Relaxed)) {
-            (Ok(result), _) => result.map_err(|error| WindowError::new(&error.to_string())),
-            (Err(panic), true) => std::panic::resume_unwind(panic),
+            (Ok(Ok(())), _) => Ok(()),
+            (Ok(Err(error)), false) => Err(WindowError::new(&error.to_string())),
+            // Wayland reports a lost display as an error, and the libraries may also panic over one.
+            (_, true) => {
+                tracing::warn!("the window has failed, or its display has gone away");
+                self.controller.caretaker().see_out(&*self.should_close, &mut self.listener);
+                Ok(())
+            }
             (Err(panic), false) => {
                 let cause = panic
                     .downcast_ref::<String>()

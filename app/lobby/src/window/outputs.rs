@@ -6,8 +6,8 @@ use egui::Context;
 use partyline_inspector::view::theme;
 use partyline_net::{Denial, Event, Role, SessionError, State};
 
-use super::{Page, Tab, Window, dialogs};
-use crate::Output;
+use super::{Page, Tab, Window, confirm::Confirmation, dialogs};
+use crate::{Action, Output, games::Launcher};
 
 /// How often what counts down or streams in is drawn again.
 const LIVE_REFRESH: Duration = Duration::from_millis(250);
@@ -26,6 +26,8 @@ impl Window {
             let pace = move || if shows_the_game.load(Relaxed) { GAME_PACE } else { MENU_PACE };
             self.controller.session().on_change(move || context.request_repaint_after(pace()));
         }
+        self.has_run.store(true, Relaxed);
+        self.follow_closing(context);
         for output in self.controller.update() {
             self.take(&output);
         }
@@ -49,7 +51,7 @@ impl Window {
                 self.tab = Tab::Lobby;
             }
         }
-        if self.controller.wants_to_quit() || (self.should_close)() {
+        if self.controller.wants_to_quit() && !self.controller.is_closing() {
             context.send_viewport_cmd(egui::ViewportCommand::Close);
         }
         self.shows_the_game.store(self.tab == Tab::Play, Relaxed);
@@ -65,6 +67,21 @@ impl Window {
             .chain(refresh)
             .min();
         soonest.inspect(|time| context.request_repaint_after(*time));
+    }
+
+    /// The window stays open while a launched game closes, to show that and to offer a way out.
+    fn follow_closing(&mut self, context: &Context) {
+        if (self.should_close)() {
+            self.controller.perform(Action::Quit);
+        }
+        let has_game = self.controller.launcher().is_some_and(Launcher::has_game);
+        if has_game && context.input(|input| input.viewport().close_requested()) {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            match Confirmation::before(&Action::Quit, &self.controller.session().snapshot()) {
+                Some(question) => self.dialogs.confirmation = Some(question),
+                None => self.controller.perform(Action::Quit),
+            }
+        }
     }
 
     fn take(&mut self, output: &Output) {
@@ -106,6 +123,7 @@ impl Window {
                     self.controller.last_join.clone().map(|(target, mut options)| {
                         options.password = Some(String::new());
                         dialogs::JoinQuestion {
+                            title: "Password",
                             target,
                             options,
                             reason: error.to_string(),

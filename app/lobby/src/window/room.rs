@@ -154,6 +154,7 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
         Some(lobby.map.to_string()),
         port,
         match lobby.visibility {
+            Visibility::Worldwide => Some("open worldwide".into()),
             Visibility::Public => None,
             Visibility::Friends => Some("friends only".into()),
             Visibility::InviteOnly => Some("invite only".into()),

@@ -10,7 +10,7 @@ use partyline_net::{Lobby, Player, Role};
 use super::{Request, Screen};
 use crate::{
     Action, Standing,
-    games::{Launcher, Phase, Round},
+    games::{Failure, Launcher, Phase, Round},
 };
 
 /// What a seat's card says, where the round has anything to say.
@@ -23,6 +23,7 @@ pub(super) fn standing(round: &Round, player: &Player) -> Option<(&'static str, 
         (_, Phase::Lobby) => return None,
         (Some(Standing::Launching), _) => ("Launching", theme::ACCENT),
         (Some(Standing::Playing), _) => ("Playing", theme::GOOD),
+        (Some(Standing::Closing), _) => ("Closing…", theme::ACCENT),
         (Some(_), _) => ("Out", theme::MUTED),
         (None, _) => ("Next round", theme::MUTED),
     })
@@ -36,20 +37,46 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     show_options(ui, screen, round, launcher);
     show_progress(ui, screen, round, launcher);
     for player in &lobby.players {
-        let Some(Standing::Failed { why, output }) = round.standing(player) else { continue };
-        widgets::card().inner_margin(1.5 * GRID).stroke((1.0, theme::DANGER)).show(ui, |ui| {
-            ui.set_width(ui.available_width());
-            ui.spacing_mut().item_spacing.y = 2.0;
-            ui.label(
-                RichText::new(format!("{}'s launch failed. {why}", player.name))
-                    .color(theme::DANGER),
-            );
-            muted(ui, "Put that right, or check the game's profile, and launch it again.");
-            output.iter().for_each(|line| {
-                _ = ui.label(RichText::new(line.as_str()).monospace().color(theme::MUTED))
-            });
-        });
+        if let Some(shared @ Standing::Failed { .. }) = round.standing(player) {
+            let own = launcher.failure().filter(|_| Some(player.slot) == screen.snapshot.slot);
+            show_failure(ui, screen, player, shared, own);
+        }
     }
+}
+
+/// Of this machine's own failure there is more to show than the session has.
+fn show_failure(
+    ui: &mut Ui,
+    screen: &mut Screen,
+    player: &Player,
+    shared: &Standing,
+    own: Option<Failure>,
+) {
+    let shown = own.as_ref().map_or_else(|| shared.clone(), Failure::in_full);
+    let Standing::Failed { why, output } = &shown else { return };
+    widgets::card().inner_margin(1.5 * GRID).stroke((1.0, theme::DANGER)).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = 2.0;
+        ui.colored_label(theme::DANGER, format!("{}'s launch failed. {why}", player.name));
+        if own.is_some() {
+            muted(ui, "Put that right, or check the game's profile, and launch it again.");
+        }
+        for line in output {
+            ui.label(RichText::new(line.as_str()).monospace().color(theme::MUTED));
+        }
+        if let Some(log) = own.and_then(|failure| failure.log) {
+            muted(ui, format!("All its output is in {}", log.display()));
+        }
+
+        if shown != *shared {
+            row(ui, |ui| {
+                if button(ui, "Show everyone").clicked() {
+                    screen.act(Action::ShareOutput);
+                }
+                muted(ui, "The others see only the cause.");
+            });
+        }
+    });
 }
 
 fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
@@ -95,6 +122,11 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
             .check_installed(false)
             .err()
             .map(|why| ui.label(RichText::new(why.to_string()).color(theme::DANGER)));
+    } else if round.phase == Phase::Closing && screen.snapshot.role != Some(Role::Host) {
+        row(ui, |ui| {
+            widgets::spinner(ui);
+            muted(ui, "The host's game is closing.");
+        });
     } else if round.phase == Phase::Launching {
         row(ui, |ui| {
             widgets::spinner(ui);
@@ -146,6 +178,7 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     };
     screen.requests.extend(focus_by_default(primary(ui, text)).clicked().then_some(request));
     let (text, action) = match screen.snapshot.role {
+        _ if round.phase == Phase::Closing || screen.controller.is_closing() => return true,
         Some(Role::Host) => ("End the round", Action::StopGame),
         _ if round.phase == Phase::Launching => return true,
         _ if is_in => ("Quit the game", Action::StopGame),

@@ -2,7 +2,7 @@
 
 use egui_kittest::kittest::Queryable;
 use partyline_lobby::pad::{Button::*, PadEvent};
-use partyline_net::HostOptions;
+use partyline_net::{HostOptions, SaveSlot};
 
 use super::{FOREIGN_NAMES, LONG_NAME, Walk};
 
@@ -117,6 +117,51 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     }
     walk.visit(&["Host"], "saved game");
     walk.deck.sees("Saved game");
+    walk.finish();
+}
+
+#[test]
+fn every_control_of_the_saved_games_can_be_reached_and_left() {
+    let mut walk = Walk::new("saves");
+    walk.visit(&["Host", "Saved games"], "none");
+    walk.deck.press(&[B, B]);
+
+    let folder = walk.deck.window.state().controller().profile().folder().join("saves");
+    let slot = |name: &str| SaveSlot::file(folder.join(format!("{}.save", name.to_lowercase())));
+    for (name, password) in [(LONG_NAME, None), ("Lighthouse", None), ("Guarded", Some("sesame"))] {
+        let mut options = HostOptions::default();
+        options.world.save = Some(slot(name));
+        options.world.name = Some(name.into());
+        options.password = password.map(Into::into);
+        walk.deck.session().host(options).unwrap();
+        walk.deck.run(1.0);
+        walk.deck.session().leave();
+        walk.deck.run(2.0);
+        while walk.deck.snapshot().saving {
+            walk.deck.frames(1);
+        }
+    }
+    let damaged = slot("Lighthouse");
+    std::fs::write(damaged.path().unwrap(), "PARTYLINE SAVE\n").unwrap();
+
+    walk.deck.open_tab("Lobby");
+    walk.visit(&["Host", "Saved games"], "list");
+    walk.deck.sees("It is damaged");
+    walk.deck.choose(&["Restore Lighthouse"]);
+    assert!(damaged.summary().is_ok() && !walk.deck.shows("It is damaged"));
+    walk.visit(&["Delete Lighthouse"], "deleting");
+    walk.deck.choose(&["Delete it"]);
+    assert!(damaged.summary() == Ok(None) && !walk.deck.shows("Delete Lighthouse"));
+
+    walk.visit(&["Continue Guarded", "Start hosting"], "password wanted");
+    walk.deck.sees("This game had a password");
+    assert_eq!(walk.deck.snapshot().role, None);
+    walk.deck.choose(&["Go on without", "Start hosting"]);
+    walk.deck.sees("Hosting");
+
+    walk.deck.window.state_mut().follow_link("192.0.2.1");
+    walk.deck.run(0.5);
+    walk.audit("a link");
     walk.finish();
 }
 

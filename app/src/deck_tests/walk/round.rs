@@ -18,7 +18,7 @@ fn with_the_toy(part: &'static str) -> Walk {
     // A `visit` never listens, so its round stays at the launch.
     let profile = format!(
         "id = 'toy'\nname = 'A toy'\nfolder = '..'\nlisten_seconds = 3600\nlate_join = true
-        host = ['{}', '{{option.mode}}', '{{port}}']
+        host = ['{}', '{{option.mode}}', '{{port}}', 'save=200']
         [[ports]]\nprotocol = 'udp'
         [[options]]\nname = 'mode'\nlabel = 'Mode'\nvalues = ['serve', 'visit', 'crash']",
         program.display()
@@ -67,17 +67,29 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     );
     walk.audit("room");
 
-    walk.deck.choose(&["Start the game"]);
+    walk.visit(&["Start the game"], "someone is not ready");
+    walk.deck.choose(&["Start anyway"]);
     walk.deck.run_until("Ash, Playing");
     walk.audit("round");
-    walk.deck.choose(&["End the round"]);
+    walk.visit(&["End the round"], "ending the round");
+    walk.deck.choose(&["End it"]);
+    // A game on Windows is closed through its window, and the toy has none.
+    if cfg!(unix) {
+        walk.deck.run_until("Force quit");
+        walk.audit("closing");
+        walk.deck.choose(&["Force quit"]);
+    }
     walk.deck.run_until("Next Mode");
-    walk.deck.choose(&["Next Mode", "Start the game"]);
+    walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
     walk.deck.run_until("Waiting for the game to listen");
     walk.audit("launching");
-    walk.deck.choose(&["End the round"]);
+    walk.deck.choose(&["End the round", "End it"]);
+    if cfg!(unix) {
+        walk.deck.run_until("Force quit");
+        walk.deck.choose(&["Force quit"]);
+    }
     walk.deck.run_until("Next Mode");
-    walk.deck.choose(&["Next Mode", "Start the game"]);
+    walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
     walk.deck.run_until("no such map");
     walk.audit("failed");
     walk.finish();
@@ -92,6 +104,7 @@ fn every_control_of_a_guests_round_can_be_reached_and_left() {
     walk.deck.choose(&["Quick join"]);
     walk.deck.run_until("I am ready");
     walk.audit("room");
+    walk.deck.choose(&["I am ready"]);
     walk.deck.partner.as_mut().unwrap().perform(Action::Start);
     walk.deck.run_until("Copy the address");
     walk.audit("round");

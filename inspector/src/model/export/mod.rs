@@ -33,6 +33,13 @@ pub enum ExportError {
     Write(#[from] io::Error),
 }
 
+/// Whether a file that begins with these bytes is an export, in any of the formats.
+pub fn is_an_export(beginning: &[u8]) -> bool {
+    ["time_s,record,kind,", r#"{"time_s":"#, r#"{"displayTimeUnit":"ms","traceEvents":["#]
+        .iter()
+        .any(|start| beginning.starts_with(start.as_bytes()))
+}
+
 /// Exports the rest of a capture, and tells `progress` the share that is done.
 pub fn export(
     reader: &mut Reader,

@@ -84,13 +84,21 @@ pub(super) struct Pages {
 
 /// What a trace lacks, in words.
 pub(super) fn caveat(model: &Model) -> Option<String> {
+    let damaged = model.gaps().first().map(|gap| {
+        format!(
+            "This capture is damaged, and lacks records after {}.",
+            units::moment(gap.from_micros)
+        )
+    });
     let thinned = (model.detail_from() > 0).then(|| {
         format!("A cap left only totals before {}.", units::clock(model.detail_from() / SECOND))
     });
     model
         .is_truncated()
         .then(|| "This capture was cut short, or is still being written.".to_owned())
+        .filter(|_| model.gaps().is_empty())
         .into_iter()
+        .chain(damaged)
         .chain(thinned)
         .reduce(|a, b| format!("{a} {b}"))
 }

@@ -18,7 +18,8 @@ pub fn focus_by_default(response: Response) -> Response {
 /// Call it last in a scroll area: it scrolls to a widget there that the keyboard has moved to.
 pub fn keep_focus_in_view(ui: &Ui) {
     let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
-    let shown = focused.as_ref().map(|response| response.id);
+    // An area that has shrunk may have hidden the widget again.
+    let shown = focused.as_ref().map(|response| (response.id, ui.ctx().content_rect().height()));
     let is_news = ui
         .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.unique_id()), shown))
         != shown;

@@ -12,7 +12,7 @@ use std::{
     collections::BTreeMap,
     io,
     net::{Ipv4Addr, SocketAddr},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
 use quinn::Connection;
@@ -74,10 +74,16 @@ struct State {
     listening: JoinSet<()>,
     /// Changes when the ports are closed.
     closings: watch::Sender<()>,
+    connections: Vec<Weak<tcp::Activity>>,
     counts: BTreeMap<(Slot, u8, Direction), Carried>,
 }
 
 impl State {
+    fn watch(&mut self, connection: &Arc<tcp::Activity>) {
+        self.connections.retain(|other| other.strong_count() > 0);
+        self.connections.push(Arc::downgrade(connection));
+    }
+
     fn target(&self, port: u8, protocol: Protocol) -> Option<SocketAddr> {
         self.ports.get(usize::from(port)).filter(|(_, declared)| *declared == protocol)?;
         self.targets.get(&port).copied().map(on_loopback)
@@ -153,6 +159,18 @@ impl Tunnel {
                 state.closings.send_replace(());
             }
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let state = self.lock();
+        state.connections.iter().filter_map(Weak::upgrade).any(|activity| !activity.is_quiet())
+            || state.remotes.values().any(|remote| remote.udp.is_busy(&remote.connection))
+    }
+
+    /// The session keeps this value after its network thread, and must not keep the sockets.
+    pub fn shut_down(&self) {
+        let state = &mut *self.lock();
+        *state = State { counts: std::mem::take(&mut state.counts), ..State::default() };
     }
 
     /// Returns whether the datagram was a port's. One that has nowhere to go is lost.

@@ -1,24 +1,57 @@
 //! TCP ports. Each connection is a QUIC stream whose first byte names the port. Nothing is read
 //! until the last piece has been taken, so a slow reader slows the writer at the far end.
 
-use std::{io, time::Duration};
+use std::{
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use quinn::{Connection, RecvStream, SendStream};
 use socket2::SockRef;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream},
+    time::Instant,
 };
 
 use super::Tunnel;
 use crate::{Protocol, Slot, trace::Direction};
 
 const READ_BYTES: usize = 64 << 10;
-/// What a program wrote as it ended is still on its way when the ports are closed.
-const TIME_TO_FINISH: Duration = Duration::from_secs(5);
+/// A connection that has had nothing to carry for this long is taken to have said all that it will.
+const QUIET_TIME: Duration = Duration::from_secs(5);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 /// Behind the session's own streams.
 const PRIORITY: i32 = -1;
+
+/// Whether one connection is in use.
+pub(super) struct Activity(Mutex<Deliveries>);
+
+struct Deliveries {
+    under_way: u8,
+    last_ended: Instant,
+}
+
+impl Activity {
+    fn lock(&self) -> MutexGuard<'_, Deliveries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn deliver<T>(&self, delivery: impl Future<Output = T>) -> T {
+        self.lock().under_way += 1;
+        let result = delivery.await;
+        let mut deliveries = self.lock();
+        deliveries.under_way -= 1;
+        deliveries.last_ended = Instant::now();
+        result
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        let deliveries = self.lock();
+        deliveries.under_way == 0 && deliveries.last_ended.elapsed() >= QUIET_TIME
+    }
+}
 
 pub(super) async fn listen(tunnel: Tunnel, port: u8, listener: TcpListener) {
     loop {
@@ -76,28 +109,35 @@ async fn carry(
     socket.set_nodelay(true).ok();
     send.set_priority(PRIORITY).ok();
     let mut closings = tunnel.lock().closings.subscribe();
+    let activity =
+        Arc::new(Activity(Mutex::new(Deliveries { under_way: 0, last_ended: Instant::now() })));
+    tunnel.lock().watch(&activity);
+
     let count = |direction, bytes| tunnel.lock().count((peer, port, direction), bytes, 0);
     let (mut reader, mut writer) = socket.split();
     let outward = async {
         let mut buffer = vec![0; READ_BYTES];
         loop {
-            match reader.read(&mut buffer).await? {
-                0 => return io::Result::Ok(send.finish()?),
-                length => {
-                    // The far program may have stopped reading and still have more to say.
-                    if send.write_all(&buffer[..length]).await.is_err() {
-                        return Ok(());
-                    }
-                    count(Direction::Sent, length);
-                }
+            // A program that exits with input unread resets its socket, after all that it wrote.
+            let length = reader.read(&mut buffer).await.unwrap_or(0);
+            if length == 0 {
+                send.finish()?;
+                // Until the peer has all of it, giving up the stream would drop the rest.
+                activity.deliver(send.stopped()).await.ok();
+                return io::Result::Ok(());
             }
+            // The far program may have stopped reading and still have more to say.
+            if activity.deliver(send.write_all(&buffer[..length])).await.is_err() {
+                return Ok(());
+            }
+            count(Direction::Sent, length);
         }
     };
     let inward = async {
         let mut buffer = vec![0; READ_BYTES];
         while let Some(length) = receive.read(&mut buffer).await? {
             count(Direction::Received, length);
-            if writer.write_all(&buffer[..length]).await.is_err() {
+            if activity.deliver(writer.write_all(&buffer[..length])).await.is_err() {
                 receive.stop(0u8.into()).ok();
                 return Ok(());
             }
@@ -111,7 +151,10 @@ async fn carry(
             _ = closings.changed() => {}
             _ = connection.closed() => {}
         }
-        tokio::time::sleep(TIME_TO_FINISH).await;
+        tokio::time::sleep(QUIET_TIME).await;
+        while !activity.is_quiet() {
+            tokio::time::sleep(QUIET_TIME / 10).await;
+        }
     };
     let has_finished = tokio::select! {
         biased;

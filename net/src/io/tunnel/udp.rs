@@ -5,7 +5,11 @@ use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration}
 
 use quinn::Connection;
 use socket2::SockRef;
-use tokio::{net::UdpSocket, sync::mpsc, task::AbortHandle, time::Instant};
+use tokio::{
+    net::UdpSocket,
+    sync::{mpsc, oneshot},
+    time::Instant,
+};
 
 use super::{
     State, Tunnel, on_loopback,
@@ -30,7 +34,7 @@ pub(super) fn bind(port: u16) -> io::Result<std::net::UdpSocket> {
 /// A loopback socket, which is read until this is dropped.
 struct Open {
     socket: Arc<UdpSocket>,
-    reader: AbortHandle,
+    _reading: oneshot::Sender<()>,
 }
 
 impl Open {
@@ -39,28 +43,40 @@ impl Open {
         mut on_packet: impl FnMut(SocketAddr, &[u8]) + Send + 'static,
     ) -> io::Result<Self> {
         let socket = Arc::new(UdpSocket::from_std(socket)?);
+        // A second handle reads what tokio has not yet been told of.
+        let unread = std::net::UdpSocket::from(SockRef::from(&*socket).try_clone()?);
         let source = socket.clone();
-        let reader = tokio::spawn(async move {
+        let (reading, mut dropped) = oneshot::channel();
+        tokio::spawn(async move {
             let mut buffer = vec![0; limits::PORT_PACKET_BYTES];
             loop {
-                // An error tells of an earlier packet that found nobody listening.
-                if let Ok((length, from)) = source.recv_from(&mut buffer).await {
-                    on_packet(from, &buffer[..length]);
+                tokio::select! {
+                    biased;
+                    _ = &mut dropped => break,
+                    // An error tells of an earlier packet that found nobody listening.
+                    result = source.recv_from(&mut buffer) => {
+                        if let Ok((length, from)) = result {
+                            on_packet(from, &buffer[..length]);
+                        }
+                    }
+                }
+            }
+
+            // A program's last packets may still be waiting in the socket.
+            for _ in 0..QUEUED_PACKETS {
+                match unread.recv_from(&mut buffer) {
+                    Ok((length, from)) => on_packet(from, &buffer[..length]),
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                    Err(_) => {}
                 }
             }
         });
-        Ok(Self { socket, reader: reader.abort_handle() })
+        Ok(Self { socket, _reading: reading })
     }
 
     /// Not through tokio, which refuses a new socket's first packet until it has polled it.
     fn send(&self, packet: &[u8], to: SocketAddr) {
         SockRef::from(&*self.socket).send_to(packet, &to.into()).ok();
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        self.reader.abort();
     }
 }
 
@@ -90,6 +106,10 @@ impl Remote {
         (Self { queue, joiner: Joiner::default(), stand_ins }, queued)
     }
 
+    pub fn is_busy(&self, connection: &Connection) -> bool {
+        self.queue.capacity() < QUEUED_PACKETS && connection.close_reason().is_none()
+    }
+
     pub fn close(&mut self) {
         self.stand_ins.clear();
     }
@@ -117,8 +137,8 @@ pub(super) fn listen(
         let state = &mut *tunnel.lock();
         if let Some(listener) = state.udp_listeners.get_mut(&port) {
             touch(&mut listener.callers, |caller| caller.port() == from.port(), || Some(from));
-            enqueue(state, Slot::HOST, Flow { port, socket: from.port() }, packet);
         }
+        enqueue(state, Slot::HOST, Flow { port, socket: from.port() }, packet);
     })?;
     state.udp_listeners.insert(port, Listener { open, callers: VecDeque::new() });
     Ok(())

@@ -7,16 +7,17 @@ use std::{
 };
 
 use super::{
-    own_lobby::{FOR_FRIENDS, OwnLobby},
+    friend_search::{FriendSearch, Packet},
+    own_lobby::OwnLobby,
     sdk::{Details, News, Outcome, Sdk},
 };
 use crate::{
-    Invite, PlayerKey, SessionError,
+    Invite, PlayerKey, SessionError, Visibility,
     provider::{Account, Finder, ServiceFeed, ServiceFriend, Status},
 };
 
-/// The service limits how often one user may search.
-const SEARCH_INTERVAL: Duration = Duration::from_secs(2);
+/// The service allows one user about 30 searches a minute.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct Lobbies {
@@ -33,6 +34,9 @@ pub(super) struct Lobbies {
     has_told_search_trouble: bool,
     /// Each host's latest lobby, from the last search or from a friend's invite.
     known: BTreeMap<Account, Details>,
+    /// The hosts that the last search found.
+    listed: Vec<(PlayerKey, Account)>,
+    of_friends: FriendSearch,
     reported: BTreeSet<PlayerKey>,
 }
 
@@ -47,6 +51,8 @@ impl Lobbies {
     pub fn search(&mut self, finder: Option<Finder>) {
         (self.finder, self.reported, self.has_told_search_trouble) =
             (finder, BTreeSet::new(), false);
+        self.listed.clear();
+        self.of_friends = FriendSearch::default();
     }
 
     fn is_friend(&self, account: Account) -> bool {
@@ -56,11 +62,7 @@ impl Lobbies {
     /// Only the key is taken from the attribute. The service says whose lobby it is.
     fn way_into(&self, details: &Details) -> Option<Invite> {
         let owner = details.owner.filter(|_| details.bucket == self.bucket)?;
-        let link = match details.way_in.strip_prefix(FOR_FRIENDS) {
-            Some(link) => self.is_friend(owner).then_some(link)?,
-            None => &details.way_in,
-        };
-        Some(link.parse::<Invite>().ok()?.without_secret().through(owner))
+        Some(details.way_in.parse::<Invite>().ok()?.without_secret().through(owner))
     }
 
     fn tell_of_own(&self, outcome: Outcome) {
@@ -95,16 +97,55 @@ impl Lobbies {
             Err(_) if std::mem::replace(&mut self.has_told_search_trouble, true) => return,
             Err(why) => return self.trouble("search", &why),
         };
-        let Some(finder) = &self.finder else { return };
-        let hosts: Vec<_> = found.iter().filter_map(|details| self.way_into(details)).collect();
-        let before = std::mem::replace(&mut self.reported, hosts.iter().map(Invite::key).collect());
-        hosts
+        self.listed = found
             .iter()
-            .filter(|host| !before.contains(&host.key()))
-            .for_each(|host| finder.sighted(host.key(), host.addresses().into()));
-        before.difference(&self.reported).for_each(|key| finder.vanished(*key));
+            .filter_map(|details| Some((self.way_into(details)?.key(), details.owner?)))
+            .collect();
+        self.report();
         self.known.retain(|owner, _| self.friends.iter().any(|friend| friend.account == *owner));
         self.known.extend(found.into_iter().filter_map(|details| Some((details.owner?, details))));
+    }
+
+    fn report(&mut self) {
+        let Some(finder) = &self.finder else { return };
+        let hosts: BTreeMap<_, _> =
+            self.listed.iter().copied().chain(self.of_friends.hosts()).collect();
+
+        for (key, owner) in &hosts {
+            if !self.reported.contains(key) {
+                finder.sighted(*key, vec![owner.address()]);
+            }
+        }
+        for key in self.reported.iter().filter(|key| !hosts.contains_key(key)) {
+            finder.vanished(*key);
+        }
+        self.reported = hosts.into_keys().collect();
+    }
+
+    /// The friends to ask now whether they are hosting.
+    pub fn friends_to_ask(&mut self, now: Duration) -> Vec<Account> {
+        if self.finder.is_none() || !self.of_friends.is_time_to_ask(now) {
+            return Vec::new();
+        }
+        self.report();
+        self.friends.iter().map(|friend| friend.account).collect()
+    }
+
+    /// Gives the answer, if the sender may have one.
+    pub fn hear_friend(&mut self, from: Account, packet: Packet, now: Duration) -> Option<Packet> {
+        match packet {
+            _ if !self.is_friend(from) => None,
+            Packet::AreYouHosting => {
+                let is_shown =
+                    self.status.is_host && self.status.visibility != Visibility::InviteOnly;
+                self.host_key.filter(|_| is_shown).map(Packet::Hosting)
+            }
+            Packet::Hosting(key) => {
+                self.of_friends.note_host(from, key, now);
+                self.report();
+                None
+            }
+        }
     }
 
     /// Makes, changes, joins and leaves lobbies until they match what the player is doing.

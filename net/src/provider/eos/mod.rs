@@ -1,5 +1,7 @@
 //! The Epic Online Services provider: lobbies to find sessions, and QUIC over its peer-to-peer packets.
 
+mod backoff;
+mod friend_search;
 mod lobbies;
 mod own_lobby;
 mod packets;

@@ -8,9 +8,6 @@ use super::{
 };
 use crate::{Invite, PlayerKey, Visibility, provider::Account};
 
-/// Starts the attribute of a friends-only session. The service finds only public lobbies, so it is
-/// one too, and those who are not friends pass it by.
-pub(super) const FOR_FRIENDS: &str = "friends:";
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -70,8 +67,7 @@ impl OwnLobby {
                 sdk.create_lobby(bucket, visibility);
             }
             (Some(id), Some((key, visibility))) if self.told != wanted => {
-                let audience = if visibility == Visibility::Friends { FOR_FRIENDS } else { "" };
-                let way_in = c_text(&format!("{audience}{}", Invite::new(key, &[])), 1000);
+                let way_in = c_text(&Invite::new(key, &[]).to_string(), 1000);
                 self.asked = wanted;
                 return sdk
                     .update_lobby(id, visibility, &way_in)

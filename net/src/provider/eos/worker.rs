@@ -11,6 +11,8 @@ use std::{
 
 use super::{
     Order, State,
+    backoff::Backoff,
+    friend_search::{self, Packet},
     lobbies::Lobbies,
     lock,
     packets::{self, Halves},
@@ -44,6 +46,7 @@ pub(super) struct Worker<'a> {
     lobbies: Lobbies,
     peers: BTreeMap<Account, Peer>,
     clock: Clock,
+    backoff: Backoff,
     sign_in_due: Option<Duration>,
     is_signing_in: bool,
     is_signed_in: bool,
@@ -61,6 +64,7 @@ impl<'a> Worker<'a> {
             lobbies,
             peers,
             clock: Clock::real(),
+            backoff: Backoff::default(),
             sign_in_due: Some(Duration::ZERO),
             is_signing_in,
             is_signed_in,
@@ -120,7 +124,8 @@ impl<'a> Worker<'a> {
 
     fn tick(&mut self, first_answer: &SyncSender<Result<(), String>>) {
         let now = self.clock.now();
-        if self.sign_in_due.take_if(|due| *due <= now).is_some()
+        if self.backoff.allows(now)
+            && self.sign_in_due.take_if(|due| *due <= now).is_some()
             && !std::mem::replace(&mut self.is_signing_in, true)
         {
             self.sdk.sign_in();
@@ -150,8 +155,22 @@ impl<'a> Worker<'a> {
                 news => self.lobbies.hear(news, now),
             }
         }
-        if self.is_signed_in {
-            self.receive(now);
+        if std::mem::take(&mut self.sdk.is_throttled) {
+            self.backoff.refused(now);
+        }
+        if !self.is_signed_in {
+            return;
+        }
+
+        self.receive(now);
+        for friend in self.lobbies.friends_to_ask(now) {
+            self.obey(Order::Send(
+                friend,
+                friend_search::CHANNEL,
+                Packet::AreYouHosting.bytes().into(),
+            ));
+        }
+        if self.backoff.allows(now) {
             self.lobbies.keep_up(&mut self.sdk, now);
         }
     }
@@ -165,6 +184,12 @@ impl<'a> Worker<'a> {
                 continue;
             };
             peer.heard_at = now;
+            if channel == friend_search::CHANNEL {
+                if let Some(answer) = self.lobbies.hear_friend(from, Packet::read(&bytes), now) {
+                    self.sdk.send(from, channel, answer.bytes());
+                }
+                continue;
+            }
             peer.halves
                 .join(channel, bytes)
                 .into_iter()

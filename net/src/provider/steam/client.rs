@@ -18,8 +18,8 @@ use steamworks::{
     sys,
 };
 
-use super::service::{ConnectionId, LobbyId, News, Persona, Service};
-use crate::{SessionError, Visibility, people::Avatar, provider::Account};
+use super::service::{ConnectionId, LobbyId, LobbyKind, News, Persona, Service};
+use crate::{SessionError, people::Avatar, provider::Account};
 
 const VIRTUAL_PORT: i32 = 0;
 const PACKETS_PER_POLL: usize = 256;
@@ -214,11 +214,11 @@ impl Service for Client {
         news
     }
 
-    fn create_lobby(&mut self, visibility: Visibility, seats: u8) {
-        let kind = match visibility {
-            Visibility::Public => LobbyType::Public,
-            Visibility::Friends => LobbyType::FriendsOnly,
-            Visibility::InviteOnly => LobbyType::Private,
+    fn create_lobby(&mut self, kind: LobbyKind, seats: u8) {
+        let kind = match kind {
+            LobbyKind::Public => LobbyType::Public,
+            LobbyKind::FriendsOnly => LobbyType::FriendsOnly,
+            LobbyKind::Private => LobbyType::Private,
         };
         let news = self.news.0.clone();
         // Observers join it too, and a full lobby would vanish from searches.
@@ -234,17 +234,15 @@ impl Service for Client {
         );
     }
 
-    fn set_lobby_visibility(&mut self, lobby: LobbyId, visibility: Visibility) {
-        let kind = match visibility {
-            Visibility::Public => sys::ELobbyType::k_ELobbyTypePublic,
-            Visibility::Friends => sys::ELobbyType::k_ELobbyTypeFriendsOnly,
-            Visibility::InviteOnly => sys::ELobbyType::k_ELobbyTypePrivate,
+    fn set_lobby_kind(&mut self, lobby: LobbyId, kind: LobbyKind) {
+        let lobby_type = match kind {
+            LobbyKind::Public => sys::ELobbyType::k_ELobbyTypePublic,
+            LobbyKind::FriendsOnly => sys::ELobbyType::k_ELobbyTypeFriendsOnly,
+            LobbyKind::Private => sys::ELobbyType::k_ELobbyTypePrivate,
         };
-        raw::set_lobby_type(&self.steam, lobby, kind);
+        raw::set_lobby_type(&self.steam, lobby, lobby_type);
         // Steam's own lobby invites carry no secret, so the host would refuse them.
-        self.steam
-            .matchmaking()
-            .set_lobby_joinable(theirs(lobby), visibility != Visibility::InviteOnly);
+        self.steam.matchmaking().set_lobby_joinable(theirs(lobby), kind != LobbyKind::Private);
     }
 
     fn set_lobby_data(&mut self, lobby: LobbyId, key: &str, value: &str) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     hub::steam_invite,
-    service::{LobbyId, News, Service},
+    service::{LobbyId, LobbyKind, News, Service},
 };
 use crate::{
     Invite, PlayerKey, SessionError, Visibility,
@@ -152,7 +152,7 @@ impl Lobbies {
             .map(|key| (key, self.status.visibility));
         match (&mut self.own, wanted) {
             (Own::None, Some((_, visibility))) => {
-                service.create_lobby(visibility, self.status.seats);
+                service.create_lobby(visibility.into(), self.status.seats);
                 self.own = Own::Creating;
             }
             (Own::Open(lobby, told), Some((key, visibility))) if *told != wanted => {
@@ -166,12 +166,12 @@ impl Lobbies {
                     WAY_IN,
                     if visibility == Visibility::InviteOnly { "" } else { &way_in },
                 );
-                service.set_lobby_visibility(*lobby, visibility);
+                service.set_lobby_kind(*lobby, visibility.into());
                 *told = wanted;
             }
             (Own::Open(lobby, _), None) => {
                 // A guest who is slow to leave would inherit it.
-                service.set_lobby_visibility(*lobby, Visibility::InviteOnly);
+                service.set_lobby_kind(*lobby, LobbyKind::Private);
                 service.leave_lobby(*lobby);
                 self.own = Own::None;
             }

@@ -8,6 +8,24 @@ pub(crate) struct LobbyId(pub u64);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ConnectionId(pub u64);
 
+/// Who Steam shows a lobby to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LobbyKind {
+    Public,
+    FriendsOnly,
+    Private,
+}
+
+impl From<Visibility> for LobbyKind {
+    fn from(visibility: Visibility) -> Self {
+        match visibility {
+            Visibility::Worldwide => Self::Public,
+            Visibility::Public | Visibility::Friends => Self::FriendsOnly,
+            Visibility::InviteOnly => Self::Private,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) enum News {
     LobbyCreated(Result<LobbyId, String>),
@@ -39,8 +57,8 @@ pub(crate) trait Service: Send {
     fn account(&self) -> Account;
     fn poll(&mut self) -> Vec<News>;
 
-    fn create_lobby(&mut self, visibility: Visibility, seats: u8);
-    fn set_lobby_visibility(&mut self, lobby: LobbyId, visibility: Visibility);
+    fn create_lobby(&mut self, kind: LobbyKind, seats: u8);
+    fn set_lobby_kind(&mut self, lobby: LobbyId, kind: LobbyKind);
     fn set_lobby_data(&mut self, lobby: LobbyId, key: &str, value: &str);
     fn lobby_data(&self, lobby: LobbyId, key: &str) -> Option<String>;
     /// Looks for public lobbies in which each of these keys has its value.

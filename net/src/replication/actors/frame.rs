@@ -1,6 +1,6 @@
 //! The datagram that carries moving actors.
 //!
-//! After the tick and the last input that the host used come entries. Each has an actor's id and
+//! After the tick and the [progress](super::PawnProgress) of the peer's pawn come entries. Each has an actor's id and
 //! a code: 0 for a whole image, 1 for gone, or else 1 + how many ticks old its baseline is.
 
 use bytes::Bytes;

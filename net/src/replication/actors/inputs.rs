@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::{HostMoves, PawnProgress};
 use crate::{CodecError, limits};
 
 /// Three seconds. An owner that far ahead of the host stops predicting.
@@ -34,6 +35,7 @@ pub(crate) struct InputQueue {
     waiting: VecDeque<Bytes>,
     /// The number of the last input that was used or skipped.
     pub last_used: u32,
+    pub host_moves: HostMoves,
     credit: u32,
     dry_ticks: u32,
 }
@@ -58,6 +60,10 @@ impl InputQueue {
         self.waiting.drain(..excess);
         self.last_used += excess as u32;
         Ok(())
+    }
+
+    pub fn progress_for_frame(&mut self) -> PawnProgress {
+        PawnProgress { last_input: self.last_used, host_moves: self.host_moves.count_for_frame() }
     }
 
     /// The inputs to step with on this tick. An empty one means "nothing held".

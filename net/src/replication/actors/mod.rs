@@ -5,6 +5,7 @@
 //! only its own freshness. Dormant actors go in updates, and only when pushed.
 
 mod frame;
+mod host_moves;
 mod image;
 mod inputs;
 mod motion;
@@ -16,6 +17,7 @@ mod store;
 pub use motion::Shown;
 pub(crate) use {
     frame::{FRAME_TICKS, Frame, FrameAck},
+    host_moves::{HostMoves, PawnProgress},
     image::{EncodedActor, decode_image, put_dormant},
     inputs::{InputQueue, InputRun},
     motion::{Motion, Playout, distance},

@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 
 use super::{
-    ActorChange, EncodedActor, FrameAck, decode_image,
+    ActorChange, EncodedActor, FrameAck, PawnProgress, decode_image,
     frame::{Entry, add_cost, apply_runs, read_entry},
 };
 use crate::{Actor, ActorId, CodecError, TypeIndex, World, codec::varint::Reader, limits};
@@ -25,7 +25,7 @@ struct Known {
 /// What one frame brought.
 #[derive(Default)]
 pub(crate) struct Received {
-    pub last_input: u32,
+    pub progress: PawnProgress,
     pub updated: Vec<ActorId>,
     pub changes: Vec<ActorChange>,
     pub costs: Vec<(TypeIndex, usize)>,
@@ -62,7 +62,8 @@ impl FrameReceiver {
         frame: &[u8],
     ) -> Result<Option<Received>, CodecError> {
         let mut reader = Reader(frame);
-        let (tick, last_input): (u32, u32) = (reader.number()?, reader.number()?);
+        let tick: u32 = reader.number()?;
+        let progress = PawnProgress::from_bits(reader.number()?);
         if tick <= self.ack.tick {
             return Ok(None);
         }
@@ -82,7 +83,7 @@ impl FrameReceiver {
         }
         world.tick = world.tick.max(tick);
         self.ack.advance(tick);
-        let mut received = Received { last_input, ..Received::default() };
+        let mut received = Received { progress, ..Received::default() };
         for (id, image, cost) in entries {
             let kind = match image {
                 Some(image) => {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    ActorStore, EncodedActor, Frame, FrameAck,
+    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress,
     frame::{add_cost, write_entry},
     image::EncodedValue,
     motion::distance,
@@ -111,9 +111,10 @@ impl FrameSender {
         &mut self,
         world: &World,
         store: &ActorStore,
-        last_input: u32,
+        progress: PawnProgress,
         budget: usize,
     ) -> Option<Frame> {
+        let last_input = progress.last_input;
         self.credit = (self.credit + budget).min(LARGEST_FRAME + PACKET_OVERHEAD);
         let own = self.viewer.and_then(|slot| world.pawn_of(slot));
         let due = self.due(world, store, own);
@@ -123,7 +124,7 @@ impl FrameSender {
         let (tick, mut bytes, mut costs, mut entries) =
             (world.tick, Vec::new(), Vec::new(), Vec::new());
         varint::write(&mut bytes, tick.into());
-        varint::write(&mut bytes, last_input.into());
+        varint::write(&mut bytes, progress.to_bits());
         for (id, image) in due {
             let Some(tracked) = self.tracked.get_mut(&id) else { continue };
             let baseline =

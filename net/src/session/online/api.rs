@@ -43,8 +43,8 @@ impl Session {
         self.act_online(|core| core.join(target, options))
     }
 
-    /// Searches until a session admits this player, with this label if one is given, and joins
-    /// it. It gives up after `search_for`, or else the timeout setting.
+    /// Searches until a session admits this player, and joins it: one with this label if one is
+    /// given, and else one on the LAN or a friend's. It gives up after `search_for`, or else the timeout setting.
     pub fn quick_join(
         &self,
         label: Option<&str>,
@@ -111,6 +111,7 @@ impl Session {
     pub fn bookmark(&self, words: &str) -> Result<(), SessionError> {
         let words = Text::cut(words, limits::LABEL_CHARS);
         self.act(|core| {
+            core.pace_own_line()?;
             let own = Peer::Player(Slot::HOST);
             match &mut core.online.activity {
                 Activity::Visiting(guest, _) => {
@@ -129,6 +130,18 @@ impl Session {
     /// the snapshot's [`guests_behind`](super::OnlineStatus::guests_behind).
     pub fn checkpoint(&self) {
         self.act(|core| core.as_host(super::Host::send_checkpoints));
+    }
+
+    /// Sets the password that newcomers must prove, or with `None` drops it. Those who are in stay.
+    pub fn set_password(&self, password: Option<&str>) -> Result<(), SessionError> {
+        if password.is_some_and(str::is_empty) {
+            return Err(SessionError::invalid("A password cannot be empty."));
+        }
+        self.act(|core| {
+            core.own_host()?;
+            core.as_host(|host, venue| host.set_password(venue, password.map(Into::into)));
+            Ok(())
+        })
     }
 
     /// Opens or closes the session to new players. Those whose seat is held can still return.

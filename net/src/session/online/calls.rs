@@ -16,7 +16,7 @@ use super::{
 use crate::{
     SessionError,
     session::context::Context,
-    wire::{FromHost, Purpose, ToHost},
+    wire::{FromHost, Hello, Purpose, ToHost},
 };
 
 const PING_INTERVAL: Duration = Duration::from_millis(250);
@@ -240,9 +240,8 @@ impl Calls {
                         orders,
                         link,
                         &host,
-                        context.name(),
-                        purpose,
-                        (password, call.target.secret),
+                        Hello::new(context.name(), purpose, call.target.secret),
+                        password,
                     ),
                 ));
                 call.deadline = Some(context.now + context.settings.timeout);

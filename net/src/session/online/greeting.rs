@@ -5,8 +5,8 @@ use super::{
     password::{Agreed, Opening, Side},
 };
 use crate::{
-    Denial, SessionError, Text, codec,
-    wire::{FromHost, Hello, PROTOCOL, Purpose, Secret, ToHost},
+    Denial, SessionError, codec,
+    wire::{FromHost, Hello, PROTOCOL, ToHost},
 };
 
 enum Step {
@@ -25,13 +25,12 @@ impl Greeting {
         orders: &mut Orders,
         link: LinkId,
         opened: &Opened,
-        name: Text,
-        purpose: Purpose,
-        (password, secret): (Option<&str>, Option<Secret>),
+        hello: Hello,
+        password: Option<&str>,
     ) -> Self {
         let (opening, password_opening) =
             password.map(|password| Opening::new(password, &opened.binding)).unzip();
-        let body = codec::encode_own(&Hello { name, purpose, password_opening, secret });
+        let body = codec::encode_own(&Hello { password_opening, ..hello });
         orders.send(link, Lane::Control, &ToHost::Hello { protocol: PROTOCOL, body });
         Self { link, step: opening.map_or(Step::Done, |opening| Step::Opened(Box::new(opening))) }
     }

@@ -1,6 +1,10 @@
 //! What the core and its driver say to each other. Nothing of QUIC shows through.
 
-use std::{collections::VecDeque, net::SocketAddr, time::Duration};
+use std::{
+    collections::VecDeque,
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use bytes::Bytes;
 
@@ -92,6 +96,7 @@ pub(crate) enum PortOrder {
 pub(crate) struct Listening {
     pub port: u16,
     pub addresses: Vec<SocketAddr>,
+    pub subnets: Vec<(IpAddr, u8)>,
 }
 
 #[derive(Debug)]

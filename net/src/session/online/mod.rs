@@ -42,7 +42,7 @@ use super::{
     stage::Stage,
 };
 use crate::{
-    Refusal, TypeIndex, World,
+    Refusal, Text, TypeIndex, World,
     io::emulator::Plan,
     trace::{Peer, Viewpoint, What},
 };
@@ -115,6 +115,11 @@ impl Online {
     ) -> Option<Result<(), SessionError>> {
         let Activity::Visiting(guest, _) = &mut self.activity else { return None };
         Some(guest.request(context, &mut self.orders, request.clone()))
+    }
+
+    pub fn say(&mut self, context: &mut Context, text: &Text) -> Option<Result<(), SessionError>> {
+        let Activity::Visiting(guest, _) = &mut self.activity else { return None };
+        Some(guest.say(context, &mut self.orders, text.clone()))
     }
 
     pub fn deadline(&self) -> Option<Duration> {

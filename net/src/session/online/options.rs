@@ -19,6 +19,8 @@ pub enum Start {
     AtOnce,
     /// When this many players are present, the host included.
     WithPlayers(u8),
+    /// When this many players are present and ready, the host included.
+    WithReadyPlayers(u8),
     /// When the host calls [`Session::start`](crate::Session::start).
     ByHost,
 }
@@ -27,7 +29,7 @@ pub enum Start {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct HostOptions {
-    /// The label that browsers show. The default is made from the player's name.
+    /// The label that browsers show. The default is the save's, or else made from the player's name.
     pub label: Option<String>,
     /// The number of seats, from 2 to 4, the host's included.
     pub max_players: u8,
@@ -36,6 +38,11 @@ pub struct HostOptions {
     pub port: Option<u16>,
     /// The password that players and observers must prove.
     pub password: Option<String>,
+    /// Whether a game that was saved with a password goes on without one. Otherwise it stays closed
+    /// to newcomers until a password is given, here or [later](crate::Session::set_password).
+    pub drops_saved_password: bool,
+    /// Whether `visibility` and `max_players` hold even where they are more open than the save's.
+    pub replaces_saved_access: bool,
     /// When the game starts. A solo game that is hosted just goes on.
     pub start: Start,
     /// The world to host, unless a solo game is running.
@@ -61,6 +68,8 @@ impl Default for HostOptions {
             max_players: limits::PLAYERS,
             port: None,
             password: None,
+            drops_saved_password: false,
+            replaces_saved_access: false,
             start: Start::AtOnce,
             world: WorldOptions::default(),
             share_private: false,
@@ -81,7 +90,7 @@ pub struct JoinOptions {
     pub observe: bool,
     /// The character to ask for. If it is taken, the guest gets another.
     pub character: Option<CharacterId>,
-    /// The session's password.
+    /// The session's password. With one, a search or a bare address leads only to a host that proves it.
     pub password: Option<String>,
 }
 

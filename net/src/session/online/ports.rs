@@ -52,7 +52,14 @@ impl Session {
         })
     }
 
-    /// Stops forwarding and listening, as leaving does. TCP connections get a few seconds to finish.
+    /// Whether the ports still have work: bytes that have not been delivered, or a TCP connection
+    /// that is open and was in use a moment ago. Leaving while they do can lose what a program sent.
+    pub fn ports_are_busy(&self) -> bool {
+        self.network.is_carrying()
+    }
+
+    /// Stops forwarding and listening, as leaving does. What the programs have sent is still
+    /// delivered, and a TCP connection goes on until it ends or falls quiet.
     pub fn close_ports(&self) {
         self.act(|core| core.online.orders.push(Order::Ports(PortOrder::Close)));
     }

@@ -6,6 +6,9 @@ use std::{
     time::Duration,
 };
 
+use super::link::violation;
+use crate::SessionError;
+
 /// Allows a steady rate, and a burst of it at once.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Allowance {
@@ -39,6 +42,14 @@ impl Allowance {
 
     pub fn take(&mut self, now: Duration) -> bool {
         self.take_many(now, 1)
+    }
+
+    /// Takes one for a peer, which has broken the protocol if there is none left.
+    pub fn spend(&mut self, now: Duration, what: &str, limit: u32) -> Result<(), SessionError> {
+        match self.take(now) {
+            true => Ok(()),
+            false => Err(violation(format_args!("more than {limit} {what} came in a second"))),
+        }
     }
 
     pub fn take_many(&mut self, now: Duration, count: u32) -> bool {

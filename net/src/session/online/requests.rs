@@ -151,6 +151,7 @@ impl Core {
             &self.online.plan,
             target,
             options,
+            search.is_some(),
         );
         self.online.activity = Activity::Visiting(Box::new(guest), search);
         self.mark_emulation();
@@ -291,6 +292,17 @@ impl Core {
             Activity::Hosting(host) => Ok(host),
             _ => Err(SessionError::invalid("Only the host of a session can do that.")),
         }
+    }
+
+    pub(crate) fn pace_own_line(&mut self) -> Result<(), SessionError> {
+        if let Activity::Hosting(host) = &mut self.online.activity
+            && !host.own_lines.take(self.context.now)
+        {
+            return Err(SessionError::invalid(
+                "That was too many messages at once. Try again in a moment.",
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn require_unreserved_seat(&self) -> Result<(), SessionError> {

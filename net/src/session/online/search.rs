@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use super::{JoinOptions, Listing};
-use crate::{Denial, PlayerKey, SessionError, Text, session::settings::LONGEST_WAIT};
+use crate::{
+    Denial, PlayerKey, SessionError, Text, provider::Account, session::settings::LONGEST_WAIT,
+};
 
 /// How long a host that refused is left alone, if its reason may pass.
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(2);
@@ -49,19 +51,25 @@ impl Search {
         mut tell: impl FnMut(&str),
     ) -> Option<Listing> {
         let wish = self.wish.as_ref()?;
-        let same_label = |l: &Listing| {
-            wish.label
-                .as_ref()
-                .is_none_or(|label| l.label.to_lowercase() == label.trim().to_lowercase())
+        let has_password =
+            wish.options.password.as_ref().is_some_and(|password| !password.is_empty());
+        let is_wanted = |listing: &Listing| match &wish.label {
+            Some(label) => listing.label.to_lowercase() == label.trim().to_lowercase(),
+            // A stranger's worldwide session is joined only by choosing it.
+            None => listing.is_friend || Account::at(listing.address).is_none(),
         };
         let mut open = Vec::new();
         self.passed_over
             .retain(|key, entry| entry.until > now || listings.iter().any(|l| l.key == *key));
-        for listing in listings.into_iter().filter(same_label) {
-            let needs_password = listing.has_password && wish.options.password.is_none();
+        for listing in listings.into_iter().filter(is_wanted) {
+            let mismatch = match (listing.has_password, has_password) {
+                (true, false) => Some(Denial::PasswordNeeded.into()),
+                (false, true) => Some(Denial::NoPassword.into()),
+                _ => None,
+            };
             let obstacle =
                 if wish.options.observe { &listing.cannot_observe } else { &listing.cannot_play };
-            match obstacle.clone().or(needs_password.then(|| Denial::PasswordNeeded.into())) {
+            match obstacle.clone().or(mismatch) {
                 Some(error) => {
                     let why = format!("{}: {error}", listing.label);
                     let before = self

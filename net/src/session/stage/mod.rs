@@ -19,7 +19,7 @@ use crate::{
         Authority, Commit, Outcome,
         actors::{InputQueue, Motion},
     },
-    save::{self, Claimed, Guard, SaveData, SavedDoor, SavedSeat, Writer},
+    save::{self, Bans, Claimed, SaveData, SavedAccess, SavedSeat, Writer},
     trace::{Ran, Viewpoint, What},
 };
 
@@ -27,7 +27,7 @@ use crate::{
 pub(crate) enum Outgoing {
     Commit(Commit),
     Lobby(Lobby),
-    Chat(Slot, Text),
+    Chat { slot: Slot, name: Text, text: Text },
     Notice(Option<Slot>, Text),
     Saving,
     SaveEnded { worked: bool },
@@ -37,8 +37,9 @@ pub(crate) enum Outgoing {
 #[derive(Default)]
 pub(crate) struct LastSession {
     pub host_key: Option<PlayerKey>,
-    /// While hosting, this is the running session's, for the next save.
-    pub door: SavedDoor,
+    /// While hosting, these two are the running session's, for the next save.
+    pub access: SavedAccess,
+    pub bans: Bans,
     pub port: Option<u16>,
     pub playing: bool,
     pub seats: Vec<SavedSeat>,
@@ -57,6 +58,10 @@ pub(crate) struct Stage {
     pub last_session: LastSession,
     pub hosted: bool,
     pub pause_wanted: bool,
+    /// The save's name.
+    name: Text,
+    /// It stays set if the game's tick panics, and keeps the half-changed world out of the save.
+    is_mid_tick: bool,
     bots: BTreeMap<Slot, Box<dyn Bot>>,
     local_commands: u64,
     oversized: BTreeSet<TypeIndex>,
@@ -83,6 +88,16 @@ impl Stage {
                 (Authority::start(&game, seed, starting_map(&game, options)?), Vec::new())
             }
         };
+        for section in foreign.iter().map(|section| &section.name).collect::<BTreeSet<_>>() {
+            context.notice(format!(
+                "The save has a section `{section}` that this version of the game does not know. It is kept as it is."
+            ));
+        }
+        let name = match &saved {
+            Some(data) => data.name.clone(),
+            None => Text::cut(options.name.as_deref().unwrap_or_default(), limits::LABEL_CHARS),
+        };
+
         let autosave = options
             .save
             .clone()
@@ -92,7 +107,8 @@ impl Stage {
             port: d.port,
             playing: d.playing,
             seats: d.seats,
-            door: d.door,
+            access: d.access,
+            bans: d.bans,
         });
         let mut stage = Self {
             authority,
@@ -106,6 +122,8 @@ impl Stage {
             last_session: last_session.unwrap_or_default(),
             hosted: false,
             pause_wanted: false,
+            name,
+            is_mid_tick: false,
             bots: BTreeMap::new(),
             local_commands: 0,
             oversized: BTreeSet::new(),
@@ -185,6 +203,7 @@ impl Stage {
         if context.lobby.as_deref() == Some(&self.lobby) {
             return;
         }
+        self.remember_access();
         self.bots.retain(|&slot, _| self.lobby.player(slot).is_some_and(|player| player.bot));
         self.authority.set_players(&self.lobby.players);
         context.set_lobby(Some(self.lobby.clone()));
@@ -198,6 +217,20 @@ impl Stage {
         }
         let commit = self.authority.commit();
         self.publish(context, commit);
+    }
+
+    /// Has a change saved, so that a host that is killed does not come back more open.
+    fn remember_access(&mut self) {
+        let access = SavedAccess {
+            visibility: self.lobby.visibility,
+            has_password: self.lobby.has_password,
+            label: self.lobby.label.clone(),
+            max_players: self.lobby.max_players,
+        };
+        if self.hosted && self.last_session.access != access {
+            self.last_session.access = access;
+            self.request_save();
+        }
     }
 
     pub fn add_bot(
@@ -260,8 +293,9 @@ impl Stage {
     }
 
     pub fn chat(&mut self, context: &mut Context, slot: Slot, text: Text) {
-        context.emit_chat(slot, text.clone());
-        self.outgoing.push(Outgoing::Chat(slot, text));
+        let name = self.lobby.player(slot).map(|player| player.name.clone()).unwrap_or_default();
+        context.emit(Event::Chat { slot, name: name.clone(), text: text.clone() });
+        self.outgoing.push(Outgoing::Chat { slot, name, text });
     }
 
     pub fn notify(&mut self, context: &mut Context, to: Option<Slot>, text: Text) {
@@ -273,14 +307,9 @@ impl Stage {
 
     /// Starts a save, and says whether there is anywhere to save to.
     pub fn save(&mut self, context: &mut Context) -> bool {
-        let guard = match self.hosted {
-            true => Guard::new(
-                self.lobby.has_password,
-                self.lobby.visibility != crate::Visibility::Public,
-            ),
-            false => self.last_session.door.guard,
+        let Some(autosave) = self.autosave.as_mut().filter(|_| !self.is_mid_tick) else {
+            return false;
         };
-        let Some(autosave) = &mut self.autosave else { return false };
         let (seats, port, playing) =
             (self.seats.to_saved(), self.last_session.port, self.lobby.playing);
         autosave.start(
@@ -288,7 +317,9 @@ impl Stage {
                 seats,
                 port,
                 playing,
-                door: SavedDoor { guard, ..self.last_session.door.clone() },
+                access: self.last_session.access.clone(),
+                bans: self.last_session.bans.clone(),
+                name: self.name.clone(),
                 ..save::capture(&self.authority)
             },
             context,
@@ -300,11 +331,9 @@ impl Stage {
     /// Saves one last time, with no seat held, and returns the save in progress.
     pub fn close(mut self, context: &mut Context) -> Option<Autosave> {
         Slot::all().skip(1).for_each(|slot| drop(self.seats.free(slot)));
-        let guard = Guard::new(false, self.last_session.door.guard.is_private());
-        (self.last_session.door, self.lobby.has_password) =
-            (SavedDoor { guard, ..SavedDoor::default() }, false);
+        self.last_session.bans = Bans::default();
         self.save(context);
-        self.autosave
+        self.autosave.filter(Autosave::is_saving)
     }
 }
 

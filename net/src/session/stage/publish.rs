@@ -27,6 +27,9 @@ impl Stage {
         }
         let cast_changed =
             self.battles.take(context, &self.authority.world, std::mem::take(&mut commit.battle));
+        if commit.wants_save {
+            self.request_save();
+        }
         let new_map = commit.map.clone();
         self.outgoing.push(Outgoing::Commit(commit));
         if cast_changed || new_map.is_some() {

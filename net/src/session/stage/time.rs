@@ -37,24 +37,43 @@ impl Stage {
             return false;
         }
         self.authority.world.tick += 1;
+        self.is_mid_tick = true;
         // All commands come before any step, so that no command's commit carries a step's doing.
         let inputs: Vec<_> =
             Slot::all().map(|slot| (slot, self.play_seat(context, slot))).collect();
         for (slot, inputs) in inputs {
             let Some(pawn) = self.authority.world.pawn_of(slot) else { continue };
             for input in inputs {
-                self.authority.edit().step_pawn(pawn, &input, Audience::AllAfter(slot));
+                self.look_for_host_moves(slot);
+                let body = self.authority.edit().step_pawn(pawn, &input, Audience::AllAfter(slot));
+                if let Some((queue, body)) = self.inputs.get_mut(&slot).zip(body) {
+                    queue.host_moves.stepped(pawn, body);
+                }
             }
         }
         if self.authority.world.authority {
             let game = context.game.clone();
             game.hooks().tick.iter().for_each(|tick| tick(&mut self.authority.edit()));
         }
+        self.is_mid_tick = false;
+        for slot in Slot::all() {
+            self.look_for_host_moves(slot);
+        }
+
         let commit = self.authority.commit();
         self.publish(context, commit);
         self.motion.record_all(&self.authority.world, self.ticks.next);
         self.battles.play(context, &self.authority.world);
         true
+    }
+
+    fn look_for_host_moves(&mut self, slot: Slot) {
+        let world = &self.authority.world;
+        if let Some(queue) = self.inputs.get_mut(&slot)
+            && let Some(pawn) = world.pawn_of(slot)
+        {
+            queue.host_moves.look(world, pawn);
+        }
     }
 
     /// Runs a seat's commands for this tick, and returns the inputs to step its pawn with.

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use partyline_net::Snapshot;
 
-use super::{Part, State, describe, failure, standing_after};
+use super::{Part, State, describe};
 use crate::games::{
+    Failure,
     process::Life,
     round::{self, Phase, Round, Standing},
     sockets::{self, Use},
@@ -22,41 +23,55 @@ impl State {
     pub(super) fn step_as_host(&mut self, snapshot: &Snapshot, round: &Round) {
         let is_playing = snapshot.state == partyline_net::State::Hosting
             && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
-        let ending = match round.phase {
-            Phase::Lobby if is_playing && self.ending.is_empty() => {
-                self.launch_as_host(snapshot).err().map(|why| failure(why, Vec::new()))
+        let outcome = match round.phase {
+            _ if self.is_closing() => return self.announce_closing(round),
+            Phase::Lobby if is_playing && !self.is_leaving => {
+                self.launch_as_host(snapshot).err().map(Some)
             }
             Phase::Lobby => None,
-            _ if !is_playing => Some(Standing::Out),
-            Phase::Launching => self.wait_for_listening(snapshot, round).err(),
-            Phase::Open => self.watch(snapshot.at),
+            _ if self.part.is_none() => return self.end_round(),
+            Phase::Launching if is_playing => {
+                self.wait_for_listening(snapshot, round).err().map(Some)
+            }
+            Phase::Open if is_playing => self.watch(),
+            _ => Some(None),
         };
-        if ending.is_some() {
-            self.end_round(ending);
+        if let Some(failure) = outcome {
+            self.drop_out(failure);
         }
     }
 
-    fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), String> {
-        let round = self.session.change_world(round::begin).map_err(|error| error.to_string())?;
+    fn announce_closing(&self, round: &Round) {
+        if round.phase != Phase::Closing {
+            self.session.change_world(|world| world.edit::<Round>().phase = Phase::Closing).ok();
+        }
+    }
+
+    fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+        let round = self
+            .session
+            .change_world(round::begin)
+            .map_err(|error| Failure::new(error.to_string()))?;
         self.last_round = Some(round.id);
+        self.part = Some(Part::new(&round, self.now));
+
         let mut ports = Vec::new();
         for port in &self.profile.ports {
             ports.push(match port.number {
                 // Guests must not be let through to whatever that is.
                 Some(number) if sockets::use_of(port.protocol, number) == Use::Listening => {
-                    return Err(format!(
+                    return Err(Failure::new(format!(
                         "Another program is using {} port {number}. Close it, and start again.",
                         port.protocol
-                    ));
+                    )));
                 }
                 Some(number) => number,
                 None => sockets::free_port(&ports)
-                    .map_err(|error| format!("No port is free: {error}."))?,
+                    .map_err(|error| Failure::new(format!("No port is free: {error}.")))?,
             });
         }
         let processes = vec![self.start(&self.profile.host, snapshot, &round, &ports)?];
-        self.part =
-            Some(Part { round: round.id, began: snapshot.at, ports, processes, ..Part::default() });
+        self.part = Some(Part { ports, processes, ..Part::new(&round, self.now) });
         Ok(())
     }
 
@@ -74,31 +89,28 @@ impl State {
         )
     }
 
-    fn wait_for_listening(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Standing> {
-        let (now, uses) =
-            (snapshot.at, self.check_ports(snapshot.at, PORT_CHECK_INTERVAL).unwrap_or_default());
-        let part = self.part.as_mut().ok_or(Standing::Out)?;
+    fn wait_for_listening(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
+        let now = self.now;
+        let uses = self.check_ports(now, PORT_CHECK_INTERVAL).unwrap_or_default();
+        let Some(part) = &mut self.part else { return Ok(()) };
         let port =
             format!("{} port {} of 127.0.0.1", self.profile.ports[0].protocol, part.ports[0]);
-        if let Some((status, output)) = part.ending(now) {
+        if let Life::Ended(status) = part.processes[0].life(now) {
             let advice = if status.success() {
                 " If it only starts another program, put `launcher = true` in its profile."
             } else {
                 ""
             };
-            return Err(failure(
-                format!("The game {} before it listened on {port}.{advice}", describe(status)),
-                output,
-            ));
+            let cause =
+                format!("The game {} before it listened on {port}.{advice}", describe(status));
+            return Err(part.processes[0].failure(cause));
         }
         if uses.first() != Some(&Use::Listening) {
             let seconds = self.profile.listen_time.as_secs();
             return match now < part.began + self.profile.listen_time {
                 true => Ok(()),
-                false => Err(failure(
-                    format!("The game did not listen on {port} within {seconds} s."),
-                    part.processes[0].last_output(),
-                )),
+                false => Err(part.processes[0]
+                    .failure(format!("The game did not listen on {port} within {seconds} s."))),
             };
         }
         if now < *part.reached.get_or_insert(now) + TIME_FOR_OTHER_PORTS
@@ -107,11 +119,12 @@ impl State {
             return Ok(());
         }
         let ports = part.ports.clone();
-        self.launch_beside_server(snapshot, round).map_err(|why| failure(why, Vec::new()))?;
-        let mut forwards = self.profile.ports.iter().zip(ports);
-        forwards
-            .try_for_each(|(port, number)| self.session.forward_port(&port.name, number))
-            .map_err(|_| Standing::Out)?;
+        self.launch_beside_server(snapshot, round)?;
+        for (port, number) in self.profile.ports.iter().zip(ports) {
+            self.session
+                .forward_port(&port.name, number)
+                .map_err(|error| Failure::new(error.to_string()))?;
+        }
         self.session.change_world(|world| world.edit::<Round>().phase = Phase::Open).ok();
         self.report(round.id, Standing::Playing);
         Ok(())
@@ -122,7 +135,7 @@ impl State {
         &mut self,
         snapshot: &Snapshot,
         round: &Round,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, Failure> {
         let line = self.profile.guest.as_ref().filter(|_| self.profile.is_dedicated);
         let Some((line, part)) =
             line.zip(self.part.as_ref().filter(|part| part.processes.len() == 1))
@@ -130,25 +143,28 @@ impl State {
             return Ok(false);
         };
         let player = self.start(line, snapshot, round, &part.ports)?;
-        self.part.iter_mut().zip([player]).for_each(|(part, player)| part.processes.push(player));
+        if let Some(part) = &mut self.part {
+            part.processes.push(player);
+        }
         Ok(true)
     }
 
-    fn watch(&mut self, now: Duration) -> Option<Standing> {
+    /// Gives how the round has ended, once it has.
+    fn watch(&mut self) -> Option<Option<Failure>> {
+        let now = self.now;
         let part = self.part.as_mut()?;
         // A crash of the host's own copy is no reason to stop a server that others are playing on.
         if let Some(Life::Ended(status)) = part.processes.get_mut(1).map(|player| player.life(now))
             && !status.success()
         {
-            let (round, output) = (part.round, part.processes.remove(1).last_output());
-            self.report(
-                round,
-                failure(format!("The game {}. Its server goes on.", describe(status)), output),
-            );
+            let round = part.round;
+            let cause = format!("The game {}. Its server goes on.", describe(status));
+            let failure = part.processes.remove(1).failure(cause);
+            self.report_failure(round, failure);
             return None;
         }
         if let Some(ending) = part.ending(now) {
-            return Some(standing_after(ending));
+            return Some(ending);
         }
         // Of a launcher's game, only the ports can be seen.
         if part.processes[0].life(now) != Life::HandedOver {
@@ -158,12 +174,11 @@ impl State {
             self.check_ports(now, RUNNING_CHECK_INTERVAL)?.iter().all(|used| *used == Use::Free);
         let part = self.part.as_mut()?;
         part.absences = if is_gone { part.absences + 1 } else { 0 };
-        (part.absences >= ABSENCES_TO_END).then_some(Standing::Out)
+        (part.absences >= ABSENCES_TO_END).then_some(None)
     }
 
-    pub(super) fn end_round(&mut self, own: Option<Standing>) {
-        self.last_round.zip(own).into_iter().for_each(|(round, own)| self.report(round, own));
-        self.retire(Duration::ZERO);
+    /// Brings everyone back to the lobby, once the host's game is gone.
+    pub(super) fn end_round(&mut self) {
         self.session.return_to_lobby().ok();
         let end = |world: &mut partyline_net::WorldMut| {
             if world.try_get::<Round>().is_some_and(|round| round.phase != Phase::Lobby) {

@@ -2,30 +2,33 @@
 //!
 //! It has a thread of its own, because the game's window covers ours, and a hidden window may get no updates.
 
+mod closing;
 mod guest;
 mod host;
 
 use std::{
+    path::PathBuf,
     process::ExitStatus,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     thread::JoinHandle,
     time::Duration,
 };
 
-use partyline_net::{Role, Session, SessionError, Snapshot, Submitted, Text, trace::Cursor};
+use partyline_net::{Role, Session, SessionError, Snapshot, Submitted, trace::Cursor};
 
 use super::{
-    GameProfile,
+    Failure, GameProfile, Phase,
     process::{Life, Process},
-    profile::CommandLine,
+    profile::{CommandLine, GameOption},
     round::{Report, Round, Standing},
     template::Values,
 };
+use crate::Output;
+use closing::{Closing, Step};
 
 const POLL: Duration = Duration::from_millis(50);
 
 /// This machine's part in one round.
-#[derive(Default)]
 struct Part {
     round: u64,
     began: Duration,
@@ -38,24 +41,33 @@ struct Part {
     checked: Duration,
     /// How many checks in a row have found a launcher's game gone.
     absences: u8,
+    closing: Option<Closing>,
+    is_out_of_reach: bool,
+    /// How this player stands once the game is gone.
+    outcome: Standing,
 }
 
 struct State {
     session: Arc<Session>,
     profile: GameProfile,
+    logs: PathBuf,
+    now: Duration,
     part: Option<Part>,
     /// The round in which this machine last launched, which it does only once unasked.
     last_round: Option<u64>,
-    /// Each with the time from which it is to be ended.
-    ending: Vec<(Duration, Process)>,
+    /// This machine's latest, with its round.
+    failure: Option<(u64, Failure)>,
     unsent: Option<Report>,
+    outputs: Vec<Output>,
     install_check_due: Duration,
     trace: Cursor,
+    /// The player is on their way out of the session, so nothing more is launched.
+    is_leaving: bool,
     should_stop: bool,
 }
 
-fn failure(why: impl AsRef<str>, output: Vec<Text>) -> Standing {
-    Standing::Failed { why: Text::new(why), output }
+fn invalid(why: &str) -> SessionError {
+    SessionError::Invalid(why.into())
 }
 
 fn describe(status: ExitStatus) -> String {
@@ -66,45 +78,52 @@ fn describe(status: ExitStatus) -> String {
 }
 
 impl Part {
-    /// The status and the output of a process that has ended, if one has.
-    fn ending(&mut self, now: Duration) -> Option<(ExitStatus, Vec<Text>)> {
+    fn new(round: &Round, now: Duration) -> Self {
+        Self {
+            round: round.id,
+            began: now,
+            ports: Vec::new(),
+            processes: Vec::new(),
+            reached: None,
+            checked: Duration::ZERO,
+            absences: 0,
+            closing: None,
+            is_out_of_reach: false,
+            outcome: Standing::Out,
+        }
+    }
+
+    /// Once a process has ended: its failure, if it was one.
+    fn ending(&mut self, now: Duration) -> Option<Option<Failure>> {
         self.processes.iter_mut().find_map(|process| match process.life(now) {
-            Life::Ended(status) => Some((status, process.last_output())),
+            Life::Ended(status) if status.success() => Some(None),
+            Life::Ended(status) => {
+                Some(Some(process.failure(format!("The game {}.", describe(status)))))
+            }
             _ => None,
         })
-    }
-}
-
-fn standing_after((status, output): (ExitStatus, Vec<Text>)) -> Standing {
-    if status.success() {
-        Standing::Out
-    } else {
-        failure(format!("The game {}.", describe(status)), output)
     }
 }
 
 impl State {
     fn step(&mut self) {
         let snapshot = self.session.snapshot();
-        self.ending.retain_mut(|(from, process)| match *from <= snapshot.at {
-            true => !process.end(snapshot.at),
-            false => {
-                *from = if matches!(process.life(snapshot.at), Life::Ended(_)) {
-                    snapshot.at
-                } else {
-                    *from
-                };
-                true
-            }
-        });
+        // A simulated session's clock stands still while the launcher's end is waited for.
+        self.now = snapshot.at.max(if self.should_stop { self.now + POLL } else { self.now });
         let is_ours = snapshot
             .manifest
             .as_ref()
             .is_some_and(|manifest| manifest.game_id == self.profile.id());
-        match (Round::of(&snapshot).filter(|_| is_ours && !self.should_stop), snapshot.role) {
+
+        match (Round::of(&snapshot).filter(|_| is_ours), snapshot.role) {
             (Some(round), Some(Role::Host)) => self.step_as_host(&snapshot, round),
             (Some(round), Some(Role::Guest)) => self.step_as_guest(&snapshot, round),
-            _ => self.retire(Duration::ZERO),
+            _ => self.close(Step::Receiving { last_busy: self.now }),
+        }
+        let had_part = self.part.is_some();
+        self.advance_closing();
+        if had_part && self.part.is_none() && snapshot.role == Some(Role::Host) {
+            self.end_round();
         }
         self.send_report();
     }
@@ -127,12 +146,25 @@ impl State {
         self.send_report();
     }
 
-    /// Closes the ports, and has the processes ended from this time on.
-    fn retire(&mut self, from: Duration) {
-        if let Some(part) = self.part.take() {
-            self.session.close_ports();
-            self.ending.extend(part.processes.into_iter().map(|process| (from, process)));
+    fn report_failure(&mut self, round: u64, failure: Failure) {
+        let standing = failure.for_everyone();
+        self.failure = Some((round, failure));
+        self.report(round, standing);
+    }
+
+    /// Ends this machine's game. The host's is the round.
+    fn drop_out(&mut self, failure: Option<Failure>) {
+        if let Some((part, failure)) = self.part.as_mut().zip(failure) {
+            part.outcome = failure.for_everyone();
+            let round = part.round;
+            self.report_failure(round, failure);
         }
+        self.close(Step::STOP);
+    }
+
+    fn leave(&mut self) {
+        self.is_leaving = true;
+        self.close(Step::STOP);
     }
 
     fn start(
@@ -141,13 +173,17 @@ impl State {
         snapshot: &Snapshot,
         round: &Round,
         ports: &[u16],
-    ) -> Result<Process, String> {
-        let chosen = |option: &super::profile::GameOption| {
+    ) -> Result<Process, Failure> {
+        let chosen = |option: &GameOption| {
             let value = round.value_of(&option.name).unwrap_or(&option.values[option.default].0);
-            self.profile
-                .check_option(&option.name, value)
-                .map(|(_, value)| value)
-                .map_err(|error| error.to_string())
+            // The error lists this profile's own values, which may be paths.
+            self.profile.check_option(&option.name, value).map(|(_, value)| value).map_err(
+                |error| {
+                    let cause =
+                        format!("The option `{}` has no value `{value}` there.", option.name);
+                    Failure::with_detail(cause, error.to_string())
+                },
+            )
         };
         // The seat's name is the host's word, so it only shows that another player has this one.
         let own = self.session.name();
@@ -161,59 +197,82 @@ impl State {
             players: round.players.clamp(1, self.profile.max_players),
             name,
         };
-        Process::start(&self.profile, line, &values, snapshot.at)
+        Process::start(&self.profile, line, &values, &self.logs, self.now)
     }
 }
 
-/// Dropping it ends the game, and waits for that.
+/// Dropping it asks the game to end, and waits for that.
 pub(crate) struct Launcher {
     state: Arc<Mutex<State>>,
     thread: Option<JoinHandle<()>>,
     profile: GameProfile,
 }
 
+/// A way to end the game from another thread.
+#[derive(Clone, Default)]
+pub(crate) struct WeakLauncher(Weak<Mutex<State>>);
+
+impl WeakLauncher {
+    /// As [`Launcher::leave`].
+    pub fn leave(&self) -> bool {
+        let Some(state) = self.0.upgrade() else { return true };
+        let mut state = lock(&state);
+        state.leave();
+        state.part.is_none()
+    }
+}
+
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn run(state: &Mutex<State>) {
+    loop {
+        let mut state = lock(state);
+        state.step();
+        if state.should_stop && state.part.is_none() {
+            return;
+        }
+        drop(state);
+        std::thread::park_timeout(POLL);
+    }
+}
+
 impl Launcher {
-    pub fn start(session: &Arc<Session>, profile: &GameProfile) -> Result<Self, SessionError> {
-        let (part, last_round, ending, unsent, install_check_due, trace, should_stop) =
-            Default::default();
-        let (session, profile) = (session.clone(), profile.clone());
-        let state = State {
-            session,
+    /// The game's output goes to files in the folder `logs`.
+    pub fn start(
+        session: &Arc<Session>,
+        profile: &GameProfile,
+        logs: PathBuf,
+    ) -> Result<Self, SessionError> {
+        let state = Arc::new(Mutex::new(State {
+            session: session.clone(),
             profile: profile.clone(),
-            part,
-            last_round,
-            ending,
-            unsent,
-            install_check_due,
-            trace,
-            should_stop,
-        };
-        let state = Arc::new(Mutex::new(state));
+            logs,
+            now: Duration::ZERO,
+            part: None,
+            last_round: None,
+            failure: None,
+            unsent: None,
+            outputs: Vec::new(),
+            install_check_due: Duration::ZERO,
+            trace: Cursor::default(),
+            is_leaving: false,
+            should_stop: false,
+        }));
+
         let shared = state.clone();
-        let run = move || {
-            // A simulated session's clock stands still while this is waited for, so the turns are counted too.
-            let mut turns_left = 60;
-            while turns_left > 0 {
-                let mut state = lock(&shared);
-                state.step();
-                turns_left = if state.should_stop {
-                    (turns_left - 1) * u8::from(!state.ending.is_empty())
-                } else {
-                    turns_left
-                };
-                drop(state);
-                std::thread::park_timeout(if turns_left > 0 { POLL } else { Duration::ZERO });
-            }
-        };
-        let thread = std::thread::Builder::new().name("partyline-launcher".into()).spawn(run);
-        let thread = thread.map_err(|error| {
-            SessionError::Unavailable(format!("Games cannot be launched: {error}.").into())
-        })?;
-        Ok(Self { state, thread: Some(thread), profile })
+        let thread = std::thread::Builder::new()
+            .name("partyline-launcher".into())
+            .spawn(move || run(&shared))
+            .map_err(|error| {
+                SessionError::Unavailable(format!("Games cannot be launched: {error}.").into())
+            })?;
+        Ok(Self { state, thread: Some(thread), profile: profile.clone() })
+    }
+
+    pub fn downgrade(&self) -> WeakLauncher {
+        WeakLauncher(Arc::downgrade(&self.state))
     }
 
     /// The profile as it was when the session began.
@@ -223,41 +282,97 @@ impl Launcher {
 
     /// The game's ports on this machine while it is being played, in the profile's order.
     pub fn ports(&self) -> Vec<u16> {
-        lock(&self.state).part.as_ref().map(|part| part.ports.clone()).unwrap_or_default()
+        let state = lock(&self.state);
+        let playing = state.part.as_ref().filter(|part| part.closing.is_none());
+        playing.map(|part| part.ports.clone()).unwrap_or_default()
+    }
+
+    /// Whether this machine's game is running or closing.
+    pub fn has_game(&self) -> bool {
+        lock(&self.state).part.is_some()
+    }
+
+    /// While the game is closing: how long it will be waited for yet.
+    pub fn closing_time_left(&self) -> Option<Duration> {
+        lock(&self.state).closing_time_left()
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        lock(&self.state).failure.as_ref().map(|(_, failure)| failure.clone())
+    }
+
+    pub fn take_outputs(&self) -> Vec<Output> {
+        std::mem::take(&mut lock(&self.state).outputs)
+    }
+
+    /// Asks the game to end, and launches nothing more. Returns whether the game is gone.
+    pub fn leave(&self) -> bool {
+        self.downgrade().leave()
     }
 
     /// Ends this machine's game. The host's is the round.
     pub fn stop_game(&self) -> Result<(), SessionError> {
         let state = &mut *lock(&self.state);
-        let snapshot = state.session.snapshot();
-        match (snapshot.role, &state.part) {
-            (Some(Role::Host), _) if snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing) => {
-                state.end_round(None)
-            }
-            (_, Some(_)) => state.drop_out(Standing::Out),
-            _ => return Err(SessionError::Invalid("The game is not running here.".into())),
+        // A start that was asked for a moment ago is a round to end too.
+        state.step();
+        if state.part.is_none() {
+            return Err(invalid("The game is not running here."));
         }
+        state.drop_out(None);
+        Ok(())
+    }
+
+    /// Kills a game that is closing, without waiting any longer.
+    pub fn force_quit(&self) -> Result<(), SessionError> {
+        let state = &mut *lock(&self.state);
+        if !state.is_closing() {
+            return Err(invalid("No game is closing. Ask it to end first, with `stop-game`."));
+        }
+        state.finish_closing();
+        state.step();
+        Ok(())
+    }
+
+    /// Shows everyone in the session the details and the last output of this machine's failure.
+    pub fn share_failure(&self) -> Result<(), SessionError> {
+        let state = &mut *lock(&self.state);
+        let snapshot = state.session.snapshot();
+        let standing =
+            Round::of(&snapshot).zip(snapshot.me()).and_then(|(round, me)| round.standing(me));
+        let (Some(Standing::Failed { .. }), Some((round, failure))) =
+            (standing, state.failure.clone())
+        else {
+            return Err(invalid("No launch has failed here."));
+        };
+        state.report(round, failure.in_full());
         Ok(())
     }
 
     /// Joins the round that is on, unless this player's game is known to be running.
     pub fn relaunch(&self) -> Result<(), SessionError> {
         let state = &mut *lock(&self.state);
-        let (snapshot, invalid) =
-            (state.session.snapshot(), |why: &str| SessionError::Invalid(why.into()));
+        let snapshot = state.session.snapshot();
         let round = Round::of(&snapshot)
-            .filter(|round| round.phase == super::Phase::Open)
+            .filter(|round| round.phase == Phase::Open)
             .ok_or_else(|| invalid("No round is on."))?;
+        if state.is_closing() {
+            return Err(invalid("The game is still closing."));
+        }
+
         // The end of a launcher's game cannot be seen.
         let mut processes = state.part.iter_mut().flat_map(|part| &mut part.processes);
-        let is_free = processes.all(|process| process.life(snapshot.at) == Life::HandedOver);
+        let is_free = processes.all(|process| process.is_out_of_reach(snapshot.at));
         match snapshot.role {
             Some(Role::Guest) if is_free => {
-                state.retire(Duration::ZERO);
+                if state.part.take().is_some() {
+                    state.session.close_ports();
+                }
                 state.launch_as_guest(&snapshot, round);
             }
             Some(Role::Host)
-                if state.launch_beside_server(&snapshot, round).map_err(|why| invalid(&why))? =>
+                if state
+                    .launch_beside_server(&snapshot, round)
+                    .map_err(|why| invalid(&why.detail))? =>
             {
                 state.report(round.id, Standing::Playing)
             }
@@ -271,8 +386,9 @@ impl Drop for Launcher {
     fn drop(&mut self) {
         let mut state = lock(&self.state);
         state.should_stop = true;
-        state.ending.iter_mut().for_each(|(from, _)| *from = Duration::ZERO);
+        state.leave();
         drop(state);
+
         if let Some(thread) = self.thread.take() {
             thread.thread().unpark();
             thread.join().ok();

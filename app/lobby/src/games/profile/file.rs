@@ -10,7 +10,7 @@ use partyline_net::{Protocol, Text, limits};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{CommandLine, GameOption, GameProfile, Port};
+use super::{CommandLine, GameOption, GameProfile, Port, Side, Stop, StopSignal};
 use crate::{
     FileError,
     games::{
@@ -22,6 +22,8 @@ use crate::{
 
 const FORMAT: u32 = 1;
 const MOST_OPTIONS: usize = 16;
+/// It has to fit the game's input without waiting for the game to read.
+const LONGEST_STOP_INPUT: usize = 1000;
 
 /// A number is as good as text in a list of arguments.
 type Words = Spanned<Vec<Spanned<Value>>>;
@@ -70,6 +72,9 @@ struct File {
     late_join: bool,
     dedicated: bool,
     listen_seconds: Option<Spanned<i64>>,
+    stop_seconds: Option<Spanned<i64>>,
+    stop_signal: Option<Spanned<String>>,
+    stop_input: Option<Spanned<String>>,
     install: String,
     ports: Vec<Spanned<PortEntry>>,
     options: Vec<Spanned<OptionEntry>>,
@@ -147,6 +152,44 @@ impl Reader<'_> {
         } else {
             Ok(word)
         }
+    }
+
+    fn stop_signal(&self, name: &Spanned<String>) -> Result<StopSignal, FileError> {
+        match name.get_ref().trim().to_uppercase().trim_start_matches("SIG") {
+            "TERM" => Ok(StopSignal::Term),
+            "INT" => Ok(StopSignal::Int),
+            "HUP" => Ok(StopSignal::Hup),
+            "QUIT" => Ok(StopSignal::Quit),
+            "USR1" => Ok(StopSignal::Usr1),
+            "USR2" => Ok(StopSignal::Usr2),
+            _ => Err(self.fault(name, "`stop_signal` is TERM, INT, HUP, QUIT, USR1 or USR2")),
+        }
+    }
+
+    fn stop_input(&self, text: &Spanned<String>) -> Result<String, FileError> {
+        match text.get_ref() {
+            lines if !(1..=LONGEST_STOP_INPUT).contains(&lines.len()) => Err(self.fault(
+                text,
+                format!("`stop_input` takes 1 to {LONGEST_STOP_INPUT} bytes of text"),
+            )),
+            lines if lines.ends_with('\n') => Ok(lines.clone()),
+            lines => Ok(format!("{lines}\n")),
+        }
+    }
+
+    fn stop(&self, file: &File) -> Result<Stop, FileError> {
+        let seconds = file
+            .stop_seconds
+            .as_ref()
+            .map_or(Ok(60), |time| self.number(time, "stop_seconds", 1..=3600))?;
+        Ok(Stop {
+            time: Duration::from_secs(seconds.into()),
+            signal: file
+                .stop_signal
+                .as_ref()
+                .map_or(Ok(StopSignal::Term), |name| self.stop_signal(name))?,
+            input: file.stop_input.as_ref().map(|text| self.stop_input(text)).transpose()?,
+        })
     }
 
     fn port(&self, entry: &Spanned<PortEntry>, earlier: &[Port]) -> Result<Port, FileError> {
@@ -238,6 +281,7 @@ impl GameProfile {
         platform: &str,
     ) -> Result<Self, FileError> {
         let (reader, file): (_, File) = (Reader { path, text }, text_file::parse_toml(path, text)?);
+        let stop = reader.stop(&file);
         if let Some(format) = file.format.filter(|format| *format.get_ref() > FORMAT) {
             return Err(reader.fault(&format, "it is from a newer version of Partyline"));
         }
@@ -259,7 +303,7 @@ impl GameProfile {
             "macos" => file.macos,
             _ => file.linux,
         };
-        let command_line = |words: Option<Words>| {
+        let command_line = |side, words: Option<Words>| {
             let Some((program, arguments)) =
                 words.as_ref().and_then(|words| words.get_ref().split_first())
             else {
@@ -270,11 +314,11 @@ impl GameProfile {
                 return Err(reader.fault(program, "the program itself cannot have a placeholder. Give each argument apart, as in [\"game\", \"--port\", \"{port}\"]"));
             }
             let arguments = arguments.iter().map(template).collect::<Result<_, _>>()?;
-            Ok(Some(CommandLine { program: reader.path(program)?, arguments }))
+            Ok(Some(CommandLine { side, program: reader.path(program)?, arguments }))
         };
-        let host = command_line(own.host.or(file.host))?
+        let host = command_line(Side::Host, own.host.or(file.host))?
             .ok_or_else(|| reader.missing("a `host` command"))?;
-        let guest = command_line(own.guest.or(file.guest))?;
+        let guest = command_line(Side::Guest, own.guest.or(file.guest))?;
         if file.dedicated && guest.is_none() {
             return Err(
                 reader.missing("a `guest` command, for the host to join its dedicated server with")
@@ -335,6 +379,7 @@ impl GameProfile {
             is_launcher: file.launcher,
             is_dedicated: file.dedicated,
             listen_time: Duration::from_secs(listen_seconds.into()),
+            stop: stop?,
             install: file.install.into(),
             ports,
             options,

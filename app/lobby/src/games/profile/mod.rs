@@ -27,8 +27,44 @@ pub(crate) struct GameOption {
     pub default: usize,
 }
 
+/// Which of a profile's two commands a process runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Host,
+    Guest,
+}
+
+impl Side {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Guest => "guest",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum StopSignal {
+    Term,
+    Int,
+    Hup,
+    Quit,
+    Usr1,
+    Usr2,
+}
+
+/// How a game is asked to end, and how long it may take.
+#[derive(Debug, Clone)]
+pub(super) struct Stop {
+    pub time: Duration,
+    pub signal: StopSignal,
+    /// Whole lines for its standard input, in place of the signal.
+    pub input: Option<String>,
+}
+
 #[derive(Debug, Clone)]
 pub(super) struct CommandLine {
+    pub side: Side,
     pub program: PathBuf,
     pub arguments: Vec<Template>,
 }
@@ -51,6 +87,7 @@ pub struct GameProfile {
     pub(super) is_launcher: bool,
     pub(super) is_dedicated: bool,
     pub(super) listen_time: Duration,
+    pub(super) stop: Stop,
     /// Where a relative path starts, if there is no working folder.
     base: PathBuf,
     install: Text,

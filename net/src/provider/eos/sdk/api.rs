@@ -84,6 +84,7 @@ api! {
     EOS_Lobby_Attribute_Release(*mut EOS_Lobby_Attribute);
     EOS_LobbyDetails_Release(EOS_HLobbyDetails);
     EOS_P2P_SetPacketQueueSize(EOS_HP2P, *const EOS_P2P_SetPacketQueueSizeOptions) -> EOS_EResult;
+    EOS_P2P_SetRelayControl(EOS_HP2P, *const EOS_P2P_SetRelayControlOptions) -> EOS_EResult;
     EOS_P2P_SendPacket(EOS_HP2P, *const EOS_P2P_SendPacketOptions) -> EOS_EResult;
     EOS_P2P_ReceivePacket(EOS_HP2P, *const EOS_P2P_ReceivePacketOptions, *mut EOS_ProductUserId, *mut EOS_P2P_SocketId, *mut u8, Data, *mut u32) -> EOS_EResult;
     EOS_P2P_AcceptConnection(EOS_HP2P, *const EOS_P2P_AcceptConnectionOptions) -> EOS_EResult;

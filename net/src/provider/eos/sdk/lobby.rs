@@ -33,10 +33,11 @@ impl Drop for Details {
 
 fn permission(visibility: Visibility) -> EOS_ELobbyPermissionLevel {
     match visibility {
-        Visibility::Public | Visibility::Friends => {
-            EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED
+        Visibility::Worldwide => EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED,
+        // Its level for friends rests on Epic accounts' presence, which a device id does not have.
+        Visibility::Public | Visibility::Friends | Visibility::InviteOnly => {
+            EOS_ELobbyPermissionLevel_EOS_LPL_INVITEONLY
         }
-        Visibility::InviteOnly => EOS_ELobbyPermissionLevel_EOS_LPL_INVITEONLY,
     }
 }
 

@@ -143,6 +143,8 @@ pub(super) struct Sdk {
     /// Of expiry, invites, callers and lobbies, from the first sign-in on.
     notifications: Option<[u64; 4]>,
     leavings: Cell<usize>,
+    /// Whether the service has said that there are too many requests, until that is taken.
+    pub is_throttled: bool,
     socket: EOS_P2P_SocketId,
     setup: Setup,
 }
@@ -156,6 +158,9 @@ impl Sdk {
         let queues = options!(EOS_P2P_SetPacketQueueSizeOptions, EOS_P2P_SETPACKETQUEUESIZE_API_LATEST,
             IncomingPacketQueueMaxSizeBytes: QUEUED_BYTES, OutgoingPacketQueueMaxSizeBytes: QUEUED_BYTES,
         );
+        // On a direct connection each end learns the other's IP address, before any host can refuse.
+        // The setting is for the whole platform, so it cannot spare friends.
+        let relays = options!(EOS_P2P_SetRelayControlOptions, EOS_P2P_SETRELAYCONTROL_API_LATEST, RelayControl: EOS_ERelayControl_EOS_RC_ForceRelays);
         let version = CString::new(env!("CARGO_PKG_VERSION")).unwrap_or_default();
         let start = options!(EOS_InitializeOptions, EOS_INITIALIZE_API_LATEST, ProductName: c"Partyline".as_ptr(), ProductVersion: version.as_ptr());
         let [product, sandbox, deployment, client, secret] =
@@ -186,6 +191,7 @@ impl Sdk {
             process.platforms += 1;
             let p2p = (api.EOS_Platform_GetP2PInterface)(handle);
             (api.EOS_P2P_SetPacketQueueSize)(p2p, &queues);
+            (api.EOS_P2P_SetRelayControl)(p2p, &relays);
             Ok(Self {
                 platform: Rc::new(Platform { api, handle, answers: Box::default() }),
                 auth: (api.EOS_Platform_GetAuthInterface)(handle),
@@ -196,6 +202,7 @@ impl Sdk {
                 search: null_mut(),
                 notifications: None,
                 leavings: Cell::new(0),
+                is_throttled: false,
                 api,
                 socket,
                 setup,
@@ -249,6 +256,7 @@ impl Sdk {
         if unsafe { (self.api.EOS_EResult_IsOperationComplete)(result) } != TRUE {
             return None;
         }
+        self.is_throttled |= result == EOS_EResult_EOS_TooManyRequests;
         let outcome = self.check(result);
         let failed = |outcome: Outcome| outcome.err().map(|why| News::SignedIn(Err(why)));
         match answer {

@@ -11,7 +11,7 @@ use crate::{
     game::{Cue, Stream},
     replication::{
         Applied, Confirmation, Replica, WorldImage,
-        actors::{FrameAck, FrameReceiver, Motion, Playout, Prediction, distance},
+        actors::{FrameAck, FrameReceiver, Motion, PawnProgress, Playout, Prediction, distance},
     },
     session::context::Context,
     trace::{Mark, Revision},
@@ -27,7 +27,7 @@ pub(super) struct WorldCopy {
     /// By [`Stream`], as is what was last acknowledged.
     frames: [FrameReceiver; 2],
     acks_sent: [FrameAck; 2],
-    last_input: u32,
+    progress: PawnProgress,
     prediction: Prediction,
     choices: Choices,
     motion: Motion,
@@ -60,7 +60,7 @@ impl WorldCopy {
             acks_sent: [frames.ack, FrameAck::default()],
             frames: [frames, FrameReceiver::default()],
             stopwatch: Stopwatch::default(),
-            last_input: 0,
+            progress: PawnProgress::default(),
             prediction: Prediction::default(),
             choices: Choices::default(),
             motion,
@@ -107,7 +107,7 @@ impl WorldCopy {
         let (own, actor) = (own?, self.frames[Stream::World as usize].authoritative(own?)?);
         Arc::make_mut(&mut world.moving).insert(own, actor.clone());
         self.choices.show(world, own);
-        self.prediction.reconcile(world, own, actor, self.last_input)
+        self.prediction.reconcile(world, own, actor, self.progress.last_input)
     }
 
     pub fn guess_choice(&mut self, command: u64, index: TypeIndex, bytes: &Bytes) {
@@ -144,14 +144,18 @@ impl WorldCopy {
         let others = |id: &&ActorId| Some(**id) != self.prediction.pawn();
         received.updated.iter().filter(others).for_each(|&id| self.motion.record(world, id, at));
         self.motion.forget_missing(world);
+        let moves_before = self.progress.host_moves;
         if stream == Stream::World {
-            self.last_input = received.last_input;
+            self.progress = received.progress;
         }
         if let Some(error) = self.follow_own_pawn() {
             self.motion.add_error(error);
             let cm = distance(error, [0.0; 3]);
-            context.mark(Some(super::HOST), Mark::Correction(cm));
-            self.stopwatch.corrected(context.now, cm);
+            let was_moved = self.progress.host_moves != moves_before;
+            let mark =
+                if was_moved { Mark::Moved { cm, ago_micros: 0 } } else { Mark::Correction(cm) };
+            context.mark(Some(super::HOST), mark);
+            self.stopwatch.corrected(context.now, cm, was_moved);
         }
         received.changes.into_iter().for_each(|change| context.emit_actor_change(change));
         Ok(received.costs)

@@ -4,6 +4,7 @@
 //! each attempt gets a fresh socket, so a change of address needs no special case.
 
 mod battle;
+mod chat;
 mod choices;
 mod copy;
 mod outbox;
@@ -28,13 +29,18 @@ use crate::{
     limits,
     provider::{Account, Sighting},
     replication::Replica,
-    session::context::{Context, Metronome},
+    session::{
+        context::{Context, Metronome},
+        seats::Readiness,
+    },
     trace::{Mark, Peer, Viewpoint},
-    wire::{Purpose, ToHost, version::Build},
+    wire::{FriendRequest, Hello, Purpose, ToHost, version::Build},
 };
-use {battle::BattleInbox, copy::WorldCopy, outbox::Outbox};
+use {battle::BattleInbox, chat::Chat, copy::WorldCopy, outbox::Outbox};
 
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
+/// Valve gives a connection 10 s to form, and our own handshake follows it.
+const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
 const HOST: Peer = Peer::Player(Slot::HOST);
 
 /// How far one link has come.
@@ -69,6 +75,13 @@ pub(super) struct Guest {
     outbox: Outbox,
     /// Half the host's limit, so that an eager game is refused here and not dropped there.
     request_pace: Allowance,
+    host_messages: Allowance,
+    host_lines: Allowance,
+    chat: Chat,
+    /// What this player has said, which the host cannot say for them.
+    readiness: Readiness,
+    /// Whether nothing but the password shows that the host is the one that was meant.
+    needs_password: bool,
     copy: Option<WorldCopy>,
     battles: BattleInbox,
     /// Where an observer's feed can resume.
@@ -83,8 +96,15 @@ impl Guest {
         plan: &Plan,
         target: Target,
         options: JoinOptions,
+        is_from_a_search: bool,
     ) -> Self {
+        let has_password = options.password.as_ref().is_some_and(|password| !password.is_empty());
         let mut guest = Self {
+            needs_password: has_password && (is_from_a_search || target.key.is_none()),
+            host_messages: Allowance::per_second(limits::HOST_MESSAGES_PER_SECOND),
+            host_lines: Allowance::per_second(limits::HOST_LINES_PER_SECOND),
+            chat: Chat::default(),
+            readiness: Readiness::of(context.settings.is_always_ready, &context.settings),
             target,
             options,
             link: Link::Paused,
@@ -128,11 +148,13 @@ impl Guest {
     fn try_again(&mut self, context: &Context, orders: &mut Orders) {
         self.attempt += 1;
         let left = self.gives_up_at.saturating_sub(context.now);
-        // Short attempts notice soon that the network is back, since QUIC's own retries back off.
-        let patience = if self.was_inside {
-            Duration::from_secs(u64::from(self.attempt + 1).min(4))
-        } else {
-            left
+        let is_through_a_service =
+            self.target.addresses.iter().any(|address| Account::at(*address).is_some());
+        let patience = match (self.was_inside, is_through_a_service) {
+            (false, _) => left,
+            (true, true) => ATTEMPT_THROUGH_A_SERVICE,
+            // Short attempts notice soon that the network is back, since QUIC's own retries back off.
+            (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
         };
         self.link =
             Link::Dialling(orders.dial(Via::Session, self.target.clone(), patience.min(left)));
@@ -168,8 +190,16 @@ impl Guest {
         }
     }
 
-    pub fn befriend(&mut self, context: &mut Context, orders: &mut Orders, player: PlayerKey) {
-        self.send(context, orders, Lane::Control, &ToHost::Befriend(player));
+    pub fn befriend(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        player: PlayerKey,
+        step: FriendRequest,
+    ) {
+        if self.slot.is_some() && self.request_pace.take(context.now) {
+            self.send(context, orders, Lane::Control, &ToHost::Befriend(player, step));
+        }
     }
 
     pub fn bookmark(&mut self, context: &mut Context, orders: &mut Orders, words: Text) {
@@ -227,14 +257,12 @@ impl Guest {
             },
         };
         let password = self.options.password.as_deref().filter(|password| !password.is_empty());
-        let greeting = Greeting::send(
-            orders,
-            link,
-            &host,
-            context.name(),
-            purpose,
-            (password, self.target.secret),
-        );
+        let hello = Hello {
+            needs_password: self.needs_password && !self.was_inside,
+            next_line: self.epoch.zip(self.chat.next_line),
+            ..Hello::new(context.name(), purpose, self.target.secret)
+        };
+        let greeting = Greeting::send(orders, link, &host, hello, password);
         self.link = Link::Open(
             Box::new(Line::new(link, HOST, host.address)),
             Step::Greeting(greeting, Vec::new()),
@@ -383,6 +411,8 @@ impl Guest {
         orders: &mut Orders,
         error: Option<&SessionError>,
     ) {
+        // A farewell goes after whatever was said before it.
+        let was_connected = self.is_inside();
         if let Link::Open(line, _) = std::mem::replace(&mut self.link, Link::Paused) {
             orders.farewell(
                 line.link,
@@ -391,6 +421,9 @@ impl Guest {
             context.mark(Some(HOST), Mark::Left(error.map_or("left", SessionError::code).into()));
         }
         self.outbox.abandon_before(context, u64::MAX);
+        if error.is_some() || !was_connected {
+            self.chat.give_up(context);
+        }
         context.set_lobby(None);
     }
 
@@ -402,6 +435,7 @@ impl Guest {
             time_left: self.gives_up_at.saturating_sub(context.now),
         });
         snapshot.saving |= self.host_is_saving;
+        snapshot.said_ready = self.readiness != Readiness::NotReady;
         if let Some(copy) = &self.copy {
             snapshot.role = Some(if self.options.observe { Role::Observer } else { Role::Guest });
             snapshot.slot = self.slot;

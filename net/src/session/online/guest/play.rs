@@ -16,7 +16,7 @@ use crate::{
 };
 
 impl Guest {
-    fn require_seat(&self) -> Result<(), &'static str> {
+    pub(super) fn require_seat(&self) -> Result<(), &'static str> {
         match (self.options.observe, self.is_inside()) {
             (true, _) => Err("Observers only watch."),
             (false, false) if self.was_inside => {
@@ -65,13 +65,21 @@ impl Guest {
         request: Request,
     ) -> Result<(), SessionError> {
         self.require_seat().map_err(SessionError::invalid)?;
-        if !self.request_pace.take(context.now) {
-            return Err(SessionError::invalid(
-                "That was too many messages at once. Try again in a moment.",
-            ));
+        self.pace_request(context)?;
+        if let Request::Ready(readiness) = request {
+            self.readiness = readiness;
         }
         self.send(context, orders, Lane::Control, &ToHost::Request(request));
         Ok(())
+    }
+
+    pub(super) fn pace_request(&mut self, context: &Context) -> Result<(), SessionError> {
+        match self.request_pace.take(context.now) {
+            true => Ok(()),
+            false => Err(SessionError::invalid(
+                "That was too many messages at once. Try again in a moment.",
+            )),
+        }
     }
 
     pub(super) fn play(&mut self, context: &mut Context, orders: &mut Orders) {

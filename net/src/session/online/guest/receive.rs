@@ -6,11 +6,13 @@ use bytes::Bytes;
 
 use super::{Guest, Link, Step, WorldCopy};
 use crate::{
-    CommandOutcome, Event, Lobby, Presence, SessionError, State, TICK, Text, limits,
+    CommandOutcome, Denial, Event, Lobby, Presence, SessionError, State, TICK, Text, limits,
     replication::{Applied, Replica, WorldImage},
     session::{
         context::{Context, Metronome},
+        core::Request,
         online::link::{Lane, Orders, decode, out_of_turn, unreadable, violation},
+        seats::Readiness,
     },
     trace::{Mark, Topic, Viewpoint, block},
     wire::{FRAME_TAGS, FromHost, ToHost, Welcome},
@@ -23,7 +25,7 @@ fn check_lobby(lobby: &Lobby) -> Result<(), SessionError> {
     let is_sound = lobby.players.is_sorted_by(|a, b| a.slot < b.slot)
         && lobby.max_players <= limits::PLAYERS
         && lobby.observers.len() <= limits::OBSERVERS
-        && names.all(|name| fits(name, limits::NAME_CHARS))
+        && names.all(|name| fits(name, limits::NAME_CHARS) && name.is_visible())
         && [&lobby.label, &lobby.map].iter().all(|text| fits(text, limits::LABEL_CHARS));
     if is_sound { Ok(()) } else { Err(violation("the host described a lobby that cannot be")) }
 }
@@ -37,6 +39,9 @@ impl Guest {
         bytes: Bytes,
     ) -> Result<(), SessionError> {
         let Link::Open(line, step) = &mut self.link else { return Ok(()) };
+        let limit = limits::HOST_MESSAGES_PER_SECOND;
+        self.host_messages.spend(context.now, "messages", limit)?;
+
         if let Step::Greeting(greeting, overtaking) = step {
             // The other lanes can overtake the welcome. Datagrams may be lost, so they are let go.
             match lane {
@@ -53,7 +58,11 @@ impl Guest {
                     None => {}
                     Some(FromHost::Welcome(welcome)) => {
                         if greeting.password_went_unasked() && !self.was_inside {
-                            context.notice("This host asked for no password, so yours does not prove who it is.");
+                            if self.needs_password {
+                                return Err(Denial::NoPassword.into());
+                            }
+                            context
+                                .notice("This host asked for no password, so yours was not used.");
                         }
                         let overtaking = std::mem::take(overtaking);
                         self.take_welcome(context, *welcome, &bytes)?;
@@ -86,6 +95,11 @@ impl Guest {
             FromHost::BattleEvent(entry) if self.battles.has(entry) => costs.all(Topic::Repeats),
             message => costs.of_host_message(message, &|_| false),
         });
+        if matches!(message, FromHost::Line(_) | FromHost::Notice(_) | FromHost::Befriend(..)) {
+            let limit = limits::HOST_LINES_PER_SECOND;
+            self.host_lines.spend(context.now, "chat lines and notices", limit)?;
+        }
+
         match message {
             FromHost::Bye(reason) => return Err(reason.unwrap_or(SessionError::HostLeft)),
             FromHost::Update(update) => {
@@ -95,10 +109,13 @@ impl Guest {
             FromHost::World(image) => self.take_world(context, orders, *image)?,
             FromHost::Lobby(lobby) => self.take_lobby(context, *lobby)?,
             FromHost::Pings(pings) => (context.pings_ms, context.changed) = (pings, true),
-            FromHost::Chat(slot, text) => {
-                context.emit_chat(slot, Text::cut(&text, limits::CHAT_CHARS))
+            FromHost::Line(line) => self.chat.receive(context, line),
+            FromHost::ChatTaken(number) => self.chat.confirm(number),
+            FromHost::Befriend(other, step) => {
+                if let Some(reply) = context.hear_friend_request(other, step) {
+                    self.befriend(context, orders, other, reply);
+                }
             }
-            FromHost::Befriend(other) => context.hear_wish(other),
             FromHost::Notice(text) => context.emit(Event::Notice(text)),
             FromHost::Saving => {
                 self.host_is_saving = true;
@@ -136,7 +153,7 @@ impl Guest {
         welcome: Welcome,
         bytes: &[u8],
     ) -> Result<(), SessionError> {
-        let Welcome { epoch, world, slot, next_command, lobby, manifest } = welcome;
+        let Welcome { epoch, world, slot, next_command, next_line, lobby, manifest } = welcome;
         if let Some(theirs) = manifest.as_ref().filter(|_| self.options.observe) {
             self.switch_game(context, &theirs.game_id);
         }
@@ -158,8 +175,9 @@ impl Guest {
             None => Replica::new(ours.clone(), Some(&game), slot.map(|_| context.settings.key())),
         };
         if self.epoch != Some(epoch) {
-            (self.battles, self.fed) = Default::default();
+            (self.battles, self.fed, self.chat.next_line) = Default::default();
         }
+        self.chat.resume(context, next_line);
         if self.options.observe && self.fed.is_none() {
             context.restart_trace(Viewpoint::Observed, replica.manifest().clone());
         }
@@ -194,6 +212,13 @@ impl Guest {
 
     fn take_lobby(&mut self, context: &mut Context, mut lobby: Lobby) -> Result<(), SessionError> {
         check_lobby(&lobby)?;
+        let was_ready_and_playing = context.lobby.as_ref().is_some_and(|before| {
+            before.playing
+                && self.slot.and_then(|slot| before.player(slot)).is_some_and(|me| me.ready)
+        });
+        if was_ready_and_playing && !lobby.playing && self.readiness == Readiness::ForOneRound {
+            self.readiness = Readiness::NotReady;
+        }
         // The host's word lags by a round trip, and the player should be in control at once.
         if let Some(me) = lobby
             .players
@@ -278,8 +303,14 @@ impl Guest {
             self.copy.as_ref().and_then(WorldCopy::world).map(|world| world.map.clone());
         let Link::Open(_, step @ Step::LoadingMap) = &mut self.link else { return };
         *step = Step::Inside;
+        // It goes first, so that the host never sees this player present and wrongly not ready.
+        if self.slot.is_some() && (self.was_inside || self.readiness != Readiness::NotReady) {
+            let ready = ToHost::Request(Request::Ready(self.readiness));
+            self.send(context, orders, Lane::Control, &ready);
+        }
         (self.was_inside, self.ticks) = (true, Metronome::new(TICK, context.now));
         self.send(context, orders, Lane::Control, &ToHost::Loaded);
+        self.resend_chat(context, orders);
         self.open_battle_stream(context, orders);
         if let Some(link) = self.link().filter(|_| self.slot.is_some()) {
             orders.attach_ports(context, link, crate::Slot::HOST, self.target.key);

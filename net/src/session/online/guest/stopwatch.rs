@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::wire::timings::{Clock, Timings};
+use crate::wire::timings::{Clock, Correction, Timings};
 
 /// Half the time between confirmations, so that every other report rides with one.
 const INTERVAL: Duration = Duration::from_millis(2500);
@@ -15,7 +15,7 @@ pub(super) struct Stopwatch {
     updates: Vec<Duration>,
     first_command: u64,
     commands: Vec<Duration>,
-    corrections: Vec<(Duration, u16)>,
+    corrections: Vec<(Duration, u16, bool)>,
     pub due: Option<Duration>,
 }
 
@@ -41,9 +41,9 @@ impl Stopwatch {
         self.wind(now);
     }
 
-    pub fn corrected(&mut self, now: Duration, cm: f32) {
+    pub fn corrected(&mut self, now: Duration, cm: f32, was_moved: bool) {
         self.corrections.truncate(63);
-        self.corrections.push((now, cm.ceil() as u16));
+        self.corrections.push((now, cm.ceil() as u16, was_moved));
         self.wind(now);
     }
 
@@ -67,7 +67,7 @@ impl Stopwatch {
             corrections: self
                 .corrections
                 .drain(..)
-                .map(|(at, cm)| (clock.age_of(at), cm))
+                .map(|(at, cm, was_moved)| Correction { age: clock.age_of(at), cm, was_moved })
                 .collect(),
         })
     }

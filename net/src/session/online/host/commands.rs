@@ -18,6 +18,8 @@ pub(super) struct CommandBook {
     pub run: [u8; 8],
     /// Where the guest last joined from, for a ban while it is away.
     pub address: SocketAddr,
+    /// The number of the guest's first chat line that has not been passed on.
+    pub next_chat: u64,
     next: u64,
     /// Copies in datagrams that overtook an earlier command.
     early: BTreeMap<u64, (TypeIndex, Bytes)>,
@@ -29,7 +31,14 @@ impl CommandBook {
     /// Starts after everything that the guest has sent: what became of those is not known here.
     pub fn new(position: CommandPosition, address: SocketAddr) -> Self {
         let next = position.next.min(u64::MAX / 2);
-        Self { run: position.run, address, next, early: BTreeMap::new(), results: VecDeque::new() }
+        Self {
+            run: position.run,
+            address,
+            next_chat: 0,
+            next,
+            early: BTreeMap::new(),
+            results: VecDeque::new(),
+        }
     }
 
     /// The first command that has not run, and the results that a returning guest missed.

@@ -27,6 +27,8 @@ pub(super) struct Caller {
     /// A hello that the emulator would have dropped, had it known whose new socket this is.
     parked: Option<Hello>,
     secret: Option<Secret>,
+    /// The first chat line that a caller who is coming back lacks.
+    next_line: Option<u64>,
 }
 
 impl Host {
@@ -48,7 +50,15 @@ impl Host {
         let messages = Allowance::per_second(limits::BEACON_CALLS_PER_SECOND);
         self.at_the_door.insert(
             link,
-            Caller { opened, deadline, messages, proving: None, parked: None, secret: None },
+            Caller {
+                opened,
+                deadline,
+                messages,
+                proving: None,
+                parked: None,
+                secret: None,
+                next_line: None,
+            },
         );
         Ok(())
     }
@@ -132,7 +142,8 @@ impl Host {
             self.at_the_door.entry(link).and_modify(|caller| caller.parked = Some(hello));
             return Ok(());
         }
-        let Hello { name, purpose, password_opening, secret } = hello;
+        let Hello { name, purpose, password_opening, secret, needs_password, next_line } = hello;
+        let next_line = next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, line)| line);
         if name.chars().count() > limits::NAME_CHARS {
             return Err(violation(format_args!(
                 "a name is longer than {} characters",
@@ -143,7 +154,10 @@ impl Host {
         let applicant =
             Applicant { key, name, address, observer: matches!(purpose, Purpose::Observe { .. }) };
         self.recognise(&applicant);
-        self.at_the_door.entry(link).and_modify(|caller| caller.secret = secret);
+        if let Some(caller) = self.at_the_door.get_mut(&link) {
+            caller.secret = secret;
+            caller.next_line = next_line;
+        }
         // A code is as good as the invite, once it has been proved.
         let is_redeeming = purpose == Purpose::Redeem;
         self.check_visibility(
@@ -163,7 +177,15 @@ impl Host {
             version::check(&Build::of(venue.context.game.manifest()), build)?;
         }
         let code = is_redeeming.then(|| self.code()).transpose()?.map(|code| code.to_string());
-        let Some(password) = code.as_ref().or(self.gate.password.as_ref()) else {
+        // Whoever is coming back to a seat was let in under the password of that time.
+        let is_back = seat.is_some() && next_line.is_some();
+        let Some(password) = code.as_ref().or(self.gate.password.as_ref()).filter(|_| !is_back)
+        else {
+            if venue.stage.lobby.has_password && seat.is_none() {
+                return Err(Denial::Locked.into());
+            } else if needs_password && !is_back {
+                return Err(Denial::NoPassword.into());
+            }
             return self.admit(venue, link, applicant, purpose);
         };
         let opening = password_opening.ok_or(Denial::PasswordNeeded)?;
@@ -186,7 +208,9 @@ impl Host {
         applicant: Applicant,
         purpose: Purpose,
     ) -> Result<(), SessionError> {
-        let secret = self.at_the_door.remove(&link).and_then(|caller| caller.secret);
+        let caller = self.at_the_door.remove(&link);
+        let secret = caller.as_ref().and_then(|caller| caller.secret);
+        let next_line = caller.and_then(|caller| caller.next_line);
         match purpose {
             Purpose::Redeem => {
                 self.code()?;
@@ -200,11 +224,11 @@ impl Host {
                 Ok(())
             }
             Purpose::Play { character, commands, .. } => {
-                self.seat(venue, link, &applicant, character, commands)
+                self.seat(venue, link, &applicant, character, commands, next_line)
             }
             Purpose::Observe { host_epoch, fed } => {
                 self.gate.check_kick(applicant.key, host_epoch == Some(self.epoch))?;
-                self.let_observe(venue, link, &applicant)?;
+                self.let_observe(venue, link, &applicant, next_line)?;
                 let resumed = venue
                     .context
                     .trace
@@ -256,6 +280,7 @@ impl Host {
         applicant: &Applicant,
         character: Option<CharacterId>,
         position: CommandPosition,
+        next_line: Option<u64>,
     ) -> Result<(), SessionError> {
         let key = applicant.key;
         self.gate.check_kick(key, position.host_epoch == Some(self.epoch))?;
@@ -279,7 +304,7 @@ impl Host {
         book.address = applicant.address;
         let (next_command, missed) = book.resume(position.first_unanswered);
         self.books.insert(key, book);
-        self.welcome(venue, link, applicant, Peer::Player(slot), (next_command, missed));
+        self.welcome(venue, link, applicant, Peer::Player(slot), (next_command, missed), next_line);
         self.members.entry(link).and_modify(|member| member.had_seat = held.is_some());
         Ok(())
     }
@@ -289,6 +314,7 @@ impl Host {
         venue: &mut Venue,
         link: LinkId,
         applicant: &Applicant,
+        next_line: Option<u64>,
     ) -> Result<(), SessionError> {
         let earlier = self
             .members
@@ -309,11 +335,10 @@ impl Host {
         let observers = &mut venue.stage.lobby.observers;
         let number =
             (1..=u8::MAX).find(|&n| observers.iter().all(|other| other.number != n)).unwrap_or(0);
-        let name =
-            if applicant.name.is_empty() { Text::new("Observer") } else { applicant.name.clone() };
+        let name = Text::name(&applicant.name);
         observers.push(Observer { number, name });
         observers.sort_by_key(|observer| observer.number);
-        self.welcome(venue, link, applicant, Peer::Observer(number), (0, Vec::new()));
+        self.welcome(venue, link, applicant, Peer::Observer(number), (0, Vec::new()), next_line);
         Ok(())
     }
 
@@ -324,6 +349,7 @@ impl Host {
         applicant: &Applicant,
         peer: Peer,
         commands: (u64, Vec<(u64, Outcome)>),
+        next_line: Option<u64>,
     ) {
         let (next_command, missed) = commands;
         venue.stage.publish_lobby(venue.context);
@@ -344,6 +370,7 @@ impl Host {
         let world = (crate::codec::hash(&venue.stage.authority.streams.seed.to_le_bytes()) as u32)
             .to_le_bytes();
         venue.context.tally.locate(applicant.address, peer);
+        let next_line = self.chat.resume_at(next_line);
         let member = Member::new(venue.context, link, peer, applicant, outlet);
         member.tell(
             venue,
@@ -352,12 +379,16 @@ impl Host {
                 world,
                 slot,
                 next_command,
+                next_line,
                 lobby,
                 manifest,
             })),
         );
         member.send(venue, Lane::Bulk, &FromHost::World(Box::new(image)));
         member.tell(venue, &FromHost::Pings(venue.context.pings_ms));
+        for line in self.chat.lines_from(next_line, applicant.key) {
+            member.tell(venue, &FromHost::Line(line.clone()));
+        }
         self.members.insert(link, member);
         self.apply_plan(venue);
     }

@@ -60,9 +60,9 @@ impl Gate {
 
     /// A ban on an address spares those behind it who already have a seat.
     pub fn check_ban(&self, stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> {
-        let door = &stage.last_session.door;
-        let by_address = door.banned_addresses.contains(&applicant.address.ip());
-        let banned = door.banned_keys.contains(&applicant.key)
+        let bans = &stage.last_session.bans;
+        let by_address = bans.addresses.contains(&applicant.address.ip());
+        let banned = bans.keys.contains(&applicant.key)
             || (by_address && stage.seats.slot_of(applicant.key).is_none());
         if banned { Err(Denial::Banned.into()) } else { Ok(()) }
     }
@@ -87,7 +87,7 @@ impl Gate {
         if seat(&applicant.key) == Some(Slot::HOST) {
             return Err(Denial::SameProfile.into());
         }
-        if party.iter().any(|key| stage.last_session.door.banned_keys.contains(key)) {
+        if party.iter().any(|key| stage.last_session.bans.keys.contains(key)) {
             return Err(Denial::Banned.into());
         }
         let newcomers = party.iter().filter(|key| seat(key).is_none()).count();
@@ -155,9 +155,8 @@ fn check_rule(stage: &Stage, applicant: &Applicant) -> Result<(), SessionError> 
 /// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept on the stage,
 /// so that a host that is killed and restarted still has them.
 pub(super) fn ban(stage: &mut Stage, key: PlayerKey, address: Option<SocketAddr>) {
-    let door = &mut stage.last_session.door;
-    door.banned_keys.insert(key);
-    door.banned_addresses
-        .extend(address.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
+    let bans = &mut stage.last_session.bans;
+    bans.keys.insert(key);
+    bans.addresses.extend(address.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
     stage.request_save();
 }

@@ -10,7 +10,6 @@ use crate::{
     replication::{Confirmation, Outlet},
     session::{
         context::Context,
-        core::Request,
         online::{
             line::Line,
             link::{Lane, LinkId, decode, out_of_turn, unreadable, violation},
@@ -45,19 +44,6 @@ pub(super) struct Member {
     commands: Allowance,
     requests: Allowance,
     repairs: Allowance,
-}
-
-fn spend(
-    allowance: &mut Allowance,
-    now: Duration,
-    what: &str,
-    limit: u32,
-) -> Result<(), SessionError> {
-    if allowance.take(now) {
-        Ok(())
-    } else {
-        Err(violation(format_args!("more than {limit} {what} came in a second")))
-    }
 }
 
 impl Member {
@@ -103,7 +89,7 @@ impl Member {
     }
 
     fn spend_request(&mut self, now: Duration) -> Result<(), SessionError> {
-        spend(&mut self.requests, now, "chat lines and lobby requests", limits::CHATS_PER_SECOND)
+        self.requests.spend(now, "chat lines and lobby requests", limits::CHATS_PER_SECOND)
     }
 
     /// Frees or holds what the member had. With no reason, it left of its own accord.
@@ -169,7 +155,7 @@ impl Host {
     ) -> Result<(), SessionError> {
         let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
         let (now, slot, loaded) = (venue.context.now, member.slot(), member.must_load_by.is_none());
-        spend(&mut member.messages, now, "messages", limits::MESSAGES_PER_SECOND)?;
+        member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
         let message: ToHost = decode(bytes)?;
         let book = self.books.get_mut(&member.key).filter(|_| slot.is_some());
         let is_repeat = match &message {
@@ -197,7 +183,7 @@ impl Host {
                 }
             }
             (ToHost::Command { number, index, bytes }, Some((slot, book))) if loaded => {
-                spend(&mut member.commands, now, "commands", limits::COMMANDS_PER_SECOND)?;
+                member.commands.spend(now, "commands", limits::COMMANDS_PER_SECOND)?;
                 book.receive(lane, number, index, bytes)?;
                 member.timing.note_command(now, number);
                 book.run_due(|number, index, bytes| {
@@ -218,13 +204,13 @@ impl Host {
             (ToHost::ActionAck(ack), _) => member.outlet.acknowledge(Stream::Action, ack),
             (ToHost::Battle(progress), _) => member.hear_battle(venue, progress)?,
             (ToHost::Timings(report), Some(_)) => {
-                spend(&mut member.reports, now, "timing reports", REPORTS_PER_SECOND)?;
+                member.reports.spend(now, "timing reports", REPORTS_PER_SECOND)?;
                 member.timing.take(venue.context, &member.line, report);
             }
-            (ToHost::Befriend(other), Some(_)) => {
+            (ToHost::Befriend(other, step), Some(_)) => {
                 let key = member.key;
                 member.spend_request(now)?;
-                self.pass_on_friendship(venue, key, other);
+                self.pass_on_friendship(venue, key, other, step);
             }
             (ToHost::Bookmark(words), _) => {
                 let peer = member.line.peer;
@@ -234,18 +220,25 @@ impl Host {
             (ToHost::Confirm(claims), _) => member.check_confirmations(venue, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
                 member.spend_request(now)?;
-                if matches!(&request, Request::Chat(text) if text.chars().count() > limits::CHAT_CHARS)
-                {
+                request.grant(venue.stage, venue.context, slot);
+            }
+            (ToHost::Chat { number, text }, Some((slot, book))) => {
+                member.spend_request(now)?;
+                if text.chars().count() > limits::CHAT_CHARS {
                     return Err(violation(format_args!(
                         "a chat line is longer than {} characters",
                         limits::CHAT_CHARS
                     )));
                 }
-                request.grant(venue.stage, venue.context, slot);
+                if number >= book.next_chat {
+                    book.next_chat = number.saturating_add(1);
+                    venue.stage.chat(venue.context, slot, text);
+                }
+                member.tell(venue, &FromHost::ChatTaken(number));
             }
             (ToHost::Emulating(emulated), _) => member.line.set_emulated_there(now, emulated),
             (ToHost::Emulate(emulation), None) => {
-                spend(&mut member.requests, now, "emulator changes", limits::CHATS_PER_SECOND)?;
+                member.requests.spend(now, "emulator changes", limits::CHATS_PER_SECOND)?;
                 match refuse_emulation(venue, &emulation) {
                     Some(why) => member.tell(venue, &FromHost::Notice(why.into())),
                     None => self.emulate_for_observer(venue, emulation),

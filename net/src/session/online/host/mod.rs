@@ -3,8 +3,10 @@
 //! A link is in exactly one of three places: at the door until it is admitted, and then among
 //! the members or the beacons. Whatever goes wrong on one link ends that link alone.
 
+mod access;
 mod battle;
 mod beacons;
+mod chat;
 mod clock;
 mod commands;
 mod door;
@@ -20,6 +22,7 @@ use std::{collections::BTreeMap, time::Duration};
 use super::{
     HostOptions, Hosting, Start,
     link::{LinkId, LinkNews, Listening, Order, Orders},
+    rate::Allowance,
 };
 use crate::{
     Denial, Player, PlayerKey, SessionError, Slot, Text,
@@ -30,7 +33,7 @@ use crate::{
         stage::Stage,
     },
     trace::{Mark, Peer},
-    wire::FromHost,
+    wire::{FriendRequest, FromHost},
 };
 use {beacons::OpenBeacon, commands::CommandBook, door::Caller, gate::Gate, member::Member};
 
@@ -46,6 +49,10 @@ pub(super) struct Host {
     pub hosting: Hosting,
     pub passes: passes::Passes,
     gate: Gate,
+    lan: access::Lan,
+    chat: chat::ChatLog,
+    /// For the host's own chat, notices and bookmarks.
+    pub own_lines: Allowance,
     epoch: [u8; 8],
     opened_at: Duration,
     start: Start,
@@ -69,25 +76,26 @@ impl Host {
     ) -> Self {
         let Venue { stage, context, .. } = venue;
         let password = options.password.clone().filter(|password| !password.is_empty());
-        let label = options.label.as_deref().map(|label| Text::cut(label, limits::LABEL_CHARS));
-        let default_label = || format!("{}'s game", stage.seats.players()[0].name).into();
-        stage.lobby.label = label.filter(|label| !label.is_empty()).unwrap_or_else(default_label);
-        stage.lobby.max_players = options.max_players;
-        stage.lobby.has_password = password.is_some();
+        let players = stage.seats.players();
+        let access = access::at_opening(options, &stage.last_session.access, &players[0].name);
+        if access.has_password && password.is_none() {
+            context.notice(
+                "This game had a password, so nobody new can join until you enter one or drop it.",
+            );
+        }
+
+        // A solo game may have seated bots past the save's number.
+        let seated = players.last().map_or(0, |player| player.slot.number() + 1);
+        stage.lobby.max_players = access.max_players.max(seated);
+        stage.lobby.label = access.label;
+        stage.lobby.has_password = access.has_password;
+        stage.lobby.visibility = access.visibility;
         stage.lobby.shares_private = options.share_private;
-        stage.lobby.visibility = options.visibility;
         stage.lobby.observers_may_emulate = options.observers_may_emulate;
         stage.lobby.playing |= options.start == Start::AtOnce;
         stage.hosted = true;
         if !from_solo {
             stage.restore_seats(context);
-        }
-        let before = stage.last_session.door.guard;
-        if before.is_private() && options.visibility == crate::Visibility::Public {
-            context.notice("This game was private when it was last hosted, and is now public.");
-        }
-        if before.has_password() && password.is_none() {
-            context.notice("This session had a password before it was cut off, and now has none.");
         }
         stage.last_session.port = Some(listening.port);
         stage.request_save();
@@ -100,6 +108,9 @@ impl Host {
             hosting,
             passes,
             gate: Gate::new(password),
+            lan: access::Lan::new(&listening.subnets),
+            chat: chat::ChatLog::default(),
+            own_lines: Allowance::per_second(limits::HOST_LINES_PER_SECOND / 4),
             epoch: context.random.bytes(),
             opened_at: context.now,
             start: options.start,
@@ -167,14 +178,46 @@ impl Host {
         self.members.iter().find(|(_, member)| member.line.peer == peer).map(|(&link, _)| link)
     }
 
-    /// Tells one seated player, who may be the host, that another would be their friend.
-    pub fn pass_on_friendship(&self, venue: &mut Venue, from: PlayerKey, to: PlayerKey) {
+    pub fn set_password(&mut self, venue: &mut Venue, password: Option<String>) {
+        venue.stage.lobby.has_password = password.is_some();
+        self.gate.password = password;
+        venue.stage.publish_lobby(venue.context);
+    }
+
+    /// Takes a step of a friend request to one seated player, who may be the host.
+    pub fn pass_on_friendship(
+        &self,
+        venue: &mut Venue,
+        from: PlayerKey,
+        to: PlayerKey,
+        step: FriendRequest,
+    ) {
         if to == venue.context.settings.key() {
-            return venue.context.hear_wish(from);
+            if let Some(reply) = venue.context.hear_friend_request(from, step) {
+                self.pass_on_friendship(venue, to, from, reply);
+            }
+        } else if let Some(member) =
+            self.members.values().find(|member| member.key == to && member.slot().is_some())
+        {
+            member.tell(venue, &FromHost::Befriend(from, step));
         }
-        let seated =
-            self.members.values().find(|member| member.key == to && member.slot().is_some());
-        seated.into_iter().for_each(|member| member.tell(venue, &FromHost::Befriend(from)));
+    }
+
+    /// Sends away whoever the host has blocked, and frees their seats.
+    pub fn remove_blocked(&mut self, venue: &mut Venue) {
+        for player in venue.stage.seats.players().to_vec() {
+            if player.slot != Slot::HOST && venue.context.circle.is_blocked(player.key) {
+                venue.stage.seats.free(player.slot);
+                self.expel(venue, &player, SessionError::Kicked);
+                venue.stage.publish_lobby(venue.context);
+            }
+        }
+
+        let observers =
+            self.members.iter().filter(|(_, member)| venue.context.circle.is_blocked(member.key));
+        for link in observers.map(|(&link, _)| link).collect::<Vec<_>>() {
+            self.end_link(venue, link, Some(SessionError::Kicked));
+        }
     }
 
     /// Marks the trace, and tells those who read it.
@@ -202,14 +245,7 @@ impl Host {
     /// From here on it is for the host to say when to start.
     pub fn return_to_lobby(&mut self, venue: &mut Venue) {
         (self.start, venue.stage.lobby.playing) = (Start::ByHost, false);
-        for slot in Slot::all().skip(1) {
-            venue
-                .stage
-                .seats
-                .get_mut(slot)
-                .into_iter()
-                .for_each(|player| player.ready = player.bot);
-        }
+        venue.stage.seats.reset_readiness();
         venue.stage.publish_lobby(venue.context);
     }
 
@@ -277,11 +313,15 @@ impl Host {
         for member in self.members.values_mut() {
             member.line.advance(venue.context, venue.orders, &FromHost::Nudge);
         }
-        let present =
-            venue.stage.seats.players().iter().filter(|player| player.is_present()).count();
-        if matches!(self.start, Start::WithPlayers(wanted) if present >= wanted.into())
-            && !venue.stage.lobby.playing
-        {
+        let present = venue.stage.seats.players().iter().filter(|player| player.is_present());
+        let is_time = match self.start {
+            Start::WithPlayers(wanted) => present.count() >= wanted.into(),
+            Start::WithReadyPlayers(wanted) => {
+                present.filter(|player| player.ready).count() >= wanted.into()
+            }
+            Start::AtOnce | Start::ByHost => false,
+        };
+        if is_time && !venue.stage.lobby.playing {
             venue.stage.lobby.playing = true;
             venue.stage.publish_lobby(venue.context);
         }

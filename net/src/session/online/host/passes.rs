@@ -238,13 +238,16 @@ impl Host {
             || self.members.values().any(|member| member.key == key)
             || self.passes.dropped_until.contains_key(&key)
             || self.passes.invited.values().any(|invited| invited.key == key)
-            || (visibility == Visibility::Friends && circle.is_friend(key, applicant.address));
+            || (visibility != Visibility::InviteOnly && circle.is_friend(key, applicant.address));
         let dead = self.passes.dead.iter().find(|(old, _)| Some(*old) == secret);
         match dead {
             _ if circle.is_blocked(key) => Err(Denial::NotInvited.into()),
             _ if is_expected || secret == self.hosting.invite.secret => Ok(()),
             Some((_, why)) => Err(SessionError::BadInvite((*why).into())),
-            None if visibility == Visibility::Public => Ok(()),
+            None if visibility == Visibility::Worldwide => Ok(()),
+            None if visibility == Visibility::Public && self.lan.contains(applicant.address) => {
+                Ok(())
+            }
             None if secret.is_some() => {
                 Err(SessionError::BadInvite("it is for an earlier session".into()))
             }

@@ -7,7 +7,10 @@ use crate::{
     Slot, TICK, battle, codec,
     game::{Audience, Stream},
     limits,
-    replication::{Commit, Part, Update, actors::FRAME_TICKS},
+    replication::{
+        Commit, Part, Update,
+        actors::{FRAME_TICKS, InputQueue},
+    },
     session::{online::link::Lane, stage::Outgoing},
     trace::Cargo,
     wire::{FRAME_TAGS, FromHost},
@@ -90,8 +93,16 @@ impl Host {
                     continue;
                 }
                 Outgoing::Lobby(lobby) => (None, FromHost::Lobby(Box::new(lobby))),
-                Outgoing::Chat(slot, text) => (None, FromHost::Chat(slot, text)),
-                Outgoing::Notice(only, text) => (only, FromHost::Notice(text)),
+                Outgoing::Chat { slot, name, text } => {
+                    (None, FromHost::Line(self.chat.add(None, Some((slot, name)), text)))
+                }
+                Outgoing::Notice(None, text) => {
+                    (None, FromHost::Line(self.chat.add(None, None, text)))
+                }
+                Outgoing::Notice(Some(slot), text) => {
+                    let Some(player) = venue.stage.lobby.player(slot) else { continue };
+                    (Some(slot), FromHost::Line(self.chat.add(Some(player.key), None, text)))
+                }
                 Outgoing::Saving => (None, FromHost::Saving),
                 Outgoing::SaveEnded { worked } => (None, FromHost::SaveEnded { worked }),
             };
@@ -136,14 +147,15 @@ impl Host {
             let budget =
                 ((bytes_per_second as f64 * (TICK * ticks).as_secs_f64()) as usize).min(1 << 20);
             for member in self.members.values_mut().filter(|member| member.must_load_by.is_none()) {
-                let inputs = member
+                let progress = member
                     .slot()
                     .filter(|_| stream == Stream::World)
-                    .and_then(|slot| stage.inputs.get(&slot));
+                    .and_then(|slot| stage.inputs.get_mut(&slot))
+                    .map(InputQueue::progress_for_frame);
                 if let Some(frame) = member.outlet.frame(
                     &stage.authority,
                     stream,
-                    inputs.map_or(0, |queue| queue.last_used),
+                    progress.unwrap_or_default(),
                     budget,
                 ) {
                     let bytes = [&[tag], &frame.bytes[..]].concat().into();

@@ -90,14 +90,14 @@ impl Timing {
                 .into_iter()
                 .for_each(|cargo| deliver(cargo, sent, reading.ago_on_guest(applied).min(sent)));
         }
-        for (age, cm) in corrections.into_iter().take(CORRECTIONS_PER_REPORT) {
-            context.mark(
-                Some(peer),
-                Mark::Corrected {
-                    cm: cm.into(),
-                    ago_micros: reading.ago_on_guest(clock.micros_at(age)),
-                },
-            );
+        for correction in corrections.into_iter().take(CORRECTIONS_PER_REPORT) {
+            let cm = correction.cm.into();
+            let ago_micros = reading.ago_on_guest(clock.micros_at(correction.age));
+            let mark = match correction.was_moved {
+                true => Mark::Moved { cm, ago_micros },
+                false => Mark::Corrected { cm, ago_micros },
+            };
+            context.mark(Some(peer), mark);
         }
     }
 }

@@ -135,7 +135,7 @@ impl Session {
         self.act_on_people(|core| core.relate(id, Relation::Declined))
     }
 
-    /// Hides this player and their sessions from someone. One who is in the session stays until kicked.
+    /// Hides this player and their sessions from someone, and removes them from the one that this player hosts.
     pub fn block(&self, id: PersonId) -> Result<(), SessionError> {
         self.act_on_people(|core| core.relate(id, Relation::Blocked))
     }

@@ -1,6 +1,9 @@
 //! Who is a friend. Each side keeps its own record, and corrects it from what the other says.
 
-use std::{collections::BTreeSet, net::SocketAddr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::SocketAddr,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +31,8 @@ pub(crate) struct Circle {
     pub(super) service_friends: Vec<ServiceFriend>,
     /// Those who want to be friends, as far as was last heard.
     pub(super) wishing: BTreeSet<PlayerKey>,
+    /// What each player who has asked through a host must sign.
+    pub(super) challenges: BTreeMap<PlayerKey, [u8; 16]>,
     /// A request is announced once, however often it is made.
     announced: BTreeSet<PlayerKey>,
     pub(super) is_unsaved: bool,
@@ -123,17 +128,6 @@ impl Context {
         circle.set(Contact::new(key, name, relation)).ok();
         if relation == Relation::Friend {
             self.notice(format!("You and {name} are friends."));
-        }
-    }
-
-    /// Takes a wish that came through a session's host, who is trusted with no more than that.
-    pub(crate) fn hear_wish(&mut self, from: PlayerKey) {
-        let lobby = self.lobby.clone();
-        let seated =
-            lobby.iter().flat_map(|lobby| &lobby.players).find(|player| player.key == from);
-        if let Some(player) = seated.filter(|_| from != self.settings.key()) {
-            self.circle.see(from, &player.name, true);
-            self.hear_stance(from, &player.name, Stance::Wants);
         }
     }
 }

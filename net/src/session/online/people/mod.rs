@@ -11,6 +11,7 @@
 
 mod api;
 mod circle;
+mod friend_request;
 mod nearby;
 mod roll;
 mod upkeep;
@@ -83,7 +84,7 @@ pub struct Contact {
 impl Contact {
     /// One that was stored.
     pub fn new(key: PlayerKey, name: &str, relation: Relation) -> Self {
-        Self { key, name: Text::cut(name, crate::limits::NAME_CHARS), relation }
+        Self { key, name: Text::name(name), relation }
     }
 }
 

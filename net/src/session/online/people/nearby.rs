@@ -220,7 +220,7 @@ impl Nearby {
             LinkNews::Message(_, bytes) if may_speak && bytes.len() <= LONGEST_CARD => {
                 // A card of another version is ignored.
                 if let Ok((PROTOCOL, mut card)) = decode::<(u16, Card)>(&bytes) {
-                    card.name = Text::cut(&card.name, limits::NAME_CHARS);
+                    card.name = Text::name(&card.name);
                     context.circle.see(key, &card.name, false);
                     context.hear_stance(key, &card.name, card.stance);
                     other

@@ -18,8 +18,13 @@ use crate::{
     session::{
         context::Context,
         core::Core,
-        online::{Activity, host::passes::INVITATION_TIME, link::Order},
+        online::{
+            Activity,
+            host::{Host, passes::INVITATION_TIME},
+            link::Order,
+        },
     },
+    wire::FriendRequest,
 };
 
 #[derive(Default)]
@@ -73,8 +78,11 @@ fn status(context: &Context, activity: &Activity) -> Status {
             }
         }
         Activity::Visiting(guest, _) => {
-            let (target, is_open) = (guest.target(), lobby.visibility == Visibility::Public);
+            let target = guest.target();
             status.host = guest.host_account();
+            // This player's friends are strangers to the host, who lets in only those on its LAN.
+            let is_open = lobby.visibility == Visibility::Worldwide
+                || (lobby.visibility == Visibility::Public && status.host.is_none());
             status.session =
                 target.key.filter(|_| is_open).map(|key| Invite::new(key, &target.addresses));
             if is_open { format!("In {seats}") } else { "In a private session".into() }
@@ -158,6 +166,7 @@ impl Core {
             return;
         }
         online.people.basis = (context.lobby.clone(), context.state, invite.cloned());
+        self.as_host(Host::remove_blocked);
         self.meet_players();
         self.hear_answers();
         self.tell_friends();
@@ -196,9 +205,9 @@ impl Core {
         let told = std::mem::replace(&mut online.people.told, wanted.clone());
         for &key in wanted.difference(&told) {
             if let Activity::Visiting(guest, _) = &mut self.online.activity {
-                guest.befriend(&mut self.context, &mut self.online.orders, key);
+                guest.befriend(&mut self.context, &mut self.online.orders, key, FriendRequest::Ask);
             }
-            self.as_host(|host, venue| host.pass_on_friendship(venue, me, key));
+            self.as_host(|host, venue| host.pass_on_friendship(venue, me, key, FriendRequest::Ask));
         }
     }
 

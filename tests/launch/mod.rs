@@ -1,5 +1,8 @@
 //! Launching another program from the lobby. The game is `toy_game`.
 
+#[cfg(unix)]
+mod closing;
+
 use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time::Duration};
 
 use crate::support::*;
@@ -112,20 +115,48 @@ fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
 }
 
 #[test]
-fn a_failed_launch_shows_everyone_why_and_no_guest_is_launched() {
+fn a_failed_launch_shows_everyone_the_cause_and_the_output_only_once_it_is_shared() {
     let (here, there) = (with_profile("host = [TOY, 'crash', '{port}']"), with_profile(USUAL));
     let (mut host, invite) = here.host(&["--game", "toy", "--start-at", "2"]);
-    let failure = there.join(&[&invite]).expect(stands(0, "failed"));
+    let mut guest = there.join(&[&invite]);
+    let failure = guest.expect(stands(0, "failed"));
     assert!(
         failure["message"].as_str().unwrap().contains("ended with status 1 before it listened")
     );
-    assert_eq!(failure["output"][0], "loading");
-    assert!(failure["output"][1].as_str().unwrap().contains("no such map"));
+    assert_eq!(failure["output"], json!([]));
+    assert_eq!(host.expect(stands(0, "failed"))["output"][0], "loading");
     host.expect(json!({ "event": "round_ended" }));
+
+    host.type_line("share-output");
+    let shared = guest.expect(stands(0, "failed"));
+    assert_eq!(shared["output"][0], "loading");
+    assert!(shared["output"][1].as_str().unwrap().contains("no such map"));
     assert_eq!(
         (host.status()["playing"].as_bool(), launches(&here).len(), launches(&there).len()),
         (Some(false), 1, 0)
     );
+}
+
+#[test]
+fn a_guest_who_is_not_ready_has_no_program_started() {
+    let profile = format!("{USUAL}\nlate_join = true");
+    let (here, there) = (with_profile(&profile), with_profile(&profile));
+    let (mut host, invite) = here.host(&["--game", "toy"]);
+    let mut guest = there.join(&[&invite]);
+    host.until(|status| status["players"][1]["ready"] == true);
+    guest.type_line("ready off");
+    host.until(|status| status["players"][1]["ready"] == false);
+
+    host.type_line("start");
+    guest.expect(stands(0, "playing"));
+    guest.type_line("wait 1");
+    guest.status();
+    assert_eq!(launches(&there), [""; 0]);
+
+    guest.type_line("ready on");
+    guest.expect(stands(1, "playing"));
+    host.type_line("quit");
+    assert_eq!((host.exit_status(), guest.exit_status(), launches(&there).len()), (0, 0, 1));
 }
 
 #[test]

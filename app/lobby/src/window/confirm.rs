@@ -1,0 +1,101 @@
+//! Questions before a step that costs other people something, or cannot be undone.
+
+use egui::Context;
+use partyline_inspector::view::{
+    theme::GRID,
+    widgets::{button, dialog, focus_by_default, primary, row},
+};
+use partyline_net::{Player, Role, Slot, Snapshot};
+
+use super::{Request, Screen};
+use crate::{Action, Standing, games::Round};
+
+pub(super) struct Confirmation {
+    title: &'static str,
+    text: String,
+    /// The words on the button that goes ahead, and on the one that does not.
+    answers: [&'static str; 2],
+    action: Action,
+    /// The question is void once this has changed.
+    asked_as: Option<Role>,
+}
+
+fn guests(snapshot: &Snapshot) -> impl Iterator<Item = &Player> {
+    let players = snapshot.lobby.iter().flat_map(|lobby| &lobby.players);
+    players.filter(|player| {
+        snapshot.role == Some(Role::Host) && player.slot != Slot::HOST && !player.bot
+    })
+}
+
+/// The guests who have a launched game, and would be left out of its round.
+fn not_ready(snapshot: &Snapshot) -> Vec<&str> {
+    let Some(round) = Round::of(snapshot) else { return Vec::new() };
+    guests(snapshot)
+        .filter(|player| !player.ready && round.standing(player) != Some(&Standing::Missing))
+        .map(|player| player.name.as_str())
+        .collect()
+}
+
+impl Confirmation {
+    /// The question to ask before this action, if it needs one.
+    pub fn before(action: &Action, snapshot: &Snapshot) -> Option<Self> {
+        let has_guests = guests(snapshot).next().is_some();
+        let is_in_a_round = Round::of(snapshot).is_some_and(Round::is_being_played);
+        let (title, text, answers) = match action {
+            Action::Leave if has_guests => (
+                "End the session?",
+                "It ends for everyone who is playing.".into(),
+                ["End it", "Keep playing"],
+            ),
+            Action::StopGame if has_guests && is_in_a_round => (
+                "End the round?",
+                "It ends for everyone who is playing. Each game is given time to save.".into(),
+                ["End it", "Keep playing"],
+            ),
+            Action::Quit if has_guests && is_in_a_round => (
+                "Quit Partyline?",
+                "The round ends for everyone who is playing. Each game is given time to save."
+                    .into(),
+                ["Quit", "Keep playing"],
+            ),
+            Action::Start if !not_ready(snapshot).is_empty() => (
+                "Start without everyone?",
+                format!(
+                    "Not ready yet: {}. The game starts only for those who are.",
+                    not_ready(snapshot).join(", ")
+                ),
+                ["Start anyway", "Wait"],
+            ),
+            _ => return None,
+        };
+        Some(Self { title, text, answers, action: action.clone(), asked_as: snapshot.role })
+    }
+
+    pub fn of_deleting(name: &str, action: Action, snapshot: &Snapshot) -> Self {
+        Self {
+            title: "Delete this game?",
+            text: format!("{name} and its earlier save are gone for good."),
+            answers: ["Delete it", "Keep it"],
+            action,
+            asked_as: snapshot.role,
+        }
+    }
+
+    /// Returns whether it was closed.
+    pub fn show(&self, context: &Context, screen: &mut Screen) -> bool {
+        let mut is_done = screen.snapshot.role != self.asked_as;
+        let [yes, no] = self.answers;
+        let escaped = dialog(context, self.title, 520.0, |ui| {
+            ui.label(&self.text);
+            ui.add_space(GRID);
+            row(ui, |ui| {
+                if button(ui, yes).clicked() {
+                    screen.requests.push(Request::Confirmed(self.action.clone()));
+                    is_done = true;
+                }
+                is_done |= focus_by_default(primary(ui, no)).clicked();
+            });
+        });
+        is_done || escaped
+    }
+}

@@ -1,0 +1,48 @@
+//! Friend requests between the players of one session, which its host passes on and cannot forge.
+
+use super::circle::Stance;
+use crate::{Identity, PlayerKey, Text, codec, session::context::Context, wire::FriendRequest};
+
+fn statement(from: PlayerKey, to: PlayerKey, challenge: [u8; 16], name: &Text) -> bytes::Bytes {
+    codec::encode_own(&("partyline friend request", from, to, challenge, name))
+}
+
+impl Context {
+    /// Takes a step that is said to come from this player, and gives the step to send back.
+    pub(crate) fn hear_friend_request(
+        &mut self,
+        from: PlayerKey,
+        step: FriendRequest,
+    ) -> Option<FriendRequest> {
+        let me = self.settings.key();
+        let lobby = self.lobby.clone()?;
+        let is_seated = |key: PlayerKey| lobby.players.iter().any(|player| player.key == key);
+        if from == me || !is_seated(from) {
+            return None;
+        }
+
+        match step {
+            FriendRequest::Ask => {
+                self.circle.challenges.retain(|key, _| is_seated(*key));
+                let challenge =
+                    self.circle.challenges.entry(from).or_insert_with(|| self.random.bytes());
+                Some(FriendRequest::Challenge(*challenge))
+            }
+            FriendRequest::Challenge(challenge) if self.circle.stance(from) == Stance::Wants => {
+                let name = self.name();
+                let signature = self.settings.identity.sign(&statement(me, from, challenge, &name));
+                Some(FriendRequest::Signed { name, signature: signature.into() })
+            }
+            FriendRequest::Challenge(_) => None,
+            FriendRequest::Signed { name, signature } => {
+                let challenge = self.circle.challenges.remove(&from)?;
+                if Identity::has_signed(from, &statement(from, me, challenge, &name), &signature) {
+                    let name = Text::name(&name);
+                    self.circle.see(from, &name, true);
+                    self.hear_stance(from, &name, Stance::Wants);
+                }
+                None
+            }
+        }
+    }
+}
