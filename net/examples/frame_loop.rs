@@ -2,6 +2,8 @@
 //! Run `cargo run -p partyline-net --example frame_loop host`, and the same with `join` in another
 //! terminal. A network interface may follow, such as `lo`.
 
+#![allow(clippy::print_stderr, reason = "standard error is unbuffered, so each frame shows at once")]
+
 use std::time::Duration;
 
 use partyline_net::{provider::Lan, *};
