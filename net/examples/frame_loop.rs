@@ -2,7 +2,10 @@
 //! Run `cargo run -p partyline-net --example frame_loop host`, and the same with `join` in another
 //! terminal. A network interface may follow, such as `lo`.
 
-#![allow(clippy::print_stderr, reason = "standard error is unbuffered, so each frame shows at once")]
+#![allow(
+    clippy::print_stderr,
+    reason = "standard error is unbuffered, so each frame shows at once"
+)]
 
 use std::time::Duration;
 
