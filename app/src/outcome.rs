@@ -1,9 +1,8 @@
 //! How a run begins and ends, with or without a window: its output, its farewell and its exit status.
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use partyline_lobby::{Action, Controller, Output, Unattended};
 use partyline_net::{Event, Session, SessionError, State};
@@ -145,7 +144,7 @@ impl SharedOutcome {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Outcome> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -6,9 +6,10 @@ use std::{
     collections::VecDeque,
     fmt::Display,
     io::{self, Write},
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 /// Past this much that nobody has read, lines are dropped.
 const QUEUED_BYTES: usize = 16 << 20;
@@ -46,7 +47,7 @@ impl Stream {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Queue>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.queue.lock()
     }
 
     /// A reader that has gone away, as `head` does, loses the rest.
@@ -85,10 +86,8 @@ impl Stream {
             let is_empty = |queue: &mut Option<Queue>| {
                 queue.as_ref().is_none_or(|queue| queue.bytes.is_empty())
             };
-            let waiting = self
-                .changed
-                .wait_while(self.lock(), is_empty)
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut waiting = self.lock();
+            self.changed.wait_while(&mut waiting, is_empty);
             let piece: Vec<u8> =
                 waiting.iter().flat_map(|queue| &queue.bytes).take(PIECE_BYTES).copied().collect();
             drop(waiting);
@@ -117,14 +116,9 @@ impl Stream {
             let is_stalled = |queue: &mut Option<Queue>| {
                 queue.as_ref().is_some_and(|queue| queue.written == before)
             };
-            let (next, wait) = self
-                .changed
-                .wait_timeout_while(guard, PATIENCE, is_stalled)
-                .unwrap_or_else(PoisonError::into_inner);
-            if wait.timed_out() {
+            if self.changed.wait_while_for(&mut guard, is_stalled, PATIENCE).timed_out() {
                 return;
             }
-            guard = next;
         }
     }
 }

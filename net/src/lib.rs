@@ -65,59 +65,78 @@
 // Without `online`, the receiving half of actor replication has no user.
 #![cfg_attr(not(feature = "online"), allow(dead_code, unused_imports))]
 
-pub mod battle;
-pub mod capture;
-mod codec;
-pub mod coop;
-#[doc(hidden)]
-pub mod files;
-#[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
-#[doc(hidden)]
-pub mod fuzzing;
+mod base;
+mod core;
 mod game;
 mod io;
-pub mod limits;
 #[cfg(feature = "online")]
-pub mod provider;
-mod random;
+mod link;
+mod protocol;
 pub mod replication;
-mod save;
+mod rules;
 mod session;
-#[cfg(feature = "sim")]
-pub mod sim;
-mod text;
+mod testing;
 pub mod trace;
-#[cfg(feature = "online")]
-mod wire;
 
-pub use codec::{CodecError, Data};
+pub use crate::core::{
+    CommandId, CommandOutcome, Departure, Event, Pretend, Role, Settings, Snapshot, State,
+    Submitted, WorldOptions,
+};
+#[cfg(feature = "online")]
+pub use crate::core::{
+    discovery::{
+        beacon,
+        listing::{LinkQuality, Listing},
+    },
+    friends as people,
+    options::{Applicant, HostOptions, Hosting, JoinOptions, JoinProgress, OnlineStatus, Start},
+};
+#[cfg(feature = "online")]
+pub use base::Identity;
+#[doc(hidden)]
+pub use base::files;
+pub use base::{
+    CodecError, Data, Denial, PlayerKey, Random, SaveError, SessionError, Slot, Text, Visibility,
+    limits,
+};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, ActorValue, Bot, Character, CharacterId,
     Choice, Choose, Command, CommandRules, Controls, DeclareError, Field, FromActor, Game,
-    GameBuilder, GameEvent, Manifest, OldSection, Owner, Pawn, Place, Player, PlayerKey, Presence,
-    Protocol, Reach, Refusal, Scope, Section, Sender, Slot, Spawn, Step, TICK, TICKS_PER_SECOND,
-    ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
+    GameBuilder, GameEvent, Manifest, OldSection, Owner, Pawn, Place, Player, Presence, Protocol,
+    Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor,
+    TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };
-pub use random::Random;
-pub use replication::{SectionStatus, actors::Shown};
-pub use save::{SaveError, SaveSlot, SaveSummary, SavedAccess};
-pub use session::{
-    CommandId, CommandOutcome, Denial, Departure, Event, Lobby, Observer, Pretend, Role, Session,
-    SessionError, Settings, Snapshot, State, Submitted, Visibility, WorldOptions,
-};
-pub use text::Text;
+pub use protocol::lobby::{Lobby, Observer};
 #[cfg(feature = "online")]
-pub use {
-    io::{
-        Identity,
-        emulator::{Emulation, EmulationError},
-    },
-    session::online::{
-        Applicant, Code, DEFAULT_PORT, HostOptions, Hosting, Invite, JoinOptions, JoinProgress,
-        LinkQuality, Listing, OnlineStatus, Start, Target, beacon, people,
-    },
-    wire::PROTOCOL,
+pub use protocol::{
+    code::Code,
+    emulation::{Emulation, EmulationError},
+    invite::Invite,
+    messages::PROTOCOL,
+    target::{DEFAULT_PORT, Target},
 };
+pub use replication::{
+    SectionStatus,
+    actors::Shown,
+    save::{SaveSlot, SaveSummary, SavedAccess},
+};
+pub use rules::{battle, coop};
+pub use session::Session;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use testing::fuzzing;
+#[cfg(feature = "sim")]
+pub use testing::sim;
+pub use trace::capture;
+
+/// Providers: how sessions are advertised and found, and what carries their packets.
+///
+/// Seats, version checks, passwords and reconnecting are the host's business and are the same on
+/// every provider. An advertisement holds only a key and addresses; the rest is asked of the host.
+#[cfg(feature = "online")]
+pub mod provider {
+    pub use crate::{io::provider::*, testing::conformance};
+}
 
 /// The manual's samples, so that they are compiled with the tests.
 #[cfg(all(doctest, feature = "steam", feature = "eos"))]

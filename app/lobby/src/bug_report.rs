@@ -4,9 +4,11 @@ use std::{
     collections::VecDeque,
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, SystemTime},
 };
+
+use parking_lot::{Mutex, MutexGuard};
 
 use partyline_net::{Event, Invite, PROTOCOL, files};
 
@@ -31,7 +33,7 @@ impl io::Write for Log {
 
 impl Log {
     fn lock(&self) -> MutexGuard<'_, VecDeque<u8>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     fn append(&self, bytes: &[u8]) {

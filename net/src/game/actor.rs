@@ -5,8 +5,8 @@ use std::{any::TypeId, fmt, ops::Deref, sync::Arc, time::Duration};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{CharacterId, Role, Slot, TypeIndex, Value, World, WorldMut, downcast, schema::Schema};
-use crate::{Data, codec};
+use super::{CharacterId, Role, TypeIndex, Value, World, WorldMut, downcast, schema::Schema};
+use crate::base::{Data, Slot, codec};
 
 /// How often actors step and a game's tick runs.
 pub const TICKS_PER_SECOND: u32 = 30;

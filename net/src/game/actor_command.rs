@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActorId, Command, CommandRules, GameBuilder, Reach, Refusal, Sender, Slot, World, WorldMut,
+    ActorId, ActorValue, Command, CommandRules, GameBuilder, Reach, Refusal, Sender, World,
+    WorldMut,
 };
-use crate::{ActorValue, Data};
+use crate::base::{Data, Slot};
 
 /// Something in the world that can be sent a command, or send a message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

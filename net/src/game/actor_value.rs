@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use super::{
-    OldSection, Reach,
-    section::{Migration, MigrationError, erase},
+    Migration, OldSection, Reach,
+    section::{MigrationError, erase},
 };
-use crate::Data;
+use crate::base::Data;
 
 /// The declaration of an actor value whose type has changed since it was first saved, for
 /// [`GameBuilder::versioned_actor_value`](super::GameBuilder::versioned_actor_value).

@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{Command, Game, Role, Slot, TypeIndex, World};
-use crate::{Data, codec};
+use super::{Command, Game, Role, TypeIndex, World};
+use crate::base::{Data, Slot, codec};
 
 /// Plays one seat.
 pub trait Bot: Send {

@@ -10,9 +10,10 @@ use super::{
     ActorKind, ActorValue, Bot, Character, Command, CommandDef, CommandRules, Declared, Definition,
     Game, Hooks, Manifest, Protocol, Reach, Role, Section, SectionDef, TypeIndex, TypeInfo,
     TypeKind, ValueCodec, World, WorldMut,
+    command::Run,
     schema::{self, Schema},
 };
-use crate::{Data, Text, codec, limits};
+use crate::base::{Data, Text, codec, limits};
 
 /// A mistake in a game's declarations.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -228,7 +229,7 @@ impl GameBuilder {
     }
 
     /// Declares a command that `run` both judges and applies. Its refusals raise no notice.
-    pub(crate) fn judged_command<C: Command>(self, name: &str, run: super::command::Run) -> Self {
+    pub(crate) fn judged_command<C: Command>(self, name: &str, run: Run) -> Self {
         self.add_type::<C>(name, TypeKind::Command, Definition::Command(CommandDef::quiet(run)))
     }
 

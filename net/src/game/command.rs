@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CharacterId, Slot, World, WorldMut};
-use crate::{Data, Text, codec};
+use super::{CharacterId, World, WorldMut};
+use crate::base::{Data, Slot, Text, codec};
 
 /// Something that a player asks for. The host checks it and then applies it.
 pub trait Command: Data {

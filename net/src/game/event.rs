@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{Game, Role, TypeIndex};
-use crate::{Data, codec};
+use crate::base::{Data, codec};
 
 /// One of the game's own events, sent by the host.
 #[derive(Clone)]

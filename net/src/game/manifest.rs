@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Character, CharacterId, Reach, Role, Scope, schema::Schema};
-use crate::{Text, codec};
+use super::{Character, CharacterId, Field, Reach, Role, Scope, schema::Schema};
+use crate::base::{CodecError, SessionError, Text, codec, limits::LABEL_CHARS};
 
 /// A declared type's position in its [`Manifest`], where types are sorted by kind and name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -135,10 +135,9 @@ impl Manifest {
 
     /// Reads an encoded value of the type at `index` by its schema alone, as a tree of named
     /// fields. The error says why it cannot be described.
-    pub fn read(&self, index: TypeIndex, bytes: &[u8]) -> Result<super::Field, crate::CodecError> {
-        let info = self
-            .get(index)
-            .ok_or_else(|| crate::CodecError::new("the game does not declare it"))?;
+    pub fn read(&self, index: TypeIndex, bytes: &[u8]) -> Result<Field, CodecError> {
+        let info =
+            self.get(index).ok_or_else(|| CodecError::new("the game does not declare it"))?;
         info.schema.read(&info.name, bytes)
     }
 
@@ -160,12 +159,12 @@ impl Manifest {
     }
 
     /// The character of this name, or an error that lists the characters.
-    pub fn require_character(&self, name: &str) -> Result<CharacterId, crate::SessionError> {
+    pub fn require_character(&self, name: &str) -> Result<CharacterId, SessionError> {
         self.find_character(name).ok_or_else(|| {
             let names: Vec<_> =
                 self.characters.iter().map(|character| character.name.as_str()).collect();
-            let name = Text::cut(name, crate::limits::LABEL_CHARS);
-            crate::SessionError::invalid(format!(
+            let name = Text::cut(name, LABEL_CHARS);
+            SessionError::invalid(format!(
                 "There is no character called {name}. The characters are: {}.",
                 names.join(", ")
             ))

@@ -10,6 +10,7 @@ mod bot;
 mod builder;
 mod command;
 mod event;
+mod hooks;
 mod manifest;
 mod roster;
 pub(crate) mod schema;
@@ -25,33 +26,29 @@ use std::{
 
 use bytes::Bytes;
 
+use crate::base::{CodecError, Data, codec};
+
 pub use actor::{
     Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK, TICKS_PER_SECOND,
 };
+pub(crate) use actor::{Cue, KindDef, Stream};
 pub use actor_command::{ActorCommand, ActorRef, Choice, Choose, FromActor, ToActor};
 pub use actor_value::ActorValue;
 pub use bot::{Bot, Controls};
 pub use builder::{DeclareError, GameBuilder};
+pub(crate) use command::CommandDef;
 pub use command::{Command, CommandRules, Refusal, Sender};
 pub use event::GameEvent;
+pub(crate) use hooks::Hooks;
+pub(crate) use manifest::TypeStamp;
 pub use manifest::{Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
-pub use roster::{Character, CharacterId, Player, PlayerKey, Presence, Slot};
+pub use roster::{Character, CharacterId, Player, Presence};
 pub use schema::Field;
+pub(crate) use section::{Migration, SectionDef, SectionKey};
 pub use section::{OldSection, Scope, Section};
 pub use world::World;
+pub(crate) use world_mut::{Audience, Effects, Emitted, Streams};
 pub use world_mut::{Spawn, WorldMut};
-pub(crate) use {
-    actor::{Cue, KindDef, Stream},
-    command::CommandDef,
-    manifest::TypeStamp,
-    section::{Migration, SectionDef, SectionKey},
-    world_mut::{Audience, Effects, Emitted, Streams},
-};
-
-use crate::{
-    Data,
-    codec::{self, CodecError},
-};
 
 /// A declared value, with its type erased.
 pub(crate) type Value = Arc<dyn Any + Send + Sync>;
@@ -74,14 +71,6 @@ impl ValueCodec {
 
 pub(crate) fn downcast<T: 'static>(value: &Value) -> &T {
     value.downcast_ref().expect("a value is stored under the index of its own type")
-}
-
-/// Copies the value first if a snapshot still shares it.
-pub(crate) fn downcast_mut<T: Data + Clone>(value: &mut Value) -> &mut T {
-    if Arc::get_mut(value).is_none() {
-        *value = Arc::new(downcast::<T>(value).clone());
-    }
-    Arc::get_mut(value).and_then(|value| value.downcast_mut()).expect("the value is not shared")
 }
 
 /// What the library does with one declared type.
@@ -120,25 +109,6 @@ impl Role {
             Self::Port => "port",
         }
     }
-}
-
-type WorldHook = Box<dyn Fn(&mut WorldMut) + Send + Sync>;
-type ScoreLine = Box<dyn Fn(&World) -> String + Send + Sync>;
-type BotFactory = Box<dyn Fn(u64) -> Box<dyn Bot> + Send + Sync>;
-
-#[derive(Default)]
-pub(crate) struct Hooks {
-    pub start: Vec<WorldHook>,
-    pub tick: Vec<WorldHook>,
-    pub score_line: Option<ScoreLine>,
-    pub bot: Option<BotFactory>,
-    pub loads_maps: bool,
-    /// The names that are both a command and the actor value that it sets.
-    pub choices: Vec<String>,
-    pub battles: Option<crate::battle::BattleDef>,
-    pub policy: Option<Arc<dyn crate::coop::Policy>>,
-    #[cfg(feature = "online")]
-    pub online: crate::session::online::OnlineHooks,
 }
 
 struct Declared {

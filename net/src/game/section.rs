@@ -5,11 +5,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{PlayerKey, TypeIndex, Value, ValueCodec};
-use crate::{
-    Data,
-    codec::{self, CodecError},
-};
+use super::{TypeIndex, Value, ValueCodec};
+use crate::base::{CodecError, Data, PlayerKey, codec};
 
 /// Who gets a section.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Actor, ActorId, CharacterId, Game, KindDef, Owner, Player, Role, Scope, SectionKey, Sender,
-    Slot, Value, downcast,
+    Value, downcast,
 };
-use crate::{Data, Text};
+use crate::base::{Data, Slot, Text, extensions::Extensions};
 
 pub(crate) type Actors = Arc<BTreeMap<ActorId, Arc<Actor>>>;
 
@@ -27,7 +27,8 @@ pub struct World {
     pub(crate) multiplayer: bool,
     /// Whether solo play pretends to have other players.
     pub(crate) pretends_company: bool,
-    pub(crate) battle: Option<Arc<crate::battle::Battle>>,
+    /// What rules keep beside the sections, and replicate in a way of their own.
+    pub(crate) extensions: Extensions,
 }
 
 impl World {
@@ -44,7 +45,7 @@ impl World {
             authority,
             multiplayer: !authority,
             pretends_company: false,
-            battle: None,
+            extensions: Default::default(),
         }
     }
 

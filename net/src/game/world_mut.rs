@@ -9,10 +9,14 @@ use std::{
 use bytes::Bytes;
 
 use super::{
-    Actor, ActorId, CharacterId, Command, Owner, Refusal, Role, SectionKey, Sender, Slot, Step,
-    TypeIndex, Value, World, downcast_mut,
+    Actor, ActorId, CharacterId, Command, Owner, Refusal, Role, SectionKey, Sender, Step,
+    TypeIndex, Value, World,
 };
-use crate::{Data, Random, Text, codec, limits};
+use crate::base::{
+    Data, Random, Slot, Text, codec,
+    extensions::{Extensions, make_mut},
+    limits,
+};
 
 /// The world's random streams, by name.
 #[derive(Debug, Clone)]
@@ -51,7 +55,8 @@ pub(crate) struct Effects {
     pub pushed: BTreeSet<(ActorId, Option<TypeIndex>)>,
     /// Dormant actors whose values may differ from what guests were last sent.
     pub touched: BTreeSet<ActorId>,
-    pub battle: Vec<crate::battle::Release>,
+    /// What rules send on streams of their own, such as a battle's events.
+    pub rule_outputs: Vec<Value>,
     pub wants_save: bool,
     /// Each dormant actor as it was before its first change, to undo a command that fails. Copying
     /// the whole map for that would cost every command a walk of it.
@@ -66,7 +71,8 @@ pub struct WorldMut<'a> {
     pub(crate) effects: &'a mut Effects,
     pub(crate) streams: &'a mut Streams,
     pub(crate) next_actor: &'a mut u32,
-    pub(crate) referee: &'a mut crate::battle::Referee,
+    /// What rules keep on the host alone. It is rolled back with the world, and never saved.
+    pub(crate) rule_state: &'a mut Extensions,
 }
 
 impl<'a> WorldMut<'a> {
@@ -88,7 +94,7 @@ impl<'a> WorldMut<'a> {
     fn edit_section<T: Data + Clone>(&mut self, key: SectionKey) -> &mut T {
         self.effects.marked.insert(key);
         let current = self.world.section(key).clone();
-        downcast_mut(Arc::make_mut(&mut self.world.sections).entry(key).or_insert(current))
+        make_mut(Arc::make_mut(&mut self.world.sections).entry(key).or_insert(current))
     }
 
     /// Sends an event to everyone, after the changes made with it.
@@ -192,7 +198,7 @@ impl<'a> WorldMut<'a> {
     /// dormant actor's wait for [`push`](Self::push) or [`flush`](Self::flush).
     pub fn edit_value<V: Data + Clone>(&mut self, id: ActorId) -> Option<&mut V> {
         let (_, value) = self.actor_mut(id)?.values.iter_mut().find(|(_, v)| v.is::<V>())?;
-        Some(downcast_mut(value))
+        Some(make_mut(value))
     }
 
     /// Gives an actor a value, or replaces the one that it has.
@@ -240,10 +246,13 @@ impl<'a> WorldMut<'a> {
         let before = actor.value(body.index)?.clone();
         let mut step = Step::new(self.world, id);
         let after = (pawn.step)(&before, input, &mut step);
-        self.referee.strikes.extend((step.strikes && self.world.battle.is_some()).then_some(id));
+        let has_struck = step.strikes;
         let cues = step.cues.into_iter();
         let events = cues.map(|cue| Emitted { index: cue.index, bytes: cue.bytes, audience });
         self.effects.events.extend(events);
+        if has_struck && let Some(on_strike) = self.game().hooks().on_strike {
+            on_strike(self, id);
+        }
         if let Some(actor) = self.actor_mut(id) {
             actor.set(body.index, after.clone());
         }

@@ -11,23 +11,27 @@ use quinn::Connection;
 use tokio::{sync::mpsc, task::JoinSet};
 
 use super::{
-    Identity, dial,
-    emulator::{Emulator, Rules},
-    endpoint::{self, Endpoint},
-    link::{self, Link},
+    emulator::Emulator,
+    metered_socket::MeteredSocket,
     network::Signals,
-    quic,
-    seam::Seam,
-    tls::Tls,
+    provider::{Finder, Provider, ServiceFeed},
+    quic::{
+        self, dial,
+        endpoint::{self, Endpoint},
+        lanes::{self, Link},
+        tls::Tls,
+    },
+    shared::Shared,
     tunnel::Tunnel,
 };
 use crate::{
-    Random, SessionError, Target, limits,
-    provider::{Finder, PortChoice, Provider, ServiceFeed, ServiceNews},
-    session::{
-        Shared,
-        online::link::{LinkId, LinkNews, Listening, Order, Report, Via},
+    base::{Identity, Random, SessionError, limits},
+    link::{
+        LinkEvent, LinkId, Listening, Order, Report, SocketRole,
+        emulation_plan::Rules,
+        provider::{PortChoice, ProviderEvent},
     },
+    protocol::target::Target,
 };
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
@@ -37,9 +41,9 @@ const SIGHTING_QUEUE: usize = 1024;
 
 /// What the driver's tasks tell it.
 pub(super) enum Inbound {
-    Accepted(Via, Connection),
+    Accepted(SocketRole, Connection),
     Dialled(LinkId, Result<Connection, SessionError>),
-    Link(LinkId, LinkNews),
+    Link(LinkId, LinkEvent),
 }
 
 enum LinkState {
@@ -56,8 +60,8 @@ pub(super) struct Driver {
     /// Only a simulation seeds QUIC.
     simulated: bool,
     random: Random,
-    endpoints: BTreeMap<Via, Endpoint>,
-    links: BTreeMap<LinkId, (Via, LinkState)>,
+    endpoints: BTreeMap<SocketRole, Endpoint>,
+    links: BTreeMap<LinkId, (SocketRole, LinkState)>,
     closing: JoinSet<()>,
     rules: Rules,
     tunnel: Tunnel,
@@ -117,7 +121,9 @@ impl Driver {
             }
         }
         self.provider.stop_search();
-        [Via::Session, Via::Discovery, Via::Presence].into_iter().for_each(|via| self.release(via));
+        [SocketRole::Session, SocketRole::Discovery, SocketRole::Presence]
+            .into_iter()
+            .for_each(|role| self.release(role));
         self.inbound.1.close();
         self.tunnel.shut_down();
         while self.closing.join_next().await.is_some() {}
@@ -130,7 +136,9 @@ impl Driver {
         let reports = std::mem::take(&mut self.reports);
         let (orders, deadline) = self.shared.step(|core| {
             let work = AssertUnwindSafe(|| {
-                reports.into_iter().for_each(|report| core.handle(report));
+                for report in reports {
+                    core.step(|core| core.handle(report));
+                }
                 core.advance();
             });
             if catch_unwind(work).is_err() {
@@ -138,10 +146,10 @@ impl Driver {
             }
             (core.online.orders.take(), core.deadline())
         });
-        orders.into_iter().for_each(|order| self.obey(order));
+        orders.into_iter().for_each(|order| self.execute(order));
         deadline
             .into_iter()
-            .chain(self.endpoints.contains_key(&Via::Session).then_some(self.sample_at))
+            .chain(self.endpoints.contains_key(&SocketRole::Session).then_some(self.sample_at))
             .min()
     }
 
@@ -169,43 +177,44 @@ impl Driver {
         }
         self.sample_at = now + SAMPLE_INTERVAL;
         self.endpoints.values_mut().for_each(Endpoint::forget_finished_tasks);
-        if let Some(endpoint) = self.endpoints.get(&Via::Session) {
-            endpoint.seam.count_held();
+        if let Some(endpoint) = self.endpoints.get(&SocketRole::Session) {
+            endpoint.metered_socket.count_held();
             self.reports.extend(self.tunnel.read().map(Report::Carried));
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
         for (&id, link) in &self.links {
-            if let (Via::Session, LinkState::Open(link)) = link {
-                self.reports.push_back(Report::Link(id, LinkNews::Stats(link.stats())));
+            if let (SocketRole::Session, LinkState::Open(link)) = link {
+                self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats())));
             }
         }
     }
 
     fn take(&mut self, inbound: Inbound) {
         match inbound {
-            Inbound::Accepted(via, connection) if self.endpoints.contains_key(&via) => {
+            Inbound::Accepted(role, connection) if self.endpoints.contains_key(&role) => {
                 self.accepted += 1;
-                let id = if via == Via::Session { LinkId::Accepted } else { LinkId::Neighbour };
-                self.adopt(id(self.accepted), via, connection, limits::GUEST_FRAME_BYTES);
+                let id =
+                    if role == SocketRole::Session { LinkId::Accepted } else { LinkId::Neighbour };
+                self.adopt(id(self.accepted), role, connection, limits::GUEST_FRAME_BYTES);
             }
             Inbound::Accepted(..) => {}
             Inbound::Dialled(id, result) => match (self.links.remove(&id), result) {
-                (Some((Via::Session, _)), Ok(connection)) => {
-                    self.adopt(id, Via::Session, connection, limits::HOST_FRAME_BYTES)
+                (Some((SocketRole::Session, _)), Ok(connection)) => {
+                    self.adopt(id, SocketRole::Session, connection, limits::HOST_FRAME_BYTES)
                 }
-                (Some((via, _)), Ok(connection)) => {
-                    self.adopt(id, via, connection, limits::BEACON_FRAME_BYTES)
+                (Some((role, _)), Ok(connection)) => {
+                    self.adopt(id, role, connection, limits::BEACON_FRAME_BYTES)
                 }
                 (Some(_), Err(error)) => {
-                    self.reports.push_back(Report::Link(id, LinkNews::Closed(error)))
+                    self.reports.push_back(Report::Link(id, LinkEvent::Closed(error)))
                 }
                 (None, _) => {}
             },
             Inbound::Link(id, news) if self.links.contains_key(&id) => {
                 match &news {
-                    LinkNews::Closed(_) => drop(self.links.remove(&id)),
+                    LinkEvent::Closed(_) => drop(self.links.remove(&id)),
                     #[cfg(feature = "sim")]
-                    LinkNews::Message(_, bytes) => {
+                    LinkEvent::Message(_, bytes) => {
                         self.signals.wiretap.get().into_iter().for_each(|tap| tap(bytes))
                     }
                     _ => {}
@@ -216,14 +225,14 @@ impl Driver {
         }
     }
 
-    fn adopt(&mut self, id: LinkId, via: Via, connection: Connection, frame_limit: usize) {
-        let news = link::proven(&connection).map_or(
-            LinkNews::Closed(SessionError::ConnectionLost),
+    fn adopt(&mut self, id: LinkId, role: SocketRole, connection: Connection, frame_limit: usize) {
+        let news = lanes::proven(&connection).map_or(
+            LinkEvent::Closed(SessionError::ConnectionLost),
             |opened| {
                 self.links.insert(
                     id,
                     (
-                        via,
+                        role,
                         LinkState::Open(Link::start(
                             id,
                             connection,
@@ -233,34 +242,34 @@ impl Driver {
                         )),
                     ),
                 );
-                LinkNews::Opened(opened)
+                LinkEvent::Opened(opened)
             },
         );
         self.reports.push_back(Report::Link(id, news));
     }
 
-    fn obey(&mut self, order: Order) {
+    fn execute(&mut self, order: Order) {
         match order {
             Order::Listen(port) => {
                 let result = self.listen(port);
                 self.reports.push_back(Report::Listening(result));
             }
-            Order::Dial { link, via, target, timeout } => {
-                if let Err(error) = self.dial(link, via, target, timeout) {
-                    self.reports.push_back(Report::Link(link, LinkNews::Closed(error)));
+            Order::Dial { link, role, target, timeout } => {
+                if let Err(error) = self.dial(link, role, target, timeout) {
+                    self.reports.push_back(Report::Link(link, LinkEvent::Closed(error)));
                 }
             }
             Order::Send(id, lane, message) => {
                 if let Some((_, LinkState::Open(link))) = self.links.get_mut(&id)
                     && let Err(how) = link.send(lane, message)
                 {
-                    self.reports.push_back(Report::Link(id, LinkNews::Misbehaved(how)));
+                    self.reports.push_back(Report::Link(id, LinkEvent::Misbehaved(how)));
                 }
             }
             Order::Farewell(id, last) => self.end_link(id, Some(last)),
             Order::Abort(id) => self.end_link(id, None),
             Order::Release => {
-                self.release(Via::Session);
+                self.release(SocketRole::Session);
                 self.report_if_released();
             }
             Order::Search(true) => {
@@ -272,21 +281,21 @@ impl Driver {
                 let result = self.meet();
                 self.report_trouble(result);
             }
-            Order::Presence(false) => self.release(Via::Presence),
+            Order::Presence(false) => self.release(SocketRole::Presence),
             Order::Describe(status) => self.provider.describe(&status),
             Order::Invite(friend, invite) => {
                 let result = self.provider.invite(friend, &invite);
                 self.report_trouble(result);
             }
-            Order::Ports(_) if self.simulated => {}
-            Order::Ports(order) => self.tunnel.obey(order, |id| match self.links.get(&id) {
+
+            Order::Ports(order) => self.tunnel.execute(order, |id| match self.links.get(&id) {
                 Some((_, LinkState::Open(link))) => Some(link.connection.clone()),
                 _ => None,
             }),
             Order::Emulate(rules) => {
                 self.endpoints
-                    .get(&Via::Session)
-                    .inspect(|endpoint| endpoint.seam.set_rules(rules.clone()));
+                    .get(&SocketRole::Session)
+                    .inspect(|endpoint| endpoint.metered_socket.set_rules(rules.clone()));
                 self.rules = rules;
             }
         }
@@ -294,7 +303,7 @@ impl Driver {
 
     fn open(
         &mut self,
-        via: Via,
+        role: SocketRole,
         port: PortChoice,
         as_host: bool,
     ) -> Result<(Endpoint, Listening), SessionError> {
@@ -304,11 +313,11 @@ impl Driver {
             addresses: socket.addresses(),
             subnets: socket.subnets(),
         };
-        let (rules, meter) = match via {
-            Via::Session => (self.rules.clone(), self.signals.meter.clone()),
-            Via::Discovery | Via::Presence => Default::default(),
+        let (rules, meter) = match role {
+            SocketRole::Session => (self.rules.clone(), self.signals.meter.clone()),
+            SocketRole::Discovery | SocketRole::Presence => Default::default(),
         };
-        let seam = Seam::new(
+        let metered_socket = MeteredSocket::new(
             socket,
             Emulator::new(rules, self.random.next_u64()),
             meter,
@@ -319,30 +328,34 @@ impl Driver {
             true => {
                 [&b"reset"[..], &self.identity.secret(), &listening.port.to_le_bytes()].concat()
             }
-            false => crate::random::entropy::<32>().into(),
+            false => crate::base::random::entropy::<32>().into(),
         };
         let config = quic::endpoint(&reset_secret, self.simulated.then(|| self.random.bytes()));
-        Ok((Endpoint::new(seam, config, as_host.then(|| quic::server(&self.tls)))?, listening))
+        Ok((
+            Endpoint::new(metered_socket, config, as_host.then(|| quic::server(&self.tls)))?,
+            listening,
+        ))
     }
 
     fn report_trouble(&mut self, result: Result<(), SessionError>) {
-        self.reports.extend(result.err().map(|error| Report::Service(ServiceNews::Trouble(error))));
+        self.reports
+            .extend(result.err().map(|error| Report::Service(ProviderEvent::Trouble(error))));
     }
 
-    fn accept_on(&mut self, via: Via, port: PortChoice) -> Result<Listening, SessionError> {
-        let (mut endpoint, listening) = self.open(via, port, true)?;
-        endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), via, self.inbound.0.clone()));
-        self.endpoints.insert(via, endpoint);
+    fn accept_on(&mut self, role: SocketRole, port: PortChoice) -> Result<Listening, SessionError> {
+        let (mut endpoint, listening) = self.open(role, port, true)?;
+        endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), role, self.inbound.0.clone()));
+        self.endpoints.insert(role, endpoint);
         Ok(listening)
     }
 
     fn meet(&mut self) -> Result<(), SessionError> {
-        let port = self.accept_on(Via::Presence, PortChoice::Any)?.port;
+        let port = self.accept_on(SocketRole::Presence, PortChoice::Any)?.port;
         self.provider.meet(self.identity.key(), port, Finder::new(self.sightings.0.clone(), true))
     }
 
     fn listen(&mut self, port: PortChoice) -> Result<Listening, SessionError> {
-        let listening = self.accept_on(Via::Session, port)?;
+        let listening = self.accept_on(SocketRole::Session, port)?;
         // A session that cannot be advertised can still be joined by address.
         let advertised = self.provider.advertise(self.identity.key(), listening.port);
         self.reports.extend(advertised.err().map(Report::ProviderFailed));
@@ -352,13 +365,13 @@ impl Driver {
     fn dial(
         &mut self,
         id: LinkId,
-        via: Via,
+        role: SocketRole,
         target: Target,
         timeout: Duration,
     ) -> Result<(), SessionError> {
-        let mut endpoint = match self.endpoints.remove(&via) {
+        let mut endpoint = match self.endpoints.remove(&role) {
             Some(endpoint) => endpoint,
-            None => self.open(via, PortChoice::Any, false)?.0,
+            None => self.open(role, PortChoice::Any, false)?.0,
         };
         let (dialling, inbound) = (
             dial::dial(endpoint.quic.clone(), quic::client(&self.tls), target, timeout),
@@ -367,14 +380,14 @@ impl Driver {
         let task = endpoint
             .tasks
             .spawn(async move { _ = inbound.send(Inbound::Dialled(id, dialling.await)).await });
-        self.endpoints.insert(via, endpoint);
-        self.links.insert(id, (via, LinkState::Dialling(task)));
+        self.endpoints.insert(role, endpoint);
+        self.links.insert(id, (role, LinkState::Dialling(task)));
         Ok(())
     }
 
     fn end_link(&mut self, id: LinkId, last: Option<bytes::Bytes>) {
-        let Some((via, state)) = self.links.remove(&id) else { return };
-        match (state, last.zip(self.endpoints.get_mut(&via))) {
+        let Some((role, state)) = self.links.remove(&id) else { return };
+        match (state, last.zip(self.endpoints.get_mut(&role))) {
             (LinkState::Dialling(task), _) => task.abort(),
             (LinkState::Open(link), Some((last, endpoint))) => {
                 drop(endpoint.farewells.spawn(link.farewell(last)))
@@ -382,19 +395,19 @@ impl Driver {
             (LinkState::Open(link), None) => link.abort(),
         }
         // The next search then binds afresh, to whatever addresses the machine has by then.
-        if via == Via::Discovery && self.links.values().all(|(other, _)| *other != via) {
-            self.release(via);
+        if role == SocketRole::Discovery && self.links.values().all(|(other, _)| *other != role) {
+            self.release(role);
         }
     }
 
-    fn release(&mut self, via: Via) {
-        match via {
-            Via::Session => self.provider.withdraw(),
-            Via::Presence => self.provider.part(),
-            Via::Discovery => {}
+    fn release(&mut self, role: SocketRole) {
+        match role {
+            SocketRole::Session => self.provider.withdraw(),
+            SocketRole::Presence => self.provider.part(),
+            SocketRole::Discovery => {}
         }
-        self.links.retain(|_, (other, _)| *other != via);
-        if let Some(endpoint) = self.endpoints.remove(&via) {
+        self.links.retain(|_, (other, _)| *other != role);
+        if let Some(endpoint) = self.endpoints.remove(&role) {
             self.closing.spawn(endpoint.close());
         }
     }

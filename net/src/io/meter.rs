@@ -3,8 +3,9 @@
 use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, SocketAddr},
-    sync::{Mutex, MutexGuard, PoisonError},
 };
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::trace::{Direction, Flow, SocketSample};
 
@@ -22,7 +23,7 @@ pub(super) struct Meter(Mutex<Counts>);
 
 impl Meter {
     fn lock(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn total(&self) -> SocketSample {

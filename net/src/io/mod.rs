@@ -6,34 +6,25 @@
 
 mod clock;
 #[cfg(feature = "online")]
-mod dial;
-#[cfg(feature = "online")]
 mod driver;
 #[cfg(feature = "online")]
-pub(crate) mod emulator;
+mod emulator;
 #[cfg(feature = "online")]
-mod endpoint;
-#[cfg(feature = "online")]
-mod identity;
-#[cfg(feature = "online")]
-mod link;
+mod fragment;
 #[cfg(feature = "online")]
 mod meter;
 #[cfg(feature = "online")]
+mod metered_socket;
+#[cfg(feature = "online")]
 mod network;
 #[cfg(feature = "online")]
+pub mod provider;
+#[cfg(feature = "online")]
 mod quic;
+pub(crate) mod shared;
 #[cfg(feature = "online")]
-mod seam;
-#[cfg(feature = "online")]
-mod tls;
-#[cfg(feature = "online")]
-mod tunnel;
+pub(crate) mod tunnel;
 
 pub(crate) use clock::Clock;
 #[cfg(feature = "online")]
-pub use identity::Identity;
-#[cfg(feature = "online")]
 pub(crate) use network::Network;
-#[cfg(feature = "online")]
-pub(crate) use tunnel::LocalSocket;

@@ -2,21 +2,23 @@
 
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread::JoinHandle,
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
-use super::{driver::Driver, meter::Meter, tunnel::Tunnel};
-use crate::{
-    SessionError,
+use super::{
+    driver::Driver,
+    meter::Meter,
     provider::{Lan, Provider},
-    session::Shared,
-    trace::SocketSample,
+    shared::Shared,
+    tunnel::Tunnel,
 };
+use crate::{base::SessionError, trace::SocketSample};
 
 #[cfg(feature = "sim")]
 type Wiretap = Box<dyn Fn(&[u8]) + Send + Sync>;
@@ -53,7 +55,7 @@ impl Default for Network {
 
 impl Network {
     fn runner(&self) -> MutexGuard<'_, Runner> {
-        self.runner.lock().unwrap_or_else(PoisonError::into_inner)
+        self.runner.lock()
     }
 
     pub fn set_provider(&self, provider: Box<dyn Provider>) {
@@ -129,8 +131,8 @@ impl Network {
         }
     }
 
-    pub fn is_carrying(&self) -> bool {
-        self.signals.tunnel.is_busy()
+    pub fn tunnel(&self) -> &Tunnel {
+        &self.signals.tunnel
     }
 
     pub fn traffic(&self) -> SocketSample {

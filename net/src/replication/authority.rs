@@ -10,16 +10,16 @@ use std::{
 use bytes::Bytes;
 
 use super::{
-    Outcome, Patch, SectionStatus,
+    Outcome, SectionStatus,
     actors::{ActorChange, ActorStore, DormantChange},
     ledger::Held,
 };
 use crate::{
-    Game, Player, PlayerKey, Refusal, Scope, Sender, Slot, Text, TypeIndex, World, WorldMut,
-    battle::{Referee, Release},
-    coop::notice::{self, Occasion},
-    game::{Definition, Effects, Emitted, SectionKey, Streams, Value},
-    limits,
+    base::{PlayerKey, Slot, Text, extensions::Extensions, limits, patch::Patch},
+    game::{
+        Definition, Effects, Emitted, Game, Player, Refusal, Scope, SectionKey, Sender, Streams,
+        TypeIndex, Value, World, WorldMut,
+    },
 };
 
 /// The command that a commit came from.
@@ -49,7 +49,7 @@ pub(crate) struct Commit {
     pub actors: Vec<ActorChange>,
     pub map: Option<Text>,
     pub events: Vec<Emitted>,
-    pub battle: Vec<Release>,
+    pub rule_outputs: Vec<Value>,
     pub cause: Option<Cause>,
     pub wants_save: bool,
 }
@@ -61,7 +61,7 @@ pub(crate) struct Authority {
     pub(super) ledger: BTreeMap<SectionKey, Held>,
     pub(super) actors: ActorStore,
     effects: Effects,
-    referee: Referee,
+    rule_state: Extensions,
     committed_map: Text,
     last_swept: Option<SectionKey>,
 }
@@ -76,7 +76,7 @@ impl Authority {
             ledger: BTreeMap::new(),
             actors: ActorStore::default(),
             effects: Effects::default(),
-            referee: Referee::default(),
+            rule_state: Default::default(),
             committed_map: Text::default(),
             last_swept: None,
         };
@@ -96,8 +96,8 @@ impl Authority {
     }
 
     pub fn edit(&mut self) -> WorldMut<'_> {
-        let Self { world, effects, streams, next_actor, referee, .. } = self;
-        WorldMut { world, effects, streams, next_actor, referee }
+        let Self { world, effects, streams, next_actor, rule_state, .. } = self;
+        WorldMut { world, effects, streams, next_actor, rule_state }
     }
 
     /// Makes a change between two commits. If the game's code panics, none of the change is left.
@@ -108,7 +108,7 @@ impl Authority {
         let mut before = self.world.clone();
         before.dormant = Arc::default();
         let streams = self.streams.clone();
-        let referee = self.referee.clone();
+        let rule_state = self.rule_state.clone();
         let next_actor = self.next_actor;
 
         let result = catch_unwind(AssertUnwindSafe(|| change(&mut self.edit())));
@@ -123,7 +123,7 @@ impl Authority {
             }
             self.world = before;
             self.streams = streams;
-            self.referee = referee;
+            self.rule_state = rule_state;
             self.next_actor = next_actor;
         }
         result
@@ -216,21 +216,27 @@ impl Authority {
             (_, None) => Err(Refusal::new("Only a seated player can do that.")),
             _ => Err(Refusal::new("The host does not know that command.")),
         };
-        let is_quiet = matches!(game.definition(index), Some(Definition::Command(command)) if !command.tells_refusals);
-        if let (Err(refusal), false) = (&outcome, is_quiet) {
-            notice::announce(&mut self.edit(), Some(slot), &Occasion::Refused(refusal.clone()));
+        let is_quiet = matches!(
+            game.definition(index),
+            Some(Definition::Command(command)) if !command.tells_refusals
+        );
+        if let Err(refusal) = &outcome {
+            tracing::debug!(%slot, command = game.name_of(index), "refused a command");
+            if !is_quiet && let Some(on_refusal) = game.hooks().on_refusal {
+                on_refusal(&mut self.edit(), slot, refusal);
+            }
         }
         Commit { cause: Some(Cause { slot, command: number, outcome }), ..self.commit() }
     }
 
     pub fn commit(&mut self) -> Commit {
-        let Effects { marked, events, pushed, touched, battle, wants_save, .. } =
+        let Effects { marked, events, pushed, touched, rule_outputs, wants_save, .. } =
             std::mem::take(&mut self.effects);
         let changes = marked.into_iter().filter_map(|key| self.revise(key)).collect();
         let (dormant, actors) = self.actors.publish(&self.world, pushed, touched);
         let map = (self.committed_map != self.world.map).then(|| self.world.map.clone());
         self.committed_map.clone_from(&self.world.map);
-        Commit { changes, dormant, actors, map, events, battle, cause: None, wants_save }
+        Commit { changes, dormant, actors, map, events, rule_outputs, cause: None, wants_save }
     }
 
     fn revise(&mut self, key: SectionKey) -> Option<Change> {

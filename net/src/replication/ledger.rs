@@ -8,10 +8,13 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 
 use super::{
-    Patch,
-    update::{Confirmation, SectionImage, short_hash},
+    Confirmation,
+    update::{SectionImage, short_hash},
 };
-use crate::{Scope, Text, TypeIndex, codec};
+use crate::{
+    base::{Text, codec, patch::Patch},
+    game::{Scope, TypeIndex},
+};
 
 /// A confirmation names the revision that a guest has now, so this need only span one round trip.
 const HASHES_KEPT: usize = 256;

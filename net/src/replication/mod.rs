@@ -6,23 +6,18 @@
 
 pub(crate) mod actors;
 mod authority;
-pub(crate) mod delta;
 mod ledger;
-mod outlet;
-mod overwrite;
-mod patch;
+mod peer_view;
 mod replica;
+pub(crate) mod save;
 mod standalone;
 mod update;
 
+pub(crate) use authority::{Authority, Change, Commit};
 pub use ledger::SectionStatus;
+pub(crate) use peer_view::PeerView;
+pub(crate) use replica::{Applied, Replica};
 pub use standalone::{Mirror, MirrorEvent, ReplicationError, Source};
 #[cfg(feature = "online")]
 pub(crate) use update::Confirmation;
-pub(crate) use {
-    authority::{Authority, Change, Commit},
-    outlet::Outlet,
-    patch::Patch,
-    replica::{Applied, Replica},
-    update::{Outcome, Part, Update, WorldImage},
-};
+pub(crate) use update::{Outcome, Part, Update, WorldImage};

@@ -8,14 +8,14 @@ use std::{collections::BTreeMap, sync::Arc};
 use bytes::Bytes;
 
 use super::{
-    Outcome, Part, Patch, SectionStatus, Update, WorldImage,
+    Confirmation, Outcome, Part, SectionStatus, Update, WorldImage,
     actors::{self, ActorChange},
     ledger::Held,
-    update::{Confirmation, SectionImage},
+    update::SectionImage,
 };
 use crate::{
-    ActorId, CodecError, Game, Manifest, PlayerKey, Scope, Text, TypeIndex, World, codec,
-    game::SectionKey, limits,
+    base::{CodecError, PlayerKey, Text, codec, limits, patch::Patch},
+    game::{ActorId, Game, Manifest, Scope, SectionKey, TypeIndex, World},
 };
 
 /// One thing that an update did, in the order done.

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Applied, Authority, Commit, Outlet, Replica, SectionStatus, Update, WorldImage};
+use super::{Applied, Authority, Commit, PeerView, Replica, SectionStatus, Update, WorldImage};
 use crate::{
-    CodecError, Command, Game, GameEvent, Player, PlayerKey, Refusal, Slot, Text, TypeIndex, World,
-    WorldMut, codec, game::Role,
+    base::{CodecError, PlayerKey, Slot, Text, codec},
+    game::{Command, Game, GameEvent, Player, Refusal, Role, TypeIndex, World, WorldMut},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub enum ReplicationError {
 /// ```
 pub struct Source {
     authority: Authority,
-    outlets: BTreeMap<Slot, Outlet>,
+    outlets: BTreeMap<Slot, PeerView>,
     outgoing: VecDeque<(Slot, Bytes)>,
 }
 
@@ -74,12 +74,12 @@ impl Source {
     pub fn add(&mut self, player: Player) {
         let (slot, key) = (player.slot, player.key);
         self.reseat(slot, Some(player));
-        let (outlet, image) = Outlet::open(&mut self.authority, Some((slot, key)), Vec::new());
+        let (view, image) = PeerView::open(&mut self.authority, Some((slot, key)), Vec::new());
         let fingerprint = self.world().game().manifest().fingerprint();
         let message =
             ToMirror::Image { fingerprint, players: self.world().players().into(), image };
         self.outgoing.push_back((slot, codec::encode_own(&message)));
-        self.outlets.insert(slot, outlet);
+        self.outlets.insert(slot, view);
     }
 
     /// Frees a seat.
@@ -114,8 +114,8 @@ impl Source {
     }
 
     fn publish(&mut self, commit: &Commit) {
-        for (&slot, outlet) in &mut self.outlets {
-            if let Some(update) = outlet.update(&self.authority.world, commit) {
+        for (&slot, view) in &mut self.outlets {
+            if let Some(update) = view.update(&self.authority.world, commit) {
                 self.outgoing.push_back((slot, codec::encode_own(&ToMirror::Update(update))));
             }
         }

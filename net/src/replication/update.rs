@@ -3,8 +3,10 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::Patch;
-use crate::{ActorId, Refusal, Text, TypeIndex};
+use crate::{
+    base::{Text, patch::Patch},
+    game::{ActorId, Refusal, TypeIndex},
+};
 
 /// What became of a command on the host.
 pub(crate) type Outcome = Result<(), Refusal>;
@@ -12,7 +14,7 @@ pub(crate) type Outcome = Result<(), Refusal>;
 /// One commit, as one peer may see it. Each peer's updates are numbered from 0 without gaps.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Update {
-    #[serde(with = "crate::codec::compact")]
+    #[serde(with = "crate::base::codec::compact")]
     pub number: u64,
     pub parts: Vec<Part>,
 }

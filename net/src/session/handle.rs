@@ -1,57 +1,21 @@
 //! A game's handle on its session.
-//!
-//! The core sits behind one lock, which is never held across I/O or a wait. So a call here takes
-//! as long as one step of the core at most, and a stalled frame loop holds up nobody.
 
-use std::{
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use super::{
-    Event, Pretend, SessionError, Settings, Snapshot, Submitted, WorldOptions,
-    autosave::save_error,
-    core::{Core, Request},
-    seats::Readiness,
-};
+use parking_lot::Mutex;
+
+use super::recorder::Recorder;
 use crate::{
-    CharacterId, Command, Data, Game, Refusal, SavedAccess, Slot, Text, WorldMut,
-    capture::Recorder, codec, game::Role, io::Clock, limits, save::Claimed,
+    base::{Data, SessionError, Slot, Text, codec, limits},
+    core::{
+        Core, Event, Pretend, Settings, Snapshot, Submitted, WorldOptions,
+        world::autosave::save_error,
+    },
+    game::{CharacterId, Command, Game, Refusal, Role, WorldMut},
+    io::{Clock, shared::Shared},
+    protocol::lobby::{LobbyRequest, Readiness},
+    replication::save::{Claimed, SavedAccess},
 };
-
-type Waker = Arc<dyn Fn() + Send + Sync>;
-
-/// What the game's thread and the driver share.
-pub(crate) struct Shared {
-    core: Mutex<Core>,
-    pub clock: Clock,
-    news: Condvar,
-    waker: Mutex<Option<Waker>>,
-}
-
-impl Shared {
-    /// A panic in a game's own code must not stop the session from saving and saying goodbye.
-    pub fn lock(&self) -> MutexGuard<'_, Core> {
-        let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
-        core.set_time(self.clock.now());
-        core
-    }
-
-    /// Runs one step of the core, and then wakes the game if it has something new.
-    pub fn step<T>(&self, step: impl FnOnce(&mut Core) -> T) -> T {
-        let mut core = self.lock();
-        let result = step(&mut core);
-        core.flush();
-        let changed = std::mem::take(&mut core.context.changed);
-        drop(core);
-        if changed {
-            self.news.notify_all();
-            let waker = self.waker.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            waker.inspect(|wake| wake());
-        }
-        result
-    }
-}
 
 /// One machine's part in a game: solo, host, guest or observer.
 ///
@@ -61,6 +25,8 @@ impl Shared {
 pub struct Session {
     game: Game,
     pub(crate) shared: Arc<Shared>,
+    /// It has a lock of its own, so that reading it never holds up the core.
+    pub(crate) trace: crate::trace::Trace,
     pub(super) recorder: Mutex<Option<Recorder>>,
     #[cfg(feature = "online")]
     pub(crate) network: crate::io::Network,
@@ -69,15 +35,16 @@ pub struct Session {
 impl Session {
     /// An idle session, which goes online on the LAN.
     pub fn new(game: &Game, settings: Settings) -> Self {
-        let seed = u64::from_le_bytes(crate::random::entropy());
+        let seed = u64::from_le_bytes(crate::base::random::entropy());
         Self::assemble(game, settings, seed, Clock::real())
     }
 
     pub(crate) fn assemble(game: &Game, settings: Settings, seed: u64, clock: Clock) -> Self {
-        let core = Mutex::new(Core::new(game, settings, seed));
+        let core = Core::new(game, settings, seed);
         Self {
             game: game.clone(),
-            shared: Arc::new(Shared { core, clock, news: Condvar::new(), waker: Mutex::new(None) }),
+            trace: core.context.trace.clone(),
+            shared: Arc::new(Shared::new(core, clock)),
             recorder: Mutex::new(None),
             #[cfg(feature = "online")]
             network: crate::io::Network::default(),
@@ -154,7 +121,7 @@ impl Session {
             if core.context.events.is_empty() {
                 let wake_at =
                     self.solo_deadline(&core).map_or(until, |deadline| deadline.min(until));
-                drop(self.shared.news.wait_timeout(core, wake_at.saturating_sub(now)));
+                self.shared.wait_for_change(core, wake_at.saturating_sub(now));
             }
         }
     }
@@ -176,7 +143,7 @@ impl Session {
 
     /// Calls `wake`, from any thread, whenever there is something new. A window can repaint on it.
     pub fn on_change(&self, wake: impl Fn() + Send + Sync + 'static) {
-        *self.shared.waker.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(wake));
+        self.shared.set_waker(Arc::new(wake));
     }
 
     /// The session as it is now.
@@ -224,13 +191,13 @@ impl Session {
         change: impl FnOnce(&mut WorldMut) -> T,
     ) -> Result<T, SessionError> {
         self.act(|core| {
-            let (stage, context) = core.own_stage()?;
-            let result = stage
+            let (hosted, context) = core.own_world()?;
+            let result = hosted
                 .authority
                 .transact(change)
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let commit = stage.authority.commit();
-            stage.publish(context, commit);
+            let commit = hosted.authority.commit();
+            hosted.publish(context, commit);
             Ok(result)
         })
     }
@@ -250,8 +217,8 @@ impl Session {
         self.act(|core| {
             #[cfg(feature = "online")]
             core.require_unreserved_seat()?;
-            let (stage, context) = core.own_stage()?;
-            stage.add_bot(context, None)
+            let (hosted, context) = core.own_world()?;
+            hosted.add_bot(context, None)
         })
     }
 
@@ -262,12 +229,14 @@ impl Session {
 
     /// Asks for a character. If another player has it, an [`Event::Notice`] says so.
     pub fn choose_character(&self, character: CharacterId) -> Result<(), SessionError> {
-        self.act(|core| core.request(Request::Choose(character)))
+        self.act(|core| core.request(LobbyRequest::Choose(character)))
     }
 
     /// Says whether the local player is ready for the host to start.
     pub fn set_ready(&self, ready: bool) -> Result<(), SessionError> {
-        self.act(|core| core.request(Request::Ready(Readiness::of(ready, &core.context.settings))))
+        self.act(|core| {
+            core.request(LobbyRequest::Ready(Readiness::of(ready, &core.context.settings)))
+        })
     }
 
     /// Says something to everyone. What a guest says while it is cut off is delivered once it is back.
@@ -286,15 +255,16 @@ impl Session {
     /// Shows a notice to one player, or with `None` to everyone. Only the host can.
     pub fn notify(&self, to: Option<Slot>, text: &str) -> Result<(), SessionError> {
         self.act(|core| {
-            core.speaking_stage().map(|(stage, context)| stage.notify(context, to, text.into()))
+            core.world_for_own_line()
+                .map(|(hosted, context)| hosted.notify(context, to, text.into()))
         })
     }
 
     /// Saves now. [`Event::Saved`] or an [`Event::Error`] follows. Only the host can.
     pub fn save(&self) -> Result<(), SessionError> {
         self.act(|core| {
-            let (stage, context) = core.own_stage()?;
-            stage
+            let (hosted, context) = core.own_world()?;
+            hosted
                 .save(context)
                 .then_some(())
                 .ok_or_else(|| SessionError::invalid("This game has nowhere to save to."))
@@ -303,14 +273,14 @@ impl Session {
 
     /// How the game that this machine runs was last hosted, for a form that hosts it again.
     pub fn saved_access(&self) -> Option<SavedAccess> {
-        self.shared.lock().stage.as_ref().map(|stage| stage.last_session.access.clone())
+        self.shared.lock().hosted.as_ref().map(|hosted| hosted.last_session.access.clone())
     }
 
     /// Says whether a menu is open. That pauses solo play, and never a multiplayer session.
     pub fn set_menu_open(&self, open: bool) {
-        let wanted = self.shared.lock().stage.as_ref().map(|stage| stage.pause_wanted);
+        let wanted = self.shared.lock().hosted.as_ref().map(|hosted| hosted.pause_wanted);
         if wanted == Some(!open) {
-            self.act(|core| core.stage.iter_mut().for_each(|stage| stage.pause_wanted = open));
+            self.act(|core| core.hosted.iter_mut().for_each(|hosted| hosted.pause_wanted = open));
         }
     }
 
@@ -318,7 +288,7 @@ impl Session {
     pub fn pretend(&self, pretend: Pretend) {
         self.act(|core| {
             core.context.pretend = pretend;
-            core.stage.iter_mut().for_each(|stage| stage.publish_lobby(&mut core.context));
+            core.hosted.iter_mut().for_each(|hosted| hosted.publish_lobby(&mut core.context));
         });
     }
 
@@ -341,7 +311,7 @@ impl Session {
             core.context.settings = settings.bounded();
             #[cfg(feature = "online")]
             {
-                core.context.circle.is_stale = true;
+                core.context.contacts.is_stale = true;
             }
         });
     }

@@ -1,29 +1,13 @@
-//! Playing: solo, as host, as guest or as observer.
-//!
-//! One [`Core`](core::Core) owns the game's state and does no I/O. It takes requests, reports
-//! from the network and the time, and hands back events, orders for the network and its next
-//! deadline. A [`Session`] is a game's handle on it.
+//! [`Session`], a game's handle on the core, with one file for each group of its methods.
 
-mod autosave;
-mod context;
-pub(crate) mod core;
-mod error;
-mod event;
-mod handle;
-mod lobby;
 #[cfg(feature = "online")]
-pub(crate) mod online;
-mod recording;
-pub(crate) mod seats;
-mod settings;
-mod snapshot;
-mod stage;
-mod trace_api;
+mod friends;
+mod handle;
+#[cfg(feature = "online")]
+mod online;
+#[cfg(feature = "online")]
+mod ports;
+mod recorder;
+mod trace;
 
-pub use error::{Denial, SessionError};
-pub use event::{CommandId, CommandOutcome, Departure, Event, State, Submitted};
 pub use handle::Session;
-pub(crate) use handle::Shared;
-pub use lobby::{Lobby, Observer, Visibility};
-pub use settings::{Pretend, Settings, WorldOptions};
-pub use snapshot::{Role, Snapshot};

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{Record, What};
-use crate::{CodecError, codec, limits};
+use crate::base::{CodecError, codec, limits};
 
 /// A block ends after the record that takes it to either of these.
 pub(crate) const RECORDS: usize = 1024;

@@ -10,7 +10,10 @@ use bytes::Bytes;
 use super::{
     Direction, Flow, LinkSample, Mark, Message, Peer, PeerFlow, Record, Revision, Topic, What,
 };
-use crate::{Slot, TypeIndex, codec, limits, replication::Patch};
+use crate::{
+    base::{Slot, codec, limits, patch::Patch},
+    game::TypeIndex,
+};
 
 const FIRST_STEP_MICROS: u64 = 5_000_000;
 /// Past this many steps, each two become one.
@@ -21,14 +24,14 @@ const MOST_MARKS: usize = 512;
 const CHAIN_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Default)]
-struct Step {
+struct Bucket {
     ends: u64,
     messages: BTreeMap<(Peer, Direction, Topic, bool), u32>,
     flows: BTreeMap<Option<Peer>, [Flow; 2]>,
     links: BTreeMap<Peer, LinkSample>,
 }
 
-impl Step {
+impl Bucket {
     fn add_bytes(&mut self, row: (Peer, Direction, Topic, bool), bytes: u32) {
         if self.messages.len() < MOST_ROWS || self.messages.contains_key(&row) {
             let sum = self.messages.entry(row).or_default();
@@ -97,9 +100,9 @@ impl Chain {
 
 #[derive(Clone, Default)]
 pub(crate) struct Digest {
-    steps: Vec<Step>,
+    steps: Vec<Bucket>,
     doublings: u32,
-    open: Step,
+    open: Bucket,
     marks: Vec<Record>,
     /// Each section's latest revision. Its chain is empty if its bytes are not known.
     sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Chain)>,
@@ -149,7 +152,7 @@ impl Digest {
         if ends - began < FIRST_STEP_MICROS << self.doublings.min(32) {
             return;
         }
-        self.steps.push(std::mem::replace(&mut self.open, Step { ends, ..Step::default() }));
+        self.steps.push(std::mem::replace(&mut self.open, Bucket { ends, ..Bucket::default() }));
         if self.steps.len() == MOST_STEPS {
             let mut steps = std::mem::take(&mut self.steps).into_iter();
             self.steps =
@@ -206,7 +209,7 @@ impl Digest {
     /// Everything, as records that can stand in for those that were added.
     pub fn records(&self) -> Vec<Record> {
         let mut records = self.marks.clone();
-        records.extend(self.steps.iter().chain([&self.open]).flat_map(Step::records));
+        records.extend(self.steps.iter().chain([&self.open]).flat_map(Bucket::records));
         records.sort_by_key(|record| record.micros);
         records.push(Record {
             micros: self.open.ends,

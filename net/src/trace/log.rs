@@ -5,10 +5,11 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{Mark, Record, What, block, digest::Digest};
-use crate::Manifest;
+use super::{Mark, Record, What, block, digest::Digest, sealed::Sealed};
+use crate::{base::CodecError, game::Manifest};
 
 /// Of a trace that has ended, enough is kept for readers that were a moment from its end.
 const BLOCKS_KEPT_AFTER_THE_END: usize = 4;
@@ -34,13 +35,17 @@ pub struct Cursor {
     trace: u64,
     next: u64,
     /// Records that stand in for those that the log no longer has.
-    stand_ins: Vec<Record>,
+    summary: Vec<Record>,
 }
 
 impl Cursor {
     /// The number of the next record, once nothing is owed from before it.
     pub(crate) fn position(&self) -> Option<u64> {
-        self.stand_ins.is_empty().then_some(self.next)
+        self.summary.is_empty().then_some(self.next)
+    }
+
+    fn take_summary(&mut self) -> Vec<Record> {
+        self.summary.drain(..block::fill(&self.summary)).collect()
     }
 }
 
@@ -58,86 +63,187 @@ pub struct Batch {
     pub records: Vec<Record>,
 }
 
-pub(crate) struct TraceLog {
+/// A session's trace. Clones share it.
+///
+/// Its lock is held only to add records, or to take a share of some. A reader unpacks and copies
+/// its share afterwards, so that it cannot hold up the core, which writes here.
+#[derive(Clone)]
+pub(crate) struct Trace(Arc<Mutex<Log>>);
+
+/// What a reader takes under the lock.
+enum Share {
+    Records(Vec<Record>),
+    /// A block, and how many of its records the reader has had.
+    Unpacked(Arc<Vec<Record>>, usize),
+    Sealed(Sealed, usize),
+    /// The reader's next records are gone, from this number on.
+    Digest(Arc<Digest>, u64),
+}
+
+impl Share {
+    fn into_records(self, cursor: &mut Cursor) -> Vec<Record> {
+        match self {
+            Self::Records(records) => records,
+            Self::Unpacked(records, skipped) => records[skipped..].to_vec(),
+            Self::Sealed(block, skipped) => block.unpack().into_iter().skip(skipped).collect(),
+            Self::Digest(digest, 0) => {
+                cursor.summary = digest.records();
+                cursor.take_summary()
+            }
+            Self::Digest(digest, first_missed) => {
+                let mark = Mark::Gap(cursor.next - first_missed);
+                let gap = Record { micros: digest.ends(), what: What::Mark { peer: None, mark } };
+                cursor.summary = [gap].into_iter().chain(digest.baselines()).collect();
+                cursor.take_summary()
+            }
+        }
+    }
+}
+
+impl Trace {
+    pub fn new(manifest: Arc<Manifest>, capacity_bytes: usize) -> Self {
+        Self(Arc::new(Mutex::new(Log::new(manifest, capacity_bytes))))
+    }
+
+    pub fn restart(&self, viewpoint: Viewpoint, manifest: Arc<Manifest>, now: Duration) {
+        let mut log = self.0.lock();
+        let fresh = Log {
+            trace: log.trace + 1,
+            viewpoint,
+            began: now,
+            ..Log::new(manifest, log.capacity_bytes)
+        };
+
+        let mut ended = Log {
+            ended: None,
+            digest: Arc::default(),
+            running: Digest::default(),
+            cuts: VecDeque::new(),
+            ..std::mem::replace(&mut log, fresh)
+        };
+        ended.blocks.drain(..ended.blocks.len().saturating_sub(BLOCKS_KEPT_AFTER_THE_END));
+        log.ended = Some(Box::new(ended));
+    }
+
+    pub fn viewpoint(&self) -> Viewpoint {
+        self.0.lock().viewpoint
+    }
+
+    /// Records something that happened on this machine. An observer keeps only the host's records.
+    pub fn record(&self, now: Duration, what: What) {
+        let mut log = self.0.lock();
+        if log.viewpoint != Viewpoint::Observed {
+            let micros = now.saturating_sub(log.began).as_micros() as u64;
+            log.append(Record { micros, what });
+        }
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn append(&self, record: Record) {
+        self.0.lock().append(record);
+    }
+
+    /// Adds what a host has fed to this observer. A full block is kept as it came.
+    pub fn append_block(&self, packed: Bytes) -> Result<(), CodecError> {
+        let records = block::unpack(&packed)?;
+
+        let mut log = self.0.lock();
+        if records.len() == block::RECORDS {
+            log.seal();
+            let block = Sealed::adopt(log.sealed, records.len(), packed);
+            log.push(block, records);
+        } else {
+            for record in records {
+                log.append(record);
+            }
+        }
+        Ok(())
+    }
+
+    /// The cursor of a reader that has had this many records.
+    pub fn cursor_at(&self, next: u64) -> Cursor {
+        let log = self.0.lock();
+        Cursor { trace: log.trace, next: next.min(log.len()), summary: Vec::new() }
+    }
+
+    /// Whether a reader has more than the latest moments still to read.
+    pub fn is_history(&self, cursor: &Cursor) -> bool {
+        cursor.position().is_none_or(|next| next + (block::RECORDS as u64) < self.0.lock().len())
+    }
+
+    /// Reads on from `cursor`: at most one block's worth.
+    pub fn read(&self, cursor: &mut Cursor) -> Batch {
+        let (mut batch, share) = self.0.lock().share(cursor);
+        batch.records = share.into_records(cursor);
+        batch
+    }
+
+    /// As [`read`](Self::read), as one block for an observer. Gives none if there is nothing new.
+    pub fn read_packed(&self, cursor: &mut Cursor, with_private: bool) -> Option<Bytes> {
+        let (_, share) = self.0.lock().share(cursor);
+        if !with_private && let Share::Sealed(block, 0) = share {
+            return Some(block.redacted);
+        }
+
+        let mut records = share.into_records(cursor);
+        if !with_private {
+            for record in &mut records {
+                if let Some(redacted) = record.redacted() {
+                    *record = redacted;
+                }
+            }
+        }
+        (!records.is_empty()).then(|| block::pack(&records))
+    }
+}
+
+struct Log {
     /// Counts the traces that this log has held.
     trace: u64,
     viewpoint: Viewpoint,
     manifest: Arc<Manifest>,
     began: Duration,
     /// Of the records that are gone.
-    digest: Digest,
+    digest: Arc<Digest>,
     /// Of all that are sealed. Making it while they are at hand saves unpacking them later.
     running: Digest,
     /// The running digest as it was after each part, with the number of records in it.
     cuts: VecDeque<(u64, Digest)>,
     bytes_since_cut: usize,
-    /// Each with the number of its first record.
-    blocks: VecDeque<(u64, Bytes)>,
+    blocks: VecDeque<Sealed>,
     block_bytes: usize,
     capacity_bytes: usize,
     /// The last block unpacked, since that is where most readers are.
-    last_sealed: Vec<Record>,
+    last_sealed: Arc<Vec<Record>>,
     sealed: u64,
     open: Vec<Record>,
     open_bytes: usize,
     ended: Option<Box<Self>>,
 }
 
-impl TraceLog {
-    pub fn new(manifest: Arc<Manifest>, capacity_bytes: usize) -> Self {
-        let (trace, viewpoint, began, digest, blocks, block_bytes) = Default::default();
-        let (last_sealed, sealed, open, open_bytes, ended) = Default::default();
-        let (running, cuts, bytes_since_cut) = Default::default();
+impl Log {
+    fn new(manifest: Arc<Manifest>, capacity_bytes: usize) -> Self {
         Self {
-            trace,
-            viewpoint,
+            trace: 0,
+            viewpoint: Viewpoint::default(),
             manifest,
-            began,
-            digest,
-            running,
-            cuts,
-            bytes_since_cut,
-            blocks,
-            block_bytes,
-            capacity_bytes,
-            last_sealed,
-            sealed,
-            open,
-            open_bytes,
-            ended,
-        }
-    }
-
-    pub fn restart(&mut self, viewpoint: Viewpoint, manifest: Arc<Manifest>, now: Duration) {
-        let fresh = Self {
-            trace: self.trace + 1,
-            viewpoint,
-            began: now,
-            ..Self::new(manifest, self.capacity_bytes)
-        };
-        let mut ended = Self {
-            ended: None,
-            digest: Digest::default(),
+            began: Duration::ZERO,
+            digest: Arc::default(),
             running: Digest::default(),
             cuts: VecDeque::new(),
-            ..std::mem::replace(self, fresh)
-        };
-        ended.blocks.drain(..ended.blocks.len().saturating_sub(BLOCKS_KEPT_AFTER_THE_END));
-        self.ended = Some(Box::new(ended));
-    }
-
-    pub fn viewpoint(&self) -> Viewpoint {
-        self.viewpoint
-    }
-
-    /// Records something that happened on this machine. An observer keeps only the host's records.
-    pub fn record(&mut self, now: Duration, what: What) {
-        if self.viewpoint != Viewpoint::Observed {
-            self.append(Record { micros: now.saturating_sub(self.began).as_micros() as u64, what });
+            bytes_since_cut: 0,
+            blocks: VecDeque::new(),
+            block_bytes: 0,
+            capacity_bytes,
+            last_sealed: Arc::default(),
+            sealed: 0,
+            open: Vec::new(),
+            open_bytes: 0,
+            ended: None,
         }
     }
 
-    pub fn append(&mut self, record: Record) {
+    fn append(&mut self, record: Record) {
         self.open_bytes += record.payload_len();
         self.open.push(record);
         if self.open.len() >= block::RECORDS || self.open_bytes >= block::BYTES {
@@ -146,22 +252,33 @@ impl TraceLog {
     }
 
     fn seal(&mut self) {
-        let packed = block::pack(&self.open);
-        self.block_bytes += packed.len();
-        self.bytes_since_cut += packed.len();
-        self.open.iter().for_each(|record| self.running.add(record));
-        self.blocks.push_back((self.sealed, packed));
-        (self.sealed, self.open_bytes) = (self.len(), 0);
-        std::mem::swap(&mut self.last_sealed, &mut self.open);
-        self.open.clear();
+        if self.open.is_empty() {
+            return;
+        }
+        let records = std::mem::replace(&mut self.open, Vec::with_capacity(block::RECORDS));
+        self.open_bytes = 0;
+        self.push(Sealed::pack(self.sealed, &records), records);
+    }
+
+    fn push(&mut self, block: Sealed, records: Vec<Record>) {
+        for record in &records {
+            self.running.add(record);
+        }
+        self.block_bytes += block.bytes();
+        self.bytes_since_cut += block.bytes();
+        self.sealed += block.len as u64;
+        self.blocks.push_back(block);
+        self.last_sealed = Arc::new(records);
+
         while self.block_bytes > self.capacity_bytes
             && let Some((cut, digest)) = self.cuts.pop_front()
         {
-            self.digest = digest;
-            while let Some((_, oldest)) = self.blocks.pop_front_if(|(first, _)| *first < cut) {
-                self.block_bytes -= oldest.len();
+            self.digest = Arc::new(digest);
+            while let Some(oldest) = self.blocks.pop_front_if(|block| block.first < cut) {
+                self.block_bytes -= oldest.bytes();
             }
         }
+
         // After the thinning, so that the newest block always stays.
         if self.bytes_since_cut >= self.capacity_bytes / PARTS {
             self.cuts.push_back((self.sealed, self.running.clone()));
@@ -174,65 +291,50 @@ impl TraceLog {
     }
 
     fn first_kept(&self) -> u64 {
-        self.blocks.front().map_or(0, |(first, _)| *first)
+        self.blocks.front().map_or(0, |block| block.first)
     }
 
-    /// The cursor of a reader that has had this many records.
-    pub fn cursor_at(&self, next: u64) -> Cursor {
-        Cursor { trace: self.trace, next: next.min(self.len()), stand_ins: Vec::new() }
-    }
-
-    /// Whether a reader has more than the latest moments still to read.
-    pub fn is_history(&self, cursor: &Cursor) -> bool {
-        cursor.position().is_none_or(|next| next + (block::RECORDS as u64) < self.len())
-    }
-
-    /// Reads on from `cursor`: at most one block's worth.
-    pub fn read(&self, cursor: &mut Cursor) -> Batch {
-        let is_unfinished = |ended: &&Self| {
-            ended.trace == cursor.trace && (ended.first_kept()..ended.len()).contains(&cursor.next)
-        };
-        if let Some(ended) = self.ended.as_deref().filter(is_unfinished) {
-            return ended.read(cursor);
+    /// Moves the cursor past its next records. Gives those, and the batch that they belong in.
+    fn share(&self, cursor: &mut Cursor) -> (Batch, Share) {
+        if let Some(ended) = &self.ended
+            && ended.trace == cursor.trace
+            && (ended.first_kept()..ended.len()).contains(&cursor.next)
+        {
+            return ended.share(cursor);
         }
+
         let restarted = cursor.trace != self.trace;
         if restarted {
-            *cursor = self.cursor_at(0);
+            *cursor = Cursor { trace: self.trace, ..Cursor::default() };
         }
-        if cursor.next < self.first_kept() && cursor.stand_ins.is_empty() {
-            let gap = Record {
-                micros: 0,
-                what: What::Mark { peer: None, mark: Mark::Gap(self.first_kept() - cursor.next) },
-            };
-            cursor.stand_ins = match cursor.next {
-                0 => self.digest.records(),
-                _ => [Record { micros: self.digest.ends(), ..gap }]
-                    .into_iter()
-                    .chain(self.digest.baselines())
-                    .collect(),
-            };
-            cursor.next = self.first_kept();
-        }
-        let records = if cursor.stand_ins.is_empty() {
-            let records = self.records_from(cursor.next);
-            cursor.next += records.len() as u64;
-            records
-        } else {
-            cursor.stand_ins.drain(..block::fill(&cursor.stand_ins)).collect()
-        };
-        Batch { restarted, viewpoint: self.viewpoint, manifest: self.manifest.clone(), records }
+        let manifest = self.manifest.clone();
+        let batch = Batch { restarted, viewpoint: self.viewpoint, manifest, records: Vec::new() };
+        (batch, self.next_share(cursor))
     }
 
-    fn records_from(&self, next: u64) -> Vec<Record> {
-        if let Some(at) = next.checked_sub(self.sealed) {
-            return self.open.get(at as usize..).unwrap_or_default().to_vec();
+    fn next_share(&self, cursor: &mut Cursor) -> Share {
+        if !cursor.summary.is_empty() {
+            return Share::Records(cursor.take_summary());
         }
-        let position = self.blocks.partition_point(|(first, _)| *first <= next) - 1;
-        let (first, packed) = &self.blocks[position];
-        let skipped = (next - first) as usize;
-        match position + 1 == self.blocks.len() {
-            true => self.last_sealed[skipped..].to_vec(),
-            false => block::unpack(packed).unwrap_or_default().into_iter().skip(skipped).collect(),
+
+        let next = cursor.next;
+        if next < self.first_kept() {
+            cursor.next = self.first_kept();
+            return Share::Digest(self.digest.clone(), next);
+        }
+        if let Some(skipped) = next.checked_sub(self.sealed) {
+            let records = self.open.get(skipped as usize..).unwrap_or_default();
+            cursor.next += records.len() as u64;
+            return Share::Records(records.to_vec());
+        }
+
+        let block = &self.blocks[self.blocks.partition_point(|block| block.first <= next) - 1];
+        let skipped = (next - block.first) as usize;
+        cursor.next = block.first + block.len as u64;
+        if cursor.next == self.sealed {
+            Share::Unpacked(self.last_sealed.clone(), skipped)
+        } else {
+            Share::Sealed(block.clone(), skipped)
         }
     }
 }

@@ -4,10 +4,12 @@
 //! host's records, so an inspector reads all three alike. Passwords, and what ports
 //! carry, are never recorded.
 
-pub(crate) mod block;
-pub(crate) mod digest;
+mod block;
+pub mod capture;
+mod digest;
 mod log;
 mod notes;
+mod sealed;
 mod socket;
 
 use std::time::Duration;
@@ -15,12 +17,15 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use log::TraceLog;
+use crate::{
+    base::{CodecError, Slot, Text, codec, patch::Patch},
+    game::TypeIndex,
+};
+
+pub(crate) use log::Trace;
 pub use log::{Batch, Cursor, Viewpoint};
 pub use notes::{BattleNote, Cargo, Delivery, Ran};
 pub use socket::{Carried, Emulated, Flow, LinkSample, PeerFlow, SocketSample};
-
-use crate::{CodecError, Slot, Text, TypeIndex, codec, replication::Patch};
 
 /// The other end of a link. On a guest it is always the host's slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -97,19 +102,22 @@ impl Record {
     }
 
     /// The record as an observer may see it: of what is private, only the name and the size.
-    pub(crate) fn redacted(mut self) -> Self {
-        match &mut self.what {
-            What::Message(message) if message.private => message.payload = None,
+    pub(crate) fn redacted(&self) -> Option<Self> {
+        let what = match &self.what {
+            What::Message(message) if message.private && message.payload.is_some() => {
+                What::Message(Message { payload: None, ..message.clone() })
+            }
             What::Revision(revision) if revision.private => {
-                (revision.payload, revision.hash) = (None, None)
+                What::Revision(Revision { payload: None, hash: None, ..revision.clone() })
             }
-            What::Ran(ran) => {
-                ran.payload = ran.payload.take().filter(|_| !ran.private);
-                ran.refusal = ran.refusal.take().map(|_| Text::default());
-            }
-            _ => {}
-        }
-        self
+            What::Ran(ran) if ran.private || ran.refusal.is_some() => What::Ran(Ran {
+                payload: ran.payload.clone().filter(|_| !ran.private),
+                refusal: ran.refusal.as_ref().map(|_| Text::default()),
+                ..ran.clone()
+            }),
+            _ => return None,
+        };
+        Some(Self { micros: self.micros, what })
     }
 
     /// Roughly the memory that it takes besides its own size.

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Peer;
 use crate::{
-    Slot, Text, TypeIndex,
-    battle::{Battle, BattleEvent, Mode, Turn, Unit},
+    base::{Slot, Text},
+    game::TypeIndex,
+    rules::battle::{Battle, BattleEvent, Mode, Turn, Unit},
 };
 
 /// A command that the host ran. The revisions that it caused follow it.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, Message, Peer, Topic};
-use crate::TypeIndex;
+use crate::game::TypeIndex;
 
 /// What an emulator is set to do to one link.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod discovery;
 mod eos;
 mod friends;
 mod invites;
+mod layers;
 mod lobby;
 mod observers;
 mod ports;

@@ -1,9 +1,11 @@
 //! Looking after a session whose window can no longer run its controller.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Weak},
     time::Duration,
 };
+
+use parking_lot::Mutex;
 
 use partyline_net::{Event, Session, SessionError, Slot, State};
 
@@ -75,7 +77,7 @@ impl Caretaker {
             wait();
         }
 
-        while !self.launcher.lock().unwrap_or_else(PoisonError::into_inner).leave() {
+        while !self.launcher.lock().leave() {
             wait();
         }
         loop {

@@ -1,6 +1,8 @@
 //! What a controller does about launched games.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use partyline_net::{Event, HostOptions, Role, SessionError, Snapshot, Start, State, WorldOptions};
 
@@ -77,8 +79,7 @@ impl Controller {
 
     fn start_launcher(&mut self, profile: &GameProfile) -> Result<(), SessionError> {
         let launcher = Launcher::start(&self.session, profile, self.profile.folder().join("logs"))?;
-        *self.launching.shared.lock().unwrap_or_else(PoisonError::into_inner) =
-            launcher.downgrade();
+        *self.launching.shared.lock() = launcher.downgrade();
         self.launching.launcher = Some(launcher);
         Ok(())
     }

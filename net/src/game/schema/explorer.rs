@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, DeserializeOwned};
 
 use super::{Shape, tracer::Tracer};
-use crate::Text;
+use crate::base::Text;
 
 /// Why a sample was not finished.
 #[derive(Debug, thiserror::Error)]

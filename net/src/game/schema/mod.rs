@@ -9,8 +9,9 @@ mod tracer;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Text, codec};
+use crate::base::{Data, Text, codec};
 use explorer::{Explorer, Fill, Stop};
+
 pub use reader::Field;
 
 /// How one value is laid out.

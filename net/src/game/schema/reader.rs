@@ -2,7 +2,7 @@
 //! are budgeted.
 
 use super::{Schema, Shape};
-use crate::{CodecError, Text, codec::varint::Reader, limits};
+use crate::base::{CodecError, Text, codec::varint::Reader, limits};
 
 const MOST_FIELDS: usize = 200_000;
 const NAME_CHARS: usize = 48;
@@ -226,7 +226,7 @@ fn quoted(bytes: &[u8]) -> String {
     let shown: String = text.chars().take(VALUE_CHARS).collect();
     // The hash keeps two long texts that start alike from reading as equal.
     let rest = (shown.len() < text.len()).then(|| {
-        format!("… ({} bytes, hash {:08x})", bytes.len(), crate::codec::hash(bytes) as u32)
+        format!("… ({} bytes, hash {:08x})", bytes.len(), crate::base::codec::hash(bytes) as u32)
     });
     format!("{shown:?}{}", rest.unwrap_or_default())
 }
@@ -239,7 +239,7 @@ mod tests {
     use serde::{Deserialize, Serialize};
 
     use super::*;
-    use crate::{Data, codec};
+    use crate::base::{Data, codec};
 
     #[derive(Serialize, Deserialize)]
     enum Deed {

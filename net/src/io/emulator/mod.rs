@@ -3,18 +3,18 @@
 //! It has no clock and no socket of its own. A packet that no rule applies to is not copied, and
 //! the clock is not read for it.
 
-mod plan;
-mod spec;
 #[cfg(test)]
 mod tests;
 
 use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
 
-pub(crate) use plan::{Plan, Rules};
-pub use spec::{Emulation, EmulationError};
-
-use crate::{Random, codec, provider::Route, trace::Direction};
-use plan::Rule;
+use super::provider::Route;
+use crate::{
+    base::{Random, codec},
+    link::emulation_plan::{Rule, Rules},
+    protocol::emulation::Emulation,
+    trace::Direction,
+};
 
 const HELD_BYTES: usize = 8 << 20;
 const FLOWS: usize = 512;

@@ -1,7 +1,7 @@
 //! The emulator's own accuracy, on a pretend clock.
 
 use super::*;
-use crate::Slot;
+use crate::{base::Slot, link::emulation_plan::Plan};
 
 const PACKETS: u32 = 100_000;
 

@@ -4,53 +4,38 @@
 //! and the core hears only counts. A peer chooses no address: a host sends to the ports that it
 //! forwards, and a guest answers only the sockets that it has heard from.
 
-mod pieces;
+mod datagram;
+pub(crate) mod loopback;
 mod tcp;
 mod udp;
 
 use std::{
     collections::BTreeMap,
     io,
-    net::{Ipv4Addr, SocketAddr},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    net::SocketAddr,
+    sync::{Arc, Weak},
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use quinn::Connection;
 use tokio::{sync::watch, task::JoinSet};
 
 use crate::{
-    PlayerKey, Protocol, Slot, TypeIndex,
-    session::online::link::{LinkId, PortOrder},
+    base::{PlayerKey, Slot},
+    game::{Protocol, TypeIndex},
+    link::{LinkId, PortOrder},
     trace::{Carried, Direction, Peer},
 };
+use loopback::{Datagrams, Listener, Loopback, SystemLoopback};
 
-fn on_loopback(port: u16) -> SocketAddr {
-    (Ipv4Addr::LOCALHOST, port).into()
+fn or_system(loopback: &Option<Arc<dyn Loopback>>) -> &dyn Loopback {
+    loopback.as_deref().unwrap_or(&SystemLoopback)
 }
 
 /// Where a guest's program finds a port.
-#[derive(Debug)]
-pub(crate) enum LocalSocket {
-    Udp(std::net::UdpSocket),
-    Tcp(std::net::TcpListener),
-}
-
-impl LocalSocket {
-    pub fn bind(protocol: Protocol, port: u16) -> io::Result<(Self, SocketAddr)> {
-        Ok(match protocol {
-            Protocol::Udp => {
-                let socket = udp::bind(port)?;
-                let address = socket.local_addr()?;
-                (Self::Udp(socket), address)
-            }
-            Protocol::Tcp => {
-                let listener = std::net::TcpListener::bind(on_loopback(port))?;
-                listener.set_nonblocking(true)?;
-                let address = listener.local_addr()?;
-                (Self::Tcp(listener), address)
-            }
-        })
-    }
+enum LocalSocket {
+    Udp(Arc<dyn Datagrams>),
+    Tcp(Box<dyn Listener>),
 }
 
 /// The machine in one seat. It outlives its links, so that a program sees the same peer after a reconnect.
@@ -64,13 +49,17 @@ struct Remote {
 }
 
 #[derive(Default)]
-struct State {
+struct TunnelState {
     ports: Vec<(TypeIndex, Protocol)>,
     remotes: BTreeMap<Slot, Remote>,
     /// On a host: the loopback port of each that is forwarded.
     targets: BTreeMap<u8, u16>,
     /// On a guest.
     udp_listeners: BTreeMap<u8, udp::Listener>,
+    /// On a guest: sockets that wait for the network thread to start reading them.
+    bound: BTreeMap<u8, LocalSocket>,
+    /// What a simulation has in place of the system's.
+    loopback: Option<Arc<dyn Loopback>>,
     listening: JoinSet<()>,
     /// Changes when the ports are closed.
     closings: watch::Sender<()>,
@@ -78,15 +67,19 @@ struct State {
     counts: BTreeMap<(Slot, u8, Direction), Carried>,
 }
 
-impl State {
+impl TunnelState {
     fn watch(&mut self, connection: &Arc<tcp::Activity>) {
         self.connections.retain(|other| other.strong_count() > 0);
         self.connections.push(Arc::downgrade(connection));
     }
 
-    fn target(&self, port: u8, protocol: Protocol) -> Option<SocketAddr> {
+    fn loopback(&self) -> &dyn Loopback {
+        or_system(&self.loopback)
+    }
+
+    fn target(&self, port: u8, protocol: Protocol) -> Option<u16> {
         self.ports.get(usize::from(port)).filter(|(_, declared)| *declared == protocol)?;
-        self.targets.get(&port).copied().map(on_loopback)
+        self.targets.get(&port).copied()
     }
 
     fn count(
@@ -115,14 +108,40 @@ impl State {
 
 /// Its tasks hold clones, and end with the network thread at the latest.
 #[derive(Clone, Default)]
-pub(super) struct Tunnel(Arc<Mutex<State>>);
+pub(crate) struct Tunnel(Arc<Mutex<TunnelState>>);
 
 impl Tunnel {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, TunnelState> {
+        self.0.lock()
     }
 
-    pub fn obey(&self, order: PortOrder, connection_of: impl FnOnce(LinkId) -> Option<Connection>) {
+    #[cfg(feature = "sim")]
+    pub fn set_loopback(&self, loopback: Arc<dyn Loopback>) {
+        self.lock().loopback = Some(loopback);
+    }
+
+    /// Binds the loopback port `number` for one of the game's ports. [`PortOrder::Listen`] follows.
+    pub fn bind(&self, port: u8, protocol: Protocol, number: u16) -> io::Result<SocketAddr> {
+        let mut state = self.lock();
+        let (number, socket) = match protocol {
+            Protocol::Udp => {
+                let socket = state.loopback().bind_udp(number)?;
+                (socket.port(), LocalSocket::Udp(socket))
+            }
+            Protocol::Tcp => {
+                let listener = state.loopback().listen_tcp(number)?;
+                (listener.port(), LocalSocket::Tcp(listener))
+            }
+        };
+        state.bound.insert(port, socket);
+        Ok(loopback::address_of(number))
+    }
+
+    pub fn execute(
+        &self,
+        order: PortOrder,
+        connection_of: impl FnOnce(LinkId) -> Option<Connection>,
+    ) {
         let state = &mut *self.lock();
         match order {
             PortOrder::Attach { link, peer, key, ports } => {
@@ -139,19 +158,14 @@ impl Tunnel {
                 state.ports = ports;
             }
             PortOrder::Forward(port, number) => _ = state.targets.insert(port, number),
-            PortOrder::Listen(port, socket) => {
-                let started = match socket {
-                    LocalSocket::Udp(socket) => udp::listen(self, state, port, socket),
-                    LocalSocket::Tcp(listener) => {
-                        tokio::net::TcpListener::from_std(listener).map(|listener| {
-                            _ = state.listening.spawn(tcp::listen(self.clone(), port, listener))
-                        })
-                    }
-                };
-                if let Err(error) = started {
-                    tracing::error!("a port could not be listened on: {error}");
+            PortOrder::Listen(port) => match state.bound.remove(&port) {
+                Some(LocalSocket::Udp(socket)) => udp::listen(self, state, port, socket),
+                Some(LocalSocket::Tcp(listener)) => {
+                    state.listening.spawn(tcp::listen(self.clone(), port, listener));
                 }
-            }
+                None => {}
+            },
+            PortOrder::Unbind(port) => _ = state.bound.remove(&port),
             PortOrder::Close => {
                 (state.targets, state.udp_listeners, state.listening) = Default::default();
                 state.remotes.retain(|_, remote| remote.connection.close_reason().is_none());
@@ -170,12 +184,13 @@ impl Tunnel {
     /// The session keeps this value after its network thread, and must not keep the sockets.
     pub fn shut_down(&self) {
         let state = &mut *self.lock();
-        *state = State { counts: std::mem::take(&mut state.counts), ..State::default() };
+        *state =
+            TunnelState { counts: std::mem::take(&mut state.counts), ..TunnelState::default() };
     }
 
     /// Returns whether the datagram was a port's. One that has nowhere to go is lost.
     pub fn take(&self, link: LinkId, datagram: &[u8]) -> bool {
-        let is_ours = pieces::is_piece(datagram);
+        let is_ours = datagram::is_tunnelled(datagram);
         if is_ours {
             udp::receive(self, &mut self.lock(), link, datagram);
         }

@@ -1,22 +1,20 @@
 //! TCP ports. Each connection is a QUIC stream whose first byte names the port. Nothing is read
 //! until the last piece has been taken, so a slow reader slows the writer at the far end.
 
-use std::{
-    io,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{io, sync::Arc, time::Duration};
 
+use parking_lot::{Mutex, MutexGuard};
 use quinn::{Connection, RecvStream, SendStream};
-use socket2::SockRef;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
-    net::{TcpListener, TcpStream},
     time::Instant,
 };
 
-use super::Tunnel;
-use crate::{Protocol, Slot, trace::Direction};
+use super::{
+    Tunnel,
+    loopback::{Listener, Stream},
+};
+use crate::{base::Slot, game::Protocol, trace::Direction};
 
 const READ_BYTES: usize = 64 << 10;
 /// A connection that has had nothing to carry for this long is taken to have said all that it will.
@@ -35,7 +33,7 @@ struct Deliveries {
 
 impl Activity {
     fn lock(&self) -> MutexGuard<'_, Deliveries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     async fn deliver<T>(&self, delivery: impl Future<Output = T>) -> T {
@@ -53,11 +51,15 @@ impl Activity {
     }
 }
 
-pub(super) async fn listen(tunnel: Tunnel, port: u8, listener: TcpListener) {
+pub(super) async fn listen(tunnel: Tunnel, port: u8, mut listener: Box<dyn Listener>) {
     loop {
-        let Ok((socket, _)) = listener.accept().await else {
-            tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
-            continue;
+        let socket = match std::future::poll_fn(|context| listener.poll_accept(context)).await {
+            Ok(socket) => socket,
+            Err(error) => {
+                tracing::debug!(port, %error, "could not accept a local connection");
+                tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+                continue;
+            }
         };
         let connection = tunnel.lock().remotes.get(&Slot::HOST).map(|host| host.connection.clone());
         // At the limit this waits, and later callers wait in the listener's backlog.
@@ -70,7 +72,10 @@ pub(super) async fn listen(tunnel: Tunnel, port: u8, listener: TcpListener) {
             Some(stream) => {
                 drop(tokio::spawn(carry(tunnel.clone(), Slot::HOST, port, socket, stream)))
             }
-            None => break_off(&socket),
+            None => {
+                tracing::debug!(port, "reset a local connection, since the host is out of reach");
+                socket.reset();
+            }
         }
     }
 }
@@ -82,7 +87,11 @@ pub(super) async fn serve_guest(tunnel: Tunnel, peer: Slot, connection: Connecti
             let connect = async {
                 let port = receive.read_u8().await.ok()?;
                 let target = tunnel.lock().target(port, Protocol::Tcp)?;
-                Some((port, TcpStream::connect(target).await.ok()?))
+                let connecting = tunnel.lock().loopback().connect_tcp(target);
+                let socket = connecting.await.inspect_err(|error| {
+                    tracing::debug!(%peer, target, %error, "the game refused a guest's connection");
+                });
+                Some((port, socket.ok()?))
             };
             match connect.await {
                 Some((port, socket)) => {
@@ -94,19 +103,13 @@ pub(super) async fn serve_guest(tunnel: Tunnel, peer: Slot, connection: Connecti
     }
 }
 
-/// Has the program see a reset, so that it cannot take a broken connection for a finished one.
-fn break_off(socket: &TcpStream) {
-    SockRef::from(socket).set_linger(Some(Duration::ZERO)).ok();
-}
-
 async fn carry(
     tunnel: Tunnel,
     peer: Slot,
     port: u8,
-    mut socket: TcpStream,
+    mut socket: Box<dyn Stream>,
     (connection, mut send, mut receive): (Connection, SendStream, RecvStream),
 ) {
-    socket.set_nodelay(true).ok();
     send.set_priority(PRIORITY).ok();
     let mut closings = tunnel.lock().closings.subscribe();
     let activity =
@@ -114,7 +117,7 @@ async fn carry(
     tunnel.lock().watch(&activity);
 
     let count = |direction, bytes| tunnel.lock().count((peer, port, direction), bytes, 0);
-    let (mut reader, mut writer) = socket.split();
+    let (mut reader, mut writer) = tokio::io::split(&mut socket);
     let outward = async {
         let mut buffer = vec![0; READ_BYTES];
         loop {
@@ -163,6 +166,7 @@ async fn carry(
     };
     if !has_finished {
         send.reset(0u8.into()).ok();
-        break_off(&socket);
+        tracing::debug!(%peer, port, "reset a connection that did not finish");
+        socket.reset();
     }
 }

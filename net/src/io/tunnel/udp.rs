@@ -4,18 +4,23 @@
 use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use quinn::Connection;
-use socket2::SockRef;
 use tokio::{
-    net::UdpSocket,
     sync::{mpsc, oneshot},
     time::Instant,
 };
 
 use super::{
-    State, Tunnel, on_loopback,
-    pieces::{self, Flow, Joiner},
+    Tunnel, TunnelState,
+    datagram::{self, Flow},
+    loopback::{Datagrams, address_of},
 };
-use crate::{Protocol, Slot, limits, session::online::link::LinkId, trace::Direction};
+use crate::{
+    base::{Slot, limits},
+    game::Protocol,
+    io::fragment::Reassembler,
+    link::LinkId,
+    trace::Direction,
+};
 
 const QUEUED_PACKETS: usize = 512;
 /// On a link that cannot keep up, a game is better served by loss than by ever more delay.
@@ -23,28 +28,17 @@ const STALE_AFTER: Duration = Duration::from_millis(500);
 
 pub(super) type Queued = (Instant, Flow, Vec<u8>);
 
-pub(super) fn bind(port: u16) -> io::Result<std::net::UdpSocket> {
-    let socket = std::net::UdpSocket::bind(on_loopback(port))?;
-    // Some systems' usual sizes do not hold the largest packet.
-    SockRef::from(&socket).set_recv_buffer_size(1 << 20).ok();
-    SockRef::from(&socket).set_send_buffer_size(1 << 20).ok();
-    socket.set_nonblocking(true).map(|()| socket)
-}
-
 /// A loopback socket, which is read until this is dropped.
 struct Open {
-    socket: Arc<UdpSocket>,
+    socket: Arc<dyn Datagrams>,
     _reading: oneshot::Sender<()>,
 }
 
 impl Open {
     fn new(
-        socket: std::net::UdpSocket,
+        socket: Arc<dyn Datagrams>,
         mut on_packet: impl FnMut(SocketAddr, &[u8]) + Send + 'static,
-    ) -> io::Result<Self> {
-        let socket = Arc::new(UdpSocket::from_std(socket)?);
-        // A second handle reads what tokio has not yet been told of.
-        let unread = std::net::UdpSocket::from(SockRef::from(&*socket).try_clone()?);
+    ) -> Self {
         let source = socket.clone();
         let (reading, mut dropped) = oneshot::channel();
         tokio::spawn(async move {
@@ -54,7 +48,7 @@ impl Open {
                     biased;
                     _ = &mut dropped => break,
                     // An error tells of an earlier packet that found nobody listening.
-                    result = source.recv_from(&mut buffer) => {
+                    result = std::future::poll_fn(|context| source.poll_receive(context, &mut buffer)) => {
                         if let Ok((length, from)) = result {
                             on_packet(from, &buffer[..length]);
                         }
@@ -64,19 +58,14 @@ impl Open {
 
             // A program's last packets may still be waiting in the socket.
             for _ in 0..QUEUED_PACKETS {
-                match unread.recv_from(&mut buffer) {
+                match source.try_receive(&mut buffer) {
                     Ok((length, from)) => on_packet(from, &buffer[..length]),
                     Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                     Err(_) => {}
                 }
             }
         });
-        Ok(Self { socket, _reading: reading })
-    }
-
-    /// Not through tokio, which refuses a new socket's first packet until it has polled it.
-    fn send(&self, packet: &[u8], to: SocketAddr) {
-        SockRef::from(&*self.socket).send_to(packet, &to.into()).ok();
+        Self { socket, _reading: reading }
     }
 }
 
@@ -93,17 +82,17 @@ fn touch<T>(
 
 pub(super) struct Remote {
     queue: mpsc::Sender<Queued>,
-    joiner: Joiner,
+    reassembler: Reassembler<Flow>,
     /// On a host: what stands in for each of the guest's sockets.
-    stand_ins: VecDeque<(Flow, Open)>,
+    proxy_sockets: VecDeque<(Flow, Open)>,
 }
 
 impl Remote {
     /// The state for a new link, which keeps the sockets of the same player's last one.
     pub fn after(before: Option<Self>) -> (Self, mpsc::Receiver<Queued>) {
         let (queue, queued) = mpsc::channel(QUEUED_PACKETS);
-        let stand_ins = before.map(|before| before.stand_ins).unwrap_or_default();
-        (Self { queue, joiner: Joiner::default(), stand_ins }, queued)
+        let proxy_sockets = before.map(|before| before.proxy_sockets).unwrap_or_default();
+        (Self { queue, reassembler: Reassembler::default(), proxy_sockets }, queued)
     }
 
     pub fn is_busy(&self, connection: &Connection) -> bool {
@@ -111,11 +100,11 @@ impl Remote {
     }
 
     pub fn close(&mut self) {
-        self.stand_ins.clear();
+        self.proxy_sockets.clear();
     }
 }
 
-fn enqueue(state: &State, peer: Slot, flow: Flow, packet: &[u8]) {
+fn enqueue(state: &TunnelState, peer: Slot, flow: Flow, packet: &[u8]) {
     if let Some(remote) = state.remotes.get(&peer) {
         remote.udp.queue.try_send((Instant::now(), flow, packet.into())).ok();
     }
@@ -128,10 +117,10 @@ pub(super) struct Listener {
 
 pub(super) fn listen(
     tunnel: &Tunnel,
-    state: &mut State,
+    state: &mut TunnelState,
     port: u8,
-    socket: std::net::UdpSocket,
-) -> io::Result<()> {
+    socket: Arc<dyn Datagrams>,
+) {
     let tunnel = tunnel.clone();
     let open = Open::new(socket, move |from, packet| {
         let state = &mut *tunnel.lock();
@@ -139,9 +128,8 @@ pub(super) fn listen(
             touch(&mut listener.callers, |caller| caller.port() == from.port(), || Some(from));
         }
         enqueue(state, Slot::HOST, Flow { port, socket: from.port() }, packet);
-    })?;
+    });
     state.udp_listeners.insert(port, Listener { open, callers: VecDeque::new() });
-    Ok(())
 }
 
 pub(super) async fn send_all(
@@ -155,7 +143,7 @@ pub(super) async fn send_all(
         if queued_at.elapsed() > STALE_AFTER {
             continue;
         }
-        let datagrams = pieces::split(
+        let datagrams = datagram::encode(
             flow,
             &packet,
             &mut last_number,
@@ -177,28 +165,35 @@ pub(super) async fn send_all(
 
 pub(super) fn receive(
     tunnel: &Tunnel,
-    state: &mut State,
+    state: &mut TunnelState,
     link: LinkId,
     datagram: &[u8],
 ) -> Option<()> {
     let (&peer, remote) = state.remotes.iter_mut().find(|(_, remote)| remote.link == link)?;
-    let pieces::Packet { flow, bytes, framing_bytes } = remote.udp.joiner.take(datagram)?;
+    let datagram::Packet { flow, bytes, framing_bytes } =
+        datagram::decode(datagram, &mut remote.udp.reassembler)?;
     state.count((peer, flow.port, Direction::Received), bytes.len(), framing_bytes);
     if peer == Slot::HOST {
         let Listener { open, callers } = state.udp_listeners.get(&flow.port)?;
-        open.send(&bytes, *callers.iter().rfind(|caller| caller.port() == flow.socket)?);
+        open.socket.send(&bytes, *callers.iter().rfind(|caller| caller.port() == flow.socket)?);
         return Some(());
     }
     let target = state.target(flow.port, Protocol::Udp)?;
+    let loopback = state.loopback.clone();
     let new = || {
         let tunnel = tunnel.clone();
         let on_packet = move |from: SocketAddr, packet: &[u8]| {
-            if from.port() == target.port() {
+            if from.port() == target {
                 enqueue(&tunnel.lock(), peer, flow, packet);
             }
         };
-        Some((flow, Open::new(bind(0).ok()?, on_packet).ok()?))
+        let socket = super::or_system(&loopback).bind_udp(0).inspect_err(|error| {
+            tracing::debug!(%peer, %error, "could not open a socket for a guest's program");
+        });
+        Some((flow, Open::new(socket.ok()?, on_packet)))
     };
-    let stand_ins = &mut state.remotes.get_mut(&peer)?.udp.stand_ins;
-    touch(stand_ins, |(other, _)| *other == flow, new).map(|(_, open)| open.send(&bytes, target))
+    let proxy_sockets = &mut state.remotes.get_mut(&peer)?.udp.proxy_sockets;
+    let (_, proxy) = touch(proxy_sockets, |(other, _)| *other == flow, new)?;
+    proxy.socket.send(&bytes, address_of(target));
+    Some(())
 }

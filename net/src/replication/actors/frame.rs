@@ -7,9 +7,12 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActorId, CodecError, TypeIndex,
-    codec::varint::{self, Reader},
-    limits,
+    base::{
+        CodecError,
+        codec::varint::{self, Reader},
+        limits,
+    },
+    game::{ActorId, TypeIndex},
 };
 
 /// A frame goes out on every second tick: 15 a second.
@@ -144,7 +147,7 @@ pub(super) fn apply_runs(old: &[u8], runs: &[u8]) -> Result<Bytes, CodecError> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Random;
+    use crate::base::Random;
 
     #[test]
     fn any_edit_of_an_image_round_trips() {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{ActorId, World, game::Value};
+use crate::game::{ActorId, Value, World};
 
 /// The count goes round in this many bits, which share a number with the last input used.
 const COUNT_BITS: u32 = 3;

@@ -6,9 +6,12 @@ use bytes::Bytes;
 
 use super::ActorChange;
 use crate::{
-    Actor, ActorId, CharacterId, CodecError, Game, Owner, Reach, Slot, TypeIndex, World,
-    codec::varint::{self, Reader},
-    limits,
+    base::{
+        CodecError, Slot,
+        codec::varint::{self, Reader},
+        limits,
+    },
+    game::{Actor, ActorId, CharacterId, Game, Owner, Reach, TypeIndex, World},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::{HostMoves, PawnProgress};
-use crate::{CodecError, limits};
+use crate::base::{CodecError, limits};
 
 /// Three seconds. An owner that far ahead of the host stops predicting.
 pub(super) const MOST_PENDING: usize = 90;

@@ -14,20 +14,18 @@ mod receiver;
 mod sender;
 mod store;
 
-pub use motion::Shown;
-pub(crate) use {
-    frame::{FRAME_TICKS, Frame, FrameAck},
-    host_moves::{HostMoves, PawnProgress},
-    image::{EncodedActor, decode_image, put_dormant},
-    inputs::{InputQueue, InputRun},
-    motion::{Motion, Playout, distance},
-    prediction::Prediction,
-    receiver::FrameReceiver,
-    sender::FrameSender,
-    store::{ActorStore, DormantChange},
-};
+use crate::game::{ActorId, TypeIndex};
 
-use crate::{ActorId, TypeIndex};
+pub(crate) use frame::{FRAME_TICKS, Frame, FrameAck};
+pub(crate) use host_moves::{HostMoves, PawnProgress};
+pub(crate) use image::{EncodedActor, decode_image, put_dormant};
+pub(crate) use inputs::{InputQueue, InputRun};
+pub use motion::Shown;
+pub(crate) use motion::{Motion, Playout, distance};
+pub(crate) use prediction::Prediction;
+pub(crate) use receiver::FrameReceiver;
+pub(crate) use sender::FrameSender;
+pub(crate) use store::{ActorStore, DormantChange};
 
 /// What a game is told about an actor. Movement is not told: it is there to be read each frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

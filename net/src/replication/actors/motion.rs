@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::FRAME_TICKS;
-use crate::{Actor, ActorId, TICK, World};
+use crate::game::{Actor, ActorId, TICK, World};
 
 const SAMPLES_KEPT: usize = 16;
 /// Farther than this between two samples is a jump, which is not glided over.

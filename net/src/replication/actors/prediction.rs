@@ -4,11 +4,8 @@ use std::{collections::VecDeque, sync::Arc};
 
 use bytes::Bytes;
 
-use super::{InputRun, inputs::MOST_PENDING, motion::distance};
-use crate::{
-    Actor, ActorId, Step, World,
-    game::{Cue, Value},
-};
+use super::{InputRun, distance, inputs::MOST_PENDING};
+use crate::game::{Actor, ActorId, Cue, Step, Value, World};
 
 /// A predicted cue that the host has not confirmed after this many inputs never happened.
 const CUE_LIFETIME: u32 = 150;

@@ -11,7 +11,10 @@ use super::{
     ActorChange, EncodedActor, FrameAck, PawnProgress, decode_image,
     frame::{Entry, add_cost, apply_runs, read_entry},
 };
-use crate::{Actor, ActorId, CodecError, TypeIndex, World, codec::varint::Reader, limits};
+use crate::{
+    base::{CodecError, codec::varint::Reader, limits},
+    game::{Actor, ActorId, TypeIndex, World},
+};
 
 pub(super) const IMAGES_KEPT: usize = 64;
 

@@ -7,19 +7,22 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress,
+    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress, distance,
     frame::{add_cost, write_entry},
     image::EncodedValue,
-    motion::distance,
+    receiver::IMAGES_KEPT,
 };
-use crate::{ActorId, Reach, Slot, TypeIndex, World, codec::varint, game::Stream};
+use crate::{
+    base::{Slot, codec::varint},
+    game::{ActorId, Reach, Stream, TypeIndex, World},
+};
 
 /// What a datagram can hold on any path that QUIC runs on.
 const LARGEST_FRAME: usize = 1100;
 /// QUIC's header and tag, which the budget pays for too.
 const PACKET_OVERHEAD: usize = 30;
 /// The peer remembers only so many images of an actor; past half of them, the baseline may be gone.
-const MOST_UNACKNOWLEDGED: usize = super::receiver::IMAGES_KEPT / 2;
+const MOST_UNACKNOWLEDGED: usize = IMAGES_KEPT / 2;
 const FRAMES_REMEMBERED: usize = 64;
 /// An actor that is known stays so a little farther out, so that it does not flicker at the edge.
 const RELEVANCE_MARGIN: f32 = 1.1;

@@ -8,7 +8,10 @@ use std::{
 use bytes::Bytes;
 
 use super::{ActorChange, EncodedActor};
-use crate::{Actor, ActorId, Reach, Slot, TypeIndex, World, limits};
+use crate::{
+    base::{Slot, limits},
+    game::{Actor, ActorId, Reach, TypeIndex, World},
+};
 
 #[derive(Debug, Clone)]
 pub(crate) enum DormantChange {

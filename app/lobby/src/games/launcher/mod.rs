@@ -9,10 +9,12 @@ mod host;
 use std::{
     path::PathBuf,
     process::ExitStatus,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Weak},
     thread::JoinHandle,
     time::Duration,
 };
+
+use parking_lot::{Mutex, MutexGuard};
 
 use partyline_net::{Role, Session, SessionError, Snapshot, Submitted, trace::Cursor};
 
@@ -223,7 +225,7 @@ impl WeakLauncher {
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
+    state.lock()
 }
 
 fn run(state: &Mutex<State>) {

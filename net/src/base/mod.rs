@@ -1,0 +1,27 @@
+//! The values and limits that every other layer uses.
+
+pub(crate) mod codec;
+pub(crate) mod error;
+pub(crate) mod extensions;
+#[doc(hidden)]
+pub mod files;
+#[cfg(feature = "online")]
+mod identity;
+pub(crate) mod interval;
+pub mod limits;
+pub(crate) mod patch;
+pub(crate) mod random;
+#[cfg(feature = "online")]
+pub(crate) mod rate_limit;
+mod slot;
+mod text;
+mod visibility;
+
+pub use codec::{CodecError, Data};
+pub use error::{Denial, SaveError, SessionError};
+#[cfg(feature = "online")]
+pub use identity::Identity;
+pub use random::Random;
+pub use slot::{PlayerKey, Slot};
+pub use text::Text;
+pub use visibility::Visibility;

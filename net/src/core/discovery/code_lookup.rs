@@ -1,0 +1,118 @@
+//! Joining by a short code: finding the host that knows it, and trading it for an invite.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{
+    beacon::{BeaconEvent, BeaconId},
+    beacon_client::BeaconClient,
+    browser::Browser,
+};
+use crate::{
+    base::{Denial, PlayerKey, SessionError},
+    core::{context::Context, options::JoinOptions},
+    link::Orders,
+    protocol::{code::Code, invite::Invite, messages::Purpose, target::Target},
+};
+
+/// Each host that is asked gets one guess at the code.
+const MOST_HOSTS: usize = 8;
+/// By then every host nearby has been heard of.
+const SEARCH_TIME: Duration = Duration::from_secs(5);
+
+struct Attempt {
+    target: Target,
+    call: Option<BeaconId>,
+}
+
+pub(crate) struct CodeLookup {
+    code: Code,
+    pub options: JoinOptions,
+    pub until: Duration,
+    attempts: BTreeMap<PlayerKey, Attempt>,
+    refusal: Option<SessionError>,
+    pub found: Option<Target>,
+}
+
+impl CodeLookup {
+    pub fn new(context: &Context, code: Code, options: JoinOptions) -> Self {
+        let until = context.now + SEARCH_TIME.min(context.settings.timeout);
+        Self { code, options, until, attempts: BTreeMap::new(), refusal: None, found: None }
+    }
+
+    pub fn advance(
+        &mut self,
+        context: &Context,
+        orders: &mut Orders,
+        beacons: &mut BeaconClient,
+        browser: &Browser,
+    ) {
+        self.hurry(context.now);
+        for (key, target) in browser.advertised().filter(|(key, _)| self.code.may_be_of(*key)) {
+            match self.attempts.get(&key) {
+                // A host's addresses can be heard one by one, and the first may be a dead one.
+                Some(Attempt { target: tried, call: Some(call) })
+                    if tried != target && !beacons.has_greeted(*call) =>
+                {
+                    beacons.close(orders, *call)
+                }
+                None if self.attempts.len() < MOST_HOSTS => {}
+                _ => continue,
+            }
+            let call = Some(beacons.open(
+                context,
+                orders,
+                target.clone(),
+                Purpose::Redeem,
+                Some(self.code.to_string()),
+            ));
+            self.attempts.insert(key, Attempt { target: target.clone(), call });
+        }
+    }
+
+    /// Hands the event back if it is not for one of its own calls.
+    pub fn on_call_event(&mut self, id: BeaconId, event: BeaconEvent) -> Option<BeaconEvent> {
+        let Some((key, attempt)) =
+            self.attempts.iter_mut().find(|(_, attempt)| attempt.call == Some(id))
+        else {
+            return Some(event);
+        };
+        match event {
+            BeaconEvent::Reply(reply) => {
+                let invite =
+                    str::from_utf8(&reply.0).ok().and_then(|link| link.parse::<Invite>().ok());
+                let invite = invite.filter(|invite| invite.key() == *key);
+                self.found =
+                    invite.map(|invite| Target { secret: invite.secret, ..attempt.target.clone() });
+            }
+            BeaconEvent::Closed(error) => {
+                (attempt.call, self.refusal) = (None, error.or(self.refusal.take()))
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// After a refusal only a moment is left for another host with the same first digits.
+    fn hurry(&mut self, now: Duration) {
+        if self.refusal.is_some() && self.attempts.values().all(|attempt| attempt.call.is_none()) {
+            self.until = self.until.min(now + Duration::from_secs(1));
+        }
+    }
+
+    pub fn close(&mut self, orders: &mut Orders, beacons: &mut BeaconClient) {
+        self.attempts
+            .values_mut()
+            .filter_map(|attempt| attempt.call.take())
+            .for_each(|call| beacons.close(orders, call));
+    }
+
+    pub fn failure(&self) -> SessionError {
+        match &self.refusal {
+            Some(SessionError::Denied(Denial::WrongPassword)) => {
+                SessionError::BadInvite("that code is wrong".into())
+            }
+            Some(refusal) => refusal.clone(),
+            None => SessionError::BadInvite("no host on this network answers to that code".into()),
+        }
+    }
+}

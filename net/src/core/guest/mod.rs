@@ -1,0 +1,467 @@
+//! Visiting a host, as guest or observer, and getting back after a drop.
+//!
+//! A guest outlives its links. Its commands and the last world that it saw stay with it, while
+//! each attempt gets a fresh socket, so a change of address needs no special case.
+
+mod battle;
+mod chat;
+mod choices;
+mod copy;
+mod outbox;
+mod play;
+mod receive;
+mod timing;
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{
+    Role, Snapshot, State,
+    context::Context,
+    options::{JoinOptions, JoinProgress},
+    peer::{PeerLink, handshake::Handshake},
+};
+use crate::{
+    base::{
+        Denial, PlayerKey, SessionError, Slot, Text, codec, error::violation, interval::Interval,
+        limits, rate_limit::RateLimit,
+    },
+    game::TICK,
+    link::{
+        Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole,
+        emulation_plan::{Plan, Rules},
+        provider::Sighting,
+    },
+    protocol::{
+        account::Account,
+        emulation::Emulation,
+        lobby::Readiness,
+        messages::{FriendRequest, Hello, Purpose, ToHost},
+        target::Target,
+        version::Build,
+    },
+    replication::Replica,
+    trace::{Mark, Peer, Viewpoint},
+};
+use battle::BattleInbox;
+use chat::Chat;
+use copy::WorldCopy;
+use outbox::Outbox;
+
+const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
+/// Valve gives a connection 10 s to form, and our own handshake follows it.
+const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
+const HOST: Peer = Peer::Player(Slot::HOST);
+
+/// How far one link has come.
+enum Phase {
+    /// With what the bulk stream brought before the welcome.
+    Handshake(Handshake, Vec<Bytes>),
+    Receiving(Box<Replica>),
+    LoadingMap,
+    Inside,
+}
+
+enum Link {
+    Paused,
+    Dialling(LinkId),
+    Open(Box<PeerLink>, Phase),
+}
+
+pub(crate) struct Guest {
+    target: Target,
+    options: JoinOptions,
+    link: Link,
+    attempt: u32,
+    /// When a pause ends, or an attempt has taken too long.
+    attempt_ends: Duration,
+    gives_up_at: Duration,
+    was_inside: bool,
+    epoch: Option<[u8; 8]>,
+    world: Option<[u8; 4]>,
+    slot: Option<Slot>,
+    loaded_map: Option<Text>,
+    host_is_saving: bool,
+    outbox: Outbox,
+    /// Half the host's limit, so that an eager game is refused here and not dropped there.
+    request_pace: RateLimit,
+    host_messages: RateLimit,
+    host_lines: RateLimit,
+    chat: Chat,
+    /// What this player has said, which the host cannot say for them.
+    readiness: Readiness,
+    /// Whether nothing but the password shows that the host is the one that was meant.
+    needs_password: bool,
+    copy: Option<WorldCopy>,
+    battles: BattleInbox,
+    /// Where an observer's feed can resume.
+    fed: Option<u64>,
+    ticks: Interval,
+}
+
+impl Guest {
+    pub fn dial(
+        context: &mut Context,
+        orders: &mut Orders,
+        plan: &Plan,
+        target: Target,
+        options: JoinOptions,
+        is_from_a_search: bool,
+    ) -> Self {
+        let has_password = options.password.as_ref().is_some_and(|password| !password.is_empty());
+        let mut guest = Self {
+            needs_password: has_password && (is_from_a_search || target.key.is_none()),
+            host_messages: RateLimit::per_second(limits::HOST_MESSAGES_PER_SECOND),
+            host_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND),
+            chat: Chat::default(),
+            readiness: Readiness::of(context.settings.is_always_ready, &context.settings),
+            target,
+            options,
+            link: Link::Paused,
+            attempt: 0,
+            attempt_ends: context.now,
+            gives_up_at: context.now + context.settings.timeout,
+            was_inside: false,
+            epoch: None,
+            world: None,
+            slot: None,
+            loaded_map: None,
+            host_is_saving: false,
+            outbox: Outbox::new(context.random.bytes()),
+            request_pace: RateLimit::per_second(limits::CHATS_PER_SECOND / 2),
+            copy: None,
+            battles: BattleInbox::default(),
+            fed: None,
+            ticks: Interval::new(TICK, context.now),
+        };
+        guest.restart_trace(context);
+        context.set_state(State::Joining);
+        guest.apply_plan(context, orders, plan);
+        guest.try_again(context, orders);
+        guest
+    }
+
+    fn restart_trace(&self, context: &mut Context) {
+        let viewpoint = if self.options.observe { Viewpoint::Observed } else { Viewpoint::Guest };
+        context.restart_trace(viewpoint, context.game.manifest().clone());
+        context.mark(None, Mark::Socket(format!("{}'s socket", context.name()).into()));
+    }
+
+    /// Takes up the game that the host plays, if this machine has it. Returns whether that was a change.
+    fn switch_game(&mut self, context: &mut Context, id: &str) -> bool {
+        let is_a_change = !self.was_inside && context.game.manifest().game_id != id;
+        let Some(game) = context.game_with_id(id).filter(|_| is_a_change) else { return false };
+        (context.game, self.options.character) = (game.clone(), None);
+        true
+    }
+
+    fn try_again(&mut self, context: &Context, orders: &mut Orders) {
+        self.attempt += 1;
+        let left = self.gives_up_at.saturating_sub(context.now);
+        let is_through_a_service =
+            self.target.addresses.iter().any(|address| Account::at(*address).is_some());
+        let patience = match (self.was_inside, is_through_a_service) {
+            (false, _) => left,
+            (true, true) => ATTEMPT_THROUGH_A_SERVICE,
+            // Short attempts notice soon that the network is back, since QUIC's own retries back off.
+            (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
+        };
+        self.link = Link::Dialling(orders.dial(
+            SocketRole::Session,
+            self.target.clone(),
+            patience.min(left),
+        ));
+        // The driver ends a dial itself and says what it tried; this is for a driver that does not.
+        self.attempt_ends = context.now + patience.min(left) + Duration::from_secs(1);
+    }
+
+    pub fn link(&self) -> Option<LinkId> {
+        match &self.link {
+            Link::Paused => None,
+            Link::Dialling(link) => Some(*link),
+            Link::Open(peer_link, _) => Some(peer_link.link),
+        }
+    }
+
+    fn is_inside(&self) -> bool {
+        matches!(self.link, Link::Open(_, Phase::Inside))
+    }
+
+    pub fn is_reconnecting(&self) -> bool {
+        self.was_inside && !self.is_inside()
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The account that it is talking to, if the link goes through a provider that has accounts.
+    pub fn host_account(&self) -> Option<Account> {
+        match &self.link {
+            Link::Open(peer_link, _) => Account::at(peer_link.address),
+            _ => None,
+        }
+    }
+
+    pub fn befriend(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        player: PlayerKey,
+        step: FriendRequest,
+    ) {
+        if self.slot.is_some() && self.request_pace.take(context.now) {
+            self.send(context, orders, Lane::Control, &ToHost::Befriend(player, step));
+        }
+    }
+
+    pub fn bookmark(&mut self, context: &mut Context, orders: &mut Orders, words: Text) {
+        let is_sendable = self.is_inside() && self.request_pace.take(context.now);
+        context.mark(self.slot.map(Peer::Player), Mark::Bookmark(words.clone()));
+        if is_sendable {
+            self.send(context, orders, Lane::Control, &ToHost::Bookmark(words));
+        }
+    }
+
+    /// A host that moved is found again by its key.
+    pub fn on_sighting(&mut self, sighting: &Sighting) {
+        if self.target.key == Some(sighting.key) {
+            self.target.learn(&sighting.addresses);
+        }
+    }
+
+    pub fn handle(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        plan: &Plan,
+        news: LinkEvent,
+    ) -> Result<(), SessionError> {
+        let result = match news {
+            LinkEvent::Opened(host) => {
+                self.greet(context, orders, host);
+                Ok(())
+            }
+            LinkEvent::Message(lane, bytes) => self.receive(context, orders, lane, bytes),
+            LinkEvent::Stats(stats) => {
+                if let Link::Open(peer_link, _) = &mut self.link {
+                    peer_link.measure(context, stats);
+                }
+                Ok(())
+            }
+            LinkEvent::Misbehaved(how) => Err(violation(how)),
+            LinkEvent::Closed(error) => Err(error),
+        };
+        self.announce_emulation(context, orders, plan);
+        result.or_else(|error| self.recover(context, orders, error))
+    }
+
+    fn greet(&mut self, context: &Context, orders: &mut Orders, host: Opened) {
+        let Link::Dialling(link) = self.link else { return };
+        // From here on only this host will do, wherever it turns up.
+        self.target.key = Some(host.key);
+        self.target.learn(&[host.address]);
+        let purpose = match self.options.observe {
+            true => Purpose::Observe { host_epoch: self.epoch, fed: self.fed },
+            false => Purpose::Play {
+                build: Build::of(context.game.manifest()),
+                character: self.options.character,
+                commands: self.outbox.position(self.epoch),
+            },
+        };
+        let password = self.options.password.as_deref().filter(|password| !password.is_empty());
+        let hello = Hello {
+            needs_password: self.needs_password && !self.was_inside,
+            next_line: self.epoch.zip(self.chat.next_line),
+            ..Hello::new(context.name(), purpose, self.target.secret)
+        };
+        let handshake = Handshake::send(orders, link, &host, hello, password);
+        self.link = Link::Open(
+            Box::new(PeerLink::new(link, HOST, host.address)),
+            Phase::Handshake(handshake, Vec::new()),
+        );
+        self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
+    }
+
+    /// Plans another attempt if the error is one that may pass, and otherwise hands it back.
+    fn recover(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        error: SessionError,
+    ) -> Result<(), SessionError> {
+        use SessionError::{ConnectionLost, Denied, Timeout, Unavailable, Unreachable, WrongHost};
+        let passing = matches!(
+            error,
+            Unreachable { .. }
+                | Timeout(_)
+                | Unavailable(_)
+                | WrongHost(_)
+                | Denied(Denial::TooManyAttempts)
+        );
+        let has_switched =
+            matches!(&error, SessionError::OtherGame(id) if self.switch_game(context, id));
+        if has_switched {
+            self.restart_trace(context);
+        }
+        if !(has_switched || error == ConnectionLost || (passing && self.was_inside)) {
+            return Err(error);
+        }
+        let dropped_just_now = self.is_inside();
+        if dropped_just_now {
+            context.mark(Some(HOST), Mark::Left(error.code().into()));
+            (self.attempt, self.gives_up_at) = (0, context.now + context.settings.reconnect_time);
+        } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
+            return Err(ConnectionLost);
+        }
+        orders.push(Order::Release);
+        self.link = Link::Paused;
+        self.attempt_ends = context.now
+            + if dropped_just_now || (has_switched && self.attempt == 1) {
+                Duration::ZERO
+            } else {
+                PAUSE_BETWEEN_ATTEMPTS
+            };
+        self.host_is_saving = false;
+        if self.was_inside {
+            context.set_state(State::Reconnecting);
+        }
+        context.changed = true;
+        Ok(())
+    }
+
+    fn waiting_for(&self) -> Option<&'static str> {
+        match &self.link {
+            Link::Paused | Link::Dialling(_) => Some("calling the host"),
+            Link::Open(_, Phase::Handshake(..)) => Some("asking to be let in"),
+            Link::Open(_, Phase::Receiving(_)) => Some("receiving the world"),
+            Link::Open(_, Phase::LoadingMap) => Some("loading the map"),
+            Link::Open(_, Phase::Inside) => None,
+        }
+    }
+
+    /// What to say if the wait is ended now. None once inside.
+    pub fn out_of_time(&self) -> Option<SessionError> {
+        match self.link {
+            Link::Open(..) => self.waiting_for().map(|what| SessionError::Timeout(what.into())),
+            _ => Some(self.target.unreachable()),
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        let Link::Open(peer_link, step) = &self.link else { return self.attempt_ends };
+        let own = match (step, &self.copy) {
+            (Phase::Inside, Some(copy)) if copy.is_playing() => {
+                self.ticks.next.min(copy.deadline())
+            }
+            (Phase::Inside, Some(copy)) => copy.deadline(),
+            _ => self.attempt_ends,
+        };
+        peer_link.deadline().map_or(own, |at| at.min(own))
+    }
+
+    pub fn advance(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+    ) -> Result<(), SessionError> {
+        if let Link::Open(peer_link, _) = &mut self.link {
+            peer_link.advance(context, orders, &ToHost::Confirm(Vec::new()));
+        }
+        match self.waiting_for() {
+            None => self.play(context, orders),
+            Some(_) if context.now < self.attempt_ends => {}
+            Some(_) if matches!(self.link, Link::Paused) => self.try_again(context, orders),
+            Some(what) => return self.recover(context, orders, SessionError::Timeout(what.into())),
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, context: &mut Context, orders: &mut Orders, lane: Lane, message: &ToHost) {
+        let Link::Open(peer_link, _) = &mut self.link else { return };
+        let (bytes, manifest) = (codec::encode_own(message), context.game.manifest().clone());
+        peer_link.send(context, orders, lane, bytes.clone(), |costs| {
+            costs.of_guest_message(message, &manifest)
+        });
+        if matches!(message, ToHost::Command { .. }) {
+            peer_link.repeat(context.now, &bytes);
+        }
+    }
+
+    pub fn apply_plan(&mut self, context: &mut Context, orders: &mut Orders, plan: &Plan) {
+        orders.push(Order::Emulate(Rules::for_everyone(plan.for_peer(Some(Slot::HOST)))));
+        self.announce_emulation(context, orders, plan);
+    }
+
+    fn announce_emulation(&mut self, context: &mut Context, orders: &mut Orders, plan: &Plan) {
+        let Link::Open(peer_link, Phase::Inside) = &mut self.link else { return };
+        let emulated = plan.for_peer(Some(Slot::HOST)).summary(context.now);
+        if peer_link.set_emulated_here(context.now, emulated) {
+            self.send(context, orders, Lane::Control, &ToHost::Emulating(emulated));
+        }
+    }
+
+    pub fn emulate_on_host(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        emulation: Emulation,
+    ) -> Result<(), SessionError> {
+        if !(self.options.observe && self.is_inside()) {
+            return Err(SessionError::invalid(
+                "Only a connected observer can set the host's emulator.",
+            ));
+        }
+        if !context.lobby.as_ref().is_some_and(|lobby| lobby.observers_may_emulate) {
+            return Err(SessionError::invalid("The host does not let observers set its emulator."));
+        }
+        self.send(context, orders, Lane::Control, &ToHost::Emulate(emulation));
+        Ok(())
+    }
+
+    /// Ends the visit, because of `error` or because the player asked.
+    pub fn finish(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        error: Option<&SessionError>,
+    ) {
+        // A farewell goes after whatever was said before it.
+        let was_connected = self.is_inside();
+        if let Link::Open(peer_link, _) = std::mem::replace(&mut self.link, Link::Paused) {
+            orders.farewell(
+                peer_link.link,
+                error.filter(|error| matches!(error, SessionError::Violation(_))).cloned(),
+            );
+            context.mark(Some(HOST), Mark::Left(error.map_or("left", SessionError::code).into()));
+        }
+        self.outbox.abandon_before(context, u64::MAX);
+        if error.is_some() || !was_connected {
+            self.chat.give_up(context);
+        }
+        context.set_lobby(None);
+    }
+
+    pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
+        snapshot.online.joining = self.waiting_for().map(|step| JoinProgress {
+            step,
+            attempt: self.attempt.max(1),
+            returning: self.was_inside,
+            time_left: self.gives_up_at.saturating_sub(context.now),
+        });
+        snapshot.saving |= self.host_is_saving;
+        snapshot.said_ready = self.readiness != Readiness::NotReady;
+        if let Some(copy) = &self.copy {
+            snapshot.role = Some(if self.options.observe { Role::Observer } else { Role::Guest });
+            snapshot.slot = self.slot;
+            copy.describe(context, snapshot);
+            self.battles.describe(context, snapshot);
+        }
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn corrupt_section(&mut self, name: &str) -> bool {
+        self.copy.as_mut().is_some_and(|copy| copy.corrupt(name))
+    }
+}

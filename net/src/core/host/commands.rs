@@ -1,0 +1,95 @@
+//! One guest's numbered commands, which run once each and in order however they arrive.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    net::SocketAddr,
+};
+
+use bytes::Bytes;
+
+use crate::{
+    base::{SessionError, error::violation, limits},
+    game::TypeIndex,
+    link::Lane,
+    protocol::messages::CommandPosition,
+    replication::Outcome,
+};
+
+pub(super) struct CommandQueue {
+    pub run: [u8; 8],
+    /// Where the guest last joined from, for a ban while it is away.
+    pub address: SocketAddr,
+    /// The number of the guest's first chat line that has not been passed on.
+    pub next_chat: u64,
+    next: u64,
+    /// Copies in datagrams that overtook an earlier command.
+    early: BTreeMap<u64, (TypeIndex, Bytes)>,
+    /// As many as the guest can be waiting for.
+    results: VecDeque<(u64, Outcome)>,
+}
+
+impl CommandQueue {
+    /// Starts after everything that the guest has sent: what became of those is not known here.
+    pub fn new(position: CommandPosition, address: SocketAddr) -> Self {
+        let next = position.next.min(u64::MAX / 2);
+        Self {
+            run: position.run,
+            address,
+            next_chat: 0,
+            next,
+            early: BTreeMap::new(),
+            results: VecDeque::new(),
+        }
+    }
+
+    /// The first command that has not run, and the results that a returning guest missed.
+    pub fn resume(&mut self, first_unanswered: u64) -> (u64, Vec<(u64, Outcome)>) {
+        self.early.clear();
+        (
+            self.next,
+            self.results
+                .iter()
+                .filter(|(number, _)| *number >= first_unanswered)
+                .cloned()
+                .collect(),
+        )
+    }
+
+    pub fn is_new(&self, number: u64) -> bool {
+        number >= self.next && !self.early.contains_key(&number)
+    }
+
+    /// Takes a command that [is new](Self::is_new).
+    pub fn receive(
+        &mut self,
+        lane: Lane,
+        number: u64,
+        index: TypeIndex,
+        bytes: Bytes,
+    ) -> Result<(), SessionError> {
+        if bytes.len() > limits::COMMAND_BYTES {
+            return Err(violation(format_args!(
+                "a command is larger than {} bytes",
+                limits::COMMAND_BYTES
+            )));
+        }
+        // A stream keeps order, so only a datagram can be early, and those are small.
+        let lead = if lane == Lane::Datagram { limits::COMMANDS_IN_FLIGHT as u64 } else { 0 };
+        if number > self.next + lead {
+            return Err(violation("a command came out of order"));
+        }
+        self.early.insert(number, (index, bytes));
+        Ok(())
+    }
+
+    /// Runs every command whose turn has come.
+    pub fn run_due(&mut self, mut run: impl FnMut(u64, TypeIndex, &[u8]) -> Outcome) {
+        while let Some((index, bytes)) = self.early.remove(&self.next) {
+            if self.results.len() == limits::COMMANDS_IN_FLIGHT {
+                self.results.pop_front();
+            }
+            self.results.push_back((self.next, run(self.next, index, &bytes)));
+            self.next += 1;
+        }
+    }
+}

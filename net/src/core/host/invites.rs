@@ -1,0 +1,234 @@
+//! What gets someone into a session that is not public: its invite, its code, or an invitation.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
+
+use ring::hmac;
+
+use super::{Host, HostContext};
+use crate::{
+    base::{Denial, PlayerKey, SessionError, Text, Visibility, limits},
+    core::{
+        context::Context,
+        friends::PersonId,
+        options::{Applicant, HostOptions, Hosting},
+        settings::LONGEST_WAIT,
+    },
+    link::Listening,
+    protocol::{
+        code::Code,
+        invite::{Invite, read_public_address},
+        messages::Secret,
+    },
+};
+
+const CODE_LIFETIME: Duration = Duration::from_secs(600);
+pub(crate) const INVITATION_TIME: Duration = Duration::from_secs(120);
+const DEAD_INVITES_KEPT: usize = 64;
+const OBSERVER_PASSES: usize = 4 * limits::OBSERVERS;
+
+/// A friend who has been asked in, and for whom a seat is held.
+pub(crate) struct Invited {
+    /// Tells this invitation from an earlier one that was declined.
+    pub number: u64,
+    name: Text,
+    /// A stand-in until an account calls and proves its key.
+    key: PlayerKey,
+    until: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Invites {
+    lifetime: Option<Duration>,
+    /// Each with why it no longer works.
+    dead: VecDeque<(Secret, &'static str)>,
+    wrong_codes: u32,
+    pub invited: BTreeMap<PersonId, Invited>,
+    /// Observers have no seat to come back to after a drop.
+    dropped_until: BTreeMap<PlayerKey, Duration>,
+}
+
+/// Peers see other numbers of the session's random stream, so the player's own secret is mixed in.
+fn unguessable<const N: usize>(context: &mut Context) -> [u8; N] {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, &context.settings.identity.secret());
+    let tag = hmac::sign(&key, &context.random.bytes::<16>());
+    std::array::from_fn(|at| tag.as_ref()[at])
+}
+
+pub(super) fn first_hosting(
+    context: &mut Context,
+    options: &HostOptions,
+    listening: &Listening,
+) -> (Hosting, Invites) {
+    let invite = Invite::new(context.settings.key(), &listening.addresses);
+    let mut hosting = Hosting { port: listening.port, invite, invite_expires: None, code: None };
+    let mut invites = Invites { lifetime: options.invite_lifetime, ..Invites::default() };
+    invites.renew(context, &mut hosting, "");
+    // It was checked when the request was made.
+    set_public_address(&mut hosting, options.public_address.as_deref().unwrap_or_default()).ok();
+    (hosting, invites)
+}
+
+pub(crate) fn set_public_address(hosting: &mut Hosting, text: &str) -> Result<(), SessionError> {
+    hosting.invite.public =
+        read_public_address(text)?.map(|(name, port)| (name, port.unwrap_or(hosting.port)));
+    Ok(())
+}
+
+impl Invites {
+    fn renew(&mut self, context: &mut Context, hosting: &mut Hosting, why: &'static str) {
+        self.dead.truncate(DEAD_INVITES_KEPT);
+        hosting
+            .invite
+            .secret
+            .replace(Secret(unguessable(context)))
+            .into_iter()
+            .for_each(|old| self.dead.push_front((old, why)));
+        self.set_lifetime(context, hosting, self.lifetime);
+    }
+
+    fn set_lifetime(
+        &mut self,
+        context: &mut Context,
+        hosting: &mut Hosting,
+        lifetime: Option<Duration>,
+    ) {
+        (self.lifetime, context.changed) = (lifetime, true);
+        hosting.invite_expires =
+            lifetime.map(|time| context.now + time.clamp(Duration::from_secs(1), LONGEST_WAIT));
+    }
+
+    pub(super) fn welcome(&mut self, key: PlayerKey) {
+        self.invited.retain(|_, invited| invited.key != key);
+    }
+
+    pub(super) fn note_dropped_observer(&mut self, key: PlayerKey, until: Duration) {
+        if self.dropped_until.len() < OBSERVER_PASSES {
+            self.dropped_until.insert(key, until);
+        }
+    }
+}
+
+impl Host {
+    pub fn set_invite_lifetime(&mut self, context: &mut Context, lifetime: Option<Duration>) {
+        self.invites.set_lifetime(context, &mut self.hosting, lifetime);
+    }
+
+    pub fn revoke_invites(&mut self, context: &mut Context) {
+        self.invites.renew(context, &mut self.hosting, "the host has revoked it");
+        self.hosting.code = None;
+        std::mem::take(&mut self.invites.invited)
+            .values()
+            .for_each(|invited| self.admission.use_reservation(invited.key));
+        context.contacts.is_stale = true;
+    }
+
+    pub fn new_code(&mut self, context: &mut Context) -> Code {
+        let code = Code::new(context.settings.key(), u32::from_le_bytes(unguessable(context)));
+        (self.hosting.code, self.invites.wrong_codes, context.changed) =
+            (Some((code, context.now + CODE_LIFETIME)), 0, true);
+        code
+    }
+
+    pub(super) fn code(&self) -> Result<Code, SessionError> {
+        self.hosting
+            .code
+            .map(|(code, _)| code)
+            .ok_or(SessionError::BadInvite("that code is wrong or has expired".into()))
+    }
+
+    pub(super) fn note_wrong_code(&mut self, context: &mut Context) {
+        self.invites.wrong_codes += 1;
+        if self.invites.wrong_codes >= limits::CODE_GUESSES && self.hosting.code.take().is_some() {
+            context
+                .notice("The code was guessed at too often, and no longer works. Make a new one.");
+        }
+    }
+
+    pub fn invite(
+        &mut self,
+        cx: &mut HostContext,
+        id: PersonId,
+        name: Text,
+    ) -> Result<(), SessionError> {
+        let key = self.invites.invited.get(&id).map_or(id.stand_in_key(), |invited| invited.key);
+        if cx.hosted.seats.slot_of(key).is_some() {
+            return Err(SessionError::invalid(format!("{name} has a seat already.")));
+        } else if !cx.hosted.lobby.open_to_players {
+            return Err(SessionError::invalid(
+                "The session is closed to new players. Open it first.",
+            ));
+        } else if self.admission.free_seats(cx.hosted, &[key]) == 0 {
+            return Err(SessionError::invalid(format!("There is no free seat for {name}.")));
+        }
+        let (number, until) = (cx.context.random.next_u64(), cx.context.now + INVITATION_TIME);
+        self.admission.hold(key, until);
+        self.invites.invited.insert(id, Invited { number, name, key, until });
+        cx.context.contacts.is_stale = true;
+        Ok(())
+    }
+
+    /// Frees the seat, and gives the name of whoever was invited.
+    pub fn end_invitation(&mut self, context: &mut Context, id: PersonId) -> Option<Text> {
+        let invited = self.invites.invited.remove(&id)?;
+        self.admission.use_reservation(invited.key);
+        context.contacts.is_stale = true;
+        Some(invited.name)
+    }
+
+    pub(super) fn expire_passes(&mut self, context: &mut Context) {
+        let now = context.now;
+        if self.hosting.invite_expires.is_some_and(|at| at <= now) {
+            self.invites.renew(context, &mut self.hosting, "it has expired");
+        }
+        context.changed |= self.hosting.code.take_if(|(_, until)| *until <= now).is_some();
+        self.invites.dropped_until.retain(|_, until| *until > now);
+        for (_, invited) in self.invites.invited.extract_if(.., |_, invited| invited.until <= now) {
+            context.contacts.is_stale = true;
+            context.notice(format!("{} did not come, so the seat is free again.", invited.name));
+        }
+    }
+
+    /// An invited account's seat passes to the key that it has proved.
+    pub(super) fn recognise(&mut self, applicant: &Applicant) {
+        if let Some(invited) = applicant
+            .account()
+            .and_then(|account| self.invites.invited.get_mut(&PersonId::Account(account)))
+        {
+            self.admission.use_reservation(std::mem::replace(&mut invited.key, applicant.key));
+            self.admission.hold(invited.key, invited.until);
+        }
+    }
+
+    /// The same for players, observers, reservations and beacons.
+    pub(super) fn check_visibility(
+        &self,
+        cx: &HostContext,
+        applicant: &Applicant,
+        secret: Option<Secret>,
+    ) -> Result<(), SessionError> {
+        let (key, contacts, visibility) =
+            (applicant.key, &cx.context.contacts, cx.hosted.lobby.visibility);
+        let is_expected = cx.hosted.seats.slot_of(key).is_some()
+            || self.members.values().any(|member| member.key == key)
+            || self.invites.dropped_until.contains_key(&key)
+            || self.invites.invited.values().any(|invited| invited.key == key)
+            || (visibility != Visibility::InviteOnly && contacts.is_friend(key, applicant.address));
+        let dead = self.invites.dead.iter().find(|(old, _)| Some(*old) == secret);
+        match dead {
+            _ if contacts.is_blocked(key) => Err(Denial::NotInvited.into()),
+            _ if is_expected || secret == self.hosting.invite.secret => Ok(()),
+            Some((_, why)) => Err(SessionError::BadInvite((*why).into())),
+            None if visibility == Visibility::Worldwide => Ok(()),
+            None if visibility == Visibility::Public && self.lan.contains(applicant.address) => {
+                Ok(())
+            }
+            None if secret.is_some() => {
+                Err(SessionError::BadInvite("it is for an earlier session".into()))
+            }
+            None => Err(Denial::NotInvited.into()),
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! One admitted guest or observer, and what the host does with its messages.
+
+use std::time::Duration;
+
+use super::{Host, HostContext, battle::BattleStream, timing::Timing};
+use crate::{
+    base::{
+        PlayerKey, SessionError, Slot, Text, codec,
+        error::{out_of_turn, unreadable, violation},
+        limits,
+        rate_limit::RateLimit,
+    },
+    core::{context::Context, options::Applicant, peer::PeerLink},
+    game::Stream,
+    link::{Lane, LinkId, decode},
+    protocol::{
+        emulation::Emulation,
+        messages::{FromHost, ToHost},
+    },
+    replication::{Confirmation, PeerView},
+    trace::{Cargo, Cursor, Mark, Peer, Topic},
+};
+
+/// A false confirmation is a cheap way to ask for a large section.
+const REPAIR_KILOBYTES_PER_SECOND: u32 = 4096;
+/// Each report of timings becomes many records.
+const REPORTS_PER_SECOND: u32 = 10;
+
+pub(super) struct Member {
+    pub key: PlayerKey,
+    pub peer_link: PeerLink,
+    pub view: PeerView,
+    /// None once it has reported its map loaded.
+    pub must_load_by: Option<Duration>,
+    /// Whether its seat is worth holding if the link breaks.
+    pub had_seat: bool,
+    pub checkpoints_owed: u32,
+    /// How far an observer has been fed.
+    pub fed: Cursor,
+    pub fed_at: Duration,
+    pub battles: BattleStream,
+    pub timing: Timing,
+    reports: RateLimit,
+    messages: RateLimit,
+    commands: RateLimit,
+    requests: RateLimit,
+    repairs: RateLimit,
+}
+
+impl Member {
+    pub fn new(
+        context: &Context,
+        link: LinkId,
+        peer: Peer,
+        applicant: &Applicant,
+        view: PeerView,
+    ) -> Self {
+        Self {
+            key: applicant.key,
+            peer_link: PeerLink::new(link, peer, applicant.address),
+            view,
+            must_load_by: Some(context.now + context.settings.timeout),
+            had_seat: false,
+            checkpoints_owed: 0,
+            fed: context.trace.cursor_at(0),
+            fed_at: Duration::ZERO,
+            battles: BattleStream::default(),
+            timing: Timing::default(),
+            reports: RateLimit::per_second(REPORTS_PER_SECOND),
+            messages: RateLimit::per_second(limits::MESSAGES_PER_SECOND),
+            commands: RateLimit::per_second(limits::COMMANDS_PER_SECOND),
+            requests: RateLimit::per_second(limits::CHATS_PER_SECOND),
+            repairs: RateLimit::per_second(REPAIR_KILOBYTES_PER_SECOND),
+        }
+    }
+
+    pub fn slot(&self) -> Option<Slot> {
+        self.peer_link.peer.slot()
+    }
+
+    pub fn send(&self, cx: &mut HostContext, lane: Lane, message: &FromHost) {
+        let bytes = codec::encode_own(message);
+        self.peer_link.send(cx.context, cx.orders, lane, bytes, |costs| {
+            costs.of_host_message(message, &|_| true)
+        });
+    }
+
+    pub fn send_control(&self, cx: &mut HostContext, message: &FromHost) {
+        self.send(cx, Lane::Control, message);
+    }
+
+    fn spend_request(&mut self, now: Duration) -> Result<(), SessionError> {
+        self.requests.spend(now, "chat lines and lobby requests", limits::CHATS_PER_SECOND)
+    }
+
+    /// Frees or holds what the member had. With no reason, it left of its own accord.
+    pub fn depart(&self, cx: &mut HostContext, why: Option<&SessionError>) {
+        let HostContext { hosted, context, .. } = cx;
+        let reason = why.map_or("left", SessionError::code);
+        context.mark(Some(self.peer_link.peer), Mark::Left(reason.into()));
+        let slot = match self.peer_link.peer {
+            Peer::Observer(number) => {
+                return hosted.lobby.observers.retain(|observer| observer.number != number);
+            }
+            Peer::Player(slot) => slot,
+        };
+        if let (Some(SessionError::Violation(how)), Some(player)) = (why, hosted.lobby.player(slot))
+        {
+            let text = format!("{} was disconnected: {how}.", player.name);
+            tracing::warn!("{text}");
+            context.notice(text);
+        }
+        hosted.inputs.remove(&slot);
+        let may_return = matches!(
+            why,
+            Some(SessionError::ConnectionLost | SessionError::Replaced | SessionError::Timeout(_))
+        );
+        if may_return && self.had_seat {
+            hosted.seats.hold(slot, context.now + context.settings.reconnect_time);
+        } else {
+            hosted.seats.free(slot);
+            hosted.request_save();
+        }
+    }
+
+    fn check_confirmations(
+        &mut self,
+        cx: &mut HostContext,
+        claims: Vec<Confirmation>,
+    ) -> Result<(), SessionError> {
+        for claim in claims {
+            let Some(update) = self.view.repair(&mut cx.hosted.authority, claim) else {
+                continue;
+            };
+            let (name, revision) = (cx.context.game.name_of(claim.index), claim.revision);
+            tracing::warn!(
+                "a peer's copy of `{name}` differs at revision {revision}; sending it again"
+            );
+            cx.context.mark(Some(self.peer_link.peer), Mark::Mismatch(claim.index));
+            let size = self.send_update(cx, update, vec![Cargo::Repair(claim.index)], &|_| true);
+            if !self.repairs.take_many(cx.context.now, (size >> 10) as u32 + 1) {
+                return Err(violation("its copy of the world keeps differing from the host's"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Host {
+    pub(super) fn handle_member(
+        &mut self,
+        cx: &mut HostContext,
+        link: LinkId,
+        lane: Lane,
+        bytes: &[u8],
+    ) -> Result<(), SessionError> {
+        let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
+        let (now, slot, loaded) = (cx.context.now, member.slot(), member.must_load_by.is_none());
+        member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
+        let message: ToHost = decode(bytes)?;
+        let book = self.books.get_mut(&member.key).filter(|_| slot.is_some());
+        let is_repeat = match &message {
+            // A copy that overtook `Loaded` is left for the stream to bring.
+            ToHost::Command { number, .. } => book
+                .as_ref()
+                .is_some_and(|book| !book.is_new(*number) || (!loaded && lane == Lane::Datagram)),
+            _ => false,
+        };
+        let manifest = cx.context.game.manifest().clone();
+        member.peer_link.note_received(cx.context, lane, bytes, |costs| match is_repeat {
+            true => costs.all(Topic::Repeats),
+            false => costs.of_guest_message(&message, &manifest),
+        });
+        match (message, slot.zip(book)) {
+            _ if is_repeat => {}
+            (ToHost::Bye(_), _) => self.end_link(cx, link, None),
+            (ToHost::Loaded, _) if !loaded => {
+                (member.must_load_by, member.had_seat) = (None, true);
+                if let Some(slot) = slot {
+                    cx.orders.attach_ports(&cx.context.game, link, slot, Some(member.key));
+                    cx.hosted.make_present(slot, false);
+                    cx.hosted.publish_lobby(cx.context);
+                    cx.hosted.request_save();
+                }
+            }
+            (ToHost::Command { number, index, bytes }, Some((slot, book))) if loaded => {
+                member.commands.spend(now, "commands", limits::COMMANDS_PER_SECOND)?;
+                book.receive(lane, number, index, bytes)?;
+                member.timing.note_command(now, number);
+                book.run_due(|number, index, bytes| {
+                    cx.hosted.run(cx.context, slot, number, index, bytes)
+                });
+            }
+            (ToHost::Input { ack, first, runs }, Some((slot, _))) => {
+                member.view.acknowledge(Stream::World, ack);
+                if let Some(queue) = cx.hosted.inputs.get_mut(&slot).filter(|_| loaded) {
+                    queue.receive(first, &runs).map_err(unreadable)?;
+                }
+            }
+            (ToHost::ReachedCheckpoint, _) if member.checkpoints_owed > 0 => {
+                member.checkpoints_owed -= 1;
+                cx.context.changed = true;
+            }
+            (ToHost::Ack(ack), _) => member.view.acknowledge(Stream::World, ack),
+            (ToHost::ActionAck(ack), _) => member.view.acknowledge(Stream::Action, ack),
+            (ToHost::Battle(progress), _) => member.handle_battle(cx, progress)?,
+            (ToHost::Timings(report), Some(_)) => {
+                member.reports.spend(now, "timing reports", REPORTS_PER_SECOND)?;
+                member.timing.take(cx.context, &member.peer_link, report);
+            }
+            (ToHost::Befriend(other, step), Some(_)) => {
+                let key = member.key;
+                member.spend_request(now)?;
+                self.pass_on_friendship(cx, key, other, step);
+            }
+            (ToHost::Bookmark(words), _) => {
+                let peer = member.peer_link.peer;
+                member.spend_request(now)?;
+                self.bookmark(cx, peer, Text::cut(&words, limits::LABEL_CHARS));
+            }
+            (ToHost::Confirm(claims), _) => member.check_confirmations(cx, claims)?,
+            (ToHost::Request(request), Some((slot, _))) => {
+                member.spend_request(now)?;
+                request.grant(cx.hosted, cx.context, slot);
+            }
+            (ToHost::Chat { number, text }, Some((slot, book))) => {
+                member.spend_request(now)?;
+                if text.chars().count() > limits::CHAT_CHARS {
+                    return Err(violation(format_args!(
+                        "a chat line is longer than {} characters",
+                        limits::CHAT_CHARS
+                    )));
+                }
+                if number >= book.next_chat {
+                    book.next_chat = number.saturating_add(1);
+                    cx.hosted.chat(cx.context, slot, text);
+                }
+                member.send_control(cx, &FromHost::ChatTaken(number));
+            }
+            (ToHost::Emulating(emulated), _) => member.peer_link.set_emulated_there(now, emulated),
+            (ToHost::Emulate(emulation), None) => {
+                member.requests.spend(now, "emulator changes", limits::CHATS_PER_SECOND)?;
+                match refuse_emulation(cx, &emulation) {
+                    Some(why) => member.send_control(cx, &FromHost::Notice(why.into())),
+                    None => self.emulate_for_observer(cx, emulation),
+                }
+            }
+            _ => return Err(out_of_turn()),
+        }
+        Ok(())
+    }
+
+    fn emulate_for_observer(&mut self, cx: &mut HostContext, emulation: Emulation) {
+        cx.context.notice(format!("An observer set the emulator to {emulation}."));
+        cx.plan.set(emulation, cx.context.now);
+        cx.context.mark(None, Mark::Emulation(cx.plan.to_string().into()));
+        self.apply_plan(cx);
+    }
+}
+
+fn refuse_emulation(cx: &HostContext, emulation: &Emulation) -> Option<String> {
+    if !cx.hosted.lobby.observers_may_emulate {
+        Some("The host does not let observers set its emulator.".into())
+    } else if emulation.strands_peers() {
+        Some("That would cut you off for good. Give a cut a length, as in cut=5, and keep loss under 50.".into())
+    } else {
+        emulation.check().err().map(|error| error.to_string())
+    }
+}

@@ -1,0 +1,369 @@
+//! Hosting: the links of a [`HostedWorld`] to its guests, observers and beacons.
+//!
+//! A link is in exactly one of three places: among the pending peers until it is admitted, and then among
+//! the members or the beacons. Whatever goes wrong on one link ends that link alone.
+
+mod access;
+mod admission;
+mod battle;
+mod beacons;
+mod chat;
+mod clock;
+mod commands;
+mod handshake;
+pub(crate) mod invites;
+mod member;
+mod observer_feed;
+mod publish;
+mod timing;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{
+    context::{BEAT, Context},
+    options::{HostOptions, Hosting, Start},
+    world::HostedWorld,
+};
+use crate::{
+    base::{
+        Denial, PlayerKey, SessionError, Slot, Text, interval::Interval, limits,
+        rate_limit::RateLimit,
+    },
+    game::Player,
+    link::{LinkEvent, LinkId, Listening, Order, Orders, emulation_plan::Plan},
+    protocol::messages::{FriendRequest, FromHost},
+    trace::{Mark, Peer},
+};
+use admission::Admission;
+use beacons::OpenBeacon;
+use commands::CommandQueue;
+use handshake::PendingPeer;
+use member::Member;
+
+/// What a host works on, borrowed for one step.
+pub(crate) struct HostContext<'a> {
+    pub hosted: &'a mut HostedWorld,
+    pub context: &'a mut Context,
+    pub orders: &'a mut Orders,
+    pub plan: &'a mut Plan,
+}
+
+pub(crate) struct Host {
+    pub hosting: Hosting,
+    pub invites: invites::Invites,
+    admission: Admission,
+    lan: access::Lan,
+    chat: chat::ChatLog,
+    /// For the host's own chat, notices and bookmarks.
+    pub own_lines: RateLimit,
+    epoch: [u8; 8],
+    opened_at: Duration,
+    start: Start,
+    at_the_door: BTreeMap<LinkId, PendingPeer>,
+    members: BTreeMap<LinkId, Member>,
+    beacons: BTreeMap<LinkId, OpenBeacon>,
+    /// Kept while a seat is held, so that a returning guest's commands run exactly once.
+    books: BTreeMap<PlayerKey, CommandQueue>,
+    beats: Interval,
+    pings_sent: Duration,
+    /// When the next block of history may go to an observer, if one is waiting for it.
+    history_due: Option<Duration>,
+}
+
+impl Host {
+    pub fn open(
+        cx: &mut HostContext,
+        options: &HostOptions,
+        from_solo: bool,
+        listening: &Listening,
+    ) -> Self {
+        let HostContext { hosted, context, .. } = cx;
+        let password = options.password.clone().filter(|password| !password.is_empty());
+        let players = hosted.seats.players();
+        let access = access::at_opening(options, &hosted.last_session.access, &players[0].name);
+        if access.has_password && password.is_none() {
+            context.notice(
+                "This game had a password, so nobody new can join until you enter one or drop it.",
+            );
+        }
+
+        // A solo game may have seated bots past the save's number.
+        let seated = players.last().map_or(0, |player| player.slot.number() + 1);
+        hosted.lobby.max_players = access.max_players.max(seated);
+        hosted.lobby.label = access.label;
+        hosted.lobby.has_password = access.has_password;
+        hosted.lobby.visibility = access.visibility;
+        hosted.lobby.shares_private = options.share_private;
+        hosted.lobby.observers_may_emulate = options.observers_may_emulate;
+        hosted.lobby.playing |= options.start == Start::AtOnce;
+        hosted.is_multiplayer = true;
+        if !from_solo {
+            hosted.restore_seats(context);
+        }
+        hosted.last_session.port = Some(listening.port);
+        hosted.request_save();
+        hosted.present(context);
+        let socket =
+            format!("{}'s socket, UDP port {}", hosted.seats.players()[0].name, listening.port);
+        context.mark(None, Mark::Socket(socket.into()));
+        let (hosting, invites) = invites::first_hosting(context, options, listening);
+        Self {
+            hosting,
+            invites,
+            admission: Admission::new(password),
+            lan: access::Lan::new(&listening.subnets),
+            chat: chat::ChatLog::default(),
+            own_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND / 4),
+            epoch: context.random.bytes(),
+            opened_at: context.now,
+            start: options.start,
+            at_the_door: BTreeMap::new(),
+            members: BTreeMap::new(),
+            beacons: BTreeMap::new(),
+            books: BTreeMap::new(),
+            beats: Interval::new(BEAT, context.now),
+            pings_sent: context.now,
+            history_due: None,
+        }
+    }
+
+    pub fn has_free_seat(&self, hosted: &HostedWorld) -> bool {
+        self.admission.free_seats(hosted, &[]) > 0
+    }
+
+    pub fn handle(&mut self, cx: &mut HostContext, link: LinkId, news: LinkEvent) {
+        let result = match news {
+            LinkEvent::Opened(opened) => self.accept_peer(cx, link, opened),
+            LinkEvent::Message(lane, bytes) if self.members.contains_key(&link) => {
+                self.handle_member(cx, link, lane, &bytes)
+            }
+            LinkEvent::Message(_, bytes) if self.beacons.contains_key(&link) => {
+                self.handle_beacon(cx, link, &bytes)
+            }
+            LinkEvent::Message(_, bytes) => self.handle_pending_peer(cx, link, &bytes),
+            LinkEvent::Stats(stats) => {
+                if let Some(member) = self.members.get_mut(&link) {
+                    let moved = member.peer_link.address != stats.address;
+                    member.peer_link.measure(cx.context, stats);
+                    if moved {
+                        self.apply_plan(cx);
+                    }
+                }
+                Ok(())
+            }
+            LinkEvent::Misbehaved(how) => Err(crate::base::error::violation(how)),
+            LinkEvent::Closed(_) => Err(SessionError::ConnectionLost),
+        };
+        if let Err(error) = result {
+            self.end_link(cx, link, Some(error));
+        }
+    }
+
+    /// Ends a link and tells its peer why. With no reason the peer asked for it.
+    fn end_link(&mut self, cx: &mut HostContext, link: LinkId, why: Option<SessionError>) {
+        self.at_the_door.remove(&link);
+        self.beacons.remove(&link);
+        if let Some(member) = self.members.remove(&link) {
+            if member.slot().is_none() && why == Some(SessionError::ConnectionLost) {
+                self.invites.note_dropped_observer(
+                    member.key,
+                    cx.context.now + cx.context.settings.reconnect_time,
+                );
+            }
+            member.depart(cx, why.as_ref());
+            cx.hosted.publish_lobby(cx.context);
+            self.apply_plan(cx);
+        }
+        cx.orders.farewell(link, why);
+    }
+
+    fn link_of(&self, peer: Peer) -> Option<LinkId> {
+        self.members.iter().find(|(_, member)| member.peer_link.peer == peer).map(|(&link, _)| link)
+    }
+
+    pub fn set_password(&mut self, cx: &mut HostContext, password: Option<String>) {
+        cx.hosted.lobby.has_password = password.is_some();
+        self.admission.password = password;
+        cx.hosted.publish_lobby(cx.context);
+    }
+
+    /// Takes a step of a friend request to one seated player, who may be the host.
+    pub fn pass_on_friendship(
+        &self,
+        cx: &mut HostContext,
+        from: PlayerKey,
+        to: PlayerKey,
+        step: FriendRequest,
+    ) {
+        if to == cx.context.settings.key() {
+            if let Some(reply) = cx.context.handle_friend_request(from, step) {
+                self.pass_on_friendship(cx, to, from, reply);
+            }
+        } else if let Some(member) =
+            self.members.values().find(|member| member.key == to && member.slot().is_some())
+        {
+            member.send_control(cx, &FromHost::Befriend(from, step));
+        }
+    }
+
+    /// Sends away whoever the host has blocked, and frees their seats.
+    pub fn remove_blocked(&mut self, cx: &mut HostContext) {
+        for player in cx.hosted.seats.players().to_vec() {
+            if player.slot != Slot::HOST && cx.context.contacts.is_blocked(player.key) {
+                cx.hosted.seats.free(player.slot);
+                self.expel(cx, &player, SessionError::Kicked);
+                cx.hosted.publish_lobby(cx.context);
+            }
+        }
+
+        let observers =
+            self.members.iter().filter(|(_, member)| cx.context.contacts.is_blocked(member.key));
+        for link in observers.map(|(&link, _)| link).collect::<Vec<_>>() {
+            self.end_link(cx, link, Some(SessionError::Kicked));
+        }
+    }
+
+    /// Marks the trace, and tells those who read it.
+    pub fn bookmark(&self, cx: &mut HostContext, by: Peer, words: Text) {
+        let lobby = &cx.hosted.lobby;
+        let name = match by {
+            Peer::Player(slot) => lobby.player(slot).map(|player| &player.name),
+            Peer::Observer(number) => {
+                lobby.observers.iter().find(|one| one.number == number).map(|one| &one.name)
+            }
+        };
+        let notice = format!("{} set a bookmark: {words}", name.map_or("Someone", |name| name));
+        cx.context.mark(Some(by), Mark::Bookmark(words));
+        if by != Peer::Player(Slot::HOST) {
+            cx.context.notice(&notice);
+        }
+        let observers = self
+            .members
+            .values()
+            .filter(|member| member.slot().is_none() && member.peer_link.peer != by);
+        observers.for_each(|observer| {
+            observer.send_control(cx, &FromHost::Notice(notice.as_str().into()))
+        });
+    }
+
+    /// From here on it is for the host to say when to start.
+    pub fn return_to_lobby(&mut self, cx: &mut HostContext) {
+        (self.start, cx.hosted.lobby.playing) = (Start::ByHost, false);
+        cx.hosted.seats.reset_readiness();
+        cx.hosted.publish_lobby(cx.context);
+    }
+
+    /// Sends off a player whose seat has been freed.
+    pub fn expel(&mut self, cx: &mut HostContext, player: &Player, why: SessionError) {
+        let link = self.link_of(Peer::Player(player.slot));
+        if why == Denial::Banned.into() {
+            let last_address = self.books.get(&player.key).map(|book| book.address);
+            admission::ban(
+                cx.hosted,
+                player.key,
+                link.map(|link| self.members[&link].peer_link.address).or(last_address),
+            );
+        }
+        self.admission.note_kicked(player.key);
+        link.into_iter().for_each(|link| self.end_link(cx, link, Some(why.clone())));
+    }
+
+    pub fn remove_observer(
+        &mut self,
+        cx: &mut HostContext,
+        number: u8,
+        ban: bool,
+    ) -> Result<(), SessionError> {
+        let nobody = || SessionError::invalid(format!("There is no observer {number}."));
+        let link = self.link_of(Peer::Observer(number)).ok_or_else(nobody)?;
+        if ban {
+            admission::ban(
+                cx.hosted,
+                self.members[&link].key,
+                Some(self.members[&link].peer_link.address),
+            );
+        }
+        self.admission.note_kicked(self.members[&link].key);
+        self.end_link(
+            cx,
+            link,
+            Some(if ban { Denial::Banned.into() } else { SessionError::Kicked }),
+        );
+        Ok(())
+    }
+
+    /// Tells the emulator who is at which address, and each peer what is done to its link.
+    pub fn apply_plan(&mut self, cx: &mut HostContext) {
+        let seated = self
+            .members
+            .values()
+            .filter_map(|member| Some((member.slot()?, member.peer_link.address)));
+        cx.orders.push(Order::Emulate(cx.plan.for_links(seated)));
+        self.announce_emulation(cx);
+    }
+
+    fn announce_emulation(&mut self, cx: &mut HostContext) {
+        for member in self.members.values_mut() {
+            let emulated = cx.plan.for_peer(member.slot()).summary(cx.context.now);
+            if member.peer_link.set_emulated_here(cx.context.now, emulated) {
+                member.send_control(cx, &FromHost::Emulating(emulated));
+            }
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.members
+            .values()
+            .filter_map(|member| member.peer_link.deadline())
+            .chain(self.history_due)
+            .fold(self.beats.next, Duration::min)
+    }
+
+    pub fn advance(&mut self, cx: &mut HostContext) {
+        for member in self.members.values_mut() {
+            member.peer_link.advance(cx.context, cx.orders, &FromHost::RttProbe);
+        }
+        let present = cx.hosted.seats.players().iter().filter(|player| player.is_present());
+        let is_time = match self.start {
+            Start::WithPlayers(wanted) => present.count() >= wanted.into(),
+            Start::WithReadyPlayers(wanted) => {
+                present.filter(|player| player.ready).count() >= wanted.into()
+            }
+            Start::AtOnce | Start::ByHost => false,
+        };
+        if is_time && !cx.hosted.lobby.playing {
+            cx.hosted.lobby.playing = true;
+            cx.hosted.publish_lobby(cx.context);
+        }
+        if self.beats.is_due(cx.context.now) {
+            self.beat(cx);
+        }
+        self.feed_history(cx);
+    }
+
+    fn beat(&mut self, cx: &mut HostContext) {
+        let now = cx.context.now;
+        let knocking = self.at_the_door.iter().map(|(&link, caller)| (link, Some(caller.deadline)));
+        let loading = self.members.iter().map(|(&link, member)| (link, member.must_load_by));
+        let late =
+            knocking.chain(loading).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
+        for link in late.map(|(link, _)| link).collect::<Vec<_>>() {
+            self.end_link(cx, link, Some(SessionError::Timeout("joining".into())));
+        }
+        self.resume_parked_peers(cx);
+        self.admission.expire(now);
+        self.expire_passes(cx.context);
+        self.books.retain(|&key, _| cx.hosted.seats.slot_of(key).is_some());
+        self.beat_beacons(cx);
+        self.announce_emulation(cx);
+        self.send_pings(cx);
+        self.feed_observers(cx);
+    }
+
+    pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
+        context.mark(Some(Peer::Player(Slot::HOST)), Mark::Left("ended the session".into()));
+        for &link in self.members.keys().chain(self.beacons.keys()).chain(self.at_the_door.keys()) {
+            orders.farewell(link, Some(SessionError::HostLeft));
+        }
+    }
+}

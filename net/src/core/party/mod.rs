@@ -1,0 +1,3 @@
+//! The people in a session, whatever they play.
+
+pub(crate) mod seats;

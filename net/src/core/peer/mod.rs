@@ -1,0 +1,182 @@
+//! One end of a player's link: it sends and traces messages, measures the link, and repeats what
+//! is urgent while packets are being lost.
+//!
+//! On a stream one lost packet stalls all that follows for a round trip or more. Commands and
+//! updates carry our own numbers, so a copy in a datagram can overtake the stall.
+
+pub(crate) mod handshake;
+
+use std::{collections::VecDeque, net::SocketAddr, time::Duration};
+
+use bytes::Bytes;
+
+use super::context::Context;
+use crate::{
+    base::rate_limit::RateLimit,
+    link::{Lane, LinkId, LinkStats, Order, Orders},
+    protocol::costs::Costs,
+    trace::{Direction, Emulated, LinkSample, Message, Peer, Topic, What},
+};
+
+/// When the copies go. The last is far out, for loss that comes in bursts.
+const REPEAT_AFTER_MS: [u64; 4] = [8, 20, 45, 110];
+const LARGEST_REPEAT: usize = 1000;
+/// Repeats never take more than this, so that they cannot choke a link that is losing to congestion.
+const REPEAT_BYTES_PER_SECOND: u32 = 8000;
+const PACKET_OVERHEAD: usize = 30;
+/// How long after a loss a link is still treated as losing.
+const WARY_FOR: Duration = Duration::from_secs(60);
+const LOSS_WINDOW: Duration = Duration::from_secs(10);
+/// A quiet link gives one sample a second, so the emulator's changes are followed by more.
+const NUDGES_AFTER_A_CHANGE: u32 = 40;
+const NUDGE_INTERVAL: Duration = Duration::from_millis(50);
+
+pub(crate) struct PeerLink {
+    pub link: LinkId,
+    pub peer: Peer,
+    pub address: SocketAddr,
+    pub stats: Option<LinkStats>,
+    pub emulated_here: Option<Emulated>,
+    emulated_there: Option<Emulated>,
+    /// The time, and the packets sent and lost by then.
+    history: VecDeque<(Duration, u64, u64)>,
+    wary_until: Duration,
+    /// Sorted by time.
+    repeats: VecDeque<(Duration, Bytes)>,
+    repeat_allowance: RateLimit,
+    nudges: Option<(Duration, u32)>,
+}
+
+impl PeerLink {
+    pub fn new(link: LinkId, peer: Peer, address: SocketAddr) -> Self {
+        Self {
+            link,
+            peer,
+            address,
+            stats: None,
+            emulated_here: None,
+            emulated_there: None,
+            history: VecDeque::new(),
+            wary_until: Duration::ZERO,
+            repeats: VecDeque::new(),
+            repeat_allowance: RateLimit::per_second(REPEAT_BYTES_PER_SECOND),
+            nudges: None,
+        }
+    }
+
+    pub fn send(
+        &self,
+        context: &mut Context,
+        orders: &mut Orders,
+        lane: Lane,
+        bytes: Bytes,
+        split: impl FnOnce(Costs) -> Vec<Message>,
+    ) {
+        let records = split(Costs::new(
+            self.peer,
+            Direction::Sent,
+            lane == Lane::Datagram,
+            lane.cost(&bytes),
+        ));
+        records.into_iter().for_each(|record| context.record(What::Message(record)));
+        orders.push(Order::Send(self.link, lane, bytes));
+    }
+
+    pub fn note_received(
+        &self,
+        context: &mut Context,
+        lane: Lane,
+        bytes: &[u8],
+        split: impl FnOnce(Costs) -> Vec<Message>,
+    ) {
+        let records = split(Costs::new(
+            self.peer,
+            Direction::Received,
+            lane == Lane::Datagram,
+            lane.cost(bytes),
+        ));
+        records.into_iter().for_each(|record| context.record(What::Message(record)));
+    }
+
+    /// Plans copies of a message that has just gone on a stream, if the link is losing packets.
+    pub fn repeat(&mut self, now: Duration, bytes: &Bytes) {
+        if now >= self.wary_until || bytes.len() > LARGEST_REPEAT {
+            return;
+        }
+        for at in REPEAT_AFTER_MS.map(|ms| now + Duration::from_millis(ms)) {
+            if self.repeat_allowance.take_many(now, (bytes.len() + PACKET_OVERHEAD) as u32) {
+                let position = self.repeats.partition_point(|(other, _)| *other <= at);
+                self.repeats.insert(position, (at, bytes.clone()));
+            }
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        self.repeats
+            .front()
+            .map(|(at, _)| *at)
+            .into_iter()
+            .chain(self.nudges.map(|(at, _)| at))
+            .min()
+    }
+
+    pub fn advance(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        nudge: &impl serde::Serialize,
+    ) {
+        let now = context.now;
+        while let Some((_, bytes)) = self.repeats.pop_front_if(|(at, _)| *at <= now) {
+            self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
+        }
+        if let Some((_, left)) = self.nudges.filter(|(at, _)| *at <= now) {
+            self.nudges = (left > 1).then(|| (now + NUDGE_INTERVAL, left - 1));
+            let bytes = crate::base::codec::encode_own(nudge);
+            self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Session));
+        }
+    }
+
+    /// Returns whether it is news that the peer must be told.
+    pub fn set_emulated_here(&mut self, now: Duration, emulated: Option<Emulated>) -> bool {
+        let changed = std::mem::replace(&mut self.emulated_here, emulated) != emulated;
+        if changed {
+            self.nudges = Some((now, NUDGES_AFTER_A_CHANGE));
+        }
+        changed
+    }
+
+    pub fn set_emulated_there(&mut self, now: Duration, emulated: Option<Emulated>) {
+        let sane = |e: &Emulated| {
+            [e.round_trip_ms, e.loss_sent_percent, e.loss_received_percent]
+                .iter()
+                .all(|v| v.is_finite())
+        };
+        self.emulated_there = emulated.filter(sane);
+        self.nudges = Some((now, NUDGES_AFTER_A_CHANGE));
+    }
+
+    pub fn measure(&mut self, context: &mut Context, stats: LinkStats) {
+        let now = context.now;
+        if stats.lost_packets > self.stats.map_or(0, |before| before.lost_packets) {
+            self.wary_until = now + WARY_FOR;
+        }
+        (self.stats, self.address) = (Some(stats), stats.address);
+        context.attribution.locate(self.address, self.peer);
+        while self.history.pop_front_if(|(then, ..)| now - *then > LOSS_WINDOW).is_some() {}
+        self.history.push_back((now, stats.sent_packets, stats.lost_packets));
+        let (_, sent, lost) = self.history[0];
+        let (sent, lost) =
+            (stats.sent_packets.saturating_sub(sent), stats.lost_packets.saturating_sub(lost));
+        let sample = LinkSample {
+            round_trip_ms: stats.round_trip.as_secs_f32() * 1000.0,
+            jitter_ms: stats.jitter.as_secs_f32() * 1000.0,
+            loss_percent: (100.0 * lost as f32 / sent.max(1) as f32).min(100.0),
+            window_bytes: stats.window_bytes.try_into().unwrap_or(u32::MAX),
+            queued_bytes: stats.queued_bytes.try_into().unwrap_or(u32::MAX),
+            emulated_here: self.emulated_here,
+            emulated_there: self.emulated_there,
+        };
+        context.record(What::Link(self.peer, sample));
+    }
+}

@@ -1,0 +1,131 @@
+//! What the core writes into its trace.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    net::SocketAddr,
+    sync::Arc,
+};
+
+use bytes::Bytes;
+
+use super::context::Context;
+use crate::{
+    base::patch::Patch,
+    game::Manifest,
+    protocol::lobby::Lobby,
+    rules::battle::playback::Arrived,
+    trace::{
+        BattleNote, Direction, Flow, Mark, Message, Peer, PeerFlow, Revision, Topic, Viewpoint,
+        What,
+    },
+};
+
+/// A section is recorded whole this often, so that a reader can seek without starting from its first.
+const REVISIONS_PER_BASELINE: u64 = 512;
+/// A peer's last packets come after it has gone, so addresses outlive their links.
+const ADDRESSES_KEPT: usize = 64;
+
+/// What is counted between two readings of the socket.
+#[derive(Default)]
+pub(crate) struct TrafficAttribution {
+    /// Newest first.
+    addresses: VecDeque<(SocketAddr, Peer)>,
+    /// As one record a reading, the feed does not feed on itself.
+    feed_bytes: BTreeMap<Peer, usize>,
+}
+
+impl TrafficAttribution {
+    pub fn locate(&mut self, address: SocketAddr, peer: Peer) {
+        if self.peer_at(address) != Some(peer) {
+            self.addresses.truncate(ADDRESSES_KEPT - 1);
+            self.addresses.push_front((address, peer));
+        }
+    }
+
+    fn peer_at(&self, address: SocketAddr) -> Option<Peer> {
+        self.addresses.iter().find(|(known, _)| *known == address).map(|(_, peer)| *peer)
+    }
+
+    pub fn count_feed(&mut self, observer: Peer, bytes: usize) {
+        *self.feed_bytes.entry(observer).or_default() += bytes;
+    }
+}
+
+impl Context {
+    pub fn restart_trace(&mut self, viewpoint: Viewpoint, manifest: Arc<Manifest>) {
+        self.trace.restart(viewpoint, manifest, self.now);
+        self.attribution = TrafficAttribution::default();
+        self.record_names(None);
+    }
+
+    pub fn record(&mut self, what: What) {
+        self.trace.record(self.now, what);
+    }
+
+    pub fn mark(&mut self, peer: Option<Peer>, mark: Mark) {
+        self.record(What::Mark { peer, mark });
+    }
+
+    /// Records the name of each player who was not in that seat `before`.
+    pub(crate) fn record_names(&mut self, before: Option<&Lobby>) {
+        let Some(lobby) = self.lobby.clone() else { return };
+        for player in &lobby.players {
+            if before
+                .and_then(|lobby| lobby.player(player.slot))
+                .is_none_or(|old| old.name != player.name)
+            {
+                self.mark(None, Mark::Seated(player.slot, player.name.clone()));
+            }
+        }
+    }
+
+    /// `whole` is the section at that revision.
+    pub fn record_revision(&mut self, mut revision: Revision, whole: &Bytes) {
+        let is_traced = self.game.section(revision.section).is_none_or(|section| section.is_traced);
+        revision.payload = revision.payload.filter(|_| is_traced);
+        let is_due = is_traced
+            && !revision.is_baseline
+            && revision.revision.is_multiple_of(REVISIONS_PER_BASELINE);
+        let baseline = is_due.then(|| revision.as_baseline(&Patch::whole(whole)));
+        [revision]
+            .into_iter()
+            .chain(baseline)
+            .for_each(|revision| self.record(What::Revision(revision)));
+    }
+
+    pub fn record_battle(&mut self, arrived: &Arrived) {
+        let note = arrived
+            .event
+            .clone()
+            .map_or_else(|| BattleNote::shown(&arrived.battle), BattleNote::Event);
+        self.record(What::Battle(Box::new(note)));
+    }
+
+    /// `only_peer` is whom every packet is to or from, on a socket that has just one.
+    pub fn record_socket(&mut self, flows: Vec<(SocketAddr, [Flow; 2])>, only_peer: Option<Peer>) {
+        for (observer, bytes) in std::mem::take(&mut self.attribution.feed_bytes) {
+            self.record(What::Message(Message::new(observer, Direction::Sent, Topic::Feed, bytes)));
+        }
+        let mut by_peer: BTreeMap<Option<Peer>, [Flow; 2]> = BTreeMap::new();
+        for (address, flows) in flows {
+            let sums =
+                by_peer.entry(only_peer.or_else(|| self.attribution.peer_at(address))).or_default();
+            sums.iter_mut().zip(flows).for_each(|(sum, flow)| sum.add(flow));
+        }
+        for (peer, flows) in &mut by_peer {
+            for (flow, direction) in flows.iter_mut().zip([Direction::Sent, Direction::Received]) {
+                if let (Some(peer), added @ 1..) = (*peer, std::mem::take(&mut flow.added_bytes)) {
+                    self.record(What::Message(Message::new(
+                        peer,
+                        direction,
+                        Topic::Splitting,
+                        added as usize,
+                    )));
+                }
+            }
+        }
+        let flows =
+            by_peer.into_iter().map(|(peer, [sent, received])| PeerFlow { peer, sent, received });
+        self.record(What::Socket(flows.collect()));
+    }
+}

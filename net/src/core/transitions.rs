@@ -1,0 +1,380 @@
+//! The session's states and the moves between them. One request runs at a time.
+
+use std::time::Duration;
+
+use super::{
+    Core, Event, State,
+    discovery::{
+        code_lookup::CodeLookup,
+        search::{JoinFilter, Search},
+    },
+    guest::Guest,
+    host::{Host, HostContext},
+    online::Activity,
+    options::{HostOptions, JoinOptions},
+    world::HostedWorld,
+};
+use crate::{
+    base::{SessionError, limits},
+    game::Player,
+    link::{Listening, Order, PortOrder, provider::PortChoice},
+    protocol::{emulation::Emulation, target::Target},
+    replication::save::Claimed,
+    trace::Mark,
+};
+
+/// Farewells take a second at most; this is for a driver that never answers.
+const LEAVING_TIME: Duration = Duration::from_secs(3);
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum Afterwards {
+    /// Only a request was cancelled, and the solo game that it began in goes on.
+    KeepPlaying,
+    EndGame,
+}
+
+impl Core {
+    pub(crate) fn host(
+        &mut self,
+        options: HostOptions,
+        saved: Claimed,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        crate::protocol::invite::read_public_address(
+            options.public_address.as_deref().unwrap_or_default(),
+        )?;
+        let seated = self
+            .hosted
+            .as_ref()
+            .and_then(|hosted| hosted.seats.players().last())
+            .map_or(0, |p| p.slot.number() + 1);
+        let (fewest, most) = (seated.max(2), limits::PLAYERS);
+        if !(fewest..=most).contains(&options.max_players) {
+            return Err(SessionError::invalid(format!(
+                "This session takes {fewest} to {most} seats."
+            )));
+        }
+        let id = options.game.as_deref().unwrap_or(&self.context.own_game.manifest().game_id);
+        let unknown = || SessionError::invalid(format!("There is no game `{id}`."));
+        let game = self.context.game_with_id(id).ok_or_else(unknown)?.clone();
+        let from_solo = self.hosted.is_some();
+        if from_solo && game.manifest().game_id != self.context.game.manifest().game_id {
+            return Err(SessionError::Busy("playing".into()));
+        }
+        let before = std::mem::replace(&mut self.context.game, game);
+        let mut hosted = match self.hosted.take() {
+            Some(hosted) => hosted,
+            None => HostedWorld::open(&mut self.context, &options.world, saved)
+                .inspect_err(|_| self.context.game = before)?,
+        };
+        if !from_solo {
+            hosted.lobby.playing = false;
+            hosted.publish_lobby(&mut self.context);
+        }
+        let port = match (options.port, hosted.last_session.port) {
+            (Some(0), _) => PortChoice::Any,
+            (Some(port), _) => PortChoice::Exactly(port),
+            (None, saved) => {
+                PortChoice::From(saved.unwrap_or(crate::protocol::target::DEFAULT_PORT))
+            }
+        };
+        self.hosted = Some(hosted);
+
+        self.online.orders.push(Order::Listen(port));
+        let deadline = self.context.now + self.context.settings.timeout;
+        self.online.activity =
+            Activity::Creating { options: Box::new(options), from_solo, deadline };
+        self.context.set_state(State::Creating);
+        Ok(())
+    }
+
+    pub(crate) fn on_listening(&mut self, result: Result<Listening, SessionError>) {
+        let Activity::Creating { options, from_solo, .. } = &self.online.activity else { return };
+        match (result, &mut self.hosted) {
+            (Ok(listening), Some(hosted)) => {
+                let (orders, plan) = (&mut self.online.orders, &mut self.online.plan);
+                let cx = &mut HostContext { hosted, context: &mut self.context, orders, plan };
+                let host = Host::open(cx, options, *from_solo, &listening);
+                let (port, invite) = (host.hosting.port, host.hosting.invite.clone());
+                self.online.activity = Activity::Hosting(Box::new(host));
+                self.as_host(Host::apply_plan);
+                self.mark_emulation();
+                self.context.set_state(State::Hosting);
+                self.context.emit(Event::Hosting { port, invite });
+            }
+            (result, _) => {
+                if !from_solo {
+                    // It never ran, so it must not replace the save.
+                    self.hosted = None;
+                    self.context.set_lobby(None);
+                }
+                self.fail(result.err().unwrap_or(SessionError::HostLeft));
+            }
+        }
+    }
+
+    pub(crate) fn join(
+        &mut self,
+        target: Target,
+        options: JoinOptions,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        match target.code {
+            Some(code) => {
+                self.online.activity = Activity::LookingUpCode(Box::new(CodeLookup::new(
+                    &self.context,
+                    code,
+                    options,
+                )));
+                self.context.set_state(State::Searching);
+            }
+            None => self.visit(target, options, None),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn advance_code_lookup(&mut self) {
+        let Self { online, context, .. } = self;
+        let Activity::LookingUpCode(lookup) = &mut online.activity else { return };
+        if lookup.found.is_none() && context.now < lookup.until {
+            return lookup.advance(
+                context,
+                &mut online.orders,
+                &mut online.beacons,
+                &online.browser,
+            );
+        }
+        lookup.close(&mut online.orders, &mut online.beacons);
+        match (lookup.found.take(), lookup.options.clone(), lookup.failure()) {
+            (Some(target), options, _) => self.visit(target, options, None),
+            (None, _, error) => self.fail(error),
+        }
+    }
+
+    fn visit(&mut self, target: Target, options: JoinOptions, search: Option<Search>) {
+        self.online.parked = self.hosted.take().or(self.online.parked.take());
+        self.context.set_lobby(None);
+
+        let guest = Guest::dial(
+            &mut self.context,
+            &mut self.online.orders,
+            &self.online.plan,
+            target,
+            options,
+            search.is_some(),
+        );
+        self.online.activity = Activity::Visiting(Box::new(guest), search);
+        self.mark_emulation();
+    }
+
+    pub(crate) fn search(
+        &mut self,
+        time: Option<Duration>,
+        join_filter: Option<JoinFilter>,
+    ) -> Result<(), SessionError> {
+        self.require_idle()?;
+        let time = time.unwrap_or(self.context.settings.timeout);
+        self.online.activity =
+            Activity::Searching(Search::new(self.context.now, time, join_filter));
+        self.context.set_state(State::Searching);
+        Ok(())
+    }
+
+    pub(crate) fn advance_search(&mut self) {
+        let Self { online, context, .. } = self;
+        let Activity::Searching(mut search) = std::mem::take(&mut online.activity) else { return };
+        let chosen =
+            search.choose(context.now, online.browser.listings(), |why| context.notice(why));
+        match (chosen, &search.join_filter) {
+            (Some(listing), Some(join_filter)) => {
+                self.visit(listing.target, join_filter.options.clone(), Some(search))
+            }
+            _ if context.now < search.deadline() => online.activity = Activity::Searching(search),
+            (_, Some(_)) => self.fail(search.not_found()),
+            (_, None) => {
+                context.emit(Event::SessionsFound(online.browser.listings()));
+                self.become_idle();
+            }
+        }
+    }
+
+    pub(crate) fn on_provider_failed(&mut self, error: SessionError) {
+        match self.online.activity {
+            Activity::Searching(_) => self.fail(error),
+            _ => self.context.notice(error.to_string()),
+        }
+    }
+
+    pub(crate) fn after_guest_step(&mut self, result: Result<(), SessionError>) {
+        let Self { online, context, .. } = self;
+        let Activity::Visiting(guest, search) = &mut online.activity else { return };
+        let Err(error) = result else {
+            if context.state == State::Connected {
+                *search = None;
+                online.parked.take().into_iter().for_each(|hosted| self.retire(hosted));
+            }
+            return;
+        };
+        guest.finish(context, &mut online.orders, Some(&error));
+        let Some(mut search) = search.take() else { return self.fail(error) };
+        search.refused(context.now, &error).into_iter().for_each(|why| context.notice(why));
+        online.orders.push(Order::Release);
+        online.activity = Activity::Searching(search);
+        context.set_state(State::Searching);
+    }
+
+    pub(crate) fn give_up(&mut self) -> Option<SessionError> {
+        let Self { online, context, .. } = self;
+        let error = match &mut online.activity {
+            Activity::Searching(search) => search.not_found(),
+            Activity::LookingUpCode(lookup) => {
+                lookup.close(&mut online.orders, &mut online.beacons);
+                lookup.failure()
+            }
+            Activity::Visiting(guest, _) => {
+                let error = guest.out_of_time()?;
+                guest.finish(context, &mut online.orders, Some(&error));
+                error
+            }
+            _ => return None,
+        };
+        self.fail(error.clone());
+        Some(error)
+    }
+
+    fn fail(&mut self, error: SessionError) {
+        self.online.orders.push(Order::Release);
+        self.context.emit(Event::Error(error));
+        self.become_idle();
+    }
+
+    pub(crate) fn become_idle(&mut self) {
+        self.online.activity = Activity::Idle;
+        self.online.orders.push(Order::Ports(PortOrder::Close));
+        self.context.game = self.context.own_game.clone();
+        self.unpark();
+        self.context.set_state(State::Idle);
+    }
+
+    fn unpark(&mut self) {
+        if let Some(mut hosted) = self.online.parked.take() {
+            self.context.game = self.context.own_game.clone();
+            hosted.present(&mut self.context);
+            self.hosted = Some(hosted);
+        }
+    }
+
+    pub(crate) fn leave_online(&mut self) -> Afterwards {
+        let Self { online, context, .. } = self;
+        let afterwards = match &mut online.activity {
+            Activity::Idle | Activity::Leaving { .. } => return Afterwards::EndGame,
+            Activity::Searching(_) | Activity::Creating { from_solo: true, .. } => {
+                Afterwards::KeepPlaying
+            }
+            Activity::LookingUpCode(lookup) => {
+                lookup.close(&mut online.orders, &mut online.beacons);
+                Afterwards::KeepPlaying
+            }
+            Activity::Creating { .. } => {
+                self.hosted = None;
+                Afterwards::EndGame
+            }
+            Activity::Hosting(host) => {
+                host.close(context, &mut online.orders);
+                Afterwards::EndGame
+            }
+            Activity::Visiting(guest, _) => {
+                guest.finish(context, &mut online.orders, None);
+                Afterwards::KeepPlaying
+            }
+        };
+        online.orders.push(Order::Release);
+        online.activity = Activity::Leaving {
+            deadline: context.now + LEAVING_TIME.min(context.settings.timeout),
+        };
+        context.set_state(State::Leaving);
+        self.unpark();
+        afterwards
+    }
+
+    pub(crate) fn own_host(&mut self) -> Result<&mut Host, SessionError> {
+        match &mut self.online.activity {
+            Activity::Hosting(host) => Ok(host),
+            _ => Err(SessionError::invalid("Only the host of a session can do that.")),
+        }
+    }
+
+    pub(crate) fn pace_own_line(&mut self) -> Result<(), SessionError> {
+        if let Activity::Hosting(host) = &mut self.online.activity
+            && !host.own_lines.take(self.context.now)
+        {
+            return Err(SessionError::invalid(
+                "That was too many messages at once. Try again in a moment.",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn require_unreserved_seat(&self) -> Result<(), SessionError> {
+        match (&self.online.activity, &self.hosted) {
+            (Activity::Hosting(host), Some(hosted)) if !host.has_free_seat(hosted) => {
+                Err(SessionError::Full)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Sends off a player whose seat has been freed.
+    pub(crate) fn expel(&mut self, player: &Player, why: SessionError) {
+        self.as_host(|host, cx| host.expel(cx, player, why));
+    }
+
+    pub(crate) fn remove_observer(&mut self, number: u8, ban: bool) -> Result<(), SessionError> {
+        self.own_host()?;
+        self.as_host(|host, cx| host.remove_observer(cx, number, ban)).unwrap_or(Ok(()))
+    }
+
+    pub(crate) fn emulate(&mut self, emulation: Emulation) -> Result<(), SessionError> {
+        let Self { online, context, .. } = self;
+        let hosting = matches!(
+            online.activity,
+            Activity::Hosting(_) | Activity::Creating { .. } | Activity::Idle
+        );
+        if !hosting && emulation.peer.is_some_and(|slot| slot != crate::base::Slot::HOST) {
+            return Err(SessionError::invalid(
+                "A guest's only peer is the host, so leave `peer` out.",
+            ));
+        }
+        emulation.check().map_err(|error| SessionError::invalid(error.to_string()))?;
+        online.plan.set(emulation, context.now);
+        context.mark(None, Mark::Emulation(online.plan.to_string().into()));
+        context.changed = true;
+        if let Activity::Visiting(guest, _) = &mut online.activity {
+            guest.apply_plan(context, &mut online.orders, &online.plan);
+        }
+        self.as_host(Host::apply_plan);
+        Ok(())
+    }
+
+    pub(crate) fn emulate_on_host(&mut self, emulation: Emulation) -> Result<(), SessionError> {
+        match &mut self.online.activity {
+            Activity::Visiting(guest, _) => {
+                guest.emulate_on_host(&mut self.context, &mut self.online.orders, emulation)
+            }
+            _ => Err(SessionError::invalid("Only an observer can set another machine's emulator.")),
+        }
+    }
+
+    /// A new trace starts with what the emulator was set to beforehand.
+    fn mark_emulation(&mut self) {
+        if !self.online.plan.rules().is_empty() {
+            self.context.mark(None, Mark::Emulation(self.online.plan.to_string().into()));
+        }
+    }
+
+    #[cfg(feature = "sim")]
+    pub(crate) fn corrupt_section(&mut self, name: &str) -> bool {
+        let Activity::Visiting(guest, _) = &mut self.online.activity else { return false };
+        guest.corrupt_section(name)
+    }
+}

@@ -1,0 +1,202 @@
+//! What the core and its driver say to each other. Nothing of QUIC shows through.
+
+pub(crate) mod emulation_plan;
+pub(crate) mod provider;
+
+use std::{
+    collections::VecDeque,
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
+
+use bytes::Bytes;
+
+use crate::{
+    base::{PlayerKey, SessionError, Slot, codec, error::unreadable},
+    game::{Game, Protocol, TypeIndex},
+    protocol::{account::Account, framing, invite::Invite, messages::ToHost, target::Target},
+    trace::{Carried, Flow},
+};
+use emulation_plan::Rules;
+use provider::{PortChoice, ProviderEvent, Sighting, Status};
+
+/// One connection. The core numbers those that it dials, the driver those that it accepts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LinkId {
+    Dialled(u64),
+    Accepted(u64),
+    /// Accepted from someone nearby, and not on the session's socket.
+    Neighbour(u64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    /// A stream that goes first.
+    Control,
+    /// A stream for what is large, so that it holds up nothing else.
+    Bulk,
+    Datagram,
+}
+
+impl Lane {
+    pub fn cost(self, message: &[u8]) -> usize {
+        if self == Self::Datagram { message.len() } else { framing::framed_len(message.len()) }
+    }
+}
+
+/// Which socket a dial uses. Only the session's is metered and emulated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SocketRole {
+    Session,
+    Discovery,
+    Presence,
+}
+
+#[derive(Debug)]
+pub(crate) enum Order {
+    /// Opens the session's socket as a host, and advertises it.
+    Listen(PortChoice),
+    Dial {
+        link: LinkId,
+        role: SocketRole,
+        target: Target,
+        timeout: Duration,
+    },
+    Send(LinkId, Lane, Bytes),
+    /// Sends this last message, and closes the link once the peer has it or after a moment.
+    Farewell(LinkId, Bytes),
+    Abort(LinkId),
+    /// Closes the session's socket once its farewells are done. [`Report::Released`] follows.
+    Release,
+    Search(bool),
+    Emulate(Rules),
+    /// Opens or closes the socket on which people nearby meet.
+    Presence(bool),
+    /// Tells the provider what this player is doing.
+    Describe(Box<Status>),
+    /// Has the provider invite this account, or with none show its own screen for that.
+    Invite(Option<Account>, Invite),
+    Ports(PortOrder),
+}
+
+/// A port is named by its place among the game's.
+#[derive(Debug)]
+pub(crate) enum PortOrder {
+    /// Lets this link carry these ports, for the player in this seat at its other end.
+    Attach {
+        link: LinkId,
+        peer: Slot,
+        key: Option<PlayerKey>,
+        ports: Vec<(TypeIndex, Protocol)>,
+    },
+    Forward(u8, u16),
+    /// Starts reading the local socket that the tunnel has bound for this port.
+    Listen(u8),
+    /// Closes that socket unread.
+    Unbind(u8),
+    Close,
+}
+
+#[derive(Debug)]
+pub(crate) struct Listening {
+    pub port: u16,
+    pub addresses: Vec<SocketAddr>,
+    pub subnets: Vec<(IpAddr, u8)>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Report {
+    Listening(Result<Listening, SessionError>),
+    Released,
+    Link(LinkId, LinkEvent),
+    Sighted(Sighting),
+    Vanished(PlayerKey),
+    ProviderFailed(SessionError),
+    /// Someone nearby, at these addresses or with none gone.
+    Met(PlayerKey, Option<Vec<SocketAddr>>),
+    Service(ProviderEvent),
+    Carried(Carried),
+    /// The packets since the last reading, sent and received, by address.
+    Socket(Vec<(SocketAddr, [Flow; 2])>),
+}
+
+/// What the handshake proved of the other end.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Opened {
+    pub key: PlayerKey,
+    pub address: SocketAddr,
+    /// A secret that only the two ends of this TLS connection share.
+    pub binding: [u8; 32],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LinkStats {
+    pub address: SocketAddr,
+    pub round_trip: Duration,
+    pub jitter: Duration,
+    pub window_bytes: u64,
+    pub queued_bytes: usize,
+    pub sent_packets: u64,
+    pub lost_packets: u64,
+}
+
+#[derive(Debug)]
+pub(crate) enum LinkEvent {
+    Opened(Opened),
+    Message(Lane, Bytes),
+    Stats(LinkStats),
+    /// The peer passed a limit that the driver keeps. The link stays open for a farewell.
+    Misbehaved(String),
+    /// The link is gone, or could not be made. A farewell came as a message before this.
+    Closed(SessionError),
+}
+
+#[derive(Default)]
+pub(crate) struct Orders {
+    queue: VecDeque<Order>,
+    dialled: u64,
+}
+
+impl Orders {
+    pub fn push(&mut self, order: Order) {
+        self.queue.push_back(order);
+    }
+
+    pub fn take(&mut self) -> VecDeque<Order> {
+        std::mem::take(&mut self.queue)
+    }
+
+    pub fn dial(&mut self, role: SocketRole, target: Target, timeout: Duration) -> LinkId {
+        self.dialled += 1;
+        let link = LinkId::Dialled(self.dialled);
+        self.push(Order::Dial { link, role, target, timeout });
+        link
+    }
+
+    pub fn send(&mut self, link: LinkId, lane: Lane, message: &impl serde::Serialize) {
+        self.push(Order::Send(link, lane, codec::encode_own(message)));
+    }
+
+    pub fn attach_ports(&mut self, game: &Game, link: LinkId, peer: Slot, key: Option<PlayerKey>) {
+        let ports: Vec<_> = game.manifest().ports().collect();
+        if !ports.is_empty() {
+            self.push(Order::Ports(PortOrder::Attach { link, peer, key, ports }));
+        }
+    }
+
+    /// `Bye` is laid out alike in both directions.
+    pub fn farewell(&mut self, link: LinkId, reason: Option<SessionError>) {
+        self.push(Order::Farewell(link, codec::encode_own(&ToHost::Bye(reason))));
+    }
+
+    /// Closes a link that opened just as its owner went away.
+    pub fn disown(&mut self, link: LinkId, news: &LinkEvent) {
+        if matches!(news, LinkEvent::Opened(_)) {
+            self.push(Order::Abort(link));
+        }
+    }
+}
+
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, SessionError> {
+    codec::decode_own(bytes).map_err(unreadable)
+}

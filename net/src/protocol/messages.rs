@@ -1,0 +1,273 @@
+//! The messages between machines.
+//!
+//! Variants are only ever added at the end. `Bye` and `Hello` come first and keep their layout in
+//! every protocol version, so that any two builds can tell each other what differs.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    battle::{Chunk, Progress},
+    emulation::Emulation,
+    lobby::{Lobby, LobbyRequest},
+    version::Build,
+};
+use crate::{
+    base::{PlayerKey, SessionError, Slot, Text, limits},
+    game::{CharacterId, Manifest, Stream, TypeIndex},
+    replication::{
+        Confirmation, Update, WorldImage,
+        actors::{FrameAck, InputRun},
+    },
+    rules::battle::log::Entry,
+    trace::Emulated,
+};
+
+/// The version of the wire protocol. Only builds with the same one can talk.
+pub const PROTOCOL: u16 = 2;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum ToHost {
+    Bye(Option<SessionError>),
+    /// The body is an encoded [`Hello`], to be read only if the protocol matches.
+    Hello {
+        protocol: u16,
+        body: Bytes,
+    },
+    PasswordProof([u8; 32]),
+    /// The world has arrived and the map is loaded.
+    Loaded,
+    Command {
+        number: u64,
+        index: TypeIndex,
+        bytes: Bytes,
+    },
+    Input {
+        ack: FrameAck,
+        first: u32,
+        runs: Vec<InputRun>,
+    },
+    Ack(FrameAck),
+    /// With no sections it only keeps the sender's round-trip estimate fresh.
+    Confirm(Vec<Confirmation>),
+    Request(LobbyRequest),
+    /// What the sender's emulator does to this link.
+    Emulating(Option<Emulated>),
+    /// An observer sets the host's emulator.
+    Emulate(Emulation),
+    Ping(u32),
+    Call(Bytes),
+    ReachedCheckpoint,
+    Battle(Progress),
+    /// Acknowledges frames of the action stream.
+    ActionAck(FrameAck),
+    Timings(super::timings::Timings),
+    /// To be passed on to this seated player.
+    Befriend(PlayerKey, FriendRequest),
+    Bookmark(Text),
+    /// It is sent again after a reconnect until the host has confirmed its number.
+    Chat {
+        number: u64,
+        text: Text,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FromHost {
+    Bye(Option<SessionError>),
+    PasswordChallenge(Bytes),
+    PasswordProof([u8; 32]),
+    Welcome(Box<Welcome>),
+    World(Box<WorldImage>),
+    Update(Update),
+    Lobby(Box<Lobby>),
+    Pings([Option<u16>; limits::PLAYERS as usize]),
+    Line(ChatLine),
+    Notice(Text),
+    Saving,
+    SaveEnded {
+        worked: bool,
+    },
+    /// A block of trace records, and the number of the one after them if the feed can resume there.
+    Feed {
+        block: Bytes,
+        next: Option<u64>,
+    },
+    Emulating(Option<Emulated>),
+    /// Asks for nothing but QUIC's acknowledgement, which measures the round trip.
+    RttProbe,
+    Pong(u32),
+    BeaconOpen,
+    Reply(Bytes),
+    Reserved {
+        seconds: u32,
+    },
+    BattleChunk(Chunk),
+    BattleEvent(Entry),
+    /// Passed on from this seated player, as the host says.
+    Befriend(PlayerKey, FriendRequest),
+    /// The host has the receiver's chat lines up to this number.
+    ChatTaken(u64),
+}
+
+/// A line of chat, or a notice. The host numbers them, so that a guest that was cut off can say
+/// which it lacks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ChatLine {
+    pub number: u64,
+    /// None for a notice.
+    pub speaker: Option<(Slot, Text)>,
+    pub text: Text,
+}
+
+/// The steps by which one player tells another, through their host, that they would be friends.
+/// The host can neither forge the signature nor use an old one again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum FriendRequest {
+    Ask,
+    Challenge([u8; 16]),
+    Signed { name: Text, signature: Bytes },
+}
+
+/// A frame of moving actors is not serde's. A first byte that no [`FromHost`] has marks one, and
+/// says which stream it is of.
+pub(crate) const FRAME_TAGS: [(u8, Stream); 2] = [(0xf0, Stream::World), (0xf1, Stream::Action)];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hello {
+    pub name: Text,
+    pub purpose: Purpose,
+    /// The first SPAKE2 message, if the caller has a password.
+    pub password_opening: Option<Bytes>,
+    /// From the invite that the caller followed, which named the key that this host has proved.
+    pub secret: Option<Secret>,
+    /// Whether the password is all that tells the caller that this is the host that it wants.
+    pub needs_password: bool,
+    /// For a caller that is coming back: the host's epoch, and the first chat line that it lacks.
+    pub next_line: Option<([u8; 8], u64)>,
+}
+
+impl Hello {
+    pub fn new(name: Text, purpose: Purpose, secret: Option<Secret>) -> Self {
+        Self {
+            name,
+            purpose,
+            password_opening: None,
+            secret,
+            needs_password: false,
+            next_line: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    Play {
+        build: Build,
+        character: Option<CharacterId>,
+        commands: CommandPosition,
+    },
+    /// With the host's epoch and how far it was fed, for an observer that is coming back.
+    Observe {
+        host_epoch: Option<[u8; 8]>,
+        fed: Option<u64>,
+    },
+    /// The built-in beacon: pings, and [`Details`] for each call.
+    Watch,
+    Reserve {
+        build: Build,
+        party: Vec<PlayerKey>,
+    },
+    Beacon {
+        name: Text,
+        schema: u64,
+    },
+    /// Proves a short code in place of a password, and gets an invite for it.
+    Redeem,
+}
+
+/// What an invite holds to show that it was given.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Secret(pub [u8; 12]);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Secret(..)")
+    }
+}
+
+/// Where a guest's numbered commands stand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CommandPosition {
+    /// Random for each join, so that a restarted guest's numbers are not taken for repeats.
+    pub run: [u8; 8],
+    /// The host's epoch, for a guest that is coming back.
+    pub host_epoch: Option<[u8; 8]>,
+    pub first_unanswered: u64,
+    pub next: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    /// Random for each run of the host. Revisions of different epochs have nothing in common.
+    pub epoch: [u8; 8],
+    /// The same for a game and its saves, and different for a new game.
+    pub world: [u8; 4],
+    pub slot: Option<Slot>,
+    /// The first command that the host has not run.
+    pub next_command: u64,
+    /// The number of the first chat line that will follow.
+    pub next_line: u64,
+    pub lobby: Lobby,
+    /// For observers, who may not have the game.
+    pub manifest: Option<Manifest>,
+}
+
+/// What a host tells anyone who asks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub label: Text,
+    pub game_id: Text,
+    pub game_name: Text,
+    pub version: Text,
+    pub fingerprint: u64,
+    pub map: Text,
+    pub roster: Vec<Text>,
+    pub max_players: u8,
+    pub observers: u8,
+    pub playing: bool,
+    pub in_battle: bool,
+    pub running_seconds: u64,
+    pub score_line: Text,
+    pub has_password: bool,
+    /// Why the asker could not play, the version and the password aside.
+    pub cannot_play: Option<SessionError>,
+    pub cannot_observe: Option<SessionError>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        base::{codec::encode_own, patch::Patch},
+        replication::Part,
+    };
+
+    #[test]
+    fn what_every_protocol_version_must_read_is_pinned() {
+        let hello = ToHost::Hello { protocol: 1, body: vec![9].into() };
+        assert_eq!(encode_own(&hello), [1, 1, 1, 9][..]);
+        let refusal = FromHost::Bye(Some(SessionError::Version("v".into())));
+        assert_eq!(encode_own(&refusal), [0, 1, 0, 1, b'v'][..]);
+    }
+
+    #[test]
+    fn a_command_and_its_update_are_pinned() {
+        let command = ToHost::Command { number: 3, index: TypeIndex(5), bytes: vec![7].into() };
+        assert_eq!(encode_own(&command), [4, 3, 5, 1, 7][..]);
+        let section = Part::Section { index: TypeIndex(2), patch: Patch::Whole(vec![8].into()) };
+        let parts = vec![section, Part::Result { command: 3, outcome: Ok(()) }];
+        let update = FromHost::Update(Update { number: 6, parts });
+        assert_eq!(encode_own(&update), [5, 6, 2, 0, 2, 1, 1, 8, 7, 3, 0][..]);
+    }
+}

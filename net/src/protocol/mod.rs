@@ -1,0 +1,27 @@
+//! What travels between machines: messages, addresses, invites and codes.
+
+#[cfg(feature = "online")]
+pub(crate) mod account;
+#[cfg(feature = "online")]
+pub(crate) mod battle;
+#[cfg(feature = "online")]
+pub(crate) mod code;
+#[cfg(feature = "online")]
+pub(crate) mod costs;
+#[cfg(feature = "online")]
+pub(crate) mod emulation;
+#[cfg(feature = "online")]
+pub(crate) mod framing;
+#[cfg(feature = "online")]
+pub(crate) mod invite;
+pub(crate) mod lobby;
+#[cfg(feature = "online")]
+pub(crate) mod messages;
+#[cfg(feature = "online")]
+pub(crate) mod password;
+#[cfg(feature = "online")]
+pub(crate) mod target;
+#[cfg(feature = "online")]
+pub(crate) mod timings;
+#[cfg(feature = "online")]
+pub(crate) mod version;

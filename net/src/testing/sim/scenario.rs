@@ -1,0 +1,71 @@
+//! Bots play a game on a bad network while faults strike; then it heals, and all must converge.
+
+use std::time::Duration;
+
+use super::{Report, audit, run::Run};
+use crate::{
+    base::limits,
+    game::{DeclareError, GameBuilder},
+    protocol::emulation::Emulation,
+    trace::Batch,
+};
+
+/// A fault that the scenario commits on purpose, to show that a [`Check`](super::Check) catches it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Planted {
+    /// One command is sent twice, as a careless resend would.
+    RepeatedCommand,
+    /// Two commands swap places on the way.
+    SwappedCommands,
+    /// One result never reaches the game.
+    SwallowedResult,
+    /// A bit flips in one guest's copy of a section.
+    FlippedBit,
+    /// The host feeds private sections to the observer.
+    LeakedSecrets,
+    /// One guest's cut never heals.
+    EndlessCut,
+    /// One guest's game never hears of one battle event.
+    SkippedBattleEvent,
+}
+
+/// A run of a game with a host, guests and one observer. Change the fields that you need.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Decides everything that is random.
+    pub seed: u64,
+    /// The number of players, from 2 to 4.
+    pub players: u8,
+    /// How long they play.
+    pub length: Duration,
+    /// What the host's emulator does to every link.
+    pub emulation: Emulation,
+    /// Whether the seed picks cuts, crashes, leaves and changes of address: five at least.
+    pub faults: bool,
+    /// A fault to commit half way through.
+    pub planted: Option<Planted>,
+}
+
+impl Scenario {
+    /// Four players for one minute on a perfect network.
+    pub fn new(seed: u64) -> Self {
+        let (length, emulation) = (Duration::from_secs(60), Emulation::default());
+        Self { seed, players: limits::PLAYERS, length, emulation, faults: false, planted: None }
+    }
+
+    /// Runs it. A few sections and a command named `audit_…` are added to the game for the checks.
+    pub fn run(&self, game: GameBuilder) -> Result<Report, DeclareError> {
+        self.run_traced(game, drop)
+    }
+
+    /// As [`run`](Self::run), and hands each batch of the host's trace to `on_trace`.
+    pub fn run_traced(
+        &self,
+        game: GameBuilder,
+        mut on_trace: impl FnMut(Batch),
+    ) -> Result<Report, DeclareError> {
+        Ok(Run::new(self, audit::declare(game).build()?, &mut on_trace).play())
+    }
+}

@@ -1,0 +1,274 @@
+//! Reading a capture, a block at a time. Memory never grows with what a length claims.
+
+use std::{
+    fs::File,
+    io::{BufReader, Read},
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    CaptureError, Cause,
+    format::{self, Front, Header},
+};
+use crate::{
+    base::{codec, limits},
+    trace::{Batch, Mark, Record, What, block},
+};
+
+/// Damage past this many places is counted with the last.
+const GAPS_LISTED: usize = 1024;
+
+/// An open capture. Call [`next_batch`](Self::next_batch) until it gives none.
+pub struct Reader {
+    path: PathBuf,
+    blocks: Blocks,
+    header: Header,
+    length: u64,
+    batches: u64,
+    has_ended: bool,
+    latest_micros: u64,
+    gaps: Vec<Gap>,
+}
+
+/// A damaged part of a capture, whose records are missing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// Where it is in the file.
+    pub bytes: Range<u64>,
+    /// The time of the last record before it.
+    pub from_micros: u64,
+    /// The time of the first record after it, if any follows.
+    pub to_micros: Option<u64>,
+}
+
+impl std::fmt::Display for Gap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let seconds = |micros: u64| format!("{:.2} s", micros as f64 / 1e6);
+        write!(
+            formatter,
+            "Bytes {} to {} are damaged, so the records from {} to {} are missing.",
+            self.bytes.start,
+            self.bytes.end,
+            seconds(self.from_micros),
+            self.to_micros.map_or("the end".into(), seconds)
+        )
+    }
+}
+
+enum Block {
+    Whole {
+        kind: u8,
+        content: Vec<u8>,
+    },
+    Damaged(&'static str),
+    /// The file ends here, or in the middle of a block.
+    Absent,
+}
+
+struct Blocks {
+    file: BufReader<File>,
+    position: u64,
+    /// The front that a search through damage has found and read.
+    found: Option<Front>,
+}
+
+impl Blocks {
+    fn read(&mut self, length: usize) -> Result<Vec<u8>, Cause> {
+        let mut bytes = Vec::new();
+        self.position += self.file.by_ref().take(length as u64).read_to_end(&mut bytes)? as u64;
+        Ok(bytes)
+    }
+
+    /// Where the next block starts.
+    fn start_of_next(&self) -> u64 {
+        self.position - self.found.map_or(0, |front| front.len() as u64)
+    }
+
+    /// Reads on to the next sound front. Returns whether there were only zeros up to the file's
+    /// end, which is what a power cut can leave.
+    fn skip_damage(&mut self, mut window: Front) -> Result<bool, Cause> {
+        let mut is_blank = window.ends_with(&[0]);
+        for byte in self.file.by_ref().bytes() {
+            let byte = byte?;
+            self.position += 1;
+            is_blank &= byte == 0;
+            window.rotate_left(1);
+            window[size_of::<Front>() - 1] = byte;
+            if format::read_front(window).is_some() {
+                self.found = Some(window);
+                return Ok(false);
+            }
+        }
+        Ok(is_blank)
+    }
+
+    fn next(&mut self) -> Result<Block, Cause> {
+        let front = match self.found.take() {
+            Some(front) => front,
+            None => match Front::try_from(self.read(size_of::<Front>())?) {
+                Ok(front) => front,
+                Err(_) => return Ok(Block::Absent),
+            },
+        };
+        let sound =
+            format::read_front(front).filter(|(_, length, _)| *length as usize <= block::LARGEST);
+        let Some((kind, length, checksum)) = sound else {
+            let is_blank = self.skip_damage(front)?;
+            return Ok(if is_blank {
+                Block::Absent
+            } else {
+                Block::Damaged("no block starts there")
+            });
+        };
+
+        let content = self.read(length as usize)?;
+        if content.len() < length as usize {
+            return Ok(Block::Absent);
+        }
+        if format::checksum(&content) == checksum {
+            return Ok(Block::Whole { kind, content });
+        }
+        let is_blank = self.skip_damage(Front::default())? && content.ends_with(&[0]);
+        Ok(if is_blank { Block::Absent } else { Block::Damaged("a block fails its checksum") })
+    }
+
+    fn header(&mut self) -> Result<Header, Cause> {
+        let signature = self.read(format::SIGNATURE.len())?;
+        if !format::SIGNATURE.starts_with(&signature) {
+            return Err(Cause::Foreign);
+        }
+        match self.read(2)?.try_into().map(u16::from_le_bytes).map_err(|_| Cause::Empty)? {
+            format::FORMAT => {}
+            0 => return Err(Cause::Foreign),
+            newer => return Err(Cause::TooNew(newer)),
+        }
+        let at = self.position;
+        let damaged = |how: &dyn ToString| Cause::Damaged { at, how: how.to_string() };
+        let content = match self.next()? {
+            Block::Whole { kind: format::HEADER, content } => content,
+            Block::Whole { .. } => return Err(damaged(&"its first block is no header")),
+            Block::Damaged(how) => return Err(damaged(&how)),
+            Block::Absent => return Err(Cause::Empty),
+        };
+        let header: Header = codec::decompress(&content, block::LARGEST)
+            .and_then(|plain| codec::decode_own(&plain))
+            .map_err(|error| damaged(&error))?;
+        if header.manifest.types.len() > limits::DECLARED_TYPES {
+            Err(damaged(&"its game declares too many types"))
+        } else {
+            Ok(header)
+        }
+    }
+}
+
+impl Reader {
+    /// Opens a capture and reads its description of the game.
+    pub fn open(path: &Path) -> Result<Self, CaptureError> {
+        let open = || {
+            let file = File::open(path)?;
+            let length = file.metadata()?.len();
+            let mut blocks = Blocks { file: BufReader::new(file), position: 0, found: None };
+            Ok(Self {
+                path: path.into(),
+                header: blocks.header()?,
+                blocks,
+                length,
+                batches: 0,
+                has_ended: false,
+                latest_micros: 0,
+                gaps: Vec::new(),
+            })
+        };
+        open().map_err(|cause: Cause| cause.at(path))
+    }
+
+    /// The next records, as a live session would give them. The first batch has none.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>, CaptureError> {
+        let records = if self.batches == 0 {
+            Some(Vec::new())
+        } else {
+            self.next_records().map_err(|cause| cause.at(&self.path))?
+        };
+        self.batches += 1;
+        let Header { viewpoint, manifest } = self.header.clone();
+        Ok(records.map(|records| Batch {
+            restarted: self.batches == 1,
+            viewpoint,
+            manifest,
+            records,
+        }))
+    }
+
+    fn next_records(&mut self) -> Result<Option<Vec<Record>>, Cause> {
+        let mut damaged_from = None;
+        loop {
+            let at = self.blocks.start_of_next();
+            let records = match self.blocks.next()? {
+                Block::Absent => None,
+                Block::Whole { kind: format::END, .. } => {
+                    self.has_ended = true;
+                    if let Some(from) = damaged_from.take() {
+                        self.note_gap(from..at, None);
+                    }
+                    continue;
+                }
+                Block::Whole { kind: format::RECORDS, content }
+                    if !self.has_ended
+                        && let Ok(records) = block::unpack(&content) =>
+                {
+                    Some(records)
+                }
+                Block::Whole { .. } | Block::Damaged(_) => {
+                    damaged_from.get_or_insert(at);
+                    continue;
+                }
+            };
+
+            let Some(mut records) = records else {
+                if let Some(from) = damaged_from {
+                    self.note_gap(from..self.blocks.position, None);
+                }
+                return Ok(None);
+            };
+            if let Some(from) = damaged_from {
+                self.note_gap(from..at, records.first().map(|record| record.micros));
+                let what = What::Mark { peer: None, mark: Mark::Damaged };
+                records.insert(0, Record { micros: self.latest_micros, what });
+            }
+            self.latest_micros = records.last().map_or(self.latest_micros, |record| record.micros);
+            return Ok(Some(records));
+        }
+    }
+
+    fn note_gap(&mut self, bytes: Range<u64>, to_micros: Option<u64>) {
+        if let Some(last) = self.gaps.get_mut(GAPS_LISTED - 1) {
+            last.bytes.end = bytes.end;
+            last.to_micros = to_micros;
+        } else {
+            self.gaps.push(Gap { bytes, from_micros: self.latest_micros, to_micros });
+        }
+    }
+
+    /// The damaged parts that have been passed over so far.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// How much of the file has been read, from 0 to 1.
+    pub fn progress(&self) -> f32 {
+        (self.blocks.position as f64 / self.length.max(1) as f64).min(1.0) as f32
+    }
+
+    /// Once every batch has been read: whether the file lacks its end, because its writer crashed,
+    /// ran out of disk, or is still going.
+    pub fn is_truncated(&self) -> bool {
+        !self.has_ended
+    }
+
+    /// The part of the file that has not been read.
+    pub(super) fn into_rest(self) -> impl Read {
+        self.blocks.file
+    }
+}

@@ -1,0 +1,186 @@
+//! Writing a capture as the session goes, within a cap on its size.
+
+use std::{
+    fs::File,
+    io::{self, Seek, Write},
+    path::{Path, PathBuf},
+};
+
+use super::{
+    CaptureError, Cause, Reader,
+    format::{self, Header},
+    output,
+};
+use crate::{
+    base::files,
+    trace::{Batch, Mark, Record, What, block, digest::Digest},
+};
+
+const SMALLEST_CAP_BYTES: u64 = 256 << 10;
+/// A trace this short, with no packet in it, was only a step on the way into a session.
+const FLEETING_MICROS: u64 = 1_000_000;
+
+/// Writes the batches of a trace to a file. [`Session::record`](crate::Session::record) does this
+/// on a thread of its own.
+///
+/// A session that starts again goes on in the same file. One of another game or role gets a file
+/// of its own, with `-2` added to the name.
+pub struct Writer {
+    first_path: PathBuf,
+    path: PathBuf,
+    /// None only while it is being replaced, which Windows does not allow of an open file.
+    file: Option<File>,
+    files: u32,
+    bytes: u64,
+    cap_bytes: u64,
+    header: Option<Header>,
+    waiting: Vec<Record>,
+    /// What is added to the current trace's times, and the latest time written.
+    offset_micros: u64,
+    latest_micros: u64,
+    has_packets: bool,
+}
+
+fn pack(mut records: &[Record]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let Some(front) =
+        records.split_off(..block::fill(records)).filter(|front| !front.is_empty())
+    {
+        bytes.extend(format::block(format::RECORDS, &block::pack(front)));
+    }
+    bytes
+}
+
+impl Writer {
+    /// Makes the file, for its owner's eyes alone. When it would pass `cap_bytes`, which is 256 KiB
+    /// at least, its older half is thinned to totals.
+    ///
+    /// A capture that is there is kept, with `.earlier-1` before its extension. A file of another
+    /// kind is refused, and so is one that is being written.
+    pub fn create(path: &Path, cap_bytes: u64) -> Result<Self, CaptureError> {
+        let file = Some(output::claim(path).map_err(|cause| cause.at(path))?);
+        let (bytes, header, waiting, offset_micros, latest_micros, has_packets) =
+            Default::default();
+        let (path, cap_bytes) = (path.to_owned(), cap_bytes.max(SMALLEST_CAP_BYTES));
+        Ok(Self {
+            first_path: path.clone(),
+            path,
+            file,
+            files: 1,
+            bytes,
+            cap_bytes,
+            header,
+            waiting,
+            offset_micros,
+            latest_micros,
+            has_packets,
+        })
+    }
+
+    /// Says what [`create`](Self::create) would refuse in a file that is there, and changes nothing.
+    pub fn check(path: &Path) -> Result<(), CaptureError> {
+        if path.is_file() {
+            output::inspect(path).map_err(|cause| cause.at(path))?;
+        }
+        Ok(())
+    }
+
+    /// Takes a batch. Its last records wait for more, or for [`flush`](Self::flush).
+    pub fn write(&mut self, batch: Batch) -> Result<(), CaptureError> {
+        let Batch { restarted, viewpoint, manifest, records } = batch;
+        if restarted || self.header.is_none() {
+            self.restart(Header { viewpoint, manifest }).map_err(|cause| cause.at(&self.path))?;
+        }
+        for mut record in records {
+            record.micros = record.micros.saturating_add(self.offset_micros);
+            self.latest_micros = self.latest_micros.max(record.micros);
+            self.has_packets |= matches!(&record.what, What::Socket(flows) if !flows.is_empty());
+            self.waiting.push(record);
+        }
+        if self.waiting.len() >= block::RECORDS { self.flush() } else { Ok(()) }
+    }
+
+    /// Writes what is waiting, so that a crash cannot lose it.
+    pub fn flush(&mut self) -> Result<(), CaptureError> {
+        self.write_waiting().map_err(|cause| cause.at(&self.path))
+    }
+
+    /// Ends the file. Without this it reads as cut short.
+    pub fn finish(mut self) -> Result<(), CaptureError> {
+        self.end().map_err(|cause| cause.at(&self.path))
+    }
+
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        self.bytes += bytes.len() as u64;
+        Ok(self.file.as_mut().ok_or(io::Error::from(io::ErrorKind::NotFound))?.write_all(bytes)?)
+    }
+
+    fn write_waiting(&mut self) -> Result<(), Cause> {
+        let bytes = pack(&std::mem::take(&mut self.waiting));
+        // A pipe or a device cannot be read back.
+        if self.bytes + bytes.len() as u64 > self.cap_bytes && self.path.is_file() {
+            self.thin()?;
+        }
+        self.put(&bytes)
+    }
+
+    fn end(&mut self) -> Result<(), Cause> {
+        self.write_waiting()?;
+        self.put(&format::block(format::END, &[]))
+    }
+
+    fn restart(&mut self, header: Header) -> Result<(), Cause> {
+        let is_worth_keeping = self.has_packets || self.latest_micros >= FLEETING_MICROS;
+        if is_worth_keeping && self.header.as_ref() == Some(&header) {
+            self.offset_micros = self.latest_micros;
+            self.waiting.push(Record {
+                micros: self.latest_micros,
+                what: What::Mark { peer: None, mark: Mark::Restarted },
+            });
+            return Ok(());
+        }
+        if is_worth_keeping {
+            self.end()?;
+            self.files += 1;
+            let mut name = self.first_path.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-{}", self.files));
+            self.path = self
+                .first_path
+                .with_file_name(name)
+                .with_added_extension(self.first_path.extension().unwrap_or_default());
+            self.file = Some(output::claim(&self.path)?);
+        } else if let Some(file) = self.file.as_mut().filter(|_| self.path.is_file()) {
+            file.set_len(0)?;
+            file.rewind()?;
+        }
+        (self.bytes, self.waiting, self.offset_micros, self.latest_micros, self.has_packets) =
+            Default::default();
+        self.put(&format::start(&header))?;
+        self.header = Some(header);
+        Ok(())
+    }
+
+    /// Replaces the file in one step, so that a crash leaves the old one or the new.
+    fn thin(&mut self) -> Result<(), Cause> {
+        let Some(header) = &self.header else { return Ok(()) };
+        let (mut reader, mut digest) =
+            (Reader::open(&self.path).map_err(|error| error.cause)?, Digest::default());
+        while reader.progress() < 0.5
+            && let Some(batch) = reader.next_batch().map_err(|error| error.cause)?
+        {
+            batch.records.iter().for_each(|record| digest.add(record));
+        }
+        let path = files::resolved(&self.path);
+        let mut thinned = files::temporary_for(&path)?;
+        thinned.write_all(&[format::start(header), pack(&digest.records())].concat())?;
+        io::copy(&mut reader.into_rest(), &mut thinned)?;
+        self.bytes = thinned.stream_position()?;
+        if cfg!(windows) {
+            self.file = None;
+        }
+        self.file = Some(thinned.persist(path).map_err(io::Error::from)?);
+        // A state that nearly fills the cap by itself must not be rewritten for every block.
+        self.cap_bytes = self.cap_bytes.max(self.bytes + self.bytes / 4);
+        Ok(())
+    }
+}
