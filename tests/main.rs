@@ -10,6 +10,7 @@ mod coop;
 #[path = "../net/examples/counter.rs"]
 #[allow(dead_code, reason = "its `main` is not run")]
 mod counter;
+mod debug_log;
 #[cfg(feature = "eos")]
 mod eos;
 mod friends;

@@ -11,7 +11,7 @@ use partyline_lobby::parse_seconds;
 use partyline_net::{Emulation, Invite, Visibility};
 
 /// A co-op lobby and network inspector. With no command it opens the lobby window, and with
-/// only an invite it joins.
+/// only an invite it asks whether to join.
 #[derive(Parser)]
 #[command(version)]
 pub struct Arguments {

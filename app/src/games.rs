@@ -9,6 +9,7 @@ const BUILT_IN: &[&str] = &[
     include_str!("../../assets/games/openttd.toml"),
 ];
 
+/// The built-in game profiles, and the player's own under `home`.
 pub fn library(home: &Path) -> Library {
     Library::load(home, BUILT_IN)
 }

@@ -3,16 +3,11 @@
 mod alert;
 mod arguments;
 mod captures;
-mod console;
-#[cfg(test)]
-mod deck_tests;
-mod games;
 mod headless;
 mod json;
 mod lifetime;
 mod outcome;
 mod pad_script;
-mod play;
 mod probe;
 mod providers;
 mod simulate;

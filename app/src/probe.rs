@@ -35,7 +35,7 @@ fn session(player: &Player) -> Result<Session, Failure> {
     let session = Network::choose(player, &preferences, Occasion::default())?
         .session(&partyline_game::game(), settings)?;
     let library =
-        partyline_lobby::home().map(|home| crate::games::library(&home)).unwrap_or_default();
+        partyline_lobby::home().map(|home| partyline::games::library(&home)).unwrap_or_default();
     session
         .set_other_games(library.profiles().iter().map(|profile| profile.game().clone()).collect());
     session.set_contacts(profile.map(|mut profile| profile.take_contacts()).unwrap_or_default());
@@ -48,9 +48,7 @@ fn events(session: &Session) -> impl Iterator<Item = Event> {
 
 fn failure(error: SessionError, as_json: bool) -> Failure {
     if as_json {
-        let mut line = json::error(&error);
-        line["event"] = "error".into();
-        print(line);
+        print(json::error(&error));
     }
     if matches!(error, SessionError::Invalid(_)) {
         Failure::usage(error)

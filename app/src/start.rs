@@ -8,14 +8,14 @@ use partyline_net::{
     provider::Account,
 };
 
+use partyline::{console::SampleConsole, play::SampleView};
+
 use crate::{
     Failure,
     arguments::{Host, Player, ProviderName, Role, Run, Visit},
-    console::SampleConsole,
     headless,
     lifetime::Lifetime,
     outcome::{Outcome, Printing, SharedOutcome},
-    play::SampleView,
     print_error,
     providers::{Network, Occasion},
     streams, unused_options,
@@ -132,6 +132,9 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     let capture = if let Opening::Capture(capture) = opening { Some(capture) } else { None };
     if let Some(path) = &run.record {
         capture::Writer::check(path).map_err(Failure::usage)?;
+        if matches!(&role, Some(Role::Host(host)) if host.save.as_ref() == Some(path)) {
+            return Err(Failure::usage("--record and --save name the same file"));
+        }
     }
     let game = partyline_game::game();
     let console = SampleConsole::default();
@@ -180,7 +183,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     let logs_tls_keys = settings.logs_tls_keys;
 
     let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
-    controller.offer_games(crate::games::library(controller.profile().home()));
+    controller.offer_games(partyline::games::library(controller.profile().home()));
     controller.set_log(log);
     controller.set_password(run.password.clone());
     if logs_tls_keys {

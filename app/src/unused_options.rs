@@ -27,6 +27,10 @@ fn of_hosting(host: &Host, launched: Option<&GameProfile>) -> Vec<String> {
         notices.push(format!("--map is for a new game. The saved one goes on in {}.", saved.map));
     }
 
+    let has_saved_password = |path| matches!(SaveSlot::file(path).summary(), Ok(Some(saved)) if saved.access.has_password);
+    if host.no_password && !host.save.as_ref().is_some_and(has_saved_password) {
+        notices.push("--no-password is not used, since no saved game had one.".into());
+    }
     if let Some(game) = launched {
         if host.max.is_some_and(|seats| seats > game.max_players()) {
             notices.push(format!(
@@ -85,6 +89,7 @@ pub fn of_tool(Arguments { command, player }: &Arguments) -> Vec<String> {
     let options = [
         ("--name", player.name.is_some()),
         ("--pad-script", player.pad_script.is_some()),
+        ("--interface", player.interface.is_some() && !uses_the_network),
         ("--profile", player.profile.is_some() && !uses_the_network),
         ("--provider", player.provider.is_some() && !uses_the_network),
     ];

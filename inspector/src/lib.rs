@@ -16,5 +16,8 @@
 
 #[cfg_attr(not(feature = "view"), allow(dead_code, reason = "the view asks more of it"))]
 pub mod model;
+mod navigation;
 #[cfg(feature = "view")]
 pub mod view;
+
+pub use navigation::Move;

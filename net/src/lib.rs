@@ -93,12 +93,12 @@ pub use crate::core::{
 };
 #[cfg(feature = "online")]
 pub use base::Identity;
-#[doc(hidden)]
-pub use base::files;
 pub use base::{
     CodecError, Data, Denial, PlayerKey, Random, SaveError, SessionError, Slot, Text, Visibility,
     limits,
 };
+#[doc(hidden)]
+pub use base::{OrLog, files};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, ActorValue, Bot, Character, CharacterId,
     Choice, Choose, Command, CommandRules, Controls, DeclareError, Field, FromActor, Game,

@@ -51,6 +51,23 @@ fn both_games_save_however_the_host_ends_the_round() {
 }
 
 #[test]
+fn a_dedicated_server_is_asked_to_end_only_once_its_players_have() {
+    let profile = format!("{SLOW}\ndedicated = true");
+    let (here, there) = (with_profile(&profile), with_profile(&profile));
+    let (mut host, mut guest) = round_of_two(&here, &there);
+
+    host.type_line("stop-game");
+    guest.expect(stands(1, "out"));
+    assert!(!guest.seen.iter().any(|line| line["event"] == "round_ended"));
+    guest.expect(json!({ "event": "round_ended" }));
+
+    // The server and the host's own copy write one file, and did so in turn.
+    assert_eq!(world(&here), "signal 15\nsaved\n".repeat(2));
+    host.type_line("quit");
+    assert_eq!((host.exit_status(), guest.exit_status()), (0, 0));
+}
+
+#[test]
 fn a_guests_game_saves_however_the_guest_goes() {
     for way in ["stop-game", "leave", "quit", "INT"] {
         let (here, there) = (with_profile(USUAL), with_profile(SLOW));

@@ -1,12 +1,9 @@
 //! The game's actors and the values that they carry.
 
-use partyline_net::{
-    ActorId, ActorKind, ActorRef, Choice, GameBuilder, Place, Reach, Refusal, Sender, World,
-};
+use partyline_net::{ActorId, ActorRef, Choice, Place, Refusal, Sender, World, WorldMut};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    body::{Began, Body},
     content::{Object, content},
     heading::{Heading, Point},
     state::Party,
@@ -172,25 +169,13 @@ pub fn place_of(world: &World, target: ActorRef) -> Option<(Point, i32)> {
         .map(|object| (object.at, object.height))
 }
 
-pub(crate) fn declare(game: GameBuilder) -> GameBuilder {
-    game.actor_value::<Body>("body", Reach::Everyone)
-        .actor_value::<Roamer>("roamer", Reach::Everyone)
-        .actor_value::<Opened>("opened", Reach::Everyone)
-        .actor_value::<Lit>("lit", Reach::Everyone)
-        .actor_value::<Origin>("origin", Reach::FirstAppearance)
-        .actor_value::<LampPost>("lamp_post", Reach::FirstAppearance)
-        .actor_value::<Exposure>("exposure", Reach::OwnerOnly)
-        .actor_value::<Busy>("busy", Reach::AllButOwner)
-        .choice::<Held>("held")
-        .choice::<Hat>("hat")
-        .choice::<Bearing>("bearing")
-        .actor(ActorKind::pawn::<Body>("member").priority(4.0))
-        .actor(ActorKind::moving::<Roamer>("crab").relevant_within_cm(2400.0).priority(2.0))
-        .actor(ActorKind::moving::<Roamer>("villager").relevant_within_cm(2400.0))
-        .actor(ActorKind::moving::<Roamer>("person"))
-        .actor(ActorKind::dormant("chest"))
-        .actor(ActorKind::dormant("gate"))
-        .actor(ActorKind::dormant("lamp_post"))
-        .event::<Began>("began")
-        .actor_message::<Says>("says")
+/// Changes a value only if it differs, so that an actor at rest is not encoded again.
+pub(crate) fn set_if_changed<V: partyline_net::Data + Clone + PartialEq>(
+    world: &mut WorldMut,
+    id: ActorId,
+    value: V,
+) {
+    if world.value(id) != Some(&value) {
+        world.set_value(id, value);
+    }
 }

@@ -1,7 +1,7 @@
 //! How a party member moves. This one function runs on the owner and on the host.
 
 use partyline_net::{
-    ActorId, Pawn, Place, Step, TICKS_PER_SECOND, WorldMut, battle,
+    ActorId, Pawn, Place, Refusal, Sender, Step, TICKS_PER_SECOND, World, WorldMut, battle,
     coop::{
         self, dialog,
         help::{self, Climber, HelpKind, Helped, Stance},
@@ -10,8 +10,6 @@ use partyline_net::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ai::crabs,
-    combat,
     content::{Terrain, tile_at},
     ground::Ground,
     heading::{Heading, Point, distance},
@@ -330,7 +328,7 @@ impl Pawn for Body {
             step,
         );
         if (self.is_afoot() || matches!(self.action, Action::Down { .. }))
-            && combat::is_out(step, step.actor_id())
+            && crate::skirmish::is_out(step, step.actor_id())
         {
             self.action = Action::Down { ticks: 0 };
         }
@@ -357,7 +355,7 @@ impl Pawn for Body {
             .map(|(id, _)| id)
             .collect();
         hit.into_iter().for_each(|member| _ = knock_down(world, member));
-        crabs::stun(world, is_hit);
+        crate::roaming::stun(world, is_hit);
     }
 }
 
@@ -373,6 +371,32 @@ impl Climber for Body {
     fn stance(&self) -> Option<Stance> {
         if let Action::Helping(stance) = self.action { Some(stance) } else { None }
     }
+}
+
+/// Stands a member on the same floor as a point, a little apart from where the others would be put.
+pub(crate) fn put_near(world: &mut WorldMut, member: ActorId, point: Point) {
+    let ground = Ground::of(world);
+    let Some(height) = ground.support(point) else { return };
+    let rank = world.moving::<Body>().position(|(id, _)| id == member).unwrap_or(0);
+    let aside = ground.slide(point, [[-60, -40], [60, -40], [-60, 60], [60, 60]][rank % 4], height);
+    world.set_value(
+        member,
+        Body::standing(if ground.support(aside) == Some(height) { aside } else { point }, height),
+    );
+}
+
+/// The sender's member, if it is free to act.
+pub(crate) fn acting_body(world: &World, sender: Sender) -> Result<&Body, Refusal> {
+    Refusal::unless(
+        !coop::is_input_locked(world) && coop::dialog::current(world).is_none(),
+        "Not now: the party is busy.",
+    )?;
+    Refusal::unless(battle::current(world).is_none(), "Not in the middle of a battle.")?;
+    Refusal::unless(world.is_playing(), "The game has not started yet.")?;
+    world
+        .pawn_of_sender(sender)
+        .and_then(|pawn| world.value(pawn))
+        .ok_or_else(|| "You have no party member.".into())
 }
 
 #[cfg(test)]

@@ -15,16 +15,18 @@ use partyline_net::{
 use crate::{
     actors::{Hat, Mood, Opened, Roamer, actor_of, reference_to},
     ai::{
-        climb::{Wall, is_high, once_at},
+        climb::{is_high, once_at},
         route,
     },
     body::{Body, Gait, Input},
-    combat::{self, Skirmish},
+    combat,
     commands::{Buy, EnterCode, GiveOrder, SHOP, Use},
     content::{Object, ObjectKind, content},
     ground::Ground,
     heading::{Heading, Point, distance},
+    skirmish::Skirmish,
     state::{Order, Quests, Story},
+    wall::Wall,
 };
 
 /// Long enough for a person to read a page, and for a command's result to come back.

@@ -3,6 +3,7 @@
 //! These are its rules alone. They use only the public API of `partyline-net`, and know nothing of
 //! windows, sockets or threads.
 
+mod actor_kinds;
 pub mod actors;
 mod ai;
 pub mod body;
@@ -12,14 +13,18 @@ pub mod commands;
 pub mod content;
 pub mod ground;
 pub mod heading;
+mod roaming;
 mod rules;
+mod skirmish;
 pub mod state;
 mod story;
+mod wall;
 
-pub use ai::sight::is_hidden_from;
 use partyline_net::{Game, GameBuilder, coop::CoopSettings};
 
 use content::content;
+
+pub use ai::sight::is_hidden_from;
 
 /// The game's declarations, for a simulation to add to.
 pub fn declarations() -> GameBuilder {
@@ -36,7 +41,7 @@ pub fn declarations() -> GameBuilder {
             settings.leash_by_zone.entry(zone.name.clone()).or_default().radius_cm = Some(radius);
         }
     }
-    let parts = [state::declare, actors::declare, commands::declare, combat::declare];
+    let parts = [state::declare, actor_kinds::declare, commands::declare, combat::declare];
     parts
         .iter()
         .fold(game.coop(settings, rules::Rules).helping(), |game, declare| declare(game))

@@ -6,13 +6,13 @@ use partyline_net::{
 };
 
 use crate::{
-    actors::{Bearing, Busy, Exposure, Hat, Held, Mood, Opened, Origin, Roamer},
+    actors::{Bearing, Busy, Exposure, Hat, Held, Mood, Opened, Origin, Roamer, set_if_changed},
     ai,
-    body::Body,
+    body::{Body, put_near},
     commands::is_within_reach,
     content::{ObjectKind, content, tile_at},
     ground::Ground,
-    heading::{Heading, Point},
+    heading::Heading,
     state::{Ambush, Director, Explored, Party, Time},
     story,
 };
@@ -41,29 +41,6 @@ impl Policy for Rules {
 
     fn dialog_answered(&self, world: &mut WorldMut, dialog: &Dialog, option: Option<usize>) {
         story::page_answered(world, dialog, option);
-    }
-}
-
-/// Stands a member on the same floor as a point, a little apart from where the others would be put.
-pub(crate) fn put_near(world: &mut WorldMut, member: ActorId, point: Point) {
-    let ground = Ground::of(world);
-    let Some(height) = ground.support(point) else { return };
-    let rank = world.moving::<Body>().position(|(id, _)| id == member).unwrap_or(0);
-    let aside = ground.slide(point, [[-60, -40], [60, -40], [-60, 60], [60, 60]][rank % 4], height);
-    world.set_value(
-        member,
-        Body::standing(if ground.support(aside) == Some(height) { aside } else { point }, height),
-    );
-}
-
-/// Changes a value only if it differs, so that an actor at rest is not encoded again.
-pub(crate) fn set_if_changed<V: partyline_net::Data + Clone + PartialEq>(
-    world: &mut WorldMut,
-    id: ActorId,
-    value: V,
-) {
-    if world.value(id) != Some(&value) {
-        world.set_value(id, value);
     }
 }
 

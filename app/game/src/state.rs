@@ -6,9 +6,9 @@ use partyline_net::{ActorId, CharacterId, GameBuilder, Section};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ai::climb::Wall,
     content::{Item, Step, content},
     heading::Point,
+    wall::Wall,
 };
 
 /// What an AI companion has been told.

@@ -23,30 +23,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod action;
-mod bug_report;
-mod captures;
-mod console;
-mod contacts;
-mod controller;
-mod demo;
-mod games;
-mod inbox;
 pub mod pad;
-mod preferences;
-mod profile;
-mod saves;
-mod stored_toml;
-mod text_file;
 mod window;
 
-pub use action::{Action, Output, Towards, Who};
-pub use bug_report::Log;
-pub use console::{CommandHelp, GameConsole, Script, Stats, parse_seconds};
-pub use controller::Controller;
-pub use games::{GameProfile, LaunchNews, Library, Standing};
-pub use inbox::hand_over_link;
-pub use preferences::{Preferences, ProviderChoice};
-pub use profile::{Profile, home};
-pub use text_file::{FileError, read_text};
+pub use partyline_client::{
+    Action, CommandHelp, Controller, FileError, GameConsole, GameProfile, LaunchNews, Library, Log,
+    Output, Preferences, Profile, ProviderChoice, Script, Standing, Stats, Towards, Who,
+    hand_over_link, home, parse_seconds, read_text,
+};
 pub use window::{Platform, PlayView, Unattended, Window, WindowError};

@@ -1,5 +1,6 @@
 //! `export`: a capture for another tool.
 
+use partyline_net::OrLog;
 use std::{
     fs::{self, File},
     io::{self, IsTerminal, Write},
@@ -69,7 +70,7 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
             let output = claim(path).map_err(|error| refused(path, error))?;
             replace(output, write).inspect_err(|_| {
                 if is_new {
-                    fs::remove_file(path).ok();
+                    fs::remove_file(path).or_log("delete an unfinished export");
                 }
             })
         }

@@ -217,6 +217,7 @@ fn submit(session: &Session, command: impl Command) -> Result<(), String> {
     }
 }
 
+/// The sample game's console commands.
 #[derive(Default)]
 pub struct SampleConsole {
     holds_until: Option<Duration>,

@@ -63,6 +63,7 @@ impl Now<'_> {
     }
 }
 
+/// The sample game's picture and controls.
 #[derive(Default)]
 pub struct SampleView {
     camera: camera::Camera,

@@ -11,6 +11,7 @@ use partyline_inspector::view::{
     theme,
     widgets::{self, button, choice, heading, muted, primary, row},
 };
+use partyline_net::OrLog;
 use partyline_net::{CharacterId, Choice, Choose, ToActor, coop::screen};
 
 use super::{
@@ -240,7 +241,7 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
     titled(ui, "Played by", |ui| {
         ui.label(player.map_or("The AI", |player| &player.name));
         if player.is_none_or(|player| player.bot) && button(ui, "Switch to this member").clicked() {
-            now.session.choose_character(id).ok();
+            now.session.choose_character(id).or_log("switch character");
         }
     });
 }

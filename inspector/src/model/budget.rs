@@ -6,7 +6,7 @@ use partyline_net::{TypeKind, trace::Direction};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Filter, Model, Profile, compare};
+use super::{Filter, Model, RateSeries, compare};
 
 /// The names that a row can have in any game.
 const BUILT_IN_ROWS: &[&str] = &[
@@ -118,7 +118,8 @@ impl Budget {
         }
         let (limits, table) = (&self.limits, model.whole_table());
         let peak = || {
-            let bars = Profile::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);
+            let bars =
+                RateSeries::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);
             let highest = |direction| {
                 bars.iter()
                     .filter(|bar| bar.direction == direction)

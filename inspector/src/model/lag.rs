@@ -65,7 +65,7 @@ impl Trips {
 /// How a guest's copy of a section stands to the host's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum SyncState {
     /// It has every revision.
     InStep,
     /// Revisions are on their way, the oldest for so long.
@@ -141,7 +141,7 @@ impl Model {
 
     /// How a guest stood with a section at a time, or at its latest report
     /// if that is earlier. None if it was not there, does not get the section, or this is a guest's trace.
-    pub fn standing(&self, peer: Peer, section: TypeIndex, at: Micros) -> Option<Standing> {
+    pub fn standing(&self, peer: Peer, section: TypeIndex, at: Micros) -> Option<SyncState> {
         let (link, slot) =
             (self.links.get(&peer).filter(|_| self.viewpoint != Viewpoint::Guest)?, peer.slot()?);
         let stay = link.stay_at(at)?;
@@ -157,7 +157,7 @@ impl Model {
             .take(4096)
             .any(|(time, which)| *which == section && time.contains(&at))
         {
-            return Some(Standing::Diverged);
+            return Some(SyncState::Diverged);
         }
         // A guest that leaves does not report on its last moments.
         let last_report = if stay.end == Micros::MAX {
@@ -179,13 +179,13 @@ impl Model {
             None => (number_at(stay.start), stay.start),
         };
         Some(match number_at(at).zip(held).map(|(latest, held)| latest.saturating_sub(held)) {
-            None | Some(0) => Standing::InStep,
+            None | Some(0) => SyncState::InStep,
             Some(revisions) => {
                 let oldest = self
                     .next_revision_time(copy, since, false)
                     .filter(|oldest| *oldest <= at)
                     .unwrap_or(since);
-                Standing::Behind { revisions, time: at.saturating_sub(oldest) }
+                SyncState::Behind { revisions, time: at.saturating_sub(oldest) }
             }
         })
     }

@@ -24,7 +24,7 @@ const MOST_WAITING: usize = 4096;
 /// What bytes are put down to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum Account {
+pub enum Category {
     /// Messages about this.
     Topic(Topic),
     /// QUIC's headers, tags, acknowledgements, handshakes and retransmissions.
@@ -41,7 +41,7 @@ pub enum Account {
     Waiting,
 }
 
-impl Account {
+impl Category {
     /// Whether it is part of the socket's bytes.
     pub(crate) fn is_on_the_socket(self) -> bool {
         self < Self::Headers
@@ -50,7 +50,7 @@ impl Account {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Column {
-    pub account: Account,
+    pub category: Category,
     pub peer: Option<Peer>,
     pub direction: Direction,
 }
@@ -155,10 +155,10 @@ pub(super) struct Ledger {
 impl Ledger {
     fn number(&mut self, mut column: Column) -> u16 {
         if self.columns.len() >= MOST_COLUMNS
-            && matches!(column.account, Account::Topic(_))
+            && matches!(column.category, Category::Topic(_))
             && !self.numbers.contains_key(&column)
         {
-            column.account = Account::Topic(Topic::Session);
+            column.category = Category::Topic(Topic::Session);
         }
         *self.numbers.entry(column).or_insert_with(|| {
             self.columns.push(column);
@@ -184,7 +184,7 @@ impl Ledger {
         is_datagram: bool,
     ) {
         let number =
-            self.number(Column { account: Account::Topic(topic), peer: Some(peer), direction });
+            self.number(Column { category: Category::Topic(topic), peer: Some(peer), direction });
         let (open, in_datagrams) = self.open(number);
         *open += sums;
         *in_datagrams += if is_datagram { sums.encoded } else { 0 };
@@ -197,14 +197,14 @@ impl Ledger {
 
     fn put_down(
         &mut self,
-        account: Account,
+        category: Category,
         peer: Option<Peer>,
         direction: Direction,
         bytes: u64,
         count: u32,
     ) {
         if bytes > 0 {
-            let number = self.number(Column { account, peer, direction });
+            let number = self.number(Column { category, peer, direction });
             self.open(number).0 += Sums { wire: bytes, count: count.into(), ..Sums::default() };
         }
     }
@@ -226,7 +226,7 @@ impl Ledger {
             )
         });
         for (peer, bytes) in waiting.collect::<Vec<_>>() {
-            self.put_down(Account::Waiting, Some(peer), Direction::Sent, bytes, 0);
+            self.put_down(Category::Waiting, Some(peer), Direction::Sent, bytes, 0);
         }
 
         let mut cells = Vec::with_capacity(self.touched.len());
@@ -265,9 +265,9 @@ impl Ledger {
 
     fn share_out(&mut self, peer: Option<Peer>, direction: Direction, flow: Flow) {
         let is_sent = direction == Direction::Sent;
-        self.put_down(Account::Headers, peer, direction, flow.header_bytes.into(), flow.packets);
+        self.put_down(Category::Headers, peer, direction, flow.header_bytes.into(), flow.packets);
         self.put_down(
-            Account::DroppedBeforeSending,
+            Category::DroppedBeforeSending,
             peer,
             direction,
             if is_sent { flow.dropped_bytes.into() } else { 0 },
@@ -275,7 +275,7 @@ impl Ledger {
         );
         let Some(known) = peer else {
             return self.put_down(
-                Account::Strangers,
+                Category::Strangers,
                 None,
                 direction,
                 flow.bytes.into(),
@@ -283,7 +283,7 @@ impl Ledger {
             );
         };
         let dropped = if is_sent { 0 } else { flow.dropped_bytes.min(flow.bytes) };
-        self.put_down(Account::DroppedOnArrival, peer, direction, dropped.into(), 0);
+        self.put_down(Category::DroppedOnArrival, peer, direction, dropped.into(), 0);
 
         let kept = u64::from(flow.bytes - dropped);
         let packets = u64::from(flow.packets) * kept / u64::from(flow.bytes.max(1));
@@ -293,7 +293,7 @@ impl Ledger {
         for (number, bytes) in settle(&mut way.waiting, &mut left) {
             self.open(number).0.wire += bytes;
         }
-        self.put_down(Account::Overhead, peer, direction, kept - (room - left), flow.packets);
+        self.put_down(Category::Overhead, peer, direction, kept - (room - left), flow.packets);
         way.held_before = flow.held_bytes;
         if !is_sent {
             self.claw_back(&mut way, known);
@@ -311,7 +311,7 @@ impl Ledger {
     /// overhead then.
     fn claw_back(&mut self, way: &mut Way, peer: Peer) {
         let overhead = self.number(Column {
-            account: Account::Overhead,
+            category: Category::Overhead,
             peer: Some(peer),
             direction: Direction::Received,
         });
@@ -410,7 +410,7 @@ impl Ledger {
             let older = self.intervals.len() / 8 * 4;
             let join = |first| {
                 let sums = (0..).zip(self.sums(first..first + 4)).filter(|(number, _)| {
-                    self.columns[usize::from(*number)].account != Account::Waiting
+                    self.columns[usize::from(*number)].category != Category::Waiting
                 });
                 Interval {
                     ends: self.intervals[first + 3].ends,

@@ -33,8 +33,8 @@ pub use battles::{BattleLog, GuestLane, Logged, Moment, Play, TurnSpan};
 pub use changes::{Change, changes};
 pub use entries::{Entry, EntryId, EntryKind};
 pub use journey::Hop;
-pub use lag::Standing;
-pub use ledger::{Account, Sums};
+pub use lag::SyncState;
+pub use ledger::{Category, Sums};
 pub use links::{Link, Metric};
 pub use load::Loading;
 use partyline_net::{
@@ -47,7 +47,7 @@ pub use ports::{PortFigures, PortWay};
 pub use rows::{Comparison, Group, Row, Table, compare, describe_topic};
 pub use search::{Query, Search};
 pub use state::{SectionCopy, SectionFigures, SectionState};
-pub use traffic::{Bar, Filter, Profile};
+pub use traffic::{Bar, Filter, RateSeries};
 
 /// A time, or a length of time, in microseconds.
 pub type Micros = u64;

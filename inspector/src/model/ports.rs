@@ -7,7 +7,7 @@ use partyline_net::{
     trace::{Carried, Direction, Peer, Topic},
 };
 
-use super::{Account, Micros, Model, SECOND};
+use super::{Category, Micros, Model, SECOND};
 
 pub(super) type Largest = BTreeMap<(TypeIndex, Peer, Direction), u32>;
 
@@ -63,7 +63,8 @@ impl Model {
             / SECOND as f64;
         let mut figures = BTreeMap::new();
         for (sums, column) in ledger.sums(covered).into_iter().zip(&ledger.columns) {
-            let (Account::Topic(Topic::Declared(port)), Some(peer)) = (column.account, column.peer)
+            let (Category::Topic(Topic::Declared(port)), Some(peer)) =
+                (column.category, column.peer)
             else {
                 continue;
             };

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use partyline_net::{Manifest, TypeKind, trace::Topic};
 
-use super::{Account, Filter, Micros, Model, SECOND, Sums};
+use super::{Category, Filter, Micros, Model, SECOND, Sums};
 
 /// What sort of thing a row is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +49,7 @@ impl Group {
 #[non_exhaustive]
 pub struct Row {
     /// What it is.
-    pub account: Account,
+    pub category: Category,
     /// Its sort.
     pub group: Group,
     /// Its name.
@@ -115,12 +115,12 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
 
 impl Model {
     /// An account's group and name.
-    pub fn describe(&self, account: Account) -> (Group, &str) {
-        match (account, self.manifest()) {
-            (Account::Topic(topic), Some(manifest)) => describe_topic(manifest, topic),
-            (Account::Strangers, _) => (Group::Transport, "before admission"),
-            (Account::DroppedOnArrival, _) => (Group::Transport, "emulator loss"),
-            (Account::Headers, _) => (Group::Transport, "IP and UDP"),
+    pub fn describe(&self, category: Category) -> (Group, &str) {
+        match (category, self.manifest()) {
+            (Category::Topic(topic), Some(manifest)) => describe_topic(manifest, topic),
+            (Category::Strangers, _) => (Group::Transport, "before admission"),
+            (Category::DroppedOnArrival, _) => (Group::Transport, "emulator loss"),
+            (Category::Headers, _) => (Group::Transport, "IP and UDP"),
             _ => (Group::Transport, "QUIC overhead"),
         }
     }
@@ -134,7 +134,7 @@ impl Model {
         let sections =
             types.filter(|(_, info)| matches!(info.kind, TypeKind::Section(_) | TypeKind::Port(_)));
         let mut accounts: BTreeMap<_, Sums> = sections
-            .map(|(index, _)| (Account::Topic(Topic::Declared(index)), Sums::default()))
+            .map(|(index, _)| (Category::Topic(Topic::Declared(index)), Sums::default()))
             .collect();
         let mut table = Table {
             time: ledger.begins(covered.start)..ledger.begins(covered.end),
@@ -147,20 +147,20 @@ impl Model {
         for (number, (sums, &column)) in
             ledger.sums(covered).into_iter().zip(&ledger.columns).enumerate()
         {
-            match column.account {
+            match column.category {
                 _ if !filter.has_way(column) => {}
-                Account::Headers => table.packets += sums.count,
-                Account::DroppedBeforeSending => table.dropped_bytes += sums.wire,
-                Account::Waiting => table.waiting_bytes += at_the_end[number].wire,
+                Category::Headers => table.packets += sums.count,
+                Category::DroppedBeforeSending => table.dropped_bytes += sums.wire,
+                Category::Waiting => table.waiting_bytes += at_the_end[number].wire,
                 _ => {}
             }
             if passing[number] && sums != Sums::default() {
-                *accounts.entry(column.account).or_default() += sums;
+                *accounts.entry(column.category).or_default() += sums;
             }
         }
-        let row = |(account, sums)| {
-            let (group, name) = self.describe(account);
-            Row { account, group, name: name.into(), sums }
+        let row = |(category, sums)| {
+            let (group, name) = self.describe(category);
+            Row { category, group, name: name.into(), sums }
         };
         table.rows = accounts.into_iter().map(row).collect();
         table.rows.sort_by(|a, b| (a.group, &a.name).cmp(&(b.group, &b.name)));

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range};
 
 use partyline_net::trace::{Direction, Peer, Topic};
 
-use super::{Account, Entry, EntryId, EntryKind, Micros, Model};
+use super::{Category, Entry, EntryId, EntryKind, Micros, Model};
 
 const ENTRIES_PER_STEP: u64 = 100_000;
 const MOST_MATCHES: usize = 4 << 20;
@@ -95,7 +95,7 @@ impl Model {
     /// A word for what an entry is, such as `section` or `refused`.
     pub fn kind_of(&self, entry: &Entry) -> &'static str {
         match entry.kind {
-            EntryKind::Message(_) => self.describe(Account::Topic(entry.topic)).0.word(),
+            EntryKind::Message(_) => self.describe(Category::Topic(entry.topic)).0.word(),
             EntryKind::Revision => "revision",
             EntryKind::Baseline => "baseline",
             EntryKind::Applied => "applied",
@@ -105,7 +105,7 @@ impl Model {
 
     /// Whether an entry passes every term that does not depend on its size.
     fn is_of_the_sort(&self, query: &Query, entry: &Entry) -> bool {
-        let name = self.describe(Account::Topic(entry.topic)).1.to_lowercase();
+        let name = self.describe(Category::Topic(entry.topic)).1.to_lowercase();
         let peer = entry.peer.map(|peer| self.peer_name(peer).to_lowercase()).unwrap_or_default();
         let slot = entry.peer.and_then(Peer::slot).map(|slot| slot.to_string());
         let is_kind = |word: &str| {

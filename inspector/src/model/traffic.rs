@@ -9,7 +9,7 @@ use partyline_net::{
 };
 
 use super::{
-    Account, Micros, Model, SECOND,
+    Category, Micros, Model, SECOND,
     ledger::{Column, LOOKBACK},
 };
 
@@ -47,7 +47,7 @@ pub struct Bar {
     /// Which way.
     pub direction: Direction,
     /// Bytes a second by account, in the order of the accounts.
-    pub parts: Vec<(Account, f32)>,
+    pub parts: Vec<(Category, f32)>,
 }
 
 impl Bar {
@@ -59,7 +59,7 @@ impl Bar {
 
 /// The rate of each reading under one filter. Keep it from frame to frame: it only adds what is new.
 #[derive(Debug, Default)]
-pub struct Profile {
+pub struct RateSeries {
     made_for: Option<(u64, Filter)>,
     rates: Vec<[f32; 2]>,
 }
@@ -70,13 +70,13 @@ impl Model {
         let is_section = |index| matches!(self.manifest().and_then(|manifest| manifest.get(index)), Some(info) if matches!(info.kind, TypeKind::Section(_)));
         let passes = |&column: &Column| {
             filter.has_way(column)
-                && match column.account {
-                    Account::Topic(Topic::Declared(index)) if filter.sections_only => {
+                && match column.category {
+                    Category::Topic(Topic::Declared(index)) if filter.sections_only => {
                         is_section(index)
                     }
                     _ if filter.sections_only => false,
-                    Account::Headers => filter.with_headers,
-                    account => account.is_on_the_socket(),
+                    Category::Headers => filter.with_headers,
+                    category => category.is_on_the_socket(),
                 }
         };
         self.ledger.columns.iter().map(passes).collect()
@@ -92,7 +92,7 @@ impl Model {
         &self,
         end: Micros,
         filter: Filter,
-    ) -> BTreeMap<Account, [u64; N]> {
+    ) -> BTreeMap<Category, [u64; N]> {
         let (passing, last, mut series) = (self.passing(filter), end / SECOND, BTreeMap::new());
         for interval in &self.ledger.intervals
             [self.ledger.covering(&(last.saturating_sub(N as u64) * SECOND..last * SECOND))]
@@ -104,7 +104,7 @@ impl Model {
             };
             for cell in interval.cells.iter().filter(|cell| passing[usize::from(cell.column)]) {
                 series
-                    .entry(self.ledger.columns[usize::from(cell.column)].account)
+                    .entry(self.ledger.columns[usize::from(cell.column)].category)
                     .or_insert([0; N])[N - 1 - age as usize] += u64::from(cell.wire);
             }
         }
@@ -122,7 +122,7 @@ impl Model {
     }
 }
 
-impl Profile {
+impl RateSeries {
     fn update(&mut self, model: &Model, filter: Filter, passing: &[bool]) {
         if self.made_for.replace((model.generation, filter)) != Some((model.generation, filter)) {
             self.rates.clear();
@@ -180,10 +180,10 @@ impl Profile {
                     .filter(|(column, _)| column.direction == direction);
                 let mut parts: Vec<_> = ours
                     .map(|(column, bytes)| {
-                        (column.account, bytes as f32 / model.seconds_of(highest))
+                        (column.category, bytes as f32 / model.seconds_of(highest))
                     })
                     .collect();
-                parts.sort_unstable_by_key(|(account, _)| *account);
+                parts.sort_unstable_by_key(|(category, _)| *category);
                 parts.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
                 if !parts.is_empty() {
                     bars.push(Bar {

@@ -12,7 +12,7 @@ use super::{
     theme::{self, BODY, GRID},
     widgets::{text_in, width_of},
 };
-use crate::model::{Bar, Filter, Micros, Model, Profile, units};
+use crate::model::{Bar, Filter, Micros, Model, RateSeries, units};
 
 /// The room on the left for a graph's figures.
 pub(super) const GUTTER: f32 = 96.0;
@@ -183,8 +183,8 @@ fn describe_bar(model: &Model, bar: &Bar) -> Vec<String> {
     let way = if bar.direction == Direction::Sent { "Sent" } else { "Received" };
     let mut parts = bar.parts.clone();
     parts.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let parts = parts.into_iter().take(6).map(|(account, rate)| {
-        format!("   {}  {}", model.describe(account).1, units::rate(rate.into()))
+    let parts = parts.into_iter().take(6).map(|(category, rate)| {
+        format!("   {}  {}", model.describe(category).1, units::rate(rate.into()))
     });
     [format!("{way} at {}: {}", units::moment(bar.reading.end), units::rate(bar.rate().into()))]
         .into_iter()
@@ -252,7 +252,7 @@ pub(super) fn traffic(
     rect: Rect,
     scale: Scale,
     model: &Model,
-    profile: &mut Profile,
+    profile: &mut RateSeries,
     filter: Filter,
 ) -> Painted {
     let (area, painter) = ground(ui, rect, scale);
@@ -269,11 +269,11 @@ pub(super) fn traffic(
             (place.right() - if place.width() > 4.0 { 1.0 } else { 0.0 }).max(place.left() + 1.0),
         );
         let mut base = zero;
-        for &(account, rate) in &bar.parts {
+        for &(category, rate) in &bar.parts {
             let edge = base + rate * sign;
             mesh.add_colored_rect(
                 Rect::from_x_y_ranges(place.x_range(), base.min(edge)..=base.max(edge)),
-                theme::account_colour(account, model.describe(account).0),
+                theme::account_colour(category, model.describe(category).0),
             );
             base = edge;
         }

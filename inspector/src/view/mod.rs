@@ -39,7 +39,7 @@ use theme::{CONTROL_HEIGHT, GRID};
 pub use transport::{HINTS, Move};
 use widgets::{area, chip, row};
 
-use crate::model::{Filter, Model, Profile, SECOND};
+use crate::model::{Filter, Model, RateSeries, SECOND};
 
 /// Something that only the inspector's owner can do.
 #[derive(Debug, Clone, PartialEq)]
@@ -59,7 +59,7 @@ struct Scene<'a> {
     axis: &'a mut TimeAxis,
     peer: &'a mut Option<Peer>,
     /// The traffic graph's, which is the same on every page.
-    profile: &'a mut Profile,
+    profile: &'a mut RateSeries,
     filter: &'a mut Filter,
     /// A page that the user asked to go to.
     jump: Option<pages::Jump>,
@@ -84,10 +84,10 @@ pub struct Inspector {
     axis: TimeAxis,
     peer: Option<Peer>,
     filter: Filter,
-    profile: Profile,
+    profile: RateSeries,
     pages: pages::Pages,
     files: files::Files,
-    panel: (table::TableView, Profile),
+    panel: (table::TableView, RateSeries),
     /// The generation and the latest time of the model that was last drawn.
     drawn: (u64, u64),
     has_time_axis: bool,

@@ -10,7 +10,7 @@ use super::{
     theme::{self, BODY},
     widgets::text_in,
 };
-use crate::model::{Account, Filter, Group, Micros, Model, Row, SECOND, Table, units};
+use crate::model::{Category, Filter, Group, Micros, Model, Row, SECOND, Table, units};
 
 /// "Now" is the mean of this many seconds, so that a section which changes rarely can be read.
 const RECENT_SECONDS: usize = 5;
@@ -31,11 +31,11 @@ enum Column {
 pub(super) struct TableView {
     pub list: List,
     sort: Column,
-    order: Vec<Account>,
+    order: Vec<Category>,
     is_attended: bool,
-    pub selected: Option<Account>,
+    pub selected: Option<Category>,
     /// A row that was picked a second time.
-    pub opened: Option<Account>,
+    pub opened: Option<Category>,
 }
 
 /// The widths of the small graph and of the columns after it. A narrow table has only the first few.
@@ -68,7 +68,7 @@ impl TableView {
             Some(_) => table.rate(row.sums.wire),
             None => {
                 recent
-                    .get(&row.account)
+                    .get(&row.category)
                     .map_or(0, |seconds| seconds[GRAPH_SECONDS - RECENT_SECONDS..].iter().sum())
                     as f64
                     / RECENT_SECONDS as f64
@@ -83,7 +83,7 @@ impl TableView {
 
         self.list.selected = rows
             .iter()
-            .position(|row| Some(row.account) == self.selected)
+            .position(|row| Some(row.category) == self.selected)
             .filter(|_| self.is_attended);
         let total = table.total().max(1) as f64;
         let touch = self.list.show(
@@ -96,7 +96,7 @@ impl TableView {
                     rows[position],
                     cells(place.with_max_x(rect.right() - 18.0), widths(rect.width())),
                 );
-                let colour = theme::account_colour(row.account, row.group);
+                let colour = theme::account_colour(row.category, row.group);
                 painter.rect_filled(
                     Rect::from_center_size(name.left_center() + vec2(6.0, 0.0), vec2(12.0, 12.0)),
                     3,
@@ -114,7 +114,7 @@ impl TableView {
                     graph::spark(
                         painter,
                         spark.shrink2(vec2(0.0, 6.0)),
-                        recent.get(&row.account).unwrap_or(&[0; GRAPH_SECONDS]),
+                        recent.get(&row.category).unwrap_or(&[0; GRAPH_SECONDS]),
                         colour,
                     );
                 }
@@ -156,9 +156,9 @@ impl TableView {
         );
         self.opened = touch
             .picked
-            .map(|position| rows[position].account)
-            .filter(|account| Some(*account) == self.selected);
-        self.selected = touch.moved_to.map(|position| rows[position].account).or(self.selected);
+            .map(|position| rows[position].category)
+            .filter(|category| Some(*category) == self.selected);
+        self.selected = touch.moved_to.map(|position| rows[position].category).or(self.selected);
         self.is_attended = touch.is_attended;
         table
     }
@@ -179,9 +179,9 @@ impl TableView {
         }
         if self.is_attended && !is_sorted_anew {
             let places: std::collections::HashMap<_, _> = self.order.iter().zip(0usize..).collect();
-            rows.sort_by_key(|row| places.get(&row.account).copied().unwrap_or(usize::MAX));
+            rows.sort_by_key(|row| places.get(&row.category).copied().unwrap_or(usize::MAX));
         }
-        self.order = rows.iter().map(|row| row.account).collect();
+        self.order = rows.iter().map(|row| row.category).collect();
         rows
     }
 

@@ -7,7 +7,7 @@ use partyline_net::{
     trace::{Peer, Topic},
 };
 
-use crate::model::{Account, Group};
+use crate::model::{Category, Group};
 
 /// Every gap is a multiple of this.
 pub const GRID: f32 = 8.0;
@@ -94,31 +94,31 @@ pub(crate) fn control_colour(control: Control) -> Color32 {
 }
 
 /// A row has this one colour everywhere. What is no part of the game is a grey with a tint of its own.
-pub(crate) fn account_colour(account: Account, group: Group) -> Color32 {
-    match account {
-        Account::Topic(Topic::Declared(index))
+pub(crate) fn account_colour(category: Category, group: Group) -> Color32 {
+    match category {
+        Category::Topic(Topic::Declared(index))
             if matches!(group, Group::Sections | Group::Ports) =>
         {
             series_colour(index.position())
         }
         // Duller, so that none is taken for the section with the same hue.
-        Account::Topic(Topic::Declared(index)) => {
+        Category::Topic(Topic::Declared(index)) => {
             series_colour(index.position()).lerp_to_gamma(HOVERED, 0.35)
         }
-        Account::Topic(Topic::BattleStream) => DANGER,
-        Account::Topic(Topic::ActionStream) => DANGER.lerp_to_gamma(TEXT, 0.55),
-        Account::Topic(Topic::Input) => Color32::from_gray(215),
-        Account::Topic(Topic::Repeats) => Color32::from_rgb(0xb8, 0xa4, 0xa4),
-        Account::Topic(Topic::Results) => Color32::from_rgb(0xa8, 0xb8, 0x9c),
-        Account::Topic(Topic::Session) => Color32::from_rgb(0x8c, 0x9c, 0xbc),
-        Account::Topic(Topic::Timings) => Color32::from_rgb(0x58, 0x84, 0x78),
-        Account::Topic(Topic::DormantActors) => Color32::from_rgb(0x9c, 0x98, 0x68),
-        Account::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x68, 0x50),
-        Account::Topic(Topic::Splitting) => Color32::from_rgb(0x48, 0x64, 0x48),
-        Account::Topic(_) => Color32::from_gray(135),
-        Account::Strangers => Color32::from_rgb(0x7c, 0x60, 0x8c),
-        Account::DroppedOnArrival => Color32::from_rgb(0x7c, 0x48, 0x48),
-        Account::Headers => Color32::from_rgb(0x33, 0x3c, 0x50),
+        Category::Topic(Topic::BattleStream) => DANGER,
+        Category::Topic(Topic::ActionStream) => DANGER.lerp_to_gamma(TEXT, 0.55),
+        Category::Topic(Topic::Input) => Color32::from_gray(215),
+        Category::Topic(Topic::Repeats) => Color32::from_rgb(0xb8, 0xa4, 0xa4),
+        Category::Topic(Topic::Results) => Color32::from_rgb(0xa8, 0xb8, 0x9c),
+        Category::Topic(Topic::Session) => Color32::from_rgb(0x8c, 0x9c, 0xbc),
+        Category::Topic(Topic::Timings) => Color32::from_rgb(0x58, 0x84, 0x78),
+        Category::Topic(Topic::DormantActors) => Color32::from_rgb(0x9c, 0x98, 0x68),
+        Category::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x68, 0x50),
+        Category::Topic(Topic::Splitting) => Color32::from_rgb(0x48, 0x64, 0x48),
+        Category::Topic(_) => Color32::from_gray(135),
+        Category::Strangers => Color32::from_rgb(0x7c, 0x60, 0x8c),
+        Category::DroppedOnArrival => Color32::from_rgb(0x7c, 0x48, 0x48),
+        Category::Headers => Color32::from_rgb(0x33, 0x3c, 0x50),
         _ => Color32::from_rgb(0x4d, 0x5a, 0x73),
     }
 }

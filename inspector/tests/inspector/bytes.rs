@@ -96,7 +96,7 @@ fn a_spike_survives_any_zoom() {
     party.sim.run(300.0);
     let model = model_of(party.host());
     let highest = |bars| {
-        let bars = Profile::default().bars(&model, Filter::default(), 0..model.latest(), bars);
+        let bars = RateSeries::default().bars(&model, Filter::default(), 0..model.latest(), bars);
         bars.iter().map(Bar::rate).fold(0.0, f32::max)
     };
     assert!(highest(10_000) > 80_000.0);

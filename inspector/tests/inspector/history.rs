@@ -94,25 +94,25 @@ fn behind_is_told_from_diverged() {
     assert!(
         matches!(
             model.standing(player(2), purse, at),
-            Some(Standing::Behind { revisions: 2..=3, time: 290_000..=520_000 })
+            Some(SyncState::Behind { revisions: 2..=3, time: 290_000..=520_000 })
         ),
         "{:?}",
         model.standing(player(2), purse, at)
     );
     assert!(standings(&model, 1, at).iter().all(|standing| matches!(
         standing,
-        Standing::InStep | Standing::Behind { revisions: 1, time: ..20_000 }
+        SyncState::InStep | SyncState::Behind { revisions: 1, time: ..20_000 }
     )));
-    assert_eq!(model.standing(player(2), purse, model.latest()), Some(Standing::InStep));
+    assert_eq!(model.standing(player(2), purse, model.latest()), Some(SyncState::InStep));
 
     assert!(sim::corrupt_section(&party.sessions[1], "purse"));
     party.sim.run(15.0);
     let model = model_of(party.host());
     assert_eq!(
-        [1, 2].map(|slot| standings(&model, slot, 0).contains(&Standing::Diverged)),
+        [1, 2].map(|slot| standings(&model, slot, 0).contains(&SyncState::Diverged)),
         [true, false]
     );
-    assert_eq!(standings(&model, 1, 0).last(), Some(&Standing::InStep));
+    assert_eq!(standings(&model, 1, 0).last(), Some(&SyncState::InStep));
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod files;
 mod identity;
 pub(crate) mod interval;
 pub mod limits;
+mod log;
 pub(crate) mod patch;
 pub(crate) mod random;
 #[cfg(feature = "online")]
@@ -21,6 +22,7 @@ pub use codec::{CodecError, Data};
 pub use error::{Denial, SaveError, SessionError};
 #[cfg(feature = "online")]
 pub use identity::Identity;
+pub use log::OrLog;
 pub use random::Random;
 pub use slot::{PlayerKey, Slot};
 pub use text::Text;

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthChar;
 use super::limits;
 
 /// These take up room and draw nothing: a Hangul filler, and the blank of Braille.
-const BLANKS: [char; 2] = ['\u{115f}', '\u{2800}'];
+const BLANKS: [char; 4] = ['\u{115f}', '\u{2800}', '\u{fffc}', '\u{1d159}'];
 
 fn is_drawn(c: char) -> bool {
     !c.is_whitespace() && !BLANKS.contains(&c) && c.width().is_some_and(|width| width > 0)

@@ -94,6 +94,8 @@ impl Context {
     }
 
     pub fn emit(&mut self, event: Event) {
+        event.log();
+
         if self.events.len() >= limits::QUEUED_EVENTS {
             // Change notes go first: the snapshot says as much, and results must not be lost.
             self.events.retain(|event| {

@@ -2,6 +2,8 @@
 
 use std::{fmt, time::Duration};
 
+use tracing::debug;
+
 use crate::{
     base::{SessionError, Slot, Text},
     game::{ActorId, CharacterId, GameEvent, Refusal},
@@ -157,4 +159,24 @@ pub enum Event {
     Saving,
     /// The host finished saving.
     Saved,
+}
+
+impl Event {
+    /// Logs a change of state. An invite, chat and the game's own data never reach the log.
+    pub(super) fn log(&self) {
+        match self {
+            Self::State(state) => debug!(%state, "the session's state changed"),
+            Self::Hosting { port, .. } => debug!(port, "hosting"),
+            Self::Joined { slot, .. } => debug!(%slot, "joined"),
+            Self::Observing => debug!("observing"),
+            Self::PlayerJoined { slot, name } => debug!(%slot, %name, "a player joined"),
+            Self::PlayerLeft { slot, name, how } => debug!(%slot, %name, ?how, "a player left"),
+            Self::LoadMap(map) => debug!(%map, "asked the game to load a map"),
+            Self::AdmissionChanged => debug!("who may join has changed"),
+            Self::RolledBack => debug!("the host went back to its save"),
+            Self::Saved => debug!("saved"),
+            Self::Error(error) => debug!(code = error.code(), "failed: {error}"),
+            _ => {}
+        }
+    }
 }

@@ -152,20 +152,20 @@ impl Core {
             Report::Met(key, addresses) => {
                 online.people.nearby.on_sighting(context, &mut online.orders, key, addresses)
             }
-            Report::Service(news) => self.on_provider_event(news),
-            Report::Link(link, news) if online.people.nearby.owns(link) => {
-                online.people.nearby.handle(context, &mut online.orders, link, news)
+            Report::Service(event) => self.on_provider_event(event),
+            Report::Link(link, event) if online.people.nearby.owns(link) => {
+                online.people.nearby.handle(context, &mut online.orders, link, event)
             }
-            Report::Link(link, news) if online.beacons.owns(link) => {
-                online.beacons.handle(context, &mut online.orders, link, news);
+            Report::Link(link, event) if online.beacons.owns(link) => {
+                online.beacons.handle(context, &mut online.orders, link, event);
             }
-            Report::Link(link, news) => match &mut online.activity {
-                Activity::Hosting(_) => _ = self.as_host(|host, cx| host.handle(cx, link, news)),
+            Report::Link(link, event) => match &mut online.activity {
+                Activity::Hosting(_) => _ = self.as_host(|host, cx| host.handle(cx, link, event)),
                 Activity::Visiting(guest, _) if guest.link() == Some(link) => {
-                    let result = guest.handle(context, &mut online.orders, &online.plan, news);
+                    let result = guest.handle(context, &mut online.orders, &online.plan, event);
                     self.after_guest_step(result);
                 }
-                _ => online.orders.disown(link, &news),
+                _ => online.orders.disown(link, &event),
             },
         }
     }

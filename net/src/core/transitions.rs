@@ -183,8 +183,10 @@ impl Core {
     pub(crate) fn advance_search(&mut self) {
         let Self { online, context, .. } = self;
         let Activity::Searching(mut search) = std::mem::take(&mut online.activity) else { return };
-        let chosen =
-            search.choose(context.now, online.browser.listings(), |why| context.notice(why));
+        let chosen = search.choose(context.now, online.browser.listings(), |why| {
+            tracing::debug!("passed over a session: {why}");
+            context.notice(why);
+        });
         match (chosen, &search.join_filter) {
             (Some(listing), Some(join_filter)) => {
                 self.visit(listing.target, join_filter.options.clone(), Some(search))
@@ -199,6 +201,7 @@ impl Core {
     }
 
     pub(crate) fn on_provider_failed(&mut self, error: SessionError) {
+        tracing::debug!("the provider failed: {error}");
         match self.online.activity {
             Activity::Searching(_) => self.fail(error),
             _ => self.context.notice(error.to_string()),

@@ -210,23 +210,29 @@ impl Driver {
                 }
                 (None, _) => {}
             },
-            Inbound::Link(id, news) if self.links.contains_key(&id) => {
-                match &news {
-                    LinkEvent::Closed(_) => drop(self.links.remove(&id)),
+            Inbound::Link(id, event) if self.links.contains_key(&id) => {
+                match &event {
+                    LinkEvent::Closed(_) => {
+                        if let Some((_, LinkState::Open(link))) = self.links.remove(&id) {
+                            let address = link.connection.remote_address();
+                            let reason = link.connection.close_reason();
+                            tracing::debug!(link = ?id, %address, ?reason, "a connection closed");
+                        }
+                    }
                     #[cfg(feature = "sim")]
                     LinkEvent::Message(_, bytes) => {
                         self.signals.wiretap.get().into_iter().for_each(|tap| tap(bytes))
                     }
                     _ => {}
                 }
-                self.reports.push_back(Report::Link(id, news));
+                self.reports.push_back(Report::Link(id, event));
             }
             Inbound::Link(..) => {}
         }
     }
 
     fn adopt(&mut self, id: LinkId, role: SocketRole, connection: Connection, frame_limit: usize) {
-        let news = lanes::proven(&connection).map_or(
+        let event = lanes::proven(&connection).map_or(
             LinkEvent::Closed(SessionError::ConnectionLost),
             |opened| {
                 self.links.insert(
@@ -245,7 +251,7 @@ impl Driver {
                 LinkEvent::Opened(opened)
             },
         );
-        self.reports.push_back(Report::Link(id, news));
+        self.reports.push_back(Report::Link(id, event));
     }
 
     fn execute(&mut self, order: Order) {
@@ -313,6 +319,8 @@ impl Driver {
             addresses: socket.addresses(),
             subnets: socket.subnets(),
         };
+        tracing::debug!(?role, port = listening.port, addresses = ?listening.addresses, "opened a socket");
+
         let (rules, meter) = match role {
             SocketRole::Session => (self.rules.clone(), self.signals.meter.clone()),
             SocketRole::Discovery | SocketRole::Presence => Default::default(),

@@ -190,8 +190,8 @@ impl Orders {
     }
 
     /// Closes a link that opened just as its owner went away.
-    pub fn disown(&mut self, link: LinkId, news: &LinkEvent) {
-        if matches!(news, LinkEvent::Opened(_)) {
+    pub fn disown(&mut self, link: LinkId, event: &LinkEvent) {
+        if matches!(event, LinkEvent::Opened(_)) {
             self.push(Order::Abort(link));
         }
     }

@@ -147,6 +147,20 @@ pub(crate) struct Hello {
     pub next_line: Option<([u8; 8], u64)>,
 }
 
+impl Purpose {
+    /// For the log.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Play { .. } => "play",
+            Self::Observe { .. } => "observe",
+            Self::Watch => "watch",
+            Self::Reserve { .. } => "reserve",
+            Self::Beacon { .. } => "beacon",
+            Self::Redeem => "look up a code",
+        }
+    }
+}
+
 impl Hello {
     pub fn new(name: Text, purpose: Purpose, secret: Option<Secret>) -> Self {
         Self {

@@ -1,5 +1,6 @@
 //! The methods of [`Session`] for inspectors: its trace, and captures of it.
 
+use crate::base::OrLog;
 use std::path::Path;
 
 use super::{Session, recorder::Recorder};
@@ -32,7 +33,7 @@ impl Session {
     /// file cannot be written later, an [`Event::Notice`](crate::Event::Notice) says so.
     pub fn record(&self, path: &Path, cap_bytes: u64) -> Result<(), CaptureError> {
         // Its failure was told when it happened.
-        self.stop_recording().ok();
+        self.stop_recording().or_log("finish the last capture");
         let recorder = Recorder::start(
             self.trace.clone(),
             self.shared.clone(),

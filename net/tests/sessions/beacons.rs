@@ -161,3 +161,17 @@ fn one_caller_cannot_keep_a_session_full_by_renewing() {
     assert_eq!(story(&hoarder).pop().unwrap(), Denial::TooManyAttempts.to_string());
     assert_eq!(party.guest("Bo").state(), State::Connected);
 }
+
+#[test]
+fn a_closed_beacon_says_no_more() {
+    let party = Party::new();
+    let caller = party.person("Bo");
+    let id = caller.watch(party.host.target()).unwrap();
+    party.sim.run(2.0);
+    assert!(story(&caller).iter().any(|event| event.starts_with("Listing")));
+
+    caller.close_beacon(id);
+    caller.forget();
+    party.sim.run(3.0);
+    assert_eq!(story(&caller), [""; 0]);
+}

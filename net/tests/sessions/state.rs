@@ -242,3 +242,32 @@ fn nothing_is_left_of_a_command_whose_applier_panicked() {
     // Even the dice are as they were.
     assert_eq!(log_after(true), log_after(false));
 }
+
+data! { struct Salute; }
+
+impl Command for Salute {
+    fn validate(&self, _: &World, sender: Sender) -> Result<(), Refusal> {
+        Refusal::unless(sender.is_ai && sender.character == Some(CharacterId(2)), "Not you.")
+    }
+
+    fn apply(self, world: &mut WorldMut, _: Sender) {
+        world.edit::<Plot>().0 += "saluted";
+    }
+}
+
+#[test]
+fn the_ai_acts_through_a_commands_validator_and_applier() {
+    let party = Party::new();
+    let act_as = |id| party.host.change_world(|world| world.act_as(CharacterId(id), Salute));
+
+    assert_eq!(act_as(1).unwrap(), Err(Refusal::new("Not you.")));
+    assert_eq!(act_as(2).unwrap(), Ok(()));
+    assert_eq!(party.host.world().get::<Plot>().0, "saluted");
+}
+
+#[test]
+fn the_trace_can_be_read_while_the_core_is_busy() {
+    let party = Party::new();
+    let read = |_: &mut WorldMut| party.host.read_trace(&mut Default::default()).records;
+    assert!(!party.host.change_world(read).unwrap().is_empty());
+}

@@ -1,11 +1,8 @@
 //! Getting up a high wall together, by looking at what the others do. Bots and companions press
 //! the same buttons for it as people.
 
-use partyline_net::{
-    ActorId, World,
-    coop::help::{Climber, Stance},
-};
-use serde::{Deserialize, Serialize};
+use partyline_net::coop::help::Climber;
+use partyline_net::{ActorId, World, coop::help::Stance};
 
 use super::route;
 use crate::{
@@ -13,21 +10,23 @@ use crate::{
     content::{ObjectKind, TILE_CM, centre_of, tile_at},
     ground::Ground,
     heading::{Heading, Point, distance},
+    wall::Wall,
 };
 
 /// Within this of its foot, a member counts as being at a wall.
 const AT_WALL_CM: i32 = 320;
 
-/// A place where a wall is too high for one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Wall {
-    pub foot: Point,
-    /// From the foot to the top.
-    up: Heading,
-}
-
 pub(crate) fn is_high(height: i32) -> bool {
     height > SOLO_LEDGE_CM
+}
+
+/// Walks to a point, and then does `input`.
+pub(crate) fn once_at(ground: Ground, body: &Body, point: Point, input: Input) -> Input {
+    if distance(body.at(), point) <= 12 {
+        input
+    } else {
+        route::towards(ground, body, point, Gait::Run).unwrap_or_default()
+    }
 }
 
 impl Wall {
@@ -109,14 +108,5 @@ impl Wall {
             self.helper(world, me, Stance::Brace).map(|helper| helper.facing.step(helper.at(), 55))
         };
         below_puller.or_else(before_booster).map(|spot| once_at(ground, body, spot, jump))
-    }
-}
-
-/// Walks to a point, and then does `input`.
-pub(crate) fn once_at(ground: Ground, body: &Body, point: Point, input: Input) -> Input {
-    if distance(body.at(), point) <= 12 {
-        input
-    } else {
-        route::towards(ground, body, point, Gait::Run).unwrap_or_default()
     }
 }

@@ -2,16 +2,14 @@
 
 use partyline_net::{ActorId, CharacterId, Slot, TICKS_PER_SECOND, World, WorldMut};
 
-use super::{
-    climb::{Wall, is_high},
-    plan_of, route, set_plan,
-};
+use super::{climb::is_high, route};
 use crate::{
-    body::{Body, Gait, Input},
+    body::{Body, Gait, Input, put_near},
     ground::Ground,
     heading::distance,
-    rules::put_near,
+    roaming::{plan_of, set_plan},
     state::{Order, Party, Plan},
+    wall::Wall,
 };
 
 const HELP_TICKS: u32 = 20 * TICKS_PER_SECOND;

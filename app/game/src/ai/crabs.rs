@@ -2,15 +2,15 @@
 
 use partyline_net::{ActorId, CharacterId, TICKS_PER_SECOND, World, WorldMut, coop::notice};
 
-use super::{approach, plan_of, roam, roamers, set_plan, sight};
+use super::sight;
 use crate::{
-    actors::{Exposure, Held, Mood, Roamer},
-    body::{Body, knock_down},
+    actors::{Exposure, Held, Mood, Roamer, set_if_changed},
+    body::{Body, knock_down, put_near},
     content::{ObjectKind, content},
     ground::Ground,
-    heading::{Point, distance},
-    rules::{put_near, set_if_changed},
-    state::{Deeds, Party, Plan},
+    heading::distance,
+    roaming::{approach, go_home, plan_of, roam, roamers},
+    state::{Party, Plan},
 };
 
 const SIGHT_CM: i32 = 420;
@@ -20,7 +20,7 @@ const TERRITORY_CM: i32 = 650;
 const CHASE_CM_PER_TICK: i32 = 8;
 const PINCH_CM: i32 = 55;
 const PINCH_DAMAGE: u16 = 10;
-const STUN_TICKS: u32 = 5 * TICKS_PER_SECOND;
+
 const SULK_TICKS: u32 = 4 * TICKS_PER_SECOND;
 
 struct Quarry {
@@ -101,11 +101,6 @@ pub(crate) fn tick(world: &mut WorldMut) {
     quarries.into_iter().for_each(|quarry| set_if_changed(world, quarry.pawn, quarry.exposure));
 }
 
-/// A crab that is on its way to exactly its home takes no notice of anyone.
-fn go_home(world: &mut WorldMut, crab: ActorId, home: Point, ticks: u32) {
-    set_plan(world, crab, Some(Plan::Go { to: home, until: world.tick() + ticks }));
-}
-
 fn pinch(world: &mut WorldMut, character: CharacterId, pawn: ActorId) {
     let (Some(member), Some(full)) = (
         world.edit::<Party>().member_mut(character),
@@ -122,17 +117,5 @@ fn pinch(world: &mut WorldMut, character: CharacterId, pawn: ActorId) {
             .zone(world.map())
             .first(ObjectKind::Start)
             .inspect(|start| put_near(world, pawn, start.at));
-    }
-}
-
-/// Stuns the crabs whose place and height `is_hit` accepts.
-pub(crate) fn stun(world: &mut WorldMut, is_hit: impl Fn(Point, i32) -> bool) {
-    for (id, crab, origin) in roamers(world, ObjectKind::Crab)
-        .into_iter()
-        .filter(|(_, crab, _)| is_hit(crab.at, crab.height))
-    {
-        world.set_value(id, Roamer { mood: Mood::Stunned, ..crab });
-        go_home(world, id, origin.at, STUN_TICKS);
-        world.edit::<Deeds>().crabs_stunned += 1;
     }
 }

@@ -1,6 +1,6 @@
 //! Finding the way across a zone.
 
-use std::{collections::VecDeque, sync::OnceLock};
+use std::collections::VecDeque;
 
 use crate::{
     body::{Body, Gait, Input, SOLO_LEDGE_CM},
@@ -10,16 +10,6 @@ use crate::{
 };
 
 const UNREACHABLE: u16 = u16::MAX;
-
-/// For each goal, with the gate shut and open: every tile's steps from it. Made when first needed.
-#[derive(Debug)]
-pub(crate) struct Routes(Vec<[OnceLock<Box<[u16]>>; 2]>);
-
-impl Routes {
-    pub fn new(tiles: usize) -> Self {
-        Self(std::iter::repeat_with(Default::default).take(tiles).collect())
-    }
-}
 
 fn floor(ground: Ground, tile: Tile) -> Option<i32> {
     ground.height(centre_of(tile))

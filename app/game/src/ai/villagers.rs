@@ -2,8 +2,12 @@
 
 use partyline_net::{TICKS_PER_SECOND, WorldMut};
 
-use super::{roam, roamers};
-use crate::{actors::Says, content::ObjectKind, ground::Ground, rules::set_if_changed};
+use crate::{
+    actors::{Says, set_if_changed},
+    content::ObjectKind,
+    ground::Ground,
+    roaming::{roam, roamers},
+};
 
 const MEAN_SECONDS_BETWEEN_LINES: u32 = 25;
 

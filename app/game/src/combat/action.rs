@@ -8,13 +8,14 @@ use partyline_net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Fighter, Look, Skirmish, Style, beat};
+use super::{Style, beat};
 use crate::{
+    actors::set_if_changed,
     ai::route,
     body::{Body, Gait, Input},
     content::Shape,
     heading::{Heading, Point, distance},
-    rules::set_if_changed,
+    skirmish::{Fighter, Look, Skirmish},
 };
 
 pub(super) const SWING: Weapon = Weapon { reach_cm: 160.0, cooldown: Duration::from_millis(500) };

@@ -5,8 +5,10 @@ use std::time::Duration;
 use partyline_net::battle::{Description, Fight, Kind, UnitId};
 use serde::{Deserialize, Serialize};
 
-use super::Skirmish;
-use crate::heading::{Point, distance};
+use crate::{
+    heading::{Point, distance},
+    skirmish::Skirmish,
+};
 
 /// How a hit was made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

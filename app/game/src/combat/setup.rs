@@ -6,12 +6,13 @@ use partyline_net::{
     coop::notice,
 };
 
-use super::{BOARD, Doing, Fighter, Look, Raider, Skirmish, tactics::is_clear_walk};
+use super::{BOARD, Doing, Raider, tactics::is_clear_walk};
 use crate::{
     body::Body,
     content::{centre_of, content},
     ground::Ground,
     heading::{Heading, Point, distance},
+    skirmish::{Fighter, Look, Skirmish},
     state::{Ambush, Party},
     story,
 };

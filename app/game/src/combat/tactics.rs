@@ -2,11 +2,12 @@
 
 use partyline_net::battle::{Mode, UnitId};
 
-use super::{Deed, Plan, Skirmish, Style};
+use super::{Deed, Plan, Style};
 use crate::{
     content::{Skill, TILE_CM, Tile, centre_of, tile_at},
     ground::Ground,
     heading::{Heading, Point, distance},
+    skirmish::Skirmish,
 };
 
 /// How far a fighter walks on one turn of free tactics.
@@ -136,7 +137,7 @@ impl Skirmish {
             return Plan { to: me.at, deed: Deed::Skill(friend) };
         }
         // The party finishes off the weakest; foes go for whoever is nearest.
-        let option = |(target, foe): (UnitId, &super::Fighter)| {
+        let option = |(target, foe): (UnitId, &crate::skirmish::Fighter)| {
             let to = self.approach(unit, target)?;
             let lure = if me.is_member() {
                 foe.health.into()

@@ -4,38 +4,14 @@ use partyline_net::{
     Refusal,
     battle::{Fight, Mode, UnitId},
 };
-use serde::{Deserialize, Serialize};
 
-use super::{Beat, Skirmish, Style, beat};
-use crate::{
-    content::Skill,
-    heading::{Heading, Point},
-};
+use super::{Beat, Deed, Plan, Style, beat};
+use crate::{content::Skill, heading::Heading, skirmish::Skirmish};
 
 /// A time gauge when it is full.
 pub const FULL_GAUGE: u16 = 1000;
 const MS_PER_GAUGE_STEP: u16 = 20;
 const MEND_HEALTH: u16 = 16;
-
-/// What a fighter does after its move.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Deed {
-    /// A blow if this foe is within reach, and otherwise a throw.
-    Strike(UnitId),
-    /// Its skill, on this unit.
-    Skill(UnitId),
-    /// Half damage until its next turn.
-    Guard,
-}
-
-/// The order for one turn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Plan {
-    /// Where to walk first. It may be where the fighter stands.
-    pub to: Point,
-    /// What to do there.
-    pub deed: Deed,
-}
 
 impl Skirmish {
     /// Whether a fighter can do this now.

@@ -9,10 +9,10 @@ use partyline_net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{LOCK, SHOP, acting_body};
+use super::{LOCK, SHOP};
 use crate::{
     actors::{LampPost, Lit, Opened, Says, object_of, place_of, reference_to},
-    body::Body,
+    body::{Body, acting_body},
     content::{Object, ObjectKind, content},
     ground::Ground,
     heading::distance,

@@ -7,14 +7,15 @@ use partyline_net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::acting_body;
 use crate::{
     actors::Says,
-    ai::{climb::Wall, companions},
+    ai::companions,
+    body::acting_body,
     content::{ItemKind, content},
     ground::Ground,
     state::{Order, Party},
     story,
+    wall::Wall,
 };
 
 /// Tells an AI companion what to do.

@@ -4,7 +4,7 @@
     reason = "the fields are the file's keys, which docs/sample-game.md describes"
 )]
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use partyline_net::battle::{self, InCoop, Mode};
 use serde::{Deserialize, Serialize};
@@ -16,22 +16,6 @@ use super::{Effects, Tile};
 pub struct Battles {
     pub foes: BTreeMap<String, Foe>,
     pub encounters: Vec<Encounter>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Skill {
-    /// Hits every foe within reach.
-    Sweep,
-    /// Hits one foe twice as hard, at any distance.
-    Dive,
-    /// Heals a friend, or gets one back up.
-    Mend,
-}
-
-impl fmt::Display for Skill {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, formatter)
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

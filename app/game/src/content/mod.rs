@@ -1,12 +1,17 @@
 //! The game's zones, story and battles, which are data in `assets/` and embedded in the program.
 
 mod battles;
+mod error;
+mod route_cache;
+mod skill;
 mod story;
 mod zone;
 
 use std::sync::OnceLock;
 
-pub use battles::{Battles, Encounter, Foe, Shape, Skill};
+pub use battles::{Battles, Encounter, Foe, Shape};
+pub use error::ContentError;
+pub use skill::Skill;
 pub use story::{Choice, Effects, Item, ItemKind, Member, Page, Scene, Step, Story};
 pub use zone::{Object, ObjectKind, TILE_CM, Talk, Terrain, Tile, Zone, centre_of, tile_at};
 
@@ -16,17 +21,6 @@ const ZONES: [&str; 2] = [
     include_str!("../../../../assets/lantern-harbour/harbour.toml"),
     include_str!("../../../../assets/lantern-harbour/tide-caves.toml"),
 ];
-
-/// A mistake in the content.
-#[derive(Debug, thiserror::Error)]
-pub enum ContentError {
-    /// A file is not the TOML that was expected.
-    #[error(transparent)]
-    Toml(#[from] toml::de::Error),
-    /// Something names what does not exist, or a map is malformed.
-    #[error("{0}")]
-    Invalid(String),
-}
 
 /// Everything that the game is made of.
 #[derive(Debug)]

@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{ContentError, Effects};
-use crate::{ai::route::Routes, heading::Point};
+use super::{ContentError, Effects, route_cache::Routes};
+use crate::heading::Point;
 
 pub const TILE_CM: i32 = 100;
 

@@ -3,7 +3,8 @@
 use egui::{Align2, Painter, Pos2, Rect, Shape, Stroke, vec2};
 use partyline_inspector::view::theme::{self, BODY};
 
-use super::{Button, Family};
+use super::Family;
+use partyline_client::Button;
 
 pub(super) const HEIGHT: f32 = 28.0;
 

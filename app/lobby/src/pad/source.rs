@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use egui::vec2;
 use gilrs::{Axis, EventType, Gilrs};
 
-use super::{Button, Family, PadEvent};
+use super::{Family, PadEvent};
+use partyline_client::Button;
 
 /// Steam Input can show one pad as two. The second's echo comes well within this.
 const SILENCE_BEFORE_A_SWITCH: Duration = Duration::from_millis(500);

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use egui::Vec2;
 
-use super::{Button, Family, PadEvent, bindings::Press};
+use super::{Family, PadEvent};
+use partyline_client::{Button, bindings::Press};
 
 const REPEAT_AFTER_SECONDS: f64 = 0.4;
 const REPEAT_SECONDS: f64 = 0.09;

@@ -14,7 +14,7 @@ use partyline_inspector::{
 use partyline_net::{Denial, Listing, PlayerKey, SessionError, Snapshot, State};
 
 use super::{Request, Screen, hints::Situation, joining::join};
-use crate::pad::Button;
+use partyline_client::Button;
 
 /// Each column's title, and its share of the width.
 const COLUMNS: [(&str, f32); 6] = [

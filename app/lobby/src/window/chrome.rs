@@ -16,8 +16,10 @@ use partyline_inspector::{
 };
 use partyline_net::{Snapshot, State, people::Standing};
 
+use partyline_client::Button;
+
 use super::{Request, Screen, hints::Situation};
-use crate::pad::{Button, Shown, glyphs::Glyph};
+use crate::pad::{Shown, glyphs::Glyph};
 
 pub(super) const HEIGHT: f32 = 56.0;
 /// In a narrower bar the session's state needs the room.

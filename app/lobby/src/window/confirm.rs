@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::{Player, Role, Slot, Snapshot};
 
 use super::{Request, Screen};
-use crate::{Action, Standing, games::Round};
+use partyline_client::{Action, Standing, games::Round};
 
 pub(super) struct Confirmation {
     title: &'static str,
@@ -56,6 +56,11 @@ impl Confirmation {
                 "Quit Partyline?",
                 "The round ends for everyone who is playing. Each game is given time to save."
                     .into(),
+                ["Quit", "Keep playing"],
+            ),
+            Action::Quit if has_guests => (
+                "Quit Partyline?",
+                "The session ends for everyone who is playing.".into(),
                 ["Quit", "Keep playing"],
             ),
             Action::Start if !not_ready(snapshot).is_empty() => (

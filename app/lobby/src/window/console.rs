@@ -11,7 +11,7 @@ use partyline_inspector::view::{
 use partyline_net::Event;
 
 use super::{Request, Screen};
-use crate::Output;
+use partyline_client::Output;
 
 const LINES_KEPT: usize = 500;
 const HISTORY_KEPT: usize = 100;

@@ -6,13 +6,12 @@ use partyline_inspector::view::{
     widgets::{self, button, dialog, focus_by_default, muted, row, text_in},
 };
 
+use partyline_client::{Action, Button, bindings::Press};
+
 use super::{Request, Screen, hints::glyphs_of, host_form::form};
-use crate::{
-    Action,
-    pad::{
-        Button, Shown,
-        bindings::{Binding, Bindings, Press},
-    },
+use crate::pad::{
+    Shown,
+    bindings::{Binding, Bindings},
 };
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use partyline_inspector::view::{
 use partyline_net::{Denial, JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
 
 use super::{Screen, confirm::Confirmation, friends, hints::Situation, inviting::Inviting};
-use crate::Action;
+use partyline_client::Action;
 
 /// A join that needs a word from the player first.
 pub(super) struct JoinQuestion {

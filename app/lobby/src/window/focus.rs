@@ -9,7 +9,10 @@ use egui::{
 use partyline_inspector::view::{Device, theme};
 use partyline_net::Role;
 
-use super::{Page, Tab, chrome};
+use super::{
+    Page,
+    chrome::{self, Tab},
+};
 
 const ARROWS: [(Key, Vec2); 4] = [
     (Key::ArrowUp, Vec2::UP),

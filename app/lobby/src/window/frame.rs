@@ -4,18 +4,20 @@ use egui::{CentralPanel, Context, Frame, Key, Modifiers, Ui};
 use partyline_inspector::view::{Device, theme};
 use partyline_net::{Snapshot, State};
 
+use partyline_client::Action;
+
 use super::{
-    Inspect, Page, Request, Screen, Tab, Window, bottom_bar, chrome,
+    Page, Request, Screen, Window, bottom_bar,
+    chrome::{self, Tab},
     confirm::Confirmation,
     dialogs, focus,
     hints::{self, Situation},
-    home, host_form, inviting, joining, play,
+    home, host_form,
+    inspect::Inspect,
+    inviting, joining, play,
     saved_games::SavedGames,
 };
-use crate::{
-    Action,
-    pad::{self, bindings::Effect},
-};
+use crate::pad::{self, bindings::Effect};
 
 const SECONDS_TO_PRESS_AGAIN: f64 = 3.0;
 
@@ -110,10 +112,11 @@ impl Window {
         self.focus.end(ui.ctx(), self.keyboard.is_open());
         self.keep_pad_going(ui.ctx());
         if let Some(folder) = self.screenshot_for.take() {
-            self.toasts
-                .add(crate::Output::BugReport(folder.clone()).describe().unwrap_or_default());
+            self.toasts.add(
+                partyline_client::Output::BugReport(folder.clone()).describe().unwrap_or_default(),
+            );
             ui.ctx().request_screenshot(move |image| {
-                crate::bug_report::add_screenshot(&folder, &image).unwrap_or_else(|error| {
+                super::screenshot::add_screenshot(&folder, &image).unwrap_or_else(|error| {
                     tracing::warn!("the report has no screenshot: {error}")
                 });
             });

@@ -19,7 +19,7 @@ use partyline_net::{
 };
 
 use super::{Request, Screen, joining};
-use crate::{Action, Towards, Who, controller::about};
+use partyline_client::{Action, Towards, Who, controller::about};
 
 const ROW_HEIGHT: f32 = 60.0;
 const PICTURE: f32 = 44.0;

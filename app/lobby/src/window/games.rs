@@ -15,7 +15,7 @@ use super::{
     Page, Request, Screen,
     host_form::{FORM_WIDTH, entry, form},
 };
-use crate::{GameProfile, Library, games::NewGame};
+use partyline_client::{GameProfile, Library, games::NewGame};
 
 #[derive(Default)]
 pub(super) struct Games {

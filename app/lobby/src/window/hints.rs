@@ -3,10 +3,11 @@
 use egui::Context;
 use partyline_inspector::view::{self, Device, Move, widgets::can_scroll};
 
+use partyline_client::{Button, bindings::Press};
+
 use super::PlayView;
 use crate::pad::{
-    Button,
-    bindings::{Bindings, Effect, Press},
+    bindings::{Bindings, Effect},
     glyphs::Glyph,
 };
 

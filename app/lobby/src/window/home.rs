@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::JoinOptions;
 
 use super::{PlayView, Request, Screen};
-use crate::Action;
+use partyline_client::Action;
 
 pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
     let game = screen.controller.session().game();

@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::{HostOptions, SavedAccess, Snapshot, Start, Visibility, WorldOptions, limits};
 
 use super::{Page, Request, Screen, saved_games};
-use crate::{Action, Controller, saves::SavedGame};
+use partyline_client::{Action, Controller, saves::SavedGame};
 
 pub(super) const FORM_WIDTH: f32 = 800.0;
 /// With less height than this, a form's lines are set closer.

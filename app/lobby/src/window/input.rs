@@ -3,10 +3,12 @@
 use egui::{Context, Event, Key, Modifiers, RawInput};
 use partyline_inspector::view::{Device, Move};
 
-use super::{Tab, Window, focus};
+use partyline_client::{Button, bindings::Press};
+
+use super::{Window, chrome::Tab, focus};
 use crate::pad::{
-    self, Button, PadEvent,
-    bindings::{Bindings, Effect, Press},
+    self, PadEvent,
+    bindings::{Bindings, Effect},
     translate::{Control, Gesture, Translator},
 };
 
@@ -87,8 +89,10 @@ impl Window {
             .time
             .unwrap_or_else(|| context.input(|input| input.time) + f64::from(raw.predicted_dt));
         let seconds = (now - std::mem::replace(&mut self.input.last_frame, now)).min(0.1);
-        self.input.bindings =
-            Bindings::new(self.view.pad_actions(), &self.controller.profile().preferences().pad);
+        self.input.bindings = crate::pad::bindings::bind(
+            self.view.pad_actions(),
+            &self.controller.profile().preferences().pad,
+        );
         let device = Device::behind(&raw.events);
         // Steam's keyboard types as a real one does.
         device

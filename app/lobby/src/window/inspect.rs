@@ -3,8 +3,8 @@
 use egui::Ui;
 use partyline_inspector::view::{self, EmulatorAccess, Inspector, Page};
 
-use super::{Screen, Tab};
-use crate::Action;
+use super::{Screen, chrome::Tab};
+use partyline_client::Action;
 
 /// How often the folder of captures is read while it is listed, in seconds.
 const LISTING_INTERVAL: f64 = 1.0;

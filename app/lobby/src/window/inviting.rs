@@ -12,8 +12,8 @@ use partyline_inspector::{
 };
 use partyline_net::{Hosting, Visibility};
 
-use super::{Request, Screen, Tab, host_form::entry};
-use crate::Action;
+use super::{Request, Screen, chrome::Tab, host_form::entry};
+use partyline_client::Action;
 
 const LIFETIMES: [(Option<Duration>, &str); 4] = [
     (None, "Never"),
@@ -46,7 +46,7 @@ pub(super) struct Inviting {
 }
 
 impl Inviting {
-    pub fn new(controller: &crate::Controller) -> Self {
+    pub fn new(controller: &partyline_client::Controller) -> Self {
         Self {
             address: controller.profile().preferences().public_address.clone(),
             password: String::new(),

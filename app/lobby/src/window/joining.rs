@@ -4,7 +4,7 @@ use egui::Ui;
 use partyline_net::{Invite, JoinOptions, SessionError, Slot, Snapshot, State, Target};
 
 use super::{Request, Screen, dialogs::JoinQuestion};
-use crate::Action;
+use partyline_client::Action;
 
 pub(super) fn cost_of_leaving(snapshot: &Snapshot) -> Option<&'static str> {
     match snapshot.state {

@@ -11,11 +11,10 @@ use partyline_inspector::view::{
     widgets::text_in,
 };
 
+use partyline_client::Button;
+
 use super::{Platform, input::tap};
-use crate::pad::{
-    Button,
-    translate::{Control, Gesture},
-};
+use crate::pad::translate::{Control, Gesture};
 
 const COLUMNS: usize = 12;
 const PAGES: [[&str; 4]; 2] = [

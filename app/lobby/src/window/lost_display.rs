@@ -3,6 +3,7 @@
 //! The window's thread is then stuck inside the system's libraries, so a watchdog thread sees the
 //! session out, and ends the process.
 
+use partyline_net::OrLog;
 use std::{
     sync::{
         Arc,
@@ -14,7 +15,7 @@ use std::{
 
 use partyline_net::Session;
 
-use crate::{Output, controller::Caretaker};
+use partyline_client::{Output, controller::Caretaker};
 
 const INTERVAL: Duration = Duration::from_millis(200);
 /// A window that was told to close, and has not run for this many intervals, is stuck.
@@ -98,7 +99,7 @@ impl Watchdog {
                 .see_out(&*should_close, &mut |output, session| program.on_output(output, session));
             if let Some(session) = caretaker.session() {
                 session.close();
-                session.stop_recording().ok();
+                session.stop_recording().or_log("finish the capture");
                 program.before_exit(&session);
             }
             exit_at_once(i32::from(!is_saved));

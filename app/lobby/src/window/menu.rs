@@ -4,8 +4,8 @@ use egui::Context;
 use partyline_inspector::view::widgets::{dialog, focus_by_default, muted, wide_button};
 use partyline_net::Role;
 
-use super::{Request, Screen, Tab};
-use crate::Action;
+use super::{Request, Screen, chrome::Tab};
+use partyline_client::Action;
 
 /// Returns whether it was closed.
 pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {

@@ -29,6 +29,7 @@ mod play_view;
 mod room;
 mod round;
 mod saved_games;
+mod screenshot;
 mod seats;
 mod settings;
 mod toasts;
@@ -40,14 +41,17 @@ use std::{
 
 use partyline_net::{Session, Snapshot, people::PersonId};
 
-use crate::{Action, Controller, Output, Preferences, pad::PadEvent};
 use chrome::Tab;
+use partyline_client::{Action, Controller, Output, Preferences};
+
+use crate::pad::PadEvent;
 use inspect::Inspect;
+use toasts::Toasts;
+
 pub use lost_display::Unattended;
 pub use native::Platform;
 pub use native_error::WindowError;
 pub use play_view::PlayView;
-use toasts::Toasts;
 
 /// What the lobby tab shows. `Controls` is the settings tab's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +81,7 @@ enum Request {
     OpenMenu,
     Confirm(Box<confirm::Confirmation>),
     Confirmed(Action),
-    Continue(Box<crate::saves::SavedGame>),
+    Continue(Box<partyline_client::saves::SavedGame>),
     Bookmark,
     KeepPublicAddress(String),
     AskAbout(PersonId),
@@ -89,7 +93,7 @@ struct Screen<'a> {
     controller: &'a Controller,
     snapshot: &'a Snapshot,
     /// A button that was just pressed, and has no meaning of its own in the menus.
-    shortcut: Option<crate::pad::Button>,
+    shortcut: Option<partyline_client::Button>,
     requests: Vec<Request>,
 }
 

@@ -12,8 +12,10 @@ use std::{
 
 use egui::{Context, RawInput, Ui, ViewportBuilder, ViewportCommand};
 
+use partyline_client::inbox::Inbox;
+
 use super::{Window, WindowError, lost_display::Watchdog};
-use crate::{inbox::Inbox, pad, pad::PadEvent};
+use crate::pad::{self, PadEvent};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 /// What a title bar and a desktop's panel take of a screen's height, in points.
@@ -129,7 +131,10 @@ impl Window {
             let tell = tell.clone();
             std::thread::spawn(move || script.for_each(|event| tell(News::Pad(event))));
         }
-        let (inbox, context) = (Inbox::open(self.controller.profile().home()), context.clone());
+        let inbox = Inbox::open(self.controller.profile().folder())
+            .inspect_err(|error| tracing::warn!("a link will open another window: {error}"))
+            .ok();
+        let context = context.clone();
         let (should_close, platform) = (self.should_close.clone(), self.keyboard.platform.clone());
         std::thread::spawn(move || {
             while !should_stop() {

@@ -6,8 +6,8 @@ use egui::Context;
 use partyline_inspector::view::theme;
 use partyline_net::{Denial, Event, Role, SessionError, State};
 
-use super::{Page, Tab, Window, confirm::Confirmation, dialogs};
-use crate::{Action, Output, games::Launcher};
+use super::{Page, Window, chrome::Tab, confirm::Confirmation, dialogs};
+use partyline_client::{Action, Output, games::Launcher};
 
 /// How often what counts down or streams in is drawn again.
 const LIVE_REFRESH: Duration = Duration::from_millis(250);
@@ -74,13 +74,18 @@ impl Window {
         if (self.should_close)() {
             self.controller.perform(Action::Quit);
         }
-        let has_game = self.controller.launcher().is_some_and(Launcher::has_game);
-        if has_game && context.input(|input| input.viewport().close_requested()) {
+        if !context.input(|input| input.viewport().close_requested()) {
+            return;
+        }
+
+        let question = Confirmation::before(&Action::Quit, &self.controller.session().snapshot())
+            .filter(|_| !self.controller.wants_to_quit());
+        if question.is_some() {
             context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
-            match Confirmation::before(&Action::Quit, &self.controller.session().snapshot()) {
-                Some(question) => self.dialogs.confirmation = Some(question),
-                None => self.controller.perform(Action::Quit),
-            }
+            self.dialogs.confirmation = question;
+        } else if self.controller.launcher().is_some_and(Launcher::has_game) {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            self.controller.perform(Action::Quit);
         }
     }
 
@@ -90,17 +95,17 @@ impl Window {
         let Output::Event(event) = output else {
             match output {
                 Output::ShowLobby => (self.tab, self.page) = (Tab::Lobby, Page::Front),
-                Output::Launch(crate::LaunchNews::Player(
+                Output::Launch(partyline_client::LaunchNews::Player(
                     _,
                     name,
-                    crate::Standing::Failed { .. },
+                    partyline_client::Standing::Failed { .. },
                 )) if self.tab != Tab::Lobby => {
                     self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."))
                 }
                 Output::BugReport(folder) => {
                     self.screenshot_for = Some(folder.clone());
                 }
-                Output::Launch(news @ crate::LaunchNews::Ended(_)) => {
+                Output::Launch(news @ partyline_client::LaunchNews::Ended(_)) => {
                     self.toasts.add(news.to_string())
                 }
                 Output::Notice(text) if self.tab != Tab::Console => {

@@ -7,7 +7,7 @@ use partyline_inspector::view::{
     widgets::{self, focus_by_default},
 };
 
-use super::{PlayView, Request, Screen, Tab, focus};
+use super::{PlayView, Request, Screen, chrome::Tab, focus};
 
 pub(super) fn show(
     ui: &mut Ui,

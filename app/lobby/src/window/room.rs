@@ -12,8 +12,8 @@ use partyline_inspector::view::{
 };
 use partyline_net::{Departure, Event, Lobby, Role, Slot, State, Visibility, limits};
 
-use super::{PlayView, Request, Screen, Tab, round, seats};
-use crate::Action;
+use super::{PlayView, Request, Screen, chrome::Tab, round, seats};
+use partyline_client::Action;
 
 const CHAT_LINES_KEPT: usize = 200;
 

@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::{Lobby, Player, Role};
 
 use super::{Request, Screen};
-use crate::{
+use partyline_client::{
     Action, Standing,
     games::{Failure, Launcher, Phase, Round},
 };
@@ -174,7 +174,7 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in;
     let (text, request) = match has_only_a_server {
         true => ("Launch the game", Request::Do(Action::Relaunch)),
-        false => ("Watch the traffic", Request::Show(super::Tab::Inspector)),
+        false => ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector)),
     };
     screen.requests.extend(focus_by_default(primary(ui, text)).clicked().then_some(request));
     let (text, action) = match screen.snapshot.role {

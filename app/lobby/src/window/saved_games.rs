@@ -13,7 +13,7 @@ use partyline_inspector::{
 use partyline_net::{SaveError, SaveSummary};
 
 use super::{Request, Screen, confirm::Confirmation};
-use crate::{Action, Controller, saves::SavedGame};
+use partyline_client::{Action, Controller, saves::SavedGame};
 
 const WIDTH: f32 = 960.0;
 /// Each is read from the disk as the page opens.

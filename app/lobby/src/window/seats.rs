@@ -8,7 +8,7 @@ use partyline_inspector::view::{
 use partyline_net::{Lobby, Player, Presence, Slot};
 
 use super::{PlayView, Screen};
-use crate::{Action, games::Round};
+use partyline_client::{Action, games::Round};
 
 fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let width = (rect.width() + GRID) / count as f32;

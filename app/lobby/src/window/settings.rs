@@ -8,7 +8,7 @@ use super::{
     Screen,
     host_form::{FORM_WIDTH, entry, form},
 };
-use crate::{Action, Preferences, ProviderChoice};
+use partyline_client::{Action, Preferences, ProviderChoice};
 
 const SMALLEST_SCREEN: egui::Vec2 = egui::vec2(1024.0, 640.0);
 

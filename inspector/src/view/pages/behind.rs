@@ -7,7 +7,7 @@ use partyline_net::{
 };
 
 use crate::{
-    model::{Metric, Micros, Standing, units},
+    model::{Metric, Micros, SyncState, units},
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
@@ -27,13 +27,13 @@ pub(super) struct BehindPage {
     list: List,
 }
 
-fn words(standing: Option<Standing>) -> (String, Color32) {
+fn words(standing: Option<SyncState>) -> (String, Color32) {
     match standing {
-        Some(Standing::Behind { revisions, time }) => (
+        Some(SyncState::Behind { revisions, time }) => (
             format!("{} behind, {}", units::count(revisions, "revision"), units::span(time)),
             if time >= LATE { theme::ACCENT } else { theme::TEXT },
         ),
-        Some(Standing::Diverged) => ("Diverged".into(), theme::DANGER),
+        Some(SyncState::Diverged) => ("Diverged".into(), theme::DANGER),
         Some(_) => ("In step".into(), theme::MUTED.gamma_multiply(0.7)),
         None => ("Not there".into(), theme::MUTED.gamma_multiply(0.7)),
     }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{
-        Account, Entry, EntryId, EntryKind, Hop, Micros, Model, Query, Search, SectionState, units,
+        Category, Entry, EntryId, EntryKind, Hop, Micros, Model, Query, Search, SectionState, units,
     },
     view::{
         Scene, graph,
@@ -163,12 +163,12 @@ impl MessagesPage {
                     .split_left_right_at_x(place.left() + 112.0);
                 let (name_cell, [kind, peer, size]) =
                     cells(place, [96.0, place.width() * 0.27, 76.0]);
-                let (account, is_command) = (
-                    Account::Topic(entry.topic),
+                let (category, is_command) = (
+                    Category::Topic(entry.topic),
                     matches!(entry.kind, EntryKind::Applied | EntryKind::Refused),
                 );
                 let ((group, name), bytes) = (
-                    model.describe(account),
+                    model.describe(category),
                     if is_command { String::new() } else { units::bytes(entry.bytes.into()) },
                 );
                 painter.rect_filled(
@@ -177,7 +177,7 @@ impl MessagesPage {
                         vec2(12.0, 12.0),
                     ),
                     3,
-                    theme::account_colour(account, group),
+                    theme::account_colour(category, group),
                 );
                 text_in(
                     painter,
@@ -253,7 +253,7 @@ impl MessagesPage {
                 entry.number().map(|number| format!(", command {number}")).unwrap_or_default();
             detail::title(
                 ui,
-                &format!("{}{number}", model.describe(Account::Topic(entry.topic)).1),
+                &format!("{}{number}", model.describe(Category::Topic(entry.topic)).1),
             );
             if let EntryKind::Message(_) = entry.kind {
                 fact(

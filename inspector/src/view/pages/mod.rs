@@ -22,7 +22,7 @@ use partyline_net::{
 };
 
 use super::{EmulatorAccess, Move, Scene};
-use crate::model::{Account, Bar, EntryId, Finding, Micros, Model, SECOND, units};
+use crate::model::{Bar, Category, EntryId, Finding, Micros, Model, SECOND, units};
 
 /// A page of the inspector.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Page {
 /// Somewhere else to look.
 pub(super) enum Jump {
     Spike(Bar),
-    Row(Account),
+    Row(Category),
     /// The state that a revision left.
     Revision(EntryId),
     Entry(EntryId),
@@ -199,8 +199,8 @@ impl Pages {
                     });
                 largest.into_iter().for_each(|id| self.messages.select(scene, id));
             }
-            Jump::Row(account) => {
-                self.messages.look_for(&format!("name:\"{}\"", model.describe(account).1))
+            Jump::Row(category) => {
+                self.messages.look_for(&format!("name:\"{}\"", model.describe(category).1))
             }
             Jump::Entry(id) => {
                 let at = model.entry(id).map(|entry| entry.at);

@@ -5,7 +5,7 @@ use partyline_net::{Scope, TypeKind, trace::Topic};
 
 use super::{Jump, detail, tree::Tree};
 use crate::{
-    model::{Account, EntryId, EntryKind, Group, Model, SectionCopy, SectionState, units},
+    model::{Category, EntryId, EntryKind, Group, Model, SectionCopy, SectionState, units},
     view::{
         Scene, graph,
         list::List,
@@ -117,7 +117,7 @@ impl StatePage {
                 let (name, colour) = (
                     model.copy_name(copies[position]),
                     theme::account_colour(
-                        Account::Topic(Topic::Declared(copies[position].section)),
+                        Category::Topic(Topic::Declared(copies[position].section)),
                         Group::Sections,
                     ),
                 );
@@ -160,7 +160,11 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
     );
     if let Some(cause) = model.cause_of(revision).and_then(|id| model.entry(id)) {
         let who = cause.peer.map(|peer| model.name_at(peer, cause.at)).unwrap_or_default();
-        fact(ui, "Caused by", &format!("{who}, {}", model.describe(Account::Topic(cause.topic)).1));
+        fact(
+            ui,
+            "Caused by",
+            &format!("{who}, {}", model.describe(Category::Topic(cause.topic)).1),
+        );
     }
     if let Some(changes) = state.changes.as_ref().filter(|_| is_change) {
         detail::part(ui, "What it changed");

@@ -8,7 +8,7 @@ use partyline_net::{
 
 use super::Jump;
 use crate::{
-    model::{Account, Metric, Model, Table, units},
+    model::{Category, Metric, Model, Table, units},
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
@@ -49,8 +49,11 @@ impl TrafficPage {
             });
             table
         });
-        scene.jump =
-            self.table.opened.filter(|account| matches!(account, Account::Topic(_))).map(Jump::Row);
+        scene.jump = self
+            .table
+            .opened
+            .filter(|category| matches!(category, Category::Topic(_)))
+            .map(Jump::Row);
         card_in(ui, left, |ui| {
             row(ui, |ui| {
                 ui.spacing_mut().button_padding.x = 12.0;
@@ -118,13 +121,13 @@ fn totals(ui: &mut Ui, scene: &Scene, table: &Table) {
     fact(ui, "Apart: dropped unsent by the emulator", &units::bytes(table.dropped_bytes as f64));
 }
 
-fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
-    let Some(row) = table.rows.iter().find(|row| Some(row.account) == selected) else {
+fn note(model: &Model, table: &Table, selected: Option<Category>) -> String {
+    let Some(row) = table.rows.iter().find(|row| Some(row.category) == selected) else {
         return "Mark a range for its own table. Pick a spike for its messages, or a row twice."
             .into();
     };
-    let words = match row.account {
-        Account::Topic(Topic::Declared(index)) => {
+    let words = match row.category {
+        Category::Topic(Topic::Declared(index)) => {
             let audience = match model
                 .manifest()
                 .and_then(|manifest| manifest.get(index))
@@ -155,23 +158,23 @@ fn note(model: &Model, table: &Table, selected: Option<Account>) -> String {
                 ),
             }
         }
-        Account::Topic(Topic::Repeats) => {
+        Category::Topic(Topic::Repeats) => {
             "copies of commands and updates, sent while a link is losing packets".into()
         }
-        Account::Topic(Topic::Framing) => "the tags, numbers and lengths around messages".into(),
-        Account::Topic(Topic::Feed) => {
+        Category::Topic(Topic::Framing) => "the tags, numbers and lengths around messages".into(),
+        Category::Topic(Topic::Feed) => {
             "the trace on its way to observers, counted once a reading".into()
         }
-        Account::Topic(Topic::Splitting) => {
+        Category::Topic(Topic::Splitting) => {
             "the headers of packets that were too large for the provider, and went as two".into()
         }
-        Account::Topic(Topic::Input) => "movement, and acknowledgements of actors".into(),
-        Account::Topic(_) => units::count(row.sums.count, "message"),
-        Account::Strangers => "packets of handshakes, browsers and beacons".into(),
-        Account::DroppedOnArrival => {
+        Category::Topic(Topic::Input) => "movement, and acknowledgements of actors".into(),
+        Category::Topic(_) => units::count(row.sums.count, "message"),
+        Category::Strangers => "packets of handshakes, browsers and beacons".into(),
+        Category::DroppedOnArrival => {
             "packets that crossed the socket and were then dropped by the emulator".into()
         }
-        Account::Headers => "28 bytes a packet on IPv4, and 48 on IPv6".into(),
+        Category::Headers => "28 bytes a packet on IPv4, and 48 on IPv6".into(),
         _ => "headers, encryption tags, acknowledgements and retransmissions".into(),
     };
     format!("{}: {words}.", row.name)

@@ -50,6 +50,10 @@ impl Browser {
     }
 
     pub fn on_sighting(&mut self, context: &Context, sighting: Sighting) {
+        if self.advertised().all(|(key, _)| key != sighting.key) {
+            tracing::debug!(key = ?sighting.key, addresses = ?sighting.addresses, "saw a host");
+        }
+
         if self.entries.len() >= limits::LISTED_SESSIONS
             && !self.entries.contains_key(&sighting.key)
         {
@@ -72,6 +76,7 @@ impl Browser {
     }
 
     pub fn on_vanished(&mut self, key: PlayerKey) {
+        tracing::debug!(?key, "a host's advertisement ended");
         self.entries.get_mut(&key).into_iter().for_each(|entry| entry.withdrawn = true);
     }
 

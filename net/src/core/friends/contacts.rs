@@ -1,5 +1,6 @@
 //! Who is a friend. Each side keeps its own record, and corrects it from what the other says.
 
+use crate::base::OrLog;
 use std::{
     collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
@@ -96,7 +97,7 @@ impl Contacts {
     pub(super) fn see(&mut self, key: PlayerKey, name: &str, is_playing: bool) {
         let seen = Contact::new(key, name, self.relation(key).unwrap_or(Relation::Recent));
         if self.contact(key).map_or(is_playing, |known| *known != seen) {
-            self.set(seen).ok();
+            self.set(seen).or_log("remember a player");
         }
     }
 }

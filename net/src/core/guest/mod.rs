@@ -16,6 +16,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use tracing::{Span, debug, debug_span};
+
 use super::{
     Role, Snapshot, State,
     context::Context,
@@ -167,6 +169,7 @@ impl Guest {
             // Short attempts notice soon that the network is back, since QUIC's own retries back off.
             (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
         };
+        debug!(attempt = self.attempt, addresses = ?self.target.addresses, "calling the host");
         self.link = Link::Dialling(orders.dial(
             SocketRole::Session,
             self.target.clone(),
@@ -181,6 +184,15 @@ impl Guest {
             Link::Paused => None,
             Link::Dialling(link) => Some(*link),
             Link::Open(peer_link, _) => Some(peer_link.link),
+        }
+    }
+
+    fn span(&self) -> Span {
+        match &self.link {
+            Link::Open(peer_link, _) => {
+                debug_span!("peer", link = ?peer_link.link, address = %peer_link.address)
+            }
+            _ => debug_span!("peer", link = ?self.link()),
         }
     }
 
@@ -236,11 +248,13 @@ impl Guest {
         context: &mut Context,
         orders: &mut Orders,
         plan: &Plan,
-        news: LinkEvent,
+        event: LinkEvent,
     ) -> Result<(), SessionError> {
-        let result = match news {
+        let _span = self.span().entered();
+        let step_before = self.waiting_for();
+        let result = match event {
             LinkEvent::Opened(host) => {
-                self.greet(context, orders, host);
+                self.send_hello(context, orders, host);
                 Ok(())
             }
             LinkEvent::Message(lane, bytes) => self.receive(context, orders, lane, bytes),
@@ -253,11 +267,15 @@ impl Guest {
             LinkEvent::Misbehaved(how) => Err(violation(how)),
             LinkEvent::Closed(error) => Err(error),
         };
+        if self.waiting_for() != step_before {
+            debug!("now {}", self.waiting_for().unwrap_or("inside"));
+        }
+
         self.announce_emulation(context, orders, plan);
         result.or_else(|error| self.recover(context, orders, error))
     }
 
-    fn greet(&mut self, context: &Context, orders: &mut Orders, host: Opened) {
+    fn send_hello(&mut self, context: &Context, orders: &mut Orders, host: Opened) {
         let Link::Dialling(link) = self.link else { return };
         // From here on only this host will do, wherever it turns up.
         self.target.key = Some(host.key);
@@ -292,6 +310,11 @@ impl Guest {
         error: SessionError,
     ) -> Result<(), SessionError> {
         use SessionError::{ConnectionLost, Denied, Timeout, Unavailable, Unreachable, WrongHost};
+        debug!(
+            code = error.code(),
+            while_doing = self.waiting_for().unwrap_or("playing"),
+            "the link ended: {error}"
+        );
         let passing = matches!(
             error,
             Unreachable { .. }

@@ -1,5 +1,6 @@
 //! What a guest does with its host's messages. It trusts them no more than a host trusts a guest's.
 
+use crate::base::OrLog;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -115,7 +116,7 @@ impl Guest {
             FromHost::World(image) => self.take_world(context, orders, *image)?,
             FromHost::Lobby(lobby) => self.take_lobby(context, *lobby)?,
             FromHost::Pings(pings) => (context.pings_ms, context.changed) = (pings, true),
-            FromHost::Line(peer_link) => self.chat.receive(context, peer_link),
+            FromHost::Line(line) => self.chat.receive(context, line),
             FromHost::ChatTaken(number) => self.chat.confirm(number),
             FromHost::Befriend(other, step) => {
                 if let Some(reply) = context.handle_friend_request(other, step) {
@@ -324,7 +325,7 @@ impl Guest {
         let Some(lobby) = context.lobby.as_deref().cloned() else { return };
         let character = self.slot.and_then(|slot| lobby.player(slot)?.character);
         // It passed the check when it came.
-        self.take_lobby(context, lobby).ok();
+        self.take_lobby(context, lobby).or_log("take a lobby that came early");
         context.set_state(State::Connected);
         context.emit(self.slot.map_or(Event::Observing, |slot| Event::Joined { slot, character }));
     }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tracing::debug;
+
 use super::{
     Host, HostContext, admission::RESERVATION_TIME, commands::CommandQueue, member::Member,
 };
@@ -27,7 +29,7 @@ use crate::{
 
 /// A link that has not been admitted yet.
 pub(super) struct PendingPeer {
-    opened: Opened,
+    pub opened: Opened,
     pub deadline: Duration,
     messages: RateLimit,
     proving: Option<(Agreed, Applicant, Purpose)>,
@@ -45,17 +47,18 @@ impl Host {
         link: LinkId,
         opened: Opened,
     ) -> Result<(), SessionError> {
+        debug!(address = %opened.address, key = ?opened.key, "a peer connected");
         let origin = Origin::of(opened.address);
         let from_there =
-            self.at_the_door.values().filter(|other| Origin::of(other.opened.address) == origin);
-        if self.at_the_door.len() >= limits::PENDING_CONNECTIONS
+            self.pending_peers.values().filter(|other| Origin::of(other.opened.address) == origin);
+        if self.pending_peers.len() >= limits::PENDING_CONNECTIONS
             || from_there.count() >= limits::PENDING_CONNECTIONS_PER_ADDRESS
         {
             return Err(Denial::TooManyAttempts.into());
         }
         let deadline = cx.context.now + cx.context.settings.timeout;
         let messages = RateLimit::per_second(limits::BEACON_CALLS_PER_SECOND);
-        self.at_the_door.insert(
+        self.pending_peers.insert(
             link,
             PendingPeer {
                 opened,
@@ -76,7 +79,7 @@ impl Host {
         link: LinkId,
         bytes: &[u8],
     ) -> Result<(), SessionError> {
-        let Some(pending_peer) = self.at_the_door.get_mut(&link) else { return Ok(()) };
+        let Some(pending_peer) = self.pending_peers.get_mut(&link) else { return Ok(()) };
         let (now, opened) = (cx.context.now, pending_peer.opened);
         if !pending_peer.messages.take(now) {
             return Err(violation("too many messages came before the handshake ended"));
@@ -122,7 +125,7 @@ impl Host {
     }
 
     pub(super) fn resume_parked_peers(&mut self, cx: &mut HostContext) {
-        let parked = self.at_the_door.iter_mut().filter_map(|(&link, pending_peer)| {
+        let parked = self.pending_peers.iter_mut().filter_map(|(&link, pending_peer)| {
             Some((link, pending_peer.opened, pending_peer.parked.take()?))
         });
         for (link, opened, hello) in parked.collect::<Vec<_>>() {
@@ -145,14 +148,13 @@ impl Host {
             .slot_of(opened.key)
             .filter(|_| matches!(hello.purpose, Purpose::Play { .. }));
         if seat.is_some() && cx.plan.for_peer(seat).is_cut(cx.context.now) {
-            self.at_the_door
+            self.pending_peers
                 .entry(link)
                 .and_modify(|pending_peer| pending_peer.parked = Some(hello));
             return Ok(());
         }
         let Hello { name, purpose, password_opening, secret, needs_password, next_line } = hello;
-        let next_line =
-            next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, peer_link)| peer_link);
+        let next_line = next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, line)| line);
         if name.chars().count() > limits::NAME_CHARS {
             return Err(violation(format_args!(
                 "a name is longer than {} characters",
@@ -162,8 +164,15 @@ impl Host {
         let Opened { key, address, binding } = opened;
         let applicant =
             Applicant { key, name, address, observer: matches!(purpose, Purpose::Observe { .. }) };
+        debug!(
+            name = %applicant.name,
+            purpose = purpose.word(),
+            has_invite = secret.is_some(),
+            has_password = password_opening.is_some(),
+            "got a hello"
+        );
         self.recognise(&applicant);
-        if let Some(pending_peer) = self.at_the_door.get_mut(&link) {
+        if let Some(pending_peer) = self.pending_peers.get_mut(&link) {
             pending_peer.secret = secret;
             pending_peer.next_line = next_line;
         }
@@ -205,7 +214,7 @@ impl Host {
         let (agreed, challenge) =
             password::answer(password, &binding, &opening).ok_or_else(out_of_turn)?;
         cx.orders.send(link, Lane::Control, &FromHost::PasswordChallenge(challenge));
-        self.at_the_door
+        self.pending_peers
             .entry(link)
             .and_modify(|pending_peer| pending_peer.proving = Some((agreed, applicant, purpose)));
         Ok(())
@@ -218,7 +227,7 @@ impl Host {
         applicant: Applicant,
         purpose: Purpose,
     ) -> Result<(), SessionError> {
-        let pending_peer = self.at_the_door.remove(&link);
+        let pending_peer = self.pending_peers.remove(&link);
         let secret = pending_peer.as_ref().and_then(|pending_peer| pending_peer.secret);
         let next_line = pending_peer.and_then(|pending_peer| pending_peer.next_line);
         match purpose {
@@ -296,11 +305,11 @@ impl Host {
         self.admission.check_kick(key, position.host_epoch == Some(self.epoch))?;
         self.admission.check_players(cx.hosted, applicant, &[key])?;
         let held = cx.hosted.seats.slot_of(key);
-        let book = self.books.remove(&key).filter(|book| book.run == position.run);
+        let queue = self.command_queues.remove(&key).filter(|queue| queue.run == position.run);
         if let Some(old) = held.and_then(|slot| self.link_of(Peer::Player(slot))) {
             // The same run is one guest trying again, which must not be told that it lost its seat.
             let why =
-                if book.is_some() { SessionError::ConnectionLost } else { SessionError::Replaced };
+                if queue.is_some() { SessionError::ConnectionLost } else { SessionError::Replaced };
             self.end_link(cx, old, Some(why));
         }
         let (seats, max_players) = (&mut cx.hosted.seats, cx.hosted.lobby.max_players);
@@ -309,11 +318,11 @@ impl Host {
         self.admission.use_reservation(key);
         self.invites.welcome(key);
         cx.hosted.inputs.insert(slot, InputQueue::default());
-        let book = book.filter(|_| position.host_epoch == Some(self.epoch));
-        let mut book = book.unwrap_or_else(|| CommandQueue::new(position, applicant.address));
-        book.address = applicant.address;
-        let (next_command, missed) = book.resume(position.first_unanswered);
-        self.books.insert(key, book);
+        let queue = queue.filter(|_| position.host_epoch == Some(self.epoch));
+        let mut queue = queue.unwrap_or_else(|| CommandQueue::new(position, applicant.address));
+        queue.address = applicant.address;
+        let (next_command, missed) = queue.resume(position.first_unanswered);
+        self.command_queues.insert(key, queue);
         self.welcome(cx, link, applicant, Peer::Player(slot), (next_command, missed), next_line);
         self.members.entry(link).and_modify(|member| member.had_seat = held.is_some());
         Ok(())
@@ -373,6 +382,7 @@ impl Host {
         let lobby = cx.hosted.lobby.clone();
         let name =
             slot.and_then(|slot| lobby.player(slot)).map_or(&applicant.name, |player| &player.name);
+        debug!(seat = ?peer, %name, "admitted, and sending the world");
         cx.context.mark(Some(peer), Mark::Joined(name.clone()));
         let manifest = slot.is_none().then(|| (**cx.context.game.manifest()).clone());
         // A part of a hash, since the seed would give away the world's random numbers.
@@ -396,8 +406,8 @@ impl Host {
         );
         member.send(cx, Lane::Bulk, &FromHost::World(Box::new(image)));
         member.send_control(cx, &FromHost::Pings(cx.context.pings_ms));
-        for peer_link in self.chat.lines_from(next_line, applicant.key) {
-            member.send_control(cx, &FromHost::Line(peer_link.clone()));
+        for line in self.chat.lines_from(next_line, applicant.key) {
+            member.send_control(cx, &FromHost::Line(line.clone()));
         }
         self.members.insert(link, member);
         self.apply_plan(cx);

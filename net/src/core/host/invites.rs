@@ -1,5 +1,6 @@
 //! What gets someone into a session that is not public: its invite, its code, or an invitation.
 
+use crate::base::OrLog;
 use std::{
     collections::{BTreeMap, VecDeque},
     time::Duration,
@@ -67,7 +68,8 @@ pub(super) fn first_hosting(
     let mut invites = Invites { lifetime: options.invite_lifetime, ..Invites::default() };
     invites.renew(context, &mut hosting, "");
     // It was checked when the request was made.
-    set_public_address(&mut hosting, options.public_address.as_deref().unwrap_or_default()).ok();
+    set_public_address(&mut hosting, options.public_address.as_deref().unwrap_or_default())
+        .or_log("add the public address");
     (hosting, invites)
 }
 
@@ -178,7 +180,7 @@ impl Host {
         Some(invited.name)
     }
 
-    pub(super) fn expire_passes(&mut self, context: &mut Context) {
+    pub(super) fn expire_invites(&mut self, context: &mut Context) {
         let now = context.now;
         if self.hosting.invite_expires.is_some_and(|at| at <= now) {
             self.invites.renew(context, &mut self.hosting, "it has expired");

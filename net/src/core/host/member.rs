@@ -158,12 +158,12 @@ impl Host {
         let (now, slot, loaded) = (cx.context.now, member.slot(), member.must_load_by.is_none());
         member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
         let message: ToHost = decode(bytes)?;
-        let book = self.books.get_mut(&member.key).filter(|_| slot.is_some());
+        let queue = self.command_queues.get_mut(&member.key).filter(|_| slot.is_some());
         let is_repeat = match &message {
             // A copy that overtook `Loaded` is left for the stream to bring.
-            ToHost::Command { number, .. } => book
+            ToHost::Command { number, .. } => queue
                 .as_ref()
-                .is_some_and(|book| !book.is_new(*number) || (!loaded && lane == Lane::Datagram)),
+                .is_some_and(|queue| !queue.is_new(*number) || (!loaded && lane == Lane::Datagram)),
             _ => false,
         };
         let manifest = cx.context.game.manifest().clone();
@@ -171,7 +171,7 @@ impl Host {
             true => costs.all(Topic::Repeats),
             false => costs.of_guest_message(&message, &manifest),
         });
-        match (message, slot.zip(book)) {
+        match (message, slot.zip(queue)) {
             _ if is_repeat => {}
             (ToHost::Bye(_), _) => self.end_link(cx, link, None),
             (ToHost::Loaded, _) if !loaded => {
@@ -183,11 +183,11 @@ impl Host {
                     cx.hosted.request_save();
                 }
             }
-            (ToHost::Command { number, index, bytes }, Some((slot, book))) if loaded => {
+            (ToHost::Command { number, index, bytes }, Some((slot, queue))) if loaded => {
                 member.commands.spend(now, "commands", limits::COMMANDS_PER_SECOND)?;
-                book.receive(lane, number, index, bytes)?;
+                queue.receive(lane, number, index, bytes)?;
                 member.timing.note_command(now, number);
-                book.run_due(|number, index, bytes| {
+                queue.run_due(|number, index, bytes| {
                     cx.hosted.run(cx.context, slot, number, index, bytes)
                 });
             }
@@ -223,7 +223,7 @@ impl Host {
                 member.spend_request(now)?;
                 request.grant(cx.hosted, cx.context, slot);
             }
-            (ToHost::Chat { number, text }, Some((slot, book))) => {
+            (ToHost::Chat { number, text }, Some((slot, queue))) => {
                 member.spend_request(now)?;
                 if text.chars().count() > limits::CHAT_CHARS {
                     return Err(violation(format_args!(
@@ -231,8 +231,8 @@ impl Host {
                         limits::CHAT_CHARS
                     )));
                 }
-                if number >= book.next_chat {
-                    book.next_chat = number.saturating_add(1);
+                if number >= queue.next_chat {
+                    queue.next_chat = number.saturating_add(1);
                     cx.hosted.chat(cx.context, slot, text);
                 }
                 member.send_control(cx, &FromHost::ChatTaken(number));

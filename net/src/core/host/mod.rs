@@ -19,6 +19,8 @@ mod timing;
 
 use std::{collections::BTreeMap, time::Duration};
 
+use tracing::{Span, debug, debug_span};
+
 use super::{
     context::{BEAT, Context},
     options::{HostOptions, Hosting, Start},
@@ -59,11 +61,11 @@ pub(crate) struct Host {
     epoch: [u8; 8],
     opened_at: Duration,
     start: Start,
-    at_the_door: BTreeMap<LinkId, PendingPeer>,
+    pending_peers: BTreeMap<LinkId, PendingPeer>,
     members: BTreeMap<LinkId, Member>,
     beacons: BTreeMap<LinkId, OpenBeacon>,
     /// Kept while a seat is held, so that a returning guest's commands run exactly once.
-    books: BTreeMap<PlayerKey, CommandQueue>,
+    command_queues: BTreeMap<PlayerKey, CommandQueue>,
     beats: Interval,
     pings_sent: Duration,
     /// When the next block of history may go to an observer, if one is waiting for it.
@@ -117,10 +119,10 @@ impl Host {
             epoch: context.random.bytes(),
             opened_at: context.now,
             start: options.start,
-            at_the_door: BTreeMap::new(),
+            pending_peers: BTreeMap::new(),
             members: BTreeMap::new(),
             beacons: BTreeMap::new(),
-            books: BTreeMap::new(),
+            command_queues: BTreeMap::new(),
             beats: Interval::new(BEAT, context.now),
             pings_sent: context.now,
             history_due: None,
@@ -131,8 +133,20 @@ impl Host {
         self.admission.free_seats(hosted, &[]) > 0
     }
 
-    pub fn handle(&mut self, cx: &mut HostContext, link: LinkId, news: LinkEvent) {
-        let result = match news {
+    /// The span of one link, with whatever is known of its peer so far.
+    fn span_of(&self, link: LinkId) -> Span {
+        if let Some(Member { peer_link, .. }) = self.members.get(&link) {
+            debug_span!("peer", ?link, address = %peer_link.address, seat = ?peer_link.peer)
+        } else if let Some(pending_peer) = self.pending_peers.get(&link) {
+            debug_span!("peer", ?link, address = %pending_peer.opened.address)
+        } else {
+            debug_span!("peer", ?link)
+        }
+    }
+
+    pub fn handle(&mut self, cx: &mut HostContext, link: LinkId, event: LinkEvent) {
+        let span = self.span_of(link).entered();
+        let result = match event {
             LinkEvent::Opened(opened) => self.accept_peer(cx, link, opened),
             LinkEvent::Message(lane, bytes) if self.members.contains_key(&link) => {
                 self.handle_member(cx, link, lane, &bytes)
@@ -146,6 +160,7 @@ impl Host {
                     let moved = member.peer_link.address != stats.address;
                     member.peer_link.measure(cx.context, stats);
                     if moved {
+                        debug!(to = %member.peer_link.address, "the peer's address changed");
                         self.apply_plan(cx);
                     }
                 }
@@ -154,6 +169,8 @@ impl Host {
             LinkEvent::Misbehaved(how) => Err(crate::base::error::violation(how)),
             LinkEvent::Closed(_) => Err(SessionError::ConnectionLost),
         };
+        drop(span);
+
         if let Err(error) = result {
             self.end_link(cx, link, Some(error));
         }
@@ -161,7 +178,14 @@ impl Host {
 
     /// Ends a link and tells its peer why. With no reason the peer asked for it.
     fn end_link(&mut self, cx: &mut HostContext, link: LinkId, why: Option<SessionError>) {
-        self.at_the_door.remove(&link);
+        let _span = self.span_of(link).entered();
+        let was_pending = self.pending_peers.remove(&link).is_some();
+        match &why {
+            Some(why) if was_pending => debug!(code = why.code(), "refused: {why}"),
+            Some(why) => debug!(code = why.code(), "the link ended: {why}"),
+            None => debug!("the peer said goodbye"),
+        }
+
         self.beacons.remove(&link);
         if let Some(member) = self.members.remove(&link) {
             if member.slot().is_none() && why == Some(SessionError::ConnectionLost) {
@@ -257,7 +281,7 @@ impl Host {
     pub fn expel(&mut self, cx: &mut HostContext, player: &Player, why: SessionError) {
         let link = self.link_of(Peer::Player(player.slot));
         if why == Denial::Banned.into() {
-            let last_address = self.books.get(&player.key).map(|book| book.address);
+            let last_address = self.command_queues.get(&player.key).map(|queue| queue.address);
             admission::ban(
                 cx.hosted,
                 player.key,
@@ -332,6 +356,7 @@ impl Host {
             Start::AtOnce | Start::ByHost => false,
         };
         if is_time && !cx.hosted.lobby.playing {
+            debug!("enough players are in, so the game starts");
             cx.hosted.lobby.playing = true;
             cx.hosted.publish_lobby(cx.context);
         }
@@ -343,17 +368,18 @@ impl Host {
 
     fn beat(&mut self, cx: &mut HostContext) {
         let now = cx.context.now;
-        let knocking = self.at_the_door.iter().map(|(&link, caller)| (link, Some(caller.deadline)));
+        let pending =
+            self.pending_peers.iter().map(|(&link, caller)| (link, Some(caller.deadline)));
         let loading = self.members.iter().map(|(&link, member)| (link, member.must_load_by));
         let late =
-            knocking.chain(loading).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
+            pending.chain(loading).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
         for link in late.map(|(link, _)| link).collect::<Vec<_>>() {
             self.end_link(cx, link, Some(SessionError::Timeout("joining".into())));
         }
         self.resume_parked_peers(cx);
         self.admission.expire(now);
-        self.expire_passes(cx.context);
-        self.books.retain(|&key, _| cx.hosted.seats.slot_of(key).is_some());
+        self.expire_invites(cx.context);
+        self.command_queues.retain(|&key, _| cx.hosted.seats.slot_of(key).is_some());
         self.beat_beacons(cx);
         self.announce_emulation(cx);
         self.send_pings(cx);
@@ -362,7 +388,8 @@ impl Host {
 
     pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
         context.mark(Some(Peer::Player(Slot::HOST)), Mark::Left("ended the session".into()));
-        for &link in self.members.keys().chain(self.beacons.keys()).chain(self.at_the_door.keys()) {
+        for &link in self.members.keys().chain(self.beacons.keys()).chain(self.pending_peers.keys())
+        {
             orders.farewell(link, Some(SessionError::HostLeft));
         }
     }

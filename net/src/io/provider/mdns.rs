@@ -3,6 +3,7 @@
 //! The instance name is random and the only property is the host's key, so nothing that a player
 //! typed ever has to fit DNS's rules.
 
+use crate::base::OrLog;
 use std::{
     collections::BTreeMap,
     net::{SocketAddr, SocketAddrV6},
@@ -91,7 +92,7 @@ impl Mdns {
     pub fn stop_search(&mut self) {
         if let Some(search) = self.search.take() {
             search.abort();
-            self.daemon.stop_browse(self.service.name).ok();
+            self.daemon.stop_browse(self.service.name).or_log("stop an mDNS search");
         }
     }
 }
@@ -99,7 +100,7 @@ impl Mdns {
 impl Drop for Mdns {
     fn drop(&mut self) {
         self.withdraw();
-        self.daemon.shutdown().ok();
+        self.daemon.shutdown().or_log("stop mDNS");
     }
 }
 

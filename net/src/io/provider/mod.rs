@@ -12,6 +12,7 @@ mod service;
 pub(crate) mod steam;
 mod udp;
 
+use crate::base::OrLog;
 use std::{
     io,
     net::{IpAddr, SocketAddr},
@@ -140,7 +141,9 @@ impl Finder {
     }
 
     fn report(&self, of_people: Report, of_hosts: Report) {
-        self.reports.try_send(if self.is_for_people { of_people } else { of_hosts }).ok();
+        self.reports
+            .try_send(if self.is_for_people { of_people } else { of_hosts })
+            .or_log("pass on a sighting");
     }
 
     /// Someone claims to be at these addresses. Telling of them again adds to those.

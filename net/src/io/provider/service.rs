@@ -1,5 +1,6 @@
 //! What a provider with accounts has besides: friends, their presence, and invites.
 
+use crate::base::OrLog;
 use tokio::sync::mpsc;
 
 use crate::{
@@ -17,7 +18,7 @@ pub struct ServiceFeed(pub(crate) mpsc::Sender<Report>);
 
 impl ServiceFeed {
     fn tell(&self, news: ProviderEvent) {
-        self.0.try_send(Report::Service(news)).ok();
+        self.0.try_send(Report::Service(news)).or_log("pass on the provider's event");
     }
 
     /// These are all of the player's friends now.

@@ -1,5 +1,6 @@
 //! One UDP port on both address families, on all interfaces or on one.
 
+use crate::base::OrLog;
 use std::{
     collections::VecDeque,
     io::{self, IoSliceMut},
@@ -34,7 +35,7 @@ impl Bound {
             socket.set_only_v6(true)?;
         }
         // The usual size holds under a hundred packets, which one burst can fill.
-        socket.set_recv_buffer_size(1 << 20).ok();
+        socket.set_recv_buffer_size(1 << 20).or_log("enlarge the socket's buffer");
         socket.bind(&address.into())?;
         let state = UdpSocketState::new((&socket).into())?;
         let socket = UdpSocket::from_std(socket.into())?;

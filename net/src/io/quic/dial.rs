@@ -95,13 +95,18 @@ async fn keep_trying(
         sleep(delay).await;
     }
     loop {
-        let Ok(connecting) = endpoint.connect_with(config.clone(), address, "partyline") else {
-            return None;
-        };
-        match connecting.await {
+        let connecting = endpoint
+            .connect_with(config.clone(), address, "partyline")
+            .inspect_err(|error| tracing::debug!(%address, "cannot dial: {error}"))
+            .ok()?;
+        let error = match connecting.await {
             Ok(connection) => return Some(connection),
-            Err(ConnectionError::TimedOut) => {}
-            Err(_) => sleep(PAUSE_AFTER_REFUSAL).await,
+            Err(error) => error,
+        };
+
+        tracing::debug!(%address, "a dial failed: {error}");
+        if error != ConnectionError::TimedOut {
+            sleep(PAUSE_AFTER_REFUSAL).await;
         }
     }
 }

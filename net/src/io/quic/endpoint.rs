@@ -1,5 +1,6 @@
 //! One socket with QUIC on it, and accepting connections there.
 
+use crate::base::OrLog;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use quinn::{Connection, EndpointConfig, ServerConfig, TokioRuntime};
@@ -64,6 +65,15 @@ impl Drop for Endpoint {
     }
 }
 
+async fn finish_handshake(incoming: quinn::Incoming) -> Option<Connection> {
+    let address = incoming.remote_address();
+    let result = timeout(HANDSHAKE_TIME, incoming).await;
+    result
+        .unwrap_or(Err(quinn::ConnectionError::TimedOut))
+        .inspect_err(|error| tracing::debug!(%address, "a TLS handshake failed: {error}"))
+        .ok()
+}
+
 pub(crate) async fn accept(
     endpoint: quinn::Endpoint,
     role: SocketRole,
@@ -86,12 +96,13 @@ pub(crate) async fn accept(
                 let origin = Origin::of(incoming.remote_address());
                 let from_there = running.get(&origin).copied().unwrap_or(0);
                 if handshakes.len() >= UNPROVEN_HANDSHAKES && !incoming.remote_address_validated() {
-                    incoming.retry().ok();
+                    incoming.retry().or_log("have a caller prove its address");
                 } else if handshakes.len() >= limits::PENDING_CONNECTIONS || from_there >= limits::PENDING_CONNECTIONS_PER_ADDRESS {
+                    tracing::debug!(address = %incoming.remote_address(), "refused: too many handshakes");
                     incoming.refuse();
                 } else {
                     running.insert(origin, from_there + 1);
-                    handshakes.spawn(async move { (origin, timeout(HANDSHAKE_TIME, incoming).await.ok().and_then(Result::ok)) });
+                    handshakes.spawn(async move { (origin, finish_handshake(incoming).await) });
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! One QUIC connection as three lanes: a control stream, a bulk stream and datagrams.
 
+use crate::base::OrLog;
 use std::{
     sync::{
         Arc,
@@ -72,7 +73,7 @@ impl Link {
     pub fn send(&mut self, lane: Lane, message: Bytes) -> Result<(), String> {
         let queue = match lane {
             Lane::Datagram => {
-                self.connection.send_datagram(message).ok();
+                self.connection.send_datagram(message).or_log("send a datagram");
                 return Ok(());
             }
             Lane::Control => &self.control,
@@ -115,7 +116,7 @@ impl Link {
         let Self { connection, control, bulk, writer, .. } = self;
         control.send(framing::frame(&last)).ok();
         drop((control, bulk));
-        tokio::time::timeout(FAREWELL_TIME, writer).await.ok();
+        tokio::time::timeout(FAREWELL_TIME, writer).await.or_log("deliver a farewell");
         connection.close(0u8.into(), if last.len() <= LONGEST_CLOSE_REASON { &last } else { b"" });
     }
 }

@@ -1,5 +1,6 @@
 //! The seam between the tunnel and the programs on this machine. A simulation puts memory here.
 
+use crate::base::OrLog;
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
@@ -62,8 +63,12 @@ pub(super) struct SystemLoopback;
 impl Loopback for SystemLoopback {
     fn bind_udp(&self, port: u16) -> io::Result<Arc<dyn Datagrams>> {
         let direct = std::net::UdpSocket::bind(address_of(port))?;
-        SockRef::from(&direct).set_recv_buffer_size(UDP_BUFFER_BYTES).ok();
-        SockRef::from(&direct).set_send_buffer_size(UDP_BUFFER_BYTES).ok();
+        SockRef::from(&direct)
+            .set_recv_buffer_size(UDP_BUFFER_BYTES)
+            .or_log("enlarge a port's buffer");
+        SockRef::from(&direct)
+            .set_send_buffer_size(UDP_BUFFER_BYTES)
+            .or_log("enlarge a port's buffer");
         direct.set_nonblocking(true)?;
 
         let port = direct.local_addr()?.port();
@@ -139,12 +144,12 @@ impl Listener for SystemListener {
 }
 
 fn without_delay(stream: TcpStream) -> Box<dyn Stream> {
-    stream.set_nodelay(true).ok();
+    stream.set_nodelay(true).or_log("turn off a connection's delay");
     Box::new(stream)
 }
 
 impl Stream for TcpStream {
     fn reset(self: Box<Self>) {
-        SockRef::from(&*self).set_linger(Some(Duration::ZERO)).ok();
+        SockRef::from(&*self).set_linger(Some(Duration::ZERO)).or_log("reset a connection");
     }
 }

@@ -1,6 +1,7 @@
 //! TCP ports. Each connection is a QUIC stream whose first byte names the port. Nothing is read
 //! until the last piece has been taken, so a slow reader slows the writer at the far end.
 
+use crate::base::OrLog;
 use std::{io, sync::Arc, time::Duration};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -126,7 +127,7 @@ async fn carry(
             if length == 0 {
                 send.finish()?;
                 // Until the peer has all of it, giving up the stream would drop the rest.
-                activity.deliver(send.stopped()).await.ok();
+                activity.deliver(send.stopped()).await.or_log("deliver a connection's last bytes");
                 return io::Result::Ok(());
             }
             // The far program may have stopped reading and still have more to say.
@@ -145,7 +146,7 @@ async fn carry(
                 return Ok(());
             }
         }
-        writer.shutdown().await.ok();
+        writer.shutdown().await.or_log("close a local connection");
         io::Result::Ok(())
     };
     let time_is_up = async {

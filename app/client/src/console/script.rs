@@ -1,0 +1,109 @@
+//! Console commands that wait their turn.
+
+use std::{collections::VecDeque, path::Path, time::Duration};
+
+use partyline_net::{Game, Role, Session, Slot, Snapshot, State};
+
+use super::{Line, commands::Condition, parse};
+use crate::{Action, FileError, GameConsole, text_file};
+
+/// Console commands to run in order. `wait` and `when` pause those that follow.
+#[derive(Default)]
+pub struct Script {
+    lines: VecDeque<Line>,
+    /// When the first line began to wait.
+    waiting_since: Option<Duration>,
+}
+
+impl Script {
+    /// Reads a file of commands, one a line. Every line is checked before any runs.
+    pub fn load(path: &Path, game: &Game, console: &dyn GameConsole) -> Result<Self, FileError> {
+        let text = text_file::read_text(path)?;
+        let line = |(number, line)| {
+            parse(line, game, console)
+                .map_err(|cause| FileError::new(path, Some(number), cause))
+                .transpose()
+        };
+        Ok(Self {
+            lines: (1..).zip(text.lines()).filter_map(line).collect::<Result<_, _>>()?,
+            waiting_since: None,
+        })
+    }
+
+    pub(crate) fn push(&mut self, line: Line) {
+        self.lines.push_back(line);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub(crate) fn will_start_a_session(&self) -> bool {
+        self.lines.iter().any(|line| matches!(line, Line::Do(action) if action.starts_a_session()))
+    }
+
+    /// The next action, if its turn has come.
+    pub(crate) fn next_action(&mut self, session: &Session, is_closing: bool) -> Option<Action> {
+        loop {
+            let line = self.lines.front()?;
+            if matches!(line, Line::When(Condition::Synced)) && self.waiting_since.is_none() {
+                session.checkpoint();
+            }
+            let snapshot = session.snapshot();
+            let since = *self.waiting_since.get_or_insert(snapshot.at);
+            let is_due = match line {
+                Line::Wait(time) => snapshot.at >= since + *time,
+                Line::When(condition) => holds(*condition, &snapshot),
+                Line::Do(action) if is_closing && needs_the_game_gone(action) => false,
+                Line::Do(action) => !must_wait(action, snapshot.state),
+            };
+            if !is_due {
+                return None;
+            }
+            self.waiting_since = None;
+            if let Line::Do(action) = self.lines.pop_front()? {
+                return Some(*action);
+            }
+        }
+    }
+}
+
+/// `stop-game` and then `start` should begin the next round.
+fn needs_the_game_gone(action: &Action) -> bool {
+    action.starts_a_session()
+        || matches!(
+            action,
+            Action::Start | Action::SetOption(..) | Action::Relaunch | Action::Ready(true)
+        )
+}
+
+/// `join` and then `say` should say it in the session, and `leave` and then `host` should host.
+fn must_wait(action: &Action, state: State) -> bool {
+    match (action, state) {
+        (
+            Action::Leave | Action::Quit | Action::Help | Action::Mistake(_) | Action::Emulate(_),
+            _,
+        )
+        | (Action::Status, State::Searching) => false,
+        (action, State::Searching | State::Joining | State::Creating) => !action.starts_a_session(),
+        (_, state) => state == State::Leaving,
+    }
+}
+
+/// On a guest or an observer, the guest in question is this machine.
+fn holds(condition: Condition, snapshot: &Snapshot) -> bool {
+    let players = snapshot.lobby.iter().flat_map(|lobby| &lobby.players);
+    let has_guest = players
+        .into_iter()
+        .any(|player| player.slot != Slot::HOST && !player.bot && player.is_present());
+    match condition {
+        Condition::Guest => {
+            has_guest && matches!(snapshot.state, State::Hosting | State::Connected)
+        }
+        Condition::Synced if snapshot.role == Some(Role::Host) => {
+            has_guest && snapshot.online.guests_behind.is_empty()
+        }
+        Condition::Synced => snapshot.state == State::Connected,
+        Condition::NoGuest => !has_guest,
+    }
+}

@@ -1,0 +1,401 @@
+//! Starts and ends this machine's copy of the game as the round asks.
+//!
+//! It has a thread of its own, because the game's window covers ours, and a hidden window may get no updates.
+
+mod closing;
+mod guest;
+mod host;
+
+use std::{
+    path::PathBuf,
+    process::ExitStatus,
+    sync::{Arc, Weak},
+    thread::JoinHandle,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use partyline_net::{Role, Session, SessionError, Snapshot, Submitted};
+
+use super::{
+    Failure, Phase, Round,
+    process::{Process, ProcessState},
+    profile::{CommandLine, GameOption},
+    round::Report,
+    template::Values,
+};
+use crate::{GameProfile, Output, Standing};
+use closing::{Closing, ClosingStep};
+
+const POLL: Duration = Duration::from_millis(50);
+
+/// This machine's part in one round.
+struct LocalRun {
+    round: u64,
+    began: Duration,
+    /// The game's ports here, in the profile's order.
+    ports: Vec<u16>,
+    /// A host with a dedicated server has that first, and its own copy second.
+    processes: Vec<Process>,
+    /// When the host's game first listened, or a guest's first sent something.
+    reached: Option<Duration>,
+    checked: Duration,
+    /// How many checks in a row have found a launcher's game gone.
+    absences: u8,
+    closing: Option<Closing>,
+    is_out_of_reach: bool,
+    has_server: bool,
+    /// How this player stands once the game is gone.
+    outcome: Standing,
+}
+
+struct LauncherState {
+    session: Arc<Session>,
+    profile: GameProfile,
+    logs: PathBuf,
+    now: Duration,
+    run: Option<LocalRun>,
+    /// The round in which this machine last launched, which it does only once unasked.
+    last_round: Option<u64>,
+    /// This machine's latest, with its round.
+    failure: Option<(u64, Failure)>,
+    unsent: Option<Report>,
+    outputs: Vec<Output>,
+    install_check_due: Duration,
+    /// What the ports had carried when this machine's game was launched as a guest.
+    port_bytes_at_launch: u64,
+    /// The player is on their way out of the session, so nothing more is launched.
+    is_leaving: bool,
+    should_stop: bool,
+}
+
+fn invalid(why: &str) -> SessionError {
+    SessionError::Invalid(why.into())
+}
+
+fn describe(status: ExitStatus) -> String {
+    status.code().map_or_else(
+        || format!("was stopped by {status}"),
+        |code| format!("ended with status {code}"),
+    )
+}
+
+impl LocalRun {
+    fn new(round: &Round, now: Duration) -> Self {
+        Self {
+            round: round.id,
+            began: now,
+            ports: Vec::new(),
+            processes: Vec::new(),
+            reached: None,
+            checked: Duration::ZERO,
+            absences: 0,
+            closing: None,
+            is_out_of_reach: false,
+            has_server: false,
+            outcome: Standing::Out,
+        }
+    }
+
+    /// Once a process has ended: its failure, if it was one.
+    fn ending(&mut self, now: Duration) -> Option<Option<Failure>> {
+        self.processes.iter_mut().find_map(|process| match process.state_at(now) {
+            ProcessState::Ended(status) if status.success() => Some(None),
+            ProcessState::Ended(status) => {
+                Some(Some(process.failure(format!("The game {}.", describe(status)))))
+            }
+            _ => None,
+        })
+    }
+}
+
+impl LauncherState {
+    fn step(&mut self) {
+        let snapshot = self.session.snapshot();
+        // A simulated session's clock stands still while the launcher's end is waited for.
+        self.now = snapshot.at.max(if self.should_stop { self.now + POLL } else { self.now });
+        let is_ours = snapshot
+            .manifest
+            .as_ref()
+            .is_some_and(|manifest| manifest.game_id == self.profile.id());
+
+        match (Round::of(&snapshot).filter(|_| is_ours), snapshot.role) {
+            (Some(round), Some(Role::Host)) => self.step_as_host(&snapshot, round),
+            (Some(round), Some(Role::Guest)) => self.step_as_guest(&snapshot, round),
+            _ => self.close(ClosingStep::Receiving { last_busy: self.now }),
+        }
+        let had_run = self.run.is_some();
+        self.advance_closing();
+        if had_run && self.run.is_none() && snapshot.role == Some(Role::Host) {
+            self.end_round();
+        }
+        self.send_report();
+    }
+
+    /// A report is refused while the link is down.
+    fn send_report(&mut self) {
+        let is_running = || {
+            self.session
+                .snapshot()
+                .manifest
+                .is_some_and(|manifest| manifest.game_id == self.profile.id())
+        };
+        self.unsent = self.unsent.take().filter(|report| {
+            is_running() && matches!(self.session.submit(report), Submitted::Rejected(_))
+        });
+    }
+
+    fn report(&mut self, round: u64, standing: Standing) {
+        tracing::debug!(round, standing = standing.word(), "the game's standing changed");
+        self.unsent = Some(Report(round, Some(standing)));
+        self.send_report();
+    }
+
+    fn report_failure(&mut self, round: u64, failure: Failure) {
+        tracing::debug!(round, cause = %failure.cause, "a launch failed");
+        let standing = failure.for_everyone();
+        self.failure = Some((round, failure));
+        self.report(round, standing);
+    }
+
+    /// Ends this machine's game. The host's is the round.
+    fn drop_out(&mut self, failure: Option<Failure>) {
+        if let Some((run, failure)) = self.run.as_mut().zip(failure) {
+            run.outcome = failure.for_everyone();
+            let round = run.round;
+            self.report_failure(round, failure);
+        }
+        self.close(ClosingStep::Stopping);
+    }
+
+    fn leave(&mut self) {
+        self.is_leaving = true;
+        self.close(ClosingStep::Stopping);
+    }
+
+    fn start(
+        &self,
+        line: &CommandLine,
+        snapshot: &Snapshot,
+        round: &Round,
+        ports: &[u16],
+    ) -> Result<Process, Failure> {
+        let chosen = |option: &GameOption| {
+            let value = round.value_of(&option.name).unwrap_or(&option.values[option.default].0);
+            // The error lists this profile's own values, which may be paths.
+            self.profile.check_option(&option.name, value).map(|(_, value)| value).map_err(
+                |error| {
+                    let cause =
+                        format!("The option `{}` has no value `{value}` there.", option.name);
+                    Failure::with_detail(cause, error.to_string())
+                },
+            )
+        };
+        // The seat's name is the host's word, so it only shows that another player has this one.
+        let own = self.session.name();
+        let name = match snapshot.me().filter(|me| me.name != own) {
+            Some(me) => format!("{own} {}", me.slot.number() + 1),
+            None => own.to_string(),
+        };
+        let values = Values {
+            ports: ports.into(),
+            options: self.profile.options.iter().map(chosen).collect::<Result<_, _>>()?,
+            players: round.players.clamp(1, self.profile.max_players),
+            name,
+        };
+        Process::start(&self.profile, line, &values, &self.logs, self.now)
+    }
+}
+
+/// Dropping it asks the game to end, and waits for that.
+pub struct Launcher {
+    state: Arc<Mutex<LauncherState>>,
+    thread: Option<JoinHandle<()>>,
+    profile: GameProfile,
+}
+
+/// A way to end the game from another thread.
+#[derive(Clone, Default)]
+pub(crate) struct WeakLauncher(Weak<Mutex<LauncherState>>);
+
+impl WeakLauncher {
+    /// As [`Launcher::leave`].
+    pub fn leave(&self) -> bool {
+        let Some(state) = self.0.upgrade() else { return true };
+        let mut state = state.lock();
+        state.leave();
+        state.run.is_none()
+    }
+}
+
+fn run(state: &Mutex<LauncherState>) {
+    loop {
+        let mut state = state.lock();
+        state.step();
+        if state.should_stop && state.run.is_none() {
+            return;
+        }
+        drop(state);
+        std::thread::park_timeout(POLL);
+    }
+}
+
+impl Launcher {
+    /// The game's output goes to files in the folder `logs`.
+    pub fn start(
+        session: &Arc<Session>,
+        profile: &GameProfile,
+        logs: PathBuf,
+    ) -> Result<Self, SessionError> {
+        let state = Arc::new(Mutex::new(LauncherState {
+            session: session.clone(),
+            profile: profile.clone(),
+            logs,
+            now: Duration::ZERO,
+            run: None,
+            last_round: None,
+            failure: None,
+            unsent: None,
+            outputs: Vec::new(),
+            install_check_due: Duration::ZERO,
+            port_bytes_at_launch: 0,
+            is_leaving: false,
+            should_stop: false,
+        }));
+
+        let shared = state.clone();
+        let thread = std::thread::Builder::new()
+            .name("partyline-launcher".into())
+            .spawn(move || run(&shared))
+            .map_err(|error| {
+                SessionError::Unavailable(format!("Games cannot be launched: {error}.").into())
+            })?;
+        Ok(Self { state, thread: Some(thread), profile: profile.clone() })
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakLauncher {
+        WeakLauncher(Arc::downgrade(&self.state))
+    }
+
+    /// The profile as it was when the session began.
+    pub fn profile(&self) -> &GameProfile {
+        &self.profile
+    }
+
+    /// The game's ports on this machine while it is being played, in the profile's order.
+    pub fn ports(&self) -> Vec<u16> {
+        let state = self.state.lock();
+        let playing = state.run.as_ref().filter(|run| run.closing.is_none());
+        playing.map(|run| run.ports.clone()).unwrap_or_default()
+    }
+
+    /// Whether this machine's game is running or closing.
+    pub fn has_game(&self) -> bool {
+        self.state.lock().run.is_some()
+    }
+
+    /// While the game is closing: how long it will be waited for yet.
+    pub fn closing_time_left(&self) -> Option<Duration> {
+        self.state.lock().closing_time_left()
+    }
+
+    /// This machine's latest failure.
+    pub fn failure(&self) -> Option<Failure> {
+        self.state.lock().failure.as_ref().map(|(_, failure)| failure.clone())
+    }
+
+    /// Takes what there is to tell the player.
+    pub fn take_outputs(&self) -> Vec<Output> {
+        std::mem::take(&mut self.state.lock().outputs)
+    }
+
+    /// Asks the game to end, and launches nothing more. Returns whether the game is gone.
+    pub fn leave(&self) -> bool {
+        self.downgrade().leave()
+    }
+
+    /// Ends this machine's game. The host's is the round.
+    pub fn stop_game(&self) -> Result<(), SessionError> {
+        let state = &mut *self.state.lock();
+        // A start that was asked for a moment ago is a round to end too.
+        state.step();
+        if state.run.is_none() {
+            return Err(invalid("The game is not running here."));
+        }
+        state.drop_out(None);
+        Ok(())
+    }
+
+    /// Kills a game that is closing, without waiting any longer.
+    pub fn force_quit(&self) -> Result<(), SessionError> {
+        let state = &mut *self.state.lock();
+        if !state.is_closing() {
+            return Err(invalid("No game is closing. Ask it to end first, with `stop-game`."));
+        }
+        state.finish_closing();
+        state.step();
+        Ok(())
+    }
+
+    /// Shows everyone in the session the details and the last output of this machine's failure.
+    pub fn share_failure(&self) -> Result<(), SessionError> {
+        let state = &mut *self.state.lock();
+        let snapshot = state.session.snapshot();
+        let standing =
+            Round::of(&snapshot).zip(snapshot.me()).and_then(|(round, me)| round.standing(me));
+        let (Some(Standing::Failed { .. }), Some((round, failure))) =
+            (standing, state.failure.clone())
+        else {
+            return Err(invalid("No launch has failed here."));
+        };
+        state.report(round, failure.in_full());
+        Ok(())
+    }
+
+    /// Joins the round that is on, unless this player's game is known to be running.
+    pub fn relaunch(&self) -> Result<(), SessionError> {
+        let state = &mut *self.state.lock();
+        let snapshot = state.session.snapshot();
+        let round = Round::of(&snapshot)
+            .filter(|round| round.phase == Phase::Open)
+            .ok_or_else(|| invalid("No round is on."))?;
+        if state.is_closing() {
+            return Err(invalid("The game is still closing."));
+        }
+
+        // The end of a launcher's game cannot be seen.
+        let mut processes = state.run.iter_mut().flat_map(|run| &mut run.processes);
+        let is_free = processes.all(|process| process.is_out_of_reach(snapshot.at));
+        match snapshot.role {
+            Some(Role::Guest) if is_free => {
+                if state.run.take().is_some() {
+                    state.session.close_ports();
+                }
+                state.launch_as_guest(&snapshot, round);
+            }
+            Some(Role::Host)
+                if state
+                    .launch_beside_server(&snapshot, round)
+                    .map_err(|why| invalid(&why.detail))? =>
+            {
+                state.report(round.id, Standing::Playing)
+            }
+            _ => return Err(invalid("Only a player who is out of the round can launch again.")),
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        let mut state = self.state.lock();
+        state.should_stop = true;
+        state.leave();
+        drop(state);
+
+        if let Some(thread) = self.thread.take() {
+            thread.thread().unpark();
+            thread.join().ok();
+        }
+    }
+}

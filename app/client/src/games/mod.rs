@@ -1,0 +1,24 @@
+//! Other programs, launched from the lobby and played through the session.
+//!
+//! Each profile becomes an ordinary [`Game`](partyline_net::Game) whose state is one round and whose
+//! ports the session carries. What is launched always comes from a profile on this machine's disk.
+
+mod failure;
+mod launcher;
+mod library;
+mod output;
+mod process;
+mod profile;
+mod round;
+mod sockets;
+mod template;
+
+pub use failure::Failure;
+pub use launcher::Launcher;
+pub(crate) use launcher::WeakLauncher;
+pub use library::Library;
+pub use library::NewGame;
+pub use profile::GameProfile;
+pub(crate) use round::choose;
+pub use round::{LaunchNews, Standing};
+pub use round::{Phase, Round};

@@ -1,0 +1,259 @@
+//! The state that a launched game's players share: one round, and how each of them stands in it.
+
+use partyline_net::{
+    Command, DeclareError, Game, Player, PlayerKey, Refusal, Section, Sender, Session,
+    SessionError, Slot, Snapshot, Text, World, WorldMut,
+};
+use serde::{Deserialize, Serialize};
+
+use super::profile::Port;
+use crate::GameProfile;
+
+pub(super) const OUTPUT_LINES: usize = 8;
+pub(super) const OUTPUT_CHARS: usize = 200;
+
+/// How one player stands with a launched game.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Standing {
+    /// It is not installed on their machine.
+    Missing,
+    /// Their game waits for the host's, or has not reached it yet.
+    Launching,
+    /// They are in it.
+    Playing,
+    /// Their game has ended.
+    Out,
+    /// Their game could not start, or ended badly.
+    Failed {
+        /// What happened.
+        why: Text,
+        /// The last lines that it printed. Others get them only if the player shares them.
+        output: Vec<Text>,
+    },
+    /// Their game has been asked to end, and is taking its time.
+    Closing,
+}
+
+impl Standing {
+    /// A stable word for scripts, such as `launching`.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Missing => "missing",
+            Self::Launching => "launching",
+            Self::Playing => "playing",
+            Self::Closing => "closing",
+            Self::Out => "out",
+            Self::Failed { .. } => "failed",
+        }
+    }
+
+    /// Whether the player is part of the round that is on.
+    pub fn is_in(&self) -> bool {
+        matches!(self, Self::Launching | Self::Playing | Self::Closing)
+    }
+}
+
+/// Something that happened to a launched game. Everyone in the session hears it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum LaunchNews {
+    /// The round with this number, from 1, began.
+    Began(u32),
+    /// It ended, and everyone is back in the lobby.
+    Ended(u32),
+    /// The player in this slot, of this name, now stands like this.
+    Player(Slot, Text, Standing),
+}
+
+impl std::fmt::Display for LaunchNews {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Began(number) => write!(formatter, "Round {number} begins."),
+            Self::Ended(number) => write!(formatter, "Round {number} is over."),
+            Self::Player(_, name, Standing::Missing) => {
+                write!(formatter, "{name} does not have the game installed.")
+            }
+            Self::Player(_, name, Standing::Failed { why, output }) => {
+                write!(formatter, "{name}'s launch failed. {why}")?;
+                output.iter().try_for_each(|line| write!(formatter, "\n  | {line}"))
+            }
+            Self::Player(_, name, standing) => write!(formatter, "{name} is {}.", standing.word()),
+        }
+    }
+}
+
+/// How far a round has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    /// No round is on.
+    #[default]
+    Lobby,
+    /// The host's game does not listen yet.
+    Launching,
+    /// The host's game listens, and guests may launch theirs.
+    Open,
+    /// The host's game is ending. Guests' games run on, to hear its last words.
+    Closing,
+}
+
+/// The round, as every player has it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Round {
+    /// Counts the session's rounds.
+    pub number: u32,
+    /// Random, since a host that restarts counts from 1 again.
+    pub id: u64,
+    /// How far it has come.
+    pub phase: Phase,
+    /// How many players it began with.
+    pub players: u8,
+    /// Each option's name and value. A guest takes only values that its own profile lists.
+    pub options: Vec<(String, String)>,
+    /// By key, since a seat can change hands. They stay after the round, to show how it went.
+    standings: Vec<(PlayerKey, Standing)>,
+}
+
+impl Round {
+    /// The round in a snapshot, if its session is of a launched game.
+    pub fn of(snapshot: &Snapshot) -> Option<&Self> {
+        snapshot.world.as_ref()?.try_get()
+    }
+
+    /// Whether a round is on, and not yet closing.
+    pub fn is_being_played(&self) -> bool {
+        matches!(self.phase, Phase::Launching | Phase::Open)
+    }
+
+    /// How this player stands in it.
+    pub fn standing(&self, player: &Player) -> Option<&Standing> {
+        self.standings.iter().find(|(key, _)| *key == player.key).map(|(_, standing)| standing)
+    }
+
+    /// The value that the host chose for an option.
+    pub fn value_of(&self, option: &str) -> Option<&str> {
+        self.options.iter().find(|(name, _)| name == option).map(|(_, value)| value.as_str())
+    }
+}
+
+/// A player's own word on their game, in the round with this id.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Report(pub u64, pub Option<Standing>);
+
+impl Command for Report {
+    fn validate(&self, _: &World, _: Sender) -> Result<(), Refusal> {
+        let is_short = |lines: &[Text]| {
+            lines.len() <= OUTPUT_LINES
+                && lines.iter().all(|line| line.chars().count() <= OUTPUT_CHARS)
+        };
+        Refusal::unless(
+            !matches!(&self.1, Some(Standing::Failed { output, .. }) if !is_short(output)),
+            "That report is too long.",
+        )
+    }
+
+    fn apply(self, world: &mut WorldMut, sender: Sender) {
+        let (round, Self(id, standing)) = (world.get::<Round>(), self);
+        let is_about_installing = matches!(standing, None | Some(Standing::Missing));
+        let has_failed =
+            |standing: Option<&Standing>| matches!(standing, Some(Standing::Failed { .. }));
+        let before = world.player(sender.slot).and_then(|player| round.standing(player));
+        let adds_to_a_failure = has_failed(before) && has_failed(standing.as_ref());
+        // One that crossed the end of its round is no longer news.
+        let is_current = round.id == id && (round.phase != Phase::Lobby || adds_to_a_failure);
+        if is_about_installing || is_current {
+            set_standing(world, sender.slot, standing);
+        }
+    }
+}
+
+fn set_standing(world: &mut WorldMut, slot: Slot, standing: Option<Standing>) {
+    let is_news = |player: &&Player| world.get::<Round>().standing(player) != standing.as_ref();
+    let Some(Player { key, name, .. }) = world.player(slot).filter(is_news).cloned() else {
+        return;
+    };
+    let others: Vec<_> =
+        world.players().iter().map(|player| player.key).filter(|other| *other != key).collect();
+    let standings = &mut world.edit::<Round>().standings;
+    standings.retain(|(other, _)| others.contains(other));
+    if let Some(standing) = standing {
+        standings.push((key, standing.clone()));
+        world.send_to_all(&LaunchNews::Player(slot, name, standing));
+    }
+}
+
+/// Everyone who is here, is ready and has the game is in the new round.
+pub(super) fn begin(world: &mut WorldMut) -> Round {
+    let has_it =
+        |player: &&Player| world.get::<Round>().standing(player) != Some(&Standing::Missing);
+    let slots: Vec<_> = world
+        .players()
+        .iter()
+        .filter(|player| player.is_present() && player.ready)
+        .filter(has_it)
+        .map(|player| player.slot)
+        .collect();
+    let id = world.random("rounds").next_u64();
+    let round = world.edit::<Round>();
+    (round.number, round.id, round.phase, round.players) =
+        (round.number + 1, id, Phase::Launching, slots.len() as u8);
+    round.standings.retain(|(_, standing)| *standing == Standing::Missing);
+    let began = LaunchNews::Began(round.number);
+    world.send_to_all(&began);
+    slots.into_iter().for_each(|slot| set_standing(world, slot, Some(Standing::Launching)));
+    world.get::<Round>().clone()
+}
+
+pub(super) fn end(world: &mut WorldMut) {
+    let is_in =
+        |player: &&Player| world.get::<Round>().standing(player).is_some_and(Standing::is_in);
+    for slot in world.players().iter().filter(is_in).map(|player| player.slot).collect::<Vec<_>>() {
+        set_standing(world, slot, Some(Standing::Out));
+    }
+    let round = world.edit::<Round>();
+    round.phase = Phase::Lobby;
+    let ended = LaunchNews::Ended(round.number);
+    world.send_to_all(&ended);
+}
+
+/// As host, sets one option. The others keep their values, or get their defaults.
+pub(crate) fn choose(
+    session: &Session,
+    profile: &GameProfile,
+    choice: Option<(&str, &str)>,
+) -> Result<(), SessionError> {
+    let choice = choice.map(|(name, value)| profile.check_option(name, value)).transpose()?;
+    session.change_world(|world| {
+        let round = world.edit::<Round>();
+        if round.phase != Phase::Lobby {
+            return Err(SessionError::Invalid("Options are chosen between rounds.".into()));
+        }
+        let value = |option: &super::profile::GameOption| {
+            round.value_of(&option.name).unwrap_or(&option.values[option.default].0).into()
+        };
+        round.options =
+            profile.options.iter().map(|option| (option.name.clone(), value(option))).collect();
+        choice.into_iter().for_each(|(position, value)| round.options[position].1 = value);
+        Ok(())
+    })?
+}
+
+pub(super) fn declare(
+    id: &str,
+    name: &str,
+    version: &str,
+    ports: &[Port],
+) -> Result<Game, DeclareError> {
+    let options = |world: &World| {
+        let chosen =
+            world.get::<Round>().options.iter().map(|(name, value)| format!("{name} {value}"));
+        chosen.collect::<Vec<_>>().join(", ")
+    };
+    let game = Game::builder(id, version)
+        .name(name)
+        .section(Section::shared("round", Round::default()).unsaved())
+        .command::<Report>("report")
+        .event::<LaunchNews>("launch")
+        .score_line(options);
+    ports.iter().fold(game, |game, port| game.port(&port.name, port.protocol)).build()
+}
