@@ -10,7 +10,8 @@ fn stderr(output: &std::process::Output) -> (i32, String) {
 
 #[test]
 fn a_captures_rows_add_up_to_the_summary_and_a_killed_guests_opens_cut_short() {
-    let (here, there) = (Computer::new(), Computer::new());
+    let here = Computer::new();
+    let there = Computer::new();
     let (mut host, invite) =
         here.host(&["--record", "new folder/host.plcap", "--password", "sesame"]);
     let mut guest = there.join(&[&invite, "--password", "sesame"]);
@@ -24,8 +25,8 @@ fn a_captures_rows_add_up_to_the_summary_and_a_killed_guests_opens_cut_short() {
     host.type_line("quit");
     assert_eq!(host.exit_status(), 0);
 
-    let (summary, report) =
-        (host.seen.last().unwrap(), here.json(&["report", "new folder/host.plcap"]).remove(0));
+    let summary = host.seen.last().unwrap();
+    let report = here.json(&["report", "new folder/host.plcap"]).remove(0);
     let number = |value: &Value| value.as_u64().unwrap();
     let rows = report["rows"].as_array().unwrap();
     let total = number(&summary["udp_sent"]) + number(&summary["udp_received"]);
@@ -51,6 +52,7 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
                 && captured["battles"][0]["events"].as_u64() > Some(5)
         );
     }
+
     let check = |budget: &[u8]| {
         fs::write(computer.home().join("budget.toml"), budget).unwrap();
         stderr(&computer.run(&[
@@ -62,9 +64,11 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
             "budget.toml",
         ]))
     };
+
     let notepad: Vec<_> =
         "\u{feff}growth_percent = 900\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!([check(&notepad).0, check(b"growth_percent = 10").0], [0, 1]);
+
     let (status, message) = check(b"advice = 0\ngrowth = 1");
     assert!(
         status == 2 && message.contains("budget.toml, line 2: unknown field `growth`"),
@@ -169,17 +173,19 @@ fn captures_and_bug_reports_are_their_owners_alone() {
 fn the_stock_program_observes_the_example_game_with_its_field_names() {
     use partyline_net::{HostOptions, Session, Settings, provider::Lan};
 
-    let (game, computer) = (crate::counter::game().unwrap(), Computer::new());
-    let (host, mut options) = (
-        Session::with_provider(&game, Settings::new("Ash"), Lan::on_interface("lo")),
-        HostOptions::default(),
-    );
-    (options.port, options.label) = (Some(0), Some(computer.label()));
+    let game = crate::counter::game().unwrap();
+    let computer = Computer::new();
+    let host = Session::with_provider(&game, Settings::new("Ash"), Lan::on_interface("lo"));
+    let mut options = HostOptions::default();
+    options.port = Some(0);
+    options.label = Some(computer.label());
     host.host(options).unwrap();
+
     let mut observer =
         computer.start(&["observe", "--label", &computer.label(), "--record", "seen.plcap"]);
     observer.expect(json!({ "event": "observing" }));
     host.submit(&crate::counter::Add { amount: 7 });
+
     let seen = || {
         let model =
             partyline_inspector::model::Model::open(&computer.home().join("seen.plcap"), |_| true)
@@ -189,10 +195,12 @@ fn the_stock_program_observes_the_example_game_with_its_field_names() {
             model.state_after(revision).value?,
             model.contents(model.entry(model.cause_of(revision)?)?)?.0,
         ];
+
         Some(
             fields.map(|value| format!("{} = {}", value.children[0].name, value.children[0].value)),
         )
     };
+
     observer.until(|_| seen().is_some());
     assert_eq!(seen().unwrap(), ["total = 7", "amount = 7"]);
 }

@@ -13,11 +13,13 @@ fn scripts_wait_for_guests_whichever_editor_saved_them() {
         script.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
     )
     .unwrap();
+
     let (mut host, invite) = computer.host(&["--script", "a script.txt"]);
     let mut guest = computer.join(&[&invite]);
-    ["héllo", "bye"]
-        .iter()
-        .for_each(|text| _ = guest.expect(json!({ "event": "chat", "slot": 0, "text": text })));
+    for text in &["héllo", "bye"] {
+        guest.expect(json!({ "event": "chat", "slot": 0, "text": text }));
+    }
+
     guest.type_line("leave");
     assert_eq!(host.exit_status(), 0);
 }
@@ -27,6 +29,7 @@ fn bad_usage_and_unreadable_files_exit_with_2_and_name_the_cause() {
     let computer = Computer::new();
     fs::write(computer.home().join("bad.txt"), "status\n\nwalk north\n").unwrap();
     fs::write(computer.home().join("bad.save"), "PARTYLINE SAVE\n\x01\0 and so on").unwrap();
+
     let cases: [(&[&str], &str); 10] = [
         (&["host", "--script", "bad.txt"], "bad.txt, line 3: Usage: walk X Y SECONDS"),
         (&["host", "--script", "missing.txt"], "missing.txt: there is no such file"),
@@ -39,6 +42,7 @@ fn bad_usage_and_unreadable_files_exit_with_2_and_name_the_cause() {
         (&["join", "--character", "Bob"], "Wren, Brock"),
         (&["join", "two words"], "not an address"),
     ];
+
     for (arguments, cause) in cases {
         let output = computer.run(&[arguments, &["--headless", "--for", "5"]].concat());
         let message = String::from_utf8_lossy(&output.stderr);
@@ -54,12 +58,14 @@ fn bad_usage_and_unreadable_files_exit_with_2_and_name_the_cause() {
 fn a_run_that_never_gets_in_exits_with_1_and_says_why() {
     let computer = Computer::new();
     let silent = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-    let (label, address) = (computer.label(), silent.local_addr().unwrap().to_string());
+    let label = computer.label();
+    let address = silent.local_addr().unwrap().to_string();
     let cases: [(&[&str], Value); 3] = [
         (&["--label", &label], json!({ "code": "not_found", "message": label })),
         (&[&address], json!({ "code": "timeout", "message": address })),
         (&["partyline://aeaaaaaaaaaa"], json!({ "code": "bad_invite" })),
     ];
+
     for (arguments, error) in cases {
         let mut guest = computer.start(&[&["join", "--for", "1"], arguments].concat());
         guest.expect(error);

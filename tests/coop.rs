@@ -44,9 +44,13 @@ fn dialogs_scenes_and_travel_are_driven_from_the_console() {
 fn solo_play_can_pretend_to_be_multiplayer_or_a_guest() {
     let computer = Computer::new();
     let (mut player, _) = computer.host(&[]);
-    ["leave", "solo"].iter().for_each(|line| player.type_line(line));
+    for line in &["leave", "solo"] {
+        player.type_line(line);
+    }
     player.until_text("Leash: off");
-    ["pretend-multiplayer on", "prompt vote"].iter().for_each(|line| player.type_line(line));
+    for line in &["pretend-multiplayer on", "prompt vote"] {
+        player.type_line(line);
+    }
     player.until_text("decider vote");
 
     player.type_line("pretend-guest on");

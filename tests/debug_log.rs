@@ -8,7 +8,8 @@ use crate::support::*;
 
 #[test]
 fn both_logs_say_why_a_join_was_refused() {
-    let (here, there) = (Computer::new(), Computer::new());
+    let here = Computer::new();
+    let there = Computer::new();
     let host_log = here.home().join("host.log");
     let mut host = here
         .command(&["host", "--headless", "--json", "--port", "0", "--for", "120"])
@@ -19,6 +20,7 @@ fn both_logs_say_why_a_join_was_refused() {
         .stderr(fs::File::create(&host_log).unwrap())
         .spawn()
         .unwrap();
+
     let invite = std::io::BufReader::new(host.stdout.as_mut().unwrap())
         .lines()
         .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap())

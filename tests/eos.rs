@@ -5,16 +5,15 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use crate::support::*;
 
 fn with_secret(secret: &str) -> Computer {
-    let (computer, library) = (
-        Computer::new(),
-        std::env::current_exe()
-            .unwrap()
-            .with_file_name(format!("{DLL_PREFIX}eos_double{DLL_SUFFIX}")),
-    );
+    let computer = Computer::new();
+    let library = std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("{DLL_PREFIX}eos_double{DLL_SUFFIX}"));
     let ids = ["product", "sandbox", "deployment", "client"]
         .map(|name| format!("{name}_id = 'hush-{name}'\n"))
         .concat();
     let folder = computer.home().join("profiles/player-1");
+
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(
         folder.join("settings.toml"),
@@ -32,7 +31,10 @@ fn a_host_signs_in_and_nothing_that_it_writes_has_a_credential() {
     let computer = with_secret("'hush-secret'");
     let (mut host, _) = computer.host(&["--provider", "eos"]);
     assert!(host.seen[0]["text"].as_str().unwrap().contains("Your id there is 0002"));
-    ["bug-report", "quit"].into_iter().for_each(|line| host.type_line(line));
+    for line in ["bug-report", "quit"] {
+        host.type_line(line);
+    }
+
     assert_eq!(host.exit_status(), 0);
     let report =
         computer.home().join("reports").read_dir().unwrap().next().unwrap().unwrap().path();
@@ -42,6 +44,7 @@ fn a_host_signs_in_and_nothing_that_it_writes_has_a_credential() {
     let texts = ["log.txt", "versions.txt"]
         .map(|name| std::fs::read_to_string(report.join(name)).unwrap())
         .concat();
+
     assert!(
         !exported.is_empty()
             && !format!("{texts}{}{:?}", String::from_utf8_lossy(&exported), host.seen)

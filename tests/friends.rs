@@ -32,7 +32,10 @@ fn two_programs_become_friends_and_one_invites_the_other_and_it_lasts() {
     let [ash, bo] = computers.each_ref().map(Computer::label);
     let (mut host, invite) = computers[0].host(&["--name", &ash, "--visibility", "invite"]);
     let (mut guest, _) = computers[1].host(&["--name", &bo]);
-    [&mut host, &mut guest].into_iter().for_each(|process| process.type_line("presence on"));
+    for process in [&mut host, &mut guest] {
+        process.type_line("presence on");
+    }
+
     until_listed(&mut host, &bo, "nearby");
     host.type_line(&format!("befriend {bo}"));
     until_listed(&mut guest, &ash, "asking");
@@ -57,15 +60,18 @@ fn two_programs_become_friends_and_one_invites_the_other_and_it_lasts() {
 fn a_mangled_link_or_a_code_on_the_command_line_gets_into_a_private_session() {
     let there = Computer::new();
     let (mut host, invite) = there.host(&["--visibility", "invite"]);
-    let (computer, shouted) = (Computer::new(), invite.to_uppercase());
+    let computer = Computer::new();
+    let shouted = invite.to_uppercase();
     let (head, tail) = shouted.split_at(50);
     computer
         .start(&[&format!("<{head}"), &format!("{tail}>.")])
         .expect(json!({ "event": "joined" }));
+
     computer
         .start(&[head])
         .expect(json!({ "event": "error", "code": "bad_invite", "message": "cut off" }));
     host.type_line("invite-code");
+
     let code = host.expect(json!({ "event": "answer" }))["text"].as_str().unwrap().to_owned();
     computer.join(&code.split(' ').collect::<Vec<_>>());
 }
@@ -80,6 +86,7 @@ fn without_steam_the_lan_is_used_and_the_reason_is_given() {
     } else {
         "built without Steam support"
     });
+
     let invite = host.expect(json!({ "event": "hosting" }))["invite"].take();
     computer.join(&[invite.as_str().unwrap(), "+connect_lobby", "109775241"]);
 }

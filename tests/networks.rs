@@ -21,9 +21,13 @@ impl Cable {
         let cable = Self(
             ["host", "guest"].map(|end| format!("partyline-{}-{test}-{end}", std::process::id())),
         );
-        cable.0.iter().for_each(|name| ip(&format!("netns add {name}")));
+        for name in &cable.0 {
+            ip(&format!("netns add {name}"));
+        }
+
         cable.both("link set lo up");
         cable.at(HOST, &format!("link add lan type veth peer name lan netns {}", cable.0[GUEST]));
+
         let computers = cable.0.each_ref().map(|name| Computer::in_namespace(name));
         (cable, computers)
     }
@@ -33,7 +37,9 @@ impl Cable {
     }
 
     fn both(&self, arguments: &str) {
-        [HOST, GUEST].into_iter().for_each(|end| self.at(end, arguments));
+        for end in [HOST, GUEST] {
+            self.at(end, arguments);
+        }
     }
 
     fn plug_in_with_ipv4(&self) {
@@ -45,9 +51,9 @@ impl Cable {
 
 impl Drop for Cable {
     fn drop(&mut self) {
-        self.0
-            .iter()
-            .for_each(|name| _ = Command::new("ip").args(["netns", "delete", name]).status());
+        for name in &self.0 {
+            Command::new("ip").args(["netns", "delete", name]).status().ok();
+        }
     }
 }
 
@@ -63,8 +69,10 @@ fn a_virtual_adapter_and_a_second_address_do_not_get_in_the_way() {
     ] {
         cable.at(HOST, step);
     }
+
     cable.plug_in_with_ipv4();
     cable.at(HOST, "address add 192.0.2.77/24 dev lan");
+
     let (mut host, invite) = here.host(&[]);
     let second_address = format!("192.0.2.77:{}", host.seen.last().unwrap()["port"]);
     let mut guests = [there.join(&[]), there.join(&[&invite]), there.join(&[&second_address])];

@@ -7,6 +7,7 @@ fn a_killed_guest_takes_its_seat_back_in_a_full_session() {
     let computer = Computer::new();
     let (mut host, invite) = computer.host(&["--max", "2"]);
     drop(computer.join(&[&invite, "--character", "Isla"]));
+
     let mut guest = computer.start(&["join", "--label", &computer.label()]);
     guest.expect(json!({ "event": "joined", "slot": 1, "member": "Isla" }));
     guest.type_line("switch-leader");
@@ -21,7 +22,9 @@ fn a_killed_host_restarted_on_its_save_gets_its_guests_back() {
     let (mut host, invite) = computer.host(&["--save", "my game.save", "--profile", "ash"]);
     let port = host.seen.last().unwrap()["port"].clone();
     let mut guest = computer.join(&[&invite, "--character", "Finn"]);
-    ["when guest", "switch-leader", "save"].iter().for_each(|line| host.type_line(line));
+    for line in &["when guest", "switch-leader", "save"] {
+        host.type_line(line);
+    }
     host.until(|status| status["saving"] == false);
     host.type_line("switch-leader");
     guest.until_text("led by Isla");

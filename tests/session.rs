@@ -34,7 +34,8 @@ fn host_guests_and_an_observer_play_and_end_with_the_same_sections() {
         });
     }
 
-    let (mut cy, mut di) = (computer.join(&[&invite]), computer.join(&[&invite]));
+    let mut cy = computer.join(&[&invite]);
+    let mut di = computer.join(&[&invite]);
     cy.until_text("led by Brock");
     let mut fifth = computer.start(&["join", &invite]);
     fifth.expect(json!({ "event": "error", "code": "full" }));
@@ -69,6 +70,7 @@ fn a_second_copy_takes_the_next_port_and_any_label_is_found() {
         labels.each_ref().map(|label| computer.start(&["host", "--label", label, "--max", "2"]));
     let ports =
         hosts.each_mut().map(|host| host.expect(json!({ "event": "hosting" }))["port"].clone());
+
     assert_ne!(ports[0], ports[1]);
     let finds_both = || {
         let found = computer.json(&["find"]);
@@ -81,6 +83,7 @@ fn a_second_copy_takes_the_next_port_and_any_label_is_found() {
         };
         labels.iter().all(lists)
     };
+
     // A search is timed, and a busy machine can be slower than one.
     assert!((0..20).any(|_| finds_both()));
 
@@ -99,6 +102,7 @@ fn a_password_a_kick_and_the_wait_for_players_work_from_the_command_line() {
         .start(&["join", &invite, "--password", "sesamo"])
         .expect(json!({ "event": "error", "code": "denied" }));
     assert_eq!(host.status()["playing"], false);
+
     let mut guest = computer.join(&[
         &invite,
         "--password",
@@ -108,6 +112,7 @@ fn a_password_a_kick_and_the_wait_for_players_work_from_the_command_line() {
         "--emulate",
         "rtt=100",
     ]);
+
     let status = host.until(|status| {
         status["playing"] == true && status["players"][1]["ping_ms"].as_u64() >= Some(100)
     });
@@ -125,6 +130,7 @@ fn the_demo_hosts_three_bot_guests_who_get_on_with_the_story() {
         status["players"].as_array().unwrap().len() == 4
             && status["sections"]["dialog"]["revision"].as_u64() > Some(0)
     });
+
     demo.type_line("stats 2");
     let stats = demo.expect(json!({ "event": "stats" }));
     assert!(

@@ -12,6 +12,7 @@ fn survives(seeds: std::ops::RangeInclusive<u32>) {
             report["converged"] == true && commands["lost"] == 0 && commands["duplicated"] == 0,
             "{report}"
         );
+
         assert!(
             report["faults"].as_array().unwrap().len() >= 5
                 && commands["applied"].as_u64() > Some(1000),

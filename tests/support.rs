@@ -75,8 +75,9 @@ impl Computer {
             if arguments.contains(&"--for") { &[] } else { &["--for", LONGEST_RUN] };
         let mut command = self.command(&[arguments, &["--headless", "--json"], length].concat());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, events)) =
-            (BufReader::new(child.stdout.take().unwrap()).lines(), mpsc::channel());
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (sender, events) = mpsc::channel();
+
         std::thread::spawn(move || {
             lines
                 .map_while(Result::ok)
@@ -122,6 +123,7 @@ impl Process {
             ("text" | "message", Some((text, part))) => text.contains(part),
             _ => event[key] == *value,
         };
+
         loop {
             let event = self
                 .events
@@ -129,6 +131,7 @@ impl Process {
                 .unwrap_or_else(|why| panic!("no {wanted} ({why}) after {:#?}", self.seen));
             assert!(event["event"].is_string() && event["t"].is_number(), "{event}");
             self.seen.push(event.clone());
+
             if wanted.as_object().unwrap().iter().all(|field| has(&event, field)) {
                 return event;
             }
@@ -213,13 +216,18 @@ pub fn assert_hashes_agree(host: &mut Process, others: &mut [&mut Process]) {
             .filter(|(_, section)| section["scope"] == "shared")
             .collect()
     };
+
     host.type_line("pretend-guest on");
     host.type_line("when synced");
+
     let ours = shared(&host.status());
     assert!(
         ["party", "story", "quests", "world", "map", "time"]
             .iter()
             .all(|name| ours.iter().any(|(other, _)| other == name))
     );
-    others.iter_mut().for_each(|other| _ = other.until(|status| shared(status) == ours));
+
+    for other in others.iter_mut() {
+        other.until(|status| shared(status) == ours);
+    }
 }

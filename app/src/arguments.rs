@@ -279,6 +279,7 @@ pub fn as_meant(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let is_command = |argument: &OsString| {
         argument.to_str().is_some_and(|word| Command::has_subcommand(word) || word == "help")
     };
+
     if let Some(at) = arguments
         .iter()
         .position(is_invite)
@@ -286,6 +287,7 @@ pub fn as_meant(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     {
         arguments.insert(at - usize::from(arguments[at - 1] == "--"), "join".into());
     }
+
     if let Some(at) = arguments
         .iter()
         .position(is_command)
@@ -296,7 +298,9 @@ pub fn as_meant(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
             .iter()
             .map_while(|word| word.to_str().filter(|word| !word.starts_with('-')))
             .collect();
-        let (count, target) = (words.len(), words.join(" "));
+        let count = words.len();
+        let target = words.join(" ");
+
         if count > 1
             && (Invite::looks_like(&target)
                 || target.chars().all(|c| c == ' ' || c.is_ascii_digit()))
@@ -341,10 +345,12 @@ mod tests {
         let given = |words: &[&str]| Vec::from_iter(words.iter().map(OsString::from)).into_iter();
         let link = ["partyline", "--", "partyline://abc"];
         assert_eq!(lone_link(given(&link)).as_deref(), Some("partyline://abc"));
+
         let parse = |words: &[&str]| Arguments::try_parse_from(as_meant(given(words)));
-        assert!(
-            matches!(parse(&link).unwrap().command, Some(Command::Play(role)) if matches!(*role, Role::Join { .. }))
-        );
+        assert!(matches!(
+            parse(&link).unwrap().command,
+            Some(Command::Play(role)) if matches!(*role, Role::Join { .. })
+        ));
         assert!(parse(&[&link[..], &["--record", "file"]].concat()).is_err());
     }
 }

@@ -23,7 +23,9 @@ fn read_lines(wake: SyncSender<()>) -> Receiver<String> {
         // signal blocked, the read just fails.
         #[cfg(unix)]
         nix::sys::signal::SigSet::from(nix::sys::signal::SIGTTIN).thread_block().ok();
-        let (mut input, mut line) = (std::io::stdin().lock(), Vec::new());
+
+        let mut input = std::io::stdin().lock();
+        let mut line = Vec::new();
         while input
             .by_ref()
             .take(LONGEST_LINE)
@@ -34,9 +36,11 @@ fn read_lines(wake: SyncSender<()>) -> Receiver<String> {
             if !line.ends_with(b"\n") {
                 input.skip_until(b'\n').ok();
             }
+
             if sender.send(String::from_utf8_lossy(&line).replace('\u{feff}', "")).is_err() {
                 return;
             }
+
             line.clear();
             wake.try_send(()).ok();
         }
@@ -56,9 +60,11 @@ pub fn run(controller: &mut Controller, outcome: &mut Outcome, lifetime: &Lifeti
         {
             controller.type_line(&line);
         }
+
         for output in controller.update() {
             outcome.take(&output, controller.session());
         }
+
         let is_idle = || {
             controller.session().snapshot().state == State::Idle
                 && !controller.will_start_a_session()
@@ -66,9 +72,11 @@ pub fn run(controller: &mut Controller, outcome: &mut Outcome, lifetime: &Lifeti
         if (outcome.session_has_ended() && is_idle()) || lifetime.is_over() {
             controller.perform(Action::Quit);
         }
+
         if controller.wants_to_quit() && !controller.is_closing() {
             return;
         }
+
         woken
             .recv_timeout(
                 controller.next_update_in().map_or(LONGEST_SLEEP, |time| time.min(LONGEST_SLEEP)),

@@ -39,6 +39,7 @@ impl Lifetime {
         if let Err(error) = ctrlc::set_handler(move || flag.store(true, Relaxed)) {
             tracing::warn!("signals will not leave the session cleanly: {error}");
         }
+
         if outlives_its_terminal {
             ignore_hang_up();
         }

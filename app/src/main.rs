@@ -45,10 +45,9 @@ fn start_logging() -> Log {
     let filter =
         |usual: &str| EnvFilter::try_from_env("PARTYLINE_LOG").unwrap_or_else(|_| usual.into());
     let log = Log::default();
-    let (shown, kept) = (
-        fmt::layer().with_writer(|| streams::LogWriter).with_ansi(std::io::stderr().is_terminal()),
-        log.clone(),
-    );
+    let shown =
+        fmt::layer().with_writer(|| streams::LogWriter).with_ansi(std::io::stderr().is_terminal());
+    let kept = log.clone();
     let kept = fmt::layer().with_writer(move || kept.clone()).with_ansi(false);
     tracing_subscriber::registry()
         .with(shown.with_filter(filter("off,partyline=warn")))
@@ -91,12 +90,14 @@ fn main() -> ExitCode {
             start::run(Some(*role), opening, &player, log)
         }
     };
+
     let (status, message) = match result {
         Ok(()) => (0, None),
         Err(Failure::Reported) => (1, None),
         Err(Failure::Failed(message)) => (1, Some(message)),
         Err(Failure::Usage(message)) => (2, Some(message)),
     };
+
     if let Some(message) = message {
         print_error(format!("partyline: {message}"));
         streams::flush();

@@ -52,10 +52,12 @@ impl Outcome {
         }) else {
             return Ok(());
         };
+
         if self.printing == Printing::Json {
             self.take(&Output::Refused(error.clone()), controller.session());
             self.print_summary(controller.session());
         }
+
         let is_usage = matches!(error, SessionError::Invalid(_) | SessionError::Save { .. });
         Err(if is_usage { Failure::usage(error) } else { Failure::Failed(error.to_string()) })
     }
@@ -65,14 +67,22 @@ impl Outcome {
             (Printing::Nothing, _) => {}
             (Printing::Json, _) => json::print_output(&self.lifetime, output, session),
             (_, Output::Log(_) | Output::Refused(_) | Output::Event(Event::Error(_))) => {
-                output.describe().into_iter().for_each(print_error)
+                if let Some(item) = output.describe() {
+                    print_error(item);
+                }
             }
-            _ => output.describe().into_iter().for_each(print),
+            _ => {
+                if let Some(item) = output.describe() {
+                    print(item);
+                }
+            }
         }
+
         let Output::Event(event) = output else { return };
         match event {
             Event::Hosting { .. } | Event::Joined { .. } | Event::Observing => {
-                (self.was_inside, self.ended_by) = (true, None)
+                self.was_inside = true;
+                self.ended_by = None;
             }
             Event::State(State::Idle) => self.ended_by = self.last_error.take(),
             // An error stays for the `Idle` that follows it, also by way of `Leaving`.
@@ -102,13 +112,17 @@ impl Outcome {
         if self.lifetime.has_run_out() && !self.was_inside {
             controller.session().give_up();
         }
+
         let (wake, woken) = std::sync::mpsc::sync_channel(1);
         controller.session().on_change(move || _ = wake.try_send(()));
         controller.perform(Action::Quit);
         loop {
             controller.perform(Action::Leave);
             let snapshot = controller.session().snapshot();
-            controller.update().iter().for_each(|output| self.take(output, controller.session()));
+            for output in &controller.update() {
+                self.take(output, controller.session());
+            }
+
             if snapshot.state == State::Idle
                 && snapshot.role.is_none()
                 && !snapshot.saving
@@ -118,13 +132,16 @@ impl Outcome {
             }
             woken.recv_timeout(Duration::from_millis(10)).ok();
         }
+
         // The summary and the capture both count the socket's last packets.
         controller.session().close();
+
         let recording = controller.session().stop_recording();
         self.print_summary(controller.session());
         if let Some(error) = recording.err().filter(|_| controller.was_asked_to_record()) {
             return Err(Failure::Failed(format!("the capture is cut short: {error}")));
         }
+
         // A host that ends its session is no failure of its guests'.
         let has_failed = self
             .ended_by

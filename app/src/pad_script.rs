@@ -46,10 +46,8 @@ pub fn events(path: &Path) -> Result<impl Iterator<Item = PadEvent> + Send + use
     let checked = (1..).zip(text.lines()).map(|(number, line)| {
         parse(line).map_err(|cause| FileError::new(path, Some(number), cause))
     });
-    let (checked, pipe) = (
-        checked.collect::<Result<Vec<_>, _>>()?,
-        Some(path.to_owned()).filter(|path| !is_file && !path.is_dir()),
-    );
+    let checked = checked.collect::<Result<Vec<_>, _>>()?;
+    let pipe = Some(path.to_owned()).filter(|path| !is_file && !path.is_dir());
     let piped = std::iter::from_fn(move || File::open(pipe.as_ref()?).ok())
         .flat_map(|pipe| BufReader::new(pipe).lines().map_while(Result::ok));
     let piped = piped.filter_map(|line| {
@@ -57,6 +55,7 @@ pub fn events(path: &Path) -> Result<impl Iterator<Item = PadEvent> + Send + use
             .inspect_err(|cause| tracing::warn!("a line of pad input was skipped: {cause}"))
             .ok()
     });
+
     Ok(checked.into_iter().chain(piped).flat_map(|(events, pause)| {
         std::thread::park_timeout(pause);
         events

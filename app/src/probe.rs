@@ -28,10 +28,12 @@ fn session(player: &Player) -> Result<Session, Failure> {
     for warning in profile.iter_mut().flat_map(Profile::take_warnings) {
         crate::print_error(warning);
     }
+
     let preferences =
         profile.as_ref().map(|profile| profile.preferences().clone()).unwrap_or_default();
     let mut settings = profile.as_ref().map_or_else(|| Settings::new("Player"), Profile::settings);
     settings.timeout = PING_PATIENCE;
+
     let session = Network::choose(player, &preferences, Occasion::default())?
         .session(&partyline_game::game(), settings)?;
     let library =
@@ -50,6 +52,7 @@ fn failure(error: SessionError, as_json: bool) -> Failure {
     if as_json {
         print(json::error(&error));
     }
+
     if matches!(error, SessionError::Invalid(_)) {
         Failure::usage(error)
     } else {
@@ -64,10 +67,12 @@ fn describe(listing: &Listing) -> String {
         (false, true) => "In a battle, which a newcomer watches.",
         (false, false) => "Open.",
     };
+
     let map = if map.is_empty() { String::new() } else { format!("{map}, ") };
     let way = partyline_net::provider::Account::at(*address)
         .map_or(address.to_string(), |account| format!("through {}", account.service()));
     let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
+
     format!(
         "{label}: {game_name}, {map}{}/{max_players}, {}, {way}. {status}",
         roster.len(),
@@ -85,11 +90,13 @@ pub fn find(find: &Find, player: &Player) -> Result<(), Failure> {
     let found = session
         .search(find.length)
         .and_then(|()| events(&session).find_map(ending).unwrap_or(Ok(Vec::new())));
+
     let mut found = found.map_err(|error| failure(error, find.json))?;
     found.sort_by_key(|listing| listing.label.to_lowercase());
-    found.iter().for_each(|listing| {
+    for listing in &found {
         if find.json { print(json::listing(listing)) } else { print(describe(listing)) }
-    });
+    }
+
     if found.is_empty() {
         crate::print_error(
             "No session was found. Search for longer with --for, or ping the host's address.",
@@ -109,6 +116,7 @@ fn watch(session: &Session, target: &str) -> Result<Listing, SessionError> {
             }
             _ => {}
         }
+
         if heard.len() == DETAILS_AWAITED {
             break;
         }
@@ -120,15 +128,16 @@ pub fn ping(ping: &Ping, player: &Player) -> Result<(), Failure> {
     let listing =
         watch(&session(player)?, &ping.target).map_err(|error| failure(error, ping.json))?;
     let roster: Vec<_> = listing.roster.iter().map(|name| name.as_str()).collect();
-    match ping.json {
-        true => print(json::listing(&listing)),
-        false => print(format!(
+    if ping.json {
+        print(json::listing(&listing));
+    } else {
+        print(format!(
             "{} Players: {}. Running for {}. {}",
             describe(&listing),
             roster.join(", "),
             units::clock(listing.running.as_secs()),
             listing.score_line
-        )),
+        ));
     }
     Ok(())
 }

@@ -43,7 +43,9 @@ pub struct Occasion {
 fn steam(lan: Lan, player: &Player, app_id: u32) -> Result<Chosen, String> {
     match partyline_net::provider::Steam::connect(app_id) {
         Ok(steam) => {
-            player.steam_lobby.inspect(|lobby| steam.follow_lobby(*lobby));
+            if let Some(lobby) = &player.steam_lobby {
+                steam.follow_lobby(*lobby);
+            }
             Ok(Chosen::Steam(steam.beside(lan)))
         }
         Err(error) => Err(error.to_string().trim_end_matches('.').into()),
@@ -95,16 +97,19 @@ impl Network {
         let interface = player.interface.as_deref().or(occasion.is_local.then_some("lo"));
         let lan = || interface.map_or_else(Lan::default, Lan::on_interface);
         lan().check().map_err(Failure::usage)?;
+
         let wanted = wanted_provider(player, preferences, occasion);
         let was_a_guess = preferences.provider == ProviderChoice::Auto
             && player.provider.is_none()
             && player.steam_lobby.is_none()
             && occasion.invited_by.is_none();
+
         let chosen = match wanted {
             ProviderName::Lan => Ok(Chosen::Lan(lan())),
             ProviderName::Steam => steam(lan(), player, preferences.steam_app_id),
             ProviderName::Eos => eos(lan(), player, preferences),
         };
+
         Ok(match chosen {
             Ok(provider) => Self { provider, fallback: None, was_a_guess },
             Err(why) => {
@@ -117,9 +122,12 @@ impl Network {
 
     /// A player who never asked for Steam is spared the reason, which the settings screen has.
     pub fn notice(&self) -> Option<String> {
-        self.fallback.clone().map(|reason| match self.was_a_guess {
-            true => "Steam is not available, so LAN is used instead.".into(),
-            false => reason,
+        self.fallback.clone().map(|reason| {
+            if self.was_a_guess {
+                "Steam is not available, so LAN is used instead.".into()
+            } else {
+                reason
+            }
         })
     }
 
@@ -159,6 +167,7 @@ impl Network {
             #[cfg(feature = "eos")]
             Chosen::Eos(eos) => (Session::with_provider(game, settings, eos), true),
         };
+
         has_friends
             .then(|| session.query_friends())
             .transpose()
@@ -208,6 +217,7 @@ mod tests {
                 Occasion { has_window: true, ..Occasion::default() },
             )
         };
+
         assert_eq!(wanted(ProviderChoice::Auto, 480), ProviderName::Lan);
         assert_eq!(wanted(ProviderChoice::Auto, 123_456), ProviderName::Steam);
         assert_eq!(wanted(ProviderChoice::Steam, 480), ProviderName::Steam);

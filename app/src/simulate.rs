@@ -11,8 +11,11 @@ use crate::{Failure, arguments::Sim, json::rounded, print};
 
 pub fn run(sim: &Sim) -> Result<(), Failure> {
     let mut scenario = Scenario::new(sim.seed);
-    (scenario.players, scenario.length, scenario.emulation, scenario.faults) =
-        (sim.players, sim.minutes, sim.emulate, sim.faults);
+    scenario.players = sim.players;
+    scenario.length = sim.minutes;
+    scenario.emulation = sim.emulate;
+    scenario.faults = sim.faults;
+
     let create = |path: &std::path::PathBuf| Writer::create(path, DEFAULT_CAP_BYTES);
     let mut writer = sim.record.as_ref().map(create).transpose().map_err(Failure::usage)?;
     let mut recording = Ok(());
@@ -21,28 +24,37 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             recording = writer.write(batch);
         }
     });
+
     let report = report.map_err(Failure::usage)?;
     let recording = recording.and_then(|()| writer.map_or(Ok(()), Writer::finish));
     let battles = &report.battles;
     let CommandCounts { submitted, applied, rejected, unknown, lost, duplicated, .. } =
         report.commands;
+
     let [p50, p99] = [50.0, 99.0].map(|percent| {
         report
             .round_trip_percentile(percent)
             .map_or(0.0, |time| rounded(time.as_secs_f64() * 1000.0))
     });
-    let (corrections, largest_cm) = (
-        report.corrections_cm.len(),
-        rounded(report.corrections_cm.iter().copied().fold(0.0, f32::max)),
-    );
+
+    let corrections = report.corrections_cm.len();
+    let largest_cm = rounded(report.corrections_cm.iter().copied().fold(0.0, f32::max));
     let story_completed =
         report.world.as_ref().is_some_and(|world| world.get::<Story>().is_complete());
     let breaches: Vec<_> = report.breaches.iter().map(ToString::to_string).collect();
+
     if sim.json {
         print(json!({
             "seed": sim.seed,
             "converged": report.converged(),
-            "commands": { "submitted": submitted, "applied": applied, "rejected": rejected, "unknown": unknown, "lost": lost, "duplicated": duplicated },
+            "commands": {
+                "submitted": submitted,
+                "applied": applied,
+                "rejected": rejected,
+                "unknown": unknown,
+                "lost": lost,
+                "duplicated": duplicated,
+            },
             "command_ms": { "p50": p50, "p99": p99 },
             "corrections": { "count": corrections, "max_cm": largest_cm },
             "battles": battles.finished,
@@ -55,22 +67,29 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             "breaches": breaches,
         }));
     } else {
-        report.faults.iter().for_each(|fault| print(format!("Fault at {fault}")));
+        for fault in &report.faults {
+            print(format!("Fault at {fault}"));
+        }
+
         print(format!(
             "Commands: {submitted} submitted, {applied} applied, {rejected} rejected, {unknown} unknown, {lost} lost, {duplicated} duplicated"
         ));
         print(format!("From submit to result: {p50:.0} ms at the median, {p99:.0} ms at p99"));
+
         print(format!(
             "Corrections: {corrections}, the largest {largest_cm:.0} cm. Reconnects: {}",
             report.reconnects
         ));
+
         print(format!(
             "Battles: {}, with {} hit claims accepted and {} refused",
             battles.finished, battles.claims_accepted, battles.claims_refused
         ));
 
         print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
-        breaches.iter().for_each(print);
+        for item in &breaches {
+            print(item);
+        }
     }
     recording.map_err(|error| Failure::Failed(format!("the capture is cut short: {error}")))?;
 

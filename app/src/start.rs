@@ -39,11 +39,13 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
         .filter(|id| *own != id.as_str())
         .map(|id| controller.games().require(id))
         .transpose()?;
+
     // A save that cannot be read is refused when it is opened, with the reason.
     let summary = host.save.as_ref().and_then(|path| SaveSlot::file(path).summary().ok()?);
     let saved = summary.map(|summary| summary.access).unwrap_or_default();
     let max_players = host.max.unwrap_or(saved.max_players);
     let seats = launched.map_or(max_players, |game| game.max_players().min(max_players));
+
     if let Some(players) = host.start_at.filter(|players| *players > seats) {
         return invalid(format!(
             "The game would never start: --start-at is {players}, and there are {seats} seats."
@@ -51,6 +53,7 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
     } else if launched.is_some() && host.save.is_some() {
         return invalid("A launched game keeps its own saves, so leave --save out.".into());
     }
+
     let map = host.map.iter().filter(|_| launched.is_some()).map(|map| ("map".into(), map.clone()));
     let choices: Vec<(String, String)> = map.chain(host.option.iter().cloned()).collect();
     for (name, value) in &choices {
@@ -59,30 +62,34 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
             |game| game.check_option(name, value),
         )?;
     }
+
     let mut options = HostOptions::default();
     options.world = host
         .save
         .as_ref()
         .map(|path| WorldOptions::continuing(SaveSlot::file(path)))
         .unwrap_or_default();
-    (options.world.map, options.label, options.port, options.max_players) =
-        (host.map.clone(), host.label.clone(), host.port, max_players);
-    (options.observers_may_emulate, options.share_private) =
-        (host.allow_emulate, host.share_private);
-    (options.visibility, options.invite_lifetime, options.public_address) = (
-        host.visibility.unwrap_or(saved.visibility),
-        host.invite_expires,
-        host.public_address.clone(),
-    );
+
+    options.world.map = host.map.clone();
+    options.label = host.label.clone();
+    options.port = host.port;
+    options.max_players = max_players;
+    options.observers_may_emulate = host.allow_emulate;
+    options.share_private = host.share_private;
+    options.visibility = host.visibility.unwrap_or(saved.visibility);
+    options.invite_lifetime = host.invite_expires;
+    options.public_address = host.public_address.clone();
     options.replaces_saved_access = true;
     options.drops_saved_password = host.no_password;
     options.game.clone_from(&host.game);
+
     // Most launched games take nobody once they have begun.
     let unattended =
         launched.is_none() && (host.run.headless || host.run.bot || host.run.script.is_some());
     options.start = host
         .start_at
         .map_or(if unattended { Start::AtOnce } else { Start::ByHost }, Start::WithPlayers);
+
     let choices = choices.into_iter().map(|(name, value)| Action::SetOption(name, value));
     Ok([Action::Host(options)].into_iter().chain(choices).collect())
 }
@@ -136,6 +143,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             return Err(Failure::usage("--record and --save name the same file"));
         }
     }
+
     let game = partyline_game::game();
     let console = SampleConsole::default();
     let script = run
@@ -144,18 +152,21 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
         .map(|path| Script::load(path, &game, &console))
         .transpose()
         .map_err(Failure::usage)?;
+
     let pad_script = player
         .pad_script
         .as_deref()
         .map(crate::pad_script::events)
         .transpose()
         .map_err(Failure::usage)?;
+
     let profile = open_profile(role.as_ref(), player).map_err(Failure::usage)?;
     let target = match &role {
         Some(Role::Join { visit, .. } | Role::Observe(visit)) => visit.target.as_deref(),
         _ => None,
     };
     let invite = target.and_then(|target| target.parse::<Invite>().ok());
+
     // Whoever clicked a link has no terminal, so the window says what is wrong with it.
     let broken_link = target
         .filter(|link| Invite::looks_like(link) && !run.headless && !run.json)
@@ -163,6 +174,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     if let Some((_, error)) = &broken_link {
         print_error(format!("partyline: {error}"));
     }
+
     let link_to_show = target.filter(|_| opening == Opening::Link || broken_link.is_some());
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
@@ -171,11 +183,15 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             if let [only] = invite.addresses() { Account::at(*only) } else { None }
         }),
     };
+
     let network = Network::choose(player, profile.preferences(), occasion)?;
     streams::detach();
-    let (lifetime, note, fallback) =
-        (Lifetime::begin(run.length), network.note(), network.notice());
-    let (platform, mut settings) = (network.platform(), profile.settings());
+
+    let lifetime = Lifetime::begin(run.length);
+    let note = network.note();
+    let fallback = network.notice();
+    let platform = network.platform();
+    let mut settings = profile.settings();
     settings.name =
         player.name.clone().filter(|name| Text::new(name).is_visible()).unwrap_or(settings.name);
     settings.is_always_ready = run.headless;
@@ -194,16 +210,20 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
         controller.notify(&note);
     }
     controller.set_provider_note(note);
-    fallback.inspect(|notice| controller.notify(notice));
+    if let Some(notice) = &fallback {
+        controller.notify(notice);
+    }
     for notice in unused_options::of_session(role.as_ref(), player, &controller) {
         controller.notify(&notice);
     }
-    run.emulate
-        .map(Action::Emulate)
-        .into_iter()
-        .chain(run.bot.then_some(Action::SetBot(true)))
-        .for_each(|action| controller.perform(action));
-    script.into_iter().for_each(|script| controller.run_script(script));
+    let actions =
+        run.emulate.map(Action::Emulate).into_iter().chain(run.bot.then_some(Action::SetBot(true)));
+    for action in actions {
+        controller.perform(action);
+    }
+    if let Some(script) = script {
+        controller.run_script(script);
+    }
     let first = role
         .as_ref()
         .filter(|_| link_to_show.is_none())
@@ -229,15 +249,24 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             .when_unattended(outcome.clone())
             .with_icon(include_bytes!("../../assets/icon.png"))
             .close_when(move || lifetime.is_over());
-        platform.into_iter().for_each(|platform| window.set_platform(platform));
-        pad_script.into_iter().for_each(|events| window.replay_pad(events));
+        if let Some(platform) = platform {
+            window.set_platform(platform);
+        }
+
+        if let Some(events) = pad_script {
+            window.replay_pad(events);
+        }
         if matches!(role, Some(Role::Demo(_))) {
             window.open_inspector_first();
         }
-        capture.inspect(|capture| window.open_capture(capture));
+
+        if let Some(capture) = &capture {
+            window.open_capture(capture);
+        }
         if let Some(link) = link_to_show {
             window.follow_link(link);
         }
+
         window.run().map_err(|error| {
             let advice = match capture {
                 Some(_) => "Without a window, use `report` or `export`.",
@@ -247,6 +276,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
         })?;
         controller = window.into_controller();
     }
+
     let result = outcome.lock().finish(controller);
     // With no session on the command line, what went wrong was the window's to show.
     match role {

@@ -137,6 +137,7 @@ pub fn detach() {
         *stream.lock() = Some(Queue::default());
         std::thread::spawn(|| stream.write_queued());
     }
+
     std::panic::set_hook(Box::new(|panic| {
         let trace = std::backtrace::Backtrace::capture();
         match trace.status() {

@@ -27,10 +27,16 @@ fn of_hosting(host: &Host, launched: Option<&GameProfile>) -> Vec<String> {
         notices.push(format!("--map is for a new game. The saved one goes on in {}.", saved.map));
     }
 
-    let has_saved_password = |path| matches!(SaveSlot::file(path).summary(), Ok(Some(saved)) if saved.access.has_password);
+    let has_saved_password = |path| {
+        matches!(
+            SaveSlot::file(path).summary(),
+            Ok(Some(saved)) if saved.access.has_password
+        )
+    };
     if host.no_password && !host.save.as_ref().is_some_and(has_saved_password) {
         notices.push("--no-password is not used, since no saved game had one.".into());
     }
+
     if let Some(game) = launched {
         if host.max.is_some_and(|seats| seats > game.max_players()) {
             notices.push(format!(
@@ -39,6 +45,7 @@ fn of_hosting(host: &Host, launched: Option<&GameProfile>) -> Vec<String> {
                 game.max_players()
             ));
         }
+
         if host.run.bot {
             notices.push("--bot is not used, since no bot plays a launched game.".into());
         }
@@ -93,6 +100,7 @@ pub fn of_tool(Arguments { command, player }: &Arguments) -> Vec<String> {
         ("--profile", player.profile.is_some() && !uses_the_network),
         ("--provider", player.provider.is_some() && !uses_the_network),
     ];
+
     options
         .into_iter()
         .filter(|(_, is_unused)| *is_unused)

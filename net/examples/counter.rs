@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             match (event, session.snapshot().world) {
                 (Event::Joined { .. }, _) => println!("{:?}", session.submit(&Add { amount: 5 })),
                 (Event::SectionChanged(_), Some(world)) => {
-                    println!("{}", world.get::<Counter>().total)
+                    println!("{}", world.get::<Counter>().total);
                 }
                 (Event::CommandFinished { .. }, _) => return Ok(()),
                 (Event::Error(error), _) => return Err(error.into()),

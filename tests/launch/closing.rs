@@ -30,12 +30,14 @@ fn round_of_two(here: &Computer, there: &Computer) -> (Process, Process) {
 #[test]
 fn both_games_save_however_the_host_ends_the_round() {
     for way in ["stop-game", "leave", "quit", "TERM"] {
-        let (here, there) = (with_profile(SLOW), with_profile(SLOW));
+        let here = with_profile(SLOW);
+        let there = with_profile(SLOW);
         let (mut host, mut guest) = round_of_two(&here, &there);
         match way {
             "TERM" => host.signal(way),
             command => host.type_line(command),
         }
+
         host.expect(json!({ "event": "closing", "seconds": 60 }));
         match way {
             "stop-game" => guest.expect(json!({ "event": "round_ended" })),
@@ -53,7 +55,8 @@ fn both_games_save_however_the_host_ends_the_round() {
 #[test]
 fn a_dedicated_server_is_asked_to_end_only_once_its_players_have() {
     let profile = format!("{SLOW}\ndedicated = true");
-    let (here, there) = (with_profile(&profile), with_profile(&profile));
+    let here = with_profile(&profile);
+    let there = with_profile(&profile);
     let (mut host, mut guest) = round_of_two(&here, &there);
 
     host.type_line("stop-game");
@@ -70,7 +73,8 @@ fn a_dedicated_server_is_asked_to_end_only_once_its_players_have() {
 #[test]
 fn a_guests_game_saves_however_the_guest_goes() {
     for way in ["stop-game", "leave", "quit", "INT"] {
-        let (here, there) = (with_profile(USUAL), with_profile(SLOW));
+        let here = with_profile(USUAL);
+        let there = with_profile(SLOW);
         let (mut host, mut guest) = round_of_two(&here, &there);
         match way {
             "INT" => guest.signal(way),

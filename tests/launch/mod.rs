@@ -55,6 +55,7 @@ fn echo_through(guest: &mut Process) -> UdpSocket {
         .connect(address.as_str().unwrap())
         .and_then(|()| socket.set_read_timeout(Some(Duration::from_secs(1))))
         .unwrap();
+
     assert!((0..60).any(|_| {
         socket.send(b"echo").and_then(|_| socket.recv(&mut [0; 9])).is_ok_and(|length| length == 4)
     }));
@@ -73,7 +74,8 @@ fn assert_none_is_running(computer: &Computer) {
 
 #[test]
 fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
-    let (here, there) = (with_profile(USUAL), with_profile(USUAL));
+    let here = with_profile(USUAL);
+    let there = with_profile(USUAL);
     let (mut host, invite) =
         here.host(&["--game", "toy", "--start-at", "2", "--map", "CAVE", "--record", "toy.plcap"]);
     assert_eq!(there.json(&["ping", &invite])[0]["joinable"], true);
@@ -85,7 +87,10 @@ fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
     guest.expect(json!({ "event": "round_ended", "round": 1 }));
     assert_eq!(guest.status()["playing"], false);
 
-    ["option map town", "start"].into_iter().for_each(|line| host.type_line(line));
+    for line in ["option map town", "start"] {
+        host.type_line(line);
+    }
+
     guest.expect(json!({ "event": "round_began", "round": 2 }));
     guest.expect(stands(1, "playing"));
     guest.type_line("walk 1 0 1");
@@ -94,13 +99,17 @@ fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
     host.type_line("quit");
     assert_eq!((host.exit_status(), guest.exit_status()), (0, 0));
     assert!(launches(&here)[0].ends_with(r#""2", "cave"] None"#), "{:?}", launches(&here));
+
     assert!(
         launches(&there)[1].ends_with(r#""_x; {port}", "town"] None"#),
         "{:?}",
         launches(&there)
     );
+
     #[cfg(target_os = "linux")]
-    [&here, &there].into_iter().for_each(assert_none_is_running);
+    for item in [&here, &there] {
+        assert_none_is_running(item);
+    }
 
     let report = here.json(&["report", "toy.plcap"]).remove(0);
     let rows = report["rows"].as_array().unwrap();
@@ -116,7 +125,8 @@ fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
 
 #[test]
 fn a_failed_launch_shows_everyone_the_cause_and_the_output_only_once_it_is_shared() {
-    let (here, there) = (with_profile("host = [TOY, 'crash', '{port}']"), with_profile(USUAL));
+    let here = with_profile("host = [TOY, 'crash', '{port}']");
+    let there = with_profile(USUAL);
     let (mut host, invite) = here.host(&["--game", "toy", "--start-at", "2"]);
     let mut guest = there.join(&[&invite]);
     let failure = guest.expect(stands(0, "failed"));
@@ -140,7 +150,8 @@ fn a_failed_launch_shows_everyone_the_cause_and_the_output_only_once_it_is_share
 #[test]
 fn a_guest_who_is_not_ready_has_no_program_started() {
     let profile = format!("{USUAL}\nlate_join = true");
-    let (here, there) = (with_profile(&profile), with_profile(&profile));
+    let here = with_profile(&profile);
+    let there = with_profile(&profile);
     let (mut host, invite) = here.host(&["--game", "toy"]);
     let mut guest = there.join(&[&invite]);
     host.until(|status| status["players"][1]["ready"] == true);
@@ -164,6 +175,7 @@ fn a_launcher_hands_over_and_a_late_guest_joins_from_the_games_menu() {
     let computer = with_profile("host = [TOY, 'hand-over', '{port}']\nlate_join = true");
     let (mut host, invite) = computer.host(&["--game", "toy", "--start-at", "1"]);
     host.expect(stands(0, "playing"));
+
     let mut guest = computer.start(&["join", &invite]);
     echo_through(&mut guest);
     guest.type_line("stop-game");
@@ -198,11 +210,9 @@ fn a_dedicated_server_outlives_a_crash_of_the_hosts_own_copy() {
 
 #[test]
 fn a_guest_runs_only_what_its_own_profile_allows() {
-    let (here, without, uninstalled) = (
-        with_profile(USUAL),
-        Computer::new(),
-        with_profile("host = ['x', '{port}']\nguest = ['nowhere/x']"),
-    );
+    let here = with_profile(USUAL);
+    let without = Computer::new();
+    let uninstalled = with_profile("host = ['x', '{port}']\nguest = ['nowhere/x']");
     let (mut host, invite) = here.host(&["--game", "toy", "--option", "map=cave"]);
     without
         .start(&["join", &invite])

@@ -11,6 +11,7 @@ impl Deck {
     pub fn touch_faults(&mut self) -> Vec<String> {
         Device::Touch.set(&self.window.ctx);
         self.frames(3);
+
         let is_small = |control: &egui::WidgetRect| {
             control.sense.senses_click()
                 && control.rect.size().min_elem() < theme::CONTROL_HEIGHT - 0.5
@@ -21,6 +22,7 @@ impl Deck {
             .filter(is_small)
             .map(|control| format!("the target at {:?} is too small", control.rect))
             .collect();
+
         Device::Pad.set(&self.window.ctx);
         self.frames(3);
         faults
@@ -33,7 +35,8 @@ impl Deck {
 
     /// The controls that are out of view, and that the focus does not bring into it.
     pub fn view_faults(&mut self) -> Vec<String> {
-        let (start, mut faults) = (self.focused(), Vec::new());
+        let start = self.focused();
+        let mut faults = Vec::new();
         for control in self
             .controls()
             .into_iter()
@@ -41,6 +44,7 @@ impl Deck {
         {
             self.window.ctx.memory_mut(|memory| memory.request_focus(control.id));
             self.frames(5);
+
             let is_hidden = self
                 .window
                 .ctx
@@ -49,6 +53,7 @@ impl Deck {
             faults
                 .extend(is_hidden.then(|| format!("{:?} stays out of view", self.focused_label())));
         }
+
         self.window.ctx.memory_mut(|memory| start.map(|start| memory.request_focus(start)));
         self.frames(5);
         faults
@@ -64,7 +69,10 @@ impl Deck {
             .filter(|control| Some(control.layer_id) == layer)
             .map(|control| control.id)
             .collect();
-        let (mut faults, mut ways, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
+
+        let mut faults = Vec::new();
+        let mut ways = HashSet::new();
+        let mut names = HashMap::new();
         while let Some(control) = controls.pop_front() {
             for way in WAYS {
                 // The frames also let a scroll area catch up with the focus.
@@ -72,34 +80,41 @@ impl Deck {
                     self.window.ctx.memory_mut(|memory| memory.request_focus(control));
                     self.frames(3);
                 }
+
                 if self.focused() != Some(control) {
                     break;
                 }
+
                 let name = names.entry(control).or_insert_with(|| self.focused_label());
                 let place = self.window.ctx.read_response(control).unwrap();
                 faults.extend(
                     (!self.is_in_full_view(&place))
                         .then(|| format!("{name:?} has the focus off the screen")),
                 );
+
                 faults.extend(
                     name.is_empty()
                         .then(|| format!("the control at {:?} has no label", place.rect)),
                 );
+
                 // A short list is left through its last row.
                 for _ in 0..if place.sense.senses_click() { 1 } else { 3 } {
                     (self.focused() == Some(control)).then(|| self.press(&[way]));
                 }
+
                 faults.extend(
                     self.focused()
                         .is_none()
                         .then(|| format!("{way:?} from {name:?} loses the focus")),
                 );
+
                 ways.extend(self.focused().map(|next| (control, next)));
                 // Moving in a list can bring up a detail, which is a control too.
                 let is_new = |next: &Id| !names.contains_key(next) && !controls.contains(next);
                 controls.extend(self.focused().filter(is_new));
             }
         }
+
         let backwards: HashSet<_> = ways.iter().map(|&(from, to)| (to, from)).collect();
         for (ways, what) in [(&ways, "cannot be reached"), (&backwards, "has no way back")] {
             let mut found: HashSet<Id> = [start].into();
@@ -108,6 +123,7 @@ impl Deck {
             {
                 found.insert(to);
             }
+
             faults.extend(
                 names
                     .iter()
@@ -115,6 +131,7 @@ impl Deck {
                     .map(|(_, name)| format!("{name:?} {what}")),
             );
         }
+
         self.window.ctx.memory_mut(|memory| memory.request_focus(start));
         self.frames(3);
         faults.dedup();

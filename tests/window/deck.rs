@@ -36,7 +36,8 @@ pub struct Deck {
 
 impl Deck {
     pub fn new(size: [f32; 2]) -> Self {
-        let (sim, home) = (Simulation::new(3), tempfile::tempdir().unwrap());
+        let sim = Simulation::new(3);
+        let home = tempfile::tempdir().unwrap();
         let machine = sim.machine("Ash");
         let session = machine.launch(&partyline_game::game());
         let mut controller = Controller::new(
@@ -44,6 +45,7 @@ impl Deck {
             Profile::open(home.path(), Some("Ash")).unwrap(),
             SampleConsole::default(),
         );
+
         controller.offer_games(partyline::games::library(home.path()));
         let frame = |ui: &mut Ui, window: &mut Window| {
             window.update(ui.ctx());
@@ -55,6 +57,7 @@ impl Deck {
                 egui::UiBuilder::new().max_rect(whole),
             ));
         };
+
         let builder =
             Harness::builder().with_size(size).with_max_steps(1).with_step_dt(FRAME_SECONDS);
         #[cfg(feature = "pictures")]
@@ -71,6 +74,7 @@ impl Deck {
             is_frozen: false,
             random: Random::new(1, "walk"),
         };
+
         deck.run(0.3);
         deck
     }
@@ -84,17 +88,21 @@ impl Deck {
 
     pub fn frames(&mut self, count: u32) {
         for _ in 0..count {
-            let (context, mut input) =
-                (self.window.ctx.clone(), std::mem::take(self.window.input_mut()));
+            let context = self.window.ctx.clone();
+            let mut input = std::mem::take(self.window.input_mut());
+
             // As a real window does, which the harness leaves to its user.
             input.screen_rect =
                 Some(Rect::from_min_size(egui::Pos2::ZERO, self.size / context.zoom_factor()));
             self.window.state_mut().feed(&context, &mut input);
             *self.window.input_mut() = input;
             self.window.step();
+
             if !self.is_frozen {
                 self.sim.run(FRAME_SECONDS.into());
-                self.others.iter().for_each(tend);
+                for item in &self.others {
+                    tend(item);
+                }
                 self.partner.as_mut().map(Controller::update);
             }
         }
@@ -130,6 +138,7 @@ impl Deck {
             };
             assert!((0..400).any(|_| has_arrived(self)), "the way to {tile:?} is blocked");
         }
+
         self.send(PadEvent::LeftStick(Vec2::ZERO));
         self.frames(4);
     }
@@ -181,6 +190,7 @@ impl Deck {
                 && widget.rect.is_positive()
                 && modal.is_none_or(|modal| modal == widget.layer_id)
         };
+
         self.window.ctx.viewport(|viewport| {
             viewport
                 .prev_pass
@@ -223,6 +233,7 @@ impl Deck {
             .window
             .query_all_by_label(label)
             .chain(self.window.query_all_by_label_contains(label));
+
         named
             .find(|node| {
                 node.accesskit_node().data().supports_action(egui::accesskit::Action::Focus)
@@ -239,10 +250,12 @@ impl Deck {
                 .focused()
                 .and_then(|id| self.window.ctx.read_response(id))
                 .map_or(Rect::ZERO, |control| control.rect);
+
             let there = self.place_of(label);
             if here.center().distance(there.center()) < 2.0 {
                 return;
             }
+
             let gap: Vec2 = there.center() - here.center();
             let way = match self.random.below(16) {
                 any @ 0..4 => any as usize,
@@ -275,6 +288,7 @@ impl Deck {
                     && (tab.is_selected() == Some(true) || tab.toggled() == Some(true.into()))
             })
         };
+
         for _ in 0..6 {
             if !is_open(self) {
                 self.press(&[Button::LeftShoulder]);

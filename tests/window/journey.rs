@@ -46,6 +46,7 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     deck.choose(&["Debug commands", "battle quay"]);
     deck.others[0].set_bot(true).unwrap();
     deck.open_tab("Play");
+
     let is_over =
         |deck: &Deck| deck.window.state().controller().model().battles()[0].ended.is_some();
     for _ in 0..200 {
@@ -55,6 +56,7 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
             deck.press(&[X]);
         }
     }
+
     let events = &deck.window.state().controller().model().battles()[0].events;
     let own = |kind| {
         events
@@ -65,6 +67,7 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
             })
             .count()
     };
+
     assert!(
         is_over(&deck)
             && own(Kind::Turn) > 0
@@ -73,8 +76,10 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
 
     deck.press(&[View, View]);
     deck.run(1.0);
+
     let mut observed = Model::default();
     observed.follow(&deck.others[1], |_, _| {});
+
     let report =
         deck.home.path().join("reports").read_dir().unwrap().next().unwrap().unwrap().path();
     assert_eq!(
@@ -84,6 +89,7 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
         ),
         (1, 1)
     );
+
     let log = std::fs::read_to_string(report.join("log.txt")).unwrap();
     assert!(
         log.contains("Hosting on port")
@@ -118,10 +124,12 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
         deck.run(0.4);
         deck.send(PadEvent::RightStick(vec2(0.0, 0.0)));
         deck.press(&[Y]);
+
         let count = deck
             .labels()
             .iter()
             .find_map(|label| label.strip_suffix(" in the range")?.parse::<u32>().ok());
+
         deck.press(&[Y]);
         count.unwrap()
     };
@@ -149,6 +157,7 @@ fn the_stick_repeats_and_the_pad_is_ignored_without_the_windows_focus() {
     deck.send(PadEvent::Connected(Family::PlayStation));
     deck.run(0.1);
     deck.sees("Cross Choose");
+
     deck.window.input_mut().events.push(egui::Event::Key {
         key: egui::Key::A,
         physical_key: None,
@@ -156,6 +165,7 @@ fn the_stick_repeats_and_the_pad_is_ignored_without_the_windows_focus() {
         repeat: false,
         modifiers: egui::Modifiers::NONE,
     });
+
     deck.run(0.1);
     deck.sees("Enter Choose");
 }
@@ -173,6 +183,7 @@ fn a_field_opens_a_keyboard_and_a_button_can_be_bound_anew() {
     deck.hold(LeftStick, 0.7);
     deck.sees("Pause: hold L3");
     assert_eq!(deck.focused_label(), "Pause: hold L3");
+
     let settings =
         std::fs::read_to_string(deck.home.path().join("profiles/Ash/settings.toml")).unwrap();
     assert!(
@@ -184,12 +195,16 @@ fn a_field_opens_a_keyboard_and_a_button_can_be_bound_anew() {
 #[test]
 fn the_focus_stays_near_when_its_row_goes() {
     let mut deck = Deck::new([1280.0, 800.0]);
-    ["Bo", "Cy", "Di"].into_iter().for_each(|name| _ = deck.add_player(name));
+    for name in ["Bo", "Cy", "Di"] {
+        deck.add_player(name);
+    }
+
     deck.open_tab("Friends");
     deck.run(1.0);
     deck.go_to("More Di");
     deck.others[2].set_presence(false).unwrap();
     deck.run(8.0);
+
     assert!(
         !deck.shows("More Di") && deck.focused_label().starts_with("More "),
         "{}",
@@ -221,8 +236,10 @@ fn b_closes_a_detail_and_a_host_with_a_guest_is_asked_before_the_end() {
 fn the_focus_stays_in_view_when_its_page_is_scrolled() {
     let mut deck = Deck::new([1280.0, 720.0]);
     deck.open_tab("Settings");
+
     let top = deck.focused();
     deck.press(&[Down; 20]);
+
     let bottom = deck.focused();
     for (way, left_behind) in [(egui::Vec2::UP, bottom), (egui::Vec2::DOWN, top)] {
         deck.window.ctx.memory_mut(|memory| memory.request_focus(left_behind.unwrap()));
@@ -231,6 +248,7 @@ fn the_focus_stays_in_view_when_its_page_is_scrolled() {
         deck.run(1.5);
         deck.send(PadEvent::RightStick(egui::Vec2::ZERO));
         deck.run(0.3);
+
         let holder = deck.controls().into_iter().find(|control| Some(control.id) == deck.focused());
         let holder = holder.unwrap();
         assert_ne!(Some(holder.id), left_behind);
@@ -244,7 +262,9 @@ fn a_control_that_the_wheel_has_scrolled_away_is_not_pressed() {
     let mut deck = Deck::new([1280.0, 720.0]);
     deck.open_tab("Settings");
     deck.press(&[Down; 20]);
-    let (gone, before) = (deck.focused(), deck.labels());
+
+    let gone = deck.focused();
+    let before = deck.labels();
     deck.window.input_mut().events.extend([
         egui::Event::PointerMoved(egui::pos2(640.0, 360.0)),
         egui::Event::MouseWheel {
@@ -255,8 +275,10 @@ fn a_control_that_the_wheel_has_scrolled_away_is_not_pressed() {
             modifiers: egui::Modifiers::NONE,
         },
     ]);
+
     deck.run(1.0);
     assert_eq!(deck.focused(), gone);
+
     let preferences =
         |deck: &Deck| deck.window.state().controller().profile().preferences().clone();
     let kept = preferences(&deck);

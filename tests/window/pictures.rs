@@ -10,7 +10,7 @@ use super::deck::Deck;
 /// Gives the harness the system's fonts, as the real window has them.
 pub fn prepare<State>(builder: HarnessBuilder<State>) -> HarnessBuilder<State> {
     builder.allow_missing_glyphs().with_context_setup(|context| {
-        context.add_font_provider(Arc::new(SystemFontProvider::new()))
+        context.add_font_provider(Arc::new(SystemFontProvider::new()));
     })
 }
 

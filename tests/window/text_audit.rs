@@ -25,13 +25,18 @@ impl Words {
 
 fn collect(shape: &Shape, clip: Rect, screen: Rect, words: &mut Vec<Words>) {
     match shape {
-        Shape::Vec(shapes) => shapes.iter().for_each(|shape| collect(shape, clip, screen, words)),
+        Shape::Vec(shapes) => {
+            for shape in shapes {
+                collect(shape, clip, screen, words);
+            }
+        }
         Shape::Text(text)
             if text.visual_bounding_rect().is_positive()
                 && text.visual_bounding_rect().intersect(clip).shrink(LEEWAY).is_positive() =>
         {
             let sizes = text.galley.job.sections.iter().map(|section| section.format.font_id.size);
-            let (ink, size) = (text.visual_bounding_rect(), sizes.fold(f32::MAX, f32::min));
+            let ink = text.visual_bounding_rect();
+            let size = sizes.fold(f32::MAX, f32::min);
 
             words.push(Words {
                 text: text.galley.text().into(),
@@ -48,9 +53,10 @@ fn collect(shape: &Shape, clip: Rect, screen: Rect, words: &mut Vec<Words>) {
             if cover.area() > screen.area() / 3.0 && fill.fill.a() < 200 {
                 words.retain(|words| !cover.intersects(words.shown()));
             }
-            words
-                .iter_mut()
-                .for_each(|words| words.is_covered |= cover.intersect(words.shown()).is_positive());
+
+            for words in words.iter_mut() {
+                words.is_covered |= cover.intersect(words.shown()).is_positive();
+            }
         }
         _ => {}
     }
@@ -59,14 +65,17 @@ fn collect(shape: &Shape, clip: Rect, screen: Rect, words: &mut Vec<Words>) {
 impl Deck {
     /// `may_be_shortened` says which texts may end in an ellipsis.
     pub fn text_faults(&self, may_be_shortened: impl Fn(&str) -> bool) -> Vec<String> {
-        let (screen, mut all) = (self.window.ctx.content_rect().expand(1.0), Vec::new());
+        let screen = self.window.ctx.content_rect().expand(1.0);
+        let mut all = Vec::new();
         for ClippedShape { shape, clip_rect, .. } in &self.window.output().shapes {
             collect(shape, *clip_rect, screen, &mut all);
         }
+
         // The keyboard lies over the page by design.
         if self.shows("Key Shift") {
             all.retain(|words| !words.is_covered);
         }
+
         let mut faults = Vec::new();
         for (position, words @ Words { text, ink, clip, size, .. }) in all.iter().enumerate() {
             let shown = ink.intersect(*clip);
@@ -76,12 +85,14 @@ impl Deck {
                 (words.is_shortened && !may_be_shortened(text), "is shortened"),
                 (words.is_covered, "is covered"),
             ];
+
             faults.extend(
                 complaints
                     .iter()
                     .filter(|(applies, _)| *applies)
                     .map(|(_, what)| format!("{text:?} {what}")),
             );
+
             let under = all[..position]
                 .iter()
                 .filter(|other| !other.is_covered && other.shown().intersects(words.shown()));

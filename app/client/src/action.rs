@@ -243,6 +243,7 @@ impl Output {
                     );
                     format!("{:<20} {state}", game.id())
                 };
+
                 let problems =
                     library.problems().iter().map(|problem| format!("Not loaded: {problem}."));
                 library.profiles().iter().map(line).chain(problems).collect::<Vec<_>>().join("\n")

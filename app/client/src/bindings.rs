@@ -81,6 +81,7 @@ pub(crate) fn check_setting(key: &str, table: &BTreeMap<String, String>) -> Resu
     let press = Press::parse(&table[key]).map_err(|_| {
         format!("`{key}` under `[pad]` takes a button, such as \"x\", \"l2\" or \"hold y\"")
     })?;
+
     let own = Bindings::<()>::new(&[], table).0;
     match own.iter().find(|binding| binding.key() == key) {
         Some(binding) if !binding.can_take(press) => {
@@ -113,6 +114,7 @@ impl<Key: PartialEq + Copy> Binding<Key> {
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect();
+
         format!(
             "{}{}",
             if self.is_the_games() { "game_" } else { "" },
@@ -189,6 +191,7 @@ impl<Key: PartialEq + Copy> Bindings<Key> {
                 mine.name.to_lowercase()
             ));
         }
+
         let displaced = self.0.iter().filter(|other| mine.would_clash(press, other));
         if let Some(stuck) = displaced.clone().find(|other| {
             !other.can_take(mine.press) || other.effect == Effect::Bookmark || other.press != press
@@ -198,10 +201,12 @@ impl<Key: PartialEq + Copy> Bindings<Key> {
                 stuck.name.to_lowercase()
             ));
         }
+
         for (binding, press) in displaced.map(|other| (other, mine.press)).chain([(&mine, press)]) {
-            match press == binding.usual {
-                true => changed.remove(&binding.key()),
-                false => changed.insert(binding.key(), press.word()),
+            if press == binding.usual {
+                changed.remove(&binding.key())
+            } else {
+                changed.insert(binding.key(), press.word())
             };
         }
         Ok(())
@@ -214,14 +219,17 @@ mod tests {
 
     #[test]
     fn a_taken_button_is_swapped_and_those_of_the_menus_are_refused() {
-        let (game, mut changed) = ([("Use it", 'f', Button::X)], BTreeMap::new());
+        let game = [("Use it", 'f', Button::X)];
+        let mut changed = BTreeMap::new();
         let usual = Bindings::new(&game, &changed);
         usual.change(5, Press::long(Button::Y), &mut changed).unwrap();
+
         let swapped = Bindings::new(&game, &changed);
         assert_eq!(
             swapped.press_of(Effect::Inspector(Move::NextPreset)),
             Some(Press::tap(Button::X))
         );
+
         assert_eq!(Vec::from_iter(changed.values()), ["x", "hold y"]);
         for (position, button) in [(5, Button::B), (9, Button::Start), (9, Button::View)] {
             assert!(swapped.change(position, Press::tap(button), &mut changed).is_err());

@@ -58,6 +58,7 @@ impl Log {
             }
             _ => &text,
         };
+
         let words: Vec<_> = text
             .split(' ')
             .map(|word| if Invite::looks_like(word) { "(left out)" } else { word })
@@ -82,6 +83,7 @@ fn versions(controller: &Controller) -> String {
         .find_map(|line| line.strip_prefix("PRETTY_NAME="))
         .unwrap_or_default()
         .trim_matches('"');
+
     let lines = [
         format!("Partyline: {}", env!("CARGO_PKG_VERSION")),
         format!("Protocol: {PROTOCOL}"),
@@ -104,6 +106,7 @@ pub(crate) fn save(controller: &Controller, log: &Log) -> Result<PathBuf, FileEr
         .map(|later| reports.join(name(later)))
         .find(|folder| !folder.exists())
         .unwrap_or_default();
+
     let write = || {
         files::private_folder(&reports)?;
         files::private_folder(&folder)?;

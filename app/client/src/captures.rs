@@ -52,6 +52,7 @@ impl Captures {
         if let Err(error) = files::private_folder(&self.folder) {
             tracing::debug!("the captures folder was not made: {error}");
         }
+
         let seconds = (0..).map(|later| SystemTime::now() + std::time::Duration::from_secs(later));
         let mut names = seconds.map(|time| {
             let time = humantime::format_rfc3339_seconds(time).to_string().replace(':', "");
@@ -119,10 +120,19 @@ mod tests {
         let [ours, theirs] =
             ["a", "b_a"].map(|name| Captures::of(&Profile::open(home.path(), Some(name)).unwrap()));
         fs::create_dir(&ours.folder).unwrap();
+
         let kept = [theirs.next_automatic(), ours.new_path(SAVED), home.path().join("mine.plcap")];
-        kept.iter().for_each(|path| fs::write(path, "").unwrap());
-        [&kept[2], &kept[1]].into_iter().for_each(|path| ours.remember(path).unwrap());
-        (0..15).for_each(|_| fs::write(ours.next_automatic(), "").unwrap());
+        for path in &kept {
+            fs::write(path, "").unwrap();
+        }
+
+        for path in [&kept[2], &kept[1]] {
+            ours.remember(path).unwrap();
+        }
+        for _ in 0..15 {
+            fs::write(ours.next_automatic(), "").unwrap();
+        }
+
         let recent = ours.recent();
         assert_eq!(recent.len(), AUTOMATIC_KEPT + kept.len());
         assert!(kept.iter().all(|path| recent.contains(path)));

@@ -81,7 +81,8 @@ impl Reading {
             self.warnings.push(fault(key, &format!("a person has no `{key}`, so it is ignored")));
         }
 
-        let (key, relation) = (key_of(entry), relation_of(entry));
+        let key = key_of(entry);
+        let relation = relation_of(entry);
         match (key, relation) {
             (None, _) => self.warnings.push(fault("key", "a key is 64 hexadecimal digits")),
             (Some(_), None) => self.warnings.push(fault(
@@ -90,10 +91,12 @@ impl Reading {
             )),
             (Some(_), Some(_)) => {}
         }
+
         self.has_mistakes |= key.is_none() || relation.is_none();
         if key.is_none() && relation.is_none_or(|relation| relation == Relation::Blocked) {
             self.nameless_blocks += 1;
         }
+
         if let Some(key) = key {
             self.add(Contact::new(key, name_of(entry), relation.unwrap_or(Relation::Blocked)));
         }
@@ -116,9 +119,11 @@ impl Reading {
                 "people" if item.as_array().is_some_and(|list| list.is_empty()) => continue,
                 _ => format!("`{key}` is not understood. Each person is a [[people]] table"),
             };
+
             let span = document.key(key).and_then(|key| key.span());
             reading.warnings.push(stored.fault(span, cause).to_string());
         }
+
         for entry in &entries_of(document.get("people")) {
             reading.take_entry(stored, entry);
         }
@@ -164,6 +169,7 @@ fn apply_changes(document: &mut DocumentMut, before: &[Contact], after: &[Contac
             if is_new || old.is_none_or(|old| old.name != contact.name) {
                 stored_toml::set(entry, "name", contact.name.as_str().into());
             }
+
             // Having played together is no reason to undo a block that was typed in meanwhile.
             let is_decided = old.map_or(contact.relation != Relation::Recent, |old| {
                 old.relation != contact.relation
@@ -208,6 +214,7 @@ impl Contacts {
                 true,
             ),
         };
+
         reading.contacts.retain(|contact| contact.key != own_key);
         if reading.contacts.len() > limits::CONTACTS {
             reading.contacts.sort_by_key(|contact| contact.relation != Relation::Blocked);
@@ -236,9 +243,15 @@ impl Contacts {
             lost.retain(|contact| {
                 !has(&in_file, contact.key) && (is_broken || contact.relation == Relation::Blocked)
             });
+
             if !lost.is_empty() {
-                reading.warnings.push("Whoever cannot be read in the list of friends is taken from the last good one.".into());
+                reading.warnings.push(
+                    "Whoever cannot be read in the list of friends is taken from the \
+                 last good one."
+                        .into(),
+                );
             }
+
             let blocks =
                 lost.iter().filter(|contact| contact.relation == Relation::Blocked).count();
             reading.nameless_blocks = reading.nameless_blocks.saturating_sub(blocks);

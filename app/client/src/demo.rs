@@ -17,6 +17,7 @@ impl Guests {
         let loopback = invite.addresses().iter().find(|address| address.ip().is_loopback());
         let mut options = JoinOptions::default();
         options.password = password.map(Into::into);
+
         let guest = |name| {
             let (lan, target) = match loopback {
                 Some(address) => {
@@ -48,6 +49,8 @@ impl Guests {
 impl Drop for Guests {
     /// All start to leave before any is waited for.
     fn drop(&mut self) {
-        self.0.iter().for_each(Session::leave);
+        for session in &self.0 {
+            session.leave();
+        }
     }
 }

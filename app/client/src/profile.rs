@@ -25,6 +25,7 @@ pub fn home() -> Result<PathBuf, FileError> {
         directories::ProjectDirs::from("", "", "partyline")
             .map(|folders| folders.data_dir().to_owned())
     };
+
     let chosen =
         std::env::var_os("PARTYLINE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
     chosen.or_else(platform).ok_or_else(|| {
@@ -69,6 +70,7 @@ impl Profile {
                     ),
                 ));
             }
+
             let in_use = || {
                 FileError::new(
                     &profiles.join(name),
@@ -78,6 +80,7 @@ impl Profile {
             };
             return Self::try_open(&profiles, name, name)?.ok_or_else(in_use);
         }
+
         let mut numbered = (1..=MOST_COPIES).map(|number| {
             Self::try_open(&profiles, &format!("player-{number}"), &format!("Player {number}"))
         });
@@ -222,6 +225,7 @@ fn sweep(profile: &Path) {
             }
         }
     }
+
     for shared in ["captures", "games"] {
         files::sweep(&profile.join("../..").join(shared));
     }
@@ -237,12 +241,14 @@ fn load_identity(path: &Path, warnings: &mut Vec<String>) -> Result<Identity, Fi
         if let Some(identity) = text_file::decode(&bytes).as_deref().and_then(parse_identity) {
             return Ok(identity);
         }
+
         let aside = text_file::keep_aside(path)?;
         warnings.push(format!(
             "The key file was damaged, and is kept as {}. Hosts will see a new player.",
             aside.display()
         ));
     }
+
     let identity = Identity::generate();
     let hex: String = identity.secret().iter().map(|byte| format!("{byte:02x}")).collect();
     text_file::write(path, &format!("{KEY_FILE_HEADER}\n{hex}\n")).map(|()| identity)
@@ -255,15 +261,17 @@ mod tests {
     #[test]
     fn a_second_copy_takes_the_next_profile_and_a_key_lasts() {
         let home = tempfile::tempdir().unwrap();
-        let (first, second) =
-            (Profile::open(home.path(), None).unwrap(), Profile::open(home.path(), None).unwrap());
+        let first = Profile::open(home.path(), None).unwrap();
+        let second = Profile::open(home.path(), None).unwrap();
         assert_eq!([first.settings().name, second.settings().name], ["Player 1", "Player 2"]);
+
         assert!(
             Profile::open(home.path(), Some("player-2"))
                 .unwrap_err()
                 .to_string()
                 .contains("another copy")
         );
+
         assert!(Profile::open(home.path(), Some("../elsewhere")).is_err());
         let key = first.identity.key();
         assert_ne!(key, second.identity.key());
@@ -275,7 +283,10 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let folder = home.path().join("profiles/ash");
         fs::create_dir_all(&folder).unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+        for (name, text) in files {
+            fs::write(folder.join(name), text).unwrap();
+        }
+
         let profile = Profile::open(home.path(), Some("ash")).unwrap();
         (home, profile)
     }
@@ -292,10 +303,12 @@ mod tests {
             (profile.identity.secret(), profile.settings().timeout.as_secs()),
             ([7; 32], 30)
         );
+
         assert!(
             profile.take_warnings()[0]
                 .ends_with("line 4: there is no setting `volume`, so it is ignored")
         );
+
         let mut changed = profile.preferences().clone();
         changed.overlay = false;
         profile.set_preferences(changed).unwrap();

@@ -116,7 +116,9 @@ pub(crate) fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
             value.decor_mut().clone_from(old.decor());
             *old = value;
         }
-        None => _ = table.insert(key, Item::Value(value)),
+        None => {
+            table.insert(key, Item::Value(value));
+        }
     }
 }
 

@@ -139,9 +139,10 @@ mod tests {
             utf16("\u{feff}say café\r\nquit\r\n", u16::to_le_bytes),
             utf16("\u{feff}say café\nquit\n", u16::to_be_bytes),
         ];
-        saved.iter().for_each(|bytes| {
-            assert_eq!(decode(bytes).as_deref(), Some("say café\nquit\n"), "{bytes:?}")
-        });
+
+        for bytes in &saved {
+            assert_eq!(decode(bytes).as_deref(), Some("say café\nquit\n"), "{bytes:?}");
+        }
     }
 
     #[test]

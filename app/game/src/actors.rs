@@ -164,6 +164,7 @@ pub fn place_of(world: &World, target: ActorRef) -> Option<(Point, i32)> {
             return (post.zone == zone).then_some((post.at, post.height));
         }
     }
+
     object_of(world, target)
         .filter(|object| object.zone == zone)
         .map(|object| (object.at, object.height))

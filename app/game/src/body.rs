@@ -37,7 +37,8 @@ const GET_UP_TICKS: u8 = 10;
 
 /// The height gained after so many ticks in the air. Taken from the launch, it adds up no error.
 const fn rise(launch_cm_s: u16, ticks: u8) -> i32 {
-    let (ticks, rate) = (ticks as i32, TICKS_PER_SECOND as i32);
+    let ticks = ticks as i32;
+    let rate = TICKS_PER_SECOND as i32;
     (launch_cm_s as i32 * ticks * rate - GRAVITY_CM_S2 / 2 * ticks * ticks) / (rate * rate)
 }
 
@@ -164,16 +165,19 @@ impl Body {
         if input.help {
             return self.help(input, ground, step);
         }
+
         if input.shove {
             step.cue(&Began::Shove(step.actor_id()));
             return Action::Shoving { ticks: 0 };
         }
+
         if input.jump {
             return self.jump(ground, step);
         }
         if input.heading.is_some() {
             self.go(ground, input.gait.cm_per_tick());
         }
+
         match input.heading {
             _ if ground.support(self.at()).is_some_and(|floor| floor < self.height()) => {
                 self.launch(0, false)
@@ -193,6 +197,7 @@ impl Body {
                 self.height() - ground.height(facing.step(self.at(), LOOK_AHEAD_CM))?,
             )
         };
+
         let turned = Some(self.facing.opposite()).filter(|_| input.heading.is_none());
         let found = [Some(self.facing), turned]
             .into_iter()
@@ -210,12 +215,14 @@ impl Body {
             step.cue(&Helped { kind: HelpKind::Boost, helper, climber });
             return self.launch(coop::settings(step).help.boost_up_cm_s, true);
         }
+
         let ahead =
             |ticks: u8| self.facing.times(VAULT_CM_PER_TICK).map(|cm| cm * i32::from(ticks));
         let path = |ticks| [self.at()[0] + ahead(ticks)[0], self.at()[1] + ahead(ticks)[1]];
         let is_at_low_wall =
             ground.zone.terrain(tile_at(self.facing.step(self.at(), LOOK_AHEAD_CM)))
                 == Terrain::LowWall;
+
         let is_clear = (1..VAULT_TICKS).all(|ticks| {
             ground
                 .support(path(ticks))
@@ -259,12 +266,14 @@ impl Body {
                     self.facing = heading;
                     self.go(ground, Gait::Walk.cm_per_tick());
                 }
-                let (ticks, floor) =
-                    (ticks.saturating_add(1), ground.support(self.at()).unwrap_or(0));
+
+                let ticks = ticks.saturating_add(1);
+                let floor = ground.support(self.at()).unwrap_or(0);
                 self.put(self.at(), floor.max(i32::from(from_cm) + rise(launch_cm_s, ticks)));
                 if self.height() == floor {
                     return STANDING;
                 }
+
                 // Stepping off a ledge must not catch it again.
                 let caught = (launch_cm_s > 0).then(|| self.catch_ledge(ground, step)).flatten();
                 caught.unwrap_or(Action::Airborne { ticks, from_cm, launch_cm_s, boosted })
@@ -327,11 +336,13 @@ impl Pawn for Body {
             Ground::of(step),
             step,
         );
+
         if (self.is_afoot() || matches!(self.action, Action::Down { .. }))
             && crate::skirmish::is_out(step, step.actor_id())
         {
             self.action = Action::Down { ticks: 0 };
         }
+
         if self.action == SHOVE_LANDS {
             step.strike();
         }
@@ -345,6 +356,7 @@ impl Pawn for Body {
         else {
             return;
         };
+
         let hands = shover.facing.step(shover.at(), SHOVE_REACH_CM);
         let is_hit = |at, height: i32| {
             distance(at, hands) <= SHOVE_REACH_CM && height.abs_diff(shover.height()) < 100
@@ -354,7 +366,10 @@ impl Pawn for Body {
             .filter(|(id, body)| *id != actor && is_hit(body.at(), body.height()))
             .map(|(id, _)| id)
             .collect();
-        hit.into_iter().for_each(|member| _ = knock_down(world, member));
+
+        for member in hit {
+            knock_down(world, member);
+        }
         crate::roaming::stun(world, is_hit);
     }
 }
@@ -391,6 +406,7 @@ pub(crate) fn acting_body(world: &World, sender: Sender) -> Result<&Body, Refusa
         !coop::is_input_locked(world) && coop::dialog::current(world).is_none(),
         "Not now: the party is busy.",
     )?;
+
     Refusal::unless(battle::current(world).is_none(), "Not in the middle of a battle.")?;
     Refusal::unless(world.is_playing(), "The game has not started yet.")?;
     world

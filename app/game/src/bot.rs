@@ -83,6 +83,7 @@ impl Player {
                 // It thinks for a moment, as a person would.
                 self.pause = 12 + self.random.below(24);
             }
+
             if let Some(order) =
                 battle.order::<Skirmish>(state.best_order(turn.unit)).filter(|_| self.may_act())
             {
@@ -101,6 +102,7 @@ impl Player {
             if self.page_seen.replace(open.number) != Some(open.number) {
                 self.pause = PAUSE_TICKS;
             }
+
             let is_my_turn = dialog::may_answer(world, seat)
                 && (open.speaker == seat || !open.page.options.is_empty());
             if is_my_turn && !open.votes.contains_key(&seat) && self.may_act() {
@@ -147,6 +149,7 @@ impl Player {
         let at_wall =
             Wall::marked(me.ground).filter(|wall| is_high(height) && wall.has_near(me.body));
         self.ticks_at_wall = if at_wall.is_some() { self.ticks_at_wall + 1 } else { 0 };
+
         let gait = if distance(me.body.at(), to) > 350 && me.seat != Slot::HOST {
             Gait::Run
         } else {
@@ -174,9 +177,11 @@ impl Player {
                 wall.has_near(other) && !(other.is_afoot() && is_high(other.height()))
             });
             let is_free = wall.helper(world, pawn, Stance::ReachDown).is_none();
+
             return (is_needed && is_free && self.ticks_at_wall < 2 * WALL_PATIENCE_TICKS)
                 .then(|| wall.give_help(ground, body));
         }
+
         wall.take_help(world, ground, pawn, body).or_else(|| {
             let is_ai = |id: &_| world.controller_of(*id).is_none();
             let companion = world
@@ -185,11 +190,13 @@ impl Player {
                 .character_ids()
                 .find(is_ai)
                 .and_then(|id| world.pawn_of_character(id));
+
             if let Some(companion) =
                 companion.filter(|_| self.ticks_at_wall > 2 * TICKS_PER_SECOND && self.may_act())
             {
                 controls.submit(&ToActor(companion.into(), GiveOrder(Order::Help)));
             }
+
             let must_brace = companion.is_none()
                 && (seat != Slot::HOST || self.ticks_at_wall > WALL_PATIENCE_TICKS);
             Some(if must_brace {
@@ -201,7 +208,8 @@ impl Player {
     }
 
     fn lead(&mut self, me: Me, controls: &mut Controls) -> Input {
-        let (zone, step) = (me.ground.zone, me.world.get::<Quests>().current());
+        let zone = me.ground.zone;
+        let step = me.world.get::<Quests>().current();
         let goal = step.and_then(|step| {
             if step.zone == zone.name {
                 zone.lettered(step.object)
@@ -209,6 +217,7 @@ impl Player {
                 zone.first(ObjectKind::Exit)
             }
         });
+
         match (goal, zone.first(ObjectKind::Start)) {
             (Some(goal), _) => self.go_and_use(me, goal, controls),
             (None, Some(start)) => self.loiter(me, start.at, start.height, controls),
@@ -228,6 +237,7 @@ impl Player {
                 Input::default()
             };
         }
+
         let is_shut = |chest: &&Object| {
             actor_of(world, chest).and_then(|id| world.value(id)) == Some(&Opened(false))
         };
@@ -238,6 +248,7 @@ impl Player {
                 .iter()
                 .all(|step| step.object != chest.letter || step.zone != ground.zone.name)
         };
+
         let is_near =
             |chest: &&Object| distance(chest.at, host.at()) < 900 && chest.height == body.height();
         match ground
@@ -260,17 +271,20 @@ impl Player {
         if self.random.below(2 * TICKS_PER_SECOND) == 0 {
             self.offset = [0; 2].map(|_| self.random.between(-260, 260));
         }
-        if self.random.below(20 * TICKS_PER_SECOND) == 0 && self.may_act() {
-            self.random
-                .pick(&[Hat::None, Hat::Cap, Hat::Souwester])
-                .into_iter()
-                .for_each(|hat| controls.submit(&Choose(*hat)));
+
+        if self.random.below(20 * TICKS_PER_SECOND) == 0
+            && self.may_act()
+            && let Some(hat) = self.random.pick(&[Hat::None, Hat::Cap, Hat::Souwester])
+        {
+            controls.submit(&Choose(*hat));
         }
+
         let spot = me.ground.slide(near, self.offset, height);
         let spot = if me.ground.height(spot) == Some(height) { spot } else { near };
         let is_there = distance(me.body.at(), spot) < 60 && me.body.height() == height;
         let is_by_the_wall =
             Wall::marked(me.ground).is_some_and(|wall| is_high(height) && wall.has_near(me.body));
+
         if is_there && !is_by_the_wall {
             Input::default()
         } else {
@@ -293,15 +307,18 @@ impl Bot for Player {
         if let Some(battle) = battle::current(world) {
             return self.fight(world, battle, seat, controls);
         }
+
         let Some((pawn, body)) =
             world.pawn_of(seat).and_then(|pawn| Some((pawn, world.value::<Body>(pawn)?)))
         else {
             return;
         };
+
         let me = Me { world, ground: Ground::of(world), seat, pawn, body };
         if self.answer(me, controls) {
             return;
         }
+
         let host = world
             .pawn_of(Slot::HOST)
             .filter(|_| seat != Slot::HOST)

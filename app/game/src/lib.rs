@@ -32,15 +32,18 @@ pub fn declarations() -> GameBuilder {
         .name("Lantern Harbour")
         .loads_maps();
     let mut settings = CoopSettings::default();
+
     for member in &content().story.members {
         game = game.character(&member.name, &member.role);
     }
+
     for zone in &content().zones {
         game = game.map(&zone.name);
         if let Some(radius) = zone.leash_cm {
             settings.leash_by_zone.entry(zone.name.clone()).or_default().radius_cm = Some(radius);
         }
     }
+
     let parts = [state::declare, actor_kinds::declare, commands::declare, combat::declare];
     parts
         .iter()

@@ -55,7 +55,8 @@ pub(crate) fn roam(
             approach(ground, roamer, to, STROLL_CM_PER_TICK, Mood::Roaming)
         }
         _ => {
-            let (now, random) = (world.tick(), world.random("roaming"));
+            let now = world.tick();
+            let random = world.random("roaming");
             let to = home.map(|cm| cm + random.between(-RANGE_CM, RANGE_CM));
             let until = now + 90 + random.below(120);
             set_plan(world, id, Some(Plan::Go { to, until }));

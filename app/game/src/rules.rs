@@ -46,12 +46,10 @@ impl Policy for Rules {
 
 fn enter_zone(world: &mut WorldMut, entrance: ObjectKind) {
     let zone = content().zone(world.map());
-    world
-        .moving::<Roamer>()
-        .map(|(id, _)| id)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|id| world.despawn(id));
+    for id in world.moving::<Roamer>().map(|(id, _)| id).collect::<Vec<_>>() {
+        world.despawn(id);
+    }
+
     world.edit::<Director>().plans.clear();
     for object in &zone.objects {
         let kind = match object.kind {
@@ -60,6 +58,7 @@ fn enter_zone(world: &mut WorldMut, entrance: ObjectKind) {
             ObjectKind::Person | ObjectKind::Spirit => "person",
             _ => continue,
         };
+
         world.spawn(kind).with(Origin(object.number)).with(Roamer {
             at: object.at,
             height: object.height,
@@ -67,9 +66,12 @@ fn enter_zone(world: &mut WorldMut, entrance: ObjectKind) {
             mood: Mood::Resting,
         });
     }
+
     let members: Vec<_> = world.moving::<Body>().map(|(id, _)| id).collect();
     if let Some(entrance) = zone.first(entrance) {
-        members.into_iter().for_each(|member| put_near(world, member, entrance.at));
+        for member in members {
+            put_near(world, member, entrance.at);
+        }
     }
 }
 
@@ -88,6 +90,7 @@ pub(crate) fn start(world: &mut WorldMut) {
             .with(Busy(false))
             .with(HelpSwitches { gives: true, gets: true });
     }
+
     for object in content().zones.iter().flat_map(|zone| &zone.objects) {
         let kind = match object.kind {
             ObjectKind::Chest => "chest",
@@ -105,6 +108,7 @@ pub(crate) fn tick(world: &mut WorldMut) {
         // It is refused only while the party is busy, and is then tried again.
         battle::start(world, &encounter).ok();
     }
+
     let is_fighting = battle::current(world).is_some();
     if world.tick().is_multiple_of(TICKS_PER_SECOND) {
         world.edit::<Time>().seconds += 1;
@@ -112,14 +116,17 @@ pub(crate) fn tick(world: &mut WorldMut) {
             heal(world);
         }
     }
+
     if world.tick().is_multiple_of(TICKS_BETWEEN_LOOKS) {
         explore(world);
     }
+
     tend_screens(world);
     tend_help_switches(world);
     if !is_fighting {
         ai::companions::tick(world);
     }
+
     if !coop::is_input_locked(world) && coop::dialog::current(world).is_none() && !is_fighting {
         ai::crabs::tick(world);
         ai::villagers::tick(world);
@@ -141,10 +148,13 @@ fn explore(world: &mut WorldMut) {
             .filter(|[x, y]| x * x + y * y <= SIGHT_TILES * SIGHT_TILES)
             .filter_map(move |[x, y]| zone.index([column + x, row + y]))
     };
+
     let near = world.moving::<Body>().flat_map(|(_, body)| around(tile_at(body.at())));
     let unseen: Vec<_> =
         near.filter(|&tile| !world.get::<Explored>().has(zone.number, tile)).collect();
-    unseen.into_iter().for_each(|tile| world.edit::<Explored>().add(zone.number, tile));
+    for tile in unseen {
+        world.edit::<Explored>().add(zone.number, tile);
+    }
 }
 
 /// A spyglass takes both hands, so a player who holds it can be helped but cannot help.
@@ -162,7 +172,9 @@ fn tend_screens(world: &mut WorldMut) {
         let slot = world.actor(member).and_then(|actor| world.owner_of(actor));
         let source = slot.and_then(|slot| screen::current(world, slot)).map(|screen| screen.source);
         let is_busy = source.is_some_and(|source| is_within_reach(world, &body, source));
-        slot.filter(|_| !is_busy).into_iter().for_each(|slot| screen::close(world, slot));
+        if let Some(slot) = slot.filter(|_| !is_busy) {
+            screen::close(world, slot);
+        }
         set_if_changed(world, member, Busy(is_busy));
     }
 }

@@ -168,6 +168,7 @@ pub(crate) fn declare(game: GameBuilder) -> GameBuilder {
         gold: 0,
         items: BTreeSet::new(),
     };
+
     game.section(Section::shared("party", party))
         .section(Section::shared("story", Story::default()))
         .section(Section::shared("quests", Quests::default()))

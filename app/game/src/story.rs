@@ -40,6 +40,7 @@ pub(crate) fn page_answered(world: &mut WorldMut, dialog: &Dialog, option: Optio
         }
         apply(world, &chosen.effects);
     }
+
     apply(world, &page.effects);
     if let Some(next) = chosen.and_then(|chosen| chosen.next.as_ref()).or(page.next.as_ref()) {
         open_page(world, dialog.speaker, next, None);
@@ -61,18 +62,24 @@ pub(crate) fn apply(world: &mut WorldMut, effects: &Effects) {
         party.items.extend(effects.item.clone());
         notice::tell(world, None, format!("The party gets {gain}."));
     }
+
     if effects.battle.is_some() {
         world.edit::<Ambush>().0.clone_from(&effects.battle);
     }
     if effects.tells_code {
         world.edit::<Story>().code = Some(world.get::<Director>().code);
     }
+
     let gate = content().zone(world.map()).first(ObjectKind::Gate).filter(|_| effects.opens_gate);
     if let Some(gate) = gate.and_then(|gate| actor_of(world, gate)) {
         world.set_value(gate, Opened(true));
         world.push::<Opened>(gate);
     }
-    effects.flag.iter().chain(&effects.item).for_each(|flag| set_flag(world, flag));
+
+    for flag in effects.flag.iter().chain(&effects.item) {
+        set_flag(world, flag);
+    }
+
     let selected =
         effects.scene_if.iter().find(|(flag, _)| has_flag(world, flag)).map(|(_, scene)| scene);
     if let Some((name, scene)) = selected
@@ -84,14 +91,17 @@ pub(crate) fn apply(world: &mut WorldMut, effects: &Effects) {
 }
 
 fn set_flag(world: &mut WorldMut, flag: &str) {
-    let (seconds, story) = (world.get::<Time>().seconds, &content().story);
+    let seconds = world.get::<Time>().seconds;
+    let story = &content().story;
     let flags = &mut world.edit::<Story>().flags;
     flags.insert(flag.into());
+
     let combined = story
         .combined_flags
         .iter()
         .filter(|(_, parts)| parts.iter().all(|part| flags.contains(part)));
     flags.extend(combined.map(|(flag, _)| flag.clone()).collect::<Vec<_>>());
+
     for step in story
         .steps
         .iter()
@@ -102,9 +112,11 @@ fn set_flag(world: &mut WorldMut, flag: &str) {
 }
 
 pub(crate) fn score_line(world: &World) -> String {
-    let (done, gold) = (world.get::<Quests>().0.len(), world.get::<Party>().gold);
-    match world.get::<Story>().is_complete() {
-        true => format!("The lamp is lit, {gold} gold"),
-        false => format!("{done} of {} steps, {gold} gold", content().story.steps.len()),
+    let done = world.get::<Quests>().0.len();
+    let gold = world.get::<Party>().gold;
+    if world.get::<Story>().is_complete() {
+        format!("The lamp is lit, {gold} gold")
+    } else {
+        format!("{done} of {} steps, {gold} gold", content().story.steps.len())
     }
 }

@@ -39,10 +39,12 @@ fn replace(
 ) -> Result<(), ExportError> {
     let mut temporary = files::temporary_for(&output.path)?;
     write(&mut temporary)?;
+
     // Windows replaces no file that is open.
     if cfg!(windows) {
         drop(output.file);
     }
+
     temporary.persist(&output.path).map_err(io::Error::from)?;
     Ok(())
 }
@@ -56,7 +58,11 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
     };
     let bar = (output.is_some() || !io::stdout().is_terminal()).then(super::progress_bar);
     let write = |out: &mut dyn Write| {
-        export(&mut reader, format, out, move |share| bar.iter().for_each(|bar| bar(share)))
+        export(&mut reader, format, out, move |share| {
+            if let Some(bar) = &bar {
+                bar(share);
+            }
+        })
     };
 
     let refused = |path: &Path, error| Failure::Usage(format!("{}: {error}", path.display()));
@@ -81,6 +87,7 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
             for gap in reader.gaps() {
                 print_error(format!("{}: {gap}", capture.display()));
             }
+
             if reader.is_truncated() {
                 print_error(format!(
                     "{} was cut short, and is exported up to its last whole block.",

@@ -39,22 +39,24 @@ pub fn run(report: &Report) -> Result<(), Failure> {
         Ok((file, text.parse::<Budget>().map_err(mistake_in(file))?))
     };
     let budget = report.budget.as_deref().map(read).transpose()?;
-    let (model, earlier) =
-        (open(&report.capture)?, report.against.as_deref().map(open).transpose()?);
+    let model = open(&report.capture)?;
+    let earlier = report.against.as_deref().map(open).transpose()?;
     let verdicts = match budget {
         Some((file, budget)) => budget.check(&model, earlier.as_ref()).map_err(mistake_in(file))?,
         None => Vec::new(),
     };
+
     let table = model.whole_table();
     let against = earlier
         .as_ref()
         .map(|earlier| (earlier, earlier.whole_table()))
         .map(|(earlier, before)| (earlier, before.rate(before.total()), compare(&before, &table)));
     let findings = Findings { model: &model, table, against, verdicts };
+
     if report.json {
-        print(findings.json())
+        print(findings.json());
     } else {
-        print(findings.lines().join("\n"))
+        print(findings.lines().join("\n"));
     }
     if findings.verdicts.iter().any(Verdict::is_exceeded) { Err(Failure::Reported) } else { Ok(()) }
 }
@@ -65,20 +67,38 @@ impl Findings<'_> {
         let seconds = |micros: u64| micros as f64 / SECOND as f64;
         let rows = table.rows.iter().map(|row| {
             json!({
-                "name": row.name, "kind": row.group.word(), "bytes": row.sums.wire,
-                "raw_bytes": row.sums.raw, "encoded_bytes": row.sums.encoded, "count": row.sums.count,
+                "name": row.name,
+                "kind": row.group.word(),
+                "bytes": row.sums.wire,
+                "raw_bytes": row.sums.raw,
+                "encoded_bytes": row.sums.encoded,
+                "count": row.sums.count,
             })
         });
+
         let battles = model.battles().iter().map(|battle| {
             json!({
                 "name": battle.encounter.as_str(), "events": battle.events.len(),
                 "start_s": seconds(battle.began), "outcome": battle.outcome.as_deref(),
             })
         });
-        let way = |way: partyline_inspector::model::PortWay| json!({ "packets": way.packets, "mean_bytes": rounded(way.mean_bytes), "largest_bytes": way.largest_bytes });
+
+        let way = |way: partyline_inspector::model::PortWay| {
+            json!({
+                "packets": way.packets,
+                "mean_bytes": rounded(way.mean_bytes),
+                "largest_bytes": way.largest_bytes,
+            })
+        };
         let ports = model.ports(0..u64::MAX).into_iter().map(|port| {
-    json!({ "name": port.name, "player": model.peer_name(port.peer), "sent": way(port.ways[0]), "received": way(port.ways[1]) })
-});
+            json!({
+                "name": port.name,
+                "player": model.peer_name(port.peer),
+                "sent": way(port.ways[0]),
+                "received": way(port.ways[1]),
+            })
+        });
+
         let advice = model.advice().into_iter().map(|advice| json!({ "text": advice.to_string() }));
         let gaps = model.gaps().iter().map(|gap| {
             json!({
@@ -103,16 +123,35 @@ impl Findings<'_> {
             "ports": Value::from_iter(ports),
             "advice": Value::from_iter(advice),
         });
+
         if let Some((earlier, before, rows)) = &self.against {
             let rows = rows.iter().map(|row| {
-                json!({ "name": row.name, "kind": row.group.word(), "before": rounded(row.before), "after": rounded(row.after) })
+                json!({
+                    "name": row.name,
+                    "kind": row.group.word(),
+                    "before": rounded(row.before),
+                    "after": rounded(row.after),
+                })
             });
+
             let after = table.rate(table.total());
-            object["against"] = json!({ "game": earlier.manifest().map(|game| game.game_id.as_str()), "truncated": earlier.is_incomplete(), "before": rounded(*before), "after": rounded(after), "rows": Value::from_iter(rows) });
+            object["against"] = json!({
+                "game": earlier.manifest().map(|game| game.game_id.as_str()),
+                "truncated": earlier.is_incomplete(),
+                "before": rounded(*before),
+                "after": rounded(after),
+                "rows": Value::from_iter(rows),
+            });
         }
+
         if !self.verdicts.is_empty() {
             object["budget"] = Value::from_iter(self.verdicts.iter().map(|verdict| {
-                json!({ "key": verdict.key, "limit": verdict.limit, "measured": rounded(verdict.measured), "exceeded": verdict.is_exceeded() })
+                json!({
+                    "key": verdict.key,
+                    "limit": verdict.limit,
+                    "measured": rounded(verdict.measured),
+                    "exceeded": verdict.is_exceeded(),
+                })
             }));
         }
         object
@@ -127,6 +166,7 @@ impl Findings<'_> {
             self.comparison(),
             self.budget(),
         ];
+
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         parts.join(&String::new())
     }
@@ -134,8 +174,9 @@ impl Findings<'_> {
     fn heading(&self) -> Vec<String> {
         let model = self.model;
         let game = model.manifest().map(|game| format!("{} {}", game.game_name, game.version));
-        let (length, records) =
-            (units::clock(model.latest() / SECOND), units::count(model.records(), "record"));
+        let length = units::clock(model.latest() / SECOND);
+        let records = units::count(model.records(), "record");
+
         let mut lines = vec![
             format!("{}: {length} long, {records}", game.as_deref().unwrap_or("No game")),
             model.socket_name().into(),
@@ -143,6 +184,7 @@ impl Findings<'_> {
         if model.is_truncated() {
             lines.push("The capture was cut short, and is read up to its last whole block.".into());
         }
+
         lines.extend(model.gaps().iter().map(ToString::to_string));
         if model.detail_from() > 0 {
             lines.push(format!(
@@ -150,6 +192,7 @@ impl Findings<'_> {
                 units::moment(model.detail_from())
             ));
         }
+
         if let Some((median, p99)) = model.command_ms(50.0).zip(model.command_ms(99.0)) {
             lines.push(format!("Commands took {median} ms at the median and {p99} ms at p99."));
         }
@@ -162,16 +205,20 @@ impl Findings<'_> {
             let [count, raw, encoded, wire, rate] = figures;
             format!("{kind:<10}{name:<22}{count:>9}{raw:>10}{encoded:>10}{wire:>13}{rate:>13}")
         };
+
         let size = |bytes: u64| if bytes == 0 { String::new() } else { units::bytes(bytes as f64) };
         let mut rows: Vec<_> = table.rows.iter().collect();
         rows.sort_by_key(|row| std::cmp::Reverse(row.sums.wire));
+
         let mut lines = vec![line(
             "Kind",
             "Name",
             ["Count", "Raw", "Encoded", "Wire bytes", "Rate"].map(Into::into),
         )];
+
         lines.extend(rows.into_iter().map(|row| {
-            let (sums, rate) = (row.sums, units::rate(table.rate(row.sums.wire)));
+            let sums = row.sums;
+            let rate = units::rate(table.rate(row.sums.wire));
             let count = if sums.count == 0 { String::new() } else { sums.count.to_string() };
             line(
                 row.group.word(),
@@ -179,12 +226,15 @@ impl Findings<'_> {
                 [count, size(sums.raw), size(sums.encoded), sums.wire.to_string(), rate],
             )
         }));
-        let (total, rate) = (table.total().to_string(), units::rate(table.rate(table.total())));
+
+        let total = table.total().to_string();
+        let rate = units::rate(table.rate(table.total()));
         lines.push(line(
             "",
             "UDP, both ways",
             [table.packets.to_string(), String::new(), String::new(), total, rate],
         ));
+
         if table.dropped_bytes > 0 {
             lines.push(format!(
                 "The emulator dropped {} more before the socket.",
@@ -197,10 +247,8 @@ impl Findings<'_> {
     fn battles(&self) -> Vec<String> {
         let battles = self.model.battles().iter();
         let lines = battles.map(|battle| {
-            let (at, events) = (
-                units::clock(battle.began / SECOND),
-                units::count(battle.events.len() as u64, "event"),
-            );
+            let at = units::clock(battle.began / SECOND);
+            let events = units::count(battle.events.len() as u64, "event");
             format!(
                 "Battle at {at}: {}, {events}, {}",
                 battle.encounter,
@@ -223,6 +271,7 @@ impl Findings<'_> {
             |before, after| [units::rate(before), units::rate(after), units::growth(before, after)];
         let mut lines =
             vec![line("Against the earlier capture", ["Before", "Now", "Change"].map(Into::into))];
+
         lines.extend(rows.iter().map(|row| line(&row.name, figures(row.before, row.after))));
         lines.push(line("UDP, both ways", figures(*before, self.table.rate(self.table.total()))));
         lines.extend(self.model.comparison_caveat(earlier));

@@ -71,7 +71,8 @@ fn pick<T: Copy>(word: &str, options: &[(&str, T)]) -> Option<T> {
 }
 
 fn held(keys: &[&str]) -> Option<Input> {
-    let (mut input, mut push) = (Input::default(), [0, 0]);
+    let mut input = Input::default();
+    let mut push = [0, 0];
     for key in keys.iter().flat_map(|keys| keys.split([',', '+'])).filter(|key| !key.is_empty()) {
         match key {
             "jump" => input.jump = true,
@@ -89,7 +90,7 @@ fn held(keys: &[&str]) -> Option<Input> {
                         ("west", Heading::WEST),
                     ],
                 )?
-                .step(push, 1)
+                .step(push, 1);
             }
         }
     }
@@ -106,6 +107,7 @@ fn parse(name: &str, arguments: &str) -> Result<Parsed, String> {
                 .map_or(name, |(usage, _)| usage)
         )
     };
+
     let lowered = arguments.to_lowercase();
     let words: Vec<_> = lowered.split_whitespace().collect();
     let member = |name: &str| {
@@ -118,6 +120,7 @@ fn parse(name: &str, arguments: &str) -> Result<Parsed, String> {
             .map(|position| CharacterId(position as u8))
             .ok_or_else(|| format!("No party member is called {}.", Text::cut(name, 40)))
     };
+
     Ok(match (name, &words[..]) {
         ("walk", [x, y, seconds]) => {
             let [x, y] =
@@ -197,12 +200,14 @@ fn parse(name: &str, arguments: &str) -> Result<Parsed, String> {
 /// The order for the turn that is on: this deed from the best place for it, or else the AI's choice.
 fn order_for(world: &World, deed: Option<Deed>) -> Option<battle::Order<Skirmish>> {
     let battle = battle::current(world)?;
-    let (state, unit) = (battle.state::<Skirmish>(), battle.turn?.unit);
+    let state = battle.state::<Skirmish>();
+    let unit = battle.turn?.unit;
     let to = if let Some(Deed::Strike(target) | Deed::Skill(target)) = deed {
         state.approach(unit, target)
     } else {
         None
     };
+
     let to = to.or(state.fighter(unit).map(|fighter| fighter.at))?;
     battle.order(deed.map_or_else(|| state.best_order(unit), |deed| Plan { to, deed }))
 }
@@ -234,6 +239,7 @@ impl GameConsole for SampleConsole {
             .encounters
             .iter()
             .map(|encounter| format!("battle {}", encounter.name));
+
         let zones = content().zones.iter().map(|zone| format!("travel {}", zone.name));
         let rest = [
             "prompt host",
@@ -256,11 +262,13 @@ impl GameConsole for SampleConsole {
         let snapshot = session.snapshot();
         let world = snapshot.world.as_ref().ok_or("No game is running.")?;
         snapshot.slot.ok_or("Observers only watch.")?;
+
         let answer = |option| {
             dialog::current(world)
                 .map(|open| Answer { number: open.number, option })
                 .ok_or("No dialog is open.")
         };
+
         match parse(name, arguments)? {
             Parsed::Hold(input, time) => {
                 session.set_input(&input);
@@ -285,6 +293,7 @@ impl GameConsole for SampleConsole {
                     .objects
                     .iter()
                     .filter(|object| object.name.to_lowercase().contains(name.as_str()));
+
                 submit(
                     session,
                     ToActor(

@@ -16,6 +16,7 @@ pub fn lines(snapshot: &Snapshot) -> Vec<String> {
     let leader =
         world.game().manifest().character(party.leader).map_or("nobody", |leader| &leader.name);
     let step = world.get::<Quests>().current().map_or("done", |step| &step.text);
+
     let mut lines = vec![
         format!("Party: led by {leader}, {} gold. Quest: {step}.", party.gold),
         dialog_line(world),
@@ -25,6 +26,7 @@ pub fn lines(snapshot: &Snapshot) -> Vec<String> {
         scene::current(world)
             .map(|scene| format!("Scene: {}, {} s left.", scene.name, scene.ends.seconds_left())),
     );
+
     lines.extend(snapshot.battle.iter().flat_map(|view| battle_lines(world, view)));
     lines.extend(travel::current(world).map(travel_line));
     lines.extend(
@@ -42,6 +44,7 @@ fn dialog_line(world: &World) -> String {
     let options: String =
         (1..).zip(&open.page.options).map(|(number, text)| format!(" [{number}] {text}")).collect();
     let decider = format!("{:?}", open.decider).to_lowercase();
+
     format!(
         "Dialog: speaker {speaker}, decider {decider}, {} votes. {}: {}{options}",
         open.votes.len(),
@@ -56,6 +59,7 @@ fn leash_line(world: &World) -> String {
     else {
         return "Leash: off.".into();
     };
+
     let warned = world.players().iter().filter_map(|player| {
         Some(format!(
             " {} is brought back in {} s.",
@@ -63,6 +67,7 @@ fn leash_line(world: &World) -> String {
             leash::warning(world, player.slot)?
         ))
     });
+
     format!(
         "Leash: {radius:.0} cm from the {}.{}",
         format!("{:?}", leash.anchor).to_lowercase(),
@@ -93,6 +98,7 @@ fn battle_lines(world: &World, view: &View) -> Vec<String> {
         };
         Some(format!(" Turn {}: {}, {doing}.", turn.number, battle.unit(turn.unit)?.name))
     });
+
     let now =
         battle.outcome.as_ref().map(|outcome| format!(" {outcome}.")).or(turn).unwrap_or_default();
     let units = battle.each_unit().zip(&battle.state::<Skirmish>().fighters).map(
@@ -107,6 +113,7 @@ fn battle_lines(world: &World, view: &View) -> Vec<String> {
             )
         },
     );
+
     let first = format!(
         "Battle: {}, {}, {} events played, {} waiting.{now}",
         battle.encounter, battle.mode, battle.events, view.events_waiting

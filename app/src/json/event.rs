@@ -200,6 +200,7 @@ impl<'a> JsonEvent<'a> {
             sent,
             received,
         });
+
         let [udp_sent, udp_received] = stats.udp;
         let seconds = rounded(stats.time.as_secs_f64());
         Self::Stats { seconds, rows: rows.collect(), udp_sent, udp_received }

@@ -70,6 +70,7 @@ fn section(section: &SectionStatus, own_slot: Option<Slot>) -> (String, Section)
         (Scope::HostOnly, _) => (section.name.to_string(), "host_only"),
         _ => (section.name.to_string(), "shared"),
     };
+
     let hash = format!("{:016x}", section.hash);
     (name, Section { revision: section.revision, hash, bytes: section.bytes, scope })
 }

@@ -76,10 +76,12 @@ impl Camera {
         let scene = scene::current(now.world)
             .and_then(|scene| content().story.scenes.get(scene.name.as_str()))
             .filter(|scene| scene.zone == zone.name);
+
         let subject = scene
             .and_then(|scene| zone.lettered(scene.look_at))
             .map(|object| position(object.at, object.height + 400));
         let [x, y, z] = subject.or(followed.map(|shown| shown.position)).unwrap_or_default();
+
         let view = if followed.is_some_and(|shown| shown.actor.get() == Some(&Held::Spyglass)) {
             VIEW_CM * 1.35
         } else {
@@ -95,14 +97,15 @@ impl Camera {
         let blend = 1.0
             - (-seconds_passed * if subject.is_some() || turns.is_some() { 3.5 } else { 8.0 })
                 .exp();
-        let (centre, height) =
-            (centre + (wanted - centre) * blend, height + (view - height) * blend);
+
+        let centre = centre + (wanted - centre) * blend;
+        let height = height + (view - height) * blend;
         self.last = Some((place, centre, height));
+
         let scale = now.rect.height() / height;
-        let (half, size) = (
-            now.rect.size() / scale / 2.0,
-            vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_CM as f32,
-        );
+        let half = now.rect.size() / scale / 2.0;
+        let size = vec2(zone.size[0] as f32, zone.size[1] as f32) * TILE_CM as f32;
+
         // The north edge allows for what is tall there.
         let centre = if turns.is_some() {
             centre
@@ -117,21 +120,18 @@ impl Camera {
 fn framing(now: Now, view: &View) -> (Vec2, f32) {
     const CARDS_PX: [f32; 2] = [90.0, 160.0];
     let state = view.battle.state::<Skirmish>();
-    let field = match battle::is_on_board(view) {
-        true => Rect::from_min_max(
+    let field = if battle::is_on_board(view) {
+        Rect::from_min_max(
             pos2(-20.0, -90.0),
             pos2(BOARD[0] as f32 + 0.2, BOARD[1] as f32) * TILE_CM as f32,
-        ),
-        false => {
-            let standing = state.fighters.iter().map(|fighter| {
-                pos2(
-                    fighter.at[0] as f32,
-                    fighter.at[1] as f32 - lift(state.height() as f32) - 50.0,
-                )
-            });
-            Rect::from_points(&standing.collect::<Vec<_>>()).expand(130.0)
-        }
+        )
+    } else {
+        let standing = state.fighters.iter().map(|fighter| {
+            pos2(fighter.at[0] as f32, fighter.at[1] as f32 - lift(state.height() as f32) - 50.0)
+        });
+        Rect::from_points(&standing.collect::<Vec<_>>()).expand(130.0)
     };
+
     let free =
         (now.rect.size() - vec2(RIGHT_COLUMN, CARDS_PX[0] + CARDS_PX[1])).max(Vec2::splat(100.0));
     let cm_per_px =

@@ -62,6 +62,7 @@ pub fn at_the_bottom(
     {
         within.max.x -= OVERLAY_WIDTH;
     }
+
     within.max.y -= lift;
     show(ui, now, name, (Align2::CENTER_BOTTOM, within), width, content);
 }

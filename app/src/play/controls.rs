@@ -83,11 +83,13 @@ impl Controls {
         let Some(body) = now.my_body().filter(|_| is_listening) else {
             return self.release(now.session);
         };
+
         let keys = ui.input(Clone::clone);
         let axis = |less: [Key; 2], more: [Key; 2]| {
             i32::from(more.iter().any(|key| keys.key_down(*key)))
                 - i32::from(less.iter().any(|key| keys.key_down(*key)))
         };
+
         let stick = pad::left_stick(ui.ctx())
             .map(|stick| [stick.x, stick.y].map(|part| (part * 1000.0) as i32));
         let heading = Heading::of(stick.unwrap_or([
@@ -100,9 +102,16 @@ impl Controls {
                 (false, true) if heading.is_some() => Gait::Run,
                 _ => Gait::Walk,
             };
+
         let pressed = |wanted: Key| {
-            keys.events.iter().any(|event| matches!(event, egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted))
+            keys.events.iter().any(|event| {
+                matches!(
+                    event,
+                    egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted
+                )
+            })
         };
+
         let is_fighting = now.snapshot.battle.is_some();
         let swings =
             is_fighting && (pressed(Key::F) || keys.key_down(Key::F) || keys.key_down(Key::Q));
@@ -111,11 +120,13 @@ impl Controls {
         {
             *until = if is_pressed { now.seconds + TAP_SECONDS } else { *until };
         }
+
         let [jump, shove] = self.taps.map(|until| now.seconds < until);
         let input = Input { heading, gait, jump, shove, help: keys.key_down(Key::E) };
         if input.heading.is_some() && now.snapshot.bot_playing {
             now.session.set_bot(false).ok();
         }
+
         self.hold(now.session, input);
         if !is_fighting {
             send_commands(now, body, pressed);
@@ -134,9 +145,11 @@ fn send_commands(
     {
         session.submit(&ToActor(target, Use));
     }
+
     if pressed(Key::B) {
         session.submit(&Build);
     }
+
     if pressed(Key::R) {
         let has_spyglass = world.get::<partyline_game::state::Party>().items.contains("spyglass");
         session.submit(&Choose(match snapshot.my_pawn().and_then(|pawn| world.value(pawn)) {
@@ -145,6 +158,7 @@ fn send_commands(
             _ => Held::Nothing,
         }));
     }
+
     if pressed(Key::G) {
         let others = world.moving::<Body>().filter(|(id, _)| Some(*id) != snapshot.my_pawn());
         let is_played = |id| world.actor(id).and_then(|actor| world.owner_of(actor)).is_some();

@@ -58,6 +58,7 @@ impl Pose {
             Some([-apart, apart].map(|side| [x * reach + side, height - y * reach * 0.6]))
         };
         let low = |gait| if gait == Gait::Crouch { 26.0 } else { 0.0 };
+
         match body.action {
             Action::Standing(Gait::Walk) if bearing == Some(&Bearing::Waving) => Self {
                 hands: Some([[-30.0, 4.0], [36.0 + 9.0 * (seconds * 9.0).sin(), 74.0]]),
@@ -114,6 +115,7 @@ fn person(pen: Pen, [coat, skin, hair]: Colours, pose: Pose, hat: Hat, held: Hel
             IRON,
         );
     }
+
     let hands = pose.hands.unwrap_or([[-29.0, 6.0 + stride * 7.0], [29.0, 6.0 - stride * 7.0]]);
     let arms = || {
         for (side, hand) in [-19.0, 19.0].into_iter().zip(hands) {
@@ -121,21 +123,25 @@ fn person(pen: Pen, [coat, skin, hair]: Colours, pose: Pose, hat: Hat, held: Hel
             hips.disc(hand, 7.5, skin);
         }
     };
+
     let faces_away = y < -0.5;
     if faces_away {
         arms();
     }
+
     hips.block([-22.0, -4.0, 22.0, 46.0], 14.0, coat);
     hips.block([-22.0, 4.0, 22.0, 10.0], 0.0, shade(coat, 0.6));
+
     let head = hips.moved([x * 3.0, 64.0]);
     head.disc([0.0, 3.0], 25.0, hair);
     if !faces_away {
         head.oval([x * 6.0, -5.0], [20.0, 17.0], skin);
-        [-8.0, 8.0]
-            .into_iter()
-            .for_each(|eye| head.disc([x * 11.0 + eye * (1.0 - x.abs() * 0.3), -3.0], 3.0, INK));
+        for eye in [-8.0, 8.0] {
+            head.disc([x * 11.0 + eye * (1.0 - x.abs() * 0.3), -3.0], 3.0, INK);
+        }
         arms();
     }
+
     let (brim, colour) = if hat == Hat::Cap {
         ([x * 12.0, 22.0], rgb(0x27406b))
     } else {
@@ -145,6 +151,7 @@ fn person(pen: Pen, [coat, skin, hair]: Colours, pose: Pose, hat: Hat, held: Hel
         head.oval([brim[0], 14.0], [brim[1], 7.0], shade(colour, 0.8));
         head.oval([0.0, 21.0], [22.0, 12.0], colour);
     }
+
     let hand = hips.moved(hands[1]);
     match held {
         Held::Nothing => {}
@@ -165,10 +172,9 @@ pub fn member(pen: Pen, character: CharacterId, actor: Option<&Actor>, body: &Bo
         pen.disc([40.0, 24.0], 16.0, skin);
         return stars(pen.moved([42.0, 58.0]), seconds);
     }
-    let (hat, held) = (
-        actor.and_then(Actor::get).copied().unwrap_or(Hat::None),
-        actor.and_then(Actor::get).copied().unwrap_or(Held::Nothing),
-    );
+
+    let hat = actor.and_then(Actor::get).copied().unwrap_or(Hat::None);
+    let held = actor.and_then(Actor::get).copied().unwrap_or(Held::Nothing);
     person(pen, colours, Pose::of(body, actor.and_then(Actor::get), seconds), hat, held);
 }
 
@@ -191,7 +197,8 @@ pub fn stars(pen: Pen, seconds: f32) {
 }
 
 fn crab(pen: Pen, crab: &Roamer, seconds: f32) {
-    let (is_rearing, is_out) = (crab.mood == Mood::Chasing, crab.mood == Mood::Stunned);
+    let is_rearing = crab.mood == Mood::Chasing;
+    let is_out = crab.mood == Mood::Stunned;
     let manner = Manner {
         facing: crab.facing,
         is_moving: is_rearing || crab.mood == Mood::Roaming,
@@ -207,11 +214,11 @@ pub fn roamer(pen: Pen, origin: &Object, roamer: &Roamer, seconds: f32, spirit_h
     match (origin.kind, origin.letter) {
         (ObjectKind::Crab, _) => crab(pen, roamer, seconds),
         (ObjectKind::Spirit, _) if spirit_has_left => {
-            pen.oval([0.0, 0.0], [36.0, 16.0], shade(DARK_WOOD, 0.4))
+            pen.oval([0.0, 0.0], [36.0, 16.0], shade(DARK_WOOD, 0.4));
         }
         (ObjectKind::Spirit, _) => {
-            let (pen, lean) =
-                (pen.moved([0.0, 46.0 + 6.0 * (seconds * 2.0).sin()]), 8.0 * (seconds * 7.0).sin());
+            let pen = pen.moved([0.0, 46.0 + 6.0 * (seconds * 2.0).sin()]);
+            let lean = 8.0 * (seconds * 7.0).sin();
             for (size, colour) in [(1.0, rgb(0xf07a2c)), (0.65, FLAME)] {
                 pen.polygon(
                     &[[-25.0 * size, 10.0], [lean, 70.0 * size], [25.0 * size, 10.0]],
@@ -219,10 +226,13 @@ pub fn roamer(pen: Pen, origin: &Object, roamer: &Roamer, seconds: f32, spirit_h
                 );
                 pen.disc([0.0, 0.0], 28.0 * size, colour);
             }
-            [-8.0, 8.0].into_iter().for_each(|eye| pen.disc([eye, 2.0], 3.5, INK));
+
+            for eye in [-8.0, 8.0] {
+                pen.disc([eye, 2.0], 3.5, INK);
+            }
         }
         (ObjectKind::Person, 'm') => {
-            person(pen, [0x1f3a5c, 0xd9a27a, 0x9a9aa2].map(rgb), pose, Hat::Cap, Held::Nothing)
+            person(pen, [0x1f3a5c, 0xd9a27a, 0x9a9aa2].map(rgb), pose, Hat::Cap, Held::Nothing);
         }
         (ObjectKind::Person, _) => person(
             pen,

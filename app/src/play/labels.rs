@@ -49,6 +49,7 @@ impl<'a> Labels<'a> {
                 .flat_map(move |other| [other.min[axis] - size[axis] - GAP, other.max[axis] + GAP]);
             edges.chain([wanted[axis]])
         };
+
         let place = beside(0)
             .flat_map(|x| beside(1).map(move |y| Rect::from_min_size(Pos2::new(x, y), size)))
             .filter(|place| {
@@ -92,11 +93,13 @@ impl<'a> Labels<'a> {
 
     /// A tag that says what a key would act on.
     pub fn prompt(&mut self, bottom_centre: Pos2, key: Key, text: &str) {
-        let (painter, sign) = (self.painter, Sign::of(self.painter.ctx(), key));
+        let painter = self.painter;
+        let sign = Sign::of(self.painter.ctx(), key);
         let size = sign.size(painter) + vec2(widgets::width_of(painter, text) + 2.5 * GRID, GRID);
         let Some(rect) = self.place(bottom_centre, size) else { return };
         painter.rect_filled(rect, 10, TAG_GROUND);
         sign.paint(painter, rect.left_center() + vec2(4.0, 0.0));
+
         widgets::text_in(
             painter,
             rect.shrink2(vec2(GRID, 0.0)),
@@ -124,16 +127,19 @@ impl<'a> Labels<'a> {
         } else if !bubble.is_speech {
             return self.tag(at, bubble.text.clone(), theme::ACCENT);
         }
+
         let galley =
             self.painter.layout(bubble.text.clone(), theme::font(BODY), theme::ON_ACCENT, 340.0);
         let Some(rect) = self.place(at - vec2(0.0, 30.0), galley.size() + vec2(20.0, 12.0)) else {
             return;
         };
+
         if rect.bottom() < at.y && rect.shrink(12.0).x_range().contains(at.x) {
             let root = Pos2::new(at.x, rect.bottom() - 1.0);
             let tail = vec![root - vec2(7.0, 0.0), root + vec2(7.0, 0.0), root + vec2(0.0, 11.0)];
             self.painter.add(Shape::convex_polygon(tail, PAPER, egui::Stroke::NONE));
         }
+
         self.painter.rect_filled(rect, 8, PAPER);
         self.painter.galley(rect.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
     }
@@ -147,6 +153,7 @@ impl<'a> Labels<'a> {
             Align2::CENTER_BOTTOM.anchor_size(lens.project(shown.position), FIGURE_CM * lens.scale)
         };
         self.taken.extend(members.iter().map(figure));
+
         for shown in
             members.iter().filter(|shown| is_scuffle == (Some(shown.id) == now.snapshot.my_pawn()))
         {
@@ -155,9 +162,11 @@ impl<'a> Labels<'a> {
             else {
                 continue;
             };
+
             let busy = if shown.actor.get() == Some(&Busy(true)) { " (busy)" } else { "" };
             let name =
                 if is_scuffle { "You".into() } else { format!("{}{busy}", short(&player.name)) };
+
             // Under the feet, unless someone stands there and would seem to own it.
             let below = lens.project(shown.position) + vec2(0.0, 16.0 * lens.scale + 24.0);
             let is_crowded = members.iter().any(|other| figure(other).expand(GRID).contains(below));

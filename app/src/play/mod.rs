@@ -83,10 +83,12 @@ impl SampleView {
     fn show_exploring(&mut self, ui: &mut Ui, now: Now, lens: camera::Lens, labels: &mut Labels) {
         let story_is_showing = story::show(ui, now);
         self.shows_a_panel = !story_is_showing && self.panels.show(ui, now);
+
         let is_free = !story_is_showing && !self.shows_a_panel;
         self.notice_area = is_free.then(|| hud::show(ui, now, lens, labels));
         self.can_act = is_free;
         self.controls.read(ui, now, now.has_input && is_free);
+
         if now.has_input
             && !story_is_showing
             && !ui.ctx().text_edit_focused()
@@ -123,22 +125,29 @@ impl PlayView for SampleView {
             seconds: ui.input(|input| input.time),
             has_input,
         };
+
         self.bubbles.retain_mut(|bubble| {
             let lasts = if bubble.is_speech { 2.5 + bubble.text.len() as f64 / 18.0 } else { 1.0 };
             now.seconds < *bubble.shown_at.get_or_insert(now.seconds) + lasts
         });
+
         let lens = self.camera.follow(now, ui.input(|input| input.unstable_dt));
         let battle = snapshot.battle.as_ref();
         stage::paint(ui.painter(), now, lens, || {
-            battle.into_iter().for_each(|view| self.battle.paint_ground(ui, now, view, lens))
+            if let Some(view) = battle {
+                self.battle.paint_ground(ui, now, view, lens);
+            }
         });
+
         self.mode = battle.map(|view| view.battle.mode);
         let painter = ui.painter().clone();
         let mut labels = Labels::new(&painter, now.rect);
         match battle {
             Some(view) => {
                 let is_scuffle = view.battle.mode == Mode::Action;
-                (self.panels.party_is_open, self.shows_a_panel) = (false, false);
+                self.panels.party_is_open = false;
+                self.shows_a_panel = false;
+
                 // A turn battle fills the picture with its fighters.
                 self.notice_area =
                     Some(self.battle.show(ui, now, view, lens, &mut labels)).filter(|_| is_scuffle);
@@ -151,12 +160,16 @@ impl PlayView for SampleView {
             }
             None => self.show_exploring(ui, now, lens, &mut labels),
         }
+
         if self.notice_area.is_some() {
             for bubble in &self.bubbles {
-                lens.above(now, bubble.over).inspect(|at| labels.bubble(*at, bubble));
+                if let Some(at) = &lens.above(now, bubble.over) {
+                    labels.bubble(*at, bubble);
+                }
             }
             labels.names(now, lens, battle.is_some());
         }
+
         if !snapshot.paused {
             ui.ctx().request_repaint_after(std::time::Duration::from_millis(16));
         }
@@ -172,6 +185,7 @@ impl PlayView for SampleView {
         if let Event::Battle(event) = event {
             self.battle.on_event(event);
         }
+
         let Event::Game(event) = event else { return };
         if let Some(FromActor(actor, Says(text))) = event.read() {
             self.add_bubble(actor, &text, true);

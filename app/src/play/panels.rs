@@ -40,11 +40,11 @@ impl Panels {
     pub fn show(&mut self, ui: &Ui, now: Now) -> bool {
         match now.snapshot.slot.and_then(|slot| screen::current(now.world, slot)) {
             Some(open) if open.name == SHOP => {
-                in_the_middle(ui, now, "shop", 520.0, |ui| show_shop(ui, now))
+                in_the_middle(ui, now, "shop", 520.0, |ui| show_shop(ui, now));
             }
             Some(_) => in_the_middle(ui, now, "lock", 304.0, |ui| self.show_lock(ui, now)),
             None if self.party_is_open => {
-                in_the_middle(ui, now, "party", 720.0, |ui| self.show_party(ui, now))
+                in_the_middle(ui, now, "party", 720.0, |ui| self.show_party(ui, now));
             }
             None => {
                 self.shown_member = None;
@@ -62,6 +62,7 @@ impl Panels {
                 format!("Odo said {code}. Type it, or turn the dials.")
             }),
         );
+
         let digit = |event: &Event| {
             if let Event::Key { key, pressed: true, .. } = event {
                 Some(*key).filter(|key| (Key::Num0..=Key::Num9).contains(key))
@@ -72,6 +73,7 @@ impl Panels {
         for key in ui.input(|input| input.events.iter().filter_map(digit).collect::<Vec<_>>()) {
             self.dials = [self.dials[1], self.dials[2], key as u16 - Key::Num0 as u16];
         }
+
         row(ui, |ui| {
             for (number, dial) in (1..).zip(&mut self.dials) {
                 let response = ui.add(
@@ -85,11 +87,13 @@ impl Panels {
                         format!("Dial {number}: {dial}"),
                     )
                 });
+
                 if response.clicked() {
                     *dial = (*dial + 1) % 10;
                 }
             }
         });
+
         row(ui, |ui| {
             if claim_focus(primary(ui, "Try it")).clicked() {
                 now.session
@@ -102,12 +106,13 @@ impl Panels {
     }
 
     fn show_party(&mut self, ui: &mut Ui, now: Now) {
-        let (party, mine) =
-            (now.world.get::<Party>(), now.snapshot.me().and_then(|me| me.character));
+        let party = now.world.get::<Party>();
+        let mine = now.snapshot.me().and_then(|me| me.character);
         let mut shown = self.shown_member.or(mine).unwrap_or(CharacterId(0));
         row(ui, |ui| {
             heading(ui, "Party");
             ui.add_space(theme::GRID);
+
             let name =
                 |id, name| format!("{name}{}", if party.leader == id { " (leads)" } else { "" });
             choice(
@@ -119,6 +124,7 @@ impl Panels {
                     .map(|(id, member)| (id, name(id, &member.name))),
             );
         });
+
         self.shown_member = Some(shown);
         // Beside the longest row of choices, if there is room.
         let picture = Align2::RIGHT_TOP
@@ -131,15 +137,17 @@ impl Panels {
                 shown,
             );
         }
-        party
-            .member(shown)
-            .into_iter()
-            .for_each(|member| show_member(ui, now, shown, member, Some(shown) == mine));
+
+        if let Some(member) = party.member(shown) {
+            show_member(ui, now, shown, member, Some(shown) == mine);
+        }
+
         let keys = content()
             .story
             .items
             .iter()
             .filter(|item| item.kind == ItemKind::Key && party.items.contains(&item.id));
+
         muted(
             ui,
             format!(
@@ -150,11 +158,13 @@ impl Panels {
                     .join(", ")
             ),
         );
+
         if let Some(last) =
             now.snapshot.slot.and_then(|slot| now.world.personal::<Journal>(slot).0.last())
         {
             muted(ui, format!("Your latest find: {last}"));
         }
+
         muted(ui, controls::more_keys(ui.ctx()));
         row(ui, |ui| {
             self.party_is_open &= !claim_focus(primary(ui, "Close")).clicked();
@@ -171,6 +181,7 @@ fn pick<V: Choice + PartialEq + Copy>(ui: &mut Ui, now: Now, title: &str, option
     else {
         return;
     };
+
     titled(ui, title, |ui| {
         if choice(ui, &mut value, options.iter().copied()) {
             now.session.submit(&Choose(value));
@@ -195,6 +206,7 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
                         .map_or(item.name.clone(), |skill| format!("{}: {skill}", item.name)),
                 )
             });
+
             let mut worn = worn.as_deref();
             if choice(ui, &mut worn, [(None, "None".into())].into_iter().chain(named)) {
                 let item = worn.map(Into::into);
@@ -205,6 +217,7 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
             }
         });
     }
+
     if is_mine {
         pick(
             ui,
@@ -212,12 +225,14 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
             "Holding",
             &[(Held::Nothing, "Nothing"), (Held::Lantern, "Lantern"), (Held::Spyglass, "Spyglass")],
         );
+
         pick(
             ui,
             now,
             "Hat",
             &[(Hat::None, "No hat"), (Hat::Cap, "Cap"), (Hat::Souwester, "Sou'wester")],
         );
+
         return pick(
             ui,
             now,
@@ -225,6 +240,7 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
             &[(Bearing::AtEase, "At ease"), (Bearing::Waving, "Waving")],
         );
     }
+
     let player = now.world.controller_of(id);
     titled(ui, "Order", |ui| {
         let mut order = member.order;
@@ -238,6 +254,7 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
                 .map(|pawn| now.session.submit(&ToActor(pawn.into(), GiveOrder(order))));
         }
     });
+
     titled(ui, "Played by", |ui| {
         ui.label(player.map_or("The AI", |player| &player.name));
         if player.is_none_or(|player| player.bot) && button(ui, "Switch to this member").clicked() {
@@ -250,17 +267,17 @@ fn show_shop(ui: &mut Ui, now: Now) {
     let party = now.world.get::<Party>();
     heading(ui, "Tam's stall");
     muted(ui, format!("The party has {} gold.", party.gold));
+
     let for_sale = content().story.items.iter().filter_map(|item| Some((item, item.price?)));
     for (position, (item, price)) in for_sale.enumerate() {
         let is_bought = party.items.contains(&item.id);
-        let (cost, standing) = (
-            format!("{price} gold"),
-            match price.checked_sub(party.gold) {
-                _ if is_bought => ("Bought".into(), theme::GOOD),
-                Some(short @ 1..) => (format!("{short} short"), theme::DANGER),
-                _ => (String::new(), theme::MUTED),
-            },
-        );
+        let cost = format!("{price} gold");
+        let standing = match price.checked_sub(party.gold) {
+            _ if is_bought => ("Bought".into(), theme::GOOD),
+            Some(short @ 1..) => (format!("{short} short"), theme::DANGER),
+            _ => (String::new(), theme::MUTED),
+        };
+
         let (id, rect) = ui.allocate_space(egui::vec2(ui.available_width(), 8.0 * theme::GRID));
         let tile = widgets::tile(
             ui,
@@ -269,9 +286,11 @@ fn show_shop(ui: &mut Ui, now: Now) {
             &format!("{}: {cost}. {}", item.name, standing.0),
             is_bought,
         );
+
         if claim_focus_if(position == 0, tile).clicked() {
             now.session.submit(&Buy(item.id.as_str().into()));
         }
+
         for (corner, text, size, colour) in [
             (Align2::LEFT_TOP, &item.name, theme::LEAD, theme::TEXT),
             (Align2::LEFT_BOTTOM, &item.text, theme::BODY, theme::MUTED),
@@ -288,6 +307,7 @@ fn show_shop(ui: &mut Ui, now: Now) {
             );
         }
     }
+
     if button(ui, "Close").clicked() {
         now.session.submit(&screen::Close);
     }

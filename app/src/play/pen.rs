@@ -62,7 +62,9 @@ impl Pen<'_> {
     /// A line with round ends.
     pub fn limb(self, from: [f32; 2], to: [f32; 2], width: f32, colour: Color32) {
         self.painter.line_segment([self.at(from), self.at(to)], (width * self.scale, colour));
-        [from, to].into_iter().for_each(|end| self.disc(end, width / 2.0, colour));
+        for end in [from, to] {
+            self.disc(end, width / 2.0, colour);
+        }
     }
 
     pub fn polygon(self, corners: &[[f32; 2]], colour: Color32) {

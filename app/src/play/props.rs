@@ -24,23 +24,23 @@ pub fn object(pen: Pen, kind: ObjectKind, is_on: bool) {
         }
         ObjectKind::Gate => {
             let bottom = if is_on { 80.0 } else { -30.0 };
-            (-2..=2i8).for_each(|bar| {
+            for bar in -2..=2i8 {
                 pen.limb(
                     [f32::from(bar) * 18.0, bottom],
                     [f32::from(bar) * 18.0, 100.0],
                     7.0,
                     rgb(0x8b93a3),
-                )
-            });
+                );
+            }
             pen.block([-50.0, 88.0, 50.0, 108.0], 2.0, IRON);
         }
         ObjectKind::Sign => {
             pen.shadow(20.0);
             pen.limb([0.0, 0.0], [0.0, 50.0], 9.0, DARK_WOOD);
             pen.block([-34.0, 42.0, 34.0, 84.0], 5.0, rgb(0xc9a673));
-            [54.0, 63.0, 72.0].into_iter().for_each(|line| {
-                pen.limb([-22.0, line], [22.0 - line % 14.0, line], 3.0, DARK_WOOD)
-            });
+            for line in [54.0, 63.0, 72.0] {
+                pen.limb([-22.0, line], [22.0 - line % 14.0, line], 3.0, DARK_WOOD);
+            }
         }
         ObjectKind::Lever => {
             let knob = [if is_on { 30.0 } else { -30.0 }, 62.0];
@@ -51,16 +51,17 @@ pub fn object(pen: Pen, kind: ObjectKind, is_on: bool) {
         ObjectKind::Lock => {
             pen.shadow(30.0);
             pen.block([-26.0, -6.0, 26.0, 84.0], 6.0, rgb(0x6b7280));
-            [-15.0, 0.0, 15.0].into_iter().for_each(|dial| {
-                pen.block([dial - 6.0, 40.0, dial + 6.0, 60.0], 2.0, rgb(0xe8e4d8))
-            });
+            for dial in [-15.0, 0.0, 15.0] {
+                pen.block([dial - 6.0, 40.0, dial + 6.0, 60.0], 2.0, rgb(0xe8e4d8));
+            }
             pen.disc([0.0, 72.0], 5.0, if is_on { rgb(0x5fd6a8) } else { rgb(0xf0532f) });
         }
         ObjectKind::Shop => {
             figures::shopkeeper(pen.moved([0.0, 6.0]));
-            [-66.0, 66.0]
-                .into_iter()
-                .for_each(|post| pen.limb([post, -20.0], [post, 140.0], 7.0, DARK_WOOD));
+            for post in [-66.0, 66.0] {
+                pen.limb([post, -20.0], [post, 140.0], 7.0, DARK_WOOD);
+            }
+
             pen.block([-70.0, -30.0, 70.0, 34.0], 5.0, WOOD);
             for stripe in 0..6u8 {
                 let left = -78.0 + 26.0 * f32::from(stripe);
@@ -93,6 +94,7 @@ pub fn lighthouse(pen: Pen, is_lit: bool) {
             if band % 2 == 0 { rgb(0xece6da) } else { rgb(0xc9483f) },
         );
     }
+
     pen.block([-12.0, -14.0, 12.0, 26.0], 6.0, DARK_WOOD);
     pen.block([-44.0, 192.0, 44.0, 202.0], 3.0, IRON);
     pen.block([-24.0, 202.0, 24.0, 242.0], 3.0, if is_lit { rgb(0xfff2b8) } else { rgb(0x3d4d63) });

@@ -47,19 +47,23 @@ pub fn floor(pen: Pen, zone: &Zone, tile: Tile, seconds: f32) {
         Terrain::Tree => Terrain::Grass,
         terrain => terrain,
     };
-    let (colour, chance) = (colour_of(terrain, zone.indoors), |salt| noise(tile, salt));
+    let colour = colour_of(terrain, zone.indoors);
+    let chance = |salt| noise(tile, salt);
     let spot = |salt| [chance(salt) * 70.0 - 35.0, chance(salt + 1) * 70.0 - 35.0];
     pen.block([-EDGE, -EDGE, EDGE, EDGE], 0.0, shade(colour, 0.98 + 0.04 * chance(0)));
+
     let north = zone.terrain([tile[0], tile[1] - 1]);
     match terrain {
         Terrain::Grass | Terrain::CaveFloor => speckle(pen, terrain, colour, tile),
-        Terrain::Cobbles => [1, 3, 5].into_iter().for_each(|salt| {
-            pen.moved(spot(salt)).block(
-                [-14.0, -8.0, 14.0, 8.0],
-                6.0,
-                shade(colour, 0.88 + 0.2 * chance(salt + 9)),
-            )
-        }),
+        Terrain::Cobbles => {
+            for salt in [1, 3, 5] {
+                pen.moved(spot(salt)).block(
+                    [-14.0, -8.0, 14.0, 8.0],
+                    6.0,
+                    shade(colour, 0.88 + 0.2 * chance(salt + 9)),
+                );
+            }
+        }
         Terrain::Planks => boards(pen, colour),
         Terrain::Water => {
             let drift = (seconds * 0.9 + chance(3) * 6.0).sin();
@@ -69,6 +73,7 @@ pub fn floor(pen: Pen, zone: &Zone, tile: Tile, seconds: f32) {
                 3.0,
                 shade(colour, 1.25 + 0.15 * drift),
             );
+
             if north != Terrain::Water {
                 pen.block([-EDGE, 28.0, EDGE, EDGE], 0.0, shade(DARK_WOOD, 0.9));
                 pen.block(
@@ -80,34 +85,35 @@ pub fn floor(pen: Pen, zone: &Zone, tile: Tile, seconds: f32) {
         }
         _ => {}
     }
+
     if drawn_height(north) > 0.0 {
         pen.block([-50.0, 26.0, 50.0, 50.0], 0.0, Color32::from_black_alpha(45));
     }
 }
 
 fn boards(pen: Pen, colour: Color32) {
-    [-50.0, -17.0, 16.0]
-        .into_iter()
-        .for_each(|gap| pen.block([-EDGE, gap, EDGE, gap + 3.0], 0.0, shade(colour, 0.72)));
+    for gap in [-50.0, -17.0, 16.0] {
+        pen.block([-EDGE, gap, EDGE, gap + 3.0], 0.0, shade(colour, 0.72));
+    }
 }
 
 fn speckle(pen: Pen, terrain: Terrain, colour: Color32, tile: Tile) {
     let pen = pen.moved([noise(tile, 1) * 70.0 - 35.0, noise(tile, 2) * 70.0 - 35.0]);
     match (terrain, noise(tile, 3)) {
         (Terrain::Grass | Terrain::Cliff, ..0.07) => {
-            pen.disc([0.0, 0.0], 5.0, if noise(tile, 4) < 0.5 { rgb(0xf4f0e0) } else { FLAME })
+            pen.disc([0.0, 0.0], 5.0, if noise(tile, 4) < 0.5 { rgb(0xf4f0e0) } else { FLAME });
         }
         (Terrain::Grass | Terrain::Cliff, ..0.55) => {
-            [-7.0, 0.0, 7.0].into_iter().for_each(|blade| {
+            for blade in [-7.0, 0.0, 7.0] {
                 pen.block(
                     [blade - 1.5, 0.0, blade + 1.5, 14.0 - blade.abs()],
                     0.0,
                     shade(colour, 1.2),
-                )
-            })
+                );
+            }
         }
         (Terrain::CaveFloor | Terrain::CaveShelf, ..0.4) => {
-            pen.oval([0.0, 0.0], [10.0, 6.0], shade(colour, 0.82))
+            pen.oval([0.0, 0.0], [10.0, 6.0], shade(colour, 0.82));
         }
         _ => {}
     }
@@ -127,12 +133,14 @@ pub fn raised(pen: Pen, zone: &Zone, tile @ [column, row]: Tile) {
         }
         return;
     }
-    let (height, is_same) =
-        (lift(drawn_height(terrain)), |x, y| zone.terrain([column + x, row + y]) == terrain);
+
+    let height = lift(drawn_height(terrain));
+    let is_same = |x, y| zone.terrain([column + x, row + y]) == terrain;
     let top = pen.moved([0.0, height]);
     if !is_same(0, 1) {
         face(pen.moved([0.0, -50.0]), terrain, tile, height, zone.indoors);
     }
+
     // A roof's far half is in shade, which gives it a ridge.
     let light = if terrain == Terrain::House && !is_same(0, -1) {
         0.8
@@ -140,19 +148,21 @@ pub fn raised(pen: Pen, zone: &Zone, tile @ [column, row]: Tile) {
         0.98 + 0.04 * noise(tile, 0)
     };
     top.block([-EDGE, -50.0, EDGE, EDGE], 0.0, shade(colour, light));
+
     match terrain {
         Terrain::Loft | Terrain::House => boards(top, shade(colour, 1.1)),
         _ => speckle(top, terrain, colour, tile),
     }
+
     let rims = [
         (-1, 0, [-50.0, -50.0, -44.0, 50.0]),
         (1, 0, [44.0, -50.0, 50.0, 50.0]),
         (0, -1, [-50.0, 44.0, 50.0, 50.0]),
         (0, 1, [-50.0, -50.0, 50.0, -44.0]),
     ];
-    rims.into_iter()
-        .filter(|(x, y, _)| !is_same(*x, *y))
-        .for_each(|(.., rim)| top.block(rim, 0.0, shade(colour, 1.22)));
+    for (.., rim) in rims.into_iter().filter(|(x, y, _)| !is_same(*x, *y)) {
+        top.block(rim, 0.0, shade(colour, 1.22));
+    }
 }
 
 fn face(pen: Pen, terrain: Terrain, tile: Tile, height: f32, indoors: bool) {
@@ -163,6 +173,7 @@ fn face(pen: Pen, terrain: Terrain, tile: Tile, height: f32, indoors: bool) {
         other => shade(colour_of(other, indoors), 0.62),
     };
     pen.block([-EDGE, 0.0, EDGE, height + 1.0], 0.0, colour);
+
     match terrain {
         Terrain::House if tile[0] % 4 == 1 => pen.block([-20.0, 0.0, 20.0, 70.0], 6.0, DARK_WOOD),
         Terrain::House => {
@@ -171,7 +182,8 @@ fn face(pen: Pen, terrain: Terrain, tile: Tile, height: f32, indoors: bool) {
         }
         _ => {
             for layer in 0..(height / 30.0) as u32 {
-                let (left, level) = (noise(tile, layer) * 50.0 - 48.0, 14.0 + 30.0 * layer as f32);
+                let left = noise(tile, layer) * 50.0 - 48.0;
+                let level = 14.0 + 30.0 * layer as f32;
                 pen.block([left, level, left + 44.0, level + 4.0], 2.0, shade(colour, 0.78));
             }
         }

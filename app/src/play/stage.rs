@@ -41,19 +41,25 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
             Box::new(move || battle::paint_figure(painter, now, view, lens, figure)),
         ));
     }
+
     if let Some(view) = turns.filter(|view| battle::is_on_board(view)) {
         battle::paint_board(painter, now, view, lens);
         paint_marks();
         return paint_layers(layers);
     }
-    let (world, seconds) = (now.world, now.animation_seconds());
-    let (ground, flags) = (Ground::of(world), &world.get::<Story>().flags);
+
+    let world = now.world;
+    let seconds = now.animation_seconds();
+    let ground = Ground::of(world);
+    let flags = &world.get::<Story>().flags;
     let zone = ground.zone;
+
     let [first, last] = [now.rect.min, now.rect.max].map(|corner| {
         tile_at(
             [corner.x - lens.origin.x, corner.y - lens.origin.y].map(|px| (px / lens.scale) as i32),
         )
     });
+
     let mut lights: Vec<([f32; 3], f32)> = Vec::new();
     painter.rect_filled(now.rect, 0, theme::BACKDROP);
     for tile in (first[1] - 1..=last[1] + 2)
@@ -68,6 +74,7 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
             ));
         }
     }
+
     for object in zone.objects.iter().filter(|object| {
         object.kind.is_placed() || matches!(object.kind, ObjectKind::Chest | ObjectKind::Gate)
     }) {
@@ -76,6 +83,7 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
             || (object.kind.is_placed()
                 && flags.contains(object.effects.flag.as_deref().unwrap_or("lit")));
         let at = position(object.at, object.height);
+
         lights.extend(match object.kind {
             ObjectKind::Beacon if is_on => {
                 Some(([at[0], at[1] - props::LAMP_HEIGHT, at[2]], 1300.0))
@@ -83,16 +91,20 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
             ObjectKind::Shop | ObjectKind::Exit => Some((at, 320.0)),
             _ => None,
         });
+
         layers.push((
             depth(at),
             Box::new(move || props::object(lens.pen(painter, at), object.kind, is_on)),
         ));
     }
+
     for (id, post) in world.dormant::<LampPost>().filter(|(_, post)| post.zone == zone.number) {
-        let (at, is_lit) = (position(post.at, post.height), world.value(id) == Some(&Lit(true)));
+        let at = position(post.at, post.height);
+        let is_lit = world.value(id) == Some(&Lit(true));
         lights.extend(is_lit.then_some((at, 480.0)));
         layers.push((depth(at), Box::new(move || props::lamp_post(lens.pen(painter, at), is_lit))));
     }
+
     // In a turn battle the party is drawn from the battle's state.
     for shown in
         now.snapshot.shown().filter(|shown| turns.is_none() || shown.actor.get::<Body>().is_none())
@@ -104,11 +116,13 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
             (is_aflame || shown.actor.get() == Some(&Held::Lantern))
                 .then_some((shown.position, 620.0)),
         );
+
         layers.push((
             depth(shown.position),
             Box::new(move || paint_actor(painter, now, lens, ground, shown)),
         ));
     }
+
     let fighters: Vec<_> = now
         .snapshot
         .battle
@@ -116,6 +130,7 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
         .flat_map(|view| battle::cast(now, view))
         .map(|figure| figure.position)
         .collect();
+
     // On a ledge the floor is one of the layers, so the marks go over it.
     let is_on_a_ledge = fighters.first().is_some_and(|at| at[2] > 80.0);
     layers.push((if is_on_a_ledge { f32::MAX } else { f32::MIN }, Box::new(paint_marks)));
@@ -125,7 +140,9 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
 
 fn paint_layers(mut layers: Vec<Layer>) {
     layers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    layers.into_iter().for_each(|(_, paint)| paint());
+    for (_, paint) in layers {
+        paint();
+    }
 }
 
 fn paint_actor(
@@ -141,11 +158,13 @@ fn paint_actor(
         [x, y, ground.support([x as i32, y as i32]).map_or(z, |floor| z.min(floor as f32))],
     );
     floor.shadow(30.0);
+
     let pen = lens.pen(painter, [x, y, z]);
     if let (Some(body), Some(Owner::Character(character))) = (actor.get::<Body>(), actor.owner()) {
         if let Some(slot) = now.world.owner_of(actor) {
             floor.ring([38.0, 16.0], theme::slot_colour(slot));
         }
+
         let hop = if let Action::Vaulting { ticks } = body.action {
             70.0 * (f32::from(ticks) / f32::from(VAULT_TICKS) * std::f32::consts::PI).sin()
         } else {
@@ -178,11 +197,13 @@ fn paint_dusk(
 ) {
     const CELLS: [u32; 2] = [40, 24];
     const SECONDS_OF_DUSK: f32 = 600.0;
+
     let darkest = if zone.indoors {
         0.62
     } else {
         0.16 + 0.34 * (now.world.get::<Time>().seconds as f32 / SECONDS_OF_DUSK).min(1.0)
     };
+
     let members = now
         .snapshot
         .shown()
@@ -195,6 +216,7 @@ fn paint_dusk(
         .chain(members)
         .map(|(at, radius, power)| (lens.project(at), radius * lens.scale, power))
         .collect();
+
     let mut mesh = Mesh::default();
     for (column, row) in
         (0..=CELLS[1]).flat_map(|row| (0..=CELLS[0]).map(move |column| (column, row)))
@@ -208,18 +230,22 @@ fn paint_dusk(
                 power * (1.0 - (at.distance(point) / radius).powi(2)).max(0.0)
             })
             .fold(0.0, f32::max);
+
         mesh.colored_vertex(
             point,
             Color32::from_rgb(10, 12, 40).gamma_multiply(darkest * (1.0 - light)),
         );
+
         if column > 0 && row > 0 {
-            let (here, up) = (row * (CELLS[0] + 1) + column, (row - 1) * (CELLS[0] + 1) + column);
+            let here = row * (CELLS[0] + 1) + column;
+            let up = (row - 1) * (CELLS[0] + 1) + column;
             mesh.add_triangle(here, here - 1, up);
             mesh.add_triangle(up, up - 1, here - 1);
         }
     }
+
     painter.add(mesh);
-    lights.iter().for_each(|&(at, radius)| {
-        lens.pen(painter, at).glow([0.0, 30.0], radius * 0.45, FLAME.gamma_multiply(0.3))
-    });
+    for &(at, radius) in lights {
+        lens.pen(painter, at).glow([0.0, 30.0], radius * 0.45, FLAME.gamma_multiply(0.3));
+    }
 }

@@ -31,11 +31,12 @@ pub fn show(ui: &mut Ui, now: Now) -> bool {
     if let Some(journey) = travel::current(now.world) {
         show_journey(ui, now, journey);
     }
+
     if let Some(playing) = scene::current(now.world) {
         show_scene(ui, now, playing);
     } else if let Some(open) = dialog::current(now.world) {
         at_the_bottom(ui, now, "dialog", [820.0, 0.0], |ui| {
-            _ = ui.push_id(open.number, |ui| show_dialog(ui, now, open))
+            _ = ui.push_id(open.number, |ui| show_dialog(ui, now, open));
         });
     }
     coop::is_input_locked(now.world) || dialog::current(now.world).is_some()
@@ -49,6 +50,7 @@ fn name_of(now: Now, slot: Slot) -> RichText {
 fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
     ui.label(RichText::new(open.page.voice.as_str()).color(theme::ACCENT));
     ui.label(RichText::new(open.page.text.as_str()).size(LEAD));
+
     let may_answer = now.snapshot.slot.is_some_and(|slot| dialog::may_answer(now.world, slot));
     let answer = |option| _ = now.session.submit(&Answer { number: open.number, option });
     for (option, text) in (0..=u8::MAX).zip(&open.page.options) {
@@ -65,12 +67,13 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
             {
                 answer(Some(option));
             }
-            open.votes
-                .iter()
-                .filter(|(_, vote)| **vote == option)
-                .for_each(|(&voter, _)| _ = ui.label(name_of(now, voter)));
+
+            for (&voter, _) in open.votes.iter().filter(|(_, vote)| **vote == option) {
+                ui.label(name_of(now, voter));
+            }
         });
     }
+
     row(ui, |ui| {
         let turned_by_key = now.has_input
             && ui.input(|input| input.key_pressed(Key::F))
@@ -81,9 +84,11 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
         {
             answer(None);
         }
+
         if !now.world.is_multiplayer() {
             return;
         }
+
         muted(ui, "Speaking:");
         ui.label(name_of(now, open.speaker));
         if !open.page.options.is_empty() {
@@ -104,11 +109,12 @@ fn show_dialog(ui: &mut Ui, now: Now, open: &Dialog) {
 }
 
 fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
-    let (top, bottom) = (
-        now.rect.with_max_y(now.rect.top() + 64.0),
-        now.rect.with_min_y(now.rect.bottom() - 120.0),
-    );
-    [top, bottom].into_iter().for_each(|bar| _ = ui.painter().rect_filled(bar, 0, Color32::BLACK));
+    let top = now.rect.with_max_y(now.rect.top() + 64.0);
+    let bottom = now.rect.with_min_y(now.rect.bottom() - 120.0);
+    for bar in [top, bottom] {
+        ui.painter().rect_filled(bar, 0, Color32::BLACK);
+    }
+
     let elapsed = playing.seconds.saturating_sub(playing.ends.seconds_left());
     let captions =
         content().story.scenes.get(playing.name.as_str()).map_or(&[][..], |scene| &scene.captions);
@@ -122,6 +128,7 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
         ui.painter().galley(room.center() - galley.size() / 2.0, galley, theme::TEXT);
         widgets::describe(ui, room, "caption", caption);
     }
+
     let Some(slot) = now.snapshot.slot else { return };
     let may_skip = coop::settings(now.world).skipper != Skipper::Host || slot == Slot::HOST;
     let hint = match scene::skips_needed(now.world) {
@@ -129,13 +136,16 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
         1 => "Skip".into(),
         needed => format!("Vote to skip: {} of {needed}", playing.skips.len()),
     };
-    let (line, sign) = (bottom.with_min_y(bottom.bottom() - 56.0), Sign::of(ui.ctx(), Key::Space));
+
+    let line = bottom.with_min_y(bottom.bottom() - 56.0);
+    let sign = Sign::of(ui.ctx(), Key::Space);
     widgets::text_in(ui.painter(), line, Align2::CENTER_CENTER, &hint, theme::BODY, theme::MUTED);
     if may_skip {
         let before_the_words =
             widgets::width_of(ui.painter(), &hint) / 2.0 + GRID + sign.size(ui.painter()).x;
         sign.paint(ui.painter(), line.center() - vec2(before_the_words, 0.0));
     }
+
     // The same press that turned the last page must not skip the scene that it started.
     if now.has_input
         && may_skip
@@ -147,24 +157,26 @@ fn show_scene(ui: &Ui, now: Now, playing: &scene::Scene) {
 }
 
 fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
-    let (is_host, seconds) = (now.snapshot.slot == Some(Slot::HOST), ends.seconds_left());
+    let is_host = now.snapshot.slot == Some(Slot::HOST);
+    let seconds = ends.seconds_left();
     if let Leg::Loading(_) = leg {
-        let (painter, centre) = (ui.painter(), now.rect.center());
+        let painter = ui.painter();
+        let centre = now.rect.center();
         let waiting: Vec<_> =
             travel::waiting_for(now.world).map(|player| short(&player.name)).collect();
-        let (words, below) = (
-            format!("Loading. Waiting for {}: {seconds} s", waiting.join(", ")),
-            now.rect.with_min_y(centre.y + 2.0 * GRID),
-        );
+        let words = format!("Loading. Waiting for {}: {seconds} s", waiting.join(", "));
+        let below = now.rect.with_min_y(centre.y + 2.0 * GRID);
         painter.rect_filled(now.rect, 0, theme::BACKDROP);
         painter.text(centre, Align2::CENTER_BOTTOM, zone, theme::font(theme::DISPLAY), theme::TEXT);
         widgets::text_in(painter, below, Align2::CENTER_TOP, &words, LEAD, theme::MUTED);
         widgets::describe(ui, below, "loading", &words);
         return;
     }
+
     // The host may be in the middle of a jump, so these take keys of their own, and not the focus.
     let pressed = |key| now.has_input && ui.input(|input| input.key_pressed(key));
-    let (yes, no) = (pressed(Key::Y), pressed(Key::N));
+    let yes = pressed(Key::Y);
+    let no = pressed(Key::N);
     at_the_bottom(ui, now, "journey", [520.0, PARTY_HEIGHT], |ui| {
         let asker = if let Leg::Asking(asker) = leg { now.world.player(*asker) } else { None };
         widgets::lead(
@@ -173,11 +185,13 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
                 format!("{} asks to travel to {zone}", short(&asker.name))
             }),
         );
+
         row(ui, |ui| {
             if is_host && asker.is_some() && (key_button(ui, Key::Y, "Yes", true).clicked() || yes)
             {
                 now.session.submit(&travel::Decide(true));
             }
+
             if is_host
                 && (key_button(ui, Key::N, if asker.is_some() { "No" } else { "Stay here" }, false)
                     .clicked()
@@ -185,6 +199,7 @@ fn show_journey(ui: &Ui, now: Now, Journey { zone, leg, ends, .. }: &Journey) {
             {
                 now.session.submit(&travel::Decide(false));
             }
+
             muted(
                 ui,
                 if asker.is_some() {

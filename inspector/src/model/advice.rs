@@ -92,6 +92,7 @@ impl Model {
                 remedy: "It was sent again whole. Suspect that machine's memory or build.",
                 at,
             });
+
         let unmarked = self.evidence.unmarked.iter().map(|(&section, &(count, at))| Advice {
             finding: Finding::Unmarked(section),
             title: format!("`{}` changes without being marked", self.type_name(section)),
@@ -109,7 +110,8 @@ impl Model {
     fn advice_on_sections(&self) -> Vec<Advice> {
         let mut advice = Vec::new();
         for (&section, figures) in &self.sections.figures {
-            let (name, (largest, at)) = (self.type_name(section), figures.largest);
+            let name = self.type_name(section);
+            let (largest, at) = figures.largest;
             let is_sent = self
                 .manifest()
                 .and_then(|manifest| manifest.get(section))
@@ -119,16 +121,19 @@ impl Model {
                     && costly.count * 4 >= figures.changes
                     && figures.change_bytes >= WORTH_SAVING_BYTES
             });
+
             if let Some((count, Sample { entry, values, reordered })) =
                 costly.and_then(|costly| Some((costly.count, costly.sample.clone()?)))
             {
-                let (at, revision) = (entry.at, entry.number().unwrap_or(0));
+                let at = entry.at;
+                let revision = entry.number().unwrap_or(0);
                 let [bytes, raw_bytes, in_all] =
                     [entry.bytes.into(), entry.raw_bytes.into(), figures.change_bytes as f64]
                         .map(units::bytes);
                 let what = values
                     .map(|values| format!(" to change {}", units::count(values as u64, "value")))
                     .unwrap_or_default();
+
                 let evidence = format!(
                     "Revision {revision} took {bytes} of its {raw_bytes}{what}. {count} of its {} changes were as costly, and all took {in_all} for each guest.",
                     figures.changes
@@ -138,7 +143,8 @@ impl Model {
                         finding: Finding::Reordering(section),
                         title: format!("The bytes of `{}` reorder", Change::path_to(name, &path).trim_end_matches('.')),
                         evidence,
-                        remedy: "Use a `BTreeMap` or a sorted list, so that what is unchanged stays in place.",
+                        remedy: "Use a `BTreeMap` or a sorted list, so that what is unchanged \
+                                 stays in place.",
                         at,
                     },
                     None => Advice {
@@ -150,6 +156,7 @@ impl Model {
                     },
                 });
             }
+
             if largest > LARGE_SECTION_BYTES || self.evidence.oversized.contains(&section) {
                 advice.push(Advice {
                     finding: Finding::LargeSection(section),
@@ -171,10 +178,8 @@ impl Model {
     fn advice_on_players(&self) -> Vec<Advice> {
         let floods = self.evidence.commands.iter().filter_map(|(&(peer, command), streak)| {
             let (words, at) = streak.words(COMMAND_FLOOD)?;
-            let (title, evidence) = (
-                format!("`{}` is sent every frame", self.type_name(command)),
-                format!("{} sent {words}.", self.doer(peer)),
-            );
+            let title = format!("`{}` is sent every frame", self.type_name(command));
+            let evidence = format!("{} sent {words}.", self.doer(peer));
             let remedy = "Send it when something changes, or make it part of the pawn's input.";
             Some(Advice {
                 finding: Finding::CommandFlood(peer, command),
@@ -184,12 +189,16 @@ impl Model {
                 at,
             })
         });
+
         let corrections = self.evidence.corrections.iter().filter_map(|(&peer, (streak, largest))| {
             let (words, at) = streak.words(CORRECTION_FLOOD)?;
-            let (title, evidence) = (format!("{} is corrected all the time", self.doer(peer)), format!("There were {words}, the largest of {largest:.0} cm."));
-            let remedy = "The host moves the pawn outside its `step`, or `step` reads something that guests do not have.";
+            let title = format!("{} is corrected all the time", self.doer(peer));
+let evidence = format!("There were {words}, the largest of {largest:.0} cm.");
+            let remedy = "The host moves the pawn outside its `step`, or `step` reads something \
+             that guests do not have.";
             Some(Advice { finding: Finding::Corrections(peer), title, evidence, remedy, at })
         });
+
         let mean = |lateness: &Lateness| {
             (lateness.count >= 5).then(|| (lateness.total / u128::from(lateness.count)) as Micros)
         };
@@ -199,13 +208,35 @@ impl Model {
             .iter()
             .filter_map(|(&peer, lateness)| Some((mean(lateness)?, peer)))
             .min();
+
         let slow = self.evidence.lateness.iter().filter_map(|(&peer, lateness)| {
-            let ((took, at), (best, other)) = (lateness.worst, quickest?);
-            let mean = mean(lateness).filter(|mean| *mean >= SLOW || *mean >= (SLOW / 3).max(3 * best))?;
-            let beside = if other == peer { String::new() } else { format!(" {}'s take {}.", self.peer_name(other), units::span(best)) };
-            let evidence = format!("Its updates take {} on average, and took {} at {}.{beside}", units::span(mean), units::span(took), units::moment(at));
-            let remedy = "See its link: a long round trip, loss or queued bytes tell the network from a machine that stalls.";
-            Some(Advice { finding: Finding::SlowGuest(peer), title: format!("{} is slow", self.peer_name(peer)), evidence, remedy, at })
+            let (took, at) = lateness.worst;
+            let (best, other) = quickest?;
+            let mean =
+                mean(lateness).filter(|mean| *mean >= SLOW || *mean >= (SLOW / 3).max(3 * best))?;
+
+            let beside = if other == peer {
+                String::new()
+            } else {
+                format!(" {}'s take {}.", self.peer_name(other), units::span(best))
+            };
+
+            let evidence = format!(
+                "Its updates take {} on average, and took {} at {}.{beside}",
+                units::span(mean),
+                units::span(took),
+                units::moment(at)
+            );
+
+            let remedy = "See its link: a long round trip, loss or queued bytes tell the network \
+             from a machine that stalls.";
+            Some(Advice {
+                finding: Finding::SlowGuest(peer),
+                title: format!("{} is slow", self.peer_name(peer)),
+                evidence,
+                remedy,
+                at,
+            })
         });
         slow.chain(floods).chain(corrections).collect()
     }

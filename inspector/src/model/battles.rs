@@ -113,7 +113,9 @@ pub struct BattleLog {
 
 impl BattleLog {
     fn end_span(&mut self, at: Micros) {
-        self.turns.last_mut().into_iter().for_each(|span| span.time.end = span.time.end.min(at));
+        if let Some(span) = self.turns.last_mut() {
+            span.time.end = span.time.end.min(at);
+        }
     }
 
     fn begin_span(&mut self, at: Micros, unit: UnitId, chooser: Control, is_choosing: bool) {
@@ -125,17 +127,17 @@ impl BattleLog {
         if self.events.last().is_some_and(|last| last.event.number >= event.number) {
             return;
         }
+
         let choosing = self.turns.last().filter(|span| span.is_choosing).map(|span| span.unit);
         match (event.kind, event.unit.zip(event.control)) {
             (Kind::Turn | Kind::Timeout, Some((unit, chooser))) => {
-                self.begin_span(at, unit, chooser, true)
+                self.begin_span(at, unit, chooser, true);
             }
             (Kind::Chosen, Some((unit, chooser))) => self.begin_span(at, unit, chooser, false),
             (Kind::Takeover | Kind::Return, Some((unit, control))) => {
-                self.control
-                    .get_mut(unit.position())
-                    .into_iter()
-                    .for_each(|changes| changes.push((at, control)));
+                if let Some(changes) = self.control.get_mut(unit.position()) {
+                    changes.push((at, control));
+                }
                 if choosing == Some(unit) && control == Control::Ai {
                     self.begin_span(at, unit, control, true);
                 }
@@ -147,10 +149,11 @@ impl BattleLog {
             (Kind::Closed, _) => self.ended = Some(at),
             // The game's own pause between turns is nobody's acting.
             (_, None) if event.unit.is_none() && event.lasts_ms > 0 && choosing.is_none() => {
-                self.end_span(at)
+                self.end_span(at);
             }
             _ => {}
         }
+
         event.label = Text::cut(&event.label, limits::LABEL_CHARS);
         self.bytes +=
             event.label.len() + event.fields.as_ref().map_or(0, |fields| fields.len()) + 32;
@@ -194,22 +197,28 @@ impl BattleLog {
             Has(u32, f32),
             Left,
         }
+
         let happened = self
             .events
             .iter()
             .map(|logged| (logged.at, Step::Happened(logged.event.number.saturating_add(1))));
+
         let played = lane
             .plays
             .iter()
             .map(|play| (play.played, Step::Has(play.event.saturating_add(1), play.rate)));
+
         // The snapshot of a battle's start was on its way from the start.
         let shown = lane.snapshots.iter().map(|&(at, events)| {
             (if events == self.first_event { self.began } else { at }, Step::Has(events, 1.0))
         });
+
         let left = lane.departures.iter().map(|&at| (at, Step::Left));
         let mut steps: Vec<_> = shown.chain(happened).chain(played).chain(left).collect();
         steps.sort_by_key(|(at, _)| *at);
-        let (mut host, mut guest) = (self.first_event, None);
+
+        let mut host = self.first_event;
+        let mut guest = None;
         let moment = |(at, step)| {
             match step {
                 Step::Happened(count) => host = count,
@@ -219,6 +228,7 @@ impl BattleLog {
                     return Some(Moment { at, behind: 0, is_away: true, rate: 1.0 });
                 }
             }
+
             guest.map(|(count, rate)| Moment {
                 at,
                 behind: host.saturating_sub(count),
@@ -226,6 +236,7 @@ impl BattleLog {
                 rate,
             })
         };
+
         let mut moments: Vec<_> = steps.into_iter().filter_map(moment).collect();
         moments.dedup_by(|later, earlier| {
             (later.at == earlier.at).then(|| *earlier = *later).is_some()
@@ -254,12 +265,11 @@ impl Model {
                         && last.ended.is_none()
                         && last.events.last().is_some_and(|last| last.event.number < events)
                 };
+
                 if let Some(battle) = self.battles.back_mut().filter(goes_on) {
-                    battle
-                        .control
-                        .iter_mut()
-                        .zip(&units)
-                        .for_each(|(changes, unit)| changes.push((at, unit.control)));
+                    for (changes, unit) in battle.control.iter_mut().zip(&units) {
+                        changes.push((at, unit.control));
+                    }
                     battle.bytes += units.len() * 32;
                 } else {
                     if let Some(cut_off) =
@@ -269,40 +279,43 @@ impl Model {
                         cut_off.ended = Some(at);
                     }
                     units.truncate(limits::BATTLE_UNITS);
-                    units
-                        .iter_mut()
-                        .for_each(|unit| unit.name = Text::cut(&unit.name, limits::NAME_CHARS));
-                    let (control, encounter) = (
-                        units.iter().map(|unit| vec![(at, unit.control)]).collect(),
-                        Text::cut(&encounter, limits::LABEL_CHARS),
-                    );
-                    let (ended, outcome, turns, guests, bytes) = Default::default();
+                    for unit in &mut units {
+                        unit.name = Text::cut(&unit.name, limits::NAME_CHARS);
+                    }
+                    let control = units.iter().map(|unit| vec![(at, unit.control)]).collect();
+                    let encounter = Text::cut(&encounter, limits::LABEL_CHARS);
+
                     self.battles.push_back(BattleLog {
                         number,
                         encounter,
                         mode,
                         units,
                         began: at,
-                        ended,
-                        outcome,
+                        ended: Default::default(),
+                        outcome: Default::default(),
                         events: Vec::new(),
-                        turns,
+                        turns: Default::default(),
                         control,
-                        guests,
+                        guests: Default::default(),
                         first_event: events,
-                        bytes,
+                        bytes: Default::default(),
                     });
                 }
+
                 let chunks = std::mem::take(&mut self.early_chunks);
-                chunks.into_iter().for_each(|(at, note)| self.add_chunk(at, note));
+                for (at, note) in chunks {
+                    self.add_chunk(at, note);
+                }
+
                 if let Some((battle, turn)) = self.battles.back_mut().zip(turn) {
                     battle.begin_span(at, turn.unit, turn.chooser, turn.is_choosing);
                 }
             }
-            BattleNote::Event(event) => self
-                .battle_numbered(event.battle)
-                .into_iter()
-                .for_each(|battle| battle.add(at, event.clone())),
+            BattleNote::Event(event) => {
+                if let Some(battle) = self.battle_numbered(event.battle) {
+                    battle.add(at, event.clone());
+                }
+            }
             // A guest has a snapshot's chunks before it knows the battle.
             chunk @ BattleNote::Chunk { .. }
                 if self.viewpoint == partyline_net::trace::Viewpoint::Guest =>
@@ -333,7 +346,8 @@ impl Model {
         number: u32,
         peer: Peer,
     ) -> Option<(&mut BattleLog, (Peer, String))> {
-        let (key, battle) = (self.lane_key(peer), self.battle_numbered(number)?);
+        let key = self.lane_key(peer);
+        let battle = self.battle_numbered(number)?;
         (battle.guests.len() < MOST_LANES || battle.guests.contains_key(&key))
             .then_some((battle, key))
     }
@@ -342,6 +356,7 @@ impl Model {
         let BattleNote::Chunk { peer, battle, events, held, total } = note else { return };
         let Some((battle, key)) = self.battle_with_room(battle, peer) else { return };
         battle.began = battle.began.min(at);
+
         let lane = battle.guests.entry(key).or_default();
         lane.chunks.push((at, held, total));
         if lane.snapshots.last().is_none_or(|(_, last)| *last != events) {

@@ -116,7 +116,9 @@ impl Budget {
                 "it cannot be checked on a capture that was cut short or is damaged",
             ));
         }
-        let (limits, table) = (&self.limits, model.whole_table());
+
+        let limits = &self.limits;
+        let table = model.whole_table();
         let peak = || {
             let bars =
                 RateSeries::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);
@@ -128,6 +130,7 @@ impl Budget {
             };
             f64::from(highest(Direction::Sent).max(highest(Direction::Received)))
         };
+
         let growth = || {
             let rows = compare(
                 &against.ok_or("it needs a capture to compare with: add --against")?.whole_table(),
@@ -136,12 +139,14 @@ impl Budget {
             let (before, after) = rows
                 .iter()
                 .fold((0.0, 0.0), |(before, after), row| (before + row.before, after + row.after));
+
             if before > 0.0 {
                 Ok(100.0 * (after - before) / before)
             } else {
                 Err("the capture to compare with has no traffic".into())
             }
         };
+
         let no_commands =
             || "the capture has no timed command: record a host whose guests send some".to_owned();
         let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 6] = [
@@ -156,6 +161,7 @@ impl Budget {
             ("advice", &limits.advice, &|| Ok(model.advice().len() as f64)),
             ("growth_percent", &limits.growth_percent, &growth),
         ];
+
         let types = || model.manifest().into_iter().flat_map(|manifest| manifest.types());
         let row = |name: &str| {
             let is_known =
@@ -166,6 +172,7 @@ impl Budget {
                 .then(|| table.rate(bytes))
                 .ok_or("this game has no row of that name".to_owned())
         };
+
         let section = |name: &str| {
             let (index, _) = types()
                 .find(|(_, info)| info.name == name && matches!(info.kind, TypeKind::Section(_)))
@@ -180,10 +187,12 @@ impl Budget {
             .bytes_per_second
             .iter()
             .map(|(name, limit)| (format!("bytes_per_second.{name}"), limit, row(name)));
+
         let sections = limits
             .section_bytes
             .iter()
             .map(|(name, limit)| (format!("section_bytes.{name}"), limit, section(name)));
+
         let verdict = |(key, limit, measured): (String, &Limit, Result<f64, String>)| {
             let is_sound =
                 limit.get_ref().is_finite() && (*limit.get_ref() >= 0.0 || key == "growth_percent");
@@ -195,6 +204,7 @@ impl Budget {
             })?;
             Ok(Verdict { key, limit: *limit.get_ref(), measured })
         };
+
         let verdicts: Vec<_> =
             measured.chain(rows).chain(sections).map(verdict).collect::<Result<_, _>>()?;
         if verdicts.is_empty() { Err(mistake("", None, "it sets no limit")) } else { Ok(verdicts) }

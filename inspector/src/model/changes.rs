@@ -99,6 +99,7 @@ fn compare_by_name(path: &str, before: &[Field], after: &[Field], found: &mut Ve
     if !pairs.iter().filter_map(|(at, _)| *at).is_sorted() {
         found.push(Change::Reordered { path: path.into() });
     }
+
     for (at, field) in pairs {
         match at.map(|at| &before[at]) {
             _ if found.len() >= MOST_CHANGES => return,
@@ -107,6 +108,7 @@ fn compare_by_name(path: &str, before: &[Field], after: &[Field], found: &mut Ve
             None => found.push(added(path, field)),
         }
     }
+
     found.extend(
         before
             .iter()
@@ -121,14 +123,16 @@ fn compare_lists(path: &str, before: &[Field], after: &[Field], found: &mut Vec<
     let same = |(a, b): &(&Field, &Field)| is_same(a, b);
     let head = before.iter().zip(after).take_while(same).count();
     let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(same).count();
-    let (before, after) = (&before[head..before.len() - tail], &after[head..after.len() - tail]);
+    let before = &before[head..before.len() - tail];
+    let after = &after[head..after.len() - tail];
 
     let moved = before.iter().zip(after).filter(|pair| !same(pair)).count();
     if moved > 2 {
         let mut unmatched: HashMap<_, Vec<_>> = HashMap::new();
-        before.iter().enumerate().rev().for_each(|(at, field)| {
-            unmatched.entry(field.summary(usize::MAX)).or_default().push(at)
-        });
+        for (at, field) in before.iter().enumerate().rev() {
+            unmatched.entry(field.summary(usize::MAX)).or_default().push(at);
+        }
+
         let matches: Vec<_> = after
             .iter()
             .map(|field| unmatched.get_mut(&field.summary(usize::MAX)).and_then(Vec::pop))
@@ -139,6 +143,7 @@ fn compare_lists(path: &str, before: &[Field], after: &[Field], found: &mut Vec<
             .filter(|(_, at)| at.is_none())
             .map(|(field, _)| field)
             .collect();
+
         if new.len() < moved / 2 {
             let mut gone: Vec<_> = unmatched.into_values().flatten().collect();
             gone.sort_unstable();
@@ -146,14 +151,17 @@ fn compare_lists(path: &str, before: &[Field], after: &[Field], found: &mut Vec<
                 (!matches.iter().flatten().is_sorted())
                     .then(|| Change::Reordered { path: path.into() }),
             );
+
             found.extend(gone.into_iter().take(MOST_CHANGES).map(|at| removed(path, &before[at])));
             return found
                 .extend(new.into_iter().take(MOST_CHANGES).map(|field| added(path, field)));
         }
     }
+
     for (old, new) in before.iter().zip(after).filter(|pair| !same(pair)).take(MOST_CHANGES) {
         compare(&Change::path_to(path, &new.name), old, new, found);
     }
+
     found.extend(
         before.iter().skip(after.len()).take(MOST_CHANGES).map(|field| removed(path, field)),
     );

@@ -107,17 +107,19 @@ impl Entries {
             {
                 self.payloads.push_back(Vec::with_capacity(PAYLOAD_CHUNK_BYTES.max(payload.len())));
             }
+
             let last = self.payloads.len() - 1;
-            (entry.payload, entry.payload_len) = (
-                [self.first_payload_chunk + last as u32, self.payloads[last].len() as u32],
-                payload.len() as u32,
-            );
+            entry.payload =
+                [self.first_payload_chunk + last as u32, self.payloads[last].len() as u32];
+            entry.payload_len = payload.len() as u32;
             self.payloads[last].extend_from_slice(payload);
         }
+
         match self.chunks.back_mut().filter(|chunk| chunk.len() < ENTRIES_PER_CHUNK) {
             Some(chunk) => chunk.push(entry),
             None => self.chunks.push_back_mut(Vec::with_capacity(ENTRIES_PER_CHUNK)).push(entry),
         }
+
         self.end += 1;
         self.end - 1
     }
@@ -131,6 +133,7 @@ impl Entries {
             Some(Peer::Player(ran.sender)),
             Some(ran.number),
         );
+
         let payload =
             ran.refusal.as_ref().map(|reason| reason.as_bytes()).or(ran.payload.as_deref());
         self.last_ran = Some((self.push(entry, payload), ran.sender, ran.number));
@@ -141,6 +144,7 @@ impl Entries {
         let ran = self.last_ran.filter(|&(id, sender, number)| {
             revision.cause == Some((sender, number)) && self.end - id < CAUSE_WITHIN
         });
+
         let entry = Entry::new(
             at,
             kind,
@@ -148,6 +152,7 @@ impl Entries {
             revision.owner.map(Peer::Player),
             Some(revision.revision),
         );
+
         let cause = ran.map_or(0, |(id, ..)| (self.end - id) as u16);
         self.push(
             Entry { bytes: revision.encoded_bytes, raw_bytes: revision.raw_bytes, cause, ..entry },
@@ -184,6 +189,7 @@ impl Entries {
         {
             self.first += chunk.len() as u64;
         }
+
         let needed = self
             .chunks
             .iter()
@@ -216,10 +222,12 @@ impl Model {
                 .raw_bytes(index, peer.slot())
                 .filter(|_| direction == Direction::Sent)
                 .unwrap_or(0);
+
             if command.is_some() && self.viewpoint == Viewpoint::Guest {
                 self.evidence.command(at, peer, index);
             }
         }
+
         self.ledger.add(
             topic,
             peer,
@@ -227,6 +235,7 @@ impl Model {
             Sums { raw: raw_bytes.into(), encoded: bytes.into(), wire: 0, count: count.into() },
             is_datagram,
         );
+
         let entry = Entry::new(at, EntryKind::Message(direction), topic, Some(peer), command);
         self.entries.push(Entry { bytes, raw_bytes, ..entry }, message.payload.as_deref());
     }
@@ -259,9 +268,10 @@ impl Model {
 
     /// The command or event in an entry. One that cannot be described comes as bytes, with the reason.
     pub fn contents(&self, entry: &Entry) -> Option<(Field, Option<CodecError>)> {
-        let (Topic::Declared(index), EntryKind::Message(_) | EntryKind::Applied) =
-            (entry.topic, entry.kind)
-        else {
+        let Topic::Declared(index) = entry.topic else {
+            return None;
+        };
+        let (EntryKind::Message(_) | EntryKind::Applied) = entry.kind else {
             return None;
         };
         self.read(index, self.entries.payload(entry)?)

@@ -38,8 +38,10 @@ pub(super) struct Streak {
 impl Streak {
     fn add(&mut self, at: Micros, (enough, _): (u32, u32)) {
         if at / SECOND > self.second {
-            (self.second, self.count) = (at / SECOND, 0);
+            self.second = at / SECOND;
+            self.count = 0;
         }
+
         self.count = self.count.saturating_add(1);
         if self.count == enough {
             let goes_on =
@@ -54,6 +56,7 @@ impl Streak {
         } else if self.count > enough {
             self.current.count += 1;
         }
+
         if self.current.seconds >= self.longest.seconds {
             self.longest = self.current;
         }
@@ -135,15 +138,19 @@ impl Evidence {
             streak.add(at, CORRECTION_FLOOD);
             *largest = largest.max(cm);
         };
+        if let Some((cm, ago_micros)) = mark.correction()
+            && let Some(peer) = peer
+        {
+            corrected(peer, at.saturating_sub(ago_micros.into()), cm);
+        }
+
         match (mark, peer) {
-            (&Mark::Correction(cm), Some(peer)) => corrected(peer, at, cm),
-            (&Mark::Corrected { cm, ago_micros }, Some(peer)) => {
-                corrected(peer, at.saturating_sub(ago_micros.into()), cm)
+            (&Mark::Oversized(section), _) => {
+                self.oversized.insert(section);
             }
-            (&Mark::Oversized(section), _) => _ = self.oversized.insert(section),
             (&Mark::Unmarked(section), _) => self.unmarked.entry(section).or_insert((0, at)).0 += 1,
             (&Mark::Mismatch(section), Some(peer)) => {
-                self.diverged.entry((peer, section)).or_insert((0, at)).0 += 1
+                self.diverged.entry((peer, section)).or_insert((0, at)).0 += 1;
             }
             _ => {}
         }
@@ -160,6 +167,7 @@ impl Model {
         else {
             return;
         };
+
         let costly = self.evidence.costly.entry(copy.section).or_default();
         costly.count += 1;
         if costly.count == COSTLY_CHANGES {

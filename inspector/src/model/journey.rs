@@ -55,10 +55,14 @@ impl Model {
     /// The revision that a message about a section carried.
     pub(crate) fn revision_in(&self, message: EntryId) -> Option<EntryId> {
         let entry = self.entry(message)?;
-        let (EntryKind::Message(direction), Topic::Declared(section)) = (entry.kind, entry.topic)
-        else {
+        let EntryKind::Message(direction) = entry.kind else {
             return self.copy_of(message).map(|_| message);
         };
+
+        let Topic::Declared(section) = entry.topic else {
+            return self.copy_of(message).map(|_| message);
+        };
+
         self.section_figures(section)?;
         let is_theirs = |other: &Entry| {
             other.peer.is_none() || other.peer == entry.peer || direction == Direction::Received
@@ -91,6 +95,7 @@ impl Model {
         if let Some(revision) = self.revision_in(id) {
             return self.cause_of(revision);
         }
+
         let entry = self.entry(id).filter(|entry| entry.number().is_some())?;
         let is_it = |other: &Entry| {
             matches!(other.kind, EntryKind::Applied | EntryKind::Refused)
@@ -104,6 +109,7 @@ impl Model {
         let Some((entry, copy)) = self.entry(revision).zip(self.copy_of(revision)) else {
             return Vec::new();
         };
+
         let arrival = |(peer, _)| {
             let trip = self
                 .trips
@@ -157,12 +163,14 @@ impl Model {
 
     fn journey_through_host(&self, id: EntryId) -> Option<Vec<Hop>> {
         let ran = self.entry(id)?;
-        let (peer, number) = (ran.peer?, ran.number()?);
-        let (name, trip) =
-            (self.name_at(peer, ran.at), self.trips.find(peer, Route::Command, number, ran.at));
+        let peer = ran.peer?;
+        let number = ran.number()?;
+        let name = self.name_at(peer, ran.at);
+        let trip = self.trips.find(peer, Route::Command, number, ran.at);
         let received =
             self.command_message(id).and_then(|id| self.entry(id)).map(|message| message.at);
         let mut hops = Vec::new();
+
         hops.extend(trip.map(|trip| {
             Hop::new(format!("{name} submitted it"), trip.sent, None, Some(trip.uncertainty))
         }));
@@ -175,6 +183,7 @@ impl Model {
             ),
             None => Hop::new(format!("{name} submitted it on the host"), ran.at, None, None),
         });
+
         hops.push(Hop::new(
             self.verdict(ran, ran.kind == EntryKind::Refused),
             ran.at,
@@ -199,6 +208,7 @@ impl Model {
             ));
             hops.extend(self.arrivals(revision));
         }
+
         let result =
             self.trips.find(peer, Route::Result, number, ran.at).filter(|_| received.is_some());
         hops.extend(result.map(|result| {
@@ -209,6 +219,7 @@ impl Model {
                 Some(result.uncertainty),
             )
         }));
+
         // Both of its ends are on the guest's clock, so this one is exact.
         hops.extend(result.zip(trip).map(|(result, trip)| {
             Hop::new("From submit to result", result.arrived, Some(trip.sent), None)

@@ -37,6 +37,7 @@ impl Trips {
     pub fn find(&self, peer: Peer, route: Route, number: u64, on_host: Micros) -> Option<Trip> {
         let trips = self.0.get(&(peer, route))?;
         let time = |trip: &Trip| if route == Route::Command { trip.arrived } else { trip.sent };
+
         // A command that overtook another is reported in its turn, so times are only nearly sorted.
         let near = trips.partition_point(|trip| time(trip) + ROUNDING < on_host);
         let around = trips.range(near.saturating_sub(600)..trips.len().min(near + 600));
@@ -53,7 +54,9 @@ impl Trips {
     }
 
     pub fn drop_before(&mut self, cut: Micros) {
-        self.0.values_mut().for_each(|trips| drop_before(trips, cut, |trip| trip.sent));
+        for trips in self.0.values_mut() {
+            drop_before(trips, cut, |trip| trip.sent);
+        }
         self.0.retain(|_, trips| !trips.is_empty());
     }
 
@@ -94,7 +97,12 @@ impl Model {
                     .rev()
                     .take(64)
                     .filter(|(time, which)| *which == section && time.start <= arrived);
-                return open.for_each(|(time, _)| time.end = time.end.min(arrived));
+
+                return {
+                    for (time, _) in open {
+                        time.end = time.end.min(arrived);
+                    }
+                };
             }
             Cargo::BattleEvent { battle, number, played_ago_micros, rate_percent } => {
                 let played = at.saturating_sub(played_ago_micros.into()).max(arrived);
@@ -112,15 +120,18 @@ impl Model {
             }
             _ => return,
         };
+
         if route != Route::Command {
             link.deliveries.push(sent, [(arrived - sent) as f32 / 1000.0]);
             self.evidence.delivery(peer, sent, arrived - sent);
         }
+
         if route == Route::Result
             && let Some(command) = self.trips.latest_command(peer, number)
         {
             self.evidence.round_trip(arrived.saturating_sub(command.sent));
         }
+
         self.trips.0.entry((peer, route)).or_default().push_back(Trip {
             number,
             sent,
@@ -142,14 +153,15 @@ impl Model {
     /// How a guest stood with a section at a time, or at its latest report
     /// if that is earlier. None if it was not there, does not get the section, or this is a guest's trace.
     pub fn standing(&self, peer: Peer, section: TypeIndex, at: Micros) -> Option<SyncState> {
-        let (link, slot) =
-            (self.links.get(&peer).filter(|_| self.viewpoint != Viewpoint::Guest)?, peer.slot()?);
+        let link = self.links.get(&peer).filter(|_| self.viewpoint != Viewpoint::Guest)?;
+        let slot = peer.slot()?;
         let stay = link.stay_at(at)?;
         let owner = match self.manifest()?.get(section)?.kind {
             TypeKind::Section(Scope::Shared) => None,
             TypeKind::Section(Scope::PerPlayer) => Some(slot),
             _ => return None,
         };
+
         if link
             .divergences
             .iter()
@@ -159,25 +171,26 @@ impl Model {
         {
             return Some(SyncState::Diverged);
         }
+
         // A guest that leaves does not report on its last moments.
         let last_report = if stay.end == Micros::MAX {
             Micros::MAX
         } else {
             stay.end.saturating_sub(REPORTS_TAKE)
         };
-        let (at, copy) = (
-            at.min(self.reported_until(peer)).min(last_report).max(stay.start),
-            SectionCopy { section, owner },
-        );
+        let at = at.min(self.reported_until(peer)).min(last_report).max(stay.start);
+        let copy = SectionCopy { section, owner };
         let trips = self.trips.0.get(&(peer, Route::Section(section)));
         let arrived = trips.and_then(|trips| {
             trips.get(trips.partition_point(|trip| trip.arrived <= at).checked_sub(1)?)
         });
+
         let number_at = |at| self.entry(self.revision_at(copy, at)?)?.number();
         let (held, since) = match arrived.filter(|trip| trip.sent + ROUNDING >= stay.start) {
             Some(trip) => (Some(trip.number), trip.sent + ROUNDING),
             None => (number_at(stay.start), stay.start),
         };
+
         Some(match number_at(at).zip(held).map(|(latest, held)| latest.saturating_sub(held)) {
             None | Some(0) => SyncState::InStep,
             Some(revisions) => {

@@ -160,6 +160,7 @@ impl Ledger {
         {
             column.category = Category::Topic(Topic::Session);
         }
+
         *self.numbers.entry(column).or_insert_with(|| {
             self.columns.push(column);
             self.open.push(Default::default());
@@ -218,6 +219,7 @@ impl Ledger {
                 self.share_out(peer, direction, flow);
             }
         }
+
         let ways = self.ways.iter().filter(|((_, direction), _)| *direction == Direction::Sent);
         let waiting = ways.map(|(&(peer, _), way)| {
             (
@@ -242,10 +244,11 @@ impl Ledger {
     /// Which datagrams a dropped packet held cannot be seen, so each loses the emulator's share.
     fn queue_messages(&mut self, flows: &[PeerFlow]) {
         for &number in &self.touched {
-            let (Column { peer, direction, .. }, (sums, in_datagrams)) =
-                (self.columns[usize::from(number)], self.open[usize::from(number)]);
+            let Column { peer, direction, .. } = self.columns[usize::from(number)];
+            let (sums, in_datagrams) = self.open[usize::from(number)];
             let Some(peer) = peer else { continue };
             let way = self.ways.entry((peer, direction)).or_default();
+
             let sent = flows
                 .iter()
                 .find(|flow| flow.peer == Some(peer) && direction == Direction::Sent)
@@ -256,11 +259,15 @@ impl Ledger {
                 / (kept + u64::from(sent.dropped_bytes)).max(1) as f64;
             let bytes =
                 sums.encoded.saturating_sub((in_datagrams as f64 * lost_share).round() as u64);
+
             if way.waiting.len() < MOST_WAITING && bytes > 0 {
                 way.waiting.push_back((number, bytes));
             }
         }
-        self.ways.values_mut().for_each(|way| way.held_before = 0);
+
+        for way in self.ways.values_mut() {
+            way.held_before = 0;
+        }
     }
 
     fn share_out(&mut self, peer: Option<Peer>, direction: Direction, flow: Flow) {
@@ -273,6 +280,7 @@ impl Ledger {
             if is_sent { flow.dropped_bytes.into() } else { 0 },
             0,
         );
+
         let Some(known) = peer else {
             return self.put_down(
                 Category::Strangers,
@@ -282,6 +290,7 @@ impl Ledger {
                 flow.packets,
             );
         };
+
         let dropped = if is_sent { 0 } else { flow.dropped_bytes.min(flow.bytes) };
         self.put_down(Category::DroppedOnArrival, peer, direction, dropped.into(), 0);
 
@@ -293,6 +302,7 @@ impl Ledger {
         for (number, bytes) in settle(&mut way.waiting, &mut left) {
             self.open(number).0.wire += bytes;
         }
+
         self.put_down(Category::Overhead, peer, direction, kept - (room - left), flow.packets);
         way.held_before = flow.held_bytes;
         if !is_sent {
@@ -315,15 +325,19 @@ impl Ledger {
             peer: Some(peer),
             direction: Direction::Received,
         });
+
         for (at, spare) in way.spare.iter_mut().rev() {
             if way.waiting.is_empty() {
                 return;
             }
-            let (Some(interval), Some(block)) =
-                (self.intervals.get_mut(*at), self.blocks.get_mut(*at / INTERVALS_PER_BLOCK))
-            else {
+
+            let Some(interval) = self.intervals.get_mut(*at) else {
                 continue;
             };
+            let Some(block) = self.blocks.get_mut(*at / INTERVALS_PER_BLOCK) else {
+                continue;
+            };
+
             let Some(source) = interval
                 .cells
                 .iter()
@@ -331,6 +345,7 @@ impl Ledger {
             else {
                 continue;
             };
+
             block.resize(self.columns.len(), Sums::default());
             for (column, bytes) in settle(&mut way.waiting, spare) {
                 interval.cells[source].wire -= bytes as u32;
@@ -342,6 +357,7 @@ impl Ledger {
                     encoded: 0,
                     wire: bytes as u32,
                 });
+
                 block[usize::from(overhead)].wire -= bytes;
                 block[usize::from(column)].wire += bytes;
                 self.cells += 1;
@@ -353,7 +369,10 @@ impl Ledger {
         self.blocks.resize_with(self.intervals.len() / INTERVALS_PER_BLOCK + 1, Vec::new);
         let block = &mut self.blocks[self.intervals.len() / INTERVALS_PER_BLOCK];
         block.resize(self.columns.len(), Sums::default());
-        interval.cells.iter().for_each(|cell| block[usize::from(cell.column)] += cell.sums());
+        for cell in &interval.cells {
+            block[usize::from(cell.column)] += cell.sums();
+        }
+
         self.cells += interval.cells.capacity();
         self.intervals.push(interval);
     }
@@ -376,20 +395,20 @@ impl Ledger {
 
     /// By column.
     pub fn sums(&self, intervals: Range<usize>) -> Vec<Sums> {
-        let (mut sums, mut at) = (vec![Sums::default(); self.columns.len()], intervals.start);
+        let mut sums = vec![Sums::default(); self.columns.len()];
+        let mut at = intervals.start;
         while at < intervals.end {
             if at.is_multiple_of(INTERVALS_PER_BLOCK)
                 && (at + INTERVALS_PER_BLOCK).min(self.intervals.len()) <= intervals.end
             {
-                sums.iter_mut()
-                    .zip(&self.blocks[at / INTERVALS_PER_BLOCK])
-                    .for_each(|(sum, block)| *sum += *block);
+                for (sum, block) in sums.iter_mut().zip(&self.blocks[at / INTERVALS_PER_BLOCK]) {
+                    *sum += *block;
+                }
                 at += INTERVALS_PER_BLOCK;
             } else {
-                self.intervals[at]
-                    .cells
-                    .iter()
-                    .for_each(|cell| sums[usize::from(cell.column)] += cell.sums());
+                for cell in &self.intervals[at].cells {
+                    sums[usize::from(cell.column)] += cell.sums();
+                }
                 at += 1;
             }
         }
@@ -417,11 +436,18 @@ impl Ledger {
                     cells: sums.flat_map(|(number, sums)| Cell::holding(number, sums)).collect(),
                 }
             };
+
             let joined: Vec<_> = (0..older).step_by(4).map(join).collect();
             let newer = std::mem::take(&mut self.intervals).split_off(older);
-            (self.blocks, self.cells) = Default::default();
-            joined.into_iter().chain(newer).for_each(|interval| self.push(interval));
-            self.ways.values_mut().for_each(|way| way.spare.clear());
+            self.blocks = Default::default();
+            self.cells = Default::default();
+
+            for interval in joined.into_iter().chain(newer) {
+                self.push(interval);
+            }
+            for way in self.ways.values_mut() {
+                way.spare.clear();
+            }
         }
         had_to
     }
@@ -432,7 +458,8 @@ fn settle(waiting: &mut VecDeque<(u16, u64)>, room: &mut u64) -> Vec<(u16, u64)>
     let mut settled = Vec::new();
     while let Some((number, bytes)) = waiting.front_mut().filter(|_| *room > 0) {
         let taken = (*bytes).min(*room);
-        (*bytes, *room) = (*bytes - taken, *room - taken);
+        *bytes -= taken;
+        *room -= taken;
         settled.push((*number, taken));
         waiting.pop_front_if(|(_, bytes)| *bytes == 0);
     }

@@ -57,6 +57,7 @@ impl Link {
             self.samples.push(at, values);
             self.latest = Some(sample);
         }
+
         if self.name.is_empty() {
             // Its arrival is still to come, or was lost to a cap.
             self.note(at, &Mark::Joined("Peer".into()));
@@ -64,15 +65,12 @@ impl Link {
     }
 
     pub(super) fn note(&mut self, at: Micros, mark: &Mark) {
-        let mut corrected = |at: Micros, cm| {
-            self.corrections
-                .push_back((at.max(self.corrections.back().map_or(0, |last| last.0)), cm))
-        };
+        if let Some((cm, ago_micros)) = mark.correction() {
+            let latest = self.corrections.back().map_or(0, |last| last.0);
+            self.corrections.push_back((at.saturating_sub(ago_micros.into()).max(latest), cm));
+        }
+
         match *mark {
-            Mark::Correction(cm) => corrected(at, cm),
-            Mark::Corrected { cm, ago_micros } => {
-                corrected(at.saturating_sub(ago_micros.into()), cm)
-            }
             Mark::Joined(ref name) => {
                 self.name = Text::cut(name, limits::NAME_CHARS);
                 self.stays.extend((!self.is_up()).then_some(at..Micros::MAX));
@@ -83,7 +81,9 @@ impl Link {
                     .back_mut()
                     .into_iter()
                     .chain(self.divergences.iter_mut().rev().take(64).map(|(time, _)| time));
-                open.for_each(|time| time.end = time.end.min(at));
+                for time in open {
+                    time.end = time.end.min(at);
+                }
             }
             Mark::Mismatch(section) => self.divergences.push_back((at..Micros::MAX, section)),
             _ => {}

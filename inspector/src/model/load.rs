@@ -19,8 +19,10 @@ const BATCHES_AHEAD: usize = 4;
 impl Model {
     /// Reads a capture. `go_on` is told the share that has been read, and can stop there by saying no.
     pub fn open(path: &Path, mut go_on: impl FnMut(f32) -> bool) -> Result<Self, CaptureError> {
-        let (mut reader, mut model) = (Reader::open(path)?, Self::default());
+        let mut reader = Reader::open(path)?;
+        let mut model = Self::default();
         let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+
         // Unpacking is half of the work, so it has a thread of its own.
         thread::scope(|scope| {
             let unpacking = scope.spawn(move || {
@@ -31,10 +33,11 @@ impl Model {
                 }
                 Ok((reader.is_truncated(), reader.gaps().to_vec()))
             });
-            batches
-                .into_iter()
-                .take_while(|(_, progress)| go_on(*progress))
-                .for_each(|(batch, _)| model.take(batch));
+
+            for (batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
+                model.take(batch);
+            }
+
             (model.is_truncated, model.gaps) =
                 unpacking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             Ok(model)
@@ -54,8 +57,10 @@ pub struct Loading {
 impl Loading {
     /// Starts to open a capture.
     pub fn start(path: &Path) -> Self {
-        let (progress, (sender, result)) = (Arc::<AtomicU32>::default(), mpsc::channel());
-        let (watcher, file) = (Arc::downgrade(&progress), path.to_owned());
+        let progress = Arc::<AtomicU32>::default();
+        let (sender, result) = mpsc::channel();
+        let watcher = Arc::downgrade(&progress);
+        let file = path.to_owned();
         thread::spawn(move || {
             let go_on = |share: f32| {
                 watcher

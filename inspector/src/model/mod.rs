@@ -109,54 +109,31 @@ impl Model {
     /// An empty model that takes about this much memory at most. Past it the oldest detail goes,
     /// and byte totals stay.
     pub fn with_capacity(capacity_bytes: usize) -> Self {
-        let (
-            cursor,
-            manifest,
-            viewpoint,
-            latest,
-            records,
-            unweighed_bytes,
-            detail_from,
-            is_truncated,
-            gaps,
-        ) = Default::default();
-        let (
-            socket,
-            names,
-            ledger,
-            entries,
-            sections,
-            links,
-            trips,
-            battles,
-            early_chunks,
-            marks,
-            evidence,
-        ) = Default::default();
-        let (capacity_bytes, generation) = (capacity_bytes.max(1 << 20), next_generation());
+        let capacity_bytes = capacity_bytes.max(1 << 20);
+        let generation = next_generation();
         Self {
             capacity_bytes,
-            cursor,
+            cursor: Default::default(),
             generation,
-            manifest,
-            viewpoint,
-            latest,
-            records,
-            unweighed_bytes,
-            detail_from,
-            is_truncated,
-            gaps,
-            socket,
-            names,
-            ledger,
-            entries,
-            sections,
-            links,
-            trips,
-            battles,
-            early_chunks,
-            marks,
-            evidence,
+            manifest: Default::default(),
+            viewpoint: Default::default(),
+            latest: Default::default(),
+            records: Default::default(),
+            unweighed_bytes: Default::default(),
+            detail_from: Default::default(),
+            is_truncated: Default::default(),
+            gaps: Default::default(),
+            socket: Default::default(),
+            names: Default::default(),
+            ledger: Default::default(),
+            entries: Default::default(),
+            sections: Default::default(),
+            links: Default::default(),
+            trips: Default::default(),
+            battles: Default::default(),
+            early_chunks: Default::default(),
+            marks: Default::default(),
+            evidence: Default::default(),
             largest_packets: Default::default(),
         }
     }
@@ -166,7 +143,10 @@ impl Model {
         loop {
             let batch = session.read_trace(&mut self.cursor);
             let is_up_to_date = batch.records.is_empty();
-            batch.records.iter().for_each(|record| also(&batch.manifest, record));
+            for record in &batch.records {
+                also(&batch.manifest, record);
+            }
+
             self.take(batch);
             if is_up_to_date {
                 return;
@@ -185,9 +165,13 @@ impl Model {
                 ..Self::with_capacity(self.capacity_bytes)
             };
         }
+
         if self.manifest.is_some() {
-            records.into_iter().for_each(|record| self.add(&manifest, record));
+            for record in records {
+                self.add(&manifest, record);
+            }
         }
+
         if self.unweighed_bytes > self.capacity_bytes / 32 {
             self.stay_within_capacity();
         }
@@ -195,39 +179,47 @@ impl Model {
 
     fn add(&mut self, manifest: &Manifest, record: Record) {
         let at = record.micros.clamp(self.latest, LATEST_POSSIBLE);
-        (self.latest, self.records) = (at, self.records + 1);
+        self.latest = at;
+        self.records += 1;
         self.unweighed_bytes += 128 + record.payload_len();
-        let can_be = |peer| !matches!(peer, Peer::Observer(number) if usize::from(number) > limits::OBSERVERS);
+
+        let can_be = |peer| {
+            !matches!(
+                peer,
+                Peer::Observer(number) if usize::from(number) > limits::OBSERVERS
+            )
+        };
+
         let is_declared = |index: TypeIndex| manifest.get(index).is_some();
         match record.what {
             What::Message(message)
                 if can_be(message.peer)
                     && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
             {
-                self.add_message(at, message, 1)
+                self.add_message(at, message, 1);
             }
             What::Revision(revision) if is_declared(revision.section) => {
-                self.add_revision(at, revision)
+                self.add_revision(at, revision);
             }
             What::Ran(ran) if is_declared(ran.command) => {
                 self.evidence.command(at, Peer::Player(ran.sender), ran.command);
                 self.entries.add_ran(at, &ran);
             }
             What::Socket(mut flows) => {
-                flows
-                    .iter_mut()
-                    .for_each(|flow| flow.peer = flow.peer.filter(|peer| can_be(*peer)));
+                for flow in &mut flows {
+                    flow.peer = flow.peer.filter(|peer| can_be(*peer));
+                }
                 self.unweighed_bytes += flows.len() * 128;
                 self.ledger.close_interval(at, &flows);
             }
             What::Link(peer, sample) if can_be(peer) => {
-                self.links.entry(peer).or_default().add(at, sample)
+                self.links.entry(peer).or_default().add(at, sample);
             }
             What::Delivery(delivery) if can_be(delivery.peer) => {
-                self.add_delivery(manifest, at, delivery)
+                self.add_delivery(manifest, at, delivery);
             }
             What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
-                self.add_carried(at, carried)
+                self.add_carried(at, carried);
             }
             What::Battle(note) => self.add_battle_note(at, *note),
             What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
@@ -240,19 +232,28 @@ impl Model {
         if let Some(peer) = peer.filter(|_| !matches!(mark, Mark::Bookmark(_))) {
             self.links.entry(peer).or_default().note(at, &mark);
         }
+
         match &mark {
             Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved => return,
             Mark::Seated(slot, name) => {
                 return self.add_name(at, Peer::Player(*slot), name);
             }
             Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
-            Mark::Joined(name) => peer.into_iter().for_each(|peer| self.add_name(at, peer, name)),
-            Mark::Left(_) => peer.into_iter().for_each(|peer| {
-                self.ledger.forget_unsent(peer);
-                self.add_absence(at, peer);
-            }),
+            Mark::Joined(name) => {
+                if let Some(peer) = peer {
+                    self.add_name(at, peer, name);
+                }
+            }
+            Mark::Left(_) => {
+                if let Some(peer) = peer {
+                    self.ledger.forget_unsent(peer);
+                    self.add_absence(at, peer);
+                }
+            }
             Mark::Restarted => {
-                self.links.values_mut().for_each(|link| link.note(at, &Mark::Left(Text::default())))
+                for link in self.links.values_mut() {
+                    link.note(at, &Mark::Left(Text::default()));
+                }
             }
             Mark::Thinned => self.detail_from = at,
             _ => {}
@@ -281,6 +282,7 @@ impl Model {
                 0
             }
         });
+
         let marks = self.marks.capacity() * size_of::<TimedMark>() + texts.sum::<usize>();
         let (entries, payloads) = self.entries.weight();
         (
@@ -301,20 +303,27 @@ impl Model {
         if self.ledger.coarsen_to(self.capacity_bytes / 4) {
             self.generation = next_generation();
         }
+
         // The last round lets go of everything, for a trace whose records all have one time.
         for share in [4, 2, 1] {
             if self.memory_bytes().0 <= self.capacity_bytes {
                 return;
             }
+
             let cut = self.detail_from
                 + (self.latest + 1 - self.detail_from.min(self.latest)).div_ceil(share);
             self.keep_sections_from(cut);
             self.entries.drop_before(cut);
-            self.links.values_mut().for_each(|link| link.drop_before(cut));
+
+            for link in self.links.values_mut() {
+                link.drop_before(cut);
+            }
+
             self.trips.drop_before(cut);
             self.battles.retain(|battle| battle.began >= cut);
             drop_before(&mut self.marks, cut, |mark| mark.0);
-            (self.detail_from, self.generation) = (cut.min(self.latest), next_generation());
+            self.detail_from = cut.min(self.latest);
+            self.generation = next_generation();
         }
     }
 

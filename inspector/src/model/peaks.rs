@@ -22,10 +22,11 @@ impl<const N: usize> Peaks<N> {
                 .back_mut()
                 .filter(|_| !self.count.is_multiple_of(POINTS_PER_GROUP.pow(level)))
             {
-                Some((_, highest)) => highest
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(highest, value)| *highest = highest.max(value)),
+                Some((_, highest)) => {
+                    for (highest, value) in highest.iter_mut().zip(values) {
+                        *highest = highest.max(value);
+                    }
+                }
                 None => points.push_back((at, values)),
             }
         }
@@ -50,6 +51,7 @@ impl<const N: usize> Peaks<N> {
             .iter()
             .find(|points| within(points).len() <= columns * POINTS_PER_GROUP as usize)
             .unwrap_or(&self.levels[LEVELS - 1]);
+
         let width = ((time.end - time.start) / columns.max(1) as u64).max(1).next_power_of_two();
         let mut highest: Vec<(Micros, f32)> = Vec::new();
         for &(at, values) in points.range(within(points)) {
@@ -63,7 +65,9 @@ impl<const N: usize> Peaks<N> {
     }
 
     pub fn drop_before(&mut self, cut: Micros) {
-        self.levels.iter_mut().for_each(|points| super::drop_before(points, cut, |point| point.0));
+        for points in &mut self.levels {
+            super::drop_before(points, cut, |point| point.0);
+        }
     }
 
     pub fn weight(&self) -> usize {
@@ -78,7 +82,10 @@ mod tests {
     #[test]
     fn one_spike_in_a_million_points_shows_at_every_zoom() {
         let mut peaks = Peaks::<1>::default();
-        (0..1_000_000).for_each(|at| peaks.push(at, [if at == 654_321 { 9.0 } else { 1.0 }]));
+        for at in 0..1_000_000 {
+            peaks.push(at, [if at == 654_321 { 9.0 } else { 1.0 }]);
+        }
+
         for half in [10, 5000, 40_000, 345_000, 654_321] {
             let points = peaks.points(0, &(654_321 - half..654_321 + half), 300);
             assert!(

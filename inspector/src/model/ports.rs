@@ -46,6 +46,7 @@ impl Model {
             .entry((carried.port, carried.peer, carried.direction))
             .or_default();
         *largest = carried.largest.max(*largest);
+
         let [own, framing] = carried.as_messages();
         self.add_message(at, own, carried.packets);
         if framing.bytes > 0 {
@@ -56,18 +57,22 @@ impl Model {
     /// The figures of a time range, for each port and each peer that has ever used it.
     pub fn ports(&self, time: Range<Micros>) -> Vec<PortFigures> {
         let Some(manifest) = self.manifest() else { return Vec::new() };
-        let (ledger, protocols) = (&self.ledger, BTreeMap::from_iter(manifest.ports()));
+        let ledger = &self.ledger;
+        let protocols = BTreeMap::from_iter(manifest.ports());
         let covered = ledger.covering(&time);
         let seconds = (ledger.begins(covered.end) - ledger.begins(covered.start)).max(SECOND / 4)
             as f64
             / SECOND as f64;
         let mut figures = BTreeMap::new();
+
         for (sums, column) in ledger.sums(covered).into_iter().zip(&ledger.columns) {
-            let (Category::Topic(Topic::Declared(port)), Some(peer)) =
-                (column.category, column.peer)
-            else {
+            let Category::Topic(Topic::Declared(port)) = column.category else {
                 continue;
             };
+            let Some(peer) = column.peer else {
+                continue;
+            };
+
             let Some(&protocol) = protocols.get(&port) else { continue };
             let new = || PortFigures {
                 name: manifest.name_of(port).into(),
@@ -75,6 +80,7 @@ impl Model {
                 peer,
                 ways: Default::default(),
             };
+
             figures.entry((port, peer)).or_insert_with(new).ways[column.direction as usize] =
                 PortWay {
                     packets: sums.count,

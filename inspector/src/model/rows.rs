@@ -128,7 +128,8 @@ impl Model {
     /// Where the bytes of a time range went. With the default filter the rows' `wire` sizes add up
     /// to exactly the UDP payload bytes on the socket.
     pub fn table(&self, time: Range<Micros>, filter: Filter) -> Table {
-        let (ledger, passing) = (&self.ledger, self.passing(filter));
+        let ledger = &self.ledger;
+        let passing = self.passing(filter);
         let covered = ledger.covering(&time);
         let types = self.manifest().into_iter().flat_map(Manifest::types);
         let sections =
@@ -136,6 +137,7 @@ impl Model {
         let mut accounts: BTreeMap<_, Sums> = sections
             .map(|(index, _)| (Category::Topic(Topic::Declared(index)), Sums::default()))
             .collect();
+
         let mut table = Table {
             time: ledger.begins(covered.start)..ledger.begins(covered.end),
             rows: Vec::new(),
@@ -143,6 +145,7 @@ impl Model {
             dropped_bytes: 0,
             waiting_bytes: 0,
         };
+
         let at_the_end = ledger.sums(covered.end.saturating_sub(1)..covered.end);
         for (number, (sums, &column)) in
             ledger.sums(covered).into_iter().zip(&ledger.columns).enumerate()
@@ -154,10 +157,12 @@ impl Model {
                 Category::Waiting => table.waiting_bytes += at_the_end[number].wire,
                 _ => {}
             }
+
             if passing[number] && sums != Sums::default() {
                 *accounts.entry(column.category).or_default() += sums;
             }
         }
+
         let row = |(category, sums)| {
             let (group, name) = self.describe(category);
             Row { category, group, name: name.into(), sums }
@@ -208,6 +213,7 @@ pub fn compare(before: &Table, after: &Table) -> Vec<Comparison> {
                 table.rate(row.sums.wire);
         }
     }
+
     let mut rows: Vec<_> = rates
         .into_iter()
         .map(|((group, name), [before, after])| Comparison { group, name, before, after })

@@ -33,11 +33,13 @@ impl std::str::FromStr for Query {
         let text = [" >", " <", " =", "> ", "< ", "= ", ": "]
             .iter()
             .fold(text.to_lowercase(), |text, gap| text.replace(gap, gap.trim()));
+
         let mut is_quoted = false;
         let words = text.split(|letter: char| {
             is_quoted ^= letter == '"';
             letter.is_whitespace() && !is_quoted
         });
+
         let term = |word: &str| {
             let (word, is_wanted) =
                 word.strip_prefix('-').map_or((word, true), |rest| (rest, false));
@@ -53,6 +55,7 @@ fn parse_term(word: &str) -> Result<Term, String> {
         "out" | "sent" => Some(Direction::Sent),
         _ => None,
     };
+
     let comparison = word
         .strip_prefix("size")
         .filter(|rest| rest.starts_with([':', '>', '<', '=']))
@@ -68,6 +71,7 @@ fn parse_term(word: &str) -> Result<Term, String> {
             .ok()
             .filter(|size| (0.0..1e12).contains(size))
             .map(|size| (size * unit) as u64);
+
         return match (&comparison[..comparison.len() - digits.len()], size) {
             (">", Some(size)) => Ok(Term::Size(size + 1..u64::MAX)),
             (">=", Some(size)) => Ok(Term::Size(size..u64::MAX)),
@@ -77,6 +81,7 @@ fn parse_term(word: &str) -> Result<Term, String> {
             _ => Err("A size is a number of bytes, as in size>100 or size<2k.".into()),
         };
     }
+
     Ok(match word.split_once(':') {
         Some(("peer", name)) => Term::Peer(name.into()),
         Some(("kind", kind)) => Term::Kind(kind.into()),
@@ -112,6 +117,7 @@ impl Model {
             self.kind_of(entry)
                 .starts_with(word.strip_suffix('s').filter(|rest| !rest.is_empty()).unwrap_or(word))
         };
+
         query.0.iter().all(|(term, is_wanted)| match term {
             Term::Size(_) => true,
             Term::Peer(word) => *is_wanted == (peer.contains(word) || slot.as_ref() == Some(word)),
@@ -154,18 +160,26 @@ impl Search {
             let matches = (!query.0.is_empty() || peer.is_some()).then(Vec::new);
             *self = Self { made_for: wanted, next: all.start, matches, ..Self::default() };
         }
+
         self.all = all;
         let Some(matches) = &mut self.matches else { return self.next = self.all.end };
         let ids = self.next..self.all.end.min(self.next + ENTRIES_PER_STEP);
         self.next = ids.end;
+
         for (id, entry) in ids.filter_map(|id| Some((id, model.entry(id)?))) {
-            let fits = |(term, is_wanted): &(Term, bool)| !matches!(term, Term::Size(sizes) if sizes.contains(&entry.bytes.into()) != *is_wanted);
+            let fits = |(term, is_wanted): &(Term, bool)| {
+                !matches!(
+                    term,
+                    Term::Size(sizes) if sizes.contains(&entry.bytes.into()) != *is_wanted
+                )
+            };
             let passes = (peer.is_none() || entry.peer == peer)
                 && query.0.iter().all(fits)
                 && *self
                     .verdicts
                     .entry((entry.topic, entry.peer, entry.kind))
                     .or_insert_with(|| model.is_of_the_sort(query, entry));
+
             if passes && matches.len() < MOST_MATCHES {
                 matches.push(id);
             }

@@ -81,13 +81,14 @@ impl Sections {
 
 impl Model {
     pub(super) fn add_revision(&mut self, at: Micros, revision: Revision) {
-        let (id, &Revision { section, owner, raw_bytes, encoded_bytes, is_baseline, .. }) =
-            (self.entries.add_revision(at, &revision), &revision);
+        let id = self.entries.add_revision(at, &revision);
+        let &Revision { section, owner, raw_bytes, encoded_bytes, is_baseline, .. } = &revision;
         let history = self.sections.copies.entry(SectionCopy { section, owner }).or_default();
         let is_news = std::mem::replace(&mut history.latest, (revision.revision, raw_bytes)).0
             != revision.revision
             || history.revisions.is_empty();
         history.revisions.push_back(id);
+
         if self.viewpoint == Viewpoint::Guest && is_news {
             let sums = Sums { raw: raw_bytes.into(), ..Sums::default() };
             self.ledger.add(
@@ -98,14 +99,16 @@ impl Model {
                 false,
             );
         }
+
         let figures = self.sections.figures.entry(section).or_default();
         figures.raw_bytes = raw_bytes;
         if raw_bytes > figures.largest.0 {
             figures.largest = (raw_bytes, at);
         }
+
         if !is_baseline {
-            (figures.changes, figures.change_bytes) =
-                (figures.changes + 1, figures.change_bytes + u64::from(encoded_bytes));
+            figures.changes += 1;
+            figures.change_bytes += u64::from(encoded_bytes);
             self.weigh_change(id);
         }
     }
@@ -147,11 +150,11 @@ impl Model {
 
     /// The revision that a copy was at, at a time. Of a change and a whole copy of it, it is the change.
     pub fn revision_at(&self, copy: SectionCopy, at: Micros) -> Option<EntryId> {
-        let (revisions, end) =
-            (self.revisions(copy)?, self.entries.first_from(at.saturating_add(1)));
+        let revisions = self.revisions(copy)?;
+        let end = self.entries.first_from(at.saturating_add(1));
         let position = revisions.partition_point(|id| *id < end).checked_sub(1)?;
-        let (id, before) =
-            (revisions[position], position.checked_sub(1).map(|before| revisions[before]));
+        let id = revisions[position];
+        let before = position.checked_sub(1).map(|before| revisions[before]);
         let is_twin = |before: &EntryId| {
             self.entry(*before).zip(self.entry(id)).is_some_and(|(a, b)| {
                 (a.at, a.number(), b.kind) == (b.at, b.number(), EntryKind::Baseline)
@@ -167,10 +170,8 @@ impl Model {
         at: Micros,
         backwards: bool,
     ) -> Option<Micros> {
-        let (revisions, end) = (
-            self.revisions(copy)?,
-            self.entries.first_from(at.saturating_add((!backwards).into())),
-        );
+        let revisions = self.revisions(copy)?;
+        let end = self.entries.first_from(at.saturating_add((!backwards).into()));
         let position = revisions.partition_point(|id| *id < end).checked_sub(backwards.into())?;
         self.entry(*revisions.get(position)?).map(|entry| entry.at)
     }
@@ -183,6 +184,7 @@ impl Model {
     ) -> Result<(Option<Vec<u8>>, Vec<u8>), &'static str> {
         const MISSING: &str =
             "The trace does not have this value: it is private, or a cap let it go.";
+
         let payload = |position: usize| {
             self.entry(history.revisions[position]).and_then(|entry| self.entries.payload(entry))
         };
@@ -197,16 +199,22 @@ impl Model {
                 .take_while(|at| *at == 0 || payload(*at).is_some())
                 .find(is_start)
         };
+
         let number = |position: usize| self.entry(history.revisions[position])?.number();
         let is_after_a_gap = |position: usize| {
             let before = position.checked_sub(1).and_then(number);
             before.zip(number(position)).is_some_and(|(before, own)| own > before.saturating_add(1))
         };
+
         let start = unbroken(position)
             .filter(|_| payload(position).is_some())
             .or_else(|| Some(position).filter(is_start))
             .ok_or(MISSING)?;
-        let (mut before, mut after, mut work) = (None, None::<Vec<u8>>, 0);
+
+        let mut before = None;
+        let mut after = None::<Vec<u8>>;
+        let mut work = 0;
+
         // A whole copy needs nothing from before a gap.
         let is_whole = payload(position).is_some_and(Revision::is_whole);
         let start =
@@ -226,6 +234,7 @@ impl Model {
                         .into()
                 }
             };
+
             work += bytes.len();
             if work > MOST_WORK_BYTES {
                 return Err("This value is too large and changes too often to be rebuilt here.");
@@ -244,6 +253,7 @@ impl Model {
                 self.bytes_around(history, history.revisions.binary_search(&revision).ok()?),
             ))
         });
+
         let missing =
             |why: &str| SectionState { value: None, trouble: Some(why.into()), changes: None };
         match found {
@@ -267,18 +277,22 @@ impl Model {
 
     /// Before entries are let go: keeps each copy's value as it stood at the cut.
     pub(super) fn keep_sections_from(&mut self, cut: Micros) {
-        let (first_kept, mut room) =
-            (self.entries.first_from(cut), limits::WORLD_BYTES.min(self.capacity_bytes / 4));
+        let first_kept = self.entries.first_from(cut);
+        let mut room = limits::WORLD_BYTES.min(self.capacity_bytes / 4);
         for copy in self.section_copies().collect::<Vec<_>>() {
             let history = &self.sections.copies[&copy];
             let last_gone = history.revisions.partition_point(|id| *id < first_kept).checked_sub(1);
             let base = last_gone
                 .and_then(|position| self.bytes_around(history, position).ok())
                 .map(|(_, after)| after);
-            let (Some(position), Some(history)) = (last_gone, self.sections.copies.get_mut(&copy))
-            else {
+
+            let Some(position) = last_gone else {
                 continue;
             };
+            let Some(history) = self.sections.copies.get_mut(&copy) else {
+                continue;
+            };
+
             history.base = base.filter(|base| base.len() <= room);
             room -= history.base.as_ref().map_or(0, Vec::len);
             history.revisions.drain(..position);

@@ -67,7 +67,12 @@ pub struct RateSeries {
 impl Model {
     /// By column: whether the filter lets it through.
     pub(super) fn passing(&self, filter: Filter) -> Vec<bool> {
-        let is_section = |index| matches!(self.manifest().and_then(|manifest| manifest.get(index)), Some(info) if matches!(info.kind, TypeKind::Section(_)));
+        let is_section = |index| {
+            matches!(
+                self.manifest().and_then(|manifest| manifest.get(index)),
+                Some(info) if matches!(info.kind, TypeKind::Section(_))
+            )
+        };
         let passes = |&column: &Column| {
             filter.has_way(column)
                 && match column.category {
@@ -93,7 +98,9 @@ impl Model {
         end: Micros,
         filter: Filter,
     ) -> BTreeMap<Category, [u64; N]> {
-        let (passing, last, mut series) = (self.passing(filter), end / SECOND, BTreeMap::new());
+        let passing = self.passing(filter);
+        let last = end / SECOND;
+        let mut series = BTreeMap::new();
         for interval in &self.ledger.intervals
             [self.ledger.covering(&(last.saturating_sub(N as u64) * SECOND..last * SECOND))]
         {
@@ -102,6 +109,7 @@ impl Model {
             else {
                 continue;
             };
+
             for cell in interval.cells.iter().filter(|cell| passing[usize::from(cell.column)]) {
                 series
                     .entry(self.ledger.columns[usize::from(cell.column)].category)
@@ -127,8 +135,10 @@ impl RateSeries {
         if self.made_for.replace((model.generation, filter)) != Some((model.generation, filter)) {
             self.rates.clear();
         }
+
         // Recent readings can still be shared out anew.
         self.rates.truncate(self.rates.len().saturating_sub(LOOKBACK));
+
         let ledger = &model.ledger;
         let ways: Vec<_> = ledger
             .columns
@@ -136,12 +146,12 @@ impl RateSeries {
             .zip(passing)
             .map(|(column, passes)| if *passes { column.direction as usize } else { 2 })
             .collect();
+
         for (at, interval) in ledger.intervals.iter().enumerate().skip(self.rates.len()) {
             let mut bytes = [0u64; 3];
-            interval
-                .cells
-                .iter()
-                .for_each(|cell| bytes[ways[usize::from(cell.column)]] += u64::from(cell.wire));
+            for cell in &interval.cells {
+                bytes[ways[usize::from(cell.column)]] += u64::from(cell.wire);
+            }
             self.rates.push([0, 1].map(|way| bytes[way] as f32 / model.seconds_of(at)));
         }
     }
@@ -154,12 +164,15 @@ impl RateSeries {
         time: Range<Micros>,
         most: usize,
     ) -> Vec<Bar> {
-        let (passing, ledger) = (model.passing(filter), &model.ledger);
+        let passing = model.passing(filter);
+        let ledger = &model.ledger;
         self.update(model, filter, &passing);
+
         // Groups are counted from the start of the trace, so that they hold still as it scrolls.
         let group = ((time.end - time.start) / READING)
             .div_ceil(most.max(1) as u64)
             .next_power_of_two() as usize;
+
         let covered = ledger.covering(&time);
         let group = group.max(covered.len().div_ceil(4 * most.max(1)).next_power_of_two());
         let mut bars = Vec::new();
@@ -175,6 +188,7 @@ impl RateSeries {
                     .cells
                     .iter()
                     .filter(|cell| cell.wire > 0 && passing[usize::from(cell.column)]);
+
                 let ours = cells
                     .map(|cell| (ledger.columns[usize::from(cell.column)], cell.wire))
                     .filter(|(column, _)| column.direction == direction);
@@ -183,6 +197,7 @@ impl RateSeries {
                         (column.category, bytes as f32 / model.seconds_of(highest))
                     })
                     .collect();
+
                 parts.sort_unstable_by_key(|(category, _)| *category);
                 parts.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
                 if !parts.is_empty() {

@@ -68,6 +68,7 @@ impl Scale {
             10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000,
             600_000, 1_800_000, 3_600_000,
         ];
+
         let least = (self.span as f64 * 70.0 / f64::from(self.width())) as Micros;
         let step = MILLISECONDS
             .map(|ms| ms * 1000)
@@ -100,19 +101,17 @@ pub(super) struct TimeAxis {
 
 impl Default for TimeAxis {
     fn default() -> Self {
-        let (end, is_adjusted, cursor, range, anchor, is_playing, asked, latest) =
-            Default::default();
         Self {
             span: USUAL_SPAN,
-            end,
-            is_adjusted,
-            cursor,
-            range,
-            anchor,
-            is_playing,
+            end: Default::default(),
+            is_adjusted: Default::default(),
+            cursor: Default::default(),
+            range: Default::default(),
+            anchor: Default::default(),
+            is_playing: Default::default(),
             speed: 1.0,
-            asked,
-            latest,
+            asked: Default::default(),
+            latest: Default::default(),
             shown: 0..USUAL_SPAN,
             captions: Vec::new(),
         }
@@ -128,6 +127,7 @@ impl TimeAxis {
     pub fn begin_frame(&mut self, ui: &Ui, latest: Micros, subject: Option<Range<Micros>>) {
         self.latest = latest;
         self.captions.clear();
+
         let end = self.end.unwrap_or(latest).max(self.span);
         self.shown = subject.filter(|_| !self.is_adjusted).unwrap_or(end - self.span..end);
         if self.is_playing {
@@ -173,7 +173,9 @@ impl TimeAxis {
     pub fn show(&mut self, time: Range<Micros>) {
         self.span = (time.end - time.start).clamp(SHORTEST_SPAN, self.latest.max(USUAL_SPAN));
         let end = (time.start + self.span).min(self.latest + self.span / 2).max(self.span);
-        (self.end, self.is_adjusted, self.shown) = (Some(end), true, end - self.span..end);
+        self.end = Some(end);
+        self.is_adjusted = true;
+        self.shown = end - self.span..end;
     }
 
     pub fn show_all(&mut self) {
@@ -181,8 +183,8 @@ impl TimeAxis {
     }
 
     pub fn zoom(&mut self, factor: f64, around: Option<Micros>) {
-        let (span, follows) =
-            (self.shown.end - self.shown.start, self.is_live() && around.is_none());
+        let span = self.shown.end - self.shown.start;
+        let follows = self.is_live() && around.is_none();
         let around = around.or(self.cursor).filter(|at| self.shown.contains(at)).unwrap_or(
             self.shown.start.midpoint(self.shown.end.min(self.latest)).max(self.shown.start),
         );
@@ -191,6 +193,7 @@ impl TimeAxis {
         let start = around.saturating_sub(
             ((around - self.shown.start) as f64 * zoomed as f64 / span as f64) as Micros,
         );
+
         self.show(start..start + zoomed);
         self.end = self.end.filter(|_| !follows);
     }
@@ -204,13 +207,16 @@ impl TimeAxis {
 
     /// Puts the cursor somewhere, and brings that into view.
     pub fn put_cursor(&mut self, at: Micros) {
-        let (at, span) = (at.min(self.latest), self.shown.end - self.shown.start);
+        let at = at.min(self.latest);
+        let span = self.shown.end - self.shown.start;
         self.pause();
         self.cursor = Some(at);
+
         if !(self.shown.start..=self.shown.end).contains(&at) {
             let start = at.saturating_sub(if self.is_playing { span / 10 } else { span / 2 });
             self.show(start..start + span);
         }
+
         if let Some(anchor) = self.anchor {
             self.range = Some(anchor.min(at)..anchor.max(at) + 1);
         }
@@ -231,15 +237,14 @@ impl TimeAxis {
     /// Call it after painting the graphs in `rect`, whose last strip is the ruler. Returns where a click was.
     pub fn attach(&mut self, ui: &Ui, rect: Rect, scale: Scale) -> Option<Pos2> {
         let rect = rect.with_min_x(scale.left);
-        let (graphs, ruler) = (
-            rect.with_max_y(rect.bottom() - RULER_HEIGHT),
-            rect.with_min_y(rect.bottom() - RULER_HEIGHT),
-        );
+        let graphs = rect.with_max_y(rect.bottom() - RULER_HEIGHT);
+        let ruler = rect.with_min_y(rect.bottom() - RULER_HEIGHT);
         let [on_graphs, on_ruler] = [(graphs, "graphs"), (ruler, "ruler")].map(|(rect, name)| {
             ui.interact(rect, egui::Id::unique(("time", name)), Sense::CLICK | Sense::DRAG)
         });
         let time_at = |pointer: Pos2| scale.at(rect.x_range().clamp(pointer.x));
         let hover = on_graphs.hover_pos().or(on_ruler.hover_pos());
+
         if let Some(pointer) = hover {
             let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
             if wheel.y != 0.0 || pinch != 1.0 {
@@ -248,6 +253,7 @@ impl TimeAxis {
                 self.pan(f64::from(-wheel.x / scale.width()));
             }
         }
+
         let origin = ui.input(|input| input.pointer.press_origin());
         match (on_graphs.interact_pointer_pos().zip(origin), on_ruler.interact_pointer_pos()) {
             (Some((pointer, origin)), _) if on_graphs.dragged_by(PointerButton::Primary) => {
@@ -256,16 +262,19 @@ impl TimeAxis {
                 self.range = Some(from.min(to)..from.max(to) + 1);
             }
             (Some(_), _) if on_graphs.dragged() => {
-                self.pan(f64::from(-on_graphs.drag_delta().x / scale.width()))
+                self.pan(f64::from(-on_graphs.drag_delta().x / scale.width()));
             }
             (_, Some(pointer)) => self.put_cursor(time_at(pointer)),
             _ => {}
         }
+
         let click = on_graphs.interact_pointer_pos().filter(|_| on_graphs.clicked());
         if let Some(pointer) = click {
-            (self.range, self.anchor) = (None, None);
+            self.range = None;
+            self.anchor = None;
             self.put_cursor(time_at(pointer));
         }
+
         self.paint(ui, graphs, ruler, scale, hover);
         click
     }
@@ -276,6 +285,7 @@ impl TimeAxis {
             [graphs.top()].into_iter().chain(self.captions.iter().map(|caption| caption.max));
         let bottoms =
             self.captions.iter().map(|caption| caption.min).chain([graphs.bottom() + 3.0]);
+
         for rows in tops
             .zip(bottoms)
             .map(|(top, bottom)| Rangef::new(top, bottom))
@@ -288,15 +298,18 @@ impl TimeAxis {
                     0,
                     theme::ACCENT.gamma_multiply(0.16),
                 );
+
                 for edge in [range.start, range.end] {
                     painter.vline(scale.x(edge), rows, (1.0, theme::ACCENT));
                 }
             }
+
             hover.map(|pointer| {
                 painter.vline(pointer.x, rows, (1.0, theme::MUTED.gamma_multiply(0.6)))
             });
             self.cursor.map(|at| painter.vline(scale.x(at), rows, (1.5, theme::TEXT)));
         }
+
         let flag = self
             .cursor
             .filter(|at| (scale.time().start..=scale.time().end).contains(at))
@@ -316,6 +329,7 @@ impl TimeAxis {
                 painter.galley(flag.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
                 flag
             });
+
         let is_fine = scale.ticks().any(|at| !at.is_multiple_of(SECOND));
         for at in scale.ticks() {
             let galley = painter.layout_no_wrap(
@@ -325,6 +339,7 @@ impl TimeAxis {
             );
             let label = Align2::CENTER_CENTER
                 .anchor_size(pos2(scale.x(at), ruler.center().y + 1.0), galley.size());
+
             if ruler.expand2(vec2(0.0, 4.0)).contains_rect(label)
                 && flag.is_none_or(|flag| !flag.expand(4.0).intersects(label))
             {

@@ -11,8 +11,8 @@ use crate::model::{Model, compare, units};
 
 pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model), model: &Model) {
     let tables = [baseline, model].map(Model::whole_table);
-    let (rows, [before, after]) =
-        (compare(&tables[0], &tables[1]), tables.each_ref().map(|table| table.rate(table.total())));
+    let rows = compare(&tables[0], &tables[1]);
+    let [before, after] = tables.each_ref().map(|table| table.rate(table.total()));
     ui.add(
         egui::Label::new(RichText::new(format!("Against {name}")).color(theme::ACCENT)).truncate(),
     );
@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
     model
         .comparison_caveat(baseline)
         .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
+
     fact(
         ui,
         "On the socket",
@@ -30,9 +31,11 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
             units::growth(before, after)
         ),
     );
+
     if let Some((before, after)) = baseline.command_ms(99.0).zip(model.command_ms(99.0)) {
         fact(ui, "Commands, p99", &format!("{before} ms before, {after} ms now"));
     }
+
     fact(
         ui,
         "Advice",
@@ -40,10 +43,8 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
     );
 
     let rest = ui.available_rect_before_wrap();
-    let (titles, listed) = (
-        rest.with_min_y(rest.top() + GRID).with_max_y(rest.top() + GRID + ROW_HEIGHT),
-        rest.with_min_y(rest.top() + GRID + ROW_HEIGHT),
-    );
+    let titles = rest.with_min_y(rest.top() + GRID).with_max_y(rest.top() + GRID + ROW_HEIGHT);
+    let listed = rest.with_min_y(rest.top() + GRID + ROW_HEIGHT);
     let paint = |painter: &egui::Painter,
                  place: Rect,
                  name: &str,
@@ -54,12 +55,14 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
             [110.0, 110.0, 100.0],
         );
         text_in(painter, first, Align2::LEFT_CENTER, name, BODY, colours[0]);
+
         for ((place, figure), colour) in
             places.into_iter().zip(figures).zip([colours[0], colours[0], colours[1]])
         {
             text_in(painter, place, Align2::RIGHT_CENTER, &figure, BODY, colour);
         }
     };
+
     paint(
         ui.painter(),
         titles,
@@ -67,14 +70,15 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
         ["Before", "Now", "Change"].map(Into::into),
         [theme::MUTED; 2],
     );
+
     list.show(
         ui,
         listed.with_min_y(listed.top() + 4.0),
         "Comparison",
         rows.len(),
         |painter, position, place| {
-            let (row, growth) =
-                (&rows[position], units::growth(rows[position].before, rows[position].after));
+            let row = &rows[position];
+            let growth = units::growth(rows[position].before, rows[position].after);
             let colour = if row.after > row.before * 1.1 {
                 theme::DANGER
             } else if row.after < row.before * 0.9 {
@@ -82,6 +86,7 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
             } else {
                 theme::MUTED
             };
+
             paint(
                 painter,
                 place,

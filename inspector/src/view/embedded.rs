@@ -42,11 +42,12 @@ impl Embedded {
     /// need not be called while it is hidden: the session keeps its history.
     pub fn show(&mut self, ui: &mut Ui, session: &Session) {
         self.model.follow(session, |_, _| {});
-        let (access, rect) =
-            (EmulatorAccess::of(&session.snapshot()), ui.available_rect_before_wrap());
+        let access = EmulatorAccess::of(&session.snapshot());
+        let rect = ui.available_rect_before_wrap();
         let mut themed = ui.new_child(egui::UiBuilder::new().max_rect(rect.shrink(theme::GRID)));
         theme::apply_to(themed.style_mut());
         themed.painter().rect_filled(rect, theme::RADIUS, theme::BACKDROP);
+
         let result = match (self.inspector.show(&mut themed, &self.model, &access), access) {
             (Some(Request::Emulate(emulation)), EmulatorAccess::Host) => {
                 session.emulate_on_host(emulation).map_err(|error| error.to_string())
@@ -66,6 +67,7 @@ impl Embedded {
             }
             _ => Ok(()),
         };
+
         self.inspector.files.trouble = result.err().or(self.inspector.files.trouble.take());
         ui.advance_cursor_after_rect(rect);
         ui.ctx().request_repaint_after(std::time::Duration::from_millis(250));

@@ -46,6 +46,7 @@ fn in_force(
                     None
                 }
             });
+
             latest
                 .iter()
                 .flat_map(|text| text.split(';'))
@@ -53,6 +54,7 @@ fn in_force(
                 .collect()
         }
     };
+
     let mut current = rules
         .iter()
         .rfind(|rule| rule.peer.is_none() || rule.peer == slot)
@@ -67,14 +69,15 @@ pub(super) fn next_preset(
     peer: Option<Peer>,
     access: &EmulatorAccess,
 ) -> Option<Emulation> {
-    let (names, (_, current)) =
-        (Emulation::PRESETS.map(|(name, _)| name), in_force(model, peer, access));
+    let names = Emulation::PRESETS.map(|(name, _)| name);
+    let (_, current) = in_force(model, peer, access);
     let next = names
         .iter()
         .position(|name| current.preset() == Some(name))
         .map_or(0, |at| (at + 1) % names.len());
     let mut emulation: Emulation =
         names[next].parse().ok().filter(|_| !matches!(access, EmulatorAccess::None(_)))?;
+
     emulation.peer = peer.and_then(Peer::slot);
     Some(emulation)
 }
@@ -110,6 +113,7 @@ impl Controls {
                     }
                 }
             });
+
             row(ui, |ui| {
                 let edit = TextEdit::singleline(&mut self.typed)
                     .hint_text("As in rtt=150,jitter=10,loss=5")
@@ -119,6 +123,7 @@ impl Controls {
                 if entered(&typed) | button(ui, "Set").clicked() {
                     asked = Some(self.typed.clone());
                 }
+
                 if button(ui, "Spike").clicked() {
                     asked = Some(format!("{current},spike=1500,every=0"));
                 }
@@ -127,10 +132,12 @@ impl Controls {
                 }
             });
         });
+
         let result = asked.map(|text| text.parse::<Emulation>());
-        result
-            .iter()
-            .for_each(|result| self.mistake = result.as_ref().err().map(ToString::to_string));
+        if let Some(result) = &result {
+            self.mistake = result.as_ref().err().map(ToString::to_string);
+        }
+
         self.show_status(ui, model, access, &rules);
         let mut emulation = result?.ok()?;
         emulation.peer = emulation.peer.or(slot);

@@ -46,7 +46,8 @@ fn name_of(path: &Path) -> String {
 
 impl Files {
     pub fn open(&mut self, capture: &Path, purpose: Purpose) {
-        (self.loading, self.trouble) = (Some((Loading::start(capture), purpose)), None);
+        self.loading = Some((Loading::start(capture), purpose));
+        self.trouble = None;
     }
 
     pub fn set_recent(&mut self, captures: Vec<PathBuf>) {
@@ -56,6 +57,7 @@ impl Files {
             .into_iter()
             .filter_map(|path| path.metadata().ok().map(|file| (path, file.len())))
             .collect();
+
         self.list.selected =
             self.recent.iter().position(|(path, _)| Some(path) == selected.as_ref());
     }
@@ -76,16 +78,24 @@ impl Files {
         {
             self.open(&dropped, Purpose::View);
         }
+
         let (loading, purpose) = self.loading.as_ref()?;
         context.request_repaint_after(std::time::Duration::from_millis(50));
-        let (result, path, purpose) = (loading.poll()?, loading.path().to_owned(), *purpose);
+
+        let result = loading.poll()?;
+        let path = loading.path().to_owned();
+        let purpose = *purpose;
         self.loading = None;
+
         let opened = Some((
             path.clone(),
             result.inspect_err(|error| self.trouble = Some(error.to_string())).ok()?,
         ));
         match purpose {
-            Purpose::View => (self.opened, self.is_fresh) = (opened, true),
+            Purpose::View => {
+                self.opened = opened;
+                self.is_fresh = true;
+            }
             Purpose::CompareWith => self.baseline = opened,
         }
         Some(Request::Remember(path))
@@ -106,6 +116,7 @@ impl Files {
                     ),
                 ),
             };
+
             widgets::empty_state(ui, &title, &words);
             ui.vertical_centered(|ui| {
                 self.loading.as_ref().map(|(loading, _)| {
@@ -116,10 +127,12 @@ impl Files {
                             .fill(theme::ACCENT),
                     )
                 });
+
                 let way_out = button(ui, if self.loading.is_some() { "Cancel" } else { "Go back" });
                 if !ui.ctx().viewport(|viewport| viewport.prev_pass.widgets.contains(way_out.id)) {
                     way_out.request_focus();
                 }
+
                 if way_out.clicked() {
                     self.give_up();
                 }
@@ -142,15 +155,18 @@ impl Files {
                 widgets::empty_state(
                     ui,
                     "Nothing to inspect yet",
-                    "Host, join or observe a session, and its traffic appears here as it happens. Or open a capture.",
+                    "Host, join or observe a session, and its traffic appears here \
+                     as it happens. Or open a capture.",
                 );
                 return (None, false);
             };
+
             let is_pressed = row(ui, |ui| {
                 let is_pressed =
                     button(ui, if opened.is_some() { "Close it" } else { "Save a capture" })
                         .clicked();
                 ui.add_space(GRID);
+
                 ui.add(
                     egui::Label::new(
                         RichText::new(opened.map_or("The live session".into(), name_of))
@@ -160,6 +176,7 @@ impl Files {
                 );
                 is_pressed
             });
+
             muted(
                 ui,
                 format!(
@@ -170,6 +187,7 @@ impl Files {
                     units::count(model.records(), "record")
                 ),
             );
+
             super::pages::caveat(model)
                 .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
             match &self.baseline {
@@ -185,6 +203,7 @@ impl Files {
                     "Pick an earlier capture, and then Compare with it.",
                 ),
             }
+
             (
                 (is_pressed && opened.is_none()).then_some(Request::SaveCapture),
                 is_pressed && opened.is_some(),
@@ -194,7 +213,8 @@ impl Files {
 
     fn ask_what_for(&mut self, context: &egui::Context) {
         let Some(path) = self.picked.take() else { return };
-        let (mut purpose, mut is_cancelled) = (None, false);
+        let mut purpose = None;
+        let mut is_cancelled = false;
         is_cancelled |= dialog(context, "Capture", 520.0, |ui| {
             ui.label(name_of(&path));
             row(ui, |ui| {
@@ -204,6 +224,7 @@ impl Files {
                 is_cancelled = button(ui, "Cancel").clicked();
             });
         });
+
         match purpose {
             Some(purpose) => self.open(&path, purpose),
             None => self.picked = Some(path).filter(|_| !is_cancelled),
@@ -213,13 +234,15 @@ impl Files {
     fn show_recent(&mut self, ui: &mut Ui, can_compare: bool) {
         caption(ui, "Recent captures");
         let rest = ui.available_rect_before_wrap();
-        let (listed, controls) =
-            (rest.with_max_y(rest.bottom() - 144.0), rest.with_min_y(rest.bottom() - 136.0));
+        let listed = rest.with_max_y(rest.bottom() - 144.0);
+        let controls = rest.with_min_y(rest.bottom() - 136.0);
+
         if self.recent.is_empty() {
             widgets::area(ui, listed, |ui| {
-                widgets::empty_state(ui, "None yet", "A session's capture appears here.")
+                widgets::empty_state(ui, "None yet", "A session's capture appears here.");
             });
         }
+
         self.list.selected = self.list.selected.or(Some(0));
         let touch = self.list.show(
             ui,
@@ -227,8 +250,8 @@ impl Files {
             "Captures on disk",
             self.recent.len(),
             |painter, position, place| {
-                let ((path, bytes), (name, [size])) =
-                    (&self.recent[position], cells(place, [90.0]));
+                let (path, bytes) = &self.recent[position];
+                let (name, [size]) = cells(place, [90.0]);
                 text_in(painter, name, Align2::LEFT_CENTER, &name_of(path), BODY, theme::TEXT);
                 text_in(
                     painter,
@@ -241,9 +264,11 @@ impl Files {
                 name_of(path)
             },
         );
+
         if touch.moved_to.is_some() {
             self.typed.clear();
         }
+
         widgets::area(ui, controls, |ui| {
             let typed = row(ui, |ui| {
                 let edit = TextEdit::singleline(&mut self.typed).hint_text("Or type a path");
@@ -258,12 +283,14 @@ impl Files {
                 }
                 typed
             });
+
             if let Some(picked) = self.picker.as_mut().and_then(|picker| picker.show(ui.ctx())) {
                 self.picker = None;
                 if let Picked::File(path) = picked {
                     self.typed = path.to_string_lossy().into();
                 }
             }
+
             let path = Some(self.typed.trim().trim_matches(['"', '\'']))
                 .filter(|typed| !typed.is_empty())
                 .map(PathBuf::from);
@@ -272,26 +299,28 @@ impl Files {
             let is_picked = touch.picked.is_some() && touch.moved_to.is_none();
             let asks_why = is_picked && can_compare && !ui.input(|input| input.pointer.any_click());
             let is_entered = entered(&typed) || (is_picked && !asks_why);
+
             // Before it is set, so that the press that opens the dialog does not answer it too.
             self.ask_what_for(ui.ctx());
             if asks_why {
                 self.picked.clone_from(&path);
             }
+
             let purpose = ui.add_enabled_ui(path.is_some(), |ui| {
                 row(ui, |ui| {
-                    let (opens, compares) = (
-                        primary(ui, "Open").clicked() || is_entered,
-                        ui.add_enabled_ui(can_compare, |ui| button(ui, "Compare with it"))
-                            .inner
-                            .clicked(),
-                    );
+                    let opens = primary(ui, "Open").clicked() || is_entered;
+                    let compares = ui
+                        .add_enabled_ui(can_compare, |ui| button(ui, "Compare with it"))
+                        .inner
+                        .clicked();
                     opens.then_some(Purpose::View).or(compares.then_some(Purpose::CompareWith))
                 })
             });
+
             muted(ui, "A capture can also be dropped on the window.");
-            path.zip(purpose.inner)
-                .into_iter()
-                .for_each(|(path, purpose)| self.open(&path, purpose));
+            if let Some((path, purpose)) = path.zip(purpose.inner) {
+                self.open(&path, purpose);
+            }
         });
     }
 }

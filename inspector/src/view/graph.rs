@@ -38,9 +38,9 @@ pub(super) fn ground(ui: &Ui, rect: Rect, scale: Scale) -> (Rect, Painter) {
     let area = rect.with_min_x(scale.left);
     let painter = ui.painter().with_clip_rect(area.intersect(ui.clip_rect()));
     painter.rect_filled(area, 0, theme::BACKDROP);
-    scale.ticks().for_each(|at| {
-        _ = painter.vline(scale.x(at), area.y_range(), (1.0, theme::LINE.gamma_multiply(0.7)))
-    });
+    for at in scale.ticks() {
+        _ = painter.vline(scale.x(at), area.y_range(), (1.0, theme::LINE.gamma_multiply(0.7)));
+    }
     (area, painter)
 }
 
@@ -62,12 +62,16 @@ pub(super) fn caption_above(
 ) {
     const GAP: f32 = 1.5 * GRID;
     const ROOM_FOR_A_COUNT: f32 = 36.0;
-    let (mut line, painter) = (rect.with_max_y(rect.top() + CAPTION_HEIGHT), ui.painter());
+
+    let mut line = rect.with_max_y(rect.top() + CAPTION_HEIGHT);
+    let painter = ui.painter();
     scene.axis.captions.push(line.y_range());
     text_in(painter, line, Align2::LEFT_CENTER, title, BODY, theme::TEXT);
     line.min.x += width_of(painter, title) + GAP;
+
     for (position, (words, colour)) in readings.iter().enumerate() {
-        let (width, left) = (width_of(painter, words), readings.len() - position);
+        let width = width_of(painter, words);
+        let left = readings.len() - position;
         if width + if left > 1 { ROOM_FOR_A_COUNT } else { 1.0 } > line.width() {
             return text_in(
                 painter,
@@ -78,6 +82,7 @@ pub(super) fn caption_above(
                 theme::MUTED,
             );
         }
+
         text_in(painter, line, Align2::LEFT_CENTER, words, BODY, *colour);
         line.min.x += width + GAP;
     }
@@ -126,9 +131,11 @@ pub(super) fn paint_marks(
     model: &Model,
     only: Option<Peer>,
 ) -> Vec<String> {
-    let (painter, hover, mut words) =
-        (ui.painter().with_clip_rect(area), hover_in(ui, area), Vec::new());
+    let painter = ui.painter().with_clip_rect(area);
+    let hover = hover_in(ui, area);
+    let mut words = Vec::new();
     let is_pointed_at = |at| hover.is_some_and(|pointer| (pointer.x - scale.x(at)).abs() < 5.0);
+
     for (at, peer, mark) in spaced(model.marks(), scale, |mark| mark.0) {
         let colour = match mark {
             Mark::Joined(_) | Mark::Left(_) | Mark::Moved { .. } => {
@@ -138,6 +145,7 @@ pub(super) fn paint_marks(
             Mark::Bookmark(_) => theme::TEXT,
             _ => theme::DANGER,
         };
+
         painter.extend(Shape::dashed_line(
             &[pos2(scale.x(*at), area.top()), pos2(scale.x(*at), area.bottom())],
             (1.0, colour),
@@ -145,13 +153,14 @@ pub(super) fn paint_marks(
             5.0,
         ));
     }
+
     let marks = model.marks();
     let in_view = marks
         .range(marks.partition_point(|mark| mark.0 < scale.time().start)..)
         .take_while(|mark| mark.0 <= scale.time().end);
     for (at, peer, _) in in_view.filter(|(.., mark)| matches!(mark, Mark::Bookmark(_))) {
-        let (top, colour) =
-            (pos2(scale.x(*at), area.top()), peer.map_or(theme::TEXT, theme::peer_colour));
+        let top = pos2(scale.x(*at), area.top());
+        let colour = peer.map_or(theme::TEXT, theme::peer_colour);
         painter.vline(top.x, area.y_range(), (1.5, colour));
         painter.add(Shape::convex_polygon(
             vec![top, top + vec2(14.0, 7.0), top + vec2(0.0, 14.0)],
@@ -159,6 +168,7 @@ pub(super) fn paint_marks(
             (1.0, theme::TEXT),
         ));
     }
+
     if let Some(pointer) = hover {
         let near = marks
             .range(marks.partition_point(|mark| mark.0 < scale.at(pointer.x - 5.0))..)
@@ -166,6 +176,7 @@ pub(super) fn paint_marks(
             .filter(|mark| is_pointed_at(mark.0));
         words.extend(near.map(|mark| model.describe_mark(mark)));
     }
+
     for (peer, link) in model.links().filter(|(peer, _)| only.is_none_or(|only| only == *peer)) {
         for &(at, cm) in spaced(&link.corrections, scale, |correction| correction.0) {
             painter.vline(
@@ -183,6 +194,7 @@ fn describe_bar(model: &Model, bar: &Bar) -> Vec<String> {
     let way = if bar.direction == Direction::Sent { "Sent" } else { "Received" };
     let mut parts = bar.parts.clone();
     parts.sort_by(|a, b| b.1.total_cmp(&a.1));
+
     let parts = parts.into_iter().take(6).map(|(category, rate)| {
         format!("   {}  {}", model.describe(category).1, units::rate(rate.into()))
     });
@@ -203,9 +215,11 @@ fn heights(bars: &[Bar], model: &Model) -> [f32; 2] {
                 .fold(0.0, f32::max)
         })
     };
+
     let Some(peak) = bars.iter().max_by(|a, b| a.rate().total_cmp(&b.rate())) else {
         return [0.0; 2];
     };
+
     let is_at_a_join = |at: Micros| {
         let marks = model.marks();
         let near = marks
@@ -216,6 +230,7 @@ fn heights(bars: &[Bar], model: &Model) -> [f32; 2] {
     let rest = highest(&|bar| {
         bar.reading.end.abs_diff(peak.reading.end) > BURST && !is_at_a_join(bar.reading.end)
     });
+
     let ceiling = 1.5 * rest[0].max(rest[1]);
     if ceiling > 0.0 && peak.rate() > 2.0 * ceiling {
         rest.map(|most| 1.5 * most)
@@ -259,16 +274,17 @@ pub(super) fn traffic(
     let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
     let [top, bottom] = limits(heights(&bars, model), area.height());
     let px = area.height() / (top + bottom);
-    let (zero, mut mesh) = (area.top() + top * px, Mesh::default());
+    let zero = area.top() + top * px;
+    let mut mesh = Mesh::default();
+
     for bar in &bars {
-        let (place, sign) = (
-            scale.stretch(&bar.time, area),
-            if bar.direction == Direction::Sent { -px } else { px },
-        );
+        let place = scale.stretch(&bar.time, area);
+        let sign = if bar.direction == Direction::Sent { -px } else { px };
         let place = place.with_max_x(
             (place.right() - if place.width() > 4.0 { 1.0 } else { 0.0 }).max(place.left() + 1.0),
         );
         let mut base = zero;
+
         for &(category, rate) in &bar.parts {
             let edge = base + rate * sign;
             mesh.add_colored_rect(
@@ -278,8 +294,10 @@ pub(super) fn traffic(
             base = edge;
         }
     }
+
     painter.add(mesh);
     painter.hline(area.x_range(), zero, (1.0, theme::MUTED));
+
     let peaks = [
         (Direction::Sent, top, area.top(), 7.0),
         (Direction::Received, bottom, area.bottom(), -7.0),
@@ -296,6 +314,7 @@ pub(super) fn traffic(
         }
         Some(peak.rate())
     });
+
     if model.links().next().is_none() && area.height() > 120.0 && area.width() > 300.0 {
         text_in(
             &painter,
@@ -306,6 +325,7 @@ pub(super) fn traffic(
             theme::MUTED,
         );
     }
+
     figure(ui, rect, scale, Align2::RIGHT_TOP, &units::rate(top.into()));
     figure(ui, rect, scale, Align2::RIGHT_BOTTOM, &units::rate(bottom.into()));
     for (words, room, align) in [
@@ -322,12 +342,14 @@ pub(super) fn traffic(
     else {
         return Painted { pointed_at: None, peaks };
     };
+
     // A spike can be a pixel wide, so the highest bar near the pointer is the one that is meant.
     let is_near = |bar: &Bar| {
         (bar.direction == Direction::Sent) == (pointer.y < zero)
             && scale.stretch(&bar.time, area).expand2(vec2(3.0, 0.0)).x_range().contains(pointer.x)
     };
     let bar = bars.into_iter().filter(is_near).max_by(|a, b| a.rate().total_cmp(&b.rate()));
+
     if hover_in(ui, area).is_some() {
         tooltip(
             ui,
@@ -348,6 +370,7 @@ pub(super) fn strip(ui: &Ui, rect: Rect, scene: &mut Scene, opens_spikes: bool) 
         scene.profile,
         *scene.filter,
     );
+
     if scene.axis.attach(ui, rect, scale).is_some() && opens_spikes {
         scene.jump = painted.pointed_at.map(Jump::Spike);
     }
@@ -355,17 +378,14 @@ pub(super) fn strip(ui: &Ui, rect: Rect, scene: &mut Scene, opens_spikes: bool) 
 
 /// A small graph of bars, on its own scale.
 pub(super) fn spark(painter: &Painter, rect: Rect, values: &[u64], colour: Color32) {
-    let (most, width, mut mesh) = (
-        values.iter().copied().max().unwrap_or(1) as f32,
-        rect.width() / values.len().max(1) as f32,
-        Mesh::default(),
-    );
+    let most = values.iter().copied().max().unwrap_or(1) as f32;
+    let width = rect.width() / values.len().max(1) as f32;
+    let mut mesh = Mesh::default();
     mesh.add_colored_rect(rect.with_min_y(rect.bottom() - 1.0), theme::HOVERED);
+
     for (position, value) in values.iter().enumerate().filter(|(_, value)| **value > 0) {
-        let (left, height) = (
-            rect.left() + position as f32 * width,
-            (rect.height() * *value as f32 / most).max(2.0),
-        );
+        let left = rect.left() + position as f32 * width;
+        let height = (rect.height() * *value as f32 / most).max(2.0);
         mesh.add_colored_rect(
             Rect::from_min_size(pos2(left, rect.bottom() - height), vec2(width, height)),
             colour,

@@ -40,7 +40,9 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
         Metric::Queued => ("Queued", 100.0),
         Metric::Delivery => ("From the host until applied", 5.0),
     };
-    let (whole, rect) = (rect, super::graph::below_the_caption(rect));
+
+    let whole = rect;
+    let rect = super::graph::below_the_caption(rect);
     let (area, painter) = ground(ui, rect, scale);
     let model = scene.model;
     let is_shown = |peer: Peer| {
@@ -51,27 +53,28 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
         .iter()
         .map(|(_, link)| link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
         .collect();
+
     let top = round_up(series.iter().flatten().map(|point| point.1).fold(least, f32::max));
     let mut dots = Mesh::default();
     for ((peer, link), points) in links.iter().zip(&series) {
-        let (place, colour) = (
-            |&(at, value): &(Micros, f32)| {
-                pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
-            },
-            theme::peer_colour(*peer),
-        );
+        let place = |&(at, value): &(Micros, f32)| {
+            pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
+        };
+        let colour = theme::peer_colour(*peer);
         if metric == Metric::Delivery {
-            points.iter().for_each(|point| {
-                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour)
-            });
+            for point in points {
+                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour);
+            }
             continue;
         }
+
         for stretch in
             points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
         {
             painter.line(stretch.iter().map(place).collect(), (1.5, colour));
         }
     }
+
     painter.add(dots);
     figure(ui, rect, scale, Align2::RIGHT_TOP, &format(metric, top));
     if rect.height() > 46.0 {
@@ -86,11 +89,13 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
             Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
         })
         .collect();
+
     let names: Vec<_> = links.iter().map(|(_, link)| link.name.as_str()).collect();
     let readings = values.iter().map(|(peer, name, value)| {
         (format!("{} {value}", abbreviate(name, &names)), theme::peer_colour(*peer))
     });
     caption_above(ui, whole, scene, title, readings.collect());
+
     let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
     if hover.is_some() {
         tooltip(

@@ -50,10 +50,12 @@ impl List {
         mut paint: impl FnMut(&egui::Painter, usize, Rect) -> String,
     ) -> Touch {
         let height = super::device::target_height(ui.ctx(), ROW_HEIGHT);
-        let (id, fits) = (Self::id(name), ((rect.height() / height) as usize).max(1));
+        let id = Self::id(name);
+        let fits = ((rect.height() / height) as usize).max(1);
         let whole = ui.interact(rect, id, Sense::focusable_noninteractive());
         whole.widget_info(|| WidgetInfo::labeled(Role::List, true, name));
-        let (last_top, before) = (count.saturating_sub(fits), self.selected);
+        let last_top = count.saturating_sub(fits);
+        let before = self.selected;
         self.selected = self.selected.filter(|row| *row < count);
         let mut touch = Touch {
             is_attended: ui.rect_contains_pointer(rect) || whole.has_focus(),
@@ -68,25 +70,24 @@ impl List {
         } else if let Some(row) = self.selected.filter(|row| self.revealed != Some((*row, fits))) {
             self.top = self.top.min(row).max((row + 1).saturating_sub(fits));
         }
-        (self.top, self.revealed) = (
-            self.top.min(last_top),
-            self.selected.filter(|_| !self.sticks_to_the_end).map(|row| (row, fits)),
-        );
+        self.top = self.top.min(last_top);
+        self.revealed = self.selected.filter(|_| !self.sticks_to_the_end).map(|row| (row, fits));
 
-        let (painter, width) = (
-            ui.painter().with_clip_rect(rect.intersect(ui.clip_rect())),
-            rect.width() - if last_top > 0 { BAR_WIDTH } else { 0.0 },
-        );
+        let painter = ui.painter().with_clip_rect(rect.intersect(ui.clip_rect()));
+        let width = rect.width() - if last_top > 0 { BAR_WIDTH } else { 0.0 };
         for (position, row) in (self.top..count).take(fits).enumerate() {
             let place = Rect::from_min_size(
                 rect.min + vec2(0.0, position as f32 * height),
                 vec2(width, height),
             );
             let response = ui.interact(place, id.with(position), Sense::CLICK);
+
             if response.clicked() {
-                (self.selected, touch.picked) = (Some(row), Some(row));
+                self.selected = Some(row);
+                touch.picked = Some(row);
                 whole.request_focus();
             }
+
             if self.selected == Some(row) || response.hovered() {
                 painter.rect_filled(
                     place,
@@ -94,11 +95,13 @@ impl List {
                     if self.selected == Some(row) { theme::ACCENT_WASH } else { theme::RAISED },
                 );
             }
+
             let words = paint(&painter, row, place.shrink2(vec2(6.0, 0.0)));
             response.widget_info(|| {
                 WidgetInfo::selected(Role::Row, true, self.selected == Some(row), &words)
             });
         }
+
         if last_top > 0 {
             let scrolled = (self.top as f64 / last_top as f64) as f32;
             super::widgets::paint_scroll_handle(
@@ -108,6 +111,7 @@ impl List {
                 scrolled,
             );
         }
+
         touch.moved_to = self.selected.filter(|_| self.selected != before);
         touch
     }
@@ -115,35 +119,39 @@ impl List {
     fn read_keys(&mut self, ui: &Ui, id: egui::Id, count: usize, touch: &mut Touch) {
         let pressed =
             |key| ui.input(|input| if input.modifiers.shift { 0 } else { input.num_presses(key) });
-        let (up, down, Some(last)) =
-            (pressed(Key::ArrowUp), pressed(Key::ArrowDown), count.checked_sub(1))
-        else {
+        let up = pressed(Key::ArrowUp);
+        let down = pressed(Key::ArrowDown);
+
+        let Some(last) = count.checked_sub(1) else {
             return;
         };
+
         let row = self.selected.unwrap_or(self.top.min(last));
         // Past either end the arrows leave the list. Inside it they are used up, so that they move no focus.
         match (up > 0 && self.selected == Some(0), down > 0 && self.selected == Some(last)) {
             (true, _) => ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::Up)),
             (_, true) => ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::Down)),
             _ if up + down > 0 => ui.input_mut(|input| {
-                [Key::ArrowUp, Key::ArrowDown]
-                    .into_iter()
-                    .for_each(|key| _ = input.consume_key(egui::Modifiers::NONE, key))
+                for key in [Key::ArrowUp, Key::ArrowDown] {
+                    input.consume_key(egui::Modifiers::NONE, key);
+                }
             }),
             _ => {}
         }
+
         self.selected = match self.selected {
             _ if pressed(Key::Home) > 0 => Some(0),
             _ if pressed(Key::End) > 0 => Some(last),
             None => (up + down > 0).then_some(row),
             Some(_) => Some((row + down).saturating_sub(up).min(last)),
         };
+
         touch.picked = self.selected.filter(|_| pressed(Key::Enter) + pressed(Key::Space) > 0);
         ui.memory_mut(|memory| {
             memory.set_focus_lock_filter(
                 id,
                 EventFilter { vertical_arrows: true, ..EventFilter::default() },
-            )
+            );
         });
     }
 
@@ -156,11 +164,13 @@ impl List {
             self.top = self.top.saturating_add_signed(self.wheel as isize).min(last_top);
             self.wheel = self.wheel.fract();
         }
+
         let bar = ui.interact(
             rect.with_min_x(rect.right() - BAR_WIDTH),
             id.with("bar"),
             Sense::CLICK | Sense::DRAG,
         );
+
         if let Some(pointer) = bar.interact_pointer_pos() {
             self.top = (f64::from(egui::remap_clamp(
                 pointer.y,

@@ -168,12 +168,14 @@ impl Inspector {
         self.has_time_axis = self.page != Page::Captures
             && model.manifest().is_some()
             && !self.files.is_in_the_way();
+
         if self.files.is_in_the_way() {
             self.files.show_progress(ui, body);
         } else if self.page == Page::Captures || model.manifest().is_none() {
             let (asked, is_closed) =
                 self.files.show(ui, body, opened.as_ref().map(|(path, _)| path.as_path()), model);
-            (request, closes) = (request.or(asked), is_closed);
+            request = request.or(asked);
+            closes = is_closed;
         } else {
             let access = if opened.is_some() {
                 &EmulatorAccess::None("This is a capture, so there is no link to impair.")
@@ -181,8 +183,10 @@ impl Inspector {
                 access
             };
             let (asked, is_closed) = self.show_page(ui, body, model, access, opened.is_some());
-            (request, closes) = (request.or(asked), is_closed);
+            request = request.or(asked);
+            closes = is_closed;
         }
+
         self.axis.asked.clear();
         self.files.is_fresh |= closes;
         self.files.opened = self.files.opened.take().or(opened.filter(|_| !closes));
@@ -198,17 +202,17 @@ impl Inspector {
             || (generation != model.generation()
                 && (model.latest() < latest || model.detail_from() == 0))
         {
-            (self.axis, self.pages) = (
-                if is_capture {
-                    TimeAxis::showing_all(model.latest())
-                } else {
-                    TimeAxis::default()
-                },
-                pages::Pages::default(),
-            );
+            self.axis = if is_capture {
+                TimeAxis::showing_all(model.latest())
+            } else {
+                TimeAxis::default()
+            };
+
+            self.pages = pages::Pages::default();
             self.page =
                 if is_fresh && self.page == Page::Captures { Page::Traffic } else { self.page };
         }
+
         self.peer = self.peer.filter(|peer| model.links().any(|(other, _)| other == *peer));
         self.filter.peer = self.peer;
     }
@@ -229,11 +233,13 @@ impl Inspector {
                 } else {
                     format!("{page:?}")
                 };
+
                 let is_showing = self.page == page || model.manifest().is_none();
                 let response = chip(ui, is_showing, &name);
                 if is_showing && has_jumped {
                     response.request_focus();
                 }
+
                 if if is_showing && !self.files.is_in_the_way() {
                     widgets::focus_by_default(response)
                 } else {
@@ -245,6 +251,7 @@ impl Inspector {
                     self.files.trouble = None;
                 }
             }
+
             if model.links().next().is_some() {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     let peers = model.links().map(|(peer, link)| {
@@ -270,11 +277,10 @@ impl Inspector {
         is_capture: bool,
     ) -> (Option<Request>, bool) {
         let Self { page, came_from, axis, peer, filter, profile, pages, .. } = self;
-        let (content, bar) = (
-            body.with_max_y(body.bottom() - CONTROL_HEIGHT - GRID),
-            body.with_min_y(body.bottom() - CONTROL_HEIGHT),
-        );
+        let content = body.with_max_y(body.bottom() - CONTROL_HEIGHT - GRID);
+        let bar = body.with_min_y(body.bottom() - CONTROL_HEIGHT);
         axis.begin_frame(ui, model.latest(), pages.subject(*page, model));
+
         let mut scene =
             Scene { model, axis, peer, profile, filter, jump: None, closes_the_capture: false };
         let mut preset = None;
@@ -282,12 +288,13 @@ impl Inspector {
             match step {
                 Move::NextPreset => preset = emulator::next_preset(model, *scene.peer, access),
                 Move::Detail if *page == Page::Battle => {
-                    pages.battle.pick_at_the_cursor(&mut scene)
+                    pages.battle.pick_at_the_cursor(&mut scene);
                 }
                 Move::Detail => scene.jump = pages::detail_at_the_cursor(&scene),
                 step => pages.step(*page, &mut scene, step),
             }
         }
+
         let asked = scene.jump.take();
         let emulation =
             ui.push_id(*page as u8, |ui| pages.show(*page, ui, content, &mut scene, access)).inner;
@@ -324,10 +331,9 @@ impl Inspector {
                 [(true, "Sections"), (false, "Everything")],
             )
         });
-        let (filter, (table, profile)) = (
-            Filter { sections_only: self.filter.sections_only, ..Filter::default() },
-            &mut self.panel,
-        );
+
+        let filter = Filter { sections_only: self.filter.sections_only, ..Filter::default() };
+        let (table, profile) = &mut self.panel;
         let (_, rect) = ui.allocate_space(egui::vec2(ui.available_width(), GRAPH_HEIGHT));
         let end = model.latest().max(30 * SECOND);
         graph::traffic(
@@ -338,6 +344,7 @@ impl Inspector {
             profile,
             filter,
         );
+
         peers::show_briefly(ui, model);
         table.show(ui, ui.available_rect_before_wrap(), model, filter, None, model.latest());
     }

@@ -32,6 +32,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
     if model.links().next().is_none() {
         muted(ui, NOBODY);
     }
+
     ScrollArea::vertical().id_salt("peers").min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 4.0;
         for (peer, link) in model.links() {
@@ -40,10 +41,12 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
             } else {
                 format!("{} (observer)", link.name)
             };
+
             let set = link.emulated().filter(|_| at >= model.latest()).map_or(
                 if link.is_up() && at >= model.latest() { "not emulated" } else { "" }.into(),
                 |(ms, loss)| format!("set: {ms:.0} ms, {loss:.1} %"),
             );
+
             let (_, rect) =
                 ui.allocate_space(vec2(ui.available_width(), target_height(ui.ctx(), ROW_HEIGHT)));
             let label = format!("{name}: {}; {set}", measured(link, at));
@@ -52,18 +55,22 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
             {
                 *selected = (*selected != Some(peer)).then_some(peer);
             }
-            let (inner, painter) = (rect.shrink2(vec2(1.5 * GRID, 0.0)), ui.painter());
+
+            let inner = rect.shrink2(vec2(1.5 * GRID, 0.0));
+            let painter = ui.painter();
             let column = |from: f32, to: f32| {
                 Rect::from_x_y_ranges(
                     inner.left() + inner.width() * from..=inner.left() + inner.width() * to,
                     inner.y_range(),
                 )
             };
+
             painter.circle_filled(
                 inner.left_center() + vec2(4.0, 0.0),
                 6.0,
                 theme::peer_colour(peer),
             );
+
             text_in(
                 painter,
                 column(0.035, if set.is_empty() { 0.6 } else { 0.37 }),
@@ -72,6 +79,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
                 BODY,
                 theme::TEXT,
             );
+
             text_in(
                 painter,
                 column(if set.is_empty() { 0.62 } else { 0.38 }, 1.0),
@@ -80,6 +88,7 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
                 BODY,
                 if link.is_up() { theme::TEXT } else { theme::MUTED },
             );
+
             text_in(
                 painter,
                 column(0.69, 1.0),
@@ -98,6 +107,7 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
     if links.peek().is_none() {
         muted(ui, NOBODY);
     }
+
     for (peer, link) in links {
         ui.horizontal(|ui| {
             dot(ui, theme::peer_colour(peer));
@@ -108,6 +118,7 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
             );
         });
     }
+
     let more = model.links().filter(|(_, link)| link.is_up()).count().saturating_sub(ROWS_SHOWN);
     if more > 0 {
         muted(ui, format!("And {more} more, in the Inspector tab"));
@@ -129,10 +140,12 @@ pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
         ("Out", sent),
         ("In", received),
     ];
+
     let card = Align2::RIGHT_BOTTOM
         .align_size_within_rect(vec2(168.0, 4.0 * LINE + 2.0 * GRID), within.shrink(2.0 * GRID));
     ui.painter().rect_filled(card, theme::RADIUS, theme::BACKDROP);
     super::widgets::cover(ui.ctx(), card);
+
     for (position, (name, value)) in lines.iter().enumerate() {
         let line = Rect::from_min_size(
             card.min + vec2(12.0, GRID + position as f32 * LINE),
@@ -141,6 +154,7 @@ pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
         text_in(ui.painter(), line, Align2::LEFT_CENTER, name, BODY, theme::MUTED);
         text_in(ui.painter(), line, Align2::RIGHT_CENTER, value, BODY, theme::TEXT);
     }
+
     let label = lines.map(|(name, value)| format!("{name} {value}")).join(", ");
     ui.interact(card, egui::Id::unique("overlay"), egui::Sense::hover())
         .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Status, true, &label));

@@ -52,6 +52,7 @@ impl FilePicker {
             trouble: None,
             list: List::default(),
         };
+
         picker.enter(
             folder
                 .filter(|folder| folder.is_dir())
@@ -66,22 +67,26 @@ impl FilePicker {
         let listing = std::fs::read_dir(&folder);
         self.trouble =
             listing.as_ref().err().map(|error| format!("This folder cannot be read: {error}."));
+
         let is_wanted = |(is_file, path): &(bool, PathBuf)| {
             !is_file
                 || self.extension.is_none_or(|wanted| {
                     path.extension().is_some_and(|end| end.eq_ignore_ascii_case(wanted))
                 })
         };
+
         let paths = listing
             .into_iter()
             .flatten()
             .flatten()
             .map(|entry| (!entry.path().is_dir(), entry.path()));
         self.entries = paths.filter(is_wanted).take(MOST_ENTRIES).collect();
+
         // Hidden ones go last, but they stay: Steam keeps its games under one.
         self.entries.sort_by_cached_key(|(is_file, path)| {
             (name_of(path).starts_with('.'), *is_file, name_of(path).to_lowercase())
         });
+
         // Windows has no folder that holds its drives.
         let drives = ('A'..='Z')
             .filter(|_| cfg!(windows))
@@ -90,20 +95,24 @@ impl FilePicker {
             .parent()
             .map_or_else(|| drives.filter(|drive| drive.is_dir()).collect(), |up| vec![up.into()]);
         self.entries.splice(..0, above.into_iter().map(|up| (false, up)));
-        (self.folder, self.list) = (folder, List::default());
+        self.folder = folder;
+        self.list = List::default();
         self.list.selected = Some(0);
     }
 
     /// Shows it. Once this gives an answer, it is done.
     pub fn show(&mut self, context: &Context) -> Option<Picked> {
-        let (mut picked, mut next) = (None, None);
+        let mut picked = None;
+        let mut next = None;
         let escaped = dialog(context, self.title, 760.0, |ui| {
             let whole = self.folder.to_string_lossy();
             let end: String =
                 whole.chars().skip(whole.chars().count().saturating_sub(70)).collect();
             ui.add(egui::Label::new(RichText::new(end).color(theme::ACCENT)).truncate());
+
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 352.0));
             ui.painter().rect_filled(rect, theme::RADIUS, theme::BACKDROP);
+
             let touch = self.list.show(
                 ui,
                 rect,
@@ -118,6 +127,7 @@ impl FilePicker {
                         }
                         false => format!("{} /", name_of(path)),
                     };
+
                     text_in(
                         painter,
                         place,
@@ -129,11 +139,13 @@ impl FilePicker {
                     name
                 },
             );
+
             context.read_response(List::id("Files")).map(super::widgets::focus_by_default);
             match touch.picked.map(|position| self.entries[position].clone()) {
                 Some((true, file)) => picked = Some(Picked::File(file)),
                 folder => next = folder.map(|(_, folder)| folder),
             }
+
             row(ui, |ui| {
                 if button(ui, "Cancel").clicked() {
                     picked = Some(Picked::Nothing);
@@ -144,7 +156,10 @@ impl FilePicker {
                 self.trouble.as_ref().map(|trouble| muted(ui, trouble));
             });
         });
-        next.into_iter().for_each(|folder| self.enter(folder));
+
+        if let Some(folder) = next {
+            self.enter(folder);
+        }
         picked.or(escaped.then_some(Picked::Nothing))
     }
 }

@@ -85,6 +85,7 @@ impl TableView {
             .iter()
             .position(|row| Some(row.category) == self.selected)
             .filter(|_| self.is_attended);
+
         let total = table.total().max(1) as f64;
         let touch = self.list.show(
             ui,
@@ -92,16 +93,16 @@ impl TableView {
             "Rows",
             rows.len(),
             |painter, position, place| {
-                let (row, (name, [spark, places @ ..])) = (
-                    rows[position],
-                    cells(place.with_max_x(rect.right() - 18.0), widths(rect.width())),
-                );
+                let row = rows[position];
+                let (name, [spark, places @ ..]) =
+                    cells(place.with_max_x(rect.right() - 18.0), widths(rect.width()));
                 let colour = theme::account_colour(row.category, row.group);
                 painter.rect_filled(
                     Rect::from_center_size(name.left_center() + vec2(6.0, 0.0), vec2(12.0, 12.0)),
                     3,
                     colour,
                 );
+
                 text_in(
                     painter,
                     name.with_min_x(name.left() + 20.0),
@@ -110,6 +111,7 @@ impl TableView {
                     BODY,
                     if row.sums.wire > 0 { theme::TEXT } else { theme::MUTED },
                 );
+
                 if spark.width() > 0.0 {
                     graph::spark(
                         painter,
@@ -118,6 +120,7 @@ impl TableView {
                         colour,
                     );
                 }
+
                 let size = |bytes: u64, applies: bool| {
                     if applies { units::bytes(bytes as f64) } else { String::new() }
                 };
@@ -129,6 +132,7 @@ impl TableView {
                     size(row.sums.wire, true),
                     share,
                 ];
+
                 for (place, figure) in
                     places.into_iter().zip(&figures).filter(|(place, _)| place.width() > 0.0)
                 {
@@ -145,6 +149,7 @@ impl TableView {
                         },
                     );
                 }
+
                 format!(
                     "{}: {} {}, {} on the wire",
                     row.name,
@@ -154,10 +159,12 @@ impl TableView {
                 )
             },
         );
+
         self.opened = touch
             .picked
             .map(|position| rows[position].category)
             .filter(|category| Some(*category) == self.selected);
+
         self.selected = touch.moved_to.map(|position| rows[position].category).or(self.selected);
         self.is_attended = touch.is_attended;
         table
@@ -177,10 +184,12 @@ impl TableView {
             Column::Encoded => rows.sort_by_key(|row| Reverse(row.sums.encoded)),
             Column::Wire | Column::Share => rows.sort_by_key(|row| Reverse(row.sums.wire)),
         }
+
         if self.is_attended && !is_sorted_anew {
             let places: std::collections::HashMap<_, _> = self.order.iter().zip(0usize..).collect();
             rows.sort_by_key(|row| places.get(&row.category).copied().unwrap_or(usize::MAX));
         }
+
         self.order = rows.iter().map(|row| row.category).collect();
         rows
     }
@@ -192,6 +201,7 @@ impl TableView {
         let columns =
             [Column::Name, Column::Rate, Column::Raw, Column::Encoded, Column::Wire, Column::Share];
         let mut is_chosen = false;
+
         for (column, place) in columns
             .into_iter()
             .zip([name].into_iter().chain(places))
@@ -202,19 +212,23 @@ impl TableView {
             } else {
                 format!("{column:?}")
             };
+
             let response =
                 ui.interact(place, egui::Id::unique(("sort by", column as u8)), Sense::click());
             response.widget_info(|| {
                 WidgetInfo::labeled(Role::Button, true, format!("Sort by {title}"))
             });
+
             if response.clicked() {
-                (self.sort, is_chosen) = (column, true);
+                self.sort = column;
+                is_chosen = true;
             }
-            let (align, colour) = (
-                if column == Column::Name { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER },
-                if self.sort == column { theme::ACCENT } else { theme::MUTED },
-            );
+
+            let align =
+                if column == Column::Name { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
+            let colour = if self.sort == column { theme::ACCENT } else { theme::MUTED };
             text_in(ui.painter(), place, align, &title, BODY, colour);
+
             if self.sort == column {
                 ui.painter().hline(
                     place.shrink(2.0).x_range(),
@@ -222,6 +236,7 @@ impl TableView {
                     (2.0, theme::ACCENT),
                 );
             }
+
             match column {
                 Column::Raw => response.on_hover_text("What the sections would have taken whole"),
                 Column::Encoded => {

@@ -144,6 +144,7 @@ pub fn apply_to(style: &mut egui::Style) {
         (TextStyle::Heading, font(HEADING)),
         (TextStyle::Monospace, FontId::monospace(BODY)),
     ]);
+
     style.interaction.selectable_labels = false;
     // Each of these would draw frames while nothing happens.
     (style.visuals.text_cursor.blink, style.scroll_animation) =
@@ -151,6 +152,7 @@ pub fn apply_to(style: &mut egui::Style) {
     style.spacing.item_spacing = vec2(GRID, GRID);
     style.spacing.button_padding = vec2(2.0 * GRID, GRID);
     style.spacing.interact_size = vec2(CONTROL_HEIGHT, 3.0 * GRID);
+
     // With a pad, the bar is the only sign that there is more.
     style.spacing.scroll = egui::style::ScrollStyle {
         floating_width: 4.0,
@@ -161,11 +163,16 @@ pub fn apply_to(style: &mut egui::Style) {
         dormant_background_opacity: 0.0,
         ..egui::style::ScrollStyle::thin()
     };
+
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-        (BACKDROP, SURFACE, BACKDROP);
-    (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(FAINT));
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT_WASH, Stroke::new(1.0, ACCENT));
+    visuals.panel_fill = BACKDROP;
+    visuals.window_fill = SURFACE;
+    visuals.extreme_bg_color = BACKDROP;
+    visuals.window_stroke = Stroke::new(1.0, LINE);
+    visuals.weak_text_color = Some(FAINT);
+    visuals.selection.bg_fill = ACCENT_WASH;
+    visuals.selection.stroke = Stroke::new(1.0, ACCENT);
+
     let widgets = &mut visuals.widgets;
     let states = [
         (&mut widgets.noninteractive, SURFACE),
@@ -174,10 +181,13 @@ pub fn apply_to(style: &mut egui::Style) {
         (&mut widgets.active, HOVERED),
         (&mut widgets.open, HOVERED),
     ];
+
     for (state, fill) in states {
-        (state.bg_fill, state.weak_bg_fill, state.corner_radius) =
-            (fill, fill, CornerRadius::same(RADIUS));
-        (state.fg_stroke, state.bg_stroke, state.expansion) =
-            (Stroke::new(1.5, TEXT), Stroke::new(1.0, LINE), 0.0);
+        state.bg_fill = fill;
+        state.weak_bg_fill = fill;
+        state.corner_radius = CornerRadius::same(RADIUS);
+        state.fg_stroke = Stroke::new(1.5, TEXT);
+        state.bg_stroke = Stroke::new(1.0, LINE);
+        state.expansion = 0.0;
     }
 }

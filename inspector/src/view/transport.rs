@@ -53,6 +53,7 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
                 .map(|(_, step)| step),
         );
     }
+
     area(ui, rect, |ui| {
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().button_padding.x = 12.0;
@@ -62,30 +63,36 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
             } else {
                 moves.extend(chip(ui, axis.is_live(), "Live").clicked().then_some(Move::Pause));
             }
+
             moves.extend(chip(ui, axis.is_playing, "Replay").clicked().then_some(Move::Play));
             cycle(
                 ui,
                 &mut axis.speed,
                 [1.0, 2.0, 4.0, 16.0, 0.25, 0.5].map(|speed| (speed, format!("{speed}×"))),
             );
+
             let signs = [
                 ("‹", "Step back", Move::Step(-1)),
                 ("›", "Step on", Move::Step(1)),
                 ("−", "Zoom out", Move::Zoom(2.0)),
                 ("+", "Zoom in", Move::Zoom(0.5)),
             ];
+
             moves.extend(
                 signs
                     .into_iter()
                     .filter(|(sign, label, _)| sign_button(ui, sign, label).clicked())
                     .map(|(.., step)| step),
             );
+
             moves.extend(button(ui, "All").clicked().then_some(Move::ShowAll));
             moves.extend(chip(ui, axis.range.is_some(), "Range").clicked().then_some(Move::Mark));
             overview(ui, ui.available_rect_before_wrap(), scene);
         })
     });
-    let (axis, latest) = (&mut *scene.axis, scene.model.latest());
+
+    let axis = &mut *scene.axis;
+    let latest = scene.model.latest();
     let mut steps = Vec::new();
     for step in moves {
         ui.ctx().request_repaint();
@@ -111,15 +118,19 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
 
 /// The whole trace, with its battles and the part that is shown. Dragging it pans.
 fn overview(ui: &Ui, rect: Rect, scene: &mut Scene) {
-    let (model, shown) = (scene.model, scene.axis.shown());
-    let (scale, painter) = (Scale::new(rect, 0.0, 0..model.latest().max(shown.end)), ui.painter());
+    let model = scene.model;
+    let shown = scene.axis.shown();
+    let scale = Scale::new(rect, 0.0, 0..model.latest().max(shown.end));
+    let painter = ui.painter();
     let track = rect.shrink2(vec2(0.0, 1.5 * GRID));
     painter.rect_filled(track, 4, theme::SURFACE);
+
     painter.rect_filled(
         scale.stretch(&(0..model.detail_from()), track),
         4,
         theme::BACKDROP.lerp_to_gamma(theme::SURFACE, 0.4),
     );
+
     let mut painted_to = f32::MIN;
     for battle in model.battles() {
         let band = scale.stretch(
@@ -131,12 +142,15 @@ fn overview(ui: &Ui, rect: Rect, scene: &mut Scene) {
             painter.rect_filled(band.expand2(vec2(0.5, 0.0)), 1, theme::DANGER.gamma_multiply(0.7));
         }
     }
+
     let bookmarks = model
         .marks()
         .iter()
         .filter(|(.., mark)| matches!(mark, partyline_net::trace::Mark::Bookmark(_)));
-    bookmarks
-        .for_each(|(at, ..)| _ = painter.vline(scale.x(*at), track.y_range(), (2.0, theme::TEXT)));
+    for (at, ..) in bookmarks {
+        painter.vline(scale.x(*at), track.y_range(), (2.0, theme::TEXT));
+    }
+
     let window = scale.stretch(&shown, track.expand2(vec2(0.0, 4.0))).expand2(vec2(1.0, 0.0));
     painter.rect(
         window,
@@ -145,6 +159,7 @@ fn overview(ui: &Ui, rect: Rect, scene: &mut Scene) {
         (1.5, theme::ACCENT),
         StrokeKind::Inside,
     );
+
     if let Some(pointer) = ui
         .interact(rect, egui::Id::unique("overview"), Sense::CLICK | Sense::DRAG)
         .interact_pointer_pos()

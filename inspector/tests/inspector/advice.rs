@@ -35,6 +35,7 @@ fn a_section_whose_bytes_reorder_and_one_that_is_rewritten() {
         party.set_bulk(noise(seed, 1000));
         party.sim.run(0.5);
     }
+
     assert_eq!(
         findings(&party),
         [Finding::CostlyChanges(party.index("bulk")), Finding::Reordering(party.index("shelf"))]

@@ -29,8 +29,8 @@ fn the_rows_add_up_to_the_packets_that_the_network_counted() {
         );
 
         let total = |time, filter| model.table(time, filter).total();
-        let (all, middle) =
-            (0..Micros::MAX, model.table(0..12 * SECOND, Filter::default()).time.end);
+        let all = 0..Micros::MAX;
+        let middle = model.table(0..12 * SECOND, Filter::default()).time.end;
         assert_eq!(
             total(0..middle, Filter::default()) + total(middle..all.end, Filter::default()),
             table.total()
@@ -94,6 +94,7 @@ fn a_spike_survives_any_zoom() {
     party.sim.run(300.1);
     party.set_bulk(noise(1, 20_000));
     party.sim.run(300.0);
+
     let model = model_of(party.host());
     let highest = |bars| {
         let bars = RateSeries::default().bars(&model, Filter::default(), 0..model.latest(), bars);
@@ -105,15 +106,18 @@ fn a_spike_survives_any_zoom() {
 
 #[test]
 fn at_its_capacity_a_model_keeps_totals_and_the_latest_state() {
-    let (party, mut model) = (Party::new("off", &["Bo"]), Model::with_capacity(1 << 20));
+    let party = Party::new("off", &["Bo"]);
+    let mut model = Model::with_capacity(1 << 20);
     for seed in 0..300 {
         party.set_bulk(noise(seed, 10_000));
         party.trade(1);
         model.follow(party.host(), |_, _| {});
         assert!(model.memory_bytes().0 < 1_250_000);
     }
+
     assert!(model.detail_from() > 0);
     assert_eq!(model.whole_table().rows, model_of(party.host()).whole_table().rows);
+
     let purse = model.section_copies().find(|copy| copy.section == party.index("purse")).unwrap();
     let state = model.state_after(model.revision_at(purse, Micros::MAX).unwrap());
     assert_eq!(state.value.unwrap().children[0].value, "1500");

@@ -48,8 +48,8 @@ fn a_budget_gives_a_verdict_for_each_limit_and_names_the_line_of_a_mistake() {
 
 #[test]
 fn exports_hold_every_byte_and_a_name_stays_text() {
-    let (party, file) =
-        (Party::new("off", &["=1+1", "a,\"b"]), tempfile::NamedTempFile::new().unwrap());
+    let party = Party::new("off", &["=1+1", "a,\"b"]);
+    let file = tempfile::NamedTempFile::new().unwrap();
     party.trade(3);
     party.sim.run(3.0);
     party.host().save_trace(file.path()).unwrap();
@@ -96,12 +96,14 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
 
 #[test]
 fn a_damaged_capture_shows_no_state_that_was_not_so() {
-    let (party, folder) = (Party::new("off", &["Bo"]), tempfile::tempdir().unwrap());
+    let party = Party::new("off", &["Bo"]);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("host.plcap");
     for number in 0..400 {
         party.sessions[1].submit(&Pay { coins: 1, payer: format!("payer {}", number % 40) });
         party.sim.run(0.2);
     }
+
     party.host().save_trace(&path).unwrap();
     let purses = |model: &Model| {
         let copies = model.section_copies();

@@ -12,6 +12,7 @@ fn any_moments_state_has_field_names_and_what_its_revision_changed() {
     party.trade(130);
     party.join("Olive", JoinOptions::observer());
     party.sim.run(5.0);
+
     for model in party.sessions.iter().map(model_of) {
         let purse =
             model.section_copies().find(|copy| copy.section == party.index("purse")).unwrap();
@@ -21,6 +22,7 @@ fn any_moments_state_has_field_names_and_what_its_revision_changed() {
             let state = model.state_after(model.revision_at(purse, at).unwrap());
             let first = &state.value.unwrap().children[0];
             assert_eq!((first.name.as_str(), first.value.clone()), ("coins", coins.to_string()));
+
             let changes: Vec<_> = state
                 .changes
                 .unwrap()
@@ -32,6 +34,7 @@ fn any_moments_state_has_field_names_and_what_its_revision_changed() {
                 ["coins", "payers.\"Bo\""].map(|path| format!("{path} {} to {coins}", coins - 1))
             );
         }
+
         let (event, trouble) = model.contents(model.entry(thanks[0]).unwrap()).unwrap();
         assert_eq!(
             (event.children[0].name.as_str(), event.children[0].value.as_str(), trouble),
@@ -48,6 +51,7 @@ fn a_command_is_followed_to_each_guest_on_the_hosts_clock() {
     party.sim.run(1.0);
     party.sessions[1].submit(&pay(13));
     party.sim.run(5.0);
+
     let model = model_of(party.host());
     let commands = Party::find(&model, "peer:bo dir:in name:pay");
     let hops = model.journey(commands[0]);
@@ -56,10 +60,12 @@ fn a_command_is_followed_to_each_guest_on_the_hosts_clock() {
             .find(|hop| hop.what.contains(words))
             .unwrap_or_else(|| panic!("no {words} in {hops:#?}"))
     };
+
     assert!(
         hop("Bo submitted it").uncertainty.is_some() && near(hop("Applied").took, 0),
         "{hops:#?}"
     );
+
     assert!(hop("purse, revision").at >= hop("Applied").at);
     for (words, ms) in [
         ("The host received it", 50),
@@ -69,6 +75,7 @@ fn a_command_is_followed_to_each_guest_on_the_hosts_clock() {
     ] {
         assert!(near(hop(words).took, ms), "{words}: {hops:#?}");
     }
+
     assert!(
         model.journey(commands[1]).iter().any(|hop| hop.what == "Refused: Thirteen is unlucky.")
     );
@@ -82,15 +89,19 @@ fn a_command_is_followed_to_each_guest_on_the_hosts_clock() {
 fn behind_is_told_from_diverged() {
     let party = Party::new("rtt=20; peer=2,rtt=1000", &["Bo", "Cy"]);
     party.trade(10);
+
     let at = model_of(party.host()).latest() - 3 * SECOND;
     party.sim.run(6.0);
-    let (model, purse) = (model_of(party.host()), party.index("purse"));
+
+    let model = model_of(party.host());
+    let purse = party.index("purse");
     let standings = |model: &Model, slot, from: Micros| -> Vec<_> {
         (from..model.latest())
             .step_by(5000)
             .filter_map(|at| model.standing(player(slot), purse, at))
             .collect()
     };
+
     assert!(
         matches!(
             model.standing(player(2), purse, at),
@@ -99,6 +110,7 @@ fn behind_is_told_from_diverged() {
         "{:?}",
         model.standing(player(2), purse, at)
     );
+
     assert!(standings(&model, 1, at).iter().all(|standing| matches!(
         standing,
         SyncState::InStep | SyncState::Behind { revisions: 1, time: ..20_000 }
@@ -120,6 +132,7 @@ fn the_filter_takes_peer_direction_kind_name_and_size() {
     let party = Party::new("off", &["Bo", "Cy"]);
     party.set_bulk(noise(1, 5000));
     party.trade(1);
+
     let model = model_of(party.host());
     let filters = [
         "dir:out name:thanks",
@@ -129,6 +142,7 @@ fn the_filter_takes_peer_direction_kind_name_and_size() {
         "out size > 4KB -bo",
         "nothing",
     ];
+
     assert_eq!(filters.map(|filter| Party::find(&model, filter).len()), [10, 5, 5, 2, 1, 0]);
     assert!("size>big".parse::<Query>().is_err() && "colour:red".parse::<Query>().is_err());
 }
@@ -141,6 +155,7 @@ fn what_a_player_did_keeps_their_name_when_another_takes_the_seat() {
     party.sessions[1].leave();
     party.sim.run(2.0);
     party.join("Zed", JoinOptions::default());
+
     let model = model_of(party.host());
     let command = Party::find(&model, "dir:in name:pay")[0];
     assert_eq!(

@@ -40,14 +40,17 @@ fn state_steps_back_through_revisions_and_leads_to_the_command() {
     let party = Party::new("rtt=100", &["Bo"]);
     party.trade(2);
     party.sim.run(4.0);
+
     let mut screen = screen(model_of(party.host()));
     click(&mut screen, "State");
     click(&mut screen, "Section purse");
     sees(&screen, "coins = 10");
+
     for _ in 0..3 {
         screen.key_press(Key::Q);
         screen.run_steps(2);
     }
+
     sees(&screen, "coins = 8");
     click(&mut screen, "Follow the command");
     assert_eq!(screen.state().0.page(), Page::Messages);
@@ -58,6 +61,7 @@ fn state_steps_back_through_revisions_and_leads_to_the_command() {
 fn a_paused_view_holds_still_while_recording_goes_on() {
     let party = Party::new("off", &["Bo"]);
     party.trade(1);
+
     let mut screen = screen(model_of(party.host()));
     click(&mut screen, "State");
     click(&mut screen, "Section purse");
@@ -78,36 +82,46 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
     let party = Party::new("lossy", &["Bo", "Cy"]);
     party.trade(3);
     party.sim.run(3.0);
+
     let batches = [
         capture::Reader::open(BATTLE.as_ref()).unwrap().next_batch().unwrap().unwrap(),
         party.host().read_trace(&mut Cursor::default()),
     ];
+
     fn scramble(value: &mut serde_json::Value, random: &mut Random) {
         const ODD: [u64; 8] = [0, 1, 3, 200, 65_535, u32::MAX as u64, 1 << 62, u64::MAX];
         match value {
             serde_json::Value::Number(_) if random.chance(0.1) => {
-                *value = ODD[random.below(8) as usize].into()
+                *value = ODD[random.below(8) as usize].into();
             }
             serde_json::Value::Array(items) => {
-                items.iter_mut().for_each(|item| scramble(item, random))
+                for item in items.iter_mut() {
+                    scramble(item, random);
+                }
             }
             serde_json::Value::Object(fields) => {
-                fields.values_mut().for_each(|item| scramble(item, random))
+                for item in fields.values_mut() {
+                    scramble(item, random);
+                }
             }
             _ => {}
         }
     }
+
     for seed in 0..24 {
-        let (mut batch, mut random) =
-            (batches[seed % 2].clone(), Random::new(seed as u64, "scramble"));
+        let mut batch = batches[seed % 2].clone();
+        let mut random = Random::new(seed as u64, "scramble");
         for record in &mut batch.records {
             let mut value = serde_json::to_value(&*record).unwrap();
             scramble(if seed % 3 == 0 { &mut value } else { &mut value["what"] }, &mut random);
             *record = serde_json::from_value(value).unwrap_or_else(|_| record.clone());
         }
-        let (mut model, file) = (Model::default(), tempfile::NamedTempFile::new().unwrap());
+
+        let mut model = Model::default();
+        let file = tempfile::NamedTempFile::new().unwrap();
         let mut writer = capture::Writer::create(file.path(), u64::MAX).unwrap();
         writer.write(batch.clone()).and_then(|()| writer.finish()).unwrap();
+
         export::export(
             &mut capture::Reader::open(file.path()).unwrap(),
             export::Format::Perfetto,
@@ -115,6 +129,7 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
             drop,
         )
         .unwrap();
+
         model.take(batch);
         assert!(model.memory_bytes().0 < 20 << 20);
         for id in model.entries_in(0..Micros::MAX) {
@@ -124,6 +139,7 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
                 model.contents(model.entry(id).unwrap()),
             ));
         }
+
         let mut screen = screen(model);
         for page in Page::ALL {
             screen.state_mut().0.go_to(page);
@@ -157,16 +173,22 @@ fn a_dropped_capture_opens_and_its_timeline_steps_by_turn_and_by_event() {
     while screen.query_by_label("Cancel").is_some() {
         screen.step();
     }
+
     screen.run_steps(2);
     click(&mut screen, "Battle");
-    ["25 events", "Turns: 5", "Hits: 13"].iter().for_each(|text| sees(&screen, text));
+    for text in &["25 events", "Turns: 5", "Hits: 13"] {
+        sees(&screen, text);
+    }
+
     for key in [Key::R, Key::R, Key::R, Key::R, Key::E, Key::E] {
         screen.key_press(key);
         screen.run_steps(2);
     }
-    ["Event 7", "Unit: Hero 1", "Target: Ogre", "On the stream: 16 B", "Bo: +"]
-        .iter()
-        .for_each(|text| sees(&screen, text));
+
+    let texts = ["Event 7", "Unit: Hero 1", "Target: Ogre", "On the stream: 16 B", "Bo: +"].iter();
+    for text in texts {
+        sees(&screen, text);
+    }
 }
 
 #[test]
@@ -178,11 +200,13 @@ fn a_timeline_splits_each_turn_and_has_every_guests_playing_of_every_event() {
         .map(|span| (span.is_choosing, span.time.start / 1000, span.time.end / 1000))
         .collect();
     assert_eq!(second_turn, [(true, 1934, 2085), (false, 2085, 2967)]);
+
     let lane = &battle.guests[&(player(1), "Bo".into())];
     assert!(
         lane.plays.iter().map(|play| play.event).eq(0..lane.plays.len() as u32)
             && lane.plays.len() >= 24
     );
+
     assert!(lane.plays.iter().all(|play| play.played >= play.received
         && play.received + play.uncertainty >= battle.event(play.event).unwrap().at));
     assert!(battle.moments(lane).iter().any(|moment| moment.behind > 0));

@@ -74,9 +74,14 @@ impl Party {
         let mut party =
             Self { sessions: Vec::new(), machines: Vec::new(), sim: Simulation::new(1) };
         let host = party.launch("Ash");
-        links.split("; ").for_each(|rule| host.emulate(rule.parse().unwrap()).unwrap());
+        for rule in links.split("; ") {
+            host.emulate(rule.parse().unwrap()).unwrap();
+        }
+
         party.host().host(HostOptions::default()).unwrap();
-        guests.iter().for_each(|name| party.join(name, JoinOptions::default()));
+        for name in guests {
+            party.join(name, JoinOptions::default());
+        }
         party
     }
 
@@ -88,6 +93,7 @@ impl Party {
             .section(Section::shared("sly", Sly::default()))
             .command::<Pay>("pay")
             .event::<Thanks>("thanks");
+
         let machine = self.sim.machine(name);
         self.sessions.push(machine.launch(&game.build().unwrap()));
         self.machines.push(machine);

@@ -188,7 +188,8 @@ impl Platform {
         text: &CStr,
         info: impl FnOnce(Data, *const c_char) -> I + Send + 'static,
     ) {
-        let (call, text) = (call.expect("a callback is given"), text.to_owned());
+        let call = call.expect("a callback is given");
+        let text = text.to_owned();
         // SAFETY: the callback gets the struct that its type names.
         self.due.push(Box::new(move || unsafe { call(&info(data as Data, text.as_ptr())) }));
     }

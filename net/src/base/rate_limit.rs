@@ -45,9 +45,10 @@ impl RateLimit {
 
     /// Takes one for a peer, which has broken the protocol if there is none left.
     pub fn spend(&mut self, now: Duration, what: &str, limit: u32) -> Result<(), SessionError> {
-        match self.take(now) {
-            true => Ok(()),
-            false => Err(violation(format_args!("more than {limit} {what} came in a second"))),
+        if self.take(now) {
+            Ok(())
+        } else {
+            Err(violation(format_args!("more than {limit} {what} came in a second")))
         }
     }
 

@@ -101,6 +101,7 @@ impl Context {
             self.events.retain(|event| {
                 !matches!(event, Event::SectionChanged(_) | Event::ActorChanged(..))
             });
+
             let excess = self.events.len().saturating_sub(limits::QUEUED_EVENTS / 2);
             if excess > 0 {
                 tracing::warn!(
@@ -109,6 +110,7 @@ impl Context {
                 self.events.drain(..excess);
             }
         }
+
         self.events.push_back(event);
         self.changed = true;
     }
@@ -124,6 +126,7 @@ impl Context {
             self.events.retain(|event| !matches!(event, Event::Game(_)));
             self.event_bytes = bytes.len();
         }
+
         let event = GameEvent { game: self.game.clone(), index, bytes };
         let notice = self.game.hooks().notice_text.and_then(|text_of| text_of(&event));
         self.emit(notice.map_or(Event::Game(event), Event::Notice));
@@ -152,17 +155,27 @@ impl Context {
         if self.lobby.as_deref() == lobby.as_ref() {
             return;
         }
-        let (before, after) = (self.lobby.take(), lobby.map(Arc::new));
+
+        let before = self.lobby.take();
+        let after = lobby.map(Arc::new);
         self.lobby.clone_from(&after);
         self.record_names(before.as_deref());
         self.emit(Event::LobbyChanged);
-        let (Some(before), Some(after)) = (before, after) else {
+
+        let Some(before) = before else {
             self.pings_ms = Default::default();
             return;
         };
+
+        let Some(after) = after else {
+            self.pings_ms = Default::default();
+            return;
+        };
+
         if before.admission() != after.admission() {
             self.emit(Event::AdmissionChanged);
         }
+
         let me = self.settings.key();
         let only_in = |lobby: &Lobby, other: &Lobby| -> Vec<Player> {
             let in_other =
@@ -174,12 +187,14 @@ impl Context {
                 .cloned()
                 .collect()
         };
+
         for Player { slot, name, key, .. } in only_in(&before, &after) {
             let held =
                 after.players.iter().any(|p| p.key == key && p.presence != Presence::Present);
             let how = if held { Departure::Dropped } else { Departure::Left };
             self.emit(Event::PlayerLeft { slot, name, how });
         }
+
         for Player { slot, name, .. } in only_in(&after, &before) {
             self.emit(Event::PlayerJoined { slot, name });
         }
@@ -190,6 +205,7 @@ impl Context {
         if crate::rules::battle::BattleDef::of(world.game()).is_none() {
             return Vec::new();
         }
+
         let begun =
             playback.advance(self.now, f32::from(battle::settings(world).fastest_percent) / 100.0);
         for (Arrived { battle, event, .. }, _) in &begun {
@@ -208,6 +224,7 @@ impl Context {
         } else {
             controls.input = Some(self.input.clone());
         }
+
         let report = self.game.hooks().loading_report.and_then(|report| report(world, slot));
         match report.filter(|_| !self.is_loading_map) {
             Some(report) if self.now >= self.report_zone_at => {

@@ -100,9 +100,11 @@ impl Core {
         if let Some(submitted) = self.online.submit(&mut self.context, index, &bytes) {
             return submitted;
         }
+
         let Some(hosted) = &mut self.hosted else {
             return Submitted::Rejected(Refusal::new("No game is running."));
         };
+
         let outcome = hosted.run_local(&mut self.context, Slot::HOST, index, &bytes);
         outcome.map_or_else(Submitted::Rejected, |()| Submitted::Applied)
     }
@@ -142,6 +144,7 @@ impl Core {
                 "The host cannot be removed. Leave to end the session.",
             ));
         }
+
         let nobody = || SessionError::invalid(format!("Nobody is in slot {slot}."));
         let player = hosted.seats.free(slot).ok_or_else(nobody)?;
         tracing::info!("{} was removed: {}", player.name, why.code());
@@ -155,6 +158,7 @@ impl Core {
         if self.leave_online() == transitions::Afterwards::KeepPlaying {
             return;
         }
+
         if let Some(hosted) = self.hosted.take() {
             self.retire(hosted);
         }
@@ -165,7 +169,10 @@ impl Core {
     #[cfg(feature = "online")]
     pub fn abandon(&mut self) {
         // The world may be half changed, so the last save stands.
-        self.hosted.iter_mut().for_each(|hosted| hosted.autosave = None);
+        if let Some(hosted) = &mut self.hosted {
+            hosted.autosave = None;
+        }
+
         self.context.bot = None;
         self.context.emit(Event::Error(SessionError::Unavailable(
             "The game failed, so the session was ended. The log has the cause.".into(),
@@ -252,6 +259,7 @@ impl Core {
             pings_ms: context.pings_ms,
             ..Snapshot::default()
         };
+
         if let Some(hosted) = &self.hosted {
             snapshot.role = Some(if hosted.is_multiplayer { Role::Host } else { Role::Solo });
             snapshot.slot = Some(Slot::HOST);
@@ -262,6 +270,7 @@ impl Core {
             snapshot.battle = hosted.battles.playback.view(context.now);
             snapshot.paused = hosted.is_paused();
         }
+
         #[cfg(feature = "online")]
         self.online.describe(context, &mut snapshot);
         snapshot

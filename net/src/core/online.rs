@@ -92,6 +92,7 @@ impl Online {
             Activity::LookingUpCode(lookup) => Some(lookup.until),
             Activity::Visiting(guest, _) => Some(guest.deadline()),
         };
+
         [activity, self.browser.deadline(), self.beacons.deadline(), self.people.deadline()]
             .into_iter()
             .flatten()
@@ -103,6 +104,7 @@ impl Online {
         snapshot.online.emulation = self.plan.rules();
         snapshot.online.port_bytes = self.port_bytes;
         self.people.describe(&mut snapshot.online);
+
         match &self.activity {
             Activity::Hosting(host) => {
                 snapshot.online.hosting = Some(host.hosting.clone());
@@ -129,7 +131,7 @@ impl Core {
         match report {
             Report::Listening(result) => self.on_listening(result),
             Report::Released if matches!(online.activity, Activity::Leaving { .. }) => {
-                self.become_idle()
+                self.become_idle();
             }
             Report::Released => {}
             Report::Sighted(sighting) => {
@@ -150,11 +152,11 @@ impl Core {
                 context.record(What::Carried(carried));
             }
             Report::Met(key, addresses) => {
-                online.people.nearby.on_sighting(context, &mut online.orders, key, addresses)
+                online.people.nearby.on_sighting(context, &mut online.orders, key, addresses);
             }
             Report::Service(event) => self.on_provider_event(event),
             Report::Link(link, event) if online.people.nearby.owns(link) => {
-                online.people.nearby.handle(context, &mut online.orders, link, event)
+                online.people.nearby.handle(context, &mut online.orders, link, event);
             }
             Report::Link(link, event) if online.beacons.owns(link) => {
                 online.beacons.handle(context, &mut online.orders, link, event);
@@ -231,9 +233,11 @@ impl Core {
             _ => (false, false),
         };
         let listing = online.browsing || searching;
+
         if online.browser.set_wanted(listing || seeks_one_host, listing) {
             online.orders.push(Order::Search(listing || seeks_one_host));
         }
+
         online.beacons.advance(context, &mut online.orders);
         while let Some((id, event)) = online.beacons.next_event() {
             let event = match &mut online.activity {
@@ -246,6 +250,7 @@ impl Core {
                 context.emit(Event::Beacon(id, event));
             }
         }
+
         let hosting = matches!(online.activity, Activity::Hosting(_));
         online.browser.advance(context, &mut online.orders, &mut online.beacons, hosting);
     }

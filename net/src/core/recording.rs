@@ -83,14 +83,14 @@ impl Context {
     pub fn record_revision(&mut self, mut revision: Revision, whole: &Bytes) {
         let is_traced = self.game.section(revision.section).is_none_or(|section| section.is_traced);
         revision.payload = revision.payload.filter(|_| is_traced);
+
         let is_due = is_traced
             && !revision.is_baseline
             && revision.revision.is_multiple_of(REVISIONS_PER_BASELINE);
         let baseline = is_due.then(|| revision.as_baseline(&Patch::whole(whole)));
-        [revision]
-            .into_iter()
-            .chain(baseline)
-            .for_each(|revision| self.record(What::Revision(revision)));
+        for revision in [revision].into_iter().chain(baseline) {
+            self.record(What::Revision(revision));
+        }
     }
 
     pub fn record_battle(&mut self, arrived: &Arrived) {
@@ -106,12 +106,16 @@ impl Context {
         for (observer, bytes) in std::mem::take(&mut self.attribution.feed_bytes) {
             self.record(What::Message(Message::new(observer, Direction::Sent, Topic::Feed, bytes)));
         }
+
         let mut by_peer: BTreeMap<Option<Peer>, [Flow; 2]> = BTreeMap::new();
         for (address, flows) in flows {
             let sums =
                 by_peer.entry(only_peer.or_else(|| self.attribution.peer_at(address))).or_default();
-            sums.iter_mut().zip(flows).for_each(|(sum, flow)| sum.add(flow));
+            for (sum, flow) in sums.iter_mut().zip(flows) {
+                sum.add(flow);
+            }
         }
+
         for (peer, flows) in &mut by_peer {
             for (flow, direction) in flows.iter_mut().zip([Direction::Sent, Direction::Received]) {
                 if let (Some(peer), added @ 1..) = (*peer, std::mem::take(&mut flow.added_bytes)) {
@@ -124,6 +128,7 @@ impl Context {
                 }
             }
         }
+
         let flows =
             by_peer.into_iter().map(|(peer, [sent, received])| PeerFlow { peer, sent, received });
         self.record(What::Socket(flows.collect()));

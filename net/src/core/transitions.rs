@@ -43,17 +43,21 @@ impl Core {
         crate::protocol::invite::read_public_address(
             options.public_address.as_deref().unwrap_or_default(),
         )?;
+
         let seated = self
             .hosted
             .as_ref()
             .and_then(|hosted| hosted.seats.players().last())
             .map_or(0, |p| p.slot.number() + 1);
-        let (fewest, most) = (seated.max(2), limits::PLAYERS);
+        let fewest = seated.max(2);
+        let most = limits::PLAYERS;
+
         if !(fewest..=most).contains(&options.max_players) {
             return Err(SessionError::invalid(format!(
                 "This session takes {fewest} to {most} seats."
             )));
         }
+
         let id = options.game.as_deref().unwrap_or(&self.context.own_game.manifest().game_id);
         let unknown = || SessionError::invalid(format!("There is no game `{id}`."));
         let game = self.context.game_with_id(id).ok_or_else(unknown)?.clone();
@@ -61,6 +65,7 @@ impl Core {
         if from_solo && game.manifest().game_id != self.context.game.manifest().game_id {
             return Err(SessionError::Busy("playing".into()));
         }
+
         let before = std::mem::replace(&mut self.context.game, game);
         let mut hosted = match self.hosted.take() {
             Some(hosted) => hosted,
@@ -71,6 +76,7 @@ impl Core {
             hosted.lobby.playing = false;
             hosted.publish_lobby(&mut self.context);
         }
+
         let port = match (options.port, hosted.last_session.port) {
             (Some(0), _) => PortChoice::Any,
             (Some(port), _) => PortChoice::Exactly(port),
@@ -92,10 +98,12 @@ impl Core {
         let Activity::Creating { options, from_solo, .. } = &self.online.activity else { return };
         match (result, &mut self.hosted) {
             (Ok(listening), Some(hosted)) => {
-                let (orders, plan) = (&mut self.online.orders, &mut self.online.plan);
+                let orders = &mut self.online.orders;
+                let plan = &mut self.online.plan;
                 let cx = &mut HostContext { hosted, context: &mut self.context, orders, plan };
                 let host = Host::open(cx, options, *from_solo, &listening);
-                let (port, invite) = (host.hosting.port, host.hosting.invite.clone());
+                let port = host.hosting.port;
+                let invite = host.hosting.invite.clone();
                 self.online.activity = Activity::Hosting(Box::new(host));
                 self.as_host(Host::apply_plan);
                 self.mark_emulation();
@@ -144,6 +152,7 @@ impl Core {
                 &online.browser,
             );
         }
+
         lookup.close(&mut online.orders, &mut online.beacons);
         match (lookup.found.take(), lookup.options.clone(), lookup.failure()) {
             (Some(target), options, _) => self.visit(target, options, None),
@@ -187,9 +196,10 @@ impl Core {
             tracing::debug!("passed over a session: {why}");
             context.notice(why);
         });
+
         match (chosen, &search.join_filter) {
             (Some(listing), Some(join_filter)) => {
-                self.visit(listing.target, join_filter.options.clone(), Some(search))
+                self.visit(listing.target, join_filter.options.clone(), Some(search));
             }
             _ if context.now < search.deadline() => online.activity = Activity::Searching(search),
             (_, Some(_)) => self.fail(search.not_found()),
@@ -214,13 +224,19 @@ impl Core {
         let Err(error) = result else {
             if context.state == State::Connected {
                 *search = None;
-                online.parked.take().into_iter().for_each(|hosted| self.retire(hosted));
+                if let Some(hosted) = online.parked.take() {
+                    self.retire(hosted);
+                }
             }
             return;
         };
+
         guest.finish(context, &mut online.orders, Some(&error));
         let Some(mut search) = search.take() else { return self.fail(error) };
-        search.refused(context.now, &error).into_iter().for_each(|why| context.notice(why));
+        if let Some(why) = search.refused(context.now, &error) {
+            context.notice(why);
+        }
+
         online.orders.push(Order::Release);
         online.activity = Activity::Searching(search);
         context.set_state(State::Searching);
@@ -241,6 +257,7 @@ impl Core {
             }
             _ => return None,
         };
+
         self.fail(error.clone());
         Some(error)
     }
@@ -291,6 +308,7 @@ impl Core {
                 Afterwards::KeepPlaying
             }
         };
+
         online.orders.push(Order::Release);
         online.activity = Activity::Leaving {
             deadline: context.now + LEAVING_TIME.min(context.settings.timeout),
@@ -343,18 +361,22 @@ impl Core {
             online.activity,
             Activity::Hosting(_) | Activity::Creating { .. } | Activity::Idle
         );
+
         if !hosting && emulation.peer.is_some_and(|slot| slot != crate::base::Slot::HOST) {
             return Err(SessionError::invalid(
                 "A guest's only peer is the host, so leave `peer` out.",
             ));
         }
+
         emulation.check().map_err(|error| SessionError::invalid(error.to_string()))?;
         online.plan.set(emulation, context.now);
         context.mark(None, Mark::Emulation(online.plan.to_string().into()));
         context.changed = true;
+
         if let Activity::Visiting(guest, _) = &mut online.activity {
             guest.apply_plan(context, &mut online.orders, &online.plan);
         }
+
         self.as_host(Host::apply_plan);
         Ok(())
     }

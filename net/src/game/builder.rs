@@ -64,8 +64,14 @@ impl GameBuilder {
             characters: Vec::new(),
             types: Vec::new(),
         };
-        let (entries, maps, hooks) = Default::default();
-        let mut builder = Self { manifest, entries, maps, hooks, mistake: None };
+
+        let mut builder = Self {
+            manifest,
+            entries: Default::default(),
+            maps: Default::default(),
+            hooks: Default::default(),
+            mistake: None,
+        };
         builder.check_name(id);
         builder.check_name(version);
         builder
@@ -114,6 +120,7 @@ impl GameBuilder {
             is_saved,
             is_traced,
         });
+
         let kind = TypeKind::Section(scope);
         self.add(&name, kind, version, Some(TypeId::of::<T>()), schema, definition);
         self
@@ -193,6 +200,7 @@ impl GameBuilder {
         if let Some(mistake) = mistake {
             return Err(mistake);
         }
+
         let ports = entries.iter().filter(|entry| entry.info.kind.role() == Role::Port).count();
         if ports > limits::PORTS
             || entries.len() > limits::DECLARED_TYPES
@@ -200,11 +208,13 @@ impl GameBuilder {
         {
             return Err(DeclareError::TooMany);
         }
+
         entries.sort_by_key(|entry| (entry.info.kind.role(), entry.info.name.clone()));
         let mut by_rust_type = BTreeMap::new();
         for (index, entry) in (0..).map(TypeIndex).zip(&entries) {
             by_rust_type.extend(entry.rust_type.map(|id| ((entry.info.kind.role(), id), index)));
         }
+
         manifest.types = entries.iter().map(|entry| entry.info.clone()).collect();
         for entry in &mut entries {
             let Definition::ActorKind(kind) = &mut entry.definition else { continue };
@@ -218,6 +228,7 @@ impl GameBuilder {
                 body: body.rust_type.1,
             })?;
         }
+
         let definitions = entries.into_iter().map(|entry| entry.definition).collect();
         let manifest = Arc::new(manifest);
         Ok(Game(Arc::new(Declared { manifest, definitions, by_rust_type, maps, hooks })))
@@ -259,14 +270,17 @@ impl GameBuilder {
         definition: Definition,
     ) {
         self.check_name(name);
-        let (role, name) = (kind.role().noun(), name.to_owned());
+        let role = kind.role().noun();
+        let name = name.to_owned();
         let same_role = || self.entries.iter().filter(|e| e.info.kind.role() == kind.role());
         if same_role().any(|entry| entry.info.name == name.as_str()) {
             return self.refuse(DeclareError::DuplicateName { role, name });
         }
+
         if rust_type.is_some() && same_role().any(|entry| entry.rust_type == rust_type) {
             return self.refuse(DeclareError::DuplicateType { role, name });
         }
+
         match schema {
             Ok(schema) => {
                 let info = TypeInfo { kind, name: name.into(), version, schema };

@@ -166,10 +166,13 @@ impl<'a> WorldMut<'a> {
         let Some(kind) = self.game().manifest().find(Role::ActorKind, kind) else {
             panic!("`{kind}` is not a declared actor kind");
         };
+
         let id = ActorId(*self.next_actor);
         *self.next_actor = self.next_actor.wrapping_add(1);
+
         let actor = Arc::new(Actor { kind, owner: None, values: Vec::new() });
         self.remember_dormant(id);
+
         let (actors, limit) = match self.kind_of(&actor).body {
             Some(_) => (&mut self.world.moving, limits::MOVING_ACTORS),
             None => (&mut self.world.dormant, limits::DORMANT_ACTORS),
@@ -249,13 +252,16 @@ impl<'a> WorldMut<'a> {
         let has_struck = step.strikes;
         let cues = step.cues.into_iter();
         let events = cues.map(|cue| Emitted { index: cue.index, bytes: cue.bytes, audience });
+
         self.effects.events.extend(events);
         if has_struck && let Some(on_strike) = self.game().hooks().on_strike {
             on_strike(self, id);
         }
+
         if let Some(actor) = self.actor_mut(id) {
             actor.set(body.index, after.clone());
         }
+
         (pawn.after_step)(&before, id, self);
         Some(after)
     }

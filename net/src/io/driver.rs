@@ -80,11 +80,12 @@ impl Driver {
         simulated: bool,
     ) -> Result<Self, SessionError> {
         let mut core = shared.lock();
-        let (identity, seed) =
-            (core.context.settings.identity.clone(), core.context.random.next_u64());
+        let identity = core.context.settings.identity.clone();
+        let seed = core.context.random.next_u64();
         let unusable = |error| {
             SessionError::Unavailable(format!("The player's key cannot be used: {error}.").into())
         };
+
         Ok(Self {
             shared: shared.clone(),
             signals: signals.clone(),
@@ -116,19 +117,27 @@ impl Driver {
             if stopping {
                 break;
             }
+
             if self.reports.is_empty() {
                 self.wait(deadline).await;
             }
         }
+
         self.provider.stop_search();
-        [SocketRole::Session, SocketRole::Discovery, SocketRole::Presence]
-            .into_iter()
-            .for_each(|role| self.release(role));
+        for role in [SocketRole::Session, SocketRole::Discovery, SocketRole::Presence] {
+            self.release(role);
+        }
+
         self.inbound.1.close();
         self.tunnel.shut_down();
         while self.closing.join_next().await.is_some() {}
+
         let last = self.last_reading();
-        self.shared.step(|core| last.into_iter().for_each(|report| core.handle(report)));
+        self.shared.step(|core| {
+            for report in last {
+                core.handle(report);
+            }
+        });
     }
 
     fn step(&mut self) -> Option<Duration> {
@@ -146,7 +155,11 @@ impl Driver {
             }
             (core.online.orders.take(), core.deadline())
         });
-        orders.into_iter().for_each(|order| self.execute(order));
+
+        for order in orders {
+            self.execute(order);
+        }
+
         deadline
             .into_iter()
             .chain(self.endpoints.contains_key(&SocketRole::Session).then_some(self.sample_at))
@@ -164,6 +177,7 @@ impl Driver {
             () = self.signals.wake.notified() => {}
             () = tokio::time::sleep(time) => {}
         }
+
         // What came together is answered together, in fewer packets.
         while let Ok(inbound) = self.inbound.1.try_recv() {
             self.take(inbound);
@@ -175,13 +189,18 @@ impl Driver {
         if now < self.sample_at {
             return;
         }
+
         self.sample_at = now + SAMPLE_INTERVAL;
-        self.endpoints.values_mut().for_each(Endpoint::forget_finished_tasks);
+        for endpoint in self.endpoints.values_mut() {
+            endpoint.forget_finished_tasks();
+        }
+
         if let Some(endpoint) = self.endpoints.get(&SocketRole::Session) {
             endpoint.metered_socket.count_held();
             self.reports.extend(self.tunnel.read().map(Report::Carried));
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
+
         for (&id, link) in &self.links {
             if let (SocketRole::Session, LinkState::Open(link)) = link {
                 self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats())));
@@ -200,13 +219,13 @@ impl Driver {
             Inbound::Accepted(..) => {}
             Inbound::Dialled(id, result) => match (self.links.remove(&id), result) {
                 (Some((SocketRole::Session, _)), Ok(connection)) => {
-                    self.adopt(id, SocketRole::Session, connection, limits::HOST_FRAME_BYTES)
+                    self.adopt(id, SocketRole::Session, connection, limits::HOST_FRAME_BYTES);
                 }
                 (Some((role, _)), Ok(connection)) => {
-                    self.adopt(id, role, connection, limits::BEACON_FRAME_BYTES)
+                    self.adopt(id, role, connection, limits::BEACON_FRAME_BYTES);
                 }
                 (Some(_), Err(error)) => {
-                    self.reports.push_back(Report::Link(id, LinkEvent::Closed(error)))
+                    self.reports.push_back(Report::Link(id, LinkEvent::Closed(error)));
                 }
                 (None, _) => {}
             },
@@ -221,7 +240,9 @@ impl Driver {
                     }
                     #[cfg(feature = "sim")]
                     LinkEvent::Message(_, bytes) => {
-                        self.signals.wiretap.get().into_iter().for_each(|tap| tap(bytes))
+                        if let Some(tap) = self.signals.wiretap.get() {
+                            tap(bytes);
+                        }
                     }
                     _ => {}
                 }
@@ -299,9 +320,9 @@ impl Driver {
                 _ => None,
             }),
             Order::Emulate(rules) => {
-                self.endpoints
-                    .get(&SocketRole::Session)
-                    .inspect(|endpoint| endpoint.metered_socket.set_rules(rules.clone()));
+                if let Some(endpoint) = &self.endpoints.get(&SocketRole::Session) {
+                    endpoint.metered_socket.set_rules(rules.clone());
+                }
                 self.rules = rules;
             }
         }
@@ -319,7 +340,7 @@ impl Driver {
             addresses: socket.addresses(),
             subnets: socket.subnets(),
         };
-        tracing::debug!(?role, port = listening.port, addresses = ?listening.addresses, "opened a socket");
+        tracing::debug!(?role, addresses = ?listening.addresses, "opened a socket");
 
         let (rules, meter) = match role {
             SocketRole::Session => (self.rules.clone(), self.signals.meter.clone()),
@@ -331,12 +352,12 @@ impl Driver {
             meter,
             self.shared.clock.clone(),
         );
+
         // Two endpoints that shared a reset secret could be made to reset each other's links.
-        let reset_secret = match as_host {
-            true => {
-                [&b"reset"[..], &self.identity.secret(), &listening.port.to_le_bytes()].concat()
-            }
-            false => crate::base::random::entropy::<32>().into(),
+        let reset_secret = if as_host {
+            [&b"reset"[..], &self.identity.secret(), &listening.port.to_le_bytes()].concat()
+        } else {
+            crate::base::random::entropy::<32>().into()
         };
         let config = quic::endpoint(&reset_secret, self.simulated.then(|| self.random.bytes()));
         Ok((
@@ -381,13 +402,12 @@ impl Driver {
             Some(endpoint) => endpoint,
             None => self.open(role, PortChoice::Any, false)?.0,
         };
-        let (dialling, inbound) = (
-            dial::dial(endpoint.quic.clone(), quic::client(&self.tls), target, timeout),
-            self.inbound.0.clone(),
-        );
+        let dialling = dial::dial(endpoint.quic.clone(), quic::client(&self.tls), target, timeout);
+        let inbound = self.inbound.0.clone();
         let task = endpoint
             .tasks
             .spawn(async move { _ = inbound.send(Inbound::Dialled(id, dialling.await)).await });
+
         self.endpoints.insert(role, endpoint);
         self.links.insert(id, (role, LinkState::Dialling(task)));
         Ok(())
@@ -398,10 +418,11 @@ impl Driver {
         match (state, last.zip(self.endpoints.get_mut(&role))) {
             (LinkState::Dialling(task), _) => task.abort(),
             (LinkState::Open(link), Some((last, endpoint))) => {
-                drop(endpoint.farewells.spawn(link.farewell(last)))
+                drop(endpoint.farewells.spawn(link.farewell(last)));
             }
             (LinkState::Open(link), None) => link.abort(),
         }
+
         // The next search then binds afresh, to whatever addresses the machine has by then.
         if role == SocketRole::Discovery && self.links.values().all(|(other, _)| *other != role) {
             self.release(role);
@@ -414,6 +435,7 @@ impl Driver {
             SocketRole::Presence => self.provider.part(),
             SocketRole::Discovery => {}
         }
+
         self.links.retain(|_, (other, _)| *other != role);
         if let Some(endpoint) = self.endpoints.remove(&role) {
             self.closing.spawn(endpoint.close());

@@ -77,7 +77,8 @@ mod tests {
             for [flow, number, position, count] in headers {
                 let bytes = &vec![0; size];
                 let number = u16::from(number % 16);
-                reassembler.add(flow % 4, Fragment { number, position: position % 4, count, bytes });
+                let position = position % 4;
+                reassembler.add(flow % 4, Fragment { number, position, count, bytes });
 
                 prop_assert!(reassembler.0.len() <= MOST_INCOMPLETE);
                 for packet in &reassembler.0 {

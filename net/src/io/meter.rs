@@ -19,7 +19,7 @@ struct Counts {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Meter(Mutex<Counts>);
+pub(crate) struct Meter(Mutex<Counts>);
 
 impl Meter {
     fn lock(&self) -> MutexGuard<'_, Counts> {
@@ -46,8 +46,8 @@ impl Meter {
 
     /// `added` is what the carrier added to the packet.
     pub fn count(&self, address: SocketAddr, direction: Direction, bytes: usize, added: usize) {
-        let (header_bytes, bytes) =
-            (if address.is_ipv4() { 28 } else { 48 }, (bytes + added) as u32);
+        let header_bytes = if address.is_ipv4() { 28 } else { 48 };
+        let bytes = (bytes + added) as u32;
         self.add(
             address,
             direction,

@@ -40,7 +40,7 @@ struct Inner {
     receiver: Option<Waker>,
 }
 
-pub(super) struct MeteredSocket {
+pub(crate) struct MeteredSocket {
     inner: Mutex<Inner>,
     meter: Arc<Meter>,
     clock: Clock,
@@ -54,7 +54,8 @@ impl MeteredSocket {
         meter: Arc<Meter>,
         clock: Clock,
     ) -> Self {
-        let (port, alarm) = (socket.port(), Box::pin(tokio::time::sleep(Duration::ZERO)));
+        let port = socket.port();
+        let alarm = Box::pin(tokio::time::sleep(Duration::ZERO));
         Self {
             inner: Mutex::new(Inner { socket: Some(socket), emulator, alarm, receiver: None }),
             meter,
@@ -136,6 +137,7 @@ impl MeteredSocket {
                     }
                 }
             }
+
             let Some(socket) = &mut inner.socket else { return Poll::Pending };
             match socket.poll_receive(context, buffer) {
                 Poll::Ready(Ok((length, route))) => {
@@ -145,6 +147,7 @@ impl MeteredSocket {
                         length,
                         socket.added_bytes(route.remote, length),
                     );
+
                     if !self.emulate(inner, Direction::Received, route, &buffer[..length]) {
                         return Poll::Ready((length, route));
                     }
@@ -161,6 +164,7 @@ impl MeteredSocket {
                 }
             }
         }
+
         context.waker().wake_by_ref();
         Poll::Pending
     }
@@ -194,7 +198,9 @@ impl AsyncUdpSocket for MeteredSocket {
             self.transmit(&inner, route, transmit.contents);
         } else if inner.emulator.next_due() != due_before {
             // The receiving task keeps the alarm for both directions.
-            inner.receiver.iter().for_each(Waker::wake_by_ref);
+            if let Some(waker) = &inner.receiver {
+                waker.wake_by_ref();
+            }
         }
         Ok(())
     }
@@ -207,6 +213,7 @@ impl AsyncUdpSocket for MeteredSocket {
     ) -> Poll<io::Result<usize>> {
         let mut inner = self.lock();
         inner.receiver = Some(context.waker().clone());
+
         let (len, route) =
             std::task::ready!(self.poll_packet(&mut inner, context, &mut buffers[0]));
         meta[0] = RecvMeta {

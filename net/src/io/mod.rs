@@ -8,13 +8,13 @@ mod clock;
 #[cfg(feature = "online")]
 mod driver;
 #[cfg(feature = "online")]
-mod emulator;
+pub(crate) mod emulator;
 #[cfg(feature = "online")]
 mod fragment;
 #[cfg(feature = "online")]
 mod meter;
 #[cfg(feature = "online")]
-mod metered_socket;
+pub(crate) mod metered_socket;
 #[cfg(feature = "online")]
 mod network;
 #[cfg(feature = "online")]

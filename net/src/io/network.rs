@@ -79,6 +79,7 @@ impl Network {
             // A name lookup cannot be cancelled, and must not hold up the program's exit.
             runtime.shutdown_background();
         });
+
         *runner = Runner::Thread(thread.map_err(failed)?);
         self.signals.started.store(true, Relaxed);
         Ok(())

@@ -46,10 +46,13 @@ impl Shared {
         let result = core.step(step);
         let changed = std::mem::take(&mut core.context.changed);
         drop(core);
+
         if changed {
             self.news.notify_all();
             let waker = self.waker.lock().clone();
-            waker.inspect(|wake| wake());
+            if let Some(wake) = &waker {
+                wake();
+            }
         }
         result
     }

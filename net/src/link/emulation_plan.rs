@@ -46,12 +46,14 @@ impl LinkRules {
         let delay = |rule: Option<Rule>| {
             rule.map_or(0.0, |rule| rule.emulation.round_trip_ms * rule.share())
         };
+
         let loss = |rule: Option<Rule>| {
             rule.map_or(
                 0.0,
                 |rule| if rule.is_cut(now) { 100.0 } else { rule.emulation.loss_percent },
             )
         };
+
         let round_trip_ms = delay(sent) + delay(received);
         sent.or(received).map(|_| Emulated {
             round_trip_ms,
@@ -91,6 +93,7 @@ impl Plan {
         };
         self.0.retain(|old| !is_covered(&old.emulation));
         self.0.push(Rule { emulation, since: now });
+
         if self.0.iter().all(|rule| rule.emulation.is_off()) {
             self.0.clear();
         }

@@ -62,7 +62,8 @@ impl Costs {
                 let record = self.claim(Topic::Declared(*index), bytes.len());
                 record.private =
                     manifest.get(*index).is_none_or(|info| info.kind != TypeKind::Command);
-                (record.command, record.payload) = (Some(*number), Some(bytes.clone()));
+                record.command = Some(*number);
+                record.payload = Some(bytes.clone());
                 self.all(Topic::Framing)
             }
             ToHost::Input { .. } | ToHost::Ack(_) => self.all(Topic::Input),
@@ -91,11 +92,16 @@ impl Costs {
                 for section in &image.sections {
                     self.claim(Topic::Declared(section.index), section.whole.len());
                 }
+
                 let mut kinds = std::collections::BTreeMap::new();
-                image.moving.iter().for_each(|(_, image)| {
-                    *kinds.entry(kind_of(image)).or_default() += image.len()
-                });
-                kinds.into_iter().for_each(|(kind, bytes)| _ = self.claim(kind, bytes));
+                for (_, image) in &image.moving {
+                    *kinds.entry(kind_of(image)).or_default() += image.len();
+                }
+
+                for (kind, bytes) in kinds {
+                    self.claim(kind, bytes);
+                }
+
                 self.claim(Topic::DormantActors, image.dormant.len());
                 self.all(Topic::Framing)
             }
@@ -112,7 +118,8 @@ impl Costs {
             Part::Despawn { .. } | Part::Map(_) | Part::Checkpoint => {}
             Part::Event { index, bytes } | Part::Cue { index, bytes } => {
                 let record = self.claim(Topic::Declared(*index), bytes.len());
-                (record.private, record.payload) = (next_event_is_private(), Some(bytes.clone()));
+                record.private = next_event_is_private();
+                record.payload = Some(bytes.clone());
             }
             Part::Result { command, outcome } => {
                 let record = self.claim(Topic::Results, encode_own(&(command, outcome)).len());
@@ -121,8 +128,10 @@ impl Costs {
                     .as_ref()
                     .err()
                     .map(|refusal| Bytes::copy_from_slice(refusal.reason().as_bytes()));
-                (record.command, record.private, record.payload) =
-                    (Some(*command), outcome.is_err(), reason);
+
+                record.command = Some(*command);
+                record.private = outcome.is_err();
+                record.payload = reason;
             }
         }
     }

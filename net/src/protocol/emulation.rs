@@ -101,6 +101,7 @@ impl Emulation {
                 )));
             }
         }
+
         if self.rate_kbit > 0.0 && self.rate_kbit < 1.0 {
             return Err(EmulationError(
                 "`rate` is in kilobits a second, and takes 0 or at least 1.".into(),
@@ -125,7 +126,7 @@ impl Emulation {
                         .ok()
                         .and_then(Slot::new)
                         .ok_or(format!("`peer` takes a slot from 0 to 3, not `{shown}`."))?,
-                )
+                );
             }
             "dir" => {
                 self.direction = match value {
@@ -140,7 +141,7 @@ impl Emulation {
                     value
                         .parse()
                         .map_err(|_| format!("`seed` takes a whole number, not `{shown}`."))?,
-                )
+                );
             }
             _ => {
                 let keys = || NUMBERS.map(|(key, ..)| key).join(", ");
@@ -151,6 +152,7 @@ impl Emulation {
                         keys()
                     )
                 };
+
                 let (_, field, _, unit) =
                     NUMBERS.iter().find(|(name, ..)| *name == key).ok_or_else(unknown)?;
                 let number = value.strip_suffix(unit).unwrap_or(value).trim().parse();
@@ -198,6 +200,7 @@ impl FromStr for Emulation {
                 "Give a preset such as lossy, or values such as rtt=150,loss=5.".into(),
             ));
         }
+
         let mut emulation = Self::default();
         emulation
             .read(&words.join(" ").to_lowercase().replace(" =", "=").replace("= ", "="))
@@ -217,11 +220,13 @@ impl fmt::Display for Emulation {
             || NUMBERS.into_iter().filter_map(number).collect(),
             |name| vec![name.to_owned()],
         );
+
         parts.extend(self.peer.map(|slot| format!("peer={slot}")));
         parts.extend(
             self.direction
                 .map(|way| format!("dir={}", if way == Direction::Sent { "out" } else { "in" })),
         );
+
         parts.extend(self.seed.map(|seed| format!("seed={seed}")));
         formatter.write_str(&parts.join(","))
     }

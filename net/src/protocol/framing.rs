@@ -45,6 +45,7 @@ impl Deframer {
         if reader.0.len() < length {
             return Ok(None);
         }
+
         self.buffer.advance(self.buffer.len() - reader.0.len());
         Ok(Some(self.buffer.split_to(length).freeze()))
     }
@@ -57,11 +58,13 @@ mod tests {
     #[test]
     fn messages_survive_being_cut_anywhere() {
         let messages = [vec![], vec![1; 127], vec![2; 128], vec![3; 20_000]];
-        let (mut deframer, mut got) = (Deframer::new(20_000), Vec::new());
+        let mut deframer = Deframer::new(20_000);
+        let mut got = Vec::new();
         for byte in messages.iter().flat_map(|message| frame(message)) {
             deframer.push(&[byte]);
             got.extend(deframer.next().unwrap());
         }
+
         assert_eq!(got, messages);
         assert!(messages.iter().all(|message| frame(message).len() == framed_len(message.len())));
     }

@@ -129,7 +129,8 @@ impl FromStr for Invite {
 
     fn from_str(text: &str) -> Result<Self, SessionError> {
         let bad = |why: &str| SessionError::BadInvite(why.into());
-        let (typo, cut_off) = (|| bad("it has a typo"), || bad("its end is cut off"));
+        let typo = || bad("it has a typo");
+        let cut_off = || bad("its end is cut off");
         let text = squeeze(text);
         let (_, rest) =
             text.split_once(SCHEME).ok_or_else(|| bad("it does not start with partyline://"))?;
@@ -138,18 +139,22 @@ impl FromStr for Invite {
         let after = words.next().map_or(0, str::len);
         let head = BASE32_NOPAD.decode(code.get(..8).ok_or_else(cut_off)?).map_err(|_| typo())?;
         let length = BASE32_NOPAD.encode_len(HEAD_BYTES + usize::from(head[1]) + CHECKSUM_BYTES);
+
         if head[2] != length_check(head[1]) {
             return Err(typo());
         }
+
         // A stray sign in the middle is a typo, and not the end.
         if code.len() < length && after > 0 && (length - 1..=length).contains(&(code.len() + after))
         {
             return Err(typo());
         }
+
         // With one letter missing it may have been dropped anywhere.
         if code.len() + 1 == length {
             return Err(bad("a character is missing, by a typo or because its end is cut off"));
         }
+
         let bytes =
             BASE32_NOPAD.decode(code.get(..length).ok_or_else(cut_off)?).map_err(|_| typo())?;
         let (content, _) = bytes
@@ -159,6 +164,7 @@ impl FromStr for Invite {
         if content[0] != FORMAT {
             return Err(bad("it is from a newer version of Partyline"));
         }
+
         let (key, mut addresses, public, secret): (_, Vec<_>, Option<(String, u16)>, _) =
             codec::decode_own(&content[HEAD_BYTES..]).map_err(|_| typo())?;
         addresses.truncate(limits::ADDRESSES_PER_HOST);
@@ -177,18 +183,21 @@ pub(crate) fn read_public_address(
     if text.is_empty() {
         return Ok(None);
     }
+
     let target = text.parse::<Target>().ok().filter(|target| target.key.is_none());
     let place = target.and_then(|target| {
         target
             .name
             .or(target.addresses.first().map(|address| (address.ip().to_string(), address.port())))
     });
-    let (name, port) = place.filter(|(name, _)| name.len() <= LONGEST_PUBLIC_NAME).ok_or_else(|| {
-        SessionError::invalid(format!(
-            "`{}` is not a public address: give an IP address or a host name of up to {LONGEST_PUBLIC_NAME} letters, with `:port` if needed.",
-            Text::cut(text, 80)
-        ))
-    })?;
+    let (name, port) =
+        place.filter(|(name, _)| name.len() <= LONGEST_PUBLIC_NAME).ok_or_else(|| {
+            SessionError::invalid(format!(
+                "`{}` is not a public address: give an IP address or a host name of up \
+             to {LONGEST_PUBLIC_NAME} letters, with `:port` if needed.",
+                Text::cut(text, 80)
+            ))
+        })?;
     Ok(Some((name, text.ends_with(&format!(":{port}")).then_some(port))))
 }
 
@@ -233,6 +242,7 @@ mod tests {
             }
             assert!(message(&link[..at]).contains("cut off"));
         }
+
         assert!(message(&format!("{}-{}", &link[..30], &link[31..])).contains("typo"));
         for from in [1, 3, SCHEME.len(), 30] {
             assert_eq!(link[from..].parse::<Target>().unwrap_err().code(), "bad_invite");
@@ -242,8 +252,8 @@ mod tests {
     #[test]
     fn the_longest_reads_back() {
         let mut longest = Invite::new(invite().key, &["[2001:db8::1]:65535".parse().unwrap(); 20]);
-        (longest.public, longest.secret) =
-            (Some(("a".repeat(LONGEST_PUBLIC_NAME), 65_535)), invite().secret);
+        longest.public = Some(("a".repeat(LONGEST_PUBLIC_NAME), 65_535));
+        longest.secret = invite().secret;
         assert_eq!(longest.to_string().parse(), Ok(longest));
     }
 }

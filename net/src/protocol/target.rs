@@ -100,15 +100,18 @@ impl FromStr for Target {
         if Invite::looks_like(text) {
             return Ok(Self::from(&text.parse::<Invite>()?));
         }
+
         // No part of a host name is this long.
         if text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word.len() > 63) {
             return Err(SessionError::BadInvite(
                 "its beginning is cut off or has a typo: it starts with partyline://".into(),
             ));
         }
+
         if let Some(code) = Code::read(text) {
             return code.map(Self::from).map_err(|why| SessionError::BadInvite(why.into()));
         }
+
         let text = text.trim();
         let bad = |why: &str| {
             SessionError::invalid(format!("`{}` is not an address: {why}.", Text::cut(text, 80)))
@@ -120,10 +123,12 @@ impl FromStr for Target {
             }
             _ => (text, DEFAULT_PORT),
         };
+
         let host = host.trim_start_matches('[').trim_end_matches(']');
         if let Ok(ip) = host.parse::<IpAddr>() {
             return Ok(SocketAddr::new(ip, port).into());
         }
+
         if !is_host_name(host) {
             return Err(bad(
                 "give a host name or an IP address, with `:port` if needed, or an invite",
@@ -155,6 +160,7 @@ mod tests {
         assert_eq!(read("[::1]"), Ok("[::1]:7643".into()));
         assert_eq!(read("[::1]:9"), Ok("[::1]:9".into()));
         assert_eq!(read("deck.local:9"), Ok("deck.local:9".into()));
+
         for bad in ["", "host:", "host:70000", "host:0", "two words", "http://host"] {
             assert_eq!(read(bad), Err("invalid"), "{bad:?}");
         }

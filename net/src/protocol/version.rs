@@ -52,6 +52,7 @@ pub(crate) fn check(host: &Build, guest: &Build) -> Result<(), SessionError> {
     if host.types == guest.types {
         return Ok(());
     }
+
     let same = |a: &TypeStamp, b: &TypeStamp| a.kind.role() == b.kind.role() && a.name == b.name;
     let label = |stamp: &TypeStamp| format!("the {} `{}`", stamp.kind.role().noun(), stamp.name);
     let changed = host.types.iter().filter_map(|ours| {
@@ -69,6 +70,7 @@ pub(crate) fn check(host: &Build, guest: &Build) -> Result<(), SessionError> {
         };
         Some(format!("{} {how}", label(ours)))
     });
+
     let extra =
         guest.types.iter().filter(|theirs| !host.types.iter().any(|ours| same(ours, theirs)));
     let mut all: Vec<_> =

@@ -80,6 +80,7 @@ impl Authority {
             committed_map: Text::default(),
             last_swept: None,
         };
+
         authority.edit().set_map(map);
         authority.add_missing_sections(None);
         authority
@@ -121,6 +122,7 @@ impl Authority {
                     None => dormant.remove(&id),
                 };
             }
+
             self.world = before;
             self.streams = streams;
             self.rule_state = rule_state;
@@ -179,14 +181,17 @@ impl Authority {
                 .collect()
         };
         let before = owners(&self.world);
+
         self.world.players = players.into();
         for player in players {
             self.add_missing_sections(Some(player.key));
         }
+
         // A visitor who changed nothing leaves nothing behind.
         let seated = |key| players.iter().any(|player| player.key == key);
         self.ledger.retain(|key, held| held.revision > 0 || key.owner.is_none_or(seated));
         Arc::make_mut(&mut self.world.sections).retain(|key, _| self.ledger.contains_key(key));
+
         if before != owners(&self.world) {
             self.actors.note_new_owners();
         }
@@ -208,6 +213,7 @@ impl Authority {
                     character: player.character.filter(|_| !player.spectating),
                     is_ai: false,
                 };
+
                 // A guest's odd command must not take the session down with the game's bug.
                 self.transact(|world| command.run(bytes, world, sender)).unwrap_or_else(|_| {
                     Err(Refusal::new("The host's game failed on that command."))
@@ -216,6 +222,7 @@ impl Authority {
             (_, None) => Err(Refusal::new("Only a seated player can do that.")),
             _ => Err(Refusal::new("The host does not know that command.")),
         };
+
         let is_quiet = matches!(
             game.definition(index),
             Some(Definition::Command(command)) if !command.tells_refusals
@@ -250,6 +257,7 @@ impl Authority {
             tracing::error!("section `{name}` is too large to send or save: {} bytes", bytes.len());
             return None;
         }
+
         let held = self.ledger.get_mut(&key).filter(|held| held.bytes != bytes)?;
         let patch = Patch::between(&held.bytes, &bytes);
         held.revise(bytes.clone());

@@ -56,7 +56,9 @@ impl Held {
         self.earlier_hashes.truncate(HASHES_KEPT - 1);
         self.earlier_hashes.push_front(short_hash(self.hash));
         self.revision = self.revision.saturating_add(1);
-        (self.hash, self.bytes, self.whole) = (codec::hash(&bytes), bytes, None);
+        self.hash = codec::hash(&bytes);
+        self.bytes = bytes;
+        self.whole = None;
     }
 
     pub fn image(&mut self, index: TypeIndex) -> SectionImage {
@@ -81,7 +83,9 @@ impl Held {
     }
 
     pub fn status(&self, name: &str, scope: Scope) -> SectionStatus {
-        let (revision, hash, bytes) = (self.revision, self.hash, self.bytes.len());
+        let revision = self.revision;
+        let hash = self.hash;
+        let bytes = self.bytes.len();
         SectionStatus { name: name.into(), scope, revision, hash, bytes }
     }
 }

@@ -32,6 +32,7 @@ impl PeerView {
             next_update: 0,
             frames: [frames, FrameSender::new(slot, Stream::Action)],
         };
+
         let visible = ledger.iter_mut().filter(|(key, _)| view.sees(world, **key));
         let image = WorldImage {
             tick: world.tick,
@@ -77,9 +78,11 @@ impl PeerView {
                 })
             }
         }));
+
         parts.extend(commit.map.clone().map(Part::Map));
         parts.extend(commit.events.iter().filter_map(|event| {
-            let (index, bytes) = (event.index, event.bytes.clone());
+            let index = event.index;
+            let bytes = event.bytes.clone();
             match event.audience {
                 Audience::Only(only) if Some(only) != slot => None,
                 Audience::AllAfter(owner) if Some(owner) == slot => {
@@ -88,6 +91,7 @@ impl PeerView {
                 _ => Some(Part::Event { index, bytes }),
             }
         }));
+
         let own_command = commit.cause.iter().filter(|cause| Some(cause.slot) == slot);
         parts.extend(
             own_command.map(|c| Part::Result { command: c.command, outcome: c.outcome.clone() }),

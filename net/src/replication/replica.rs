@@ -94,18 +94,22 @@ impl Replica {
         if self.next_update.replace(0).is_some() {
             return Err(CodecError::new("the world came twice"));
         }
+
         check_distinct(image.sections.iter().map(|section| section.index))?;
         let mut applied = Vec::new();
         for section in image.sections {
             applied.push(self.replace(section)?);
         }
+
         if let Some(world) = &mut self.world {
-            (world.tick, world.map) = (image.tick, image.map);
+            world.tick = image.tick;
+            world.map = image.map;
             let dormant: Vec<(ActorId, Bytes)> = codec::decode_own(&image.dormant.apply(&[])?)?;
             for (id, image) in dormant {
                 actors::put_dormant(world, id, true, &image)?;
             }
         }
+
         let results = image.results.into_iter();
         applied.extend(results.map(|(command, outcome)| Applied::Result { command, outcome }));
         self.catch_up(applied)
@@ -126,17 +130,20 @@ impl Replica {
         if self.has(update.number) {
             return Ok(Vec::new());
         }
+
         let sections = update.parts.iter().filter_map(|part| match part {
             Part::Section { index, .. } | Part::Repair(SectionImage { index, .. }) => Some(*index),
             _ => None,
         });
         check_distinct(sections)?;
+
         // A part can be one byte on the wire, and is many in memory.
         let size = size + update.parts.len() * size_of::<Part>();
         let early = &mut self.early;
         if early.updates.len() >= limits::EARLY_UPDATES || early.bytes > limits::QUEUED_BYTES {
             return Err(CodecError::new("too many updates are waiting for an earlier one"));
         }
+
         early.bytes += size;
         early.updates.insert(update.number, (update, size));
         self.catch_up(Vec::new())
@@ -175,7 +182,9 @@ impl Replica {
             }
             Part::Checkpoint => applied.push(Applied::Checkpoint),
             Part::Map(map) => {
-                self.world.iter_mut().for_each(|world| world.map = map.clone());
+                if let Some(world) = &mut self.world {
+                    world.map = map.clone();
+                }
                 applied.push(Applied::Map(map));
             }
             Part::Event { bytes, .. } | Part::Cue { bytes, .. }
@@ -184,10 +193,10 @@ impl Replica {
                 return Err(CodecError::new("an event is too large"));
             }
             Part::Event { index, bytes } => {
-                applied.push(Applied::Event { index, bytes, maybe_predicted: false })
+                applied.push(Applied::Event { index, bytes, maybe_predicted: false });
             }
             Part::Cue { index, bytes } => {
-                applied.push(Applied::Event { index, bytes, maybe_predicted: true })
+                applied.push(Applied::Event { index, bytes, maybe_predicted: true });
             }
             Part::Result { command, outcome } => applied.push(Applied::Result { command, outcome }),
         }
@@ -197,7 +206,8 @@ impl Replica {
     fn patch(&mut self, index: TypeIndex, patch: Patch) -> Result<Applied, CodecError> {
         let held =
             self.held.get(&index).ok_or_else(|| CodecError::new("a change names no section"))?;
-        let (revision, old) = (held.revision.saturating_add(1), held.bytes.clone());
+        let revision = held.revision.saturating_add(1);
+        let old = held.bytes.clone();
         match patch.apply(&old).and_then(|bytes| self.store(index, revision, bytes, &patch)) {
             Ok(applied) => Ok(applied),
             Err(error) if patch.is_whole() => Err(error),
@@ -224,20 +234,24 @@ impl Replica {
             (Some(Scope::PerPlayer), Some(owner)) => Some(owner),
             _ => return Err(CodecError::new("a section came that is not for this machine")),
         };
+
         let others = self.held.iter().filter(|(at, _)| **at != index);
         if others.map(|(_, held)| held.bytes.len()).sum::<usize>() + bytes.len()
             > limits::WORLD_BYTES
         {
             return Err(CodecError::new("the world is too large"));
         }
+
         if let Some(world) = &mut self.world
             && let Some(section) = world.game().section(index)
         {
             let value = (section.codec.decode)(&bytes)?;
             Arc::make_mut(&mut world.sections).insert(SectionKey { index, owner }, value);
         }
+
         let held = Held::new(revision, bytes);
-        let (bytes, hash) = (held.bytes.clone(), held.hash);
+        let bytes = held.bytes.clone();
+        let hash = held.hash;
         self.held.insert(index, held);
         Ok(Applied::Section { index, revision, bytes, hash, patch: patch.clone() })
     }

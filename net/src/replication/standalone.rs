@@ -72,8 +72,10 @@ impl Source {
 
     /// Seats a player, in place of any in that slot, and queues the whole world for them.
     pub fn add(&mut self, player: Player) {
-        let (slot, key) = (player.slot, player.key);
+        let slot = player.slot;
+        let key = player.key;
         self.reseat(slot, Some(player));
+
         let (view, image) = PeerView::open(&mut self.authority, Some((slot, key)), Vec::new());
         let fingerprint = self.world().game().manifest().fingerprint();
         let message =
@@ -94,6 +96,7 @@ impl Source {
         self.authority.set_players(&players);
         self.outlets.remove(&slot);
         self.outgoing.retain(|(to, _)| *to != slot);
+
         let message = codec::encode_own(&ToMirror::Players(players));
         self.outgoing.extend(self.outlets.keys().map(|&to| (to, message.clone())));
     }
@@ -166,7 +169,8 @@ impl Mirror {
     /// Turns a command into a message for [`Source::receive`], and gives its number.
     #[track_caller]
     pub fn command<C: Command>(&mut self, command: &C) -> Result<(u64, Vec<u8>), CodecError> {
-        let (index, bytes) = (self.game.expect::<C>(Role::Command), codec::encode(command)?);
+        let index = self.game.expect::<C>(Role::Command);
+        let bytes = codec::encode(command)?;
         self.commands += 1;
         Ok((self.commands, codec::encode_own(&(self.commands, index, bytes)).into()))
     }
@@ -183,9 +187,11 @@ impl Mirror {
             ToMirror::Players(players) => (Some(players), Vec::new()),
             ToMirror::Update(update) => (None, self.replica.receive(update, message.len())?),
         };
+
         if let (Some(world), Some(players)) = (&mut self.replica.world, players) {
             world.players = players.into();
         }
+
         let event = |applied| match applied {
             Applied::Section { index, .. } => {
                 Some(MirrorEvent::SectionChanged(self.game.name_of(index).into()))

@@ -28,11 +28,13 @@ impl Core {
                 "Friends with an account are added, removed and blocked in that service.",
             ));
         };
+
         if relation == Relation::Asked
             && self.context.contacts.relation(key) == Some(Relation::Friend)
         {
             return Ok(());
         }
+
         self.context.contacts.set(Contact::new(key, &name, relation))?;
         if relation == Relation::Asked && self.context.contacts.wishing.contains(&key) {
             self.context.handle_intent(key, &name, FriendIntent::Wants);
@@ -120,7 +122,8 @@ impl Session {
     pub fn query_friends(&self) -> Result<(), SessionError> {
         self.network.start(&self.shared)?;
         self.act_on_people(|core| {
-            (core.online.people.is_watched, core.online.people.is_queried) = (true, true)
+            core.online.people.is_watched = true;
+            core.online.people.is_queried = true;
         });
         Ok(())
     }
@@ -177,6 +180,7 @@ impl Session {
             let invitation = invitation
                 .ok_or_else(|| SessionError::invalid("That invitation is no longer open."))?;
             online.people.answers.insert(from, (invitation.number, !accepts));
+
             if accepts {
                 context.emit(Event::InviteAccepted(Box::new(invitation.target.clone())));
             }

@@ -70,7 +70,9 @@ impl Session {
 
     fn finish_saving(&self) {
         let saves = self.shared.lock().take_last_saves();
-        saves.into_iter().for_each(|mut save| save.wait());
+        for mut save in saves {
+            save.wait();
+        }
     }
 
     /// The game that this session was made for.
@@ -102,6 +104,7 @@ impl Session {
         if self.network.is_running() {
             return self.shared.lock().take_events();
         }
+
         let mut core = self.shared.lock();
         core.advance();
         core.context.changed = false;
@@ -118,6 +121,7 @@ impl Session {
             if !events.is_empty() || now >= until {
                 return events;
             }
+
             if core.context.events.is_empty() {
                 let wake_at =
                     self.solo_deadline(&core).map_or(until, |deadline| deadline.min(until));
@@ -179,7 +183,7 @@ impl Session {
     pub fn set_input<I: Data>(&self, input: &I) {
         match codec::encode(input) {
             Ok(bytes) if bytes.len() <= limits::INPUT_BYTES => {
-                self.shared.lock().context.input = bytes
+                self.shared.lock().context.input = bytes;
             }
             _ => tracing::error!("an input must encode to {} bytes or fewer", limits::INPUT_BYTES),
         }
@@ -196,6 +200,7 @@ impl Session {
                 .authority
                 .transact(change)
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+
             let commit = hosted.authority.commit();
             hosted.publish(context, commit);
             Ok(result)
@@ -280,7 +285,11 @@ impl Session {
     pub fn set_menu_open(&self, open: bool) {
         let wanted = self.shared.lock().hosted.as_ref().map(|hosted| hosted.pause_wanted);
         if wanted == Some(!open) {
-            self.act(|core| core.hosted.iter_mut().for_each(|hosted| hosted.pause_wanted = open));
+            self.act(|core| {
+                if let Some(hosted) = &mut core.hosted {
+                    hosted.pause_wanted = open;
+                }
+            });
         }
     }
 
@@ -288,7 +297,9 @@ impl Session {
     pub fn pretend(&self, pretend: Pretend) {
         self.act(|core| {
             core.context.pretend = pretend;
-            core.hosted.iter_mut().for_each(|hosted| hosted.publish_lobby(&mut core.context));
+            if let Some(hosted) = &mut core.hosted {
+                hosted.publish_lobby(&mut core.context);
+            }
         });
     }
 
@@ -309,6 +320,7 @@ impl Session {
             #[cfg(feature = "online")]
             settings.identity.clone_from(&core.context.settings.identity);
             core.context.settings = settings.bounded();
+
             #[cfg(feature = "online")]
             {
                 core.context.contacts.is_stale = true;

@@ -123,7 +123,7 @@ impl Session {
             let own = Peer::Player(Slot::HOST);
             match &mut core.online.activity {
                 Activity::Visiting(guest, _) => {
-                    guest.bookmark(&mut core.context, &mut core.online.orders, words)
+                    guest.bookmark(&mut core.context, &mut core.online.orders, words);
                 }
                 Activity::Hosting(_) => _ = core.as_host(|host, cx| host.bookmark(cx, own, words)),
                 _ => core.own_world()?.1.mark(Some(own), Mark::Bookmark(words)),
@@ -143,6 +143,7 @@ impl Session {
         if password.is_some_and(str::is_empty) {
             return Err(SessionError::invalid("A password cannot be empty."));
         }
+
         self.act(|core| {
             core.own_host()?;
             core.as_host(|host, cx| host.set_password(cx, password.map(Into::into)));
@@ -210,6 +211,7 @@ impl Session {
                 "A code is for joining or observing. Give an address or an invite.",
             ));
         }
+
         let password = password.map(Into::into);
         self.act_online(|Core { online, context, .. }| {
             Ok(online.beacons.open(context, &mut online.orders, target, purpose, password))
@@ -239,7 +241,7 @@ impl Session {
         target: Target,
         password: Option<&str>,
     ) -> Result<BeaconId, SessionError> {
-        let mut declared = OnlineHooks::of(&self.game()).beacons.iter();
+        let mut declared = OnlineHooks::of(self.game()).beacons.iter();
         let (name, beacon) = declared
             .find(|(_, beacon)| beacon.rust_type == TypeId::of::<B>())
             .ok_or_else(|| {
@@ -248,6 +250,7 @@ impl Session {
                     std::any::type_name::<B>()
                 ))
             })?;
+
         self.open_call(
             target,
             Purpose::Beacon { name: name.as_str().into(), schema: beacon.schema },

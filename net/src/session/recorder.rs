@@ -30,7 +30,8 @@ fn record(
     mut writer: Writer,
     stop: &mpsc::Receiver<()>,
 ) -> Result<(), CaptureError> {
-    let (mut cursor, mut is_last) = (Cursor::default(), false);
+    let mut cursor = Cursor::default();
+    let mut is_last = false;
     loop {
         let batch = trace.read(&mut cursor);
         let is_up_to_date = batch.records.is_empty();
@@ -53,7 +54,7 @@ impl Recorder {
                     shared.step(|core| {
                         core.context.notice(format!(
                             "Recording stopped, and the capture is cut short. {error}."
-                        ))
+                        ));
                     });
                 })
             })?;

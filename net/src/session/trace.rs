@@ -1,12 +1,14 @@
 //! The methods of [`Session`] for inspectors: its trace, and captures of it.
 
-use crate::base::OrLog;
 use std::path::Path;
 
 use super::{Session, recorder::Recorder};
-use crate::trace::{
-    Batch, Cursor,
-    capture::{CaptureError, Writer},
+use crate::{
+    base::OrLog,
+    trace::{
+        Batch, Cursor,
+        capture::{CaptureError, Writer},
+    },
 };
 
 impl Session {
@@ -17,7 +19,8 @@ impl Session {
 
     /// Writes the trace so far to a capture, and waits for that.
     pub fn save_trace(&self, path: &Path) -> Result<(), CaptureError> {
-        let (mut writer, mut cursor) = (Writer::create(path, u64::MAX)?, Cursor::default());
+        let mut writer = Writer::create(path, u64::MAX)?;
+        let mut cursor = Cursor::default();
         loop {
             let batch = self.read_trace(&mut cursor);
             let is_last = batch.records.is_empty();
@@ -34,6 +37,7 @@ impl Session {
     pub fn record(&self, path: &Path, cap_bytes: u64) -> Result<(), CaptureError> {
         // Its failure was told when it happened.
         self.stop_recording().or_log("finish the last capture");
+
         let recorder = Recorder::start(
             self.trace.clone(),
             self.shared.clone(),

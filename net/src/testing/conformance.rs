@@ -97,6 +97,7 @@ impl<W: FnMut(Duration)> Suite<W> {
     fn join(&mut self, guest: &Session, target: &Target) -> Outcome<Option<&'static str>> {
         guest.events();
         guest.join(target.clone(), JoinOptions::default())?;
+
         let ending = |event| match event {
             Event::Joined { .. } => Some(None),
             Event::Error(error) => Some(Some(error.code())),
@@ -134,12 +135,14 @@ impl<W: FnMut(Duration)> Suite<W> {
         let ours = game("1")?;
         let [host, guest, third] = ["Host", "Guest", "Third"].map(|name| launch(&ours, name));
         let stranger = launch(&game("2")?, "Stranger");
+
         host.host(HostOptions {
             max_players: 2,
             port: Some(0),
             visibility: Visibility::Worldwide,
             ..HostOptions::default()
         })?;
+
         let invite =
             self.until("the host had an invite", || host.snapshot().online.hosting)?.invite;
 

@@ -28,6 +28,7 @@ pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<Record>, CodecError> {
     if stepped.len() > RECORDS {
         return Err(CodecError::new("a block holds too many records"));
     }
+
     let mut micros = 0u64;
     let record = |(step, what)| {
         micros = micros.wrapping_add(step);

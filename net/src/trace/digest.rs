@@ -54,8 +54,13 @@ impl Bucket {
     }
 
     fn followed_by(mut self, next: Self) -> Self {
-        next.messages.into_iter().for_each(|(row, bytes)| self.add_bytes(row, bytes));
-        next.flows.into_iter().for_each(|(peer, flows)| self.add_flows(peer, flows));
+        for (row, bytes) in next.messages {
+            self.add_bytes(row, bytes);
+        }
+        for (peer, flows) in next.flows {
+            self.add_flows(peer, flows);
+        }
+
         self.links.extend(next.links);
         Self { ends: next.ends, ..self }
     }
@@ -68,6 +73,7 @@ impl Bucket {
                     ..Message::new(peer, direction, topic, bytes as usize)
                 })
             });
+
         let links = self.links.iter().map(|(&peer, &sample)| What::Link(peer, sample));
         let flows =
             self.flows.iter().map(|(&peer, &[sent, received])| PeerFlow { peer, sent, received });
@@ -115,27 +121,34 @@ impl Digest {
         match &record.what {
             What::Message(message) => self.open.add_message(message),
             What::Carried(carried) => {
-                carried.as_messages().iter().for_each(|message| self.open.add_message(message))
+                for message in &carried.as_messages() {
+                    self.open.add_message(message);
+                }
             }
-            What::Link(peer, sample) => _ = self.open.links.insert(*peer, *sample),
+            What::Link(peer, sample) => {
+                self.open.links.insert(*peer, *sample);
+            }
             What::Socket(flows) => {
-                flows
-                    .iter()
-                    .for_each(|flow| self.open.add_flows(flow.peer, [flow.sent, flow.received]));
+                for flow in flows {
+                    self.open.add_flows(flow.peer, [flow.sent, flow.received]);
+                }
                 self.close_step_if_due();
             }
             What::Revision(revision) => self.revise(revision),
-            What::Mark {
-                mark:
-                    Mark::Thinned | Mark::Correction(_) | Mark::Corrected { .. } | Mark::Moved { .. },
-                ..
-            } => {}
+            What::Mark { mark: Mark::Thinned | Mark::Moved { .. }, .. } => {}
+            What::Mark { mark, .. } if mark.correction().is_some() => {}
             What::Mark { mark: Mark::Bookmark(_), .. } => self.keep_mark(record),
             What::Mark { peer, mark } => {
                 let seat =
                     |mark: &Mark| if let Mark::Seated(slot, _) = mark { Some(*slot) } else { None };
                 let sort = |peer: Option<Peer>, mark: &Mark| (peer, discriminant(mark), seat(mark));
-                self.marks.retain(|old| !matches!(&old.what, What::Mark { peer: whom, mark: earlier } if sort(*whom, earlier) == sort(*peer, mark)));
+                self.marks.retain(|old| {
+                    !matches!(
+                        &old.what,
+                        What::Mark { peer: whom, mark: earlier }
+                            if sort(*whom, earlier) == sort(*peer, mark)
+                    )
+                });
                 self.keep_mark(record);
             }
             What::Ran(_) | What::Delivery(_) | What::Battle(_) => {}
@@ -148,10 +161,12 @@ impl Digest {
     }
 
     fn close_step_if_due(&mut self) {
-        let (began, ends) = (self.steps.last().map_or(0, |last| last.ends), self.open.ends);
+        let began = self.steps.last().map_or(0, |last| last.ends);
+        let ends = self.open.ends;
         if ends - began < FIRST_STEP_MICROS << self.doublings.min(32) {
             return;
         }
+
         self.steps.push(std::mem::replace(&mut self.open, Bucket { ends, ..Bucket::default() }));
         if self.steps.len() == MOST_STEPS {
             let mut steps = std::mem::take(&mut self.steps).into_iter();
@@ -166,22 +181,30 @@ impl Digest {
         if self.sections.len() >= MOST_ROWS && !self.sections.contains_key(&key) {
             return;
         }
+
         let (latest, chain) =
             self.sections.entry(key).or_insert_with(|| (revision.clone(), Chain::default()));
         *latest = Revision { payload: None, ..*revision };
         self.section_bytes -= chain.bytes;
+
         if revision.payload.as_ref().is_none_or(|payload| Revision::is_whole(payload)) {
             *chain = Chain::default();
-            revision.payload.iter().for_each(|whole| chain.push(whole.clone()));
-        } else if !chain.payloads.is_empty() {
-            revision.payload.iter().for_each(|delta| chain.push(delta.clone()));
+            if let Some(whole) = &revision.payload {
+                chain.push(whole.clone());
+            }
+        } else if !chain.payloads.is_empty()
+            && let Some(delta) = &revision.payload
+        {
+            chain.push(delta.clone());
         }
+
         if chain.payloads.first().is_some_and(|whole| chain.bytes > 2 * whole.len() + CHAIN_BYTES) {
             let bytes = std::mem::take(chain).resolve();
-            bytes
-                .into_iter()
-                .for_each(|bytes| chain.push(codec::encode_own(&Patch::whole(&bytes))));
+            if let Some(bytes) = bytes {
+                chain.push(codec::encode_own(&Patch::whole(&bytes)));
+            }
         }
+
         if self.section_bytes + chain.bytes > limits::WORLD_BYTES {
             *chain = Chain::default();
         }
@@ -215,6 +238,7 @@ impl Digest {
             micros: self.open.ends,
             what: What::Mark { peer: None, mark: Mark::Thinned },
         });
+
         records.extend(self.baselines());
         records
     }

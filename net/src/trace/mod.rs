@@ -131,11 +131,8 @@ impl Record {
                     + refusal.as_ref().map_or(0, |words| words.len())
             }
             What::Battle(note) => note.weight(),
-            What::Mark {
-                mark:
-                    Mark::Joined(text) | Mark::Left(text) | Mark::Emulation(text) | Mark::Bookmark(text),
-                ..
-            } => text.len(),
+            What::Mark { mark: Mark::Joined(text) | Mark::Left(text), .. }
+            | What::Mark { mark: Mark::Emulation(text) | Mark::Bookmark(text), .. } => text.len(),
             _ => 0,
         }
     }
@@ -286,8 +283,9 @@ impl Revision {
         hash: u64,
         patch: &Patch,
     ) -> Self {
-        let (raw_bytes, encoded_bytes, payload) =
-            (whole.len() as u32, patch.len() as u32, Some(codec::encode_own(patch)));
+        let raw_bytes = whole.len() as u32;
+        let encoded_bytes = patch.len() as u32;
+        let payload = Some(codec::encode_own(patch));
         Self {
             section,
             owner: None,
@@ -320,5 +318,17 @@ impl Revision {
     /// The section after a revision with this payload, given the section before it.
     pub fn apply(payload: &[u8], before: &[u8]) -> Result<Bytes, CodecError> {
         codec::decode_own::<Patch>(payload)?.apply(before)
+    }
+}
+
+impl Mark {
+    /// A correction's size in centimetres, and how many microseconds before the record it was.
+    /// Captures hold a guest's own and one that it reported as two marks, and this reads both.
+    pub fn correction(&self) -> Option<(f32, u32)> {
+        match *self {
+            Self::Correction(cm) => Some((cm, 0)),
+            Self::Corrected { cm, ago_micros } => Some((cm, ago_micros)),
+            _ => None,
+        }
     }
 }

@@ -30,7 +30,10 @@ fn until_the_ogre_has_just_passed(party: &Party) {
 
 fn verdicts(party: &Party, guest: &Person, claims: &[Claim]) -> Vec<String> {
     guest.forget();
-    claims.iter().for_each(|claim| _ = guest.submit(claim));
+    for claim in claims {
+        guest.submit(claim);
+    }
+
     party.sim.run(0.02);
     let words = |outcome| {
         if let CommandOutcome::Rejected(why) = outcome {
@@ -55,9 +58,11 @@ fn on_a_lossy_link_honest_claims_on_a_fast_target_are_accepted() {
         party.sim.run(1.0 / 30.0 - 0.001);
         guest.set_input(&0i8);
     }
+
     party.sim.run(2.0);
     let count = |kind| party.host.kinds_played().iter().filter(|other| **other == kind).count();
-    let (accepted, refused) = (count(Kind::Accepted), count(Kind::Refused));
+    let accepted = count(Kind::Accepted);
+    let refused = count(Kind::Refused);
     assert!(accepted > 250 && refused * 100 <= accepted, "{accepted} accepted, {refused} refused");
     assert_eq!(usize::from(10_000 - guest.view().battle.state::<Brawl>().ogre_health), accepted);
 }
@@ -66,6 +71,7 @@ fn on_a_lossy_link_honest_claims_on_a_fast_target_are_accepted() {
 fn claims_out_of_reach_too_old_or_for_another_are_refused_and_deal_nothing() {
     let (party, guest) = chase(|_| {});
     until_the_ogre_has_just_passed(&party);
+
     let honest = claim(&party, 0);
     let claims = [
         claim(&party, 160),
@@ -76,6 +82,7 @@ fn claims_out_of_reach_too_old_or_for_another_are_refused_and_deal_nothing() {
         Claim { unit: UnitId(0), ..honest },
         Claim { battle: 7, ..honest },
     ];
+
     let expected = [
         "out of reach.",
         "too old.",
@@ -85,6 +92,7 @@ fn claims_out_of_reach_too_old_or_for_another_are_refused_and_deal_nothing() {
         "You claim hits for your own character only.",
         "That action battle is over.",
     ];
+
     assert_eq!(verdicts(&party, &guest, &claims), expected);
     assert_eq!(party.host.view().battle.state::<Brawl>().ogre_health, 10_000);
     assert_eq!(verdicts(&party, &guest, &[honest]), ["accepted"]);
@@ -95,6 +103,7 @@ fn claims_out_of_reach_too_old_or_for_another_are_refused_and_deal_nothing() {
 fn claims_within_the_cooldown_or_over_the_rate_are_refused_without_flooding_the_stream() {
     let (party, guest) = chase(|settings| settings.claims_per_second = 4);
     until_the_ogre_has_just_passed(&party);
+
     let first = claim(&party, 0);
     let mut claims = vec![
         first,
@@ -103,11 +112,13 @@ fn claims_within_the_cooldown_or_over_the_rate_are_refused_without_flooding_the_
         Claim { seen: first.seen - 2, ..first },
     ];
     claims.extend([first; 100]);
+
     let verdicts = verdicts(&party, &guest, &claims);
     assert_eq!(
         verdicts[..4],
         ["accepted", "within the cooldown.", "within the cooldown.", "within the cooldown."]
     );
+
     assert_eq!(verdicts[4..], ["too frequent."; 100]);
     assert_eq!(party.host.kinds_played().iter().filter(|kind| **kind == Kind::Refused).count(), 4);
 }
@@ -126,22 +137,31 @@ fn the_hosts_own_strike_is_judged_like_any_other() {
 fn fighters_travel_on_their_own_stream_within_its_budget() {
     let spent = |budget, interval_ms| {
         let (party, guest) = chase(|settings| {
-            (settings.action_bytes_per_second, settings.action_interval_ms) = (budget, interval_ms)
+            settings.action_bytes_per_second = budget;
+            settings.action_interval_ms = interval_ms;
         });
         party
             .host
-            .change_world(|world| (0..60).for_each(|x| _ = world.spawn("ogre").with(Walker { x })))
+            .change_world(|world| {
+                for x in 0..60 {
+                    world.spawn("ogre").with(Walker { x });
+                }
+            })
             .unwrap();
+
         guest.set_input(&1i8);
         let began = party.host.records().len();
         for _ in 0..100 {
             let shove = |world: &mut WorldMut| {
                 let ogres: Vec<_> = world.moving::<Walker>().map(|(id, _)| id).skip(5).collect();
-                ogres.into_iter().for_each(|id| world.edit_value::<Walker>(id).unwrap().x += 1);
+                for id in ogres {
+                    world.edit_value::<Walker>(id).unwrap().x += 1;
+                }
             };
             party.host.change_world(shove).unwrap();
             party.sim.run(0.05);
         }
+
         let is_frame = |record: Record| match record.what {
             What::Message(message)
                 if (message.topic, message.direction) == (Topic::ActionStream, Direction::Sent) =>
@@ -150,12 +170,15 @@ fn fighters_travel_on_their_own_stream_within_its_budget() {
             }
             _ => None,
         };
+
         assert_eq!(party.host.bytes_of("ogre", Direction::Sent), 0);
         assert!(guest.marks().iter().all(|mark| !matches!(mark, Mark::Correction(_))));
+
         let frames: Vec<_> =
             party.host.records().into_iter().skip(began).filter_map(is_frame).collect();
         (frames.iter().sum::<u32>() / 5, frames.len() / 5)
     };
+
     assert!(matches!(spent(1500, 67), (1300..=1750, 15)), "{:?}", spent(1500, 67));
     assert!(matches!(spent(20_000, 67), (4000.., 15)), "{:?}", spent(20_000, 67));
     assert!(matches!(spent(20_000, 200), (_, 5)), "{:?}", spent(20_000, 200));

@@ -10,7 +10,9 @@ fn x_of(person: &Person, seat: u8) -> i32 {
 #[test]
 fn a_guest_moves_at_once_and_everyone_ends_where_it_predicted() {
     let party = Party::new();
-    let (bo, cy, observer) = (party.guest("Bo"), party.guest("Cy"), party.observer());
+    let bo = party.guest("Bo");
+    let cy = party.guest("Cy");
+    let observer = party.observer();
     party.emulate("lossy");
     bo.set_input(&1i8);
     party.sim.run(0.05);

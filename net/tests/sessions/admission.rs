@@ -37,6 +37,7 @@ fn the_version_check_says_what_differs() {
             "`log` is version 1 on the host and 2 in your build",
         ),
     ];
+
     for (game, difference) in cases {
         let error = party
             .try_join(
@@ -68,7 +69,10 @@ fn guesses_are_limited_by_address_however_many_keys_it_makes() {
         guesser.restart(&party.sim);
         party.try_join(&guesser, password(text))
     };
-    (0..5).for_each(|_| assert_eq!(guess("wrong"), Err(Denial::WrongPassword.into())));
+    for _ in 0..5 {
+        assert_eq!(guess("wrong"), Err(Denial::WrongPassword.into()));
+    }
+
     assert_eq!(guess("sesame"), Err(Denial::TooManyAttempts.into()));
     assert_eq!(party.try_join(&party.person("Bo"), password("sesame")), Ok(()));
     party.sim.run(60.0);
@@ -106,14 +110,17 @@ fn a_player_kicked_while_cut_off_does_not_slip_back_in() {
 #[test]
 fn a_closed_session_takes_back_only_those_who_dropped() {
     let party = Party::new();
-    let (mut guest, other) = (party.guest("Bo"), party.person("Cy"));
+    let mut guest = party.guest("Bo");
+    let other = party.person("Cy");
     party.host.set_open_to_players(false).unwrap();
     party.host.set_open_to_observers(false).unwrap();
     assert_eq!(party.try_join(&other, JoinOptions::default()), Err(Denial::ClosedToPlayers.into()));
+
     assert_eq!(
         party.try_join(&other, JoinOptions::observer()),
         Err(Denial::ClosedToObservers.into())
     );
+
     guest.restart(&party.sim);
     assert_eq!(party.try_join(&guest, JoinOptions::default()), Ok(()));
 }
@@ -147,12 +154,13 @@ fn a_ban_of_a_player_who_is_away_holds_their_address_and_outlives_a_crash() {
     let save = SaveSlot::memory();
     let options = |password: Option<&str>| {
         with(|options: &mut HostOptions| {
-            (options.world, options.password) =
-                (WorldOptions::continuing(save.clone()), password.map(Into::into))
+            options.world = WorldOptions::continuing(save.clone());
+            options.password = password.map(Into::into);
         })
     };
     let mut party = Party::of(&game(), options(Some("sesame")));
     let mut guest = party.person("Mal");
+
     party.try_join(&guest, password("sesame")).unwrap();
     guest.machine.settings.identity = Identity::generate();
     guest.restart(&party.sim);

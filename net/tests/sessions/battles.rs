@@ -16,7 +16,9 @@ fn story(events: &[BattleEvent]) -> Vec<(u32, u32, u64)> {
 fn bots(party: &Party, count: usize) -> Vec<Person> {
     party.host.set_bot(true).unwrap();
     let guests: Vec<_> = ["Bo", "Cy", "Di"][..count].iter().map(|name| party.guest(name)).collect();
-    guests.iter().for_each(|guest| guest.set_bot(true).unwrap());
+    for guest in &guests {
+        guest.set_bot(true).unwrap();
+    }
     guests
 }
 
@@ -33,13 +35,15 @@ fn rates(person: &Person) -> Vec<u16> {
 #[test]
 fn guests_and_an_observer_play_the_hosts_battle_to_its_end() {
     let party = Party::brawling(|_| {});
-    let (guests, observer) = (bots(&party, 2), party.observer());
+    let guests = bots(&party, 2);
+    let observer = party.observer();
     party.emulate("lossy");
     party.fight("short");
     assert_eq!(party.host.view().battle.mode, Mode::Free, "a grid converts when there is company");
     party.until(30.0, || {
         guests.iter().chain([&observer]).all(|other| other.kinds_played().contains(&Kind::Closed))
     });
+
     for other in guests.iter().chain([&observer]) {
         assert_eq!(
             (story(&other.played()), other.snapshots()),
@@ -47,6 +51,7 @@ fn guests_and_an_observer_play_the_hosts_battle_to_its_end() {
         );
         assert!(other.snapshot().battle.is_none());
     }
+
     assert_eq!(party.host.log(), [(9, 5)]);
     assert_eq!(
         party.host.kinds_played()[..6],
@@ -64,16 +69,19 @@ fn a_player_orders_only_their_own_character_and_only_once() {
     guest.submit(&guest.order(1));
     party.sim.run(0.1);
     assert!(guest.last_refusal().contains("It is Hero 0's turn"));
+
     assert_eq!(
         party.host.submit(&party.host.order(0)),
         Submitted::Rejected("Do something.".into())
     );
+
     let order = party.host.order(1);
     assert_eq!(party.host.submit(&order), Submitted::Applied);
     assert_eq!(
         party.host.submit(&order),
         Submitted::Rejected("Too late: that turn is over.".into())
     );
+
     party.until(1.0, || guest.has_the_turn());
     assert!((29.0..=30.0).contains(&guest.view().time_left.unwrap().as_secs_f32()));
 }
@@ -85,18 +93,22 @@ fn an_expired_turn_passes_on_for_that_turn_alone_and_a_late_answer_is_told_why()
         (Substitute::Ai, Control::Ai, "passed to the AI"),
     ] {
         let party = Party::brawling(|settings| {
-            (settings.turn_seconds, settings.substitute) = (3, substitute)
+            settings.turn_seconds = 3;
+            settings.substitute = substitute;
         });
         let guest = party.guest("Bo");
         party.host.set_bot(true).unwrap();
         party.fight("long");
         party.until(3.0, || guest.has_the_turn());
-        let (late, began) = (guest.order(1), party.sim.now());
+
+        let late = guest.order(1);
+        let began = party.sim.now();
         party.until(3.2, || !guest.has_the_turn());
         assert!(party.sim.now() - began > Duration::from_millis(2900));
         guest.submit(&late);
         party.sim.run(1.0);
         assert!(guest.last_refusal().contains(words));
+
         let chosen = guest
             .played()
             .into_iter()
@@ -153,6 +165,7 @@ fn an_abandoned_unit_goes_to_the_ai_at_once_and_back_to_its_player_even_past_a_n
 fn a_spectator_joins_in_after_the_battle_and_nobody_switches_during_it() {
     let party = Party::brawling(|_| {});
     party.fight("short");
+
     let newcomer = party.guest("Bo");
     party.host.choose_character(CharacterId(3)).unwrap();
     assert_eq!(party.host.snapshot().me().unwrap().character, Some(CharacterId(0)));
@@ -165,17 +178,21 @@ fn a_spectator_joins_in_after_the_battle_and_nobody_switches_during_it() {
 #[test]
 fn by_setting_a_newcomer_is_refused_and_the_browser_says_so_but_a_fighter_gets_back() {
     let party = Party::brawling(|settings| settings.newcomers = Newcomers::Refuse);
-    let (guest, newcomer) = (party.guest("Bo"), party.person("Cy"));
+    let guest = party.guest("Bo");
+    let newcomer = party.person("Cy");
     party.fight("long");
+
     let error = party.try_join(&newcomer, JoinOptions::default()).unwrap_err();
     assert_eq!(error.code(), "in_battle");
     newcomer.set_browsing(true).unwrap();
     party.sim.run(1.0);
+
     let listing = newcomer.snapshot().online.sessions.remove(0);
     assert_eq!(
         (listing.in_battle, listing.cannot_play, listing.cannot_observe),
         (true, Some(error), None)
     );
+
     guest.leave();
     party.sim.run(1.0);
     party.try_join(&guest, JoinOptions::default()).unwrap();
@@ -183,8 +200,10 @@ fn by_setting_a_newcomer_is_refused_and_the_browser_says_so_but_a_fighter_gets_b
 
 #[test]
 fn a_snapshot_comes_in_confirmed_chunks_and_resumes_after_a_drop() {
-    let party =
-        Party::brawling(|settings| (settings.chunk_bytes, settings.chunks_in_flight) = (2000, 2));
+    let party = Party::brawling(|settings| {
+        settings.chunk_bytes = 2000;
+        settings.chunks_in_flight = 2;
+    });
     let guest = party.guest("Bo");
     party.emulate("rtt=100");
     party.fight("huge");
@@ -204,11 +223,13 @@ fn a_snapshot_comes_in_confirmed_chunks_and_resumes_after_a_drop() {
         }
         _ => None,
     };
+
     let held: Vec<_> = guest.records().into_iter().filter_map(held).collect();
     assert!(
         held.len() == 51 && held.iter().zip(1..51).all(|(bytes, count)| *bytes == 2000 * count),
         "{held:?}"
     );
+
     assert_eq!(guest.snapshots(), [0]);
     party.sim.run(1.0);
     assert_eq!(guest.view().battle.hash(), party.host.view().battle.hash());
@@ -218,20 +239,24 @@ fn a_snapshot_comes_in_confirmed_chunks_and_resumes_after_a_drop() {
 fn after_a_stall_or_a_drop_a_guest_plays_faster_and_skips_nothing() {
     for trouble in ["spike=4500,every=0,peer=1", "cut=5,peer=1", "cut=9,peer=1"] {
         let party = Party::brawling(|settings| {
-            (settings.turn_seconds, settings.substitute) = (1, Substitute::Ai)
+            settings.turn_seconds = 1;
+            settings.substitute = Substitute::Ai;
         });
         let guests = bots(&party, 1);
         party.fight("long");
         party.sim.run(2.0);
         party.emulate(trouble);
         party.sim.run(20.0);
-        let (ours, theirs) = (story(&party.host.played()), story(&guests[0].played()));
+
+        let ours = story(&party.host.played());
+        let theirs = story(&guests[0].played());
         assert!(
             ours.iter().zip(&theirs).all(|(a, b)| a == b) && ours.len().abs_diff(theirs.len()) < 3,
             "{trouble}: {} of {}",
             theirs.len(),
             ours.len()
         );
+
         let rates = rates(&party.host);
         assert!(
             rates.iter().any(|rate| *rate > 200) && rates.last() == Some(&100),
@@ -244,14 +269,16 @@ fn after_a_stall_or_a_drop_a_guest_plays_faster_and_skips_nothing() {
 fn a_guest_that_is_too_far_behind_gets_a_new_snapshot() {
     for trouble in ["spike=4500,every=0,peer=1", "cut=12,peer=1"] {
         let party = Party::brawling(|settings| {
-            (settings.turn_seconds, settings.most_events_behind, settings.fastest_percent) =
-                (1, 6, 110)
+            settings.turn_seconds = 1;
+            settings.most_events_behind = 6;
+            settings.fastest_percent = 110;
         });
         let guests = bots(&party, 1);
         party.fight("long");
         party.sim.run(2.0);
         party.emulate(trouble);
         party.sim.run(20.0);
+
         assert!(
             matches!(guests[0].snapshots()[..], [0, later] if later >= 10),
             "{trouble}: {:?}",
@@ -272,6 +299,7 @@ fn a_guest_that_was_away_at_the_end_plays_it_out_before_the_next_battle() {
     party.fight("short");
     guests[0].machine.heal();
     party.sim.run(30.0);
+
     assert_eq!(
         (story(&guests[0].played()), guests[0].snapshots()),
         (story(&party.host.played()), vec![0, 0])
@@ -288,6 +316,7 @@ fn on_a_bad_link_every_guest_plays_the_hosts_events_through_every_trouble() {
     guests[0].leave();
     party.sim.run(5.0);
     party.try_join(&guests[0], JoinOptions::default()).unwrap();
+
     let newcomer = party.guest("Di");
     guests[1].set_bot(false).unwrap();
     party.until(30.0, || party.host.kinds_played().contains(&Kind::Timeout));
@@ -301,12 +330,16 @@ fn on_a_bad_link_every_guest_plays_the_hosts_events_through_every_trouble() {
     assert_eq!(story(&guests[1].played()), ours);
     for late in [&guests[0], &newcomer] {
         assert!(
-            matches!(late.snapshots()[..], [first] if story(&late.played()) == ours[first as usize..]),
+            matches!(
+                late.snapshots()[..],
+                [first] if story(&late.played()) == ours[first as usize..]
+            ),
             "{:?}",
             late.snapshots()
         );
         assert_eq!(late.view().battle.state::<Brawl>(), party.host.view().battle.state::<Brawl>());
     }
+
     assert!(
         [Kind::Takeover, Kind::Return].iter().all(|kind| party.host.kinds_played().contains(kind))
     );
@@ -316,8 +349,11 @@ fn on_a_bad_link_every_guest_plays_the_hosts_events_through_every_trouble() {
 fn a_scenario_checks_battles_and_notices_a_skipped_event() {
     let run = |seed, planted| {
         let mut scenario = Scenario::new(seed);
-        (scenario.length, scenario.emulation, scenario.faults, scenario.planted) =
-            (Duration::from_secs(90), "bad".parse().unwrap(), true, planted);
+        scenario.length = Duration::from_secs(90);
+        scenario.emulation = "bad".parse().unwrap();
+        scenario.faults = true;
+        scenario.planted = planted;
+
         scenario
             .run(
                 brawling(|settings| settings.turn_seconds = 2)
@@ -325,6 +361,7 @@ fn a_scenario_checks_battles_and_notices_a_skipped_event() {
             )
             .unwrap()
     };
+
     for seed in 1..=6 {
         let report = run(seed, None);
         assert!(

@@ -43,11 +43,12 @@ fn a_games_beacon_has_calls_both_ways_and_state_per_connection() {
     let callers = [("Bo", 2), ("Cy", 30)].map(|(name, number)| {
         let caller = party.person(name);
         let id = caller.open_beacon::<Adder>(party.host.target(), None).unwrap();
-        [number, number, 0]
-            .iter()
-            .for_each(|number| caller.call_beacon::<Adder>(id, number).unwrap());
+        for number in &[number, number, 0] {
+            caller.call_beacon::<Adder>(id, number).unwrap();
+        }
         caller
     });
+
     party.sim.run(1.0);
     assert_eq!(story(&callers[0]), ["Connected", "welcome to Town", "2", "4", "4", "closed"]);
     assert_eq!(story(&callers[1])[3], "60");
@@ -61,6 +62,7 @@ fn an_unknown_beacon_and_an_absent_host_are_told_apart() {
     caller.open_beacon::<Adder>(party.host.target(), None).unwrap();
     caller.open_beacon::<Adder>("192.0.2.9".parse().unwrap(), None).unwrap();
     party.sim.run(16.0);
+
     let story = story(&caller);
     assert!(
         story[0] == "The host has no beacon called `adder`."
@@ -72,11 +74,13 @@ fn an_unknown_beacon_and_an_absent_host_are_told_apart() {
 #[test]
 fn watching_gives_details_and_link_quality() {
     let party = Party::new();
-    let (_guest, watcher) = (party.guest("Bo"), party.person("Cy"));
+    let _guest = party.guest("Bo");
+    let watcher = party.person("Cy");
     party.host.submit(&Append(1));
     party.emulate("rtt=80");
     watcher.watch(party.host.target()).unwrap();
     party.sim.run(10.0);
+
     let listing =
         heard!(watcher, Event::Beacon(_, BeaconEvent::Listing(listing)) => listing.clone())
             .pop()
@@ -85,6 +89,7 @@ fn watching_gives_details_and_link_quality() {
         (listing.roster, listing.map, listing.score_line),
         (vec!["Ash".into(), "Bo".into()], "Town".into(), "1 entries".into())
     );
+
     assert!(
         (9..=10).contains(&listing.running.as_secs())
             && (80.0..83.0).contains(&listing.quality.ping_ms),
@@ -102,10 +107,12 @@ fn a_party_is_reserved_whole_or_not_at_all_and_only_for_a_while() {
     party.sim.run(0.5);
     bo.reserve(party.host.target(), &[cy.key(), di.key()], None).unwrap();
     party.sim.run(0.5);
+
     assert_eq!(
         story(&bo),
         [&SessionError::Full.to_string(), "Connected", "Reserved(30s)", "closed"]
     );
+
     assert_eq!(party.try_join(&ed, JoinOptions::default()), Err(SessionError::Full));
     assert_eq!(party.host.add_bot(), Err(SessionError::Full));
     assert_eq!(party.try_join(&cy, JoinOptions::default()), Ok(()));
@@ -121,10 +128,12 @@ fn a_reservation_passes_the_same_checks_as_a_join() {
     );
     let caller = party.person("Bo");
     party.host.set_open_to_players(false).unwrap();
+
     for password in [None, Some("sesame")] {
         caller.reserve(party.host.target(), &[], password).unwrap();
         party.sim.run(0.5);
     }
+
     assert_eq!(
         story(&caller),
         [Denial::PasswordNeeded, Denial::ClosedToPlayers].map(|denial| denial.to_string())
@@ -135,15 +144,17 @@ fn a_reservation_passes_the_same_checks_as_a_join() {
 fn two_racing_for_the_last_seat_get_one_yes_and_one_full() {
     let party = Party::of(&game(), with(|options: &mut HostOptions| options.max_players = 2));
     let racers = ["Bo", "Cy"].map(|name| party.person(name));
-    racers.iter().for_each(|racer| _ = racer.reserve(party.host.target(), &[], None).unwrap());
+    for racer in &racers {
+        racer.reserve(party.host.target(), &[], None).unwrap();
+    }
     party.sim.run(31.0);
     let mut endings = racers.each_ref().map(|racer| story(racer).pop().unwrap());
     endings.sort();
     assert_eq!(endings, [SessionError::Full.to_string(), "closed".into()]);
 
-    racers
-        .iter()
-        .for_each(|racer| racer.join(party.host.target(), JoinOptions::default()).unwrap());
+    for racer in &racers {
+        racer.join(party.host.target(), JoinOptions::default()).unwrap();
+    }
     party.sim.run(1.0);
     assert_eq!(racers.iter().flat_map(Person::errors).collect::<Vec<_>>(), [SessionError::Full]);
     assert_eq!(party.host.lobby().players.len(), 2);
@@ -152,12 +163,13 @@ fn two_racing_for_the_last_seat_get_one_yes_and_one_full() {
 #[test]
 fn one_caller_cannot_keep_a_session_full_by_renewing() {
     let party = Party::new();
-    let (hoarder, made_up) =
-        (party.person("Mal"), [1, 2].map(|byte| PlayerKey::from_bytes([byte; 32])));
+    let hoarder = party.person("Mal");
+    let made_up = [1, 2].map(|byte| PlayerKey::from_bytes([byte; 32]));
     for _ in 0..8 {
         hoarder.reserve(party.host.target(), &made_up, None).unwrap();
         party.sim.run(25.0);
     }
+
     assert_eq!(story(&hoarder).pop().unwrap(), Denial::TooManyAttempts.to_string());
     assert_eq!(party.guest("Bo").state(), State::Connected);
 }

@@ -32,6 +32,7 @@ impl Combat for Brawl {
                 .owned_by(Owner::Character(CharacterId(id)))
                 .placed_by(world.pawn_of_character(CharacterId(id)).unwrap())
         };
+
         let foe = ogre.into_iter().fold(Unit::new("Ogre", 1), Unit::placed_by);
         let ballast = noise(1, if encounter == "huge" { 100_000 } else { 0 });
         let ogre_health = if encounter == "short" { 12 } else { 10_000 };
@@ -68,11 +69,14 @@ impl Combat for Brawl {
     }
 
     fn carry_out(fight: &mut Fight<Self>, unit: UnitId, blows: u8) {
-        (0..blows).for_each(|_| Self::hit(fight, unit, OGRE));
+        for _ in 0..blows {
+            Self::hit(fight, unit, OGRE);
+        }
     }
 
     fn tick(fight: &mut Fight<Self>) {
-        let (ogre, phase) = (fight.state.ogre.unwrap(), (fight.world.tick() % 120) as i32);
+        let ogre = fight.state.ogre.unwrap();
+        let phase = (fight.world.tick() % 120) as i32;
         fight.world.set_value(ogre, Walker { x: ((phase - 60).abs() - 30) * OGRE_CM_PER_TICK });
     }
 

@@ -11,7 +11,8 @@ use crate::{brawl::*, support::*};
 
 /// The records, and whether the file was cut short.
 fn read(path: &Path) -> Result<(Vec<Record>, bool), CaptureError> {
-    let (mut reader, mut records) = (Reader::open(path)?, Vec::new());
+    let mut reader = Reader::open(path)?;
+    let mut records = Vec::new();
     while let Some(batch) = reader.next_batch()? {
         records.extend(batch.records);
     }
@@ -19,7 +20,8 @@ fn read(path: &Path) -> Result<(Vec<Record>, bool), CaptureError> {
 }
 
 fn write(person: &Person, path: &Path, cap_bytes: u64) {
-    let (mut writer, mut cursor) = (Writer::create(path, cap_bytes).unwrap(), Cursor::default());
+    let mut writer = Writer::create(path, cap_bytes).unwrap();
+    let mut cursor = Cursor::default();
     loop {
         let batch = person.read_trace(&mut cursor);
         if batch.records.is_empty() {
@@ -61,6 +63,7 @@ fn busy(seconds: u32, trace_bytes: usize) -> (Party, Person) {
     host.host(with(|options: &mut HostOptions| options.password = Some("open sesame".into())))
         .unwrap();
     sim.run(0.1);
+
     let party = Party { host, sim };
     let guest = party.person("Bo");
     party
@@ -69,7 +72,11 @@ fn busy(seconds: u32, trace_bytes: usize) -> (Party, Person) {
             with(|options: &mut JoinOptions| options.password = Some("open sesame".into())),
         )
         .unwrap();
-    [&party.host, &guest].iter().for_each(|player| player.set_bot(true).unwrap());
+
+    for player in &[&party.host, &guest] {
+        player.set_bot(true).unwrap();
+    }
+
     for _ in 0..seconds * 10 {
         guest.submit(&Roll);
         party.sim.run(0.1);
@@ -79,14 +86,18 @@ fn busy(seconds: u32, trace_bytes: usize) -> (Party, Person) {
 
 #[test]
 fn a_recording_has_every_packet_from_before_the_handshake_to_after_the_farewell() {
-    let (party, folder) = (Party::new(), tempfile::tempdir().unwrap());
-    let (guest, path) = (party.person("Bo"), folder.path().join("new folder/guest.plcap"));
+    let party = Party::new();
+    let folder = tempfile::tempdir().unwrap();
+    let guest = party.person("Bo");
+    let path = folder.path().join("new folder/guest.plcap");
     guest.record(&path, capture::DEFAULT_CAP_BYTES).unwrap();
+
     for _ in 0..2 {
         party.try_join(&guest, JoinOptions::default()).unwrap();
         guest.submit(&Append(1));
         guest.leave();
         party.sim.run(2.0);
+
         // The recorder runs by the real clock, so it is given this trace before the next begins.
         while !read(&path).is_ok_and(|(records, _)| {
             udp_bytes(&records) == guest.traffic().sent + guest.traffic().received
@@ -94,6 +105,7 @@ fn a_recording_has_every_packet_from_before_the_handshake_to_after_the_farewell(
             std::thread::yield_now();
         }
     }
+
     guest.stop_recording().unwrap();
     let (records, is_truncated) = read(&path).unwrap();
     assert!(
@@ -106,20 +118,24 @@ fn a_recording_has_every_packet_from_before_the_handshake_to_after_the_farewell(
 
 #[test]
 fn a_capture_reads_back_whole_and_holds_no_key_or_password() {
-    let ((party, guest), file) = (busy(20, 1 << 24), tempfile::NamedTempFile::new().unwrap());
+    let (party, guest) = busy(20, 1 << 24);
+    let file = tempfile::NamedTempFile::new().unwrap();
     write(&party.host, file.path(), u64::MAX);
     assert_eq!(read(file.path()), Ok((party.host.records(), false)));
+
     let identities = [&party.host, &guest].map(|person| person.machine.settings.identity.clone());
     let secrets = identities
         .iter()
         .flat_map(|identity| [identity.secret().to_vec(), identity.key().as_bytes().to_vec()]);
     let mut bytes = fs::read(file.path()).unwrap().split_off(12);
     let mut plain = Vec::new();
+
     while bytes.len() > 13 {
         let rest =
             bytes.split_off(13 + u32::from_le_bytes(bytes[1..5].try_into().unwrap()) as usize);
         plain.extend(zstd::decode_all(&std::mem::replace(&mut bytes, rest)[13..]).unwrap());
     }
+
     let has = |part: &[u8]| plain.windows(part.len()).any(|window| window == part);
     assert!(
         has(b"Ash's socket") && !secrets.chain([b"sesame".to_vec()]).any(|secret| has(&secret))
@@ -128,33 +144,40 @@ fn a_capture_reads_back_whole_and_holds_no_key_or_password() {
 
 #[test]
 fn a_capture_cut_anywhere_opens_to_its_last_whole_block() {
-    let ((party, _guest), file) = (busy(8, 1 << 24), tempfile::NamedTempFile::new().unwrap());
+    let (party, _guest) = busy(8, 1 << 24);
+    let file = tempfile::NamedTempFile::new().unwrap();
     write(&party.host, file.path(), u64::MAX);
-    let (whole, all) = (fs::read(file.path()).unwrap(), party.host.records());
+
+    let whole = fs::read(file.path()).unwrap();
+    let all = party.host.records();
     let open = |bytes: &[u8]| {
         fs::write(file.path(), bytes).unwrap();
         read(file.path()).map_err(|error| error.cause)
     };
+
     for at in (0..whole.len()).filter(|at| at % 211 == 0 || *at < 30 || whole.len() - at < 15) {
         for tail in [0, 4096].into_iter().filter(|tail| *tail == 0 || at > 12) {
             match open(&[&whole[..at], &vec![0; tail]].concat()) {
                 Ok((records, is_truncated)) => {
-                    assert!(is_truncated && all.starts_with(&records), "{at}")
+                    assert!(is_truncated && all.starts_with(&records), "{at}");
                 }
                 Err(cause) => assert!(cause == Cause::Empty && at < 1000, "{at}: {cause}"),
             }
         }
     }
+
     assert_eq!(open(&whole[..whole.len() - 13]), Ok((all, true)));
     assert_eq!(open(b"PK\x03\x04 a zip file"), Err(Cause::Foreign));
 }
 
 #[test]
 fn one_bad_bit_costs_one_block_and_the_reader_says_which() {
-    let ((party, _guest), folder) = (busy(8, 1 << 24), tempfile::tempdir().unwrap());
+    let (party, _guest) = busy(8, 1 << 24);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("host.plcap");
     write(&party.host, &path, u64::MAX);
-    let (whole, all) = (fs::read(&path).unwrap(), party.host.records());
+    let whole = fs::read(&path).unwrap();
+    let all = party.host.records();
     let header_end = 25 + u32::from_le_bytes(whole[13..17].try_into().unwrap()) as usize;
 
     for at in (0..whole.len()).filter(|at| at % 211 == 0 || whole.len() - at < 45) {
@@ -167,7 +190,8 @@ fn one_bad_bit_costs_one_block_and_the_reader_says_which() {
             continue;
         }
 
-        let (mut reader, mut records) = (Reader::open(&path).unwrap(), Vec::new());
+        let mut reader = Reader::open(&path).unwrap();
+        let mut records = Vec::new();
         while let Some(batch) = reader.next_batch().unwrap() {
             records.extend(batch.records);
         }
@@ -188,8 +212,10 @@ fn one_bad_bit_costs_one_block_and_the_reader_says_which() {
 
 #[test]
 fn a_recording_keeps_an_earlier_capture_and_leaves_any_other_file_alone() {
-    let (party, folder) = (Party::new(), tempfile::tempdir().unwrap());
-    let (path, save) = (folder.path().join("run.plcap"), folder.path().join("game.save"));
+    let party = Party::new();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.plcap");
+    let save = folder.path().join("game.save");
     write(&party.host, &path, u64::MAX);
     let earlier = fs::read(&path).unwrap();
     fs::write(&save, "PARTYLINE SAVE").unwrap();
@@ -214,12 +240,15 @@ fn at_the_cap_on_disk_or_in_memory_the_oldest_detail_goes_and_totals_and_state_s
         guest.leave();
         party.sim.run(2.0);
         write(&party.host, file.path(), disk);
-        let ((records, _), traffic) = (read(file.path()).unwrap(), party.host.traffic());
+
+        let (records, _) = read(file.path()).unwrap();
+        let traffic = party.host.traffic();
         assert!(
             has_mark(&records, &Mark::Thinned) && has_mark(&records, &Mark::Joined("Bo".into()))
         );
         assert!(fs::metadata(file.path()).unwrap().len() <= 256 << 10);
         assert_eq!(udp_bytes(&records), traffic.sent + traffic.received);
+
         assert_eq!(
             last_log(party.host.game(), &records),
             format!("list of {}", party.host.log().len())
@@ -231,16 +260,21 @@ fn at_the_cap_on_disk_or_in_memory_the_oldest_detail_goes_and_totals_and_state_s
 fn a_late_observer_gets_the_history_at_the_set_pace_and_resumes_after_a_drop() {
     let (party, guest) = busy(200, 1 << 24);
     party.host.configure(|settings| settings.history_bytes_per_second = 10_000);
-    let (observer, history) = (party.person("Olive"), party.host.records());
+
+    let observer = party.person("Olive");
+    let history = party.host.records();
     let options = with(|options: &mut JoinOptions| {
-        (options.observe, options.password) = (true, Some("open sesame".into()))
+        options.observe = true;
+        options.password = Some("open sesame".into());
     });
     party.try_join(&observer, options).unwrap();
     guest.forget();
+
     for _ in 0..30 {
         guest.submit(&Roll);
         party.sim.run(0.1);
     }
+
     let slowest =
         heard!(guest, Event::CommandFinished { round_trip, .. } => *round_trip).into_iter().max();
     assert!(
@@ -267,7 +301,15 @@ fn an_idle_feed_does_not_feed_on_itself() {
     let party = Party::new();
     let _observer = party.observer();
     party.sim.run(10.0);
-    let is_feed = |record: &Record| matches!(&record.what, What::Message(message) if message.topic == Topic::Feed && message.bytes < 150 && message.payload.is_none());
+
+    let is_feed = |record: &Record| {
+        matches!(
+            &record.what,
+            What::Message(message)
+                if message.topic == Topic::Feed && message.bytes < 150 && message.payload.is_none()
+        )
+    };
+
     let last_second = party
         .host
         .records()
@@ -289,8 +331,16 @@ fn a_capture_of_format_1_opens_whole() {
         .filter(|ran| manifest.name_of(ran.command) == "append")
         .map(|ran| ran.refusal.as_deref())
         .collect();
+
     assert_eq!(appends, [None, Some("Thirteen is unlucky.")]);
-    let is_end = |record: &Record| matches!(&record.what, What::Battle(note) if matches!(&**note, BattleNote::Event(event) if event.label == "Won"));
+    let is_end = |record: &Record| {
+        matches!(
+            &record.what,
+            What::Battle(note)
+                if matches!(&**note, BattleNote::Event(event) if event.label == "Won")
+        )
+    };
+
     assert!(records.iter().any(is_end) && has_mark(&records, &Mark::Emulation("lossy".into())));
     assert_eq!((records.len(), udp_bytes(&records), is_truncated), (702, 38_875, false));
 }

@@ -9,7 +9,8 @@ fn lines(person: &Person) -> Vec<String> {
 #[test]
 fn what_is_said_during_a_cut_arrives_once_and_in_order_after_it() {
     let party = Party::new();
-    let (bo, cy) = (party.guest("Bo"), party.guest("Cy"));
+    let bo = party.guest("Bo");
+    let cy = party.guest("Cy");
     bo.machine.cut();
     // The first lines go out on a connection that is dead, and the later ones wait for another.
     for second in 0..8 {

@@ -15,16 +15,18 @@ fn listed(person: &Person) -> Vec<(String, Option<&'static str>)> {
 #[test]
 fn the_browser_keeps_itself_current_and_says_why_a_session_cannot_be_joined() {
     let party = Party::of(&game(), with(|options: &mut HostOptions| options.max_players = 2));
-    let (browser, other) =
-        (party.person("Bo"), Person::new(&party.sim, "Zed", &declarations("2").build().unwrap()));
+    let browser = party.person("Bo");
+    let other = Person::new(&party.sim, "Zed", &declarations("2").build().unwrap());
     browser.set_browsing(true).unwrap();
     party.until(0.3, || listed(&browser) == [("Ash's game".into(), None)]);
     other.host(HostOptions::default()).unwrap();
     party.host.add_bot().unwrap();
+
     party.until(1.5, || {
         listed(&browser)
             == [("Ash's game".into(), Some("full")), ("Zed's game".into(), Some("version"))]
     });
+
     other.leave();
     party.until(0.1, || listed(&browser).len() == 1);
     assert_eq!(browser.states(), [], "browsing is no request, so it makes nothing busy");
@@ -49,7 +51,8 @@ fn quick_join_passes_over_sessions_that_will_not_have_it() {
         &game(),
         with(|options: &mut HostOptions| options.password = Some("sesame".into())),
     );
-    let (guest, open) = (party.person("Bo"), party.person("Cy"));
+    let guest = party.person("Bo");
+    let open = party.person("Cy");
     guest.quick_join(None, None, JoinOptions::default()).unwrap();
     party.sim.run(3.0);
     open.host(HostOptions::default()).unwrap();
@@ -84,7 +87,8 @@ fn a_dead_address_listed_first_does_not_hold_up_a_join() {
 #[test]
 fn a_search_with_a_password_never_enters_an_open_session() {
     let party = Party::new();
-    let (guest, friend) = (party.person("Bo"), party.person("Cy"));
+    let guest = party.person("Bo");
+    let friend = party.person("Cy");
     let options = with(|options: &mut JoinOptions| options.password = Some("sesame".into()));
     let address = format!("{}", party.host.machine.address());
     let by_address = guest.go_to(&party.sim, address.parse::<Target>().unwrap(), options.clone());

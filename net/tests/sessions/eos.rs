@@ -17,8 +17,8 @@ fn settings(deployment: &str) -> EosSettings {
     let library = std::env::current_exe()
         .unwrap()
         .with_file_name(format!("{DLL_PREFIX}eos_double{DLL_SUFFIX}"));
-    (settings.library, settings.deployment_id) =
-        (library.to_string_lossy().into(), deployment.into());
+    settings.library = library.to_string_lossy().into();
+    settings.deployment_id = deployment.into();
     [settings.product_id, settings.sandbox_id, settings.client_id, settings.client_secret] =
         ["p-1", "s-1", "c-1", "hush"].map(Into::into);
     settings
@@ -83,11 +83,13 @@ fn a_friends_only_lobby_is_found_by_a_friend_and_refuses_a_stranger_and_splittin
             .collect::<Vec<_>>(),
         [id_of("Ash")]
     );
+
     cy.join((&invite.without_secret()).into(), JoinOptions::default()).unwrap();
     assert_eq!(next_error(&cy).code(), "denied");
     bo.quick_join(None, Some(std::time::Duration::from_secs(60)), JoinOptions::default()).unwrap();
     until(&bo, |now| now.state == State::Connected);
     bo.submit(&Append(1));
+
     next(&bo, |event| {
         matches!(event, Event::CommandFinished { outcome: CommandOutcome::Applied, .. })
             .then_some(())
@@ -112,18 +114,23 @@ fn an_invite_gets_through_a_failed_and_lost_lobby_to_a_player_of_the_developer_t
     let [ash, bo] = [("Ash", "Bo"), ("Bo", "Ash")].map(|(name, friend)| {
         let mut settings = settings("invites");
         settings.client_secret = "unlucky".into();
-        (settings.dev_auth_address, settings.dev_auth_credential) =
-            ("localhost:6547".into(), name.into());
+        settings.dev_auth_address = "localhost:6547".into();
+        settings.dev_auth_credential = name.into();
         player(settings, name, friend)
     });
     host(&ash, Visibility::InviteOnly);
-    [&ash, &bo].into_iter().for_each(|session| until(session, |now| !now.online.people.is_empty()));
+
+    for session in [&ash, &bo] {
+        until(session, |now| !now.online.people.is_empty());
+    }
+
     ash.invite_friend(ash.snapshot().online.people[0].id).unwrap();
     let from = next(&bo, |event| {
         if let Event::Invited(invitation) = event { Some(invitation.from) } else { None }
     });
     assert!(matches!(from, PersonId::Account(_)) && !bo.snapshot().online.has_invite_screen);
     bo.answer_invitation(from, true).unwrap();
+
     let target =
         next(
             &bo,
@@ -135,9 +142,12 @@ fn an_invite_gets_through_a_failed_and_lost_lobby_to_a_player_of_the_developer_t
 
 #[test]
 fn a_failed_sign_in_fails_each_request_as_not_signed_in() {
-    let (mut refused, mut no_tool) = (settings("refused"), settings("no tool"));
+    let mut refused = settings("refused");
+    let mut no_tool = settings("no tool");
     refused.client_secret = "wrong".into();
-    (no_tool.dev_auth_address, no_tool.dev_auth_credential) = ("localhost:1".into(), "Ash".into());
+    no_tool.dev_auth_address = "localhost:1".into();
+    no_tool.dev_auth_credential = "Ash".into();
+
     for (settings, cause) in [(refused, "EOS_InvalidCredentials"), (no_tool, "EOS_NotFound")] {
         let session = player(settings, "Ash", "Bo");
         session.host(HostOptions::default()).unwrap();
@@ -161,18 +171,22 @@ fn what_is_missing_is_named_and_no_value_is_shown() {
         broken(|settings| (settings.sandbox_id, settings.client_id) = Default::default())
             .contains("lack sandbox_id, client_id")
     );
+
     assert!(
         broken(|settings| settings.dev_auth_address = "localhost:6547".into())
             .contains("lack dev_auth_credential")
     );
+
     assert!(
         broken(|settings| settings.client_secret = "hush".repeat(20))
             .contains("client_secret is longer")
     );
+
     assert!(
         broken(|settings| settings.library = "nowhere.so".into())
             .contains("library is not at nowhere.so")
     );
+
     assert!(
         broken(
             |settings| settings.library = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml").into()

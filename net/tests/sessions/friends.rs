@@ -19,7 +19,9 @@ fn standing(one: &Person, other: &Person) -> Option<Standing> {
 
 fn nearby<const N: usize>(sim: &Simulation, names: [&str; N]) -> [Person; N] {
     let people = names.map(|name| Person::new(sim, name, &game()));
-    people.iter().for_each(|person| person.set_presence(true).unwrap());
+    for person in &people {
+        person.set_presence(true).unwrap();
+    }
     sim.run(1.0);
     people
 }
@@ -31,6 +33,7 @@ fn befriend(sim: &Simulation, one: &Person, other: &Person) {
         [standing(one, other), standing(other, one)],
         [Some(Standing::Asked), Some(Standing::Asking)]
     );
+
     other.befriend(id(one)).unwrap();
     sim.run(0.5);
     assert_eq!([standing(one, other), standing(other, one)], [Some(Standing::Friend); 2]);
@@ -39,7 +42,8 @@ fn befriend(sim: &Simulation, one: &Person, other: &Person) {
 fn host(person: &Person, sim: &Simulation, visibility: Visibility) {
     person
         .host(with(|options: &mut HostOptions| {
-            (options.visibility, options.max_players) = (visibility, 2)
+            options.visibility = visibility;
+            options.max_players = 2;
         }))
         .unwrap();
     sim.run(0.5);
@@ -59,18 +63,22 @@ fn a_friend_sees_and_joins_what_a_stranger_with_the_same_name_cannot() {
     let [ash, bo, impostor, other] = nearby(&sim, ["Ash", "Bo", "Bo", "Aaron"]);
     ash.query_friends().unwrap();
     befriend(&sim, &ash, &bo);
+
     assert!(
         heard!(ash, Event::FriendsReceived(people) => people[0].standing)
             .contains(&Standing::Friend)
     );
+
     assert_eq!(standing(&ash, &impostor), Some(Standing::Nearby));
     host(&other, &sim, Visibility::Public);
     host(&ash, &sim, Visibility::Friends);
+
     let [friends_view, strangers_view] = [&bo, &impostor].map(|person| person.sees("Ash").unwrap());
     assert_eq!(
         [friends_view.doing.as_str(), strangers_view.doing.as_str()],
         ["Hosting Ash's game, 1/2", ""]
     );
+
     assert_eq!(strangers_view.session, None);
     assert!(
         impostor
@@ -101,6 +109,7 @@ fn an_invitation_holds_a_seat_until_it_is_declined_runs_out_or_is_accepted() {
     befriend(&sim, &ash, &bo);
     host(&ash, &sim, Visibility::InviteOnly);
     assert!(ash.invite_friend(id(&cy)).is_err());
+
     let is_held = || {
         let result = cy.go_to(&sim, &ash.invite(), JoinOptions::default());
         cy.leave();
@@ -112,6 +121,7 @@ fn an_invitation_holds_a_seat_until_it_is_declined_runs_out_or_is_accepted() {
         assert!(is_held() && ash.sees("Bo").unwrap().is_invited);
         assert_eq!(bo.snapshot().online.invitations[0].label, "Ash's game");
     };
+
     invite();
     bo.answer_invitation(id(&ash), false).unwrap();
     sim.run(0.5);
@@ -146,7 +156,9 @@ fn a_friendship_outlives_restarts_and_a_removal_reaches_someone_who_was_away() {
     bo.set_presence(false).unwrap();
     ash.unfriend(id(&bo)).unwrap();
     restart(&mut ash, &sim);
-    [&ash, &bo].iter().for_each(|person| person.set_presence(true).unwrap());
+    for person in &[&ash, &bo] {
+        person.set_presence(true).unwrap();
+    }
     sim.run(2.0);
     assert_eq!([standing(&ash, &bo), standing(&bo, &ash)], [Some(Standing::Nearby); 2]);
     befriend(&sim, &bo, &ash);
@@ -171,6 +183,7 @@ fn someone_blocked_sees_nothing_and_gets_in_nowhere() {
     assert!(
         bo.go_to(&sim, &ash.invite(), JoinOptions::default()).unwrap_err().starts_with("denied")
     );
+
     ash.unfriend(id(&bo)).unwrap();
     sim.run(5.0);
     assert_eq!([standing(&ash, &bo), standing(&bo, &ash)], [Some(Standing::Nearby); 2]);
@@ -180,13 +193,17 @@ fn someone_blocked_sees_nothing_and_gets_in_nowhere() {
 fn players_who_share_no_lan_become_friends_through_their_session() {
     let party = Party::new();
     let [bo, cy] = ["Bo", "Cy"].map(|name| party.person(name));
-    [&bo, &cy].iter().for_each(|guest| party.try_join(guest, JoinOptions::default()).unwrap());
+    for guest in &[&bo, &cy] {
+        party.try_join(guest, JoinOptions::default()).unwrap();
+    }
+
     party.host.add_bot().unwrap();
     party.sim.run(1.0);
     assert_eq!(
         bo.snapshot().online.people.iter().map(|person| person.standing).collect::<Vec<_>>(),
         [Standing::Recent; 2]
     );
+
     befriend(&party.sim, &bo, &cy);
     befriend(&party.sim, &party.host, &bo);
 }
@@ -194,7 +211,8 @@ fn players_who_share_no_lan_become_friends_through_their_session() {
 #[test]
 fn blocking_a_guest_or_an_observer_removes_them() {
     let party = Party::new();
-    let (guest, observer) = (party.guest("Mal"), party.observer());
+    let guest = party.guest("Mal");
+    let observer = party.observer();
     // An observer is in the list of people only as someone nearby.
     for person in [&party.host, &observer] {
         person.set_presence(true).unwrap();

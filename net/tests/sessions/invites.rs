@@ -22,17 +22,24 @@ fn refused(result: Result<(), String>, words: &[&str]) {
 #[test]
 fn a_private_session_shows_nothing_and_admits_nobody_without_its_invite() {
     let party = private();
-    let (bo, invite) = (party.person("Bo"), party.host.invite());
+    let bo = party.person("Bo");
+    let invite = party.host.invite();
     let bare = Target::from(&invite.without_secret());
     for options in [JoinOptions::default(), JoinOptions::observer()] {
         refused(bo.go_to(&party.sim, bare.clone(), options), &["denied", "private"]);
     }
+
     bo.set_browsing(true).unwrap();
     bo.watch(bare.clone()).unwrap();
     bo.reserve(bare, &[], None).unwrap();
     party.sim.run(5.0);
-    let answers = heard!(bo, Event::Beacon(_, event) => matches!(event, BeaconEvent::Closed(Some(SessionError::Denied(Denial::NotInvited)))));
+
+    let answers = heard!(bo, Event::Beacon(_, event) => matches!(
+        event,
+        BeaconEvent::Closed(Some(SessionError::Denied(Denial::NotInvited)))
+    ));
     assert_eq!((answers, bo.snapshot().online.sessions.len()), (vec![true; 2], 0));
+
     for options in [JoinOptions::default(), JoinOptions::observer()] {
         assert_eq!(bo.go_to(&party.sim, &invite, options), Ok(()));
     }
@@ -41,10 +48,8 @@ fn a_private_session_shows_nothing_and_admits_nobody_without_its_invite() {
 #[test]
 fn going_private_ends_the_listing_and_keeps_those_who_are_in_through_a_drop() {
     let party = Party::new();
-    let ([bo, olive, cy], bare) = (
-        ["Bo", "Olive", "Cy"].map(|name| party.person(name)),
-        party.host.invite().without_secret(),
-    );
+    let [bo, olive, cy] = ["Bo", "Olive", "Cy"].map(|name| party.person(name));
+    let bare = party.host.invite().without_secret();
     bo.go_to(&party.sim, &bare, JoinOptions::default()).unwrap();
     olive.go_to(&party.sim, &bare, JoinOptions::observer()).unwrap();
     cy.set_browsing(true).unwrap();
@@ -62,7 +67,8 @@ fn going_private_ends_the_listing_and_keeps_those_who_are_in_through_a_drop() {
 #[test]
 fn an_invite_expires_or_is_revoked_and_says_which() {
     let mut party = private();
-    let (bo, first) = (party.person("Bo"), party.host.invite());
+    let bo = party.person("Bo");
+    let first = party.host.invite();
     let follow =
         |party: &Party, invite: &Invite| bo.go_to(&party.sim, invite, JoinOptions::default());
     party.host.set_invite_lifetime(Some(Duration::from_secs(60))).unwrap();
@@ -70,9 +76,11 @@ fn an_invite_expires_or_is_revoked_and_says_which() {
     assert_eq!(follow(&party, &first), Ok(()));
     party.sim.run(6.0);
     refused(follow(&party, &first), &["bad_invite", "expired"]);
+
     let second = party.host.invite();
     party.host.revoke_invites().unwrap();
     refused(follow(&party, &second), &["bad_invite", "revoked"]);
+
     let third = party.host.invite();
     assert_eq!(follow(&party, &third), Ok(()));
 
@@ -89,8 +97,10 @@ fn an_invite_expires_or_is_revoked_and_says_which() {
 #[test]
 fn a_code_finds_its_host_among_others_and_is_short_lived() {
     let party = private();
-    let (other, bo) = (party.person("Other"), party.person("Bo"));
+    let other = party.person("Other");
+    let bo = party.person("Bo");
     other.host(HostOptions::default()).unwrap();
+
     let enter =
         |text: &str| bo.go_to(&party.sim, text.parse::<Target>().unwrap(), JoinOptions::default());
     let code = party.host.new_code().unwrap().to_string();
@@ -98,6 +108,7 @@ fn a_code_finds_its_host_among_others_and_is_short_lived() {
     {
         assert_eq!((enter(&typed), bo.lobby().label.as_str()), (Ok(()), "Ash's game"));
     }
+
     let wrong = format!("{}{}", &code[..8], (code.as_bytes()[8] + 1) % 10);
     refused(enter(&wrong), &["bad_invite", "wrong"]);
     assert_eq!(code[..8].parse::<Target>().unwrap_err().code(), "bad_invite");
@@ -108,12 +119,14 @@ fn a_code_finds_its_host_among_others_and_is_short_lived() {
 #[test]
 fn a_code_that_is_guessed_at_from_many_addresses_stops_working() {
     let party = private();
-    let (bo, code) = (party.person("Bo"), party.host.new_code().unwrap().to_string());
+    let bo = party.person("Bo");
+    let code = party.host.new_code().unwrap().to_string();
     let wrong: Target = format!("{}{}", &code[..8], (code.as_bytes()[8] + 1) % 10).parse().unwrap();
     for _ in 0..limits::CODE_GUESSES {
         bo.machine.change_address();
         refused(bo.go_to(&party.sim, wrong.clone(), JoinOptions::default()), &["wrong"]);
     }
+
     assert!(party.host.was_told("guessed at too often"));
     refused(
         bo.go_to(&party.sim, code.parse::<Target>().unwrap(), JoinOptions::default()),
@@ -135,7 +148,8 @@ fn a_public_address_goes_into_the_invite_and_no_secret_into_the_trace() {
     assert!(party.host.set_public_address("http://x/").is_err());
     party.host.set_public_address("").unwrap();
 
-    let (bo, link) = (party.person("Bo"), party.host.invite().to_string());
+    let bo = party.person("Bo");
+    let link = party.host.invite().to_string();
     bo.go_to(&party.sim, &party.host.invite(), JoinOptions::default()).unwrap();
     let padded = link["partyline://".len()..].to_uppercase();
     let bytes = data_encoding::BASE32_NOPAD.decode(padded.as_bytes()).unwrap();
@@ -153,7 +167,8 @@ fn a_save_keeps_its_visibility_label_and_seats_until_the_host_replaces_them() {
     let mut options =
         with(|options: &mut HostOptions| options.world = WorldOptions::continuing(save.clone()));
     let mut first = options.clone();
-    (first.label, first.max_players) = (Some("Night run".into()), 2);
+    first.label = Some("Night run".into());
+    first.max_players = 2;
     let mut party = Party::of(&game(), first);
     party.host.set_visibility(Visibility::InviteOnly).unwrap();
     party.sim.run(0.3);

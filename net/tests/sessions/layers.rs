@@ -39,6 +39,7 @@ fn roots_named(source: &str, depth: usize) -> Vec<String> {
             }
         }
     }
+
     roots.retain(|root| !root.is_empty());
     roots
 }

@@ -20,10 +20,12 @@ fn each_request_goes_through_its_states() {
     party.sim.run(0.5);
     assert_eq!(guest.states(), [Searching, Idle, Joining, Connected, Leaving, Idle]);
     assert_eq!(party.host.states(), [Creating, Hosting, Leaving, Idle]);
+
     assert_eq!(
         heard!(party.host, Event::PlayerJoined { slot, name } => (*slot, name.to_string())),
         [(slot(1), "Bo".into())]
     );
+
     assert_eq!(heard!(party.host, Event::PlayerLeft { how, .. } => *how), [Departure::Left]);
     assert_eq!(guest.errors(), []);
 }
@@ -48,6 +50,7 @@ fn leaving_cancels_a_join_and_returns_to_the_solo_game() {
     party.sim.run(1.0);
     player.leave();
     party.until(0.5, || player.state() == Idle);
+
     assert_eq!(
         (player.snapshot().role, player.log(), player.errors()),
         (Some(Role::Solo), vec![(0, 1)], vec![])
@@ -57,7 +60,8 @@ fn leaving_cancels_a_join_and_returns_to_the_solo_game() {
 #[test]
 fn a_solo_game_is_hosted_as_it_stands() {
     let party = Party::new();
-    let (player, friend) = (party.person("Bo"), party.person("Cy"));
+    let player = party.person("Bo");
+    let friend = party.person("Cy");
     player.play_solo(WorldOptions::default()).unwrap();
     player.submit(&Append(1));
     player.host(HostOptions::default()).unwrap();
@@ -70,15 +74,18 @@ fn a_solo_game_is_hosted_as_it_stands() {
 fn a_join_is_complete_only_once_the_map_is_loaded() {
     let options = with(|options: &mut HostOptions| options.world.map = Some("cave".into()));
     let party = Party::of(&declarations("1").loads_maps().build().unwrap(), options);
-    let (quick, stuck) = (party.person("Bo"), party.person("Cy"));
+    let quick = party.person("Bo");
+    let stuck = party.person("Cy");
     for guest in [&quick, &stuck] {
         guest.join(party.host.target(), JoinOptions::default()).unwrap();
         party.sim.run(2.0);
     }
+
     assert_eq!(
         (quick.state(), heard!(quick, Event::LoadMap(map) => map.to_string())),
         (Joining, vec!["Cave".into()])
     );
+
     assert_eq!(party.host.world().controller_of(CharacterId(1)), None);
     quick.map_loaded();
     party.sim.run(14.0);
@@ -99,6 +106,7 @@ fn newcomers_get_their_pick_or_a_member_that_the_ai_runs() {
             )
             .unwrap();
     }
+
     let seats = || {
         cy.lobby()
             .players
@@ -134,16 +142,19 @@ fn a_game_needs_no_characters() {
 fn the_lobby_waits_for_the_host_and_carries_ready_chat_pings_and_bots() {
     let party = Party::of(&game(), with(|options: &mut HostOptions| options.start = Start::ByHost));
     party.emulate("rtt=40");
+
     let guest = party.guest("Bo\x1b[2J");
     guest.set_ready(true).unwrap();
     guest.say("hello\nthere").unwrap();
     assert_eq!(party.host.add_bot(), Ok(slot(2)));
     assert_eq!(guest.start().unwrap_err().code(), "invalid");
     party.sim.run(5.0);
+
     assert_eq!(
         heard!(party.host, Event::Chat { name, text, .. } => format!("{name}: {text}")),
         ["Bo\u{fffd}[2J: hello there"]
     );
+
     assert!(guest.lobby().players.iter().all(|player| player.ready) && !guest.world().is_playing());
     assert!((40..50).contains(&guest.snapshot().ping_ms(slot(1)).unwrap()));
     party.host.start().unwrap();
@@ -196,9 +207,11 @@ fn a_quiet_lobby_stays_up_and_costs_little() {
 #[test]
 fn a_host_that_leaves_tells_everyone_at_once() {
     let party = Party::new();
-    let (guest, observer) = (party.guest("Bo"), party.observer());
+    let guest = party.guest("Bo");
+    let observer = party.observer();
     party.host.leave();
     party.sim.run(0.02);
+
     assert_eq!(
         [guest.errors(), observer.errors()],
         [[SessionError::HostLeft], [SessionError::HostLeft]]

@@ -8,6 +8,7 @@ fn has_overheard(observer: &Person, secret: &str) -> bool {
         What::Revision(revision) => revision.payload,
         _ => None,
     };
+
     observer
         .records()
         .into_iter()
@@ -18,11 +19,13 @@ fn has_overheard(observer: &Person, secret: &str) -> bool {
 #[test]
 fn an_observer_takes_no_seat_is_listed_and_cannot_act() {
     let party = Party::new();
-    let (guest, observer) = (party.guest("Bo"), party.observer());
+    let guest = party.guest("Bo");
+    let observer = party.observer();
     assert_eq!(
         (guest.lobby().players.len(), guest.lobby().observers[0].name.as_str()),
         (2, "Olive")
     );
+
     assert_eq!(observer.submit(&Append(1)), Submitted::Rejected("Observers only watch.".into()));
     assert!(observer.say("hello").is_err());
     party.host.remove_observer(1, false).unwrap();
@@ -33,7 +36,8 @@ fn an_observer_takes_no_seat_is_listed_and_cannot_act() {
 #[test]
 fn of_what_is_private_an_observer_gets_the_name_and_size_unless_the_host_opts_in() {
     let party = Party::new();
-    let (guest, observer) = (party.guest("Bo"), party.observer());
+    let guest = party.guest("Bo");
+    let observer = party.observer();
     guest.submit(&Confide("first secret".into()));
     guest.submit(&Append(13));
     party.sim.run(1.0);
@@ -68,15 +72,19 @@ fn an_observer_can_watch_a_game_that_it_does_not_have() {
 #[test]
 fn an_observer_sets_the_hosts_emulator_only_if_allowed() {
     let party = Party::new();
-    let (guest, observer) = (party.guest("Bo"), party.observer());
+    let guest = party.guest("Bo");
+    let observer = party.observer();
     assert!(observer.emulate_on_host("lossy".parse().unwrap()).is_err());
     party.host.set_observers_may_emulate(true).unwrap();
     party.sim.run(0.1);
-    ["rtt=200,peer=1", "cut"]
-        .iter()
-        .for_each(|spec| observer.emulate_on_host(spec.parse().unwrap()).unwrap());
+
+    for spec in &["rtt=200,peer=1", "cut"] {
+        observer.emulate_on_host(spec.parse().unwrap()).unwrap();
+    }
+
     guest.emulate("rtt=50".parse().unwrap()).unwrap();
     party.sim.run(6.0);
+
     let latest = |peer| {
         observer.records().into_iter().rev().find_map(|record| match record.what {
             What::Link(other, sample) if other == peer => Some(sample),
@@ -88,6 +96,7 @@ fn an_observer_sets_the_hosts_emulator_only_if_allowed() {
         [link.emulated_here, link.emulated_there].map(|set| set.unwrap().round_trip_ms),
         [200.0, 50.0]
     );
+
     assert!((245.0..265.0).contains(&link.round_trip_ms), "{link:?}");
     assert!(latest(Peer::Observer(1)).unwrap().round_trip_ms < 30.0);
     assert!(heard!(observer, Event::Notice(text) => text.clone())[0].contains("cut you off"));
@@ -98,6 +107,7 @@ fn measured_loss_follows_the_link_and_clears_after_the_trouble() {
     let party = Party::new();
     let guest = party.guest("Bo");
     guest.set_bot(true).unwrap();
+
     let loss = || {
         party
             .host
@@ -109,6 +119,7 @@ fn measured_loss_follows_the_link_and_clears_after_the_trouble() {
             )
             .unwrap()
     };
+
     party.emulate("rtt=20,loss=20");
     party.sim.run(15.0);
     assert!((12.0..28.0).contains(&loss()), "{}", loss());

@@ -29,18 +29,20 @@ fn machine() -> Session {
 }
 
 fn host() -> Session {
-    let (host, mut options) = (machine(), HostOptions::default());
-    (options.port, options.game, options.visibility) =
-        (Some(0), Some("other".into()), Visibility::InviteOnly);
+    let host = machine();
+    let mut options = HostOptions::default();
+    options.port = Some(0);
+    options.game = Some("other".into());
+    options.visibility = Visibility::InviteOnly;
     host.host(options).unwrap();
     until(&host, |now| now.state == State::Hosting);
     host
 }
 
 fn visitor(host: &Session, options: JoinOptions) -> Session {
-    let (guest, seated) = (machine(), |now: &Snapshot| {
-        now.lobby.as_ref().unwrap().players.iter().all(Player::is_present)
-    });
+    let guest = machine();
+    let seated =
+        |now: &Snapshot| now.lobby.as_ref().unwrap().players.iter().all(Player::is_present);
     guest.join((&host.snapshot().online.hosting.unwrap().invite).into(), options).unwrap();
     until(&guest, |now| now.state == State::Connected);
     until(host, seated);
@@ -71,19 +73,23 @@ fn deliver(from: &UdpSocket, to: SocketAddr, at: &UdpSocket, packet: &[u8]) -> S
 fn connect(guest: &Session, server: &TcpListener) -> (TcpStream, TcpStream) {
     let near = TcpStream::connect(guest.listen_for_port("files", 0).unwrap()).unwrap();
     let far = server.accept().unwrap().0;
-    [&near, &far].iter().for_each(|end| end.set_read_timeout(Some(PATIENCE)).unwrap());
+    for end in &[&near, &far] {
+        end.set_read_timeout(Some(PATIENCE)).unwrap();
+    }
     (near, far)
 }
 
 fn tcp_session() -> (Session, Session, TcpListener) {
-    let (host, server) = (host(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let host = host();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
     host.forward_port("files", server.local_addr().unwrap().port()).unwrap();
     (visitor(&host, JoinOptions::default()), host, server)
 }
 
 #[test]
 fn udp_keeps_its_boundaries_and_each_guest_is_one_peer_even_after_a_reconnect() {
-    let (host, server) = (host(), udp());
+    let host = host();
+    let server = udp();
     host.forward_port("play", server.local_addr().unwrap().port()).unwrap();
     let guests = [(); 2].map(|()| visitor(&host, JoinOptions::default()));
     let ends = guests.each_ref().map(|guest| (udp(), guest.listen_for_port("play", 0).unwrap()));
@@ -124,9 +130,11 @@ fn tcp_lets_the_server_speak_first_and_answer_after_a_half_close() {
     let (guest, _host, server) = tcp_session();
     let (mut near, mut far) = connect(&guest, &server);
     far.write_all(b"hello").unwrap();
+
     let mut greeting = [0; 5];
     near.read_exact(&mut greeting).unwrap();
     near.write_all(&greeting).and_then(|()| near.shutdown(Shutdown::Write)).unwrap();
+
     let question = std::io::read_to_string(&mut far).unwrap();
     far.write_all(question.repeat(1000).as_bytes()).unwrap();
     drop(far);
@@ -139,6 +147,7 @@ fn connections_that_are_not_read_stop_their_writers_and_nothing_else() {
     let stalled = [(); 6].map(|()| {
         let (mut near, far) = connect(&guest, &server);
         near.set_write_timeout(Some(Duration::from_millis(300))).unwrap();
+
         let mut written = 0;
         while let Ok(length) = near.write(&[7; 1 << 16]) {
             written += length;
@@ -146,6 +155,7 @@ fn connections_that_are_not_read_stop_their_writers_and_nothing_else() {
         }
         (near, far, written)
     });
+
     guest.set_ready(true).unwrap();
     until(&host, |now| now.lobby.as_ref().unwrap().players[1].ready);
     for (near, mut far, written) in stalled {
@@ -168,6 +178,7 @@ fn observers_and_ports_that_are_not_forwarded_reach_nothing() {
     assert!((0..20).any(|_| {
         guest.wait_for_events(PATIENCE).iter().any(|event| matches!(event, Event::Notice(_)))
     }));
+
     assert!(is_reset(&guest));
     server.set_nonblocking(true).unwrap();
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);

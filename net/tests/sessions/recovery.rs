@@ -13,6 +13,7 @@ fn a_dropped_guest_gets_its_seat_and_character_back_by_itself() {
     guest.machine.cut();
     party.sim.run(12.0);
     assert_eq!(party.host.world().controller_of(CharacterId(3)), None, "the AI plays meanwhile");
+
     assert!(
         guest
             .snapshot()
@@ -20,6 +21,7 @@ fn a_dropped_guest_gets_its_seat_and_character_back_by_itself() {
             .joining
             .is_some_and(|progress| progress.returning && progress.attempt > 1)
     );
+
     let newcomer = party.guest("Cy");
     party.host.submit(&Append(1));
 
@@ -52,12 +54,16 @@ fn commands_in_flight_take_effect_exactly_once_whichever_way_the_link_broke() {
         let party = Party::new();
         let guest = party.guest("Bo");
         guest.machine.cut_one_way(direction);
-        [1, 13, 2].iter().for_each(|&number| _ = guest.submit(&Append(number)));
+        for &number in &[1, 13, 2] {
+            guest.submit(&Append(number));
+        }
+
         party.until(15.0, || guest.state() == Reconnecting);
         assert!(matches!(guest.submit(&Append(3)), Submitted::Rejected(_)));
         guest.machine.heal();
         party.sim.run(5.0);
         assert_eq!(guest.log(), [(1, 1), (1, 2)]);
+
         assert!(matches!(
             guest.outcomes()[..],
             [CommandOutcome::Applied, CommandOutcome::Rejected(_), CommandOutcome::Applied]
@@ -68,7 +74,8 @@ fn commands_in_flight_take_effect_exactly_once_whichever_way_the_link_broke() {
 #[test]
 fn reconnecting_can_be_cancelled_and_ends_by_itself() {
     let party = Party::new();
-    let (impatient, patient) = (party.guest("Bo"), party.guest("Cy"));
+    let impatient = party.guest("Bo");
+    let patient = party.guest("Cy");
     party.host.machine.cut();
     impatient.submit(&Append(1));
     party.sim.run(8.0);
@@ -118,17 +125,21 @@ fn a_killed_host_gets_its_guests_back_and_they_are_told_of_the_rollback() {
     let save = SaveSlot::memory();
     let options = |port| {
         with(|options: &mut HostOptions| {
-            (options.world, options.port) = (WorldOptions::continuing(save.clone()), port)
+            options.world = WorldOptions::continuing(save.clone());
+            options.port = port;
         })
     };
     let mut party = Party::of(&game(), options(Some(9000)));
-    let (bo, cy) = (party.guest("Bo"), party.guest("Cy"));
+    let bo = party.guest("Bo");
+    let cy = party.guest("Cy");
+
     party.host.add_bot().unwrap();
     cy.submit(&Append(1));
     party.sim.run(0.1);
     party.host.save().unwrap();
     cy.submit(&Roll);
     party.sim.run(0.5);
+
     assert_eq!(
         cy.heard(
             |event| matches!(event, Event::Saving | Event::Saved).then(|| format!("{event:?}"))
@@ -136,24 +147,29 @@ fn a_killed_host_gets_its_guests_back_and_they_are_told_of_the_rollback() {
         .last_chunk(),
         Some(&["Saving".into(), "Saved".into()])
     );
-    let (lobby, undone_roll) = (party.host.lobby(), cy.log()[1]);
+
+    let lobby = party.host.lobby();
+    let undone_roll = cy.log()[1];
 
     party.host.restart(&party.sim);
     cy.forget();
     cy.submit(&Append(2));
     party.host.host(options(None)).unwrap();
     party.sim.run(0.01);
+
     assert_eq!(
         party.try_join(&party.person("Di"), JoinOptions::default()),
         Err(SessionError::Full),
         "the seats are held"
     );
+
     party.sim.run(8.0);
     assert_eq!(party.host.snapshot().online.hosting.unwrap().port, 9000);
     assert_eq!(
         (heard!(cy, Event::RolledBack => ()).len(), cy.outcomes()),
         (1, vec![CommandOutcome::Unknown])
     );
+
     assert_eq!(bo.log(), [(2, 1)]);
     let seats = |lobby: Lobby| {
         lobby
@@ -162,6 +178,7 @@ fn a_killed_host_gets_its_guests_back_and_they_are_told_of_the_rollback() {
             .map(|p| (p.slot, p.key, p.character, p.presence))
             .collect::<Vec<_>>()
     };
+
     assert_eq!(seats(bo.lobby()), seats(lobby));
     cy.submit(&Roll);
     party.sim.run(0.1);
@@ -175,6 +192,7 @@ fn a_host_that_restarts_with_a_new_game_does_not_call_it_a_rollback() {
     party.host.restart(&party.sim);
     party.host.host(HostOptions::default()).unwrap();
     party.sim.run(8.0);
+
     assert_eq!(
         heard!(guest, Event::Notice(text) => text.to_string()),
         ["The host restarted with a different game."]

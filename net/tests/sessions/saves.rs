@@ -29,7 +29,10 @@ fn log_in(path: &Path) -> Vec<(u8, u32)> {
 fn a_game_is_saved_on_exit_and_the_save_before_is_kept() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("new folder/game.save");
-    [1, 2].iter().for_each(|&number| _ = play(&game(), &path).unwrap().submit(&Append(number)));
+    for &number in &[1, 2] {
+        play(&game(), &path).unwrap().submit(&Append(number));
+    }
+
     assert_eq!(log_in(&path), [(0, 1), (0, 2)]);
     assert_eq!(log_in(&path.with_extension("save.previous")), [(0, 1)]);
     assert_eq!(SaveSlot::file(path).summary().unwrap().unwrap().score_line, "2 entries");
@@ -38,7 +41,8 @@ fn a_game_is_saved_on_exit_and_the_save_before_is_kept() {
 #[test]
 fn a_solo_game_autosaves() {
     let party = Party::new();
-    let (player, save) = (party.person("Bo"), SaveSlot::memory());
+    let player = party.person("Bo");
+    let save = SaveSlot::memory();
     player.play_solo(WorldOptions::continuing(save.clone())).unwrap();
     player.submit(&Append(1));
     party.sim.run(61.0);
@@ -50,6 +54,7 @@ fn a_damaged_save_gets_a_clear_error_and_is_never_overwritten() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("game.save");
     drop(play(&game(), &path));
+
     let good = fs::read(&path).unwrap();
     let flipped = [&good[..40], &[good[40] ^ 1], &good[41..]].concat();
     for (bytes, cause) in [
@@ -111,7 +116,8 @@ fn restoring_keeps_the_latest_save_and_deleting_waits_for_the_game_to_end() {
 #[test]
 fn a_game_may_ask_for_a_save() {
     let party = Party::new();
-    let (player, save) = (party.person("Bo"), SaveSlot::memory());
+    let player = party.person("Bo");
+    let save = SaveSlot::memory();
     player.play_solo(WorldOptions::continuing(save.clone())).unwrap();
     player.submit(&Append(1));
     player.change_world(|world| world.request_save()).unwrap();
@@ -188,10 +194,12 @@ fn two_copies_cannot_play_one_save() {
     let path = folder.path().join("game.save");
     let first = play(&game(), &path).unwrap();
     assert!(play(&game(), &path).err().unwrap().to_string().contains("another copy"));
+
     assert_eq!(
         first.play_solo(WorldOptions::continuing(SaveSlot::file(&path))).unwrap_err().code(),
         "busy"
     );
+
     first.leave();
     assert_eq!(first.play_solo(WorldOptions::continuing(SaveSlot::file(&path))), Ok(()));
 }

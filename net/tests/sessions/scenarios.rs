@@ -8,7 +8,8 @@ use crate::support::*;
 
 fn run(seed: u64, seconds: u64, link: &str, change: impl FnOnce(&mut Scenario)) -> Report {
     let mut scenario = Scenario::new(seed);
-    (scenario.length, scenario.emulation) = (Duration::from_secs(seconds), link.parse().unwrap());
+    scenario.length = Duration::from_secs(seconds);
+    scenario.emulation = link.parse().unwrap();
     change(&mut scenario);
     scenario.run(declarations("1")).unwrap()
 }
@@ -24,14 +25,17 @@ fn each_check_fires_on_its_planted_fault_and_no_other_does() {
         (Some(Planted::LeakedSecrets), vec![Check::Private]),
         (Some(Planted::EndlessCut), vec![Check::Converged]),
     ];
+
     for (planted, expected) in cases {
         let report = run(1, 16, "average", |scenario| scenario.planted = planted);
         let mut fired: Vec<_> = report.breaches.iter().map(|breach| breach.check).collect();
+
         // Swapped and cut-off commands cannot be answered truly either.
         fired.retain(|check| {
             *check != Check::Answered
                 || !matches!(planted, Some(Planted::SwappedCommands | Planted::EndlessCut))
         });
+
         fired.dedup();
         assert_eq!(fired, expected, "{planted:?}: {:?}", report.breaches);
     }

@@ -8,8 +8,10 @@ fn a_guest_gets_the_change_then_the_event_then_the_result() {
     let guest = party.guest("Bo");
     party.emulate("bad");
     guest.forget();
+
     let Submitted::Forwarded(sent) = guest.submit(&Append(7)) else { panic!("not forwarded") };
     party.sim.run(2.0);
+
     let story = guest.heard(|event| match event {
         Event::SectionChanged(name) => Some(name.to_string()),
         Event::Game(event) => Some(format!("{:?}", event.read::<Cheer>()?)),
@@ -27,6 +29,7 @@ fn refusals_give_the_validators_or_the_declared_reason() {
     guest.submit(&Append(13));
     guest.submit(&Reset);
     party.sim.run(0.1);
+
     let reasons = ["Thirteen is unlucky.", "Only the host wipes the log."];
     assert_eq!(guest.outcomes(), reasons.map(|reason| CommandOutcome::Rejected(reason.into())));
     assert_eq!(party.host.submit(&Reset), Submitted::Applied);
@@ -54,7 +57,8 @@ fn a_late_joiner_gets_a_section_once_and_then_only_what_changed() {
 #[test]
 fn private_state_reaches_its_owner_alone_and_outlives_a_leave() {
     let party = Party::new();
-    let (bo, cy) = (party.guest("Bo"), party.guest("Cy"));
+    let bo = party.guest("Bo");
+    let cy = party.guest("Cy");
     bo.submit(&Confide("I took the pie".into()));
     party.sim.run(0.1);
     assert_eq!(heard!(bo, Event::Game(event) => event.name().to_owned()), ["whisper"]);
@@ -80,6 +84,7 @@ fn the_sweep_catches_a_change_that_was_not_marked_and_says_so() {
     let guest = party.guest("Bo");
     *party.host.world().get::<Sly>().0.lock().unwrap() = 9;
     party.until(5.5, || *guest.world().get::<Sly>().0.lock().unwrap() == 9);
+
     assert_eq!(
         party.host.marks().iter().filter(|mark| matches!(mark, Mark::Unmarked(_))).count(),
         1
@@ -90,9 +95,10 @@ fn the_sweep_catches_a_change_that_was_not_marked_and_says_so() {
 fn a_section_over_the_size_setting_is_named_once() {
     let party = Party::new();
     party.host.configure(|settings| settings.large_section_bytes = 1000);
-    (0..3).for_each(|seed| {
-        party.host.change_world(|world| world.edit::<Bulk>().0 = noise(seed, 2048)).unwrap()
-    });
+    for seed in 0..3 {
+        party.host.change_world(|world| world.edit::<Bulk>().0 = noise(seed, 2048)).unwrap();
+    }
+
     let manifest = party.host.game().manifest();
     let named = party.host.marks().into_iter().filter_map(|mark| {
         if let Mark::Oversized(index) = mark { Some(manifest.name_of(index)) } else { None }
@@ -104,10 +110,12 @@ fn a_section_over_the_size_setting_is_named_once() {
 fn a_copy_that_differs_at_an_equal_revision_is_traced_and_repaired() {
     let party = Party::new();
     party.host.submit(&Append(1));
+
     let guest = party.guest("Bo");
     assert!(sim::corrupt_section(&guest, "log"));
     party.sim.run(5.5);
     party.assert_in_step(&guest);
+
     assert_eq!(
         party.host.marks().iter().filter(|mark| matches!(mark, Mark::Mismatch(_))).count(),
         1
@@ -120,12 +128,18 @@ fn the_same_seed_and_commands_give_the_same_world_solo_or_hosted() {
     let solo = |seed| {
         let session = Session::new(&game(), Settings::new("Ash"));
         session.play_solo(world(seed)).unwrap();
-        (0..3).for_each(|_| assert_eq!(session.submit(&Roll), Submitted::Applied));
+        for _ in 0..3 {
+            assert_eq!(session.submit(&Roll), Submitted::Applied);
+        }
         assert_eq!((session.snapshot().state, session.traffic().sent), (State::Idle, 0));
         session.snapshot().world.unwrap().get::<Log>().0.clone()
     };
+
     let party = Party::of(&game(), with(|options: &mut HostOptions| options.world = world(5)));
-    (0..3).for_each(|_| _ = party.host.submit(&Roll));
+    for _ in 0..3 {
+        party.host.submit(&Roll);
+    }
+
     assert_eq!(party.host.log(), solo(5));
     assert_ne!(solo(5), solo(6));
 }
@@ -133,14 +147,17 @@ fn the_same_seed_and_commands_give_the_same_world_solo_or_hosted() {
 #[test]
 fn authority_and_multiplayer_can_be_asked_and_forced() {
     let party = Party::new();
-    let (guest, solo) = (party.guest("Bo"), party.person("Cy"));
+    let guest = party.guest("Bo");
+    let solo = party.person("Cy");
     solo.play_solo(WorldOptions::default()).unwrap();
+
     let answers =
         |person: &Person| (person.snapshot().has_authority(), person.snapshot().is_multiplayer());
     assert_eq!(
         [&party.host, &guest, &solo].map(answers),
         [(true, true), (false, true), (true, false)]
     );
+
     solo.pretend(Pretend { multiplayer: Some(true), authority: Some(false) });
     assert_eq!(answers(&solo), (false, true));
     assert!(matches!(solo.submit(&Reset), Submitted::Rejected(_)));
@@ -161,13 +178,17 @@ fn a_type_that_cannot_round_trip_is_refused_by_name() {
 fn a_large_transfer_to_one_guest_does_not_delay_anothers_commands() {
     let party = Party::new();
     party.host.change_world(|world| world.edit::<Bulk>().0 = noise(1, 2 << 20)).unwrap();
-    let (bo, cy) = (party.guest("Bo"), party.person("Cy"));
+
+    let bo = party.guest("Bo");
+    let cy = party.person("Cy");
     party.emulate("rtt=50,rate=2000");
     cy.join(party.host.target(), JoinOptions::default()).unwrap();
+
     for number in 100..125 {
         bo.submit(&Append(number));
         party.sim.run(0.2);
     }
+
     assert_eq!(cy.state(), State::Joining);
     let slowest = heard!(bo, Event::CommandFinished { round_trip, .. } => round_trip.as_millis())
         .into_iter()
@@ -228,6 +249,7 @@ fn nothing_is_left_of_a_command_whose_applier_panicked() {
             assert!(matches!(guest.outcomes()[..], [CommandOutcome::Rejected(_)]));
             assert_eq!(heard!(guest, Event::Game(_) => ()), []);
             assert_eq!(party.host.world().get::<Plot>().0, "");
+
             for world in [party.host.world(), guest.world()] {
                 let places = Vec::from_iter(world.moving::<Walker>().map(|(_, walker)| walker.x));
                 assert_eq!(places, [0; 4]);
@@ -239,6 +261,7 @@ fn nothing_is_left_of_a_command_whose_applier_panicked() {
         party.assert_in_step(&guest);
         guest.log()
     };
+
     // Even the dice are as they were.
     assert_eq!(log_after(true), log_after(false));
 }

@@ -20,24 +20,33 @@ struct Town {
 
 /// Ash hosts. Bo is Ash's friend, and Cy a stranger.
 fn town(visibility: Visibility) -> Town {
-    let (sim, steam, names) = (Simulation::new(1), SteamDouble::default(), ["Ash", "Bo", "Cy"]);
+    let sim = Simulation::new(1);
+    let steam = SteamDouble::default();
+    let names = ["Ash", "Bo", "Cy"];
     let accounts = names.map(|name| steam.account(name));
     steam.befriend(accounts[0], accounts[1]);
+
     let people =
         [0, 1, 2].map(|at| Person::on(&sim, names[at], &game(), steam.provider(accounts[at])));
     people[0]
         .host(with(|options: &mut HostOptions| {
-            (options.visibility, options.max_players) = (visibility, 2)
+            options.visibility = visibility;
+            options.max_players = 2;
         }))
         .unwrap();
-    people[1..].iter().for_each(|person| person.set_browsing(true).unwrap());
+
+    for person in &people[1..] {
+        person.set_browsing(true).unwrap();
+    }
+
     sim.run(TIME_TO_LIST);
     Town { people, accounts, steam, sim }
 }
 
 #[test]
 fn the_double_and_the_simulated_lan_pass_the_conformance_suite() {
-    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
+    let sim = Simulation::new(1);
+    let steam = SteamDouble::default();
     let wait = |time: std::time::Duration| sim.run(time.as_secs_f64());
     assert_eq!(
         conformance::check_with(
@@ -46,6 +55,7 @@ fn the_double_and_the_simulated_lan_pass_the_conformance_suite() {
         ),
         Ok(())
     );
+
     assert_eq!(conformance::check_with(|game, name| sim.machine(name).launch(game), wait), Ok(()));
     let alone = |game: &Game, name: &str| {
         let steam = SteamDouble::default();
@@ -71,6 +81,7 @@ fn each_visibility_sets_the_lobby_and_who_finds_it() {
             found,
             "{visibility:?}"
         );
+
         assert_eq!(steam.lobby_of(accounts[0]).unwrap().1, lobby);
         let published = steam.published_by(accounts[0]);
         assert!(
@@ -79,11 +90,13 @@ fn each_visibility_sets_the_lobby_and_who_finds_it() {
                 .filter_map(|text| text.parse::<Invite>().ok())
                 .all(|invite| invite == invite.without_secret())
         );
+
         assert_eq!(
             published.iter().any(|text| text.contains("Ash's game")),
             visibility != Visibility::InviteOnly
         );
     }
+
     cy.go_to(sim, cy.snapshot().online.sessions[0].target.clone(), JoinOptions::default()).unwrap();
     sim.run(1.0);
     assert_eq!(steam.lobby_of(accounts[0]).unwrap().2, 2);
@@ -101,12 +114,14 @@ fn a_friend_has_presence_and_an_avatar_and_joins_by_steams_word_alone() {
             && seen.avatar.is_some()
             && seen.id == PersonId::Account(accounts[0])
     );
+
     cy.configure(|settings| settings.name = "Bo".into());
     assert!(
         cy.go_to(sim, seen.session.unwrap(), JoinOptions::default())
             .unwrap_err()
             .starts_with("denied")
     );
+
     assert!(steam.join_game(accounts[1], accounts[0]));
     assert_eq!(bo.follow_accepted(sim), Ok(()));
 
@@ -156,6 +171,7 @@ fn another_game_on_the_same_app_id_is_never_joinable() {
     let Town { accounts, steam, sim, people: _people } = &town(Visibility::Worldwide);
     let account = steam.account("Di");
     steam.befriend(account, accounts[0]);
+
     let di = Person::on(
         sim,
         "Di",
@@ -165,10 +181,12 @@ fn another_game_on_the_same_app_id_is_never_joinable() {
     di.set_browsing(true).unwrap();
     steam.join_lobby(account, steam.lobby_of(accounts[0]).unwrap().0);
     sim.run(5.0);
+
     assert_eq!(
         di.sees("Ash").map(|ash| (ash.doing, ash.session)),
         Some(("In another game".into(), None))
     );
+
     assert!(
         di.snapshot().online.sessions.is_empty()
             && di.was_told("of another game")
@@ -178,8 +196,10 @@ fn another_game_on_the_same_app_id_is_never_joinable() {
 
 #[test]
 fn when_steam_closes_a_visit_ends_with_the_reason_and_the_lan_goes_on() {
-    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
-    let ([ash, bo], machine) = (["Ash", "Bo"].map(|name| steam.account(name)), sim.machine("Ash"));
+    let sim = Simulation::new(1);
+    let steam = SteamDouble::default();
+    let [ash, bo] = ["Ash", "Bo"].map(|name| steam.account(name));
+    let machine = sim.machine("Ash");
     let host = machine.launch_on(&game(), steam.provider(ash).beside(machine.lan()));
     let [far, near] =
         [Person::on(&sim, "Bo", &game(), steam.provider(bo)), Person::new(&sim, "Cy", &game())];
@@ -187,11 +207,13 @@ fn when_steam_closes_a_visit_ends_with_the_reason_and_the_lan_goes_on() {
     sim.run(1.0);
     let invite = host.snapshot().online.hosting.unwrap().invite;
     assert!(!invite.is_lan_only());
-    [&far, &near]
-        .iter()
-        .for_each(|guest| guest.go_to(&sim, &invite, JoinOptions::default()).unwrap());
+    for guest in &[&far, &near] {
+        guest.go_to(&sim, &invite, JoinOptions::default()).unwrap();
+    }
 
-    [ash, bo].into_iter().for_each(|account| steam.close_client(account));
+    for account in [ash, bo] {
+        steam.close_client(account);
+    }
     sim.run(1.0);
     assert!(far.state() == State::Idle && far.errors()[0].to_string().contains("Steam has closed"));
     assert!(
@@ -206,7 +228,8 @@ fn when_steam_closes_a_visit_ends_with_the_reason_and_the_lan_goes_on() {
 
 #[test]
 fn a_search_takes_the_games_own_filters_and_a_lobby_is_made_again_after_an_outage() {
-    let (sim, steam) = (Simulation::new(1), SteamDouble::default());
+    let sim = Simulation::new(1);
+    let steam = SteamDouble::default();
     let regions = ["north", "north", "south"];
     let accounts = regions.map(|region| steam.account(region));
     let [host, near, far] = [0, 1, 2].map(|at| {
@@ -219,7 +242,11 @@ fn a_search_takes_the_games_own_filters_and_a_lobby_is_made_again_after_an_outag
     sim.run(1.0);
     assert!(host.was_told("signed out") && steam.lobby_of(accounts[0]).is_none());
     steam.set_signed_in(accounts[0], true);
-    [&near, &far].iter().for_each(|person| person.set_browsing(true).unwrap());
+
+    for person in &[&near, &far] {
+        person.set_browsing(true).unwrap();
+    }
+
     sim.run(TIME_TO_LIST);
     assert_eq!([near, far].map(|person| person.snapshot().online.sessions.len()), [1, 0]);
 }

@@ -129,12 +129,12 @@ pub fn declarations(version: &str) -> GameBuilder {
         .actor_value::<Walker>("walker", Reach::Everyone)
         .actor(ActorKind::pawn::<Walker>("hero"))
         .on_start(|world| {
-            (0..4).for_each(|id| {
+            for id in 0..4 {
                 _ = world
                     .spawn("hero")
                     .with(Walker::default())
-                    .owned_by(Owner::Character(CharacterId(id)))
-            })
+                    .owned_by(Owner::Character(CharacterId(id)));
+            }
         })
         .score_line(|world| format!("{} entries", world.get::<Log>().0.len()))
         .bot(|_| Pacer)

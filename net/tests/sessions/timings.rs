@@ -17,6 +17,7 @@ fn deliveries(host: &Person) -> Vec<(Cargo, [f64; 3])> {
         else {
             return None;
         };
+
         Some((
             cargo,
             [
@@ -53,11 +54,13 @@ fn each_hop_of_a_command_is_within_the_stated_uncertainty_of_the_truth() {
         else {
             panic!("{:?}", deliveries(&party.host));
         };
+
         let uncertainty = up[2];
         assert!(
             uncertainty <= (up_ms + down_ms) / 2.0 + 3.0 && down == result && up[1] == down[0],
             "{link}: {up:?} {down:?}"
         );
+
         assert!(
             (up[0] - submitted).abs() <= uncertainty + 1.0,
             "{link}: {up:?}, truly {submitted}"
@@ -98,11 +101,14 @@ fn measured_jitter_follows_the_link() {
         guest.set_bot(true).unwrap();
         party.emulate(link);
         party.sim.run(30.0);
+
         let samples = party.host.records().into_iter().filter_map(|record| {
             if let What::Link(_, link) = record.what { Some(link.jitter_ms) } else { None }
         });
         samples.rev().take(40).sum::<f32>() / 40.0
     };
-    let (steady, shaky) = (jitter("rtt=100"), jitter("rtt=100,jitter=60"));
+
+    let steady = jitter("rtt=100");
+    let shaky = jitter("rtt=100,jitter=60");
     assert!(steady < 3.0 && (10.0..40.0).contains(&shaky), "{steady} and {shaky}");
 }

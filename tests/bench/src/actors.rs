@@ -18,7 +18,8 @@ struct Body {
 
 impl Body {
     fn wander(&mut self, velocity: [i8; 2]) {
-        (self.velocity, self.facing) = (velocity, (velocity[0] + 15) as u8 / 2);
+        self.velocity = velocity;
+        self.facing = (velocity[0] + 15) as u8 / 2;
         for (cm, speed) in self.position.iter_mut().zip(velocity) {
             *cm = (*cm + i16::from(speed)).rem_euclid(4000);
         }
@@ -64,11 +65,18 @@ pub fn game(roamers: i32, dormant: u32) -> Game {
             velocity: [5, 5],
             facing: 0,
         };
-        Slot::all()
-            .for_each(|slot| _ = world.spawn("player").with(body(20)).owned_by(Owner::Seat(slot)));
-        (0..roamers).for_each(|number| _ = world.spawn("roamer").with(body(number)));
-        (0..dormant).for_each(|number| _ = world.spawn("door").with(number));
+        for slot in Slot::all() {
+            world.spawn("player").with(body(20)).owned_by(Owner::Seat(slot));
+        }
+
+        for number in 0..roamers {
+            world.spawn("roamer").with(body(number));
+        }
+        for number in 0..dormant {
+            world.spawn("door").with(number);
+        }
     };
+
     let tick = |world: &mut WorldMut| {
         for (id, velocity) in
             world.moving::<Body>().skip(4).map(|(id, body)| (id, body.velocity)).collect::<Vec<_>>()
@@ -77,6 +85,7 @@ pub fn game(roamers: i32, dormant: u32) -> Game {
             world.edit_value::<Body>(id).unwrap().wander(velocity);
         }
     };
+
     Game::builder("bench", "1")
         .actor_value::<Body>("body", Reach::Everyone)
         .actor_value::<u32>("state", Reach::Everyone)
@@ -95,10 +104,13 @@ pub fn four_bots(sim: &Simulation, game: &Game, link: &str) -> [Session; 4] {
     let sessions = ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(game));
     sessions[0].emulate(link.parse().unwrap()).unwrap();
     sessions[0].host(HostOptions::default()).unwrap();
-    sessions[1..]
-        .iter()
-        .for_each(|guest| guest.quick_join(None, None, JoinOptions::default()).unwrap());
-    sessions.iter().for_each(|session| session.set_bot(true).unwrap());
+    for guest in &sessions[1..] {
+        guest.quick_join(None, None, JoinOptions::default()).unwrap();
+    }
+
+    for session in &sessions {
+        session.set_bot(true).unwrap();
+    }
     sessions
 }
 
@@ -114,14 +126,19 @@ fn measure(link: &str, dormant: u32) -> [f64; 3] {
         let world = sessions[1].snapshot().world.unwrap();
         world.moving::<Body>().skip(4).map(|(_, body)| body.position).collect::<Vec<_>>()
     };
-    let (before, mut seen, mut updates) = (sessions[1].traffic(), positions(), 0);
+
+    let before = sessions[1].traffic();
+    let mut seen = positions();
+    let mut updates = 0;
     for _ in 0..SECONDS * 50 {
         sim.run(0.02);
         let now = positions();
         updates += now.iter().zip(&seen).filter(|(now, then)| now != then).count();
         seen = now;
     }
-    let (after, seconds) = (sessions[1].traffic(), f64::from(SECONDS));
+
+    let after = sessions[1].traffic();
+    let seconds = f64::from(SECONDS);
     let [down, up] = [after.received - before.received, after.sent - before.sent]
         .map(|bytes| bytes as f64 / seconds);
     [down, up, updates as f64 / f64::from(ROAMERS) / seconds]

@@ -25,8 +25,12 @@ pub fn settled(
 ) -> (Session, Vec<Session>) {
     let host = sim.machine("Host").launch(game);
     host.emulate(link.parse().unwrap()).and_then(|()| host.host(HostOptions::default())).unwrap();
+
     let guests: Vec<_> = (0..guests).map(|_| sim.machine("Guest").launch(game)).collect();
-    guests.iter().for_each(|guest| guest.quick_join(None, None, JoinOptions::default()).unwrap());
+    for guest in &guests {
+        guest.quick_join(None, None, JoinOptions::default()).unwrap();
+    }
+
     sim.run(15.0);
     assert!(guests.iter().all(|guest| guest.snapshot().state == State::Connected));
     (host, guests)
@@ -52,7 +56,8 @@ fn deltas(host: &Session, cursor: &mut Cursor) -> Vec<Vec<u8>> {
 
 /// Each tick's changed sections, whole and compressed, each after its number and its length.
 fn whole_messages() -> impl Iterator<Item = Vec<u8>> {
-    let (mut source, mut play) = (Source::new(&workload::game(1), 1), Play::new());
+    let mut source = Source::new(&workload::game(1), 1);
+    let mut play = Play::new();
     let mut before = workload::whole_sections(source.world());
     (0..TEN_MINUTES).map(move |_| {
         source.change(|world| play.tick(world));
@@ -64,16 +69,20 @@ fn whole_messages() -> impl Iterator<Item = Vec<u8>> {
                 workload::encode(&(number, zstd::bulk::compress(bytes, 3).unwrap()))
             })
             .collect();
+
         before = after;
         messages
     })
 }
 
 pub fn rows() -> Vec<Row> {
-    let (sim, mut play, mut cursor) = (Simulation::new(1), Play::new(), Cursor::default());
+    let sim = Simulation::new(1);
+    let mut play = Play::new();
+    let mut cursor = Cursor::default();
     let (host, guests) = settled(&sim, &workload::game(1), 1, "off");
     let state = workload::whole_sections(&host.snapshot().world.unwrap()).concat().len();
     let before = udp_bytes(&guests[0]);
+
     let tick = |_| {
         host.change_world(|world| play.tick(world)).unwrap();
         sim.run(TICK_SECONDS);
@@ -89,18 +98,18 @@ pub fn rows() -> Vec<Row> {
     sim.run(15.0);
     let before = udp_bytes(&guests[0]);
     sim.run(SECONDS);
-    let (idle, idle_renet) = (
-        (udp_bytes(&guests[0]) - before) / SECONDS,
-        renet::bytes((0..TEN_MINUTES).map(|_| Vec::new())) as f64 / SECONDS,
-    );
-    let (changes, row) = (ticks.iter().flatten().count(), || {
-        Row::new("RPG workload, UDP bytes for a guest", ours, "B/s")
-    });
+
+    let idle = (udp_bytes(&guests[0]) - before) / SECONDS;
+    let idle_renet = renet::bytes((0..TEN_MINUTES).map(|_| Vec::new())) as f64 / SECONDS;
+    let changes = ticks.iter().flatten().count();
+    let row = || Row::new("RPG workload, UDP bytes for a guest", ours, "B/s");
+
     eprintln!(
         "The workload has {} KB of state, and made {changes} changes in {} KB of deltas.",
         state / 1000,
         ticks.concat().concat().len() / 1000
     );
+
     vec![
         row()
             .beside("whole sections", quic::stream_bytes(whole_messages()) as f64 / SECONDS)
@@ -113,10 +122,12 @@ pub fn rows() -> Vec<Row> {
 }
 
 fn diff_row<T: Data + Clone>(name: &str, edit: fn(&mut Play, &mut T)) -> Row {
-    let (mut source, mut play) = (Source::new(&workload::game(1), 1), Play::new());
-    Slot::all().skip(1).for_each(|slot| {
-        source.add(Player::new(slot, PlayerKey::from_bytes([slot.number(); 32]), "Guest"))
-    });
+    let mut source = Source::new(&workload::game(1), 1);
+    let mut play = Play::new();
+    for slot in Slot::all().skip(1) {
+        source.add(Player::new(slot, PlayerKey::from_bytes([slot.number(); 32]), "Guest"));
+    }
+
     while source.next_message().is_some() {}
     let change = |_| {
         let (ms, messages) = ms_of(|| {
@@ -126,6 +137,7 @@ fn diff_row<T: Data + Clone>(name: &str, edit: fn(&mut Play, &mut T)) -> Row {
         // A step over ground that is explored changes nothing.
         (messages == 3).then_some(ms * 1000.0)
     };
+
     let ours = median((0..2000).filter_map(change));
     let whole = median((0..200).map(|_| {
         ms_of(|| zstd::bulk::compress(&workload::encode(source.world().get::<T>()), 3)).0 * 1000.0

@@ -18,7 +18,8 @@ fn heap_megabytes() -> f64 {
 fn cost(work: impl Fn()) -> [f64; 2] {
     let once = |_| {
         HEAP.reset_peak_usage();
-        let (before, (ms, ())) = (heap_megabytes(), ms_of(&work));
+        let before = heap_megabytes();
+        let (ms, ()) = ms_of(&work);
         [ms / 1000.0, HEAP.peak_usage() as f64 / 1e6 - before]
     };
     (0..3).map(once).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap()
@@ -27,12 +28,15 @@ fn cost(work: impl Fn()) -> [f64; 2] {
 fn rpg(scale: usize, minutes: u32) -> [f64; 2] {
     let game = workload::game(scale);
     cost(|| {
-        let (sim, mut play) = (Simulation::new(1), Play::new());
+        let sim = Simulation::new(1);
+        let mut play = Play::new();
         let (host, guests) = settled(&sim, &game, 3, "off");
         for _ in 0..minutes * workload::TEN_MINUTES / 10 {
             host.change_world(|world| play.tick(world)).unwrap();
             sim.run(TICK_SECONDS);
-            guests.iter().chain([&host]).for_each(|session| _ = session.events());
+            for session in guests.iter().chain([&host]) {
+                session.events();
+            }
         }
     })
 }
@@ -44,7 +48,9 @@ fn crowd(scale: u32) -> [f64; 2] {
             actors::four_bots(&sim, &actors::game(50 * scale as i32, 1000 * scale), "off");
         for _ in 0..60 {
             sim.run(1.0);
-            sessions.iter().for_each(|session| _ = session.events());
+            for session in &sessions {
+                session.events();
+            }
         }
     })
 }
@@ -58,6 +64,7 @@ pub fn rows() -> Vec<Row> {
                 .at_most_times(10.0)
         })
     };
+
     [
         ("section sizes", rpg(10, 3), usual),
         ("actors", crowd(10), crowd(1)),
@@ -73,16 +80,26 @@ pub fn rows() -> Vec<Row> {
 pub fn endurance() -> Vec<Row> {
     /// For all that is not the traces: four worlds, their links and the simulation.
     const ALLOWANCE_MB: f64 = 10.0;
-    let (before, sim, mut random, mut reconnects) =
-        (heap_megabytes(), Simulation::new(1), Random::new(1, "cuts"), 0);
+
+    let before = heap_megabytes();
+    let sim = Simulation::new(1);
+    let mut random = Random::new(1, "cuts");
+    let mut reconnects = 0;
     let [host, guests @ ..] =
         ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&partyline_game::game()));
     host.emulate("bad".parse().unwrap()).and_then(|()| host.host(Default::default())).unwrap();
     sim.run(1.0);
+
     let invite = host.snapshot().online.hosting.unwrap().invite;
-    guests.iter().for_each(|guest| guest.join((&invite).into(), Default::default()).unwrap());
+    for guest in &guests {
+        guest.join((&invite).into(), Default::default()).unwrap();
+    }
+
     let machines: Vec<_> = guests.iter().chain([&host]).collect();
-    machines.iter().for_each(|machine| machine.set_bot(true).unwrap());
+    for machine in &machines {
+        machine.set_bot(true).unwrap();
+    }
+
     let caps = machines.len() as f64 * Settings::new("").trace_bytes as f64 / 1e6;
     let hour = |hour| {
         HEAP.reset_peak_usage();
@@ -92,6 +109,7 @@ pub fn endurance() -> Vec<Row> {
                     format!("bad,peer={},cut={}", random.between(1, 3), random.between(1, 20));
                 host.emulate(cut.parse().unwrap()).unwrap();
             }
+
             sim.run(1.0);
             for (machine, event) in machines
                 .iter()
@@ -105,11 +123,13 @@ pub fn endurance() -> Vec<Row> {
                 }
             }
         }
+
         assert!(
             guests
                 .iter()
                 .all(|guest| guest.snapshot().world.is_some() && guest.snapshot().bot_playing)
         );
+
         Row::new(
             format!("Four bots with faults, peak heap in hour {hour}"),
             HEAP.peak_usage() as f64 / 1e6 - before,
@@ -118,6 +138,7 @@ pub fn endurance() -> Vec<Row> {
         .beside("their traces' caps", caps)
         .at_most_added(ALLOWANCE_MB)
     };
+
     let rows = (1..=8).map(hour).collect();
     eprintln!("The guests reconnected {reconnects} times.");
     rows

@@ -61,12 +61,19 @@ fn game() -> Game {
 
 /// Each guest sends ten commands a second, and halfway there is one spike.
 fn record(capture: &Path, records: usize) {
-    let (game, sim, mut random) = (game(), Simulation::new(1), Random::new(1, "bench"));
+    let game = game();
+    let sim = Simulation::new(1);
+    let mut random = Random::new(1, "bench");
     let [host, guests @ ..] = &["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&game));
     host.emulate("average".parse().unwrap()).unwrap();
     host.host(HostOptions::default()).unwrap();
-    guests.iter().for_each(|guest| guest.quick_join(None, None, JoinOptions::default()).unwrap());
-    let (mut writer, mut cursor) = (Writer::create(capture, u64::MAX).unwrap(), Cursor::default());
+
+    for guest in guests {
+        guest.quick_join(None, None, JoinOptions::default()).unwrap();
+    }
+
+    let mut writer = Writer::create(capture, u64::MAX).unwrap();
+    let mut cursor = Cursor::default();
     let mut spike = Some((0..SPIKE_BYTES).map(|_| random.below(256) as u8).collect());
     let mut written = 0;
     while written < records {
@@ -75,9 +82,11 @@ fn record(capture: &Path, records: usize) {
             guest.submit(&Take(random.below(ITEMS as u32)));
             guest.events();
         }
+
         if let Some(spike) = spike.take_if(|_| written > records / 2) {
             host.change_world(|world| world.edit::<Photo>().0 = spike).unwrap();
         }
+
         host.events();
         let batch = host.read_trace(&mut cursor);
         written += batch.records.len();
@@ -88,8 +97,10 @@ fn record(capture: &Path, records: usize) {
 
 /// What a session pays: keeping a record, compressing it, and thinning at the default cap.
 fn recording_ns(capture: &Path, records: u64) -> f64 {
-    let (session, mut reader) = (Simulation::new(1), Reader::open(capture).unwrap());
-    let (session, mut ms) = (session.machine("Host").launch(&game()), 0.0);
+    let session = Simulation::new(1);
+    let mut reader = Reader::open(capture).unwrap();
+    let session = session.machine("Host").launch(&game());
+    let mut ms = 0.0;
     while let Some(batch) = reader.next_batch().unwrap() {
         ms += ms_of(|| sim::append_to_trace(&session, batch.records)).0;
     }
@@ -112,13 +123,16 @@ fn frame_ms(context: &egui::Context, mut draw: impl FnMut(&mut egui::Ui)) -> f64
 
 /// From the whole trace down to its finest zoom, with the cursor moving on every frame.
 fn frames_ms(model: &Model, page: Page) -> Vec<f64> {
-    let (context, mut inspector) = (egui::Context::default(), Inspector::default());
+    let context = egui::Context::default();
+    let mut inspector = Inspector::default();
     theme::apply(&context);
     inspector.go_to(page);
+
     let steps = (0..20).flat_map(|_| {
         let scrubs = (0..29).map(|step| Move::Scrub(if step % 2 == 0 { -0.4 } else { 0.37 }));
         scrubs.chain([Move::Zoom(0.5)])
     });
+
     let frame = |step| {
         inspector.perform(step);
         frame_ms(&context, |ui| _ = inspector.show(ui, model, &EmulatorAccess::Host))
@@ -157,17 +171,21 @@ fn seeks_ms(model: &Model) -> Vec<f64> {
 fn measure(millions: usize) -> Vec<Row> {
     let file = tempfile::NamedTempFile::new().unwrap();
     record(file.path(), millions * 1_000_000);
+
     let (open_ms, model) = ms_of(|| Model::open(file.path(), |_| true).unwrap());
-    let ((memory, payloads), records) = (model.memory_bytes(), model.records());
+    let (memory, payloads) = model.memory_bytes();
+    let records = model.records();
     let highest = |bars| {
         let bars = RateSeries::default().bars(&model, Filter::default(), 0..model.latest(), bars);
         bars.iter().map(Bar::rate).fold(0.0, f32::max)
     };
+
     assert_eq!(
         (model.detail_from(), highest(100)),
         (0, highest(1 << 20)),
         "detail or the spike was lost"
     );
+
     let row = |what: &str, value, unit| {
         Row::new(format!("Inspector, {millions} million records: {what}"), value, unit)
     };
@@ -175,6 +193,7 @@ fn measure(millions: usize) -> Vec<Row> {
         .map(|page| percentile(&mut frames_ms(&model, page), 99))
         .into_iter()
         .fold(0.0, f64::max);
+
     vec![
         row("the capture", file.as_file().metadata().unwrap().len() as f64 / 1e6, "MB"),
         row("recording one", recording_ns(file.path(), records), "ns"),

@@ -15,8 +15,12 @@ use crate::{
 /// Five minutes in, so that every section has changed.
 fn play_on(host: &Session) {
     let mut play = Play::new();
-    host.change_world(|world| (0..workload::TEN_MINUTES / 2).for_each(|_| play.tick(world)))
-        .unwrap();
+    host.change_world(|world| {
+        for _ in 0..workload::TEN_MINUTES / 2 {
+            play.tick(world);
+        }
+    })
+    .unwrap();
 }
 
 fn lossy_ms(game: &Game, seed: u64) -> f64 {
@@ -27,6 +31,7 @@ fn lossy_ms(game: &Game, seed: u64) -> f64 {
         .unwrap();
     play_on(&host);
     sim.run(1.0);
+
     let began = sim.now();
     guest
         .join((&host.snapshot().online.hosting.unwrap().invite).into(), JoinOptions::default())
@@ -38,6 +43,7 @@ fn lossy_ms(game: &Game, seed: u64) -> f64 {
 fn listed_ms(game: &Game, invite: &Invite) -> f64 {
     // mDNS answers the same question once a second at most.
     std::thread::sleep(Duration::from_millis(1200));
+
     let browser = loopback::session(game);
     let is_listed = |_| {
         browser
@@ -55,6 +61,7 @@ pub fn rows() -> Vec<Row> {
     let game = workload::game(1);
     let (host, invite) = loopback::host(&game);
     play_on(&host);
+
     let world = workload::whole_sections(&host.snapshot().world.unwrap())
         .map(|section| zstd::bulk::compress(&section, 3).unwrap())
         .concat();
@@ -63,11 +70,15 @@ pub fn rows() -> Vec<Row> {
         let guest = loopback::session(&game);
         // So that no join finds the large sections compressed already.
         host.change_world(|world| {
-            (0..100).for_each(|_| _ = (play.edit_objects(world.edit()), play.explore(world.edit())))
+            for _ in 0..100 {
+                play.edit_objects(world.edit());
+                play.explore(world.edit());
+            }
         })
         .unwrap();
         ms_of(|| loopback::enter(&guest, &invite, JoinOptions::default())).0
     };
+
     let plain = quic::Loopback::new(&world);
     vec![
         Row::new("Late join on loopback, median", median((0..21).map(join_ms)), "ms")

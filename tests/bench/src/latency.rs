@@ -28,24 +28,29 @@ fn round_trips(guest: &Session) -> impl Iterator<Item = f64> + use<> {
 
 /// The two take turns in short rounds, so that both meet the same state of the machine.
 fn on_loopback() -> Row {
-    let (game, plain) = (workload::game(1), quic::Loopback::new(&[0]));
+    let game = workload::game(1);
+    let plain = quic::Loopback::new(&[0]);
     let (_host, invite) = loopback::host(&game);
-    let (guest, mut stream, mut times) =
-        (loopback::guest(&game, &invite), plain.open_echo(), [Vec::new(), Vec::new()]);
+    let guest = loopback::guest(&game, &invite);
+    let mut stream = plain.open_echo();
+    let mut times = [Vec::new(), Vec::new()];
+
     let command = |_| {
         std::thread::sleep(PACE);
         let (ms, ()) = ms_of(|| {
             guest.submit(&Poke([0; 8]));
             loopback::next(&guest, |event| {
                 matches!(event, Event::CommandFinished { .. }).then_some(())
-            })
+            });
         });
         ms
     };
+
     for _ in 0..10 {
         times[0].extend((0..30).map(command));
         times[1].extend((0..30).map(|_| plain.echo_ms(&mut stream, PACE)));
     }
+
     let [ours, theirs] = times.map(median);
     Row::new("Command round trip on loopback, median", ours, "ms")
         .beside("QUIC stream", theirs)
@@ -54,7 +59,8 @@ fn on_loopback() -> Row {
 
 fn on_lossy() -> Row {
     const COUNT: u32 = 18_000;
-    let (sim, mut times) = (Simulation::new(1), Vec::new());
+    let sim = Simulation::new(1);
+    let mut times = Vec::new();
     let (host, guests) = settled(&sim, &workload::game(1), 1, "lossy");
     for _ in 0..COUNT {
         guests[0].submit(&Poke([0; 8]));
@@ -62,9 +68,11 @@ fn on_lossy() -> Row {
         times.extend(round_trips(&guests[0]));
         host.events();
     }
+
     sim.run(10.0);
     times.extend(round_trips(&guests[0]));
     assert_eq!(times.len(), COUNT as usize);
+
     let [ours, theirs] =
         [times, quic::lossy_echoes_ms(COUNT, PACE)].map(|mut times| percentile(&mut times, 99));
     Row::new("Command round trip on `lossy`, p99", ours, "ms")
@@ -85,33 +93,46 @@ fn records_of(observer: &Session) -> usize {
 
 /// On the wall clock, since what observers could cost is the host's time.
 fn p99_with(observers: usize) -> f64 {
-    let (game, mut play, mut times) = (workload::game(1), Play::new(), Vec::new());
+    let game = workload::game(1);
+    let mut play = Play::new();
+    let mut times = Vec::new();
     let (host, invite) = loopback::host(&game);
     host.emulate("average".parse().unwrap()).unwrap();
+
     let guests = [(); 3].map(|()| loopback::guest(&game, &invite));
     let observers: Vec<_> = (0..observers).map(|_| loopback::session(&game)).collect();
-    observers
-        .iter()
-        .for_each(|observer| loopback::enter(observer, &invite, JoinOptions::observer()));
+    for observer in &observers {
+        loopback::enter(observer, &invite, JoinOptions::observer());
+    }
+
     // Enough for its link to stay up, but not for the feed, which piles up on the host.
-    observers
-        .iter()
-        .take(1)
-        .for_each(|stalled| stalled.emulate("rate=4,dir=in".parse().unwrap()).unwrap());
+    for stalled in observers.iter().take(1) {
+        stalled.emulate("rate=4,dir=in".parse().unwrap()).unwrap();
+    }
+
     let began = Instant::now();
     for step in (0..).take_while(|_| began.elapsed() < OBSERVED_FOR) {
         // Two of every three steps make 20 ticks a second.
         (step % 3 != 0).then(|| host.change_world(|world| play.tick(world)));
-        guests.iter().for_each(|guest| _ = guest.submit(&Poke([0; 8])));
+        for guest in &guests {
+            guest.submit(&Poke([0; 8]));
+        }
+
         times.extend(guests.iter().flat_map(round_trips));
-        observers.iter().chain([&host]).for_each(|session| _ = session.events());
+        for session in observers.iter().chain([&host]) {
+            session.events();
+        }
         std::thread::sleep((PACE * (step + 1)).saturating_sub(began.elapsed()));
     }
+
     assert_eq!(host.snapshot().lobby.unwrap().observers.len(), observers.len());
     if let [stalled, .., other] = &observers[..] {
         assert!(records_of(stalled) * 2 < records_of(other), "the first observer did not stall");
     }
-    observers.iter().chain(&guests).for_each(Session::leave);
+
+    for session in observers.iter().chain(&guests) {
+        session.leave();
+    }
     percentile(&mut times, 99)
 }
 

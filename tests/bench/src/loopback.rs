@@ -18,9 +18,11 @@ pub fn next<T>(session: &Session, wanted: impl Fn(Event) -> Option<T>) -> T {
 }
 
 pub fn host(game: &Game) -> (Session, Invite) {
-    let (host, mut options) = (session(game), HostOptions::default());
+    let host = session(game);
+    let mut options = HostOptions::default();
     options.port = Some(0);
     host.host(options).unwrap();
+
     let invite =
         next(
             &host,

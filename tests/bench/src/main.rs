@@ -65,6 +65,7 @@ fn main() {
     let is_wanted = |(name, _): &Part| {
         if parts.is_empty() { *name != "endurance" } else { parts.iter().any(|part| part == name) }
     };
+
     let run = |(name, measure): Part| {
         eprintln!("Measuring: {name}");
         measure()

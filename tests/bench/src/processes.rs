@@ -98,6 +98,7 @@ fn assert_full(home: &tempfile::TempDir) {
         .env("PARTYLINE_HOME", home.path())
         .output()
         .unwrap();
+
     assert!(
         found
             .stdout
@@ -112,13 +113,16 @@ pub fn host() -> Vec<Row> {
         eprintln!("Skipped: it needs Linux.");
         return Vec::new();
     }
+
     let home = tempfile::tempdir().unwrap();
     let mut host = Process::start(
         &home,
         "",
         &["host", "--headless", "--bot", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
     );
-    let (_guests, percent) = (guests(&home, &["--bot"]), host.percent_of_a_core());
+
+    let _guests = guests(&home, &["--bot"]);
+    let percent = host.percent_of_a_core();
     assert_full(&home);
     vec![
         Row::new("Headless host, four bots playing the sample: CPU", percent, "% of a core")
@@ -137,15 +141,20 @@ pub fn idle_window() -> Vec<Row> {
         eprintln!("Skipped: it needs Xvfb.");
         return Vec::new();
     };
+
     let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    let (home, display) = (tempfile::tempdir().unwrap(), format!(":{number}"));
+    let home = tempfile::tempdir().unwrap();
+    let display = format!(":{number}");
     let at_home = Process::start(&home, &display, &[]).percent_of_a_core();
+
     let mut room = Process::start(
         &home,
         &display,
         &["host", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
     );
-    let (_guests, in_the_room) = (guests(&home, &[]), room.percent_of_a_core());
+
+    let _guests = guests(&home, &[]);
+    let in_the_room = room.percent_of_a_core();
     assert_full(&home);
     [("the home screen", at_home), ("a full lobby", in_the_room)]
         .map(|(what, percent)| {

@@ -25,12 +25,14 @@ impl Row {
     }
 
     pub fn at_most(self, limit: f64) -> Self {
-        let (words, is_met) = (format!("≤ {limit} {}", self.unit), self.value <= limit);
+        let words = format!("≤ {limit} {}", self.unit);
+        let is_met = self.value <= limit;
         self.aiming(words, is_met)
     }
 
     pub fn at_least(self, limit: f64) -> Self {
-        let (words, is_met) = (format!("≥ {limit} {}", self.unit), self.value >= limit);
+        let words = format!("≥ {limit} {}", self.unit);
+        let is_met = self.value >= limit;
         self.aiming(words, is_met)
     }
 
@@ -70,6 +72,7 @@ pub fn as_text(rows: &[Row]) -> String {
             .aim
             .as_ref()
             .map_or(("", ""), |(words, is_met)| (words, if *is_met { "yes" } else { "NO" }));
+
         [
             row.measure.clone(),
             format!("{} {}", figure(row.value), row.unit),
@@ -78,6 +81,7 @@ pub fn as_text(rows: &[Row]) -> String {
             met.into(),
         ]
     };
+
     let titles = ["Measure", "Partyline", "Baseline", "Aim", "Met"].map(String::from);
     let lines: Vec<_> = [titles].into_iter().chain(rows.iter().map(cells)).collect();
     let width =
@@ -92,8 +96,18 @@ pub fn as_text(rows: &[Row]) -> String {
 
 pub fn as_json(rows: &[Row]) -> String {
     let object = |row: &Row| {
-        let ((name, baseline), (aim, met)) = (row.baseline.unzip(), row.aim.clone().unzip());
-        json!({ "measure": row.measure, "value": row.value, "unit": row.unit, "baseline": baseline, "baseline_name": name, "ratio": row.ratio(), "aim": aim, "met": met })
+        let (name, baseline) = row.baseline.unzip();
+        let (aim, met) = row.aim.clone().unzip();
+        json!({
+            "measure": row.measure,
+            "value": row.value,
+            "unit": row.unit,
+            "baseline": baseline,
+            "baseline_name": name,
+            "ratio": row.ratio(),
+            "aim": aim,
+            "met": met,
+        })
     };
     json!({ "rows": Vec::from_iter(rows.iter().map(object)) }).to_string()
 }

@@ -7,7 +7,8 @@ pub fn ms(time: Duration) -> f64 {
 }
 
 pub fn ms_of<T>(work: impl FnOnce() -> T) -> (f64, T) {
-    let (began, result) = (Instant::now(), std::hint::black_box(work()));
+    let began = Instant::now();
+    let result = std::hint::black_box(work());
     (ms(began.elapsed()), result)
 }
 

@@ -30,6 +30,7 @@ fn echo_rows<T>(name: &str, ways: &mut [T; 2], echo: fn(&mut T) -> io::Result<()
             let way = number / 30 % 2;
             times[way].push(ms_of(|| echo(&mut ways[way]).unwrap()).0);
         }
+
         let [carried, direct] = times.map(median);
         Row::new(format!("Tunnel, {name} round trip {words}, median"), carried, "ms")
             .beside("direct", direct)
@@ -67,17 +68,18 @@ fn serve_tcp(mut stream: TcpStream) -> io::Result<()> {
 
 /// Starts a UDP and a TCP server, and gives their addresses.
 fn start_servers() -> io::Result<[SocketAddr; 2]> {
-    let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
+    let udp = UdpSocket::bind("127.0.0.1:0")?;
+    let tcp = TcpListener::bind("127.0.0.1:0")?;
     let addresses = [udp.local_addr()?, tcp.local_addr()?];
     let echo = move |_| {
         udp.recv_from(&mut [0; 64]).and_then(|(_, from)| udp.send_to(&PACKET, from)).map(drop)
     };
     std::thread::spawn(move || (0..2 * PACES.len() * ECHOES).try_for_each(echo));
+
     std::thread::spawn(move || {
-        tcp.incoming()
-            .take(2)
-            .flatten()
-            .for_each(|stream| _ = std::thread::spawn(|| serve_tcp(stream)))
+        for stream in tcp.incoming().take(2).flatten() {
+            std::thread::spawn(|| serve_tcp(stream));
+        }
     });
     Ok(addresses)
 }
@@ -88,12 +90,14 @@ pub fn rows() -> Vec<Row> {
         .port("tcp", Protocol::Tcp)
         .build()
         .unwrap();
-    let ((host, invite), [udp, tcp]) = (loopback::host(&game), start_servers().unwrap());
+    let (host, invite) = loopback::host(&game);
+    let [udp, tcp] = start_servers().unwrap();
     let guest = loopback::guest(&game, &invite);
     let ways = |name, server: SocketAddr| {
         host.forward_port(name, server.port()).unwrap();
         [guest.listen_for_port(name, 0).unwrap(), server]
     };
+
     let mut sockets = ways("udp", udp).map(|address| dial_udp(address).unwrap());
     let mut streams = ways("tcp", tcp).map(|address| dial_tcp(address).unwrap());
     let mut rows = Vec::from(echo_rows("UDP", &mut sockets, |socket| {
@@ -102,6 +106,7 @@ pub fn rows() -> Vec<Row> {
     rows.extend(echo_rows("TCP", &mut streams, |stream| {
         stream.write_all(&PACKET).and_then(|()| stream.read_exact(&mut [0; 64]))
     }));
+
     let [carried, direct] = streams.map(download_megabits);
     rows.push(
         Row::new("Tunnel, TCP download", carried, "Mbit/s")

@@ -65,7 +65,9 @@ fn place(random: &mut Random) -> [f32; 3] {
 }
 
 fn object(random: &mut Random) -> Object {
-    let (id, kind, position) = (random.next_u64(), random.below(400) as u16, place(random));
+    let id = random.next_u64();
+    let kind = random.below(400) as u16;
+    let position = place(random);
     Object {
         id,
         kind,
@@ -101,7 +103,8 @@ impl Fog {
 
     /// A third of it is explored, along a random walk.
     fn explored(bytes: usize, random: &mut Random) -> Self {
-        let (mut fog, mut at) = (Self(vec![0; bytes]), [0, 0]);
+        let mut fog = Self(vec![0; bytes]);
+        let mut at = [0, 0];
         while fog.0.iter().map(|byte| byte.count_ones() as usize).sum::<usize>() < bytes * 8 / 3 {
             for _ in 0..200 {
                 at = at.map(|part| part + random.between(-14, 14));
@@ -123,12 +126,14 @@ pub fn game(scale: usize) -> Game {
         skills: (0..16).map(|_| (name(random, 4), random.below(5) as u8)).collect(),
         statuses: Vec::new(),
     };
+
     let quest = |random: &mut Random| Quest {
         id: random.next_u64(),
         name: name(random, 5),
         stage: 0,
         objectives: (0..random.between(1, 3)).map(|_| (name(random, 3), 0, false)).collect(),
     };
+
     Game::builder("rpg", "1")
         .section(Section::shared("party", Party((0..4 * scale).map(|_| member(random)).collect())))
         .section(Section::shared(
@@ -202,17 +207,21 @@ impl Play {
         if self.happens(if is_fight { 3.0 } else { 0.1 }) {
             self.edit_party(world.edit());
         }
+
         if self.happens(0.3) {
             self.edit_inventory(world.edit());
         }
+
         if self.happens(0.05) {
             let Quests(quests) = world.edit();
             let at = self.any(quests.len());
-            (quests[at].stage, quests[at].objectives[0].2) =
-                (quests[at].stage.wrapping_add(1), true);
+            quests[at].stage = quests[at].stage.wrapping_add(1);
+            quests[at].objectives[0].2 = true;
         }
+
         if self.happens(0.15) {
-            let (Flags(flags), (new, value)) = (world.edit(), flag(&mut self.random));
+            let Flags(flags) = world.edit();
+            let (new, value) = flag(&mut self.random);
             let key = if self.random.chance(0.5) {
                 new
             } else {
@@ -220,15 +229,18 @@ impl Play {
             };
             *flags.entry(key).or_default() += value + 1;
         }
+
         if self.happens(1.0) {
             self.edit_objects(world.edit());
         }
         if !is_fight && self.happens(2.0) {
             self.explore(world.edit());
         }
+
         if self.tick.is_multiple_of(20) {
             let time = world.edit::<Time>();
-            (time.seconds, time.weather) = (time.seconds + 1.0, (self.tick / 3000) as u8);
+            time.seconds += 1.0;
+            time.weather = (self.tick / 3000) as u8;
         }
     }
 
@@ -240,27 +252,35 @@ impl Play {
             0 => members[at]
                 .statuses
                 .push((self.random.below(20) as u8, self.random.fraction() as f32)),
-            1 => _ = members[at].statuses.pop(),
+            1 => {
+                members[at].statuses.pop();
+            }
             _ => {}
         }
     }
 
     fn edit_inventory(&mut self, Inventory(items): &mut Inventory) {
-        let (at, new) = (self.any(items.len()), item(&mut self.random));
+        let at = self.any(items.len());
+        let new = item(&mut self.random);
         match self.random.below(10) {
             0..4 => items[at].count += 1,
             4..7 => items.insert(items.partition_point(|item| item.id < new.id), new),
-            _ => _ = items.remove(at),
+            _ => {
+                items.remove(at);
+            }
         }
     }
 
     pub fn edit_objects(&mut self, Objects(objects): &mut Objects) {
-        let (at, new) = (self.any(objects.len()), object(&mut self.random));
+        let at = self.any(objects.len());
+        let new = object(&mut self.random);
         match self.random.below(10) {
             0..5 => objects[at].state ^= 1,
             5..8 => objects[at].position = new.position,
             8 => objects.insert(objects.partition_point(|object| object.id < new.id), new),
-            _ => _ = objects.remove(at),
+            _ => {
+                objects.remove(at);
+            }
         }
     }
 

@@ -79,7 +79,10 @@ fn every_control_of_the_story_can_be_reached_and_left() {
     let mut walk = playing("story");
     command(walk.deck.session(), "prompt vote");
     walk.deck.run(0.5);
-    walk.deck.others[..3].iter().for_each(|other| command(other, "choose 1"));
+    for other in &walk.deck.others[..3] {
+        command(other, "choose 1");
+    }
+
     walk.deck.run(0.5);
     assert!(walk.deck.shows("A Choose") && !walk.deck.shows("B Back"));
     walk.audit("vote");
@@ -120,7 +123,11 @@ fn no_battle_hides_its_text() {
         if encounter == "swarm" {
             walk.deck.choose(&["Play solo", "Start playing"]);
         }
-        walk.deck.others.iter().take(3).for_each(|other| other.set_bot(true).unwrap());
+
+        for other in walk.deck.others.iter().take(3) {
+            other.set_bot(true).unwrap();
+        }
+
         command(walk.deck.session(), &format!("battle {encounter}"));
         if encounter == "sluice" {
             walk.deck.run(3.0);
@@ -128,16 +135,19 @@ fn no_battle_hides_its_text() {
             walk.deck.run_until("Your turn");
             walk.deck.run(1.0);
         }
+
         walk.audit(encounter);
         toggle_the_side_panel(&mut walk);
         walk.deck.run(1.0);
         walk.look(&format!("{encounter} beside the panel"));
+
         if encounter == "quay" {
             toggle_the_side_panel(&mut walk);
             walk.deck.session().set_bot(true).unwrap();
             walk.deck.run(1.2);
             assert!(!walk.deck.shows("X Strike"));
             walk.look("watching");
+
             while walk.deck.snapshot().battle.is_some_and(|view| view.battle.outcome.is_none()) {
                 walk.deck.frames(1);
             }

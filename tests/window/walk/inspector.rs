@@ -18,17 +18,23 @@ fn inspecting(part: &'static str) -> Walk {
     walk.deck.open_tab("Lobby");
     walk.deck.choose(&["Host", "Start hosting"]);
     walk.fill_the_session();
-    walk.deck.others[..3].iter().for_each(|other| other.set_bot(true).unwrap());
+
+    for other in &walk.deck.others[..3] {
+        other.set_bot(true).unwrap();
+    }
+
     walk.deck.choose(&["Start the game"]);
     walk.deck.session().emulate("lossy".parse().unwrap()).unwrap();
     walk.deck.session().set_bot(true).unwrap();
     command(walk.deck.session(), "battle gulls");
     walk.deck.sim.run(12.0);
     walk.deck.others[0].bookmark("It lagged here").unwrap();
+
     for _ in 0..180 {
         command(&walk.deck.others[1], "switch-leader");
         walk.deck.sim.run(1.0 / 30.0);
     }
+
     walk.deck.press(&[Start]);
     walk.deck.choose(&["Open the inspector"]);
     walk
@@ -62,11 +68,13 @@ fn the_inspector_reads_well_with_something_picked_and_under_a_finger() {
     walk.deck.choose(&["Battle"]);
     walk.deck.press(&[LeftStick; 3]);
     walk.look("event");
+
     for page in ["Traffic", "Links", "Battle", "State"] {
         walk.deck.choose(&[page]);
         Device::Touch.set(&walk.deck.window.ctx);
         walk.look(&format!("{} by touch", page.to_lowercase()));
     }
+
     Device::Keyboard.set(&walk.deck.window.ctx);
     walk.look("state by keyboard");
     walk.finish();

@@ -16,6 +16,7 @@ fn every_control_of_finding_and_joining_can_be_reached_and_left() {
     walk.deck.press(&[B]);
     walk.visit(&["Browse sessions"], "empty browser");
     walk.visit(&["Go there"], "no address");
+
     let names = [
         "Bo",
         LONG_NAME,
@@ -28,12 +29,14 @@ fn every_control_of_finding_and_joining_can_be_reached_and_left() {
         "Gus",
         "Hal",
     ];
+
     for (position, name) in names.into_iter().enumerate() {
         let mut options = HostOptions::default();
         options.password = (position < 2).then(|| "sesame".into());
         options.max_players = if name == "Cy" { 2 } else { 4 };
         walk.deck.add_player(name).host(options).unwrap();
     }
+
     walk.deck.run(1.0);
     walk.deck.others[4].add_bot().unwrap();
     walk.deck.run(3.0);
@@ -80,10 +83,12 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     walk.deck.press(&[B, Start]);
     walk.audit("menu");
     walk.deck.press(&[Start]);
+
     for tab in ["Settings", "Console", "Friends", "Inspector", "Play"] {
         walk.deck.open_tab(tab);
         walk.audit(&format!("empty {}", tab.to_lowercase()));
     }
+
     walk.deck.open_tab("Settings");
     walk.visit(&["Change its buttons"], "buttons");
     walk.deck.choose(&["Pause: X"]);
@@ -100,6 +105,7 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     walk.deck.send(PadEvent::RightStick(egui::Vec2::ZERO));
     walk.deck.sees("R Scroll");
     walk.deck.choose(&["stats 5"]);
+
     let echo = walk.deck.window.get_by_label("> stats 5").rect();
     assert!(walk.deck.window.ctx.content_rect().shrink(100.0).y_range().contains(echo.center().y));
     walk.deck.press(&[Left]);
@@ -112,9 +118,11 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     walk.audit("paused");
     walk.visit(&["Seats, characters and chat"], "solo room");
     walk.deck.choose(&["Leave"]);
+
     while walk.deck.snapshot().saving {
         walk.deck.frames(1);
     }
+
     walk.visit(&["Host"], "saved game");
     walk.deck.sees("Saved game");
     walk.finish();
@@ -137,10 +145,12 @@ fn every_control_of_the_saved_games_can_be_reached_and_left() {
         walk.deck.run(1.0);
         walk.deck.session().leave();
         walk.deck.run(2.0);
+
         while walk.deck.snapshot().saving {
             walk.deck.frames(1);
         }
     }
+
     let damaged = slot("Lighthouse");
     std::fs::write(damaged.path().unwrap(), "PARTYLINE SAVE\n").unwrap();
 
@@ -182,12 +192,15 @@ fn every_control_of_the_friends_can_be_reached_and_left() {
         "Ivy",
         "Jo",
     ];
+
     for name in names {
         walk.deck.add_player(name);
         walk.deck.run(1.0);
     }
+
     walk.deck.open_tab("Friends");
     walk.deck.run(2.0);
+
     let ash = walk.deck.others[0]
         .snapshot()
         .online
@@ -196,7 +209,11 @@ fn every_control_of_the_friends_can_be_reached_and_left() {
         .find(|person| person.name == "Ash")
         .unwrap()
         .id;
-    walk.deck.others[..4].iter().for_each(|other| other.befriend(ash).unwrap());
+
+    for other in &walk.deck.others[..4] {
+        other.befriend(ash).unwrap();
+    }
+
     walk.deck.run(2.0);
     for person in walk
         .deck
@@ -208,6 +225,7 @@ fn every_control_of_the_friends_can_be_reached_and_left() {
     {
         walk.deck.session().befriend(person.id).unwrap();
     }
+
     walk.deck.others[1].host(HostOptions::default()).unwrap();
     walk.deck.run(3.0);
     walk.audit("full");

@@ -58,11 +58,13 @@ impl Walk {
 
     /// Checks the text alone, for a state whose controls are those of another.
     fn look(&mut self, screen: &str) {
-        let (was_frozen, deck) = (self.deck.is_frozen, &mut self.deck);
+        let was_frozen = self.deck.is_frozen;
+        let deck = &mut self.deck;
         deck.is_frozen = true;
         for size in SIZES {
             deck.size = size.into();
             deck.frames(5);
+
             // Names, paths and the preview of a closed value can be of any length.
             let is_a_users = |text: &str| {
                 text.starts_with('{')
@@ -71,10 +73,12 @@ impl Walk {
                     || text.contains(['/', '\\']) && text.len() > 30
                     || FOREIGN_NAMES.iter().any(|name| text.contains(name))
             };
+
             let mut faults = deck.text_faults(|text| size == SIZES[0] || is_a_users(text));
             if size == SIZES[0] {
                 faults.extend(deck.view_faults());
             }
+
             self.faults.extend(faults.iter().map(|fault| format!("{screen} at {size:?}: {fault}")));
             #[cfg(feature = "pictures")]
             deck.save_picture(&format!("{} {screen}", self.part));
@@ -85,10 +89,12 @@ impl Walk {
     fn audit(&mut self, screen: &str) {
         self.deck.is_frozen = true;
         self.look(screen);
+
         let mut faults = self.deck.touch_faults();
         if self.deck.focused_label() != "Game" {
             faults.extend(self.deck.focus_faults());
         }
+
         self.faults.extend(faults.into_iter().map(|fault| format!("{screen}: {fault}")));
         self.deck.is_frozen = false;
     }

@@ -7,13 +7,14 @@ use super::{LONG_NAME, Walk};
 
 fn with_the_toy(part: &'static str) -> Walk {
     let walk = Walk::new(part);
-    let (home, source) =
-        (walk.deck.home.path(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs"));
+    let home = walk.deck.home.path();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs");
     let program = home.join(format!("toy{}", std::env::consts::EXE_SUFFIX));
     let built = std::process::Command::new("rustc")
         .args(["--edition=2024", source, "-o"])
         .arg(&program)
         .status();
+
     assert!(built.unwrap().success());
     // A `visit` never listens, so its round stays at the launch.
     let profile = format!(
@@ -23,14 +24,15 @@ fn with_the_toy(part: &'static str) -> Walk {
         [[options]]\nname = 'mode'\nlabel = 'Mode'\nvalues = ['serve', 'visit', 'crash']",
         program.display()
     );
+
     std::fs::create_dir_all(home.join("games")).unwrap();
     std::fs::write(home.join("games/toy.toml"), profile).unwrap();
     walk
 }
 
 fn add_partner(walk: &mut Walk, action: Action) {
-    let (home, session) =
-        (walk.deck.home.path(), walk.deck.sim.machine(LONG_NAME).launch(&partyline_game::game()));
+    let home = walk.deck.home.path();
+    let session = walk.deck.sim.machine(LONG_NAME).launch(&partyline_game::game());
     let mut partner = Controller::new(session, Profile::open(home, Some("Partner")).unwrap(), ());
     partner.offer_games(partyline::games::library(home));
     partner.try_perform(action).unwrap();
@@ -43,6 +45,7 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     let mut walk = with_the_toy("launch");
     std::fs::write(walk.deck.home.path().join("games/broken.toml"), "id = 'broken'\nhots = []")
         .unwrap();
+
     let absent = "id = 'absent'\nname = 'Absent'\nhost = ['no-such-program', '{port}']\n[[ports]]\nprotocol = 'tcp'";
     std::fs::write(walk.deck.home.path().join("games/absent.toml"), absent).unwrap();
     walk.visit(&["Your games"], "your games");
@@ -51,8 +54,10 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.look("not installed");
     walk.visit(&["Add a game"], "add a game");
     walk.visit(&["Add it"], "incomplete game");
+
     // The list opens beside what is typed, and so not in a home folder that could hold anything.
     walk.deck.go_to("Program of the game");
+
     let typed = walk.deck.home.path().join("toy").to_string_lossy().into();
     walk.deck.window.input_mut().events.push(egui::Event::Paste(typed));
     walk.deck.frames(2);
@@ -61,6 +66,7 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.deck.press(&[B, B]);
     walk.visit(&["A toy, Installed"], "host form");
     walk.deck.choose(&["Start hosting"]);
+
     add_partner(
         &mut walk,
         Action::QuickJoin { label: None, search_for: None, options: Default::default() },
@@ -73,21 +79,25 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.audit("round");
     walk.visit(&["End the round"], "ending the round");
     walk.deck.choose(&["End it"]);
+
     // A game on Windows is closed through its window, and the toy has none.
     if cfg!(unix) {
         walk.deck.run_until("Force quit");
         walk.audit("closing");
         walk.deck.choose(&["Force quit"]);
     }
+
     walk.deck.run_until("Next Mode");
     walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
     walk.deck.run_until("Waiting for the game to listen");
     walk.audit("launching");
     walk.deck.choose(&["End the round", "End it"]);
+
     if cfg!(unix) {
         walk.deck.run_until("Force quit");
         walk.deck.choose(&["Force quit"]);
     }
+
     walk.deck.run_until("Next Mode");
     walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
     walk.deck.run_until("no such map");
@@ -99,7 +109,8 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
 fn every_control_of_a_guests_round_can_be_reached_and_left() {
     let mut walk = with_the_toy("launch as guest");
     let mut options = HostOptions::default();
-    (options.game, options.start) = (Some("toy".into()), When::ByHost);
+    options.game = Some("toy".into());
+    options.start = When::ByHost;
     add_partner(&mut walk, Action::Host(options));
     walk.deck.choose(&["Quick join"]);
     walk.deck.run_until("I am ready");

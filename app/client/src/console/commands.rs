@@ -287,9 +287,11 @@ mod tests {
         assert_eq!(host("host 2\tNight run #3"), (2, Some("Night run #3".into())));
         assert_eq!(host("host \"3 friends\""), (4, Some("3 friends".into())));
         assert!(matches!(action("  log-traffic ON  # for now"), Ok(Action::LogTraffic(true))));
-        assert!(
-            matches!(action("say we're #1; $(ls)"), Ok(Action::Say(text)) if text == "we're #1; $(ls)")
-        );
+
+        assert!(matches!(
+            action("say we're #1; $(ls)"),
+            Ok(Action::Say(text)) if text == "we're #1; $(ls)"
+        ));
     }
 
     #[test]
@@ -305,9 +307,10 @@ mod tests {
             ("save now", "Usage: save"),
             ("character Bob", "Wren"),
         ];
-        cases.iter().for_each(|(line, advice)| {
-            assert!(action(line).err().unwrap().contains(advice), "{line}")
-        });
+
+        for (line, advice) in &cases {
+            assert!(action(line).err().unwrap().contains(advice), "{line}");
+        }
     }
 
     #[test]
@@ -324,6 +327,7 @@ mod tests {
             ("SECONDS", "1"),
             ("guest|synced|noguest", "guest"),
         ];
+
         for (usage, _) in COMMANDS {
             let required = usage.split(" [").next().unwrap().to_owned();
             let line = examples

@@ -17,10 +17,13 @@ pub(crate) fn status(
     let (Some(lobby), Some(manifest)) = (&snapshot.lobby, &snapshot.manifest) else {
         return format!("State: {}. No game is running.", snapshot.state);
     };
+
     let phase = if lobby.playing { "playing" } else { "in the lobby" };
     let label = if lobby.label.is_empty() { "Solo play" } else { &lobby.label };
     let place = if lobby.map.is_empty() { &manifest.game_name } else { &lobby.map };
-    let (seated, observers) = (lobby.players.len(), lobby.observers.len());
+    let seated = lobby.players.len();
+    let observers = lobby.observers.len();
+
     let mut lines = vec![format!(
         "State: {}. {label}, {phase} on {}. Players: {seated}/{}. Observers: {observers}.",
         snapshot.state, place, lobby.max_players
@@ -30,12 +33,14 @@ pub(crate) fn status(
             .character
             .and_then(|id| manifest.character(id))
             .map(|character| format!(" as {}", character.name));
+
         let position =
             snapshot.world.as_ref().and_then(|world| world.position(world.pawn_of(player.slot)?));
         let place = position.map(|[x, y, z]| format!(" at {x:.0}, {y:.0}, {z:.0} cm"));
         let ping = snapshot.ping_ms(player.slot).map(|ms| format!(", {ms} ms"));
         let absence =
             (!player.is_present()).then(|| format!(", {:?}", player.presence).to_lowercase());
+
         lines.push(format!(
             "  slot {}: {}{}",
             player.slot,
@@ -43,12 +48,14 @@ pub(crate) fn status(
             [member, place, ping, absence].into_iter().flatten().collect::<String>()
         ));
     }
+
     for section in &snapshot.sections {
         let scope = match section.scope {
             Scope::Shared => "",
             Scope::PerPlayer => "  per-player",
             _ => "  host-only",
         };
+
         lines.push(format!(
             "  {:<16} revision {:<6} {:016x} {:>8}{scope}",
             section.name,
@@ -57,10 +64,9 @@ pub(crate) fn status(
             units::bytes(section.bytes as f64)
         ));
     }
-    let ([sent, received], [out, into]) = (
-        [traffic.sent, traffic.received].map(|bytes| units::bytes(bytes as f64)),
-        model.socket_rate().map(units::rate),
-    );
+
+    let [sent, received] = [traffic.sent, traffic.received].map(|bytes| units::bytes(bytes as f64));
+    let [out, into] = model.socket_rate().map(units::rate);
     let whose = if snapshot.slot.is_some() { "Now" } else { "The host now" };
     lines.push(format!("UDP: {sent} sent, {received} received. {whose}: {out} out, {into} in."));
     lines.extend(game_lines);
@@ -91,10 +97,13 @@ impl fmt::Display for Stats {
             "sent",
             "received"
         )?;
+
         for ((group, name), bytes) in &self.rows {
-            let ([sent, received], group) = (rates(*bytes), format!("{group:?}").to_lowercase());
+            let [sent, received] = rates(*bytes);
+            let group = format!("{group:?}").to_lowercase();
             writeln!(formatter, "{group:<9} {name:<18} {sent:>11} {received:>11}")?;
         }
+
         let [sent, received] = rates(self.udp);
         write!(formatter, "{:<28} {sent:>11} {received:>11}", "UDP on this machine")
     }
@@ -159,15 +168,16 @@ impl Logs {
                 format!("move by the host of {cm:.1} cm")
             }
             What::Revision(revision) if self.traffic => {
-                let (name, number) = (manifest.name_of(revision.section), revision.revision);
+                let name = manifest.name_of(revision.section);
+                let number = revision.revision;
                 format!(
                     "section {name}, revision {number}: {} B raw, {} B encoded",
                     revision.raw_bytes, revision.encoded_bytes
                 )
             }
             What::Message(message) if self.traffic && message.topic != Topic::Results => {
-                let (number, (_, name)) =
-                    (message.command?, describe_topic(manifest, message.topic));
+                let number = message.command?;
+                let (_, name) = describe_topic(manifest, message.topic);
                 let way = if message.direction == Direction::Sent { "to" } else { "from" };
                 let peer = if let Peer::Player(slot) = message.peer {
                     format!("slot {slot}")

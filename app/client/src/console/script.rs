@@ -49,6 +49,7 @@ impl Script {
             if matches!(line, Line::When(Condition::Synced)) && self.waiting_since.is_none() {
                 session.checkpoint();
             }
+
             let snapshot = session.snapshot();
             let since = *self.waiting_since.get_or_insert(snapshot.at);
             let is_due = match line {
@@ -57,9 +58,11 @@ impl Script {
                 Line::Do(action) if is_closing && needs_the_game_gone(action) => false,
                 Line::Do(action) => !must_wait(action, snapshot.state),
             };
+
             if !is_due {
                 return None;
             }
+
             self.waiting_since = None;
             if let Line::Do(action) = self.lines.pop_front()? {
                 return Some(*action);

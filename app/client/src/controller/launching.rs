@@ -21,17 +21,23 @@ pub(super) struct Launching {
 }
 
 pub(super) fn status(snapshot: &Snapshot) -> Vec<String> {
-    let (Some(round), Some(lobby)) = (Round::of(snapshot), &snapshot.lobby) else {
+    let Some(round) = Round::of(snapshot) else {
         return Vec::new();
     };
+    let Some(lobby) = &snapshot.lobby else {
+        return Vec::new();
+    };
+
     let title = match round.phase {
         Phase::Lobby => format!("Round {} has not begun.", round.number + 1),
         _ => format!("Round {} is on.", round.number),
     };
+
     let options = round
         .options
         .iter()
         .map(|(name, value)| partyline_net::Text::new(format!("{name}: {value}")));
+
     let news = |player: &partyline_net::Player| {
         Some(LaunchNews::Player(player.slot, player.name.clone(), round.standing(player)?.clone()))
     };
@@ -54,7 +60,11 @@ impl Controller {
             .filter(is_news)
             .map(|problem| format!("A game profile did not load. {problem}."))
             .collect();
-        notices.iter().for_each(|notice| self.notify(notice));
+
+        for notice in &notices {
+            self.notify(notice);
+        }
+
         self.session.set_other_games(
             library.profiles().iter().map(|profile| profile.game.clone()).collect(),
         );
@@ -130,14 +140,18 @@ impl Controller {
             options.world = self.with_save(options.world);
             return self.session.host(options);
         };
+
         let profile = &self.games().require(&id)?.clone();
         profile.check_installed(true)?;
-        (options.game, options.world) = (Some(profile.id().into()), WorldOptions::default());
+        options.game = Some(profile.id().into());
+        options.world = WorldOptions::default();
         options.max_players = options.max_players.min(profile.max_players);
+
         // Whoever is not ready is left out of the round.
         if let Start::WithPlayers(count) = options.start {
             options.start = Start::WithReadyPlayers(count);
         }
+
         self.session.host(options)?;
         games::choose(&self.session, profile, None)?;
         self.start_launcher(profile)

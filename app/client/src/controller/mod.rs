@@ -86,8 +86,7 @@ impl Controller {
         console: impl GameConsole + 'static,
     ) -> Self {
         let model = Model::with_capacity(HEADLESS_MODEL_BYTES);
-        let (script, typed, after_leaving, measurements, logs) = Default::default();
-        let (password, outputs, game_is_busy, wants_to_quit) = Default::default();
+
         let console = Box::new(console);
         session.set_contacts(profile.take_contacts());
         Self {
@@ -96,17 +95,17 @@ impl Controller {
             profile,
             console,
             model,
-            script,
+            script: Default::default(),
             is_leaving: false,
-            typed,
-            after_leaving,
-            measurements,
-            logs,
+            typed: Default::default(),
+            after_leaving: Default::default(),
+            measurements: Default::default(),
+            logs: Default::default(),
             log: Log::default(),
-            password,
-            outputs,
-            game_is_busy,
-            wants_to_quit,
+            password: Default::default(),
+            outputs: Default::default(),
+            game_is_busy: Default::default(),
+            wants_to_quit: Default::default(),
             demo: Demo::Off,
             recording: Recording::Off,
             to_invite: None,
@@ -177,11 +176,11 @@ impl Controller {
             Some(console::Line::Do(action))
                 if matches!(*action, Action::ForceQuit) && self.is_closing() =>
             {
-                self.perform(*action)
+                self.perform(*action);
             }
             Some(line) if self.has_room_for_lines() => self.typed.push(line),
             Some(_) => {
-                self.outputs.push(Output::Refused(invalid("Too many commands are waiting.")))
+                self.outputs.push(Output::Refused(invalid("Too many commands are waiting.")));
             }
             None => {}
         }
@@ -221,7 +220,9 @@ impl Controller {
 
     /// Does whatever is due, and returns what there is to show.
     pub fn update(&mut self) -> Vec<Output> {
-        self.profile.take_warnings().iter().for_each(|warning| self.notify(warning));
+        for warning in &self.profile.take_warnings() {
+            self.notify(warning);
+        }
         self.listen();
         if self.is_leaving {
             self.leave();
@@ -241,21 +242,28 @@ impl Controller {
             else {
                 break;
             };
+
             self.perform(action);
             self.listen();
         }
+
         self.game_is_busy = self.console.update(&self.session);
         self.tell_game_addresses();
         if let Demo::Running(guests) = &self.demo {
             guests.tend();
         }
+
         if !self.measurements.is_empty() {
-            let (now, traffic) = (self.session.snapshot().at, self.session.traffic());
+            let now = self.session.snapshot().at;
+            let traffic = self.session.traffic();
             let ended = self.measurements.extract_if(.., |measurement| measurement.ends <= now);
             self.outputs
                 .extend(ended.map(|measurement| Output::Stats(measurement.finish(now, traffic))));
         }
-        self.outputs.iter().for_each(|output| self.log.take(output));
+
+        for output in &self.outputs {
+            self.log.take(output);
+        }
         std::mem::take(&mut self.outputs)
     }
 
@@ -277,9 +285,10 @@ impl Controller {
             if !self.follow_launch(&event) {
                 self.console.on_event(&self.session, &event);
             }
+
             match (&event, &self.demo) {
                 (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _) => {
-                    self.notify("It is not known whether your last action took effect.")
+                    self.notify("It is not known whether your last action took effect.");
                 }
                 (Event::Hosting { invite, .. }, Demo::Starting) => {
                     match demo::Guests::join(self.session.game(), invite, self.password.as_deref())
@@ -295,15 +304,19 @@ impl Controller {
                 }
                 _ => {}
             }
+
             self.follow_people(&event);
             if let Event::State(state) = event {
                 self.record_automatically(state);
             }
             self.outputs.push(Output::Event(event));
         }
+
         self.model.follow(&self.session, |manifest, record| {
             self.outputs.extend(self.logs.line(manifest, record).map(Output::Log));
-            self.measurements.iter_mut().for_each(|measurement| measurement.add(manifest, record));
+            for measurement in &mut self.measurements {
+                measurement.add(manifest, record);
+            }
         });
     }
 
@@ -330,6 +343,7 @@ impl Controller {
         {
             *password = password.take().or_else(|| self.password.clone());
         }
+
         if action.starts_a_session() {
             if self.is_closing() && self.session.snapshot().state == State::Idle {
                 self.after_leaving = Some(action);
@@ -338,6 +352,7 @@ impl Controller {
             self.tend_launcher();
             self.reload_games();
         }
+
         let session = &self.session;
         match action {
             Action::PlaySolo(world) => session.play_solo(self.with_save(world))?,
@@ -358,10 +373,10 @@ impl Controller {
                 self.last_join = Some((target, options));
             }
             Action::QuickJoin { label, search_for, options } => {
-                session.quick_join(label.as_deref(), search_for, options)?
+                session.quick_join(label.as_deref(), search_for, options)?;
             }
             Action::LeaveAnd(action) if session.snapshot().state == State::Idle => {
-                self.try_perform(*action)?
+                self.try_perform(*action)?;
             }
             Action::LeaveAnd(action) => {
                 self.leave();
@@ -369,10 +384,12 @@ impl Controller {
             }
             Action::Demo => {
                 let mut options = partyline_net::HostOptions::default();
-                (options.label, options.port, options.observers_may_emulate) =
-                    (Some("Demo".into()), Some(0), true);
+                options.label = Some("Demo".into());
+                options.port = Some(0);
+                options.observers_may_emulate = true;
                 options.password.clone_from(&self.password);
                 session.host(options).and_then(|()| session.set_bot(true))?;
+
                 // Its bots have new keys each time, and would crowd out the people.
                 session.configure(|settings| settings.remembers_players = false);
                 self.demo = Demo::Starting;
@@ -404,7 +421,7 @@ impl Controller {
             Action::EmulateOnHost(emulation) => session.emulate_on_host(emulation)?,
             Action::Save => session.save()?,
             Action::RestoreSave(slot) => {
-                slot.restore_previous().map_err(|cause| save_error(&slot, cause))?
+                slot.restore_previous().map_err(|cause| save_error(&slot, cause))?;
             }
             Action::DeleteSave(slot) => slot.delete().map_err(|cause| save_error(&slot, cause))?,
             Action::SaveCapture => {
@@ -420,6 +437,7 @@ impl Controller {
                 if preferences.visible_nearby != self.profile.preferences().visible_nearby {
                     session.set_presence(preferences.visible_nearby)?;
                 }
+
                 let renamed = preferences.name != self.profile.preferences().name;
                 session.configure(|settings| {
                     preferences.apply_to(settings);
@@ -427,6 +445,7 @@ impl Controller {
                         settings.name.clone_from(&preferences.name);
                     }
                 });
+
                 self.profile
                     .set_preferences(*preferences)
                     .map_err(|error| invalid(error.to_string()))?;
@@ -471,7 +490,7 @@ impl Controller {
             Action::ShowInviteScreen => session.show_invite_screen()?,
             Action::Presence(is_on) => session.set_presence(is_on)?,
             Action::ListPeople => {
-                self.outputs.push(Output::People(session.snapshot().online.people))
+                self.outputs.push(Output::People(session.snapshot().online.people));
             }
             Action::Person(towards, who) => self.act_towards(towards, &who)?,
             Action::ListGames => {
@@ -493,7 +512,7 @@ impl Controller {
             Action::ShareOutput => self.require_launcher()?.share_failure()?,
             Action::Relaunch => self.require_launcher()?.relaunch()?,
             Action::Bookmark(words) => {
-                session.bookmark(if words.is_empty() { "look here" } else { &words })?
+                session.bookmark(if words.is_empty() { "look here" } else { &words })?;
             }
             Action::Game(name, _) if self.runs_another_game(&session.snapshot()) => {
                 return Err(invalid(format!(
@@ -501,7 +520,7 @@ impl Controller {
                 )));
             }
             Action::Game(name, arguments) => {
-                self.console.run(session, &name, &arguments).map_err(invalid)?
+                self.console.run(session, &name, &arguments).map_err(invalid)?;
             }
         }
         Ok(())

@@ -16,6 +16,7 @@ pub fn about(person: &Person) -> String {
     } else {
         String::new()
     };
+
     let words = match person.standing {
         Standing::Friend if person.is_invited => "Invited: a seat is held",
         Standing::Friend if !person.is_online => "Offline",
@@ -43,15 +44,18 @@ fn find<'a>(people: &'a [Person], who: &Who, towards: Towards) -> Result<&'a Per
         }
         Who::Named(name) => name.trim_matches('"').to_lowercase(),
     };
+
     // A tag comes first, since anyone can take one for a name.
     let mut found: Vec<_> = people.iter().filter(|person| person.id.tag() == name).collect();
     if found.is_empty() {
         found.extend(people.iter().filter(|person| person.name.to_lowercase() == name));
     }
+
     let is_for_friends = !matches!(towards, Towards::Befriend | Towards::Unfriend | Towards::Block);
     if is_for_friends && found.iter().any(|person| person.standing == Standing::Friend) {
         found.retain(|person| person.standing == Standing::Friend);
     }
+
     match found[..] {
         [person] => Ok(person),
         [] => Err(invalid(format!(
@@ -100,6 +104,7 @@ impl Controller {
                 let mut options = HostOptions::default();
                 options.visibility = Visibility::Friends;
                 options.start = Start::ByHost;
+
                 options.world = match saves.latest() {
                     Some(SavedGame { latest: Ok(save), name, .. })
                         if save.access.has_password && self.password.is_none() =>
@@ -111,6 +116,7 @@ impl Controller {
                     Some(SavedGame { latest: Ok(_), slot, .. }) => WorldOptions::continuing(slot),
                     _ => saves.new_game(saves.usual_name()),
                 };
+
                 self.try_perform(Action::Host(options))?;
                 self.to_invite = Some(*id);
                 Ok(())
@@ -131,11 +137,11 @@ impl Controller {
                 }
             }
             Event::InviteAccepted(target) => self.perform(go_to((**target).clone())),
-            Event::Hosting { .. } => self
-                .to_invite
-                .take()
-                .into_iter()
-                .for_each(|id| self.perform(Action::Person(Towards::Invite, Who::Id(id)))),
+            Event::Hosting { .. } => {
+                if let Some(id) = self.to_invite.take() {
+                    self.perform(Action::Person(Towards::Invite, Who::Id(id)));
+                }
+            }
             Event::Error(_) | Event::State(State::Leaving) => self.to_invite = None,
             _ => {}
         }

@@ -68,6 +68,7 @@ impl Library {
         let trouble =
             listing.as_ref().err().filter(|error| error.kind() != std::io::ErrorKind::NotFound);
         library.problems.extend(trouble.map(|error| FileError::new(folder, None, error)));
+
         let mut paths: Vec<_> = listing
             .into_iter()
             .flatten()
@@ -76,6 +77,7 @@ impl Library {
             .filter(|path| is_profile(path))
             .collect();
         paths.sort();
+
         if paths.len() > MOST_FILES {
             library.problems.push(FileError::new(
                 folder,
@@ -83,6 +85,7 @@ impl Library {
                 format!("only the first {MOST_FILES} profiles are read"),
             ));
         }
+
         for path in paths.iter().take(MOST_FILES) {
             let read = text_file::read_text(path).and_then(|text| {
                 let profile = parse(path, &text)?;
@@ -90,6 +93,7 @@ impl Library {
                 else {
                     return Ok(profile);
                 };
+
                 let line = text
                     .lines()
                     .position(|line| line.trim_start().starts_with("id"))
@@ -104,11 +108,13 @@ impl Library {
                     ),
                 ))
             });
+
             read.map_or_else(
                 |error| library.problems.push(error),
                 |profile| library.profiles.push(profile),
             );
         }
+
         for text in self.built_in {
             match parse(&folder.join("(built in)"), text) {
                 Ok(profile) if library.get(profile.id()).is_some() => {}
@@ -119,6 +125,7 @@ impl Library {
                 Err(error) => library.problems.push(error),
             }
         }
+
         library.profiles.sort_by_key(|profile| profile.name().to_lowercase());
         library
     }
@@ -167,10 +174,12 @@ impl Library {
     /// Writes a new profile. Its id comes from its name, so friends who add the same name match.
     pub fn add(&self, new: &NewGame) -> Result<PathBuf, String> {
         let folder = self.folder.as_ref().ok_or("This program launches no other games.")?;
-        let (name, program) = (new.name.trim(), new.program.trim().trim_matches('"'));
+        let name = new.name.trim();
+        let program = new.program.trim().trim_matches('"');
         if name.is_empty() || program.is_empty() {
             return Err("A game needs a name and a program.".into());
         }
+
         // A name in another script is spelled by its code points.
         let spell =
             |c: char| if c.is_ascii() { c.to_string() } else { format!("{:x}", u32::from(c)) };
@@ -182,12 +191,14 @@ impl Library {
         } else {
             &id[..id.len().min(partyline_net::limits::NAME_CHARS)]
         };
+
         let path = folder.join(format!("{id}.toml"));
         if self.get(id).is_some() || path.exists() {
             return Err(format!(
                 "There is already a game with the id `{id}`. Choose another name."
             ));
         }
+
         let mut port =
             Table::from_iter([("protocol".into(), new.protocol.to_string().to_lowercase().into())]);
         if !new.number.trim().is_empty() {
@@ -200,6 +211,7 @@ impl Library {
                     .into(),
             );
         }
+
         let command = |arguments| {
             Value::from([vec![program.to_owned()], split_arguments(arguments)].concat())
         };
@@ -210,11 +222,13 @@ impl Library {
             ("guest".into(), command(&new.guest_arguments)),
             ("ports".into(), vec![port].into()),
         ]);
+
         // Most games look for their files in the folder that they are started in.
         let own_folder = Path::new(program).parent().filter(|folder| folder.is_absolute());
         table.extend(
             own_folder.and_then(Path::to_str).map(|folder| ("folder".into(), folder.into())),
         );
+
         let text = table.to_string();
         GameProfile::parse(&path, &text, std::env::consts::OS)
             .map_err(|error| format!("That cannot be used: {}.", error.cause()))?;
@@ -231,9 +245,9 @@ mod tests {
     fn library_of(files: &[(&str, Vec<u8>)]) -> (Library, tempfile::TempDir) {
         let home = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
         std::fs::create_dir(home.path().join("games")).unwrap();
-        files.iter().for_each(|(name, bytes)| {
-            std::fs::write(home.path().join("games").join(name), bytes).unwrap()
-        });
+        for (name, bytes) in files {
+            std::fs::write(home.path().join("games").join(name), bytes).unwrap();
+        }
         (Library::load(home.path(), &[]), home)
     }
 
@@ -299,8 +313,10 @@ mod tests {
             protocol: Protocol::Tcp,
             number: String::new(),
         };
+
         library.add(&new).unwrap();
         assert!(library.add(&new).unwrap_err().contains("already a game"));
+
         let library = library.reloaded();
         let profile = library.get("my-game-2").unwrap();
         assert_eq!(profile.host.arguments[1].as_plain_text().unwrap(), r"C:\a b");

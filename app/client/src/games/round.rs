@@ -153,12 +153,14 @@ impl Command for Report {
     }
 
     fn apply(self, world: &mut WorldMut, sender: Sender) {
-        let (round, Self(id, standing)) = (world.get::<Round>(), self);
+        let round = world.get::<Round>();
+        let Self(id, standing) = self;
         let is_about_installing = matches!(standing, None | Some(Standing::Missing));
         let has_failed =
             |standing: Option<&Standing>| matches!(standing, Some(Standing::Failed { .. }));
         let before = world.player(sender.slot).and_then(|player| round.standing(player));
         let adds_to_a_failure = has_failed(before) && has_failed(standing.as_ref());
+
         // One that crossed the end of its round is no longer news.
         let is_current = round.id == id && (round.phase != Phase::Lobby || adds_to_a_failure);
         if is_about_installing || is_current {
@@ -172,10 +174,12 @@ fn set_standing(world: &mut WorldMut, slot: Slot, standing: Option<Standing>) {
     let Some(Player { key, name, .. }) = world.player(slot).filter(is_news).cloned() else {
         return;
     };
+
     let others: Vec<_> =
         world.players().iter().map(|player| player.key).filter(|other| *other != key).collect();
     let standings = &mut world.edit::<Round>().standings;
     standings.retain(|(other, _)| others.contains(other));
+
     if let Some(standing) = standing {
         standings.push((key, standing.clone()));
         world.send_to_all(&LaunchNews::Player(slot, name, standing));
@@ -193,14 +197,20 @@ pub(super) fn begin(world: &mut WorldMut) -> Round {
         .filter(has_it)
         .map(|player| player.slot)
         .collect();
+
     let id = world.random("rounds").next_u64();
     let round = world.edit::<Round>();
-    (round.number, round.id, round.phase, round.players) =
-        (round.number + 1, id, Phase::Launching, slots.len() as u8);
+    round.number += 1;
+    round.id = id;
+    round.phase = Phase::Launching;
+    round.players = slots.len() as u8;
     round.standings.retain(|(_, standing)| *standing == Standing::Missing);
+
     let began = LaunchNews::Began(round.number);
     world.send_to_all(&began);
-    slots.into_iter().for_each(|slot| set_standing(world, slot, Some(Standing::Launching)));
+    for slot in slots {
+        set_standing(world, slot, Some(Standing::Launching));
+    }
     world.get::<Round>().clone()
 }
 
@@ -210,8 +220,10 @@ pub(super) fn end(world: &mut WorldMut) {
     for slot in world.players().iter().filter(is_in).map(|player| player.slot).collect::<Vec<_>>() {
         set_standing(world, slot, Some(Standing::Out));
     }
+
     let round = world.edit::<Round>();
     round.phase = Phase::Lobby;
+
     let ended = LaunchNews::Ended(round.number);
     world.send_to_all(&ended);
 }
@@ -228,12 +240,16 @@ pub(crate) fn choose(
         if round.phase != Phase::Lobby {
             return Err(SessionError::Invalid("Options are chosen between rounds.".into()));
         }
+
         let value = |option: &super::profile::GameOption| {
             round.value_of(&option.name).unwrap_or(&option.values[option.default].0).into()
         };
         round.options =
             profile.options.iter().map(|option| (option.name.clone(), value(option))).collect();
-        choice.into_iter().for_each(|(position, value)| round.options[position].1 = value);
+
+        if let Some((position, value)) = choice {
+            round.options[position].1 = value;
+        }
         Ok(())
     })?
 }

@@ -91,6 +91,7 @@ mod tests {
             let port = listener.local_addr().unwrap().port();
             assert_eq!(use_of(Protocol::Tcp, port), expected, "{ip}");
         }
+
         for (ip, expected) in
             [("0.0.0.0", true), ("::", true), ("::ffff:127.0.0.1", true), ("::1", false)]
         {

@@ -38,6 +38,7 @@ fn placeholder(word: &str, ports: &[&str], options: &[&str]) -> Result<Placehold
         let found = names.iter().position(|other| other.eq_ignore_ascii_case(name));
         found.ok_or_else(|| format!("`{{{word}}}` names no {what} of this profile"))
     };
+
     let lowered = word.to_lowercase();
     Ok(match lowered.split_once('.').unwrap_or((&lowered, "")) {
         ("port", "") => Placeholder::Port(0),
@@ -75,9 +76,11 @@ impl Template {
                 }
                 _ => (Part::Text("{".into()), rest),
             };
+
             parts.push(part);
             text = rest;
         }
+
         parts.push(Part::Text(text.into()));
         Ok(Self(parts))
     }
@@ -143,6 +146,7 @@ mod tests {
         ] {
             assert_eq!(filled(text, "Bo").unwrap(), wanted);
         }
+
         assert!(filled("{prot}", "").unwrap_err().contains("no placeholder `{prot}`"));
         assert!(filled("{port.admin}", "").unwrap_err().contains("names no port"));
     }

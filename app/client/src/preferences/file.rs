@@ -97,10 +97,10 @@ impl Reader<'_> {
             }
             (_, Value::Table(entries)) if TABLES.contains(&key) => self.take_table(key, entries),
             (_, _) if TABLES.contains(&key) => {
-                self.warn(top, key, format!("`{key}` is a table, written as [{key}]"))
+                self.warn(top, key, format!("`{key}` is a table, written as [{key}]"));
             }
             (None, _) => {
-                self.warn(top, key, format!("there is no setting `{key}`, so it is ignored"))
+                self.warn(top, key, format!("there is no setting `{key}`, so it is ignored"));
             }
             (Some(safe), value) => match check(key, &value, &safe) {
                 Ok(()) => {
@@ -132,10 +132,13 @@ impl Reader<'_> {
         let Some(written) = self.stored.document().get(name).and_then(Item::as_table_like) else {
             return;
         };
+
         let mut sound = Table::new();
         for (key, value) in entries {
             match reads_as_settings(name, Table::from_iter([(key.clone(), value.clone())]).into()) {
-                Ok(()) => _ = sound.insert(key, value),
+                Ok(()) => {
+                    sound.insert(key, value);
+                }
                 // A setting that was typed at the file's end, below a table, is still meant.
                 Err(_) if safe_values().contains_key(&key) => {
                     self.warn(

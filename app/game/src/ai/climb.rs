@@ -1,8 +1,10 @@
 //! Getting up a high wall together, by looking at what the others do. Bots and companions press
 //! the same buttons for it as people.
 
-use partyline_net::coop::help::Climber;
-use partyline_net::{ActorId, World, coop::help::Stance};
+use partyline_net::{
+    ActorId, World,
+    coop::help::{Climber, Stance},
+};
 
 use super::route;
 use crate::{
@@ -79,6 +81,7 @@ impl Wall {
         if is_high(body.height()) {
             return once_at(ground, body, self.top(), help);
         }
+
         // With its back right against the wall, even a climber who touches the wall is in front.
         let touches = ground.slide(body.at(), self.up.times(1), body.height()) == body.at();
         once_at(
@@ -101,6 +104,7 @@ impl Wall {
         if !body.is_afoot() && self.has_near(body) {
             return Some(jump);
         }
+
         let below_puller = self
             .helper(world, me, Stance::ReachDown)
             .map(|helper| centre_of(tile_at(helper.facing.step(helper.at(), 75))));

@@ -23,7 +23,10 @@ pub(crate) fn order(
     from: Option<ActorId>,
 ) {
     let Some(pawn) = world.pawn_of_character(character) else { return };
-    world.edit::<Party>().member_mut(character).into_iter().for_each(|member| member.order = order);
+    if let Some(member) = world.edit::<Party>().member_mut(character) {
+        member.order = order;
+    }
+
     let plan = from.filter(|_| order == Order::Help).and_then(|climber| {
         let wall = Wall::near(Ground::of(world), world.value::<Body>(climber)?.at())?;
         Some(Plan::Help { wall, climber, until: world.tick() + HELP_TICKS })
@@ -34,7 +37,8 @@ pub(crate) fn order(
 /// Companions follow the leader. A leader that the AI runs follows the host, and so does everyone
 /// while that leader has other orders.
 fn followed_by(world: &World, character: CharacterId) -> Option<Body> {
-    let (party, leader) = (world.get::<Party>(), world.get::<Party>().leader);
+    let party = world.get::<Party>();
+    let leader = world.get::<Party>().leader;
     let is_leading = leader != character
         && party.member(leader).is_some_and(|leader| leader.order == Order::Follow);
     let pawn = if is_leading { world.pawn_of_character(leader) } else { world.pawn_of(Slot::HOST) };
@@ -49,10 +53,8 @@ fn follow(
     body: &Body,
 ) -> Input {
     let Some(ahead) = followed_by(world, character) else { return Input::default() };
-    let (gap, is_below) = (
-        distance(body.at(), ahead.at()),
-        ahead.is_afoot() && is_high(ahead.height()) && !is_high(body.height()),
-    );
+    let gap = distance(body.at(), ahead.at());
+    let is_below = ahead.is_afoot() && is_high(ahead.height()) && !is_high(body.height());
     let input = if is_below {
         Wall::near(ground, ahead.at()).and_then(|wall| wall.take_help(world, ground, pawn, body))
     } else if !ahead.is_afoot() && body.is_afoot()
@@ -65,11 +67,13 @@ fn follow(
     } else {
         route::towards(ground, body, ahead.at(), if gap > 420 { Gait::Run } else { Gait::Walk })
     };
+
     let now = world.tick();
     let since = if let Some(Plan::Stranded { since }) = plan_of(world, pawn) { since } else { now };
     if input.is_none() && now - since > STRANDED_TICKS {
         put_near(world, pawn, ahead.at());
     }
+
     set_plan(world, pawn, input.is_none().then_some(Plan::Stranded { since }));
     input.unwrap_or_default()
 }
@@ -86,16 +90,20 @@ pub(crate) fn tick(world: &mut WorldMut) {
         {
             order(world, character, Order::Follow, None);
         }
+
         let Some(pawn) =
             world.pawn_of_character(character).filter(|_| world.controller_of(character).is_none())
         else {
             continue;
         };
-        let (Some(&body), Some(member)) =
-            (world.value::<Body>(pawn), world.get::<Party>().member(character))
-        else {
+
+        let Some(&body) = world.value::<Body>(pawn) else {
             continue;
         };
+        let Some(member) = world.get::<Party>().member(character) else {
+            continue;
+        };
+
         let is_up = |climber| {
             world
                 .value::<Body>(climber)

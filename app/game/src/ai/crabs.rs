@@ -40,6 +40,7 @@ fn quarries(world: &World) -> Vec<Quarry> {
         } else {
             SIGHT_CM
         };
+
         let stealth = world
             .get::<Party>()
             .member(character)?
@@ -50,6 +51,7 @@ fn quarries(world: &World) -> Vec<Quarry> {
         } else {
             -1
         };
+
         Some(Quarry {
             character,
             pawn,
@@ -62,21 +64,28 @@ fn quarries(world: &World) -> Vec<Quarry> {
 }
 
 pub(crate) fn tick(world: &mut WorldMut) {
-    let (ground, mut quarries) = (Ground::of(world), quarries(world));
+    let ground = Ground::of(world);
+    let mut quarries = quarries(world);
     for (id, crab, origin) in roamers(world, ObjectKind::Crab) {
-        let is_recovering = matches!(plan_of(world, id), Some(Plan::Go { to, until }) if to == origin.at && world.tick() < until);
+        let is_recovering = matches!(
+            plan_of(world, id),
+            Some(Plan::Go { to, until }) if to == origin.at && world.tick() < until
+        );
         if is_recovering && crab.mood == Mood::Stunned {
             continue;
         }
+
         let mut seen = Vec::new();
         for quarry in quarries.iter_mut().filter(|_| !is_recovering) {
-            let (at, gap) = (quarry.body.at(), distance(quarry.body.at(), crab.at));
+            let at = quarry.body.at();
+            let gap = distance(quarry.body.at(), crab.at);
             let is_near = gap <= quarry.seen_within_cm
                 && distance(at, origin.at) <= TERRITORY_CM
                 && quarry.body.height() < 200;
             if !is_near || !sight::is_in_view(ground.zone, at, crab.at) {
                 continue;
             }
+
             if !sight::is_hidden_from(ground.zone, &quarry.body, crab.at) {
                 quarry.exposure = Exposure::Seen;
                 seen.push((gap, at, quarry.character, quarry.pawn));
@@ -84,6 +93,7 @@ pub(crate) fn tick(world: &mut WorldMut) {
                 quarry.exposure = Exposure::Hidden;
             }
         }
+
         let moved = match seen.into_iter().min() {
             Some((gap, _, character, pawn)) if gap <= PINCH_CM && knock_down(world, pawn) => {
                 pinch(world, character, pawn);
@@ -98,24 +108,27 @@ pub(crate) fn tick(world: &mut WorldMut) {
         };
         set_if_changed(world, id, moved);
     }
-    quarries.into_iter().for_each(|quarry| set_if_changed(world, quarry.pawn, quarry.exposure));
+
+    for quarry in quarries {
+        set_if_changed(world, quarry.pawn, quarry.exposure);
+    }
 }
 
 fn pinch(world: &mut WorldMut, character: CharacterId, pawn: ActorId) {
-    let (Some(member), Some(full)) = (
-        world.edit::<Party>().member_mut(character),
-        content().story.members.get(usize::from(character.0)),
-    ) else {
+    let Some(member) = world.edit::<Party>().member_mut(character) else {
         return;
     };
+    let Some(full) = content().story.members.get(usize::from(character.0)) else {
+        return;
+    };
+
     let armour = member.charm_item().map_or(0, |charm| charm.armour_percent);
     member.health = member.health.saturating_sub(PINCH_DAMAGE * (100 - u16::from(armour)) / 100);
     if member.health == 0 {
         member.health = full.health;
         notice::tell(world, None, format!("{} has had enough of crabs, and retreats.", full.name));
-        content()
-            .zone(world.map())
-            .first(ObjectKind::Start)
-            .inspect(|start| put_near(world, pawn, start.at));
+        if let Some(start) = &content().zone(world.map()).first(ObjectKind::Start) {
+            put_near(world, pawn, start.at);
+        }
     }
 }

@@ -20,6 +20,7 @@ fn leads(ground: Ground, from: Tile, to: Tile) -> bool {
     let Some((here, there)) = floor(ground, from).zip(ground.zone.terrain(to).height()) else {
         return false;
     };
+
     match floor(ground, to) {
         // Only a goal can be filled, and it is reached by standing beside it.
         None => here == there,
@@ -30,7 +31,8 @@ fn leads(ground: Ground, from: Tile, to: Tile) -> bool {
 }
 
 fn steps_to(ground: Ground, goal: Tile) -> Option<&'static [u16]> {
-    let (zone, start) = (ground.zone, ground.zone.index(goal)?);
+    let zone = ground.zone;
+    let start = ground.zone.index(goal)?;
     Some(zone.routes.0[start][usize::from(ground.gate_is_open)].get_or_init(|| {
         let mut steps = vec![UNREACHABLE; zone.routes.0.len()];
         let mut queue = VecDeque::from([(goal, 0)]);
@@ -61,18 +63,22 @@ pub(crate) fn towards(ground: Ground, body: &Body, goal: Point, gait: Gait) -> O
     if !body.is_afoot() {
         return Some(Input { jump: true, ..Input::walk(Some(body.facing)) });
     }
-    let (steps, here) = (steps_to(ground, tile_at(goal))?, tile_under(ground, body));
+
+    let steps = steps_to(ground, tile_at(goal))?;
+    let here = tile_under(ground, body);
     let count = |tile| ground.zone.index(tile).map_or(UNREACHABLE, |at| steps[at]);
     if here == tile_at(goal) {
         // Small steps at the end, so as not to overshoot.
         let gait = if distance(body.at(), goal) < 20 { Gait::Crouch } else { Gait::Walk };
         return Some(Input { gait, ..Input::walk(Heading::towards(body.at(), goal)) });
     }
+
     let is_level = |tile| floor(ground, tile) == Some(body.height());
     let straight = Heading::COMPASS
         .map(|heading| heading.step(here, 1))
         .into_iter()
         .filter(|&tile| leads(ground, here, tile));
+
     let diagonal =
         [[-1, -1], [1, -1], [-1, 1], [1, 1]].map(|[x, y]| [here[0] + x, here[1] + y]).into_iter();
     let diagonal =
@@ -81,6 +87,7 @@ pub(crate) fn towards(ground: Ground, body: &Body, goal: Point, gait: Gait) -> O
         .chain(diagonal)
         .filter(|&tile| count(tile) < count(here))
         .min_by_key(|&tile| (count(tile), !is_level(tile)))?;
+
     let must_jump = floor(ground, next).is_some_and(|there| there > body.height())
         && distance(body.at(), centre_of(next)) < 95;
     let heading = if must_jump {

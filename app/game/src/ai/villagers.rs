@@ -16,6 +16,7 @@ pub(crate) fn tick(world: &mut WorldMut) {
     for (id, villager, origin) in roamers(world, ObjectKind::Villager) {
         let moved = roam(world, ground, id, villager, origin.at);
         set_if_changed(world, id, moved);
+
         let random = world.random("lines");
         if let Some(line) = random
             .pick(&origin.lines)

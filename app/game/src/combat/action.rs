@@ -115,8 +115,11 @@ fn act(fight: &mut Fight<Skirmish>, unit: UnitId, me: &Fighter, raider: Raider) 
     let Some((prey, body)) = members.min_by_key(|(_, body)| distance(body.at(), raider.at)) else {
         return raider;
     };
-    let (gap, ground) = (distance(body.at(), raider.at), fight.state.ground());
+
+    let gap = distance(body.at(), raider.at);
+    let ground = fight.state.ground();
     let is_level = body.height().abs_diff(raider.height) < 100;
+
     // It keeps to its own floor, or it would walk off a ledge and hang in the air.
     let moved = |way: Heading, cm| {
         Some(ground.slide(raider.at, way.times(cm), raider.height))
@@ -151,6 +154,7 @@ fn act(fight: &mut Fight<Skirmish>, unit: UnitId, me: &Fighter, raider: Raider) 
             let crowding = others
                 .map(|(_, other)| other.at)
                 .find(|other| distance(*other, raider.at) < APART_CM);
+
             let way = crowding
                 .and_then(|other| Heading::towards(other, facing.step(raider.at, 50)))
                 .unwrap_or(facing);
@@ -172,7 +176,8 @@ pub(super) fn aims_at(
     target: UnitId,
     [x, y, _]: [f32; 3],
 ) -> bool {
-    let (body, at) = (state.fighter(unit).and_then(|me| body_of(world, me)), [x as i32, y as i32]);
+    let body = state.fighter(unit).and_then(|me| body_of(world, me));
+    let at = [x as i32, y as i32];
     state.fighter(target).is_some_and(Fighter::is_up)
         && body.is_some_and(|body| body.facing.faces(body.at(), at) || distance(body.at(), at) < 50)
 }
@@ -187,15 +192,15 @@ pub(super) fn hit(fight: &mut Fight<Skirmish>, unit: UnitId, target: UnitId) {
     else {
         return;
     };
+
     // A bite that has begun cannot be stopped, or swinging on the spot would win every fight.
     let stands_firm =
         foe.look == Look::Foe(Shape::BigCrab) || matches!(raider.doing, Doing::WindingUp { .. });
     if !foe.is_up() {
         raider.doing = Doing::Out;
     } else if !stands_firm {
-        (raider.doing, raider.facing) = (
-            Doing::Reeling { ticks: 0 },
-            from.and_then(|from| Heading::towards(raider.at, from)).unwrap_or(raider.facing),
-        );
+        raider.doing = Doing::Reeling { ticks: 0 };
+        raider.facing =
+            from.and_then(|from| Heading::towards(raider.at, from)).unwrap_or(raider.facing);
     }
 }

@@ -87,11 +87,13 @@ pub(super) fn strike(fight: &mut Fight<Skirmish>, unit: UnitId, target: UnitId, 
     else {
         return;
     };
+
     let rolled = power * (85 + fight.world.random("combat").below(31)) * style.percent() / 100;
     let felt =
         rolled * (100 - u32::from(hurt.armour_percent)) / if hurt.is_guarding { 200 } else { 100 };
     let damage = ((felt + 50) / 100).max(1) as u16;
     hurt.health = hurt.health.saturating_sub(damage);
+
     let has_fallen = !hurt.is_up();
     fight.emit(&Beat::Struck { unit, target, style, damage });
     if has_fallen {

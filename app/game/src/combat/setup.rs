@@ -31,6 +31,7 @@ fn free_place(ground: Ground, centre: Point, height: i32, cm: i32, taken: &[Poin
     let room = |spot: &Point| {
         taken.iter().map(|other| distance(*other, *spot)).min().unwrap_or(0).min(170)
     };
+
     // Of equal places, one to the side suits a wide screen.
     let merit = |spot: &Point| (room(spot), (spot[0] - centre[0]).abs() * 2 + spot[0] - centre[0]);
     spots
@@ -50,15 +51,18 @@ fn board_place(is_member: bool, rank: usize, count: usize) -> Point {
 }
 
 pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, Vec<Unit>) {
-    let (ground, encounter) = (Ground::of(world), content().battles.encounter(name));
+    let ground = Ground::of(world);
+    let encounter = content().battles.encounter(name);
     let leader = world
         .pawn_of(Slot::HOST)
         .and_then(|pawn| world.value::<Body>(pawn))
         .or_else(|| world.moving::<Body>().map(|(_, body)| body).next());
     let centre = leader.map_or([0, 0], Body::at);
-    let (height, is_in_the_world) =
-        (ground.support(centre).unwrap_or(0), matches!(mode, Mode::Free | Mode::Action));
-    let (mut fighters, mut units, mut taken) = (Vec::new(), Vec::new(), Vec::new());
+    let height = ground.support(centre).unwrap_or(0);
+    let is_in_the_world = matches!(mode, Mode::Free | Mode::Action);
+    let mut fighters = Vec::new();
+    let mut units = Vec::new();
+    let mut taken = Vec::new();
 
     let members = world.get::<Party>().members.clone();
     for ((id, member), born) in
@@ -69,6 +73,7 @@ pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, 
         else {
             continue;
         };
+
         let is_near = distance(body.at(), centre) <= GATHER_CM
             && is_clear_walk(ground, centre, body.at(), height);
         let is_crowded =
@@ -78,9 +83,11 @@ pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, 
         } else {
             free_place(ground, centre, height, 150, &taken)
         };
+
         if is_in_the_world && stands != body.at() {
             world.set_value(pawn, Body::standing(stands, height));
         }
+
         taken.push(stands);
         let pact = member.pact.as_ref().and_then(|pact| content().item(pact)?.skill);
         fighters.push(Fighter {
@@ -114,8 +121,12 @@ pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, 
             Heading::towards(at, centre).filter(|_| is_in_the_world).unwrap_or(Heading::WEST);
         let raider = Raider { at, height, facing, doing: Doing::Resting { ticks: 0 } };
         let actor = (mode == Mode::Action).then(|| world.spawn("foe").with(raider).id());
-        let (look, health, full_health, power, speed) =
-            (Look::Foe(foe.shape), foe.health, foe.health, foe.power, foe.speed);
+        let look = Look::Foe(foe.shape);
+        let health = foe.health;
+        let full_health = foe.health;
+        let power = foe.power;
+        let speed = foe.speed;
+
         fighters.push(Fighter {
             look,
             at,
@@ -130,6 +141,7 @@ pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, 
             speed,
             armour_percent: 0,
         });
+
         let twins = |ids: &[String]| ids.iter().filter(|other| *other == id).count();
         let name = if twins(ids) > 1 {
             format!("{} {}", foe.name, twins(&ids[..=rank]))
@@ -141,9 +153,9 @@ pub(super) fn begin(world: &mut WorldMut, name: &str, mode: Mode) -> (Skirmish, 
 
     if let Some(foe) = fighters.last().map(|foe| foe.at) {
         let members = fighters.iter_mut().filter(|fighter| fighter.is_member() && is_in_the_world);
-        members.for_each(|member| {
-            member.facing = Heading::towards(member.at, foe).unwrap_or_default()
-        });
+        for member in members {
+            member.facing = Heading::towards(member.at, foe).unwrap_or_default();
+        }
     }
     let rocks = encounter
         .filter(|_| mode == Mode::Grid)
@@ -159,18 +171,21 @@ pub(super) fn finish(state: &Skirmish, world: &mut WorldMut) {
         match (fighter.look, fighter.actor) {
             (Look::Member(id), Some(pawn)) => {
                 let least = fighter.full_health / if has_won { 4 } else { 2 };
-                world
-                    .edit::<Party>()
-                    .member_mut(id)
-                    .into_iter()
-                    .for_each(|member| member.health = fighter.health.max(least));
+                if let Some(member) = world.edit::<Party>().member_mut(id) {
+                    member.health = fighter.health.max(least);
+                }
                 if state.mode == Mode::Free {
                     world.set_value(pawn, Body::standing(fighter.at, state.height()));
                 }
             }
-            (_, actor) => actor.into_iter().for_each(|actor| world.despawn(actor)),
+            (_, actor) => {
+                if let Some(actor) = actor {
+                    world.despawn(actor);
+                }
+            }
         }
     }
+
     // A battle from the console leaves the story's own waiting.
     let declared =
         |name: &String| content().battles.encounter(name).map(|encounter| &encounter.in_coop);
@@ -179,6 +194,7 @@ pub(super) fn finish(state: &Skirmish, world: &mut WorldMut) {
             || declared(name) == Some(&InCoop::Alternative(state.encounter.as_str().into()))
     };
     world.edit::<Ambush>().0.take_if(is_this);
+
     match content().battles.encounter(&state.encounter).filter(|_| has_won) {
         Some(encounter) => story::apply(world, &encounter.reward),
         None => notice::tell(world, None, "The party limps away, with nothing to show for it."),

@@ -38,6 +38,7 @@ impl Skirmish {
                 && !self.rocks.contains(tile)
                 && !is_foe_on_it
         };
+
         let mut tiles: Vec<_> =
             self.fighter(unit).map(|fighter| tile_at(fighter.at)).into_iter().collect();
         for _ in 0..MOVE_TILES {
@@ -65,6 +66,7 @@ impl Skirmish {
                     || distance(other.at, to) >= ELBOW_ROOM_CM
             })
         };
+
         to == from
             || is_near
                 && has_room()
@@ -89,7 +91,8 @@ impl Skirmish {
 
     /// The best place that a fighter can walk to for a strike on `target`.
     pub fn approach(&self, unit: UnitId, target: UnitId) -> Option<Point> {
-        let (from, goal) = (self.fighter(unit)?.at, self.fighter(target)?.at);
+        let from = self.fighter(unit)?.at;
+        let goal = self.fighter(target)?.at;
         let spots: Vec<_> = match self.mode {
             Mode::Grid => self.tiles_in_range(unit).into_iter().map(centre_of).collect(),
             _ => Heading::all()
@@ -102,11 +105,13 @@ impl Skirmish {
                 })
                 .collect(),
         };
+
         let cost = |spot: &Point| match self.style_from(*spot, target) {
             Style::Backstab => (0, distance(from, *spot)),
             Style::Blow => (1, distance(from, *spot)),
             _ => (2, distance(*spot, goal)),
         };
+
         [from]
             .into_iter()
             .chain(spots)
@@ -131,11 +136,13 @@ impl Skirmish {
         let is_in_need = |friend: &UnitId| {
             self.fighter(*friend).is_some_and(|friend| friend.health < friend.full_health / 3 * 2)
         };
+
         if let Some(friend) =
             self.most_hurt(unit).filter(is_in_need).filter(|_| skill == Some(Skill::Mend))
         {
             return Plan { to: me.at, deed: Deed::Skill(friend) };
         }
+
         // The party finishes off the weakest; foes go for whoever is nearest.
         let option = |(target, foe): (UnitId, &crate::skirmish::Fighter)| {
             let to = self.approach(unit, target)?;
@@ -146,9 +153,11 @@ impl Skirmish {
             };
             Some((self.style_from(to, target) == Style::Throw, lure, target, to))
         };
+
         let Some((is_far, _, target, to)) = self.foes_of(unit).filter_map(option).min() else {
             return Plan { to: me.at, deed: Deed::Guard };
         };
+
         let is_worth_it = match skill {
             Some(Skill::Dive) => {
                 is_far || self.fighter(target).is_some_and(|foe| foe.health > me.power * 3 / 2)

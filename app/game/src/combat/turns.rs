@@ -23,6 +23,7 @@ impl Skirmish {
                 "That is not a foe who is still up.",
             )
         };
+
         match (plan.deed, self.fighter(unit).and_then(|fighter| fighter.skill)) {
             (Deed::Guard, _) => Ok(()),
             (Deed::Skill(_), None | Some((_, 0))) => Err("That skill is used up.".into()),
@@ -67,10 +68,12 @@ pub(super) fn next(fight: &mut Fight<Skirmish>) -> UnitId {
         for fighter in fight.state.fighters.iter_mut().filter(|fighter| fighter.is_up()) {
             fighter.gauge = (fighter.gauge + steps * u16::from(fighter.speed)).min(FULL_GAUGE);
         }
+
         if steps > 0 {
             fight.emit(&Beat::GaugesFilled { ms: steps * MS_PER_GAUGE_STEP });
         }
     }
+
     fight.state.last_turn = Some(unit);
     fight.state.fighters[unit.position()].is_guarding = false;
     unit
@@ -84,7 +87,8 @@ pub(super) fn carry_out(fight: &mut Fight<Skirmish>, unit: UnitId, Plan { to, de
     };
     let me = &mut fight.state.fighters[unit.position()];
     let from = std::mem::replace(&mut me.at, to);
-    (me.gauge, me.facing) = (0, Heading::towards(from, to).unwrap_or(me.facing));
+    me.gauge = 0;
+    me.facing = Heading::towards(from, to).unwrap_or(me.facing);
     if from != to {
         fight.emit(&Beat::Walked { unit, from, to });
     }
@@ -93,7 +97,7 @@ pub(super) fn carry_out(fight: &mut Fight<Skirmish>, unit: UnitId, Plan { to, de
     me.facing = aim.and_then(|aim| Heading::towards(to, aim)).unwrap_or(me.facing);
     match (deed, &mut me.skill) {
         (Deed::Strike(target), _) => {
-            beat::strike(fight, unit, target, fight.state.style_from(to, target))
+            beat::strike(fight, unit, target, fight.state.style_from(to, target));
         }
         (Deed::Skill(target), Some((skill, uses))) => {
             *uses -= 1;
@@ -101,7 +105,9 @@ pub(super) fn carry_out(fight: &mut Fight<Skirmish>, unit: UnitId, Plan { to, de
                 Skill::Dive => beat::strike(fight, unit, target, Style::Dive),
                 Skill::Sweep => {
                     let foes: Vec<_> = fight.state.swept_from(unit, to).collect();
-                    foes.into_iter().for_each(|foe| beat::strike(fight, unit, foe, Style::Sweep));
+                    for foe in foes {
+                        beat::strike(fight, unit, foe, Style::Sweep);
+                    }
                 }
                 Skill::Mend => {
                     let friend = &mut fight.state.fighters[target.position()];

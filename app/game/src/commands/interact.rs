@@ -56,6 +56,7 @@ pub fn usable_near(world: &World, body: &Body) -> Option<(ActorRef, &'static str
             .filter(|&target| !is_spent(world, target, object))
             .map(|target| (target, object.name.as_str()))
     });
+
     let posts = world.dormant::<LampPost>().map(|(id, _)| (id.into(), "Lamp post"));
     let near = unspent.chain(posts).filter_map(|(target, name)| {
         Some((gap(world, body, target).filter(|gap| *gap <= OFFER_CM)?, target, name))
@@ -77,12 +78,15 @@ impl ActorCommand for Use {
         let is_post =
             matches!(target, ActorRef::Spawned(id) if world.value::<LampPost>(id).is_some());
         Refusal::unless(object.is_some() || is_post, "That cannot be used.")?;
+
         Refusal::unless(
             is_within_reach(world, acting_body(world, sender)?, target),
             "That is too far away.",
         )?;
+
         let Some(object) = object else { return Ok(()) };
         Refusal::unless(!is_spent(world, target, object), "That is open already.")?;
+
         let is_allowed = object.kind != ObjectKind::Gate
             && object.needs.as_ref().is_none_or(|flag| story::has_flag(world, flag));
         Refusal::unless(is_allowed, object.refusal.as_deref().unwrap_or("It is locked."))?;
@@ -101,27 +105,33 @@ impl ActorCommand for Use {
     fn apply(self, target: ActorRef, world: &mut WorldMut, sender: Sender) {
         let Some(object) = object_of(world, target) else {
             if let ActorRef::Spawned(post) = target {
-                world.edit_value::<Lit>(post).into_iter().for_each(|lit| lit.0 = !lit.0);
+                if let Some(lit) = world.edit_value::<Lit>(post) {
+                    lit.0 = !lit.0;
+                }
                 world.flush(post);
             }
             return;
         };
+
         match (object.kind, target) {
             (ObjectKind::Exit, _) => {
-                object.to.iter().for_each(|zone| travel::request(world, sender.slot, zone))
+                if let Some(zone) = &object.to {
+                    travel::request(world, sender.slot, zone);
+                }
             }
             (ObjectKind::Shop | ObjectKind::Lock, _) => {
-                screen::open(world, sender.slot, screen_of(object, target))
+                screen::open(world, sender.slot, screen_of(object, target));
             }
             (ObjectKind::Chest, ActorRef::Spawned(chest)) => {
                 world.set_value(chest, Opened(true));
                 world.push::<Opened>(chest);
                 world.edit::<Deeds>().chests.insert(object.number, sender.character);
+
                 let found = story::describe(&object.effects).unwrap_or_default();
-                world
-                    .edit_personal::<Journal>(sender.slot)
-                    .into_iter()
-                    .for_each(|journal| journal.0.push(format!("{}: {found}", object.name)));
+                if let Some(journal) = world.edit_personal::<Journal>(sender.slot) {
+                    journal.0.push(format!("{}: {found}", object.name));
+                }
+
                 world.send_from(chest, None, Says(found.into()));
                 story::apply(world, &object.effects);
             }
@@ -129,8 +139,10 @@ impl ActorCommand for Use {
                 let line = object.text.as_ref().or(world.random("lines").pick(&object.lines));
                 // A sign is read by one, and a lever is heard by all.
                 let audience = Some(sender.slot).filter(|_| object.kind != ObjectKind::Lever);
-                line.into_iter()
-                    .for_each(|line| world.send_from(target, audience, Says(line.as_str().into())));
+                if let Some(line) = line {
+                    world.send_from(target, audience, Says(line.as_str().into()));
+                }
+
                 story::apply(world, &object.effects);
                 if let Some(talk) = object
                     .talk
@@ -149,7 +161,8 @@ impl ActorCommand for Use {
 pub struct Build;
 
 fn site(world: &World, sender: Sender) -> Result<LampPost, Refusal> {
-    let (body, ground) = (acting_body(world, sender)?, Ground::of(world));
+    let body = acting_body(world, sender)?;
+    let ground = Ground::of(world);
     let post = LampPost {
         zone: ground.zone.number,
         at: body.facing.step(body.at(), 70),
@@ -158,6 +171,7 @@ fn site(world: &World, sender: Sender) -> Result<LampPost, Refusal> {
     let is_crowded = world
         .dormant::<LampPost>()
         .any(|(_, other)| other.zone == post.zone && distance(other.at, post.at) < 150);
+
     Refusal::unless(
         ground.support(post.at) == Some(post.height) && !is_crowded,
         "There is no room for a lamp post here.",

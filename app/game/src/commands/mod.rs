@@ -1,7 +1,7 @@
 //! What players can ask for.
 
 mod interact;
-pub(crate) mod party;
+mod party;
 mod screens;
 
 use partyline_net::{CommandRules, GameBuilder};

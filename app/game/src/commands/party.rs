@@ -34,6 +34,7 @@ impl ActorCommand for GiveOrder {
             sender,
             character_of(world, target).ok_or("That is not a party member.")?,
         )?;
+
         let has_wall = || {
             acting_body(world, sender)
                 .map(|body| Wall::near(Ground::of(world), body.at()).is_some())
@@ -47,6 +48,7 @@ impl ActorCommand for GiveOrder {
     fn apply(self, target: ActorRef, world: &mut WorldMut, sender: Sender) {
         let Some(character) = character_of(world, target) else { return };
         companions::order(world, character, self.0, world.pawn_of_sender(sender));
+
         let reply = match self.0 {
             Order::Follow => "Right behind you.",
             Order::Wait => "I will wait here.",
@@ -77,11 +79,13 @@ impl Command for Equip {
             Worn::Charm(Some(id)) => (ItemKind::Charm, id.as_str()),
             Worn::Pact(Some(id)) => (ItemKind::Pact, id.as_str()),
         };
+
         let party = world.get::<Party>();
         let item = content()
             .item(id)
             .filter(|item| item.kind == kind && party.items.contains(id))
             .ok_or("The party has no such thing.")?;
+
         let mut members =
             (0..).map(CharacterId).zip(party.members.iter().zip(&content().story.members));
         let wearer = members.find(|(other, (member, _))| {

@@ -26,10 +26,12 @@ impl Command for Buy {
         let price =
             content().item(&self.0).and_then(|item| item.price).ok_or("That is not for sale.")?;
         Refusal::unless(!party.items.contains(self.0.as_str()), "The party has one already.")?;
+
         Refusal::unless(
             party.gold >= price,
             format!("That costs {price} gold, and the party has {}.", party.gold),
         )?;
+
         // Or a party could spend itself out of finishing the story.
         let is_still_needed = |item: &&Item| {
             item.kind == ItemKind::Key
@@ -70,7 +72,10 @@ impl Command for EnterCode {
                 screen::close(world, slot);
             }
         }
+
         world.send_from(lock, None, Says("Click.".into()));
-        object_of(world, lock).into_iter().for_each(|lock| story::apply(world, &lock.effects));
+        if let Some(lock) = object_of(world, lock) {
+            story::apply(world, &lock.effects);
+        }
     }
 }

@@ -61,8 +61,8 @@ impl Battles {
     pub fn declarations(&self) -> Vec<battle::Encounter> {
         let declare = |written: &Encounter| {
             let mut encounter = battle::Encounter::new(&written.name, written.mode);
-            (encounter.in_coop, encounter.bound_by) =
-                (written.in_coop.clone(), written.bound_by.as_deref().map(Into::into));
+            encounter.in_coop = written.in_coop.clone();
+            encounter.bound_by = written.bound_by.as_deref().map(Into::into);
             encounter
         };
         self.encounters.iter().map(declare).collect()

@@ -79,16 +79,19 @@ impl Content {
         let objects = || self.zones.iter().flat_map(|zone| &zone.objects);
         let options = || pages.values().flat_map(|page| &page.options);
         let talks = objects().flat_map(|object| &object.talk).map(|talk| &talk.page);
+
         for page in talks
             .chain(pages.values().flat_map(|page| &page.next))
             .chain(options().flat_map(|option| &option.next))
         {
             need(pages.contains_key(page), "page", page)?;
         }
+
         let effects = objects()
             .map(|o| &o.effects)
             .chain(pages.values().map(|p| &p.effects))
             .chain(options().map(|o| &o.effects));
+
         let mut foes = self.battles.encounters.iter().flat_map(|encounter| &encounter.foes);
         foes.try_for_each(|foe| need(self.battles.foes.contains_key(foe), "foe", foe))?;
         for effects in
@@ -101,15 +104,18 @@ impl Content {
                 .item
                 .iter()
                 .try_for_each(|item| need(self.item(item).is_some(), "item", item))?;
+
             effects
                 .scene
                 .iter()
                 .chain(effects.scene_if.values())
                 .try_for_each(|scene| need(scenes.contains_key(scene), "scene", scene))?;
         }
+
         objects()
             .flat_map(|object| &object.to)
             .try_for_each(|zone| need(self.find_zone(zone).is_some(), "zone", zone))?;
+
         let mut places = steps
             .iter()
             .map(|step| (&step.zone, step.object))

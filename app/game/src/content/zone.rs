@@ -176,12 +176,15 @@ impl Zone {
         let invalid =
             |row: i32, why: &str| ContentError::Invalid(format!("{name}, row {row}: {why}"));
         let size = [map.lines().next().map_or(0, str::len) as i32, map.lines().count() as i32];
-        let (mut tiles, mut objects) = (Vec::new(), Vec::<Object>::new());
+        let mut tiles = Vec::new();
+        let mut objects = Vec::<Object>::new();
         let mut floor = if indoors { Terrain::CaveFloor } else { Terrain::Grass };
+
         for (row, line) in (0..).zip(map.lines()) {
             if line.len() as i32 != size[0] {
                 return Err(invalid(row, "it is not as long as the first"));
             }
+
             for (column, letter) in (0..).zip(line.chars()) {
                 if let Some(terrain) = Terrain::of(letter) {
                     floor =
@@ -189,15 +192,19 @@ impl Zone {
                     tiles.push((terrain, None));
                     continue;
                 }
+
                 // An object stands on the same floor as the tile before it.
                 let object = legend
                     .get(&letter)
                     .ok_or_else(|| invalid(row, &format!("`{letter}` is not in the legend")))?;
+
                 let twins = objects.iter().filter(|other| other.letter == letter).count() as u32;
                 let floor =
                     if object.kind == ObjectKind::Gate { Terrain::CaveFloor } else { floor };
-                let (at, height) = (centre_of([column, row]), floor.height().unwrap_or(0));
+                let at = centre_of([column, row]);
+                let height = floor.height().unwrap_or(0);
                 tiles.push((floor, Some(object.kind)));
+
                 objects.push(Object {
                     number: twins << 16 | u32::from(number) << 8 | u32::from(letter),
                     letter,
@@ -208,9 +215,11 @@ impl Zone {
                 });
             }
         }
+
         if !objects.iter().any(|object| object.kind == ObjectKind::Start) {
             return Err(invalid(0, "the zone has no start"));
         }
+
         Ok(Self {
             number,
             name,

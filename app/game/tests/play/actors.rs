@@ -5,7 +5,8 @@ use crate::support::*;
 #[test]
 fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.set(|settings| settings.leash.radius_cm = None);
     let chest = reference_to(&bo.world(), object('f')).unwrap();
     cy.notices();
@@ -28,10 +29,12 @@ fn a_chest_opens_from_beside_it_and_not_from_across_the_map() {
 #[test]
 fn an_object_that_is_not_replicated_takes_commands_and_replies_to_the_sender_alone() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     let sign = table.put_at(&bo, 'i');
     assert!(matches!(sign, ActorRef::Placed(_)));
     table.ask(&bo, ToActor(sign, Use)).unwrap();
+
     let from_sign = |player: &Player| {
         player
             .game_events::<FromActor<Says>>()
@@ -40,6 +43,7 @@ fn an_object_that_is_not_replicated_takes_commands_and_replies_to_the_sender_alo
             .count()
     };
     assert_eq!([&bo, &cy, &table.host].map(from_sign), [1, 0, 0]);
+
     assert_eq!(
         table.ask(&bo, ToActor(ActorRef::Placed(u32::MAX), Use)),
         Err("That cannot be used.".into())
@@ -73,11 +77,13 @@ fn a_dormant_change_waits_for_a_push_or_a_flush_but_new_arrivals_get_it() {
 
 #[test]
 fn a_save_keeps_what_was_built() {
-    let (table, save) = (Table::solo(), SaveSlot::memory());
+    let table = Table::solo();
+    let save = SaveSlot::memory();
     table.host.leave();
     table.host.play_solo(WorldOptions::continuing(save.clone())).unwrap();
     table.ask(&table.host, Build).unwrap();
     table.host.leave();
+
     let mut options = HostOptions::default();
     options.world = WorldOptions::continuing(save);
     table.host.host(options).unwrap();
@@ -88,7 +94,8 @@ fn a_save_keeps_what_was_built() {
 #[test]
 fn values_reach_the_owner_or_the_others_or_only_with_the_first_appearance() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     let pawn = bo.pawn();
     let holds = |viewer: &Player| {
         (
@@ -108,6 +115,7 @@ fn a_far_actor_is_not_sent_until_it_is_relevant() {
     let table = Table::new();
     let guest = table.join("Bo");
     table.set(|settings| settings.leash.radius_cm = None);
+
     let knows_crabs = || actor_of(&guest.world(), object('x')).is_some();
     table.put(&guest, [200, 1500]);
     assert!(!knows_crabs());

@@ -12,27 +12,32 @@ fn played(player: &Player) -> Vec<BattleEvent> {
 /// Has bots fight an encounter through, and gives its mode and the host's events.
 fn fight(table: &Table, guests: &[Player], encounter: &str) -> (Mode, Vec<BattleEvent>) {
     table.change(|world| {
-        world
-            .edit::<Party>()
-            .members
-            .iter_mut()
-            .zip(&content().story.members)
-            .for_each(|(member, born)| member.health = born.health)
+        let borns = world.edit::<Party>().members.iter_mut().zip(&content().story.members);
+        for (member, born) in borns {
+            member.health = born.health;
+        }
     });
+
     table.ask(&table.host, StartBattle(encounter.into())).unwrap();
-    let (mode, everyone) =
-        (table.host.snapshot().battle.unwrap().battle.mode, || guests.iter().chain([&table.host]));
-    everyone().for_each(|player| player.set_bot(true).unwrap());
+    let mode = table.host.snapshot().battle.unwrap().battle.mode;
+    let everyone = || guests.iter().chain([&table.host]);
+    for player in everyone() {
+        player.set_bot(true).unwrap();
+    }
+
     table.until(180.0, || {
         table.host.snapshot().battle.is_none_or(|view| view.battle.outcome.is_some())
     });
-    everyone().for_each(|player| player.set_bot(false).unwrap());
+    for player in everyone() {
+        player.set_bot(false).unwrap();
+    }
+
     table.sim.run(4.0);
     let events = played(&table.host);
     let hashes = |events: &[BattleEvent]| events.iter().map(|event| event.hash).collect::<Vec<_>>();
-    guests
-        .iter()
-        .for_each(|guest| assert_eq!(hashes(&played(guest)), hashes(&events), "{encounter}"));
+    for guest in guests {
+        assert_eq!(hashes(&played(guest)), hashes(&events), "{encounter}");
+    }
     (mode, events)
 }
 
@@ -81,11 +86,13 @@ fn on_a_lossy_link_at_least_99_percent_of_the_guests_claims_are_accepted() {
     let table = Table::new();
     let guests = ["Bo", "Cy", "Di"].map(|name| table.join(name));
     table.emulate("lossy");
+
     let events: Vec<_> = (0..20)
         .flat_map(|_| fight(&table, &guests, "sluice").1)
         .filter(|event| event.unit != Some(UnitId(0)))
         .collect();
-    let (accepted, refused) = (count(&events, Kind::Accepted), count(&events, Kind::Refused));
+    let accepted = count(&events, Kind::Accepted);
+    let refused = count(&events, Kind::Refused);
     println!("{accepted} claims accepted, {refused} refused");
     assert!(accepted > 300 && refused * 99 <= accepted, "{accepted} accepted, {refused} refused");
 }
@@ -93,25 +100,31 @@ fn on_a_lossy_link_at_least_99_percent_of_the_guests_claims_are_accepted() {
 #[test]
 fn free_tactics_is_fought_where_the_party_stands_and_refuses_what_cannot_be_done() {
     let table = Table::new();
-    let (_guest, before) = (table.join("Bo"), table.host.body().at());
+    let _guest = table.join("Bo");
+    let before = table.host.body().at();
     table.ask(&table.host, StartBattle("cellar".into())).unwrap();
+
     let battle = table.host.snapshot().battle.unwrap().battle;
     assert_eq!(battle.state::<Skirmish>().fighters[0].at, before);
+
     let ask =
         |to, deed| table.ask(&table.host, battle.order::<Skirmish>(Plan { to, deed }).unwrap());
     for far in [[before[0] + 500, before[1]], [i32::MAX, i32::MIN]] {
         assert_eq!(ask(far, Deed::Guard), Err("There is no way there in one turn.".into()));
     }
+
     for target in [1, 200] {
         assert_eq!(
             ask(before, Deed::Strike(UnitId(target))),
             Err("That is not a foe who is still up.".into())
         );
     }
+
     assert!(
         table.ask(&table.host, Travel("Tide Caves".into())).is_err()
             && table.ask(&table.host, Build).is_err()
     );
+
     table.hold(&table.host, Input::walk(Some(Heading::EAST)), 0.5);
     assert_eq!(table.host.body().at(), before);
     assert_eq!(ask(before, Deed::Strike(UnitId(4))), Ok(()));
@@ -120,9 +133,11 @@ fn free_tactics_is_fought_where_the_party_stands_and_refuses_what_cannot_be_done
 
 #[test]
 fn a_save_in_the_middle_of_a_story_battle_starts_it_again_with_no_foe_left_over() {
-    let (sim, save) = (Simulation::new(1), SaveSlot::memory());
+    let sim = Simulation::new(1);
+    let save = SaveSlot::memory();
     let mut options = WorldOptions::continuing(save);
     options.map = Some("Tide Caves".into());
+
     let machine = sim.machine("Ash");
     let raiders = |session: &Session| {
         session.snapshot().world.unwrap().moving::<partyline_game::combat::Raider>().count()
@@ -131,20 +146,20 @@ fn a_save_in_the_middle_of_a_story_battle_starts_it_again_with_no_foe_left_over(
         let session = machine.launch(&partyline_game::game());
         session.play_solo(options.clone()).unwrap();
         if is_first {
-            let (lever, pawn) = (
-                content().zone("Tide Caves").lettered('l').unwrap(),
-                session.snapshot().my_pawn().unwrap(),
-            );
+            let lever = content().zone("Tide Caves").lettered('l').unwrap();
+            let pawn = session.snapshot().my_pawn().unwrap();
             session
                 .change_world(|world| {
-                    world.set_value(pawn, Body::standing([lever.at[0], lever.at[1] + 100], 0))
+                    world.set_value(pawn, Body::standing([lever.at[0], lever.at[1] + 100], 0));
                 })
                 .unwrap();
+
             assert_eq!(
                 session.submit(&ToActor(ActorRef::Placed(lever.number), Use)),
                 Submitted::Applied
             );
         }
+
         sim.run(1.0);
         assert_eq!(
             (session.snapshot().battle.unwrap().battle.encounter.as_str(), raiders(&session)),
@@ -158,13 +173,16 @@ fn four_bots_reach_a_battle_within_twenty_seconds_of_the_start() {
     let table = Table::new();
     table.host.set_bot(true).unwrap();
     let guests = ["Bo", "Cy", "Di"].map(|name| table.join(name));
-    guests.iter().for_each(|guest| guest.set_bot(true).unwrap());
+    for guest in &guests {
+        guest.set_bot(true).unwrap();
+    }
     table.until(17.0, || guests[0].snapshot().battle.is_some());
 }
 
 #[test]
 fn a_battle_is_saved_as_soon_as_it_is_won() {
-    let (table, save) = (Table::solo(), SaveSlot::memory());
+    let table = Table::solo();
+    let save = SaveSlot::memory();
     table.host.leave();
     table.host.play_solo(WorldOptions::continuing(save.clone())).unwrap();
     table.ask(&table.host, StartBattle("cellar".into())).unwrap();

@@ -24,15 +24,18 @@ fn whoever_starts_speaks_a_late_joiner_watches_and_the_host_takes_over_from_a_le
     let bo = table.join("Bo");
     let maren = table.put_at(&bo, 'm');
     table.ask(&bo, ToActor(maren, Use)).unwrap();
+
     let cy = table.join("Cy");
     let open = dialog::current(&cy.world()).cloned().unwrap();
     assert_eq!((open.speaker, open.page.id.as_str()), (bo.slot(), "maren_greeting"));
     assert_eq!(answer(&table, &cy, None), Err("Bo is speaking.".into()));
     answer(&table, &bo, None).unwrap();
+
     assert_eq!(
         table.ask(&bo, Answer { number: open.number, option: None }),
         Err("That has been answered already.".into())
     );
+
     assert_eq!(
         answer(&table, &table.host, Some(0)),
         Err("Bo is speaking, and decides this one.".into())
@@ -50,9 +53,10 @@ fn the_setting_decides_unless_the_page_does() {
     let table = Table::new();
     let bo = table.join("Bo");
     table.set(|settings| settings.decider = Decider::Host);
+
     let speaker = bo.slot();
     table.change(|world| {
-        _ = dialog::open(world, speaker, dialog::Page::new("any", "", "").with_options(["Yes"]))
+        _ = dialog::open(world, speaker, dialog::Page::new("any", "", "").with_options(["Yes"]));
     });
     assert_eq!(answer(&table, &bo, Some(0)), Err("The host decides this one.".into()));
     answer(&table, &table.host, Some(0)).unwrap();
@@ -63,9 +67,14 @@ fn the_setting_decides_unless_the_page_does() {
 #[test]
 fn a_vote_counts_a_late_joiner_and_forgets_a_leaver() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.ask(&bo, TestPrompt(Decider::Vote)).unwrap();
-    [&bo, &cy].iter().for_each(|voter| answer(&table, voter, Some(0)).unwrap());
+
+    for voter in &[&bo, &cy] {
+        answer(&table, voter, Some(0)).unwrap();
+    }
+
     let di = table.join("Di");
     table.leave(&cy);
     answer(&table, &table.host, Some(1)).unwrap();
@@ -113,9 +122,11 @@ fn a_scene_locks_input_reaches_a_late_joiner_part_way_and_ends_by_itself() {
     let table = Table::new();
     let bo = table.join("Bo");
     table.change(|world| scene::play(world, "dark_lamp", 8));
+
     let before = bo.body().at();
     table.hold(&bo, Input::walk(Some(Heading::EAST)), 3.0);
     assert_eq!(bo.body().at(), before);
+
     let cy = table.join("Cy");
     assert_eq!(scene::current(&cy.world()).unwrap().ends.seconds_left(), 5);
     table.leave(&bo);
@@ -125,24 +136,29 @@ fn a_scene_locks_input_reaches_a_late_joiner_part_way_and_ends_by_itself() {
 #[test]
 fn the_host_a_vote_or_anyone_skips_by_setting() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     let play = |skipper| {
         table.set(|settings| settings.skipper = skipper);
         table.change(|world| scene::play(world, "dark_lamp", 60));
     };
+
     let skips = |player| {
         table.ask(player, Skip("dark_lamp".into())).map(|()| scene::current(&bo.world()).is_none())
     };
     play(Skipper::Anyone);
     assert_eq!(skips(&bo), Ok(true));
     play(Skipper::Host);
+
     assert_eq!(
         [skips(&bo), skips(&table.host)],
         [Err("Only the host can skip a scene.".into()), Ok(true)]
     );
+
     play(Skipper::Vote);
     assert_eq!(skips(&cy), Ok(false));
     table.leave(&cy);
+
     let di = table.join("Di");
     assert_eq!([skips(&bo), skips(&di)], [Ok(false), Ok(true)], "the leaver's vote went with them");
 }

@@ -28,7 +28,8 @@ fn climbs(table: &Table, climber: &Player, from_y: i32) -> bool {
 
 fn at_the_cliff(seed: u64) -> (Table, Player, Player) {
     let table = Table::of(seed, &partyline_game::game());
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.put(&table.host, [1500, 850]);
     table.put(&bo, object('c').at);
     table.put(&cy, [1050, 950]);
@@ -37,7 +38,8 @@ fn at_the_cliff(seed: u64) -> (Table, Player, Player) {
 
 #[test]
 fn a_boost_and_then_a_pull_complete_on_a_lossy_link_with_hardly_a_correction() {
-    let (mut clean_runs, mut largest_cm) = (0, 0f32);
+    let mut clean_runs = 0;
+    let mut largest_cm = 0f32;
     for seed in 0..100 {
         let (table, bo, cy) = at_the_cliff(seed);
         let mut cursors = [&bo, &cy].map(|guest| {
@@ -62,14 +64,15 @@ fn a_boost_and_then_a_pull_complete_on_a_lossy_link_with_hardly_a_correction() {
                 climber: climber.pawn(),
             },
         );
-        [&table.host, &bo, &cy]
-            .iter()
-            .for_each(|player| assert_eq!(player.game_events::<Helped>(), helps, "seed {seed}"));
+        for player in &[&table.host, &bo, &cy] {
+            assert_eq!(player.game_events::<Helped>(), helps, "seed {seed}");
+        }
         let corrections =
             [bo.corrections(&mut cursors[0]), cy.corrections(&mut cursors[1])].concat();
         clean_runs += u32::from(corrections.is_empty());
         largest_cm = corrections.into_iter().fold(largest_cm, f32::max);
     }
+
     println!("{clean_runs} of 100 runs had no correction; the largest was {largest_cm} cm");
     assert!(clean_runs >= 95 && largest_cm <= 9.0);
 }
@@ -78,6 +81,7 @@ fn a_boost_and_then_a_pull_complete_on_a_lossy_link_with_hardly_a_correction() {
 fn a_helper_stands_still_cannot_jump_and_turns_its_back_to_a_wall() {
     let (table, bo, _cy) = at_the_cliff(1);
     table.hold(&bo, Input::walk(Some(Heading::NORTH)), 0.3);
+
     let before = bo.body();
     bo.set_input(&Input { help: true, jump: true, ..Input::default() });
     table.sim.run(0.5);
@@ -117,7 +121,8 @@ fn a_player_who_holds_the_spyglass_cannot_help_and_the_numbers_are_settings() {
 #[test]
 fn either_side_of_helping_can_be_switched_off() {
     let (table, bo, cy) = at_the_cliff(1);
-    let (switched, other) = (bo.pawn(), cy.pawn());
+    let switched = bo.pawn();
+    let other = cy.pawn();
     for (gives, gets) in [(false, true), (true, false)] {
         table.change(|world| {
             world.set_value(switched, HelpSwitches { gives, gets });
@@ -150,6 +155,7 @@ fn when_the_helper_leaves_its_member_helps_on_order_and_a_late_joiner_sees_the_p
     bo.set_input(&HELP_SOUTH);
     table.leave(&bo);
     table.ask(&cy, ToActor(helper.into(), GiveOrder(Order::Help))).unwrap();
+
     let is_bracing = |viewer: &Player| {
         viewer.world().value::<Body>(helper).unwrap().action == Action::Helping(Stance::Brace)
     };

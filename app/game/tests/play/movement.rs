@@ -14,8 +14,10 @@ pub const JUMP_NORTH: Input = Input {
 fn walking_running_and_jumping_alone_on_a_clean_link_gives_no_correction() {
     let table = Table::new();
     let guest = table.join("Bo");
-    let (mut random, start) = (Random::new(1, "walk"), guest.body().at());
+    let mut random = Random::new(1, "walk");
+    let start = guest.body().at();
     let mut farthest = 0;
+
     for _ in 0..150 {
         let home = Heading::towards(guest.body().at(), start)
             .filter(|_| partyline_game::heading::distance(guest.body().at(), start) > 900);
@@ -28,6 +30,7 @@ fn walking_running_and_jumping_alone_on_a_clean_link_gives_no_correction() {
         );
         farthest = farthest.max(partyline_game::heading::distance(guest.body().at(), start));
     }
+
     table.sim.run(2.0);
     assert!(farthest > 600);
     assert_eq!(guest.corrections(&mut Cursor::default()), []);
@@ -43,6 +46,7 @@ fn others_see_a_walker_glide_under_jitter_and_loss() {
     table.sim.run(10.0);
     table.host.set_input(&Input::walk(Some(Heading::EAST)));
     table.sim.run(1.0);
+
     let shown_x = || {
         guest.snapshot().shown().find(|shown| shown.id == table.host.pawn()).unwrap().position[0]
     };
@@ -53,6 +57,7 @@ fn others_see_a_walker_glide_under_jitter_and_loss() {
             shown_x() - before
         })
         .collect();
+
     // At 300 cm/s a frame of 16 ms is 4.8 cm.
     assert!(steps.iter().all(|step| (3.5..6.5).contains(step)), "{steps:?}");
 }
@@ -73,21 +78,20 @@ fn alone_a_jump_climbs_the_loft_and_not_the_cliff() {
 fn without_crabs(table: &Table) {
     table.set(|settings| settings.leash.radius_cm = None);
     table.change(|world| {
-        world
-            .moving::<Roamer>()
-            .map(|(id, _)| id)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| world.despawn(id))
+        for id in world.moving::<Roamer>().map(|(id, _)| id).collect::<Vec<_>>() {
+            world.despawn(id);
+        }
     });
 }
 
 #[test]
 fn a_vault_plays_exactly_once_on_every_machine_whoever_does_it() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     without_crabs(&table);
     table.emulate("lossy");
+
     for vaulter in [&bo, &table.host] {
         table.put(vaulter, [3650, 1440]);
         table.sim.run(1.0);
@@ -95,6 +99,7 @@ fn a_vault_plays_exactly_once_on_every_machine_whoever_does_it() {
         assert!(matches!(vaulter.body().action, Action::Vaulting { .. }), "it is predicted");
         table.sim.run(2.0);
         assert_eq!(vaulter.body().at(), [3650, 1232]);
+
         for player in [&table.host, &bo, &cy] {
             assert_eq!(
                 player
@@ -111,7 +116,8 @@ fn a_vault_plays_exactly_once_on_every_machine_whoever_does_it() {
 #[test]
 fn a_shove_knocks_another_down_who_then_gets_up() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.put(&bo, [2400, 1500]);
     table.put(&cy, [2400, 1590]);
     table.emulate("lossy");
@@ -121,6 +127,7 @@ fn a_shove_knocks_another_down_who_then_gets_up() {
     table.until(1.0, || matches!(cy.body().action, Action::GettingUp { .. }));
     table.hold(&cy, Input::default(), 2.0);
     assert!(cy.body().is_afoot());
+
     for player in [&table.host, &bo, &cy] {
         assert_eq!(
             player.game_events::<Began>(),
@@ -159,6 +166,7 @@ fn a_player_can_switch_to_a_free_member_and_walk_it() {
     guest.choose_character(CharacterId(3)).unwrap();
     table.sim.run(0.5);
     assert_eq!(Some(guest.pawn()), table.host.world().pawn_of_character(CharacterId(3)));
+
     let before = guest.body().at();
     table.hold(&guest, Input::walk(Some(Heading::EAST)), 0.5);
     table.sim.run(0.5);
@@ -175,6 +183,7 @@ fn crouching_behind_a_low_wall_hides_you_and_only_you_are_told() {
     table.set(|settings| settings.leash.radius_cm = None);
     guest.set_input(&Input { gait: Gait::Crouch, ..Input::default() });
     table.put(&guest, [3780, 1430]);
+
     let exposure = || guest.world().value::<Exposure>(guest.pawn()).copied();
     let crab = table
         .host
@@ -184,6 +193,7 @@ fn crouching_behind_a_low_wall_hides_you_and_only_you_are_told() {
         .filter(|&id| object_of(&table.host.world(), id.into()).unwrap().letter == 'x')
         .last()
         .unwrap();
+
     table.change(|world| world.edit_value::<Roamer>(crab).unwrap().at = [3780, 1180]);
     assert_eq!(exposure(), Some(Exposure::Hidden));
     assert_eq!(table.join("Cy").world().value::<Exposure>(guest.pawn()), None);

@@ -12,10 +12,12 @@ use crate::support::*;
 #[test]
 fn joins_leaves_and_the_ai_taking_over_tell_everyone() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.leave(&cy);
     bo.machine.cut();
     table.sim.run(7.0);
+
     let expected = [
         "Bo joined as Brock.",
         "Cy joined as Isla.",
@@ -43,6 +45,7 @@ fn a_game_can_replace_a_policy() {
             }
         }
     }
+
     let table = Table::of(
         1,
         &Game::builder("other", "1").coop(CoopSettings::default(), Terse).build().unwrap(),
@@ -54,13 +57,15 @@ fn a_game_can_replace_a_policy() {
 #[test]
 fn anyone_orders_a_companion_and_nobody_another_players_member() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     let isla = cy.pawn();
     let order = |player| table.ask(player, ToActor(isla.into(), GiveOrder(Order::Wait)));
     assert_eq!(
         [order(&bo), order(&table.host)],
         [Err("Cy is playing Isla.".into()), Err("Cy is playing Isla.".into())]
     );
+
     table.leave(&cy);
     assert_eq!(order(&bo), Ok(()));
     table.set(|settings| settings.orders = Orders::HostOnly);
@@ -68,6 +73,7 @@ fn anyone_orders_a_companion_and_nobody_another_players_member() {
         [order(&bo), order(&table.host)],
         [Err("Only the host gives orders to companions.".into()), Ok(())]
     );
+
     let _di = table.join("Di");
     assert_eq!(order(&table.host), Err("Di is playing Isla.".into()));
 }
@@ -80,6 +86,7 @@ fn companions_follow_unless_told_to_wait() {
     table.ask(&table.host, ToActor(waiting.into(), GiveOrder(Order::Wait))).unwrap();
     table.put(&table.host, [1900, 850]);
     table.sim.run(4.0);
+
     let gap = |id| {
         partyline_game::heading::distance(
             table.host.world().value::<Body>(id).unwrap().at(),
@@ -92,8 +99,10 @@ fn companions_follow_unless_told_to_wait() {
 #[test]
 fn a_guest_changes_the_equipment_and_pact_of_their_own_member_only() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.change(|world| world.edit::<Party>().items.extend(["boots".into(), "gull_pact".into()]));
+
     let bind = |player, member| {
         table.ask(player, Equip(CharacterId(member), Worn::Pact(Some("gull_pact".into()))))
     };
@@ -104,6 +113,7 @@ fn a_guest_changes_the_equipment_and_pact_of_their_own_member_only() {
     assert_eq!(undress(&table.host, 1), Err("Bo is playing Brock.".into()));
     table.leave(&bo);
     assert_eq!(undress(&table.host, 1), Ok(()));
+
     let di = table.join("Di");
     assert_eq!(di.world().get::<Party>().members[1].pact.as_deref(), Some("gull_pact"));
     table.set(|settings| settings.equipment = Equipment::OwnAndCompanions);
@@ -118,6 +128,7 @@ fn a_menu_pauses_solo_play_and_never_a_session() {
         table.sim.run(1.0);
         table.host.world().tick() - before
     };
+
     table.host.set_menu_open(true);
     assert_eq!(ticks_in_a_second(), 0);
     table.set(|settings| settings.menu_pauses_solo = false);
@@ -125,6 +136,7 @@ fn a_menu_pauses_solo_play_and_never_a_session() {
     table.set(|settings| settings.menu_pauses_solo = true);
     table.host.host(HostOptions::default()).unwrap();
     table.sim.run(0.3);
+
     let guest = table.join("Bo");
     guest.set_menu_open(true);
     assert!(ticks_in_a_second() >= 29);
@@ -135,19 +147,24 @@ fn a_menu_pauses_solo_play_and_never_a_session() {
 #[test]
 fn a_shop_opens_for_the_one_who_used_it_and_all_see_what_was_bought() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     table.change(|world| world.edit::<Party>().gold = 25);
+
     let shop = table.put_at(&bo, 's');
     table.ask(&bo, ToActor(shop, Use)).unwrap();
+
     let has_screen = |player: &Player| screen::current(&player.world(), player.slot()).is_some();
     let di = table.join("Di");
     assert_eq!([&bo, &cy, &di, &table.host].map(has_screen), [true, false, false, false]);
     assert_eq!(di.world().value(bo.pawn()), Some(&Busy(true)));
     assert_eq!(table.ask(&cy, Buy("wick".into())), Err("You are not at the shop.".into()));
+
     assert_eq!(
         table.ask(&bo, Buy("boots".into())),
         Err("Tam shakes his head. Buy the wick first.".into())
     );
+
     table.ask(&bo, Buy("wick".into())).unwrap();
     assert_eq!(cy.world().get::<Party>().gold, 15);
 

@@ -139,6 +139,7 @@ impl Table {
                 JoinOptions::default(),
             )
             .unwrap();
+
         self.until(10.0, || {
             guest.load_maps();
             guest.snapshot().state == State::Connected
@@ -175,7 +176,7 @@ impl Table {
             world.set_value(
                 pawn,
                 Body::standing(at, partyline_game::ground::Ground::of(world).support(at).unwrap()),
-            )
+            );
         });
     }
 
@@ -196,6 +197,7 @@ impl Table {
         let submitted = player.submit(&command);
         self.sim.run(0.2);
         player.heard.borrow_mut().extend(player.events());
+
         let outcome = |event: &Event| match event {
             Event::CommandFinished { id, outcome, .. }
                 if submitted == Submitted::Forwarded(*id) =>
@@ -204,6 +206,7 @@ impl Table {
             }
             _ => None,
         };
+
         match (player.heard.borrow().iter().find_map(outcome), &submitted) {
             (Some(CommandOutcome::Applied), _) | (_, Submitted::Applied) => Ok(()),
             (Some(CommandOutcome::Rejected(ref why)), _) | (_, &Submitted::Rejected(ref why)) => {

@@ -21,11 +21,17 @@ fn leg(player: &Player) -> Option<Leg> {
 #[test]
 fn a_stray_is_warned_and_after_the_grace_time_brought_back() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
-    [&bo, &cy].iter().for_each(|guest| table.put(guest, FAR));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
+    for guest in &[&bo, &cy] {
+        table.put(guest, FAR);
+    }
+
     assert!(bo.notices().last().unwrap().contains("too far"));
-    let (stray, leaver) = (bo.slot(), cy.slot());
+    let stray = bo.slot();
+    let leaver = cy.slot();
     table.leave(&cy);
+
     let di = table.join("Di");
     assert_eq!(leash::warning(&di.world(), stray), Some(4), "a late joiner sees it");
     assert_eq!(di.slot(), leaver);
@@ -57,9 +63,10 @@ fn the_leash_can_hang_from_the_centre_and_a_zone_can_override_it() {
     table.set(|settings| settings.leash.anchor = Anchor::Centre);
     table.put(&bo, FAR);
     assert_eq!(leash::warning(&bo.world(), bo.slot()), None);
+
     table.set(|settings| {
         settings.leash_by_zone.entry("Harbour".into()).or_insert(settings.leash).radius_cm =
-            Some(1000.0)
+            Some(1000.0);
     });
     assert_eq!(leash::warning(&bo.world(), bo.slot()), Some(5));
 }
@@ -67,12 +74,17 @@ fn the_leash_can_hang_from_the_centre_and_a_zone_can_override_it() {
 #[test]
 fn the_party_travels_after_a_countdown_and_waits_for_everyone_who_is_still_there() {
     let table = Table::new();
-    let (bo, cy) = (table.join("Bo"), table.join("Cy"));
+    let bo = table.join("Bo");
+    let cy = table.join("Cy");
     let seats = bo.snapshot().me().cloned();
     table.ask(&table.host, Travel("tide caves".into())).unwrap();
     assert_eq!((leg(&bo), bo.world().map()), (Some(Leg::Leaving), "Harbour"));
     table.sim.run(3.0);
-    [&table.host, &bo].iter().for_each(|player| player.load_maps());
+
+    for player in &[&table.host, &bo] {
+        player.load_maps();
+    }
+
     let di = table.join("Di");
     let waiting: Vec<_> =
         travel::waiting_for(&di.world()).map(|player| player.name.to_string()).collect();
@@ -91,6 +103,7 @@ fn loading_times_out_and_says_for_whom() {
     table.sim.run(4.0);
     table.host.load_maps();
     table.until(20.0, || leg(&table.host).is_none());
+
     assert_eq!(
         table.host.notices().last().unwrap(),
         "The party went on while Bo was still loading."
@@ -102,14 +115,17 @@ fn a_guest_at_an_exit_raises_a_question_for_the_host() {
     let table = Table::new();
     let bo = table.join("Bo");
     table.set(|settings| settings.leash.radius_cm = None);
+
     let exit = table.put_at(&bo, 'e');
     let ask = || table.ask(&bo, ToActor(exit, Use)).unwrap();
     ask();
     assert_eq!(leg(&table.join("Cy")), Some(Leg::Asking(bo.slot())));
+
     assert_eq!(
         table.ask(&bo, Decide(true)),
         Err("Only the host decides where the party goes.".into())
     );
+
     table.ask(&table.host, Decide(false)).unwrap();
     assert_eq!(
         (leg(&bo), bo.notices().pop().unwrap()),
@@ -144,14 +160,17 @@ fn solo_play_travels_at_once() {
 
 #[test]
 fn an_arrival_is_saved_at_once() {
-    let (table, save) = (Table::solo(), SaveSlot::memory());
+    let table = Table::solo();
+    let save = SaveSlot::memory();
     table.host.leave();
     table.host.play_solo(WorldOptions::continuing(save.clone())).unwrap();
     table.ask(&table.host, Travel("Tide Caves".into())).unwrap();
+
     table.until(20.0, || {
         table.host.load_maps();
         table.host.world().map() == "Tide Caves"
     });
+
     table.sim.run(0.3);
     assert_eq!(save.summary().unwrap().unwrap().map, "Tide Caves");
 }

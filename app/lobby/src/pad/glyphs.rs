@@ -27,6 +27,7 @@ pub(crate) fn name(button: Button, family: Family) -> &'static str {
         ],
         Family::Nintendo => ["B", "A", "Y", "X", "L", "R", "ZL", "ZR", "LS", "RS", "−", "+"],
     };
+
     names
         .into_iter()
         .chain(["Up", "Down", "Left", "Right"])
@@ -64,7 +65,8 @@ impl<'a> Glyph<'a> {
     /// Paints it to the right of `at`, and gives its width.
     pub fn paint(self, painter: &Painter, at: Pos2, family: Family) -> f32 {
         let rect = Align2::LEFT_CENTER.anchor_size(at, vec2(self.width(painter, family), HEIGHT));
-        let (centre, line) = (rect.center(), Stroke::new(2.0, theme::BACKDROP));
+        let centre = rect.center();
+        let line = Stroke::new(2.0, theme::BACKDROP);
         let ink = match self {
             Self::Hold => theme::MUTED,
             Self::Key(_) => {
@@ -84,6 +86,7 @@ impl<'a> Glyph<'a> {
                 theme::BACKDROP
             }
         };
+
         let square = |offset, size| {
             Shape::rect_stroke(
                 Rect::from_center_size(centre + offset, size),
@@ -92,6 +95,7 @@ impl<'a> Glyph<'a> {
                 egui::StrokeKind::Middle,
             )
         };
+
         let stroke = |from: [f32; 2], to: [f32; 2]| {
             Shape::line_segment([centre + from.into(), centre + to.into()], line)
         };
@@ -108,6 +112,7 @@ impl<'a> Glyph<'a> {
             "Menu" => [-5.0, 0.0, 5.0].map(|y| stroke([-7.0, y], [7.0, y])).into(),
             _ => Vec::new(),
         });
+
         if !self.is_round(family) || self.words(family).len() == 1 {
             painter.text(centre, Align2::CENTER_CENTER, self.words(family), theme::font(BODY), ink);
         }

@@ -26,15 +26,20 @@ impl<Pad: Copy + PartialEq> Chooser<Pad> {
             PadEvent::LeftStick(stick) | PadEvent::RightStick(stick) => stick.length() > 0.5,
             event => matches!(event, PadEvent::Pressed(_)),
         };
+
         let is_silent = |(_, last)| self.buttons_down == 0 && at >= last + SILENCE_BEFORE_A_SWITCH;
         if is_new && !(is_meant && self.active.is_none_or(is_silent)) {
             return None;
         }
+
         self.active = Some((pad, at));
         match event {
             PadEvent::Pressed(button) => self.buttons_down |= 1 << button as u32,
             PadEvent::Released(button) => self.buttons_down &= !(1 << button as u32),
-            PadEvent::Disconnected => (self.active, self.buttons_down) = (None, 0),
+            PadEvent::Disconnected => {
+                self.active = None;
+                self.buttons_down = 0;
+            }
             _ => {}
         }
         Some(is_new)
@@ -80,19 +85,20 @@ pub(crate) fn listen(tell: impl Fn(PadEvent), should_stop: impl Fn() -> bool) {
         Ok(gilrs) => gilrs,
         Err(error) => return tracing::warn!("gamepads cannot be used: {error}"),
     };
+
     let mut chooser = Chooser { active: None, buttons_down: 0 };
     // So that a Deck shows its own glyphs before the first press.
-    gilrs
-        .gamepads()
-        .next()
-        .into_iter()
-        .for_each(|(_, pad)| tell(PadEvent::Connected(family(pad.vendor_id()))));
+    if let Some((_, pad)) = gilrs.gamepads().next() {
+        tell(PadEvent::Connected(family(pad.vendor_id())));
+    }
+
     while !should_stop() {
         let Some(gilrs::Event { id, event, time, .. }) =
             gilrs.next_event_blocking(Some(STOP_CHECK_INTERVAL))
         else {
             continue;
         };
+
         let pad = gilrs.gamepad(id);
         let stick = |x, y| vec2(pad.value(x), -pad.value(y));
         let event = match event {
@@ -107,6 +113,7 @@ pub(crate) fn listen(tell: impl Fn(PadEvent), should_stop: impl Fn() -> bool) {
             EventType::Disconnected => Some(PadEvent::Disconnected),
             _ => None,
         };
+
         if let Some((event, is_new)) =
             event.and_then(|event| Some((event, chooser.hear(id, time, event)?)))
         {
@@ -127,15 +134,18 @@ mod tests {
         let mut hear = |pad, ms, event| {
             chooser.hear(pad, SystemTime::UNIX_EPOCH + Duration::from_millis(ms), event)
         };
-        let (down, up) = (PadEvent::Pressed(Button::A), PadEvent::Released(Button::A));
+        let down = PadEvent::Pressed(Button::A);
+        let up = PadEvent::Released(Button::A);
         assert_eq!(
             [hear(1, 0, down), hear(2, 4, down), hear(2, 900, down), hear(1, 990, up)],
             [Some(true), None, None, Some(false)]
         );
+
         assert_eq!(
             [hear(2, 2000, PadEvent::LeftStick(vec2(0.1, 0.0))), hear(2, 2001, down)],
             [None, Some(true)]
         );
+
         assert_eq!(
             [hear(2, 2002, PadEvent::Disconnected), hear(1, 2003, down)],
             [Some(false), Some(true)]

@@ -100,10 +100,10 @@ impl Translator {
         {
             match event {
                 PadEvent::Pressed(button) => {
-                    self.set(Control::Button(button), true, now, &mut gestures)
+                    self.set(Control::Button(button), true, now, &mut gestures);
                 }
                 PadEvent::Released(button) => {
-                    self.set(Control::Button(button), false, now, &mut gestures)
+                    self.set(Control::Button(button), false, now, &mut gestures);
                 }
                 PadEvent::LeftStick(place) => self.move_stick(0, place, now, &mut gestures),
                 PadEvent::RightStick(place) => self.move_stick(1, place, now, &mut gestures),
@@ -111,11 +111,13 @@ impl Translator {
                 PadEvent::Disconnected => gestures.extend(self.release_all()),
             }
         }
+
         for held in &mut self.held {
             if now >= held.repeats_at {
                 held.repeats_at = now + REPEAT_SECONDS;
                 gestures.push(Gesture::Repeat(held.control));
             }
+
             if let Control::Button(button) = held.control
                 && !held.is_long
                 && now >= held.since + LONG_PRESS_SECONDS
@@ -137,8 +139,10 @@ impl Translator {
         });
         let strongest = WAYS.into_iter().max_by(|a, b| place.dot(a.1).total_cmp(&place.dot(b.1)));
         let pushed = kept.or(strongest.filter(|(_, along)| place.dot(*along) > STICK_PUSHED));
-        WAYS.into_iter()
-            .for_each(|way| self.set(control(way.0), Some(way) == pushed, now, gestures));
+
+        for way in WAYS {
+            self.set(control(way.0), Some(way) == pushed, now, gestures);
+        }
     }
 
     fn set(&mut self, control: Control, is_down: bool, now: f64, gestures: &mut Vec<Gesture>) {

@@ -52,11 +52,15 @@ fn paint_hints(ui: &Ui, painter: &Painter, room: Rect, mut hints: Vec<Hint>) {
             hints.retain(|(_, what)| *what != word);
         }
     }
+
     while spare(&hints) < 0.0 && hints.pop().is_some() {}
     let gap = GRID + (spare(&hints) / hints.len().max(1) as f32).min(1.5 * GRID);
-    let (mut at, mut spoken) = (room.left_center(), Vec::new());
+    let mut at = room.left_center();
+    let mut spoken = Vec::new();
     for (glyphs, what) in &hints {
-        glyphs.iter().for_each(|glyph| at.x += glyph.paint(painter, at, family) + GLYPH_GAP);
+        for glyph in glyphs {
+            at.x += glyph.paint(painter, at, family) + GLYPH_GAP;
+        }
         text_in(painter, room.with_min_x(at.x), Align2::LEFT_CENTER, what, BODY, theme::MUTED);
         at += vec2(width_of(painter, what) + gap, 0.0);
         let names: Vec<_> = glyphs.iter().map(|glyph| glyph.words(family)).collect();

@@ -65,20 +65,24 @@ fn brief(obstacle: &SessionError) -> &'static str {
 
 /// A card for each seat, two to a row. A listing has names alone, so no colour is a player's.
 fn show_seats(ui: &mut Ui, listing: &Listing) {
-    let (gap, seats) = (theme::GRID, usize::from(listing.max_players));
+    let gap = theme::GRID;
+    let seats = usize::from(listing.max_players);
     let size = egui::vec2((ui.available_width() - gap) / 2.0, theme::CONTROL_HEIGHT);
     let (id, all) = ui.allocate_space(egui::vec2(
         ui.available_width(),
         seats.div_ceil(2) as f32 * (size.y + gap) - gap,
     ));
+
     for seat in 0..seats {
         let place =
             egui::vec2((seat % 2) as f32, (seat / 2) as f32) * (size + egui::Vec2::splat(gap));
-        let (card, name) = (Rect::from_min_size(all.min + place, size), listing.roster.get(seat));
+        let card = Rect::from_min_size(all.min + place, size);
+        let name = listing.roster.get(seat);
         let (text, colour, fill) = name
             .map_or(("Free seat", theme::MUTED, theme::BACKDROP), |name| {
                 (name.as_str(), theme::TEXT, theme::RAISED)
             });
+
         ui.painter().rect_filled(card, theme::RADIUS, fill);
         widgets::text_in(
             ui.painter(),
@@ -88,13 +92,15 @@ fn show_seats(ui: &mut Ui, listing: &Listing) {
             theme::BODY,
             colour,
         );
+
         ui.interact(card, id.with(seat), egui::Sense::hover())
             .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, text));
     }
 }
 
 fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
-    let (inner, mut left) = (rect.shrink2(vec2(1.5 * GRID, 0.0)), 0.0);
+    let inner = rect.shrink2(vec2(1.5 * GRID, 0.0));
+    let mut left = 0.0;
     for ((text, colour), (_, share)) in cells.into_iter().zip(COLUMNS) {
         let cell = Rect::from_min_size(
             inner.left_top() + vec2(left, 0.0),
@@ -107,7 +113,9 @@ fn paint_columns(ui: &Ui, rect: Rect, cells: [(&str, egui::Color32); 6]) {
 
 impl Browser {
     pub fn open(&mut self, observing: bool) {
-        (self.observing, self.mistake, self.selected) = (observing, None, None);
+        self.observing = observing;
+        self.mistake = None;
+        self.selected = None;
     }
 
     pub fn situation(&self, focused: Option<Id>, snapshot: &Snapshot) -> Situation {
@@ -141,6 +149,7 @@ impl Browser {
             });
             self.order = sorted.into_iter().map(|listing| listing.key).collect();
         }
+
         let filter = self.filter.trim().to_lowercase();
         let matches = |listing: &Listing| {
             [&listing.label, &listing.game_name, &listing.map]
@@ -148,6 +157,7 @@ impl Browser {
                 .chain(&listing.roster)
                 .any(|text| text.to_lowercase().contains(&filter))
         };
+
         let ordered =
             self.order.iter().filter_map(|key| sessions.iter().find(|listing| listing.key == *key));
         ordered
@@ -164,11 +174,13 @@ impl Browser {
         let (top, bottom) = split_top(right, right.height() - 200.0);
         let listed = self.arrange(sessions);
         self.selected.take_if(|_| listed.is_empty());
+
         let selected = listed
             .iter()
             .find(|listing| Some(listing.key) == self.selected)
             .or(listed.first())
             .copied();
+
         card_in(ui, left, |ui| {
             self.show_header(ui, screen, listed.is_empty());
             match (listed.is_empty(), sessions.is_empty()) {
@@ -185,6 +197,7 @@ impl Browser {
                 (false, _) => self.show_list(ui, screen, &listed, selected),
             }
         });
+
         card_in(ui, top, |ui| match selected {
             Some(listing) => self.show_details(ui, screen, listing),
             None => widgets::empty_state(
@@ -205,15 +218,18 @@ impl Browser {
                 // The first session to turn up takes the focus, so that Enter joins it.
                 back.surrender_focus();
             }
+
             if back.clicked() {
                 screen.requests.push(Request::Back);
             }
             if button(ui, "Host one").clicked() || screen.shortcut == Some(Button::Y) {
                 screen.requests.push(Request::OpenHostForm { solo: false, game: None });
             }
+
             ui.add_space(GRID);
             heading(ui, if self.observing { "Sessions to observe" } else { "Sessions nearby" });
         });
+
         row(ui, |ui| {
             field(
                 ui,
@@ -221,6 +237,7 @@ impl Browser {
                 210.0,
                 TextEdit::singleline(&mut self.filter).hint_text("Filter").char_limit(64),
             );
+
             widgets::switch(ui, &mut self.open_only, "Open only");
             ui.add_space(GRID);
             muted(ui, "Sort by");
@@ -261,15 +278,15 @@ impl Browser {
                         theme::GOOD,
                     ),
                 };
-                let (players, ping) = (
-                    format!("{}/{}", listing.roster.len(), listing.max_players),
-                    units::milliseconds(listing.quality.ping_ms),
-                );
+
+                let players = format!("{}/{}", listing.roster.len(), listing.max_players);
+                let ping = units::milliseconds(listing.quality.ping_ms);
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL_HEIGHT + 4.0));
                 let is_selected = selected.is_some_and(|selected| selected.key == listing.key);
                 let label = format!("{}, {players}, {status}", listing.label);
                 let mut response = widgets::tile(ui, row_id(listing), rect, &label, is_selected);
                 let [strong, weak] = [theme::TEXT, theme::MUTED];
+
                 paint_columns(
                     ui,
                     rect,
@@ -282,12 +299,14 @@ impl Browser {
                         (status, colour),
                     ],
                 );
+
                 if is_selected {
                     response = focus_by_default(response);
                 }
                 if response.clicked() || response.has_focus() || self.selected.is_none() {
                     self.selected = Some(listing.key);
                 }
+
                 if widgets::opened(&response) && obstacle.is_none() {
                     join(screen, listing.target.clone(), self.observing, listing.has_password);
                 }
@@ -306,15 +325,18 @@ impl Browser {
                 if let Some(obstacle) = self.obstacle(listing) {
                     ui.label(RichText::new(obstacle.to_string()).color(theme::DANGER));
                 }
+
                 muted(
                     ui,
                     format!("{} {} · {}", listing.game_name, listing.version, listing.map)
                         .trim_end_matches([' ', '·']),
                 );
+
                 ui.label(listing.score_line.as_str());
                 ui.separator();
                 show_seats(ui, listing);
                 ui.separator();
+
                 let quality = listing.quality;
                 muted(
                     ui,
@@ -324,6 +346,7 @@ impl Browser {
                         listing.observers
                     ),
                 );
+
                 muted(
                     ui,
                     format!(
@@ -333,6 +356,7 @@ impl Browser {
                         quality.loss_percent
                     ),
                 );
+
                 // An account's address is made up, and would mean nothing to a player.
                 let account = partyline_net::provider::Account::at(listing.address);
                 muted(
@@ -344,6 +368,7 @@ impl Browser {
                 );
             });
         });
+
         area(ui, buttons, |ui| {
             row(ui, |ui| {
                 for (text, observe, obstacle) in [
@@ -371,6 +396,7 @@ impl Browser {
         if address.changed() || screen.snapshot.state == State::Joining {
             self.mistake = None;
         }
+
         if widgets::entered(&address)
             | button(ui, if self.observing { "Observe there" } else { "Go there" }).clicked()
         {
@@ -378,11 +404,12 @@ impl Browser {
                 Ok(target) => join(screen, target, self.observing, false),
                 Err(_) if self.address.trim().is_empty() => {
                     self.mistake =
-                        Some("Paste an invite, or type a code or an address first.".into())
+                        Some("Paste an invite, or type a code or an address first.".into());
                 }
                 Err(error) => self.mistake = Some(error.to_string()),
             }
         }
+
         match &self.mistake {
             Some(mistake) => ui.label(RichText::new(mistake).color(theme::DANGER)),
             None => muted(

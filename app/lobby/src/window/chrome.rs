@@ -65,6 +65,7 @@ fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
         [only] if let Some(preset) = only.preset() => Some((4, format!("Emulated: {preset}"))),
         _ => Some((4, "Emulated".into())),
     });
+
     let state = match (snapshot.state, snapshot.role) {
         (State::Idle, None) => "Not in a session".into(),
         (State::Idle, Some(_)) => if snapshot.paused { "Solo, paused" } else { "Solo" }.into(),
@@ -72,12 +73,14 @@ fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
         (state, _) => format!("{state:?}"),
     };
     parts.push((5, state));
+
     if let Some(lobby) = snapshot.lobby.as_ref().filter(|_| is_online(snapshot)) {
         parts.push((1, format!("{}/{}", lobby.players.len(), lobby.max_players)));
         parts.extend(
             (!lobby.observers.is_empty())
                 .then(|| (0, units::count(lobby.observers.len() as u64, "observer"))),
         );
+
         parts.extend(
             snapshot.slot.and_then(|slot| snapshot.ping_ms(slot)).map(|ms| (3, format!("{ms} ms"))),
         );
@@ -91,7 +94,8 @@ fn is_online(snapshot: &Snapshot) -> bool {
 
 /// From right to left, with as many parts as fit. A capture that is being read is named instead.
 fn show_state(ui: &mut Ui, snapshot: &Snapshot, capture: Option<&Path>) {
-    let (mut parts, room) = (summary(snapshot), ui.available_width() - 3.0 * GRID);
+    let mut parts = summary(snapshot);
+    let room = ui.available_width() - 3.0 * GRID;
     if let Some(name) = capture.and_then(Path::file_name) {
         let name = partyline_net::Text::new(name.to_string_lossy());
         ui.allocate_ui(vec2(ui.available_width(), ui.available_height()), |ui| {
@@ -99,6 +103,7 @@ fn show_state(ui: &mut Ui, snapshot: &Snapshot, capture: Option<&Path>) {
         });
         return;
     }
+
     let line = |parts: &[(u8, String)]| {
         Vec::from_iter(parts.iter().map(|(_, text)| text.as_str())).join(" · ")
     };
@@ -107,6 +112,7 @@ fn show_state(ui: &mut Ui, snapshot: &Snapshot, capture: Option<&Path>) {
             parts.retain(|(other, _)| *other > weight);
         }
     }
+
     ui.allocate_ui(vec2(room.max(0.0), ui.available_height()), |ui| {
         ui.add(egui::Label::new(line(&parts)).truncate())
     });
@@ -115,7 +121,8 @@ fn show_state(ui: &mut Ui, snapshot: &Snapshot, capture: Option<&Path>) {
 
 /// Its room is always kept, so that no tab moves away from under a finger.
 fn show_sign(ui: &mut Ui, button: Button, applies: bool) {
-    let (glyph, family) = (Glyph::Button(button), Shown::of(ui.ctx()).family);
+    let glyph = Glyph::Button(button);
+    let family = Shown::of(ui.ctx()).family;
     let (_, rect) = ui.allocate_space(vec2(glyph.width(ui.painter(), family), CONTROL_HEIGHT));
     if applies && Device::of(ui.ctx()) == Device::Pad {
         glyph.paint(ui.painter(), rect.left_center(), family);
@@ -128,6 +135,7 @@ fn show_tab(ui: &mut Ui, name: &str, is_current: bool) -> bool {
     let (rect, response) =
         ui.allocate_exact_size(vec2(width + 2.0 * GRID, CONTROL_HEIGHT), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_current, name));
+
     let colour = if is_current || response.hovered() { theme::TEXT } else { theme::MUTED };
     widgets::text_in(ui.painter(), rect, Align2::CENTER_CENTER, name, BODY, colour);
     if is_current {
@@ -150,6 +158,7 @@ pub(super) fn top_bar(
     let online = &screen.snapshot.online;
     let waiting = online.invitations.len()
         + online.people.iter().filter(|person| person.standing == Standing::Asking).count();
+
     Panel::top("tabs")
         .frame(frame)
         .exact_size(HEIGHT)
@@ -161,6 +170,7 @@ pub(super) fn top_bar(
                     ui.label(RichText::new("Partyline").size(LEAD).color(theme::ACCENT));
                     ui.add_space(GRID);
                 }
+
                 show_sign(ui, Button::LeftShoulder, has_tabs);
                 for (tab, _) in TABS {
                     let name = if tab == Tab::Friends && waiting > 0 {
@@ -176,11 +186,13 @@ pub(super) fn top_bar(
                         .inner;
                     screen.requests.extend(is_chosen.then_some(Request::Show(tab)));
                 }
+
                 show_sign(ui, Button::RightShoulder, has_tabs);
                 // Its own id, since what comes before it depends on the width.
                 let right = UiBuilder::new()
                     .scope_id(Id::unique("state"))
                     .layout(Layout::right_to_left(Align::Center));
+
                 ui.scope_builder(right, |ui| {
                     screen
                         .requests
@@ -190,6 +202,7 @@ pub(super) fn top_bar(
                         Button::Start,
                         !matches!(situation, Situation::Keyboard | Situation::Binding),
                     );
+
                     ui.add_space(GRID);
                     show_state(ui, screen.snapshot, capture);
                 });

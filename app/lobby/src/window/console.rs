@@ -39,7 +39,9 @@ impl Console {
             Output::Log(_) | Output::Event(_) => theme::MUTED,
             _ => theme::TEXT,
         };
-        output.describe().into_iter().for_each(|text| self.print(text, colour));
+        if let Some(text) = output.describe() {
+            self.print(text, colour);
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
@@ -47,6 +49,7 @@ impl Console {
         let (log, prompt) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
         let has_pad = Device::of(ui.ctx()) == Device::Pad;
         card_in(ui, right, |ui| self.show_menu(ui, screen, has_pad));
+
         card_in(ui, log, |ui| {
             if self.lines.is_empty() {
                 return widgets::empty_state(
@@ -55,6 +58,7 @@ impl Console {
                     "Type help to list the commands. Scripts and headless runs take the same ones.",
                 );
             }
+
             ScrollArea::vertical().auto_shrink(false).stick_to_bottom(true).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 2.0;
 
@@ -71,6 +75,7 @@ impl Console {
                 }
             });
         });
+
         let pressed =
             |key| i32::from(ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let recalls = ui.ctx().text_edit_focused() && !has_pad;
@@ -81,6 +86,7 @@ impl Console {
             self.typed =
                 self.recalled.map(|position| self.history[position].clone()).unwrap_or_default();
         }
+
         widgets::area(ui, prompt, |ui| {
             let hint = if has_pad {
                 "A command"
@@ -91,6 +97,7 @@ impl Console {
                 .font(egui::TextStyle::Monospace)
                 .hint_text(hint)
                 .background_color(theme::SURFACE);
+
             let field = widgets::field(ui, "Console command", ui.available_width(), edit);
             ui.memory_mut(|memory| {
                 memory.set_focus_lock_filter(
@@ -100,12 +107,14 @@ impl Console {
                         vertical_arrows: true,
                         ..Default::default()
                     },
-                )
+                );
             });
+
             if step != 0 {
                 // Without a stored cursor, the field puts it at the end.
                 TextEdit::store_state(ui.ctx(), field.id, Default::default());
             }
+
             if widgets::entered(&field) && !self.typed.trim().is_empty() {
                 let line = std::mem::take(&mut self.typed);
                 self.run(screen, line);
@@ -118,7 +127,8 @@ impl Console {
         self.print(format!("> {line}"), theme::ACCENT);
         self.history.truncate(HISTORY_KEPT);
         self.history.push_front(line.clone());
-        (self.recalled, self.goes_to_the_end) = (None, true);
+        self.recalled = None;
+        self.goes_to_the_end = true;
         screen.requests.push(Request::Type(line));
     }
 

@@ -42,6 +42,7 @@ impl Controls {
                 }
                 muted(ui, "Pick one to change it.");
             });
+
             ui.columns(4, |columns| {
                 for (pair, (title, is_the_games)) in
                     columns.chunks_mut(2).zip([("In the game", true), ("In the inspector", false)])
@@ -53,6 +54,7 @@ impl Controls {
                         .filter(|(_, binding)| binding.is_the_games() == is_the_games)
                         .collect();
                     let (first, second) = group.split_at(group.len().div_ceil(2));
+
                     for (ui, (title, half)) in pair.iter_mut().zip([(title, first), ("", second)]) {
                         ui.spacing_mut().item_spacing.y = GRID;
                         let (_, line) = ui.allocate_space(vec2(ui.available_width(), 3.0 * GRID));
@@ -64,6 +66,7 @@ impl Controls {
                             BODY,
                             theme::ACCENT,
                         );
+
                         for &(position, binding) in half {
                             if show_binding(ui, position, binding) {
                                 *self = Self { listening: Some(position), ..Self::default() };
@@ -82,6 +85,7 @@ impl Controls {
         else {
             return;
         };
+
         let mut is_done = false;
         if let Some(press) = self.heard.take() {
             let mut preferences = Box::new(screen.controller.profile().preferences().clone());
@@ -89,6 +93,7 @@ impl Controls {
             is_done = self.mistake.is_none() || press.button == Button::Start;
             screen.act(Action::SetPreferences(preferences));
         }
+
         let start = crate::pad::glyphs::name(Button::Start, Shown::of(ui.ctx()).family);
         let escaped = dialog(
             ui.ctx(),
@@ -102,6 +107,7 @@ impl Controls {
                         if binding.is_the_games() { "" } else { "Hold it for a long press. " }
                     ),
                 );
+
                 self.mistake
                     .as_ref()
                     .map(|mistake| ui.label(RichText::new(mistake).color(theme::DANGER)));
@@ -114,7 +120,8 @@ impl Controls {
 
 /// Returns whether it was picked.
 fn show_binding(ui: &mut Ui, position: usize, binding: &Binding) -> bool {
-    let (family, glyphs) = (Shown::of(ui.ctx()).family, glyphs_of(binding.press));
+    let family = Shown::of(ui.ctx()).family;
+    let glyphs = glyphs_of(binding.press);
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL_HEIGHT));
     let words: Vec<_> = glyphs.iter().map(|glyph| glyph.words(family)).collect();
     let response = widgets::tile(
@@ -124,10 +131,15 @@ fn show_binding(ui: &mut Ui, position: usize, binding: &Binding) -> bool {
         &format!("{}: {}", binding.name, words.join(" ")),
         false,
     );
-    let (inner, painter) = (rect.shrink2(vec2(1.5 * GRID, 0.0)), ui.painter());
+
+    let inner = rect.shrink2(vec2(1.5 * GRID, 0.0));
+    let painter = ui.painter();
     let mut at = inner.right_center()
         - vec2(glyphs.iter().map(|glyph| glyph.width(painter, family) + 4.0).sum(), 0.0);
     text_in(painter, inner.with_max_x(at.x), Align2::LEFT_CENTER, binding.name, BODY, theme::TEXT);
-    glyphs.iter().for_each(|glyph| at.x += glyph.paint(painter, at, family) + 4.0);
+
+    for glyph in &glyphs {
+        at.x += glyph.paint(painter, at, family) + 4.0;
+    }
     response.clicked()
 }

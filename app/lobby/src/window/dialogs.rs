@@ -55,20 +55,20 @@ impl Dialogs {
         match (&self.error, &mut self.question) {
             (Some(error), _) => _ = show_error(context, error).then(|| self.error = None),
             (None, Some(question)) => {
-                _ = show_question(context, screen, question).then(|| self.question = None)
+                _ = show_question(context, screen, question).then(|| self.question = None);
             }
             (None, None) if is_waiting(screen.snapshot) => show_wait(context, screen),
             (None, None) if self.confirmation.is_some() => {
-                _ = self.confirmation.take_if(|question| question.show(context, screen))
+                _ = self.confirmation.take_if(|question| question.show(context, screen));
             }
             (None, None) if self.inviting.is_some() => {
-                _ = self.inviting.take_if(|inviting| inviting.show(context, screen))
+                _ = self.inviting.take_if(|inviting| inviting.show(context, screen));
             }
             (None, None) if self.person.is_some() => {
-                _ = self.person.take_if(|id| friends::show_more(context, screen, *id))
+                _ = self.person.take_if(|id| friends::show_more(context, screen, *id));
             }
             (None, None) if self.menu_is_open => {
-                self.menu_is_open = !super::menu::show(context, screen)
+                self.menu_is_open = !super::menu::show(context, screen);
             }
             (None, None) if self.may_prompt => friends::show_invitation(context, screen),
             (None, None) => {}
@@ -120,6 +120,7 @@ fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQues
     let escaped = dialog(context, title, 520.0, |ui| {
         ui.colored_label(if *is_a_retry { theme::DANGER } else { theme::TEXT }, reason.as_str());
         ui.add_space(GRID);
+
         let entered = options.password.as_mut().is_some_and(|password| {
             let edit = TextEdit::singleline(password).password(true);
             let field = widgets::field(ui, "Session password", ui.available_width(), edit);
@@ -127,6 +128,7 @@ fn show_question(context: &Context, screen: &mut Screen, question: &mut JoinQues
             focus_by_default(field);
             entered
         });
+
         row(ui, |ui| {
             if primary(ui, "Go ahead").clicked() || entered {
                 screen
@@ -153,6 +155,7 @@ fn show_wait(context: &Context, screen: &mut Screen) {
         ),
         (None, _) => ("Opening the session", "This takes a moment.".into()),
     };
+
     let mut cancelled = false;
     let escaped = dialog(context, title, 520.0, |ui| {
         row(ui, |ui| {
@@ -161,6 +164,7 @@ fn show_wait(context: &Context, screen: &mut Screen) {
         });
         cancelled = focus_by_default(button(ui, "Cancel")).clicked();
     });
+
     if cancelled || escaped {
         screen.act(Action::Leave);
     }
@@ -180,6 +184,7 @@ pub(super) fn closing_banner(ui: &mut Ui, screen: &mut Screen) {
         if button(ui, "Force quit").clicked() {
             screen.act(Action::ForceQuit);
         }
+
         widgets::spinner(ui);
         ui.label("Closing…");
         muted(
@@ -199,6 +204,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
     else {
         return;
     };
+
     banner(ui, "reconnecting", |ui| {
         // The game has the pad, so the button would be out of reach.
         let is_in_the_menu =
@@ -206,6 +212,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
         if !is_in_the_menu && button(ui, "Stop and leave").clicked() {
             screen.act(Action::Leave);
         }
+
         widgets::spinner(ui);
         ui.label(format!(
             "Connection lost. Try {}: {}. {} s left.",
@@ -213,6 +220,7 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
             progress.step,
             progress.time_left.as_secs()
         ));
+
         if screen.snapshot.slot.is_some() {
             muted(ui, "Your seat is held.");
         }

@@ -59,7 +59,8 @@ fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
             (rect.x_range(), rect.y_range())
         }
     };
-    let ((along, across), sign) = (axes(from.rect), way.x + way.y);
+    let (along, across) = axes(from.rect);
+    let sign = way.x + way.y;
     let cost = |to: &WidgetRect| {
         let (to_along, to_across) = axes(to.rect);
         let ahead = if sign > 0.0 { to_along.min - along.max } else { along.min - to_along.max };
@@ -69,6 +70,7 @@ fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
         } else {
             4.0 * aside + if aside > 0.0 { 2000.0 } else { 0.0 }
         };
+
         // The top bar is reached by going up.
         let is_in_the_bar = |control: &WidgetRect| {
             control.interact_rect.is_positive() && control.interact_rect.bottom() <= chrome::HEIGHT
@@ -78,6 +80,7 @@ fn next(from: &WidgetRect, way: Vec2, controls: &[WidgetRect]) -> Option<Id> {
         (ahead > -4.0 && to.id != from.id && is_in_reach)
             .then(|| ahead + drift + 0.02 * (to_across.min - across.min).abs())
     };
+
     let costs = controls.iter().filter_map(|to| Some((cost(to)?, to.id)));
     costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
 }
@@ -90,10 +93,14 @@ fn is_out_of_view(control: &WidgetRect) -> bool {
 fn nearest_in_view(gone: &WidgetRect, controls: &[WidgetRect]) -> Option<Id> {
     // What is left of its rectangle ends at the edge that it went over.
     let edge = gone.interact_rect;
-    let is_beyond_the_edge = |rect: Rect| match gone.rect.bottom() > edge.bottom() {
-        true => rect.center().y > edge.bottom(),
-        false => rect.center().y < edge.top(),
+    let is_beyond_the_edge = |rect: Rect| {
+        if gone.rect.bottom() > edge.bottom() {
+            rect.center().y > edge.bottom()
+        } else {
+            rect.center().y < edge.top()
+        }
     };
+
     let is_whole = |to: &&WidgetRect| {
         to.layer_id == gone.layer_id && to.interact_rect.expand(1.0).contains_rect(to.rect)
     };
@@ -123,21 +130,25 @@ impl Focus {
                 context.input_mut(|input| input.consume_key(Modifiers::NONE, key));
             }
         }
+
         let before = self.place.replace((place, has_dialog));
         if before == self.place {
             return;
         }
-        let (last, is_same_screen) = (
-            self.last.take(),
-            before.is_some_and(|(before, _)| before == place) && place.0 != Tab::Play,
-        );
+
+        let last = self.last.take();
+        let is_same_screen =
+            before.is_some_and(|(before, _)| before == place) && place.0 != Tab::Play;
         let held = std::mem::replace(
             &mut self.before_the_dialog,
             last.map(|(id, _)| id).filter(|_| is_same_screen && has_dialog),
         );
+
         self.frames_without = 0;
         context.memory_mut(|memory| {
-            memory.focused().into_iter().for_each(|id| memory.surrender_focus(id))
+            if let Some(id) = memory.focused() {
+                memory.surrender_focus(id);
+            }
         });
         self.before_the_dialog = self.before_the_dialog.or(held.filter(|_| is_same_screen));
     }
@@ -161,6 +172,7 @@ impl Focus {
                 .copied()
                 .collect()
         });
+
         controls.retain(|widget| widget.rect.is_positive());
         let current = controls.iter().find(|widget| Some(widget.id) == focused).copied();
         let has_dialog = modal.is_some() || self.place.is_some_and(|(_, has_dialog)| has_dialog);
@@ -178,6 +190,7 @@ impl Focus {
             Some(current) => follow_arrows(context, &current, &mut controls),
             None => self.replacement(context, focused.is_some() && !has_dialog, &controls),
         };
+
         // The keyboard on the screen keeps its field, and its Enter, wherever that field is.
         let stays_away = current.is_some_and(|now| {
             wanted.is_none()
@@ -187,18 +200,24 @@ impl Focus {
         });
         self.frames_out_of_view =
             if stays_away { self.frames_out_of_view.saturating_add(1) } else { 0 };
+
         if stays_away && self.frames_out_of_view <= FRAMES_TO_COME_INTO_VIEW {
             context.request_repaint();
         }
+
         if let Some(id) = wanted {
             context.memory_mut(|memory| memory.request_focus(id));
             context.request_repaint();
         }
+
         let Some(holder) = controls.iter().find(|widget| Some(widget.id) == wanted.or(focused))
         else {
             return;
         };
-        (self.last, self.frames_without) = (Some((holder.id, holder.rect)), 0);
+
+        self.last = Some((holder.id, holder.rect));
+        self.frames_without = 0;
+
         // The ring would only distract someone who is pointing.
         if matches!(Device::of(context), Device::Keyboard | Device::Pad)
             && holder.id != game_id()
@@ -227,6 +246,7 @@ impl Focus {
         if !is_due {
             context.request_repaint();
         }
+
         let is_playing = self.place.is_some_and(|((tab, ..), _)| tab == Tab::Play);
         let was = self
             .last
@@ -246,14 +266,22 @@ fn follow_arrows(
     controls: &mut Vec<WidgetRect>,
 ) -> Option<Id> {
     let is_pressed = |wanted: Key| {
-        let is_it = |event: &egui::Event| matches!(event, egui::Event::Key { key, pressed: true, modifiers, .. } if (*key, *modifiers) == (wanted, Modifiers::NONE));
+        let is_it = |event: &egui::Event| {
+            matches!(
+                event,
+                egui::Event::Key { key, pressed: true, modifiers, .. }
+                    if (*key, *modifiers) == (wanted, Modifiers::NONE)
+            )
+        };
         context.input(|input| input.events.iter().any(is_it))
     };
+
     let (_, way) = ARROWS.into_iter().find(|(key, _)| is_pressed(*key))?;
     context.memory_mut(|memory| memory.move_focus(FocusDirection::None));
     if way.y == 0.0 && context.text_edit_focused() && Device::of(context) != Device::Pad {
         return None;
     }
+
     controls.retain(|widget| widget.layer_id == current.layer_id);
     // A list takes up and down for its rows, so with nothing beside it, left leads up and right down.
     let is_a_list = way.y == 0.0 && !current.sense.senses_click();
@@ -262,6 +290,7 @@ fn follow_arrows(
             widget.id == *id && widget.rect.y_range().intersects(current.rect.y_range())
         })
     };
+
     next(current, way, controls)
         .filter(|id| !is_a_list || is_beside(id))
         .or_else(|| next(current, way.yx(), controls).filter(|_| is_a_list))

@@ -32,37 +32,46 @@ impl Window {
         } else {
             self.page
         };
+
         let shortcut = self
             .input
             .shortcut
             .take()
             .filter(|_| ui.memory(|memory| memory.top_modal_layer().is_none()));
+
         let requests = Vec::from_iter(self.read_shortcuts(ui));
         let mut screen =
             Screen { controller: &self.controller, snapshot: &snapshot, shortcut, requests };
         self.dialogs.may_prompt = self.tab != Tab::Play;
+
         let has_dialog = self.dialogs.is_open(&snapshot);
         // A page can have a dialog of its own, such as the list of files.
         let is_covered = has_dialog || ui.memory(|memory| memory.top_modal_layer().is_some());
         if !is_covered || self.link.is_some() {
             self.dialogs.error = joining::follow_invite(ui, &mut screen, self.link.take()).err();
         }
+
         if !is_covered {
             chrome::read_tab_keys(ui, self.tab, &mut screen);
         }
+
         let situation = self.situation(ui.ctx(), &snapshot);
         self.focus.begin(ui.ctx(), (self.tab, self.page, snapshot.role), is_covered);
+
         let capture = self.inspect.inspector.capture().filter(|_| self.tab == Tab::Inspector);
         chrome::top_bar(ui, self.tab, situation, capture, &mut screen);
         self.toasts.expire(ui.ctx());
+
         let notice_area = self
             .view
             .notice_area()
             .filter(|_| self.tab == Tab::Play && focus::is_in_the_game(ui.ctx()));
+
         let hints = hints::list(ui.ctx(), situation, &self.input.bindings, &*self.view);
         bottom_bar::show(ui, hints, self.toasts.latest().filter(|_| notice_area.is_none()));
         dialogs::reconnect_banner(ui, situation, &mut screen);
         dialogs::closing_banner(ui, &mut screen);
+
         let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
         CentralPanel::no_frame()
             .frame(Frame::new().fill(theme::BACKDROP).inner_margin(margin))
@@ -74,10 +83,10 @@ impl Window {
                     (Tab::Lobby, Page::Front)
                         if snapshot.role.is_some() && snapshot.state != State::Creating =>
                     {
-                        self.room.show(ui, &mut screen, &*self.view)
+                        self.room.show(ui, &mut screen, &*self.view);
                     }
                     (Tab::Lobby, Page::Front | Page::Controls) => {
-                        home::show(ui, &mut screen, &*self.view)
+                        home::show(ui, &mut screen, &*self.view);
                     }
                     (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
                     (Tab::Lobby, Page::SavedGames) => self.saved_games.show(ui, &mut screen),
@@ -95,11 +104,12 @@ impl Window {
                     (Tab::Friends, _) => self.friends.show(ui, &mut screen),
                     (Tab::Console, _) => self.console.show(ui, &mut screen),
                     (Tab::Settings, Page::Controls) => {
-                        self.settings.controls.show(ui, &mut screen, &self.input.bindings)
+                        self.settings.controls.show(ui, &mut screen, &self.input.bindings);
                     }
                     (Tab::Settings, _) => self.settings.show(ui, &mut screen),
                 }
             });
+
         self.dialogs.show(ui.ctx(), &mut screen);
         if !is_covered
             && self.tab != Tab::Play
@@ -107,7 +117,11 @@ impl Window {
         {
             screen.requests.push(Request::Back);
         }
-        notice_area.inspect(|area| self.toasts.show_in(ui, *area));
+
+        if let Some(area) = &notice_area {
+            self.toasts.show_in(ui, *area);
+        }
+
         self.keyboard.show(ui.ctx());
         self.focus.end(ui.ctx(), self.keyboard.is_open());
         self.keep_pad_going(ui.ctx());
@@ -117,7 +131,7 @@ impl Window {
             );
             ui.ctx().request_screenshot(move |image| {
                 super::screenshot::add_screenshot(&folder, &image).unwrap_or_else(|error| {
-                    tracing::warn!("the report has no screenshot: {error}")
+                    tracing::warn!("the report has no screenshot: {error}");
                 });
             });
             ui.ctx().request_repaint();
@@ -169,7 +183,8 @@ impl Window {
             Request::Open(page) => {
                 self.controller.reload_games();
                 self.games.refresh(self.controller.games());
-                (self.tab, self.page) = (Tab::Lobby, page);
+                self.tab = Tab::Lobby;
+                self.page = page;
             }
             Request::Copy(text) => {
                 context.copy_text(text);
@@ -177,24 +192,26 @@ impl Window {
             }
             Request::OpenHostForm { solo, game } => {
                 self.host_form = host_form::HostForm::new(&self.controller, snapshot, solo, game);
-                (self.tab, self.page) = (Tab::Lobby, Page::HostForm);
+                self.tab = Tab::Lobby;
+                self.page = Page::HostForm;
             }
             Request::OpenBrowser { observing } => {
                 self.controller.reload_games();
                 self.browser.open(observing);
-                (self.tab, self.page) = (Tab::Lobby, Page::Browser);
+                self.tab = Tab::Lobby;
+                self.page = Page::Browser;
             }
             Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::SavedGames) => {
-                self.page = Page::HostForm
+                self.page = Page::HostForm;
             }
             Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
-                self.page = Page::Games
+                self.page = Page::Games;
             }
             Request::Back
                 if self.page == Page::Controls
                     || (self.tab == Tab::Lobby && self.page != Page::Front) =>
             {
-                self.page = Page::Front
+                self.page = Page::Front;
             }
             Request::Back if self.tab == Tab::Inspector && self.inspect.inspector.go_back() => {}
             Request::Back => {
@@ -207,14 +224,15 @@ impl Window {
             Request::CopyInvite => {
                 if let Some(hosting) = &snapshot.online.hosting {
                     context.copy_text(hosting.invite.to_string());
-                    self.toasts.add(match hosting.invite.is_lan_only() {
-                        true => "Copied. It works on this network only.".into(),
-                        false => "Copied. A friend pastes it into their window.".into(),
+                    self.toasts.add(if hosting.invite.is_lan_only() {
+                        "Copied. It works on this network only.".into()
+                    } else {
+                        "Copied. A friend pastes it into their window.".into()
                     });
                 }
             }
             Request::OpenInviting => {
-                self.dialogs.inviting = Some(inviting::Inviting::new(&self.controller))
+                self.dialogs.inviting = Some(inviting::Inviting::new(&self.controller));
             }
             Request::AskAbout(id) => self.dialogs.person = Some(id),
             Request::KeepPublicAddress(address) => {
@@ -235,6 +253,7 @@ impl Window {
         if let Action::Demo = action {
             self.open_inspector_first();
         }
+
         let changes_saves = matches!(action, Action::RestoreSave(_) | Action::DeleteSave(_));
         let is_major = changes_saves || action.starts_a_session();
         match self.controller.try_perform(action) {
@@ -254,6 +273,7 @@ impl Window {
         if self.bookmarked_at.take().is_some_and(|then| now < then + SECONDS_TO_PRESS_AGAIN) {
             return self.perform(Action::BugReport);
         }
+
         self.bookmarked_at = Some(now);
         let is_set = self.controller.try_perform(Action::Bookmark(String::new())).is_ok();
         let press = self
@@ -264,6 +284,7 @@ impl Window {
         let button =
             press.map_or("F8", |press| pad::glyphs::name(press.button, self.input.pad.family));
         let what = if is_set { "Bookmark set." } else { "There is no session to mark." };
+
         self.toasts.add_until(
             format!("{what} Press {button} again to save a bug report."),
             Some(now + SECONDS_TO_PRESS_AGAIN),

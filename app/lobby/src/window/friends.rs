@@ -43,7 +43,8 @@ fn seat_of(screen: &Screen, person: &Person) -> Option<Slot> {
 
 impl Friends {
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        let (whole, online) = (ui.max_rect(), &screen.snapshot.online);
+        let whole = ui.max_rect();
+        let online = &screen.snapshot.online;
         let mut people: Vec<_> = online.people.iter().collect();
         if ui.rect_contains_pointer(whole)
             && ui.input(|input| input.pointer.time_since_last_movement() < 3.0)
@@ -52,6 +53,7 @@ impl Friends {
                 self.order.iter().position(|id| *id == person.id).unwrap_or(usize::MAX)
             });
         }
+
         self.order = people.iter().map(|person| person.id).collect();
         let (friends, others): (Vec<_>, Vec<_>) =
             people.into_iter().partition(|person| person.standing <= Standing::Friend);
@@ -67,6 +69,7 @@ impl Friends {
             }
             self.show_list(ui, screen, "friends", &friends);
         });
+
         card_in(ui, right, |ui| {
             heading(ui, "Nearby and recent");
             let controller = screen.controller;
@@ -79,10 +82,12 @@ impl Friends {
                     PersonId::Key(controller.profile().key()).tag()
                 ),
             );
+
             let switch_id = ui.next_auto_id();
             if widgets::switch(ui, &mut preferences.visible_nearby, "Show me on this network") {
                 screen.act(Action::SetPreferences(Box::new(preferences.clone())));
             }
+
             match (others.is_empty(), preferences.visible_nearby) {
                 (false, _) => self.show_list(ui, screen, "others", &others),
                 (true, true) => widgets::empty_state(
@@ -132,6 +137,7 @@ impl Friends {
             painter.circle_filled(rect.center(), PICTURE / 2.0, theme::HOVERED);
             painter.text(rect.center(), Align2::CENTER_CENTER, initial, theme::font(LEAD), colour);
         }
+
         if person.is_online {
             painter.circle(
                 rect.right_bottom() - vec2(6.0, 6.0),
@@ -148,25 +154,29 @@ impl Friends {
         let usual = if person.is_online { theme::TEXT } else { theme::MUTED };
         let colour = seat_of(screen, person).map_or(usual, theme::slot_colour);
         self.paint_picture(ui, inner.with_max_x(inner.left() + PICTURE), person, colour);
+
         let builder = egui::UiBuilder::new()
             .scope_id(egui::Id::unique(("person", person.id)))
             .max_rect(inner)
             .layout(Layout::right_to_left(Align::Center));
         let mut buttons = ui.new_child(builder);
         show_buttons(&mut buttons, screen, person);
+
         let text = rect
             .shrink2(vec2(0.0, 5.0))
             .with_min_x(inner.left() + PICTURE + 1.5 * GRID)
             .with_max_x(buttons.min_rect().left() - GRID);
 
-        let (about, is_notable) =
-            (about(person), person.standing == Standing::Asking || person.is_invited);
+        let about = about(person);
+        let is_notable = person.standing == Standing::Asking || person.is_invited;
+
         // Anyone can take a name, so a stranger has their key's tag where no name can hide or fake it.
         let detail = if person.standing == Standing::Friend {
             about.clone()
         } else {
             format!("{} · {about}", person.id.tag())
         };
+
         text_in(ui.painter(), text, Align2::LEFT_TOP, &person.name, LEAD, colour);
         text_in(
             ui.painter(),
@@ -176,6 +186,7 @@ impl Friends {
             BODY,
             if is_notable { theme::ACCENT } else { theme::MUTED },
         );
+
         ui.interact(text, egui::Id::unique(("about", person.id)), Sense::hover()).widget_info(
             || WidgetInfo::labeled(Role::Label, true, format!("{}: {about}", person.name)),
         );
@@ -193,12 +204,14 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
         });
         leftmost.insert(response).clicked()
     };
+
     if matches!(person.id, PersonId::Key(_))
         && person.standing != Standing::Blocked
         && offer("More", false)
     {
         screen.requests.push(Request::AskAbout(person.id));
     }
+
     let is_seated = seat_of(screen, person).is_some();
     let can_invite = person.is_online
         && !person.is_invited
@@ -214,11 +227,13 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
         Standing::Blocked => &[("Unblock", Towards::Unfriend, false)],
         _ => &[("Add", Towards::Befriend, false)],
     };
+
     for &(text, towards, is_main) in offers {
         if offer(text, is_main) {
             act(screen, towards, person);
         }
     }
+
     if let Some(session) = person.session.as_ref().filter(|_| offer("Join", true)) {
         joining::join(screen, session.clone(), false, false);
     }
@@ -230,12 +245,14 @@ pub(super) fn show_more(context: &Context, screen: &mut Screen, id: PersonId) ->
     let Some(person) = screen.snapshot.online.people.iter().find(|person| person.id == id) else {
         return true;
     };
+
     let mut is_done = false;
     let escaped = dialog(context, &person.name, 560.0, |ui| {
         ui.label(format!(
             "Their tag is {}. It comes from their key, and their own Friends tab shows it.",
             id.tag()
         ));
+
         muted(ui, "Someone who is blocked cannot see you or enter your sessions.");
         row(ui, |ui| {
             let offers = [("Remove friend", Towards::Unfriend), ("Block", Towards::Block)];
@@ -260,6 +277,7 @@ pub(super) fn show_invitation(context: &Context, screen: &mut Screen) {
     let escaped = dialog(context, "An invitation", 520.0, |ui| {
         widgets::lead(ui, &format!("{} invites you to play", invitation.name));
         ui.label(format!("A seat is held for you in {}.", invitation.label));
+
         let cost = joining::cost_of_leaving(screen.snapshot);
         cost.map(|cost| muted(ui, cost));
         ui.add_space(GRID);
@@ -272,6 +290,7 @@ pub(super) fn show_invitation(context: &Context, screen: &mut Screen) {
             focus_by_default(if cost.is_some() { decline } else { accept });
         });
     });
+
     if let Some(answer) = answer.or(escaped.then_some(Towards::Decline)) {
         screen.act(Action::Person(answer, Who::Id(invitation.from)));
     }

@@ -41,10 +41,12 @@ impl Games {
     }
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        let (library, whole) = (screen.controller.games(), ui.max_rect());
+        let library = screen.controller.games();
+        let whole = ui.max_rect();
         let (left, right) = split_left(whole, whole.width() - 480.0);
         let selected =
             self.selected.as_ref().and_then(|id| library.get(id)).or(library.profiles().first());
+
         card_in(ui, left, |ui| {
             row(ui, |ui| {
                 screen.requests.extend(button(ui, "Back").clicked().then_some(Request::Back));
@@ -57,6 +59,7 @@ impl Games {
                 ui.add_space(GRID);
                 heading(ui, "Your games");
             });
+
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 for profile in library.profiles() {
                     self.show_row(
@@ -66,17 +69,20 @@ impl Games {
                         selected.is_some_and(|selected| selected.id() == profile.id()),
                     );
                 }
+
                 for problem in library.problems() {
                     ui.label(RichText::new(format!("Not loaded: {problem}.")).color(theme::DANGER));
                 }
+
                 widgets::scroll_by_keys(ui);
                 widgets::keep_focus_in_view(ui);
             });
         });
+
         card_in(ui, right, |ui| match selected {
             Some(profile) => self.show_details(ui, screen, profile),
             None => {
-                widgets::empty_state(ui, "No games yet", "Add any game that can host on a port.")
+                widgets::empty_state(ui, "No games yet", "Add any game that can host on a port.");
             }
         });
     }
@@ -99,6 +105,7 @@ impl Games {
             &format!("{}, {state}", profile.name()),
             is_selected,
         );
+
         let inner = rect.shrink2(vec2(2.0 * GRID, 0.0));
         text_in(
             ui.painter(),
@@ -108,31 +115,37 @@ impl Games {
             LEAD,
             theme::TEXT,
         );
+
         text_in(ui.painter(), inner, Align2::RIGHT_CENTER, state, BODY, colour);
         if response.clicked() || response.has_focus() {
             self.selected = Some(profile.id().into());
         }
+
         screen.requests.extend((is_installed && widgets::opened(&response)).then(|| host(profile)));
         is_selected.then(|| focus_by_default(response));
     }
 
     fn show_details(&self, ui: &mut Ui, screen: &mut Screen, profile: &GameProfile) {
-        let (rect, obstacle) = (ui.max_rect(), self.obstacle(profile));
+        let rect = ui.max_rect();
+        let obstacle = self.obstacle(profile);
         heading(ui, profile.name());
         if let Some(why) = obstacle {
             ui.label(RichText::new(why).color(theme::DANGER));
             muted(ui, "Once it is there, choose Look again.");
         }
+
         let ports: Vec<_> =
             profile.ports.iter().map(|port| format!("{} {}", port.protocol, port.name)).collect();
         let options: Vec<_> = profile.options.iter().map(|option| option.label.as_str()).collect();
         widgets::fact(ui, "Players", &format!("Up to {}", profile.max_players));
         widgets::fact(ui, "Friends can join late", if profile.late_join { "Yes" } else { "No" });
+
         widgets::fact(
             ui,
             "The host picks",
             &if options.is_empty() { "Nothing".into() } else { options.join(", ") },
         );
+
         widgets::fact(ui, "Ports", &ports.join(", "));
         widgets::fact(ui, "Id", profile.id());
         ui.separator();
@@ -145,6 +158,7 @@ impl Games {
                 None => "Its profile is built in, so each friend needs only the game.".into(),
             },
         );
+
         area(ui, rect.with_min_y(rect.bottom() - CONTROL_HEIGHT), |ui| {
             let response =
                 ui.add_enabled_ui(obstacle.is_none(), |ui| primary(ui, "Host this game")).inner;
@@ -161,14 +175,13 @@ pub(super) struct AddGame {
 
 impl Default for AddGame {
     fn default() -> Self {
-        let (name, program, host_arguments, guest_arguments, number) = Default::default();
         let new = NewGame {
-            name,
-            program,
-            host_arguments,
-            guest_arguments,
+            name: Default::default(),
+            program: Default::default(),
+            host_arguments: Default::default(),
+            guest_arguments: Default::default(),
             protocol: Protocol::Udp,
-            number,
+            number: Default::default(),
         };
         Self { new, picker: None, mistake: None }
     }
@@ -181,6 +194,7 @@ impl AddGame {
         let NewGame { name, program, host_arguments, guest_arguments, protocol, number } =
             &mut self.new;
         let mut is_done = false;
+
         form(ui, "Add a game", FORM_WIDTH, |ui| {
             entry(ui, "Name", |ui| {
                 _ = focus_by_default(field(
@@ -188,8 +202,9 @@ impl AddGame {
                     "Name of the game",
                     500.0,
                     edit(name, "The same for all your friends"),
-                ))
+                ));
             });
+
             entry(ui, "Program", |ui| {
                 let beside =
                     std::path::Path::new(program.trim()).parent().map(std::path::Path::to_owned);
@@ -199,23 +214,32 @@ impl AddGame {
                         Some(FilePicker::new("Pick the game's program", beside.as_deref(), None));
                 }
             });
+
             entry(ui, "To host", |ui| {
                 _ = field(
                     ui,
                     "Arguments to host",
                     500.0,
                     edit(host_arguments, "--host --port {port}"),
-                )
+                );
             });
+
             entry(ui, "To join", |ui| {
-                _ = field(ui, "Arguments to join", 500.0, edit(guest_arguments, "--join {address}"))
+                _ = field(
+                    ui,
+                    "Arguments to join",
+                    500.0,
+                    edit(guest_arguments, "--join {address}"),
+                );
             });
+
             entry(ui, "Its port", |ui| {
                 choice(
                     ui,
                     protocol,
                     [Protocol::Udp, Protocol::Tcp].map(|protocol| (protocol, protocol.to_string())),
                 );
+
                 field(
                     ui,
                     "Number of its port",
@@ -223,11 +247,14 @@ impl AddGame {
                     edit(number, "A number, if it cannot be told one"),
                 );
             });
+
             match &self.mistake {
                 Some(mistake) => ui.label(RichText::new(mistake).color(theme::DANGER)),
                 None => muted(
                     ui,
-                    "Partyline fills in {port}, {address}, {players} and {name}. Without {address}, friends get an address to type into the game's own menu.",
+                    "Partyline fills in {port}, {address}, {players} and {name}. \
+                     Without {address}, friends get an address to type into the \
+                     game's own menu.",
                 ),
             };
             row(ui, |ui| {
@@ -235,13 +262,16 @@ impl AddGame {
                 screen.requests.extend(button(ui, "Back").clicked().then_some(Request::Back));
             });
         });
+
         match self.picker.as_mut().and_then(|picker| picker.show(ui.ctx())) {
             Some(Picked::File(path)) => {
-                (self.new.program, self.picker) = (path.to_string_lossy().into(), None)
+                self.new.program = path.to_string_lossy().into();
+                self.picker = None;
             }
             Some(Picked::Nothing) => self.picker = None,
             None => {}
         }
+
         match is_done.then(|| screen.controller.games().add(&self.new)) {
             Some(Ok(_)) => {
                 *self = Self::default();

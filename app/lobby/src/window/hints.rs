@@ -105,15 +105,16 @@ fn for_pad<'a>(
             what,
         )
     };
+
     let moves = |steps: &[Move], what| {
         bound(&steps.iter().copied().map(Effect::Inspector).collect::<Vec<_>>(), what)
     };
-    let (stick, choose) = (
-        (vec![Glyph::Stick("L")], "Move"),
-        fixed(&[Button::A], if context.text_edit_focused() { "Type" } else { "Choose" }),
-    );
+    let stick = (vec![Glyph::Stick("L")], "Move");
+    let choose = fixed(&[Button::A], if context.text_edit_focused() { "Type" } else { "Choose" });
     let right_stick = |what| (vec![Glyph::Stick("R")], what);
-    let (back, bookmark) = (fixed(&[Button::B], "Back"), bound(&[Effect::Bookmark], "Bookmark"));
+    let back = fixed(&[Button::B], "Back");
+    let bookmark = bound(&[Effect::Bookmark], "Bookmark");
+
     match situation {
         // The shoulders and Start have their signs in the top bar.
         Situation::Home | Situation::Question => vec![stick, choose],
@@ -151,6 +152,7 @@ fn for_pad<'a>(
                 moves(&[Move::Mark], "Range"),
                 moves(&[Move::Detail], "Detail"),
             ];
+
             hints.extend(
                 [moves(&[Move::NextPreset], "Emulator"), bookmark]
                     .into_iter()

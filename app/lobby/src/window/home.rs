@@ -59,8 +59,10 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             )
             .truncate(),
         );
+
         muted(ui, format!("Playing as {}", screen.controller.session().name()));
         ui.add_space(2.0 * GRID);
+
         let height = (ui.available_height() / entries.len() as f32 - GRID).clamp(44.0, 72.0);
         for (position, (title, detail, request)) in entries.into_iter().enumerate() {
             let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
@@ -69,14 +71,17 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             if position == 0 {
                 ui.painter().rect_filled(rect, theme::RADIUS, theme::ACCENT);
             }
+
             // Going back lands on the entry that led away.
             if position == ui.data(|data| data.get_temp(Id::unique("home entry"))).unwrap_or(0) {
                 response = focus_by_default(response);
             }
+
             let [strong, weak] =
                 if position == 0 { [theme::ON_ACCENT; 2] } else { [theme::TEXT, theme::MUTED] };
             text_in(ui.painter(), inner, Align2::LEFT_TOP, title, LEAD, strong);
             text_in(ui.painter(), inner, Align2::LEFT_BOTTOM, detail, BODY, weak);
+
             if response.clicked() {
                 ui.data_mut(|data| data.insert_temp(Id::unique("home entry"), position));
                 screen.requests.push(request);

@@ -16,7 +16,9 @@ const ROOMY: f32 = 640.0;
 
 /// A card of settings in the middle of the screen.
 pub(super) fn form(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&mut Ui)) {
-    let (whole, id) = (ui.max_rect(), ui.unique_id().with(title));
+    let whole = ui.max_rect();
+    let id = ui.unique_id().with(title);
+
     // The most that it has needed, so that it holds still as lines come and go.
     let height: f32 = ui.data(|data| data.get_temp(id)).unwrap_or(0.0);
     let column = whole.shrink2(egui::vec2(((whole.width() - width) / 2.0).max(0.0), 0.0));
@@ -36,6 +38,7 @@ pub(super) fn form(ui: &mut Ui, title: &str, width: f32, content: impl FnOnce(&m
                     ui.data_mut(|data| data.insert_temp(id, card.response.rect.height()));
                     ui.ctx().request_discard("a form has been measured");
                 }
+
                 widgets::keep_focus_in_view(ui);
                 widgets::scroll_by_keys(ui);
             });
@@ -89,6 +92,7 @@ impl HostForm {
             new_name: controller.saves().usual_name().into(),
             ..Self::default()
         };
+
         form.take_access(controller.session().saved_access().unwrap_or_default(), controller);
         if !form.has_game && form.game.is_none() {
             form.choose_latest(controller);
@@ -113,10 +117,12 @@ impl HostForm {
     }
 
     fn take_access(&mut self, access: SavedAccess, controller: &Controller) {
-        self.label = match access.label.is_empty() {
-            true => format!("{}'s game", controller.session().name()),
-            false => access.label.to_string(),
+        self.label = if access.label.is_empty() {
+            format!("{}'s game", controller.session().name())
+        } else {
+            access.label.to_string()
         };
+
         self.seats = access.max_players.max(2);
         self.visibility = access.visibility;
         self.had_password = access.has_password;
@@ -145,6 +151,7 @@ impl HostForm {
         let launched = self.game.as_ref().and_then(|id| screen.controller.games().get(id));
         let most = launched.map_or(limits::PLAYERS, |game| game.max_players);
         self.seats = self.seats.min(most);
+
         let title = launched
             .map_or(if self.solo { "Play solo" } else { "Host a session" }.into(), |game| {
                 format!("Host {}", game.name())
@@ -157,18 +164,21 @@ impl HostForm {
                         "Session label",
                         420.0,
                         TextEdit::singleline(&mut self.label).char_limit(limits::LABEL_CHARS),
-                    )
+                    );
                 });
+
                 entry(ui, "Seats", |ui| {
                     _ = choice(
                         ui,
                         &mut self.seats,
                         (2..=most).map(|seats| (seats, format!("{seats} players"))),
-                    )
+                    );
                 });
+
                 super::inviting::choose_visibility(ui, &mut self.visibility);
                 self.ask_for_password(ui);
             }
+
             if launched.is_some() {
                 muted(ui, "The game is launched for everyone when you start it from the lobby.");
             } else if self.has_game {
@@ -176,6 +186,7 @@ impl HostForm {
             } else {
                 self.choose_world(ui, screen);
             }
+
             ui.add_space(GRID);
             row(ui, |ui| {
                 if focus_by_default(primary(
@@ -190,9 +201,11 @@ impl HostForm {
                         screen.act(self.action(screen.controller));
                     }
                 }
+
                 if button(ui, "Back").clicked() {
                     screen.requests.push(Request::Back);
                 }
+
                 if self.lacks_password {
                     ui.colored_label(
                         theme::DANGER,
@@ -250,14 +263,20 @@ impl HostForm {
             None => controller.saves().new_game(&self.new_name),
         };
         world.map = self.map.clone();
+
         if self.solo {
             return Action::PlaySolo(world);
         }
+
         let mut options = HostOptions::default();
-        (options.label, options.max_players, options.start, options.world) =
-            (Some(self.label.clone()), self.seats, Start::ByHost, world);
+        options.label = Some(self.label.clone());
+        options.max_players = self.seats;
+        options.start = Start::ByHost;
+        options.world = world;
         options.password = Some(self.password.clone()).filter(|password| !password.is_empty());
-        (options.visibility, options.game) = (self.visibility, self.game.clone());
+        options.visibility = self.visibility;
+        options.game = self.game.clone();
+
         // The form has shown what the save remembers, so what it holds now is the host's choice.
         options.replaces_saved_access = true;
         options.drops_saved_password = self.drops_password;

@@ -89,15 +89,19 @@ impl Window {
             .time
             .unwrap_or_else(|| context.input(|input| input.time) + f64::from(raw.predicted_dt));
         let seconds = (now - std::mem::replace(&mut self.input.last_frame, now)).min(0.1);
+
         self.input.bindings = crate::pad::bindings::bind(
             self.view.pad_actions(),
             &self.controller.profile().preferences().pad,
         );
+
         let device = Device::behind(&raw.events);
         // Steam's keyboard types as a real one does.
-        device
-            .filter(|device| *device != Device::Keyboard || !self.keyboard.is_steams())
-            .inspect(|device| device.set(context));
+        if let Some(device) =
+            &device.filter(|device| *device != Device::Keyboard || !self.keyboard.is_steams())
+        {
+            device.set(context);
+        }
         self.keyboard.take_pointer(context, raw, device);
 
         // What was pressed while another window had the focus was meant for that window.
@@ -107,10 +111,12 @@ impl Window {
         } else {
             self.input.pad.let_go()
         };
+
         let mode = self.mode(context);
         for gesture in gestures {
             self.take_gesture(context, mode, gesture, &mut raw.events);
         }
+
         if mode != Mode::Game {
             raw.events.extend(
                 self.input
@@ -119,9 +125,11 @@ impl Window {
                     .map(|(_, key)| key_event(key, false, Modifiers::NONE)),
             );
         }
+
         if mode == Mode::Inspector {
             self.zoom_and_scrub(seconds);
         }
+
         let game_key = |binding: &pad::bindings::Binding| {
             if let Effect::Game(key) = binding.effect {
                 Some((key, binding.press.button))
@@ -129,6 +137,7 @@ impl Window {
                 None
             }
         };
+
         pad::Shown {
             family: self.input.pad.family,
             left_stick: if mode == Mode::Game {
@@ -162,11 +171,13 @@ impl Window {
             self.input.last_down =
                 if let Control::Button(button) = control { Some((button, mode)) } else { None };
         }
+
         let bookmark = self
             .input
             .bindings
             .press_of(Effect::Bookmark)
             .map(|press| Control::Button(press.button));
+
         match (mode, gesture) {
             (_, Gesture::Decided(press)) if self.input.last_down != Some((press.button, mode)) => {}
             (Mode::Binding, Gesture::Decided(press)) => self.settings.controls.hear(press),
@@ -174,7 +185,7 @@ impl Window {
             (Mode::Keyboard, gesture) => self.keyboard.take_gesture(context, gesture, events),
             (_, Gesture::Down(Control::Button(Button::Start))) => self.input.wants_menu = true,
             (_, Gesture::Down(control)) if Some(control) == bookmark => {
-                self.input.wants_bookmark = true
+                self.input.wants_bookmark = true;
             }
             (
                 Mode::Game,
@@ -190,7 +201,7 @@ impl Window {
             }
             (Mode::Game, gesture) => self.play_gesture(gesture, events),
             (_, Gesture::Down(Control::Button(Button::A))) if context.text_edit_focused() => {
-                self.keyboard.open(context)
+                self.keyboard.open(context);
             }
             // The game's own screens keep the pad as the game does.
             (
@@ -198,7 +209,7 @@ impl Window {
                 Gesture::Down(Control::Button(Button::LeftShoulder | Button::RightShoulder)),
             ) if self.tab == Tab::Play && focus::is_in_the_game(context) && self.has_a_seat() => {}
             (Mode::Menus, Gesture::Down(Control::Button(button @ (Button::X | Button::Y)))) => {
-                self.input.shortcut = Some(button)
+                self.input.shortcut = Some(button);
             }
             (_, gesture) => {
                 self.menu_gesture(gesture, events);
@@ -238,6 +249,7 @@ impl Window {
                 } else {
                     arrow(control)
                 };
+
                 keys_down.extend(key.map(|key| (control, key)));
                 events.extend(key.map(|key| key_event(key, true, Modifiers::NONE)));
             }
@@ -258,10 +270,11 @@ impl Window {
     fn inspector_gesture(&mut self, gesture: Gesture) {
         let bindings = &self.input.bindings.0;
         for binding in bindings {
-            let (Effect::Inspector(step), Press { button, .. }) = (binding.effect, binding.press)
-            else {
+            let Effect::Inspector(step) = binding.effect else {
                 continue;
             };
+
+            let Press { button, .. } = binding.press;
             // A button that also has a long press can act only once it is known which this is.
             let has_two_uses = bindings.iter().any(|other| other.press == Press::long(button));
             let is_meant = match step {
@@ -272,6 +285,7 @@ impl Window {
                     .any(|kind| gesture == kind(Control::Button(button))),
                 _ => gesture == Gesture::Down(Control::Button(button)),
             };
+
             if is_meant {
                 self.inspect.inspector.perform(step);
             }
@@ -289,6 +303,7 @@ impl Window {
                     .perform(Move::Zoom(factor.powf(seconds * ZOOM_STEPS_PER_SECOND)));
             }
         }
+
         // Cubed, so that a light push moves finely.
         let stick = pad.sticks[1];
         if stick.x.abs() > stick.y.abs().max(0.2) {

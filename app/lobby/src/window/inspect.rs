@@ -30,10 +30,11 @@ impl Inspect {
             self.inspector.set_recent(controller.recent_captures());
             self.listed_at = Some(now);
         }
+
         let access = EmulatorAccess::of(snapshot);
         match (self.inspector.show(ui, controller.model(), &access), access) {
             (Some(view::Request::Emulate(emulation)), EmulatorAccess::Host) => {
-                screen.act(Action::EmulateOnHost(emulation))
+                screen.act(Action::EmulateOnHost(emulation));
             }
             (Some(view::Request::Emulate(emulation)), _) => screen.act(Action::Emulate(emulation)),
             (Some(view::Request::SaveCapture), _) => screen.act(Action::SaveCapture),

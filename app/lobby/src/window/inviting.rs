@@ -35,7 +35,7 @@ pub(super) fn choose_visibility(ui: &mut Ui, visibility: &mut Visibility) -> boo
                 "Friends",
                 "Invite only",
             ]),
-        )
+        );
     });
     has_changed
 }
@@ -55,11 +55,13 @@ impl Inviting {
 
     /// Returns whether it was closed.
     pub fn show(&mut self, context: &Context, screen: &mut Screen) -> bool {
-        let (Some(hosting), Some(lobby)) =
-            (&screen.snapshot.online.hosting, &screen.snapshot.lobby)
-        else {
+        let Some(hosting) = &screen.snapshot.online.hosting else {
             return true;
         };
+        let Some(lobby) = &screen.snapshot.lobby else {
+            return true;
+        };
+
         let mut is_done = false;
         let escaped = dialog(context, "Invite people", 820.0, |ui| {
             show_link_and_code(ui, screen, hosting);
@@ -76,11 +78,13 @@ impl Inviting {
                     screen.requests.push(Request::Show(Tab::Friends));
                     is_done = true;
                 }
+
                 if screen.snapshot.online.has_invite_screen
                     && button(ui, "Open Steam's overlay").clicked()
                 {
                     screen.act(Action::ShowInviteScreen);
                 }
+
                 if button(ui, "Revoke all invites").clicked() {
                     screen.act(Action::RevokeInvites);
                 }
@@ -97,6 +101,7 @@ impl Inviting {
             if widgets::entered(&field) | button(ui, "Use it").clicked() {
                 screen.act(Action::SetPassword(Some(std::mem::take(&mut self.password))));
             }
+
             if has_password && button(ui, "Drop the password").clicked() {
                 screen.act(Action::SetPassword(None));
             }
@@ -119,18 +124,21 @@ impl Inviting {
 
 fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
     let left = |until: Duration| until.saturating_sub(screen.snapshot.at);
-    let (link_left, code) =
-        (hosting.invite_expires.map(left), hosting.code.map(|(code, until)| (code, left(until))));
+    let link_left = hosting.invite_expires.map(left);
+    let code = hosting.code.map(|(code, until)| (code, left(until)));
     entry(ui, "Link", |ui| {
         if focus_by_default(primary(ui, "Copy the link")).clicked() {
             screen.requests.push(Request::CopyInvite);
         }
-        match hosting.invite.is_lan_only() {
-            true => ui.label(RichText::new("It works on this network only.").color(theme::ACCENT)),
-            false => muted(ui, "It can work from other networks too."),
+
+        if hosting.invite.is_lan_only() {
+            ui.label(RichText::new("It works on this network only.").color(theme::ACCENT))
+        } else {
+            muted(ui, "It can work from other networks too.")
         };
         link_left.map(|left| muted(ui, format!("{} left.", units::clock(left.as_secs()))));
     });
+
     entry(ui, "It expires", |ui| {
         let mut chosen = link_left.and_then(|left| {
             LIFETIMES.iter().filter_map(|(time, _)| *time).find(|time| *time >= left).or(Some(left))
@@ -139,10 +147,12 @@ fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
             screen.act(Action::InviteLifetime(chosen));
         }
     });
+
     entry(ui, "Code to read out", |ui| {
         if button(ui, if code.is_some() { "New code" } else { "Make a code" }).clicked() {
             screen.act(Action::NewCode);
         }
+
         match code {
             Some((code, left)) => {
                 ui.label(RichText::new(code.to_string()).size(theme::HEADING));

@@ -24,6 +24,7 @@ fn question(
 ) -> JoinQuestion {
     let mut options = if observe { JoinOptions::observer() } else { JoinOptions::default() };
     options.password = has_password.then(String::new);
+
     let needs_password = has_password.then_some("That session needs a password.");
     let reasons: Vec<_> = needs_password.into_iter().chain(cost_of_leaving(snapshot)).collect();
     JoinQuestion {
@@ -38,11 +39,10 @@ fn question(
 /// Whatever has to be asked is asked before the session that is running is left.
 pub(super) fn join(screen: &mut Screen, target: Target, observe: bool, has_password: bool) {
     let question = question(screen.snapshot, target, observe, has_password);
-    screen.requests.push(match question.reason.is_empty() {
-        true => {
-            Request::Do(Action::LeaveAnd(Box::new(Action::Join(question.target, question.options))))
-        }
-        false => Request::Ask(question),
+    screen.requests.push(if question.reason.is_empty() {
+        Request::Do(Action::LeaveAnd(Box::new(Action::Join(question.target, question.options))))
+    } else {
+        Request::Ask(question)
     });
 }
 
@@ -71,13 +71,16 @@ pub(super) fn follow_invite(
         .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
     let is_handed_over = link.is_some();
     let Some(text) = link.or(text) else { return Ok(()) };
+
     if text.parse().is_ok_and(|invite| is_seated_by(screen.snapshot, &invite)) {
         screen.requests.push(Request::Tell("You are already in that session."));
         return Ok(());
     }
-    match is_handed_over {
-        true => ask_about_link(screen, text.parse()?),
-        false => join(screen, text.parse()?, false, false),
+
+    if is_handed_over {
+        ask_about_link(screen, text.parse()?);
+    } else {
+        join(screen, text.parse()?, false, false);
     }
     Ok(())
 }

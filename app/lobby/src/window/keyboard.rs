@@ -111,12 +111,14 @@ impl Keyboard {
         else {
             return;
         };
+
         let pixels = field.rect * context.pixels_per_point();
         let place = [pixels.left(), pixels.top(), pixels.width(), pixels.height()]
             .map(|length| length as i32);
         if self.platform.as_ref().is_some_and(|platform| platform.show_keyboard(place)) {
             return self.steams = Some(field.id);
         }
+
         self.open = Some(Open {
             field: field.id,
             rect: place_for(context, field.rect),
@@ -128,7 +130,11 @@ impl Keyboard {
     fn press(&mut self, context: &Context, cap: Cap, events: &mut Vec<Event>) {
         match cap {
             Cap::Type(character) => events.push(Event::Text(character.into())),
-            Cap::Shift => self.open.iter_mut().for_each(|open| open.page ^= 1),
+            Cap::Shift => {
+                if let Some(open) = &mut self.open {
+                    open.page ^= 1;
+                }
+            }
             Cap::Paste => context.send_viewport_cmd(egui::ViewportCommand::RequestPaste),
             Cap::Delete => events.extend(tap(Key::Backspace)),
             Cap::Close => self.open = None,
@@ -143,22 +149,36 @@ impl Keyboard {
     pub fn take_pointer(&mut self, context: &Context, raw: &mut RawInput, device: Option<Device>) {
         self.open.take_if(|_| device == Some(Device::Keyboard));
         let Some(open) = &mut self.open else { return };
-        let (rect, mut caps) = (open.rect, Vec::new());
-        for event in raw.events.extract_if(.., |event| matches!(event, Event::PointerButton { pos, .. } | Event::Touch { pos, .. } if rect.contains(*pos))) {
-            if let Event::PointerButton { pos, pressed: true, .. } = event && let Some(key) = Open::keys().find(|key| open.place(*key).expand(3.0).contains(pos)) {
+        let rect = open.rect;
+        let mut caps = Vec::new();
+        for event in raw.events.extract_if(.., |event| {
+            matches!(
+                event,
+                Event::PointerButton { pos, .. } | Event::Touch { pos, .. } if rect.contains(*pos)
+            )
+        }) {
+            if let Event::PointerButton { pos, pressed: true, .. } = event
+                && let Some(key) =
+                    Open::keys().find(|key| open.place(*key).expand(3.0).contains(pos))
+            {
                 open.cursor = key;
                 caps.push(open.cap(key));
             }
         }
-        caps.into_iter().for_each(|cap| self.press(context, cap, &mut raw.events));
+
+        for cap in caps {
+            self.press(context, cap, &mut raw.events);
+        }
     }
 
     pub fn take_gesture(&mut self, context: &Context, gesture: Gesture, events: &mut Vec<Event>) {
-        let (Some(open), Gesture::Down(control) | Gesture::Repeat(control)) =
-            (&mut self.open, gesture)
-        else {
+        let Some(open) = &mut self.open else {
             return;
         };
+        let (Gesture::Down(control) | Gesture::Repeat(control)) = gesture else {
+            return;
+        };
+
         let (Control::Button(button) | Control::LeftStick(button)) = control else { return };
         let [row, column] = &mut open.cursor;
         let stride = if *row == ROWS - 1 { 2 } else { 1 };
@@ -185,16 +205,19 @@ impl Keyboard {
         let focused = context.memory(|memory| memory.focused());
         self.open.take_if(|open| Some(open.field) != focused);
         self.steams.take_if(|field| Some(*field) != focused);
+
         let is_tapped =
             focused.and_then(|id| context.read_response(id)).is_some_and(|field| field.clicked());
         if is_tapped && Device::of(context) == Device::Touch && context.text_edit_focused() {
             self.open(context);
         }
+
         if let Some(open) = &mut self.open
             && let Some(field) = context.read_response(open.field)
         {
             open.rect = place_for(context, field.rect);
         }
+
         let screen = context.content_rect();
         let at_the_bottom =
             self.open.as_ref().filter(|open| open.rect.center().y > screen.center().y);
@@ -202,6 +225,7 @@ impl Keyboard {
             context,
             at_the_bottom.map_or(0.0, |open| screen.bottom() - open.rect.top()),
         );
+
         let Some(open) = &self.open else { return };
         Area::new(Id::unique("keyboard"))
             .order(Order::Tooltip)
@@ -217,19 +241,23 @@ impl Keyboard {
                     (1.0, theme::MUTED),
                     egui::StrokeKind::Inside,
                 );
+
                 for key in Open::keys() {
-                    let (place, is_command) = (open.place(key), key[0] == ROWS - 1);
+                    let place = open.place(key);
+                    let is_command = key[0] == ROWS - 1;
                     let is_current = place == open.place(open.cursor);
                     let text = match open.cap(key) {
                         Cap::Type(character) if !is_command => character.into(),
                         _ => COMMANDS[key[1] / 2].0.to_owned(),
                     };
+
                     let (fill, ink) = if is_current {
                         (theme::ACCENT, theme::ON_ACCENT)
                     } else {
                         (theme::RAISED, theme::TEXT)
                     };
                     ui.painter().rect_filled(place, theme::RADIUS, fill);
+
                     text_in(
                         ui.painter(),
                         place,
@@ -238,6 +266,7 @@ impl Keyboard {
                         if is_command { BODY } else { LEAD },
                         ink,
                     );
+
                     ui.interact(place, Id::unique(("key", key)), Sense::hover()).widget_info(
                         || {
                             WidgetInfo::selected(

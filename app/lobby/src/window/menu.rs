@@ -10,7 +10,8 @@ use partyline_client::Action;
 /// Returns whether it was closed.
 pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
     let Screen { snapshot, controller, .. } = *screen;
-    let (role, preferences) = (snapshot.role, controller.profile().preferences());
+    let role = snapshot.role;
+    let preferences = controller.profile().preferences();
     let world = snapshot.world.as_ref().filter(|_| !controller.runs_another_game(snapshot));
     let is_playing = world.is_some_and(|world| world.is_playing());
     let has_bot = is_playing && controller.session().game().has_bot() && snapshot.slot.is_some();
@@ -40,6 +41,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         ),
         (role.is_none(), "Quit Partyline", Request::Do(Action::Quit)),
     ];
+
     let panel = screen.changing(|preferences| preferences.inspector_panel ^= true);
     let tools = [
         (role.is_some(), "Open the inspector", Request::Show(Tab::Inspector)),
@@ -53,6 +55,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         (true, "Save a bug report", Request::Do(Action::BugReport)),
         (true, "Change the settings", Request::Show(Tab::Settings)),
     ];
+
     let mut is_done = false;
     let escaped = dialog(context, "Menu", 680.0, |ui| {
         is_playing.then(|| {
@@ -65,6 +68,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
                 },
             )
         });
+
         ui.columns_const(|[left, right]| {
             is_done =
                 focus_by_default(wide_button(left, if is_playing { "Resume" } else { "Close" }))

@@ -57,33 +57,42 @@ impl Window {
             .with_fullscreen(is_game_mode);
         viewport.icon =
             self.icon.and_then(|png| eframe::icon_data::from_png_bytes(png).ok()).map(Arc::new);
+
         // The libraries under eframe panic where one of the system's is missing.
-        let (has_opened, usual_hook) = (Arc::new(AtomicBool::new(false)), std::panic::take_hook());
-        let (is_past_the_start, own_thread) = (has_opened.clone(), std::thread::current().id());
+        let has_opened = Arc::new(AtomicBool::new(false));
+        let usual_hook = std::panic::take_hook();
+        let is_past_the_start = has_opened.clone();
+        let own_thread = std::thread::current().id();
+
         std::panic::set_hook(Box::new(move |panic| {
             if is_past_the_start.load(Relaxed) || std::thread::current().id() != own_thread {
                 usual_hook(panic);
             }
         }));
+
         let watchdog = Watchdog::start(
             self.controller.caretaker(),
             self.has_run.clone(),
             self.should_close.clone(),
             std::mem::replace(&mut self.unattended, Box::new(())),
         );
-        let (window, opened) = (&mut *self, &has_opened);
+
+        let window = &mut *self;
+        let opened = &has_opened;
         let result = catch_unwind(AssertUnwindSafe(move || {
             let start: eframe::AppCreator = Box::new(move |creation| {
                 opened.store(true, Relaxed);
                 window.start_threads(&creation.egui_ctx);
                 Ok(Box::new(window))
             });
+
             eframe::run_native(
                 "Partyline",
                 eframe::NativeOptions { viewport, ..Default::default() },
                 start,
             )
         }));
+
         self.outside = None;
         drop(watchdog);
 
@@ -107,9 +116,10 @@ impl Window {
     }
 
     fn start_threads(&mut self, context: &Context) {
-        let ((sender, news), has_focus) =
-            (mpsc::sync_channel(1024), Arc::new(AtomicBool::new(true)));
-        let (waker, focus) = (context.clone(), Arc::downgrade(&has_focus));
+        let (sender, news) = mpsc::sync_channel(1024);
+        let has_focus = Arc::new(AtomicBool::new(true));
+        let waker = context.clone();
+        let focus = Arc::downgrade(&has_focus);
         let tell = move |news: News| {
             // A launched game is played with the same pad, and must not have to share the machine with our frames.
             if !matches!(news, News::Pad(_))
@@ -119,30 +129,39 @@ impl Window {
                 waker.request_repaint_after(Duration::from_millis(8));
             }
         };
+
         let alive = Arc::downgrade(&has_focus);
         let should_stop = move || alive.strong_count() == 0;
         self.outside = Some(Outside { news, has_focus, has_been_fitted: false });
 
-        let (tell_pad, stop_pad) = (tell.clone(), should_stop.clone());
+        let tell_pad = tell.clone();
+        let stop_pad = should_stop.clone();
         std::thread::spawn(move || {
-            pad::source::listen(|event| tell_pad(News::Pad(event)), stop_pad)
+            pad::source::listen(|event| tell_pad(News::Pad(event)), stop_pad);
         });
+
         if let Some(script) = self.pad_script.take() {
             let tell = tell.clone();
-            std::thread::spawn(move || script.for_each(|event| tell(News::Pad(event))));
+            std::thread::spawn(move || {
+                for event in script {
+                    tell(News::Pad(event));
+                }
+            });
         }
+
         let inbox = Inbox::open(self.controller.profile().folder())
             .inspect_err(|error| tracing::warn!("a link will open another window: {error}"))
             .ok();
         let context = context.clone();
-        let (should_close, platform) = (self.should_close.clone(), self.keyboard.platform.clone());
+        let should_close = self.should_close.clone();
+        let platform = self.keyboard.platform.clone();
+
         std::thread::spawn(move || {
             while !should_stop() {
-                inbox
-                    .as_ref()
-                    .and_then(Inbox::take)
-                    .into_iter()
-                    .for_each(|link| tell(News::Link(link)));
+                if let Some(link) = inbox.as_ref().and_then(Inbox::take) {
+                    tell(News::Link(link));
+                }
+
                 if should_close()
                     || platform.as_ref().is_some_and(|platform| platform.is_overlay_open())
                 {
@@ -158,10 +177,12 @@ impl Window {
         let Some(outside) = self.outside.as_mut().filter(|outside| !outside.has_been_fitted) else {
             return;
         };
+
         let (screen, is_full) =
             context.input(|input| (input.viewport().monitor_size, input.viewport().fullscreen));
         let Some(screen) = screen else { return };
         outside.has_been_fitted = true;
+
         if is_full != Some(true) && context.content_rect().height() + DESKTOP_MARGIN > screen.y {
             context.send_viewport_cmd(ViewportCommand::Maximized(true));
         }
@@ -181,13 +202,13 @@ impl Window {
 
 impl eframe::App for &mut Window {
     fn raw_input_hook(&mut self, context: &Context, raw: &mut RawInput) {
-        let (has_focus, is_covered) = (
-            raw.focused,
-            self.keyboard.platform.as_ref().is_some_and(|platform| platform.is_overlay_open()),
-        );
+        let has_focus = raw.focused;
+        let is_covered =
+            self.keyboard.platform.as_ref().is_some_and(|platform| platform.is_overlay_open());
         raw.focused &= !is_covered;
         self.feed(context, raw);
         raw.focused = has_focus;
+
         if is_covered {
             context.request_repaint_after(Duration::from_millis(16));
         }

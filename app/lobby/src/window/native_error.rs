@@ -55,6 +55,7 @@ mod tests {
             explain("os error at src/wayland/mod.rs:89: Could not find wayland compositor"),
             ("Could not find wayland compositor", DEAD_DISPLAY)
         );
+
         assert_eq!(
             explain("Found no glutin configs matching the template: ConfigTemplate { depth: 0 }"),
             ("no OpenGL driver answered", NO_LIBRARIES)

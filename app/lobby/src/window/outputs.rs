@@ -22,15 +22,18 @@ impl Window {
             theme::apply(context);
             // The setting is the one scale, so that the two cannot disagree.
             context.options_mut(|options| options.zoom_with_keyboard = false);
-            let (context, shows_the_game) = (context.clone(), self.shows_the_game.clone());
+            let context = context.clone();
+            let shows_the_game = self.shows_the_game.clone();
             let pace = move || if shows_the_game.load(Relaxed) { GAME_PACE } else { MENU_PACE };
             self.controller.session().on_change(move || context.request_repaint_after(pace()));
         }
+
         self.has_run.store(true, Relaxed);
         self.follow_closing(context);
         for output in self.controller.update() {
             self.take(&output);
         }
+
         let snapshot = self.controller.session().snapshot();
         // A launched game has its own window, so its players stay in the room.
         let is_launched = snapshot.slot.is_some() && self.controller.runs_another_game(&snapshot);
@@ -38,6 +41,7 @@ impl Window {
             && !is_launched
             && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
         let is_settled = matches!(snapshot.state, State::Idle | State::Hosting | State::Connected);
+
         if is_settled && is_playing != std::mem::replace(&mut self.was_playing, is_playing) {
             self.page = Page::Front;
             if is_playing {
@@ -51,9 +55,11 @@ impl Window {
                 self.tab = Tab::Lobby;
             }
         }
+
         if self.controller.wants_to_quit() && !self.controller.is_closing() {
             context.send_viewport_cmd(egui::ViewportCommand::Close);
         }
+
         self.shows_the_game.store(self.tab == Tab::Play, Relaxed);
         let is_streaming =
             snapshot.role.is_some() && matches!(self.tab, Tab::Play | Tab::Inspector);
@@ -66,7 +72,10 @@ impl Window {
             .into_iter()
             .chain(refresh)
             .min();
-        soonest.inspect(|time| context.request_repaint_after(*time));
+
+        if let Some(time) = &soonest {
+            context.request_repaint_after(*time);
+        }
     }
 
     /// The window stays open while a launched game closes, to show that and to offer a way out.
@@ -92,32 +101,37 @@ impl Window {
     fn take(&mut self, output: &Output) {
         (self.listener)(output, self.controller.session());
         self.console.take(output);
+
         let Output::Event(event) = output else {
             match output {
-                Output::ShowLobby => (self.tab, self.page) = (Tab::Lobby, Page::Front),
+                Output::ShowLobby => {
+                    self.tab = Tab::Lobby;
+                    self.page = Page::Front;
+                }
                 Output::Launch(partyline_client::LaunchNews::Player(
                     _,
                     name,
                     partyline_client::Standing::Failed { .. },
                 )) if self.tab != Tab::Lobby => {
-                    self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."))
+                    self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."));
                 }
                 Output::BugReport(folder) => {
                     self.screenshot_for = Some(folder.clone());
                 }
                 Output::Launch(news @ partyline_client::LaunchNews::Ended(_)) => {
-                    self.toasts.add(news.to_string())
+                    self.toasts.add(news.to_string());
                 }
                 Output::Notice(text) if self.tab != Tab::Console => {
-                    self.toasts.add(text.to_string())
+                    self.toasts.add(text.to_string());
                 }
                 Output::Refused(error) if self.tab != Tab::Console => {
-                    self.toasts.add(error.to_string())
+                    self.toasts.add(error.to_string());
                 }
                 _ => {}
             }
             return;
         };
+
         self.view.on_event(event);
         self.room.take(event);
         match event {
@@ -143,21 +157,23 @@ impl Window {
             Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
                 if self.page != Page::Front =>
             {
-                (self.page, self.was_playing) = (Page::Front, false);
+                self.page = Page::Front;
+                self.was_playing = false;
             }
             Event::Invited(_) if self.tab == Tab::Play => self.toasts.add(format!(
                 "{} Answer in the Friends tab.",
                 output.describe().unwrap_or_default()
             )),
             Event::Hosting { .. } | Event::Joined { .. } if self.tab == Tab::Friends => {
-                (self.tab, self.was_playing) = (Tab::Lobby, false)
+                self.tab = Tab::Lobby;
+                self.was_playing = false;
             }
             Event::Chat { .. } if self.tab == Tab::Lobby => {}
             _ if self.tab == Tab::Console => {}
             // There the game's chatter would cover the hints, and the answers to the player's own presses.
             Event::Notice(_) if self.tab == Tab::Inspector => {}
             Event::Notice(_) | Event::RolledBack | Event::Chat { .. } => {
-                self.toasts.add(output.describe().unwrap_or_default())
+                self.toasts.add(output.describe().unwrap_or_default());
             }
             _ => {}
         }

@@ -20,6 +20,7 @@ pub(super) fn show(
     let pressed = |ui: &mut Ui, key| {
         has_input && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key))
     };
+
     let missing = match (&snapshot.world, snapshot.role) {
         (Some(_), _) if controller.runs_another_game(snapshot) => Some((
             "This game has a window of its own",
@@ -33,6 +34,7 @@ pub(super) fn show(
         (Some(world), _) => (!world.is_playing())
             .then_some(("The game has not started", "The host starts it from the Lobby tab.")),
     };
+
     if let Some((title, advice)) = missing {
         widgets::empty_state(ui, title, advice);
         let is_asked = ui
@@ -44,9 +46,11 @@ pub(super) fn show(
             .extend((is_asked || pressed(ui, Key::Escape)).then_some(Request::Show(Tab::Lobby)));
         return;
     }
+
     if pressed(ui, Key::F7) {
         screen.requests.push(screen.changing(|preferences| preferences.inspector_panel ^= true));
     }
+
     if controller.profile().preferences().inspector_panel {
         let frame = Frame::new().fill(theme::SURFACE).inner_margin(2.0 * GRID);
         Panel::right("inspector panel")
@@ -55,11 +59,13 @@ pub(super) fn show(
             .resizable(false)
             .show(ui, |ui| inspector.show_panel(ui, controller.model()));
     }
+
     // On a pad, B only goes back: the menu has a button of its own.
     let opens_menu = pressed(ui, Key::Escape)
         && !view.go_back(controller.session(), snapshot)
         && Device::of(ui.ctx()) != Device::Pad;
     screen.requests.extend(opens_menu.then_some(Request::OpenMenu));
+
     let picture = ui.available_rect_before_wrap();
     widgets::area(ui, picture, |ui| {
         ui.shrink_clip_rect(picture);
@@ -70,6 +76,7 @@ pub(super) fn show(
             Inspector::show_overlay(ui, picture, controller.model());
         }
     });
+
     if has_input {
         hold_keys(ui, picture);
     }

@@ -51,7 +51,8 @@ pub trait PlayView {
 
     /// Paints a character, for the lobby. By default it is a plain figure.
     fn portrait(&self, painter: &Painter, rect: Rect, character: CharacterId) {
-        let (size, colour) = (rect.size().min_elem(), partyline_inspector::view::theme::MUTED);
+        let size = rect.size().min_elem();
+        let colour = partyline_inspector::view::theme::MUTED;
         let painter = painter.with_clip_rect(rect);
         painter.circle_filled(rect.center() - egui::vec2(0.0, 0.12 * size), 0.18 * size, colour);
         painter.circle_filled(rect.center() + egui::vec2(0.0, 0.5 * size), 0.38 * size, colour);

@@ -40,6 +40,7 @@ impl Room {
             Event::State(State::Idle) => return self.chat.clear(),
             _ => return,
         };
+
         self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES_KEPT));
         self.chat.push_back((*slot, name.to_string(), rest));
     }
@@ -50,11 +51,13 @@ impl Room {
         let (left, right) =
             split_left(whole, whole.width() - (whole.width() * 0.3).clamp(320.0, 368.0));
         let (main, actions) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
+
         area(ui, main, |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 heading(ui, if lobby.label.is_empty() { "Solo play" } else { &lobby.label });
                 muted(ui, subtitle(screen, lobby));
                 ui.add_space(GRID / 2.0);
+
                 let rules = if screen.snapshot.role == Some(Role::Host) { 104.0 } else { 32.0 };
                 let round = if screen.controller.launcher().is_some() { 112.0 } else { 0.0 };
                 let (_, cards) = ui.allocate_space(vec2(
@@ -66,12 +69,14 @@ impl Room {
                 seats::show_characters(ui, screen, lobby, view);
                 round::show(ui, screen, lobby);
                 show_rules(ui, screen, lobby);
+
                 if screen.controller.launcher().is_some() {
                     widgets::scroll_by_keys(ui);
                 }
                 widgets::keep_focus_in_view(ui);
             });
         });
+
         area(ui, actions, |ui| row(ui, |ui| show_actions(ui, screen, lobby)));
         let (top, bottom) =
             split_top(right, 68.0 + 52.0 * lobby.observers.len().clamp(1, 3) as f32);
@@ -98,6 +103,7 @@ impl Room {
                         },
                     );
                 }
+
                 for (slot, name, rest) in &self.chat {
                     let mut line = LayoutJob::default();
                     line.append(
@@ -105,6 +111,7 @@ impl Room {
                         0.0,
                         TextFormat::simple(theme::font(BODY), theme::slot_colour(*slot)),
                     );
+
                     line.append(
                         rest,
                         0.0,
@@ -117,10 +124,12 @@ impl Room {
                 }
                 widgets::scroll_by_keys(ui);
             });
+
         if screen.snapshot.slot.is_none() {
             muted(ui, "Observers read, and cannot chat.");
             return;
         }
+
         let edit = TextEdit::singleline(&mut self.draft)
             .hint_text("Say something")
             .char_limit(limits::CHAT_CHARS);
@@ -149,6 +158,7 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
             waiting => format!("{waiting} not ready yet"),
         }
     };
+
     let parts = [
         game,
         Some(lobby.map.to_string()),
@@ -172,6 +182,7 @@ fn show_rules(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         }
         return;
     }
+
     let rules: [Rule; 4] = [
         (lobby.open_to_players, "Open to new players", Action::OpenToPlayers),
         (lobby.open_to_observers, "Open to observers", Action::OpenToObservers),
@@ -182,6 +193,7 @@ fn show_rules(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         ),
         (lobby.shares_private, "Observers see private state", Action::SharePrivate),
     ];
+
     ui.columns(2, |columns| {
         for (position, (mut on, text, action)) in rules.into_iter().enumerate() {
             if switch(&mut columns[position / 2], &mut on, text) {
@@ -192,7 +204,8 @@ fn show_rules(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
 }
 
 fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
-    let (role, is_ready) = (screen.snapshot.role, screen.snapshot.me().is_some_and(|me| me.ready));
+    let role = screen.snapshot.role;
+    let is_ready = screen.snapshot.me().is_some_and(|me| me.ready);
     let (text, request) = match role {
         Some(Role::Observer) => ("Open the inspector", Request::Show(Tab::Inspector)),
         _ if lobby.playing => ("Back to the game", Request::Show(Tab::Play)),
@@ -202,17 +215,20 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
             Request::Do(Action::Ready(!is_ready)),
         ),
     };
+
     if !round::show_action(ui, screen) && focus_by_default(primary(ui, text)).clicked() {
         screen.requests.push(request);
     }
     if role == Some(Role::Host) && button(ui, "Invite people").clicked() {
         screen.requests.push(Request::OpenInviting);
     }
+
     // The dialog has this too, so it gives way where the last button needs the room.
     let has_room = ui.available_size_before_wrap().x > 300.0;
     if role == Some(Role::Host) && has_room && button(ui, "Copy invite").clicked() {
         screen.requests.push(Request::CopyInvite);
     }
+
     if role == Some(Role::Solo) && button(ui, "Host this game").clicked() {
         screen.requests.push(Request::OpenHostForm { solo: false, game: None });
     }
@@ -234,6 +250,7 @@ fn show_observers(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         );
         return;
     }
+
     ScrollArea::vertical().id_salt("observers").min_scrolled_height(0.0).show(ui, |ui| {
         for observer in &lobby.observers {
             let is_host = screen.snapshot.role == Some(Role::Host);

@@ -30,10 +30,13 @@ pub(super) fn standing(round: &Round, player: &Player) -> Option<(&'static str, 
 }
 
 pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
-    let (Some(round), Some(launcher)) = (Round::of(screen.snapshot), screen.controller.launcher())
-    else {
+    let Some(round) = Round::of(screen.snapshot) else {
         return;
     };
+    let Some(launcher) = screen.controller.launcher() else {
+        return;
+    };
+
     show_options(ui, screen, round, launcher);
     show_progress(ui, screen, round, launcher);
     for player in &lobby.players {
@@ -85,6 +88,7 @@ fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Laun
     if options.is_empty() {
         return;
     }
+
     row(ui, |ui| {
         for option in options {
             let value = round.value_of(&option.name).unwrap_or_default();
@@ -102,12 +106,14 @@ fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Laun
                     screen.act(Action::SetOption(option.name.clone(), value.clone()));
                 }
             };
+
             muted(ui, option.label.as_str());
             step(ui, "‹", "Previous", option.values.len() - 1);
             ui.add_sized(
                 [if may_choose { 96.0 } else { 0.0 }, theme::CONTROL_HEIGHT],
                 egui::Label::new(label.as_str()).extend(),
             );
+
             step(ui, "›", "Next", 1);
             ui.add_space(2.0 * GRID);
         }
@@ -115,7 +121,8 @@ fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Laun
 }
 
 fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
-    let (ports, profile) = (launcher.ports(), launcher.profile());
+    let ports = launcher.ports();
+    let profile = launcher.profile();
     let own = screen.snapshot.me().and_then(|me| round.standing(me));
     if own == Some(&Standing::Missing) {
         profile
@@ -150,6 +157,7 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
                 } else {
                     String::new()
                 };
+
                 caption(ui, &format!("In the game's menu, join{which}"));
                 ui.label(RichText::new(&address).size(theme::HEADING));
                 screen.requests.extend(
@@ -165,17 +173,21 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     let Some((round, me)) = Round::of(screen.snapshot).zip(screen.snapshot.me()) else {
         return false;
     };
+
     let is_in = round.standing(me).is_some_and(Standing::is_in);
     if round.phase == Phase::Lobby {
         return false;
     }
+
     // The first button has the focus, and a press meant for the game must not end it.
     let has_only_a_server =
         screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in;
-    let (text, request) = match has_only_a_server {
-        true => ("Launch the game", Request::Do(Action::Relaunch)),
-        false => ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector)),
+    let (text, request) = if has_only_a_server {
+        ("Launch the game", Request::Do(Action::Relaunch))
+    } else {
+        ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector))
     };
+
     screen.requests.extend(focus_by_default(primary(ui, text)).clicked().then_some(request));
     let (text, action) = match screen.snapshot.role {
         _ if round.phase == Phase::Closing || screen.controller.is_closing() => return true,
@@ -184,6 +196,7 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         _ if is_in => ("Quit the game", Action::StopGame),
         _ => ("Launch the game", Action::Relaunch),
     };
+
     screen.requests.extend(button(ui, text).clicked().then_some(Request::Do(action)));
     true
 }

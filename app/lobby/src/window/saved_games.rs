@@ -60,12 +60,15 @@ impl SavedGames {
                 if back.clicked() {
                     screen.requests.push(Request::Back);
                 }
+
                 if self.games.is_empty() {
                     focus_by_default(back);
                 }
+
                 ui.add_space(GRID);
                 heading(ui, "Saved games");
             });
+
             if self.games.is_empty() {
                 return widgets::empty_state(
                     ui,
@@ -77,9 +80,10 @@ impl SavedGames {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 for (position, game) in self.games.iter().enumerate() {
                     ui.push_id(game.slot.to_string(), |ui| {
-                        show_game(ui, screen, game, position == 0)
+                        show_game(ui, screen, game, position == 0);
                     });
                 }
+
                 if self.games.len() == MOST_LISTED {
                     muted(
                         ui,
@@ -88,6 +92,7 @@ impl SavedGames {
                         ),
                     );
                 }
+
                 widgets::scroll_by_keys(ui);
                 widgets::keep_focus_in_view(ui);
             });
@@ -120,10 +125,12 @@ fn show_game(ui: &mut Ui, screen: &mut Screen, game: &SavedGame, is_first: bool)
                     Request::Continue(Box::new(game.clone())),
                 ));
             }
+
             if game.previous.is_some() {
                 let restore = Request::Do(Action::RestoreSave(game.slot.clone()));
                 buttons.push((button(ui, "Restore the save before"), "Restore", restore));
             }
+
             let delete = Confirmation::of_deleting(
                 &game.name,
                 Action::DeleteSave(game.slot.clone()),
@@ -138,6 +145,7 @@ fn show_game(ui: &mut Ui, screen: &mut Screen, game: &SavedGame, is_first: bool)
                 if response.clicked() {
                     screen.requests.push(request);
                 }
+
                 if is_first && position == 0 {
                     focus_by_default(response);
                 }

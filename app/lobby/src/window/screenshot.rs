@@ -9,6 +9,7 @@ pub(crate) fn add_screenshot(folder: &Path, image: &egui::ColorImage) -> io::Res
         io::BufWriter::new(files::private().write(true).open(folder.join("screenshot.png"))?);
     let mut encoder = png::Encoder::new(file, image.width() as u32, image.height() as u32);
     encoder.set_color(png::ColorType::Rgb);
+
     let mut writer = encoder.write_header()?;
     writer.write_image_data(
         &image

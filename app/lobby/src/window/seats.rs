@@ -46,8 +46,10 @@ pub(super) fn show_seats(
     let has_characters =
         screen.snapshot.manifest.as_ref().is_some_and(|manifest| !manifest.characters.is_empty());
     for (slot, card) in Slot::all().zip(columns(rect, 4)).take(lobby.max_players.into()) {
-        let (painter, player) = (ui.painter().clone(), lobby.player(slot));
+        let painter = ui.painter().clone();
+        let player = lobby.player(slot);
         painter.rect_filled(card, theme::RADIUS + 4, theme::SURFACE);
+
         let inner = card.shrink(1.5 * GRID);
         let controls =
             inner.with_min_y(inner.bottom() - if is_host { CONTROL_HEIGHT } else { 0.0 });
@@ -58,12 +60,14 @@ pub(super) fn show_seats(
                 vec2(inner.width(), 27.0),
             )
         };
+
         let character = player.and_then(|player| player.character);
         let manifest = screen.snapshot.manifest.as_ref();
         let character_name = character
             .and_then(|id| manifest?.character(id))
             .map_or("", |character| &character.name);
         painter.rect_filled(picture, theme::RADIUS, theme::BACKDROP);
+
         let texts = match player {
             Some(player) => {
                 if let Some(character) = character.filter(|_| screen.snapshot.world.is_some()) {
@@ -76,6 +80,7 @@ pub(super) fn show_seats(
                         theme::RADIUS,
                         theme::slot_colour(slot).gamma_multiply(0.12),
                     );
+
                     text_in(
                         &painter,
                         picture,
@@ -85,11 +90,13 @@ pub(super) fn show_seats(
                         theme::slot_colour(slot),
                     );
                 }
+
                 painter.rect_filled(
                     picture.with_min_y(picture.bottom() - 4.0),
                     2,
                     theme::slot_colour(slot),
                 );
+
                 let (standing, colour) = standing(screen, lobby, player);
                 [
                     (player.name.to_string(), theme::slot_colour(slot)),
@@ -109,14 +116,16 @@ pub(super) fn show_seats(
                 ["Free seat", "", ""].map(|text| (text.into(), theme::MUTED))
             }
         };
+
         // In the corners, where no name can push them out.
         let ping = screen.snapshot.ping_ms(slot).filter(|_| player.is_some_and(Player::is_present));
         let corners = [
             (Align2::LEFT_TOP, (screen.snapshot.slot == Some(slot)).then(|| "You".to_owned())),
             (Align2::RIGHT_TOP, ping.map(|ms| format!("{ms} ms"))),
         ];
+
         for (corner, text) in &corners {
-            text.as_ref().inspect(|text| {
+            if let Some(text) = &text.as_ref() {
                 text_in(
                     &painter,
                     picture.shrink2(vec2(6.0, 4.0)),
@@ -124,14 +133,16 @@ pub(super) fn show_seats(
                     text,
                     BODY,
                     theme::MUTED,
-                )
-            });
+                );
+            }
         }
+
         let shown = texts
             .iter()
             .enumerate()
             .filter(|(line, _)| has_characters || *line != 1)
             .map(|(_, text)| text);
+
         for (number, (text, colour)) in shown.enumerate() {
             text_in(
                 &painter,
@@ -142,6 +153,7 @@ pub(super) fn show_seats(
                 *colour,
             );
         }
+
         let label = format!(
             "Seat {slot}: {}",
             texts
@@ -152,6 +164,7 @@ pub(super) fn show_seats(
                 .collect::<Vec<_>>()
                 .join(", ")
         );
+
         ui.interact(picture, Id::unique(("seat", slot)), Sense::hover())
             .widget_info(|| WidgetInfo::labeled(Role::Group, true, &label));
         if is_host && slot != Slot::HOST {
@@ -176,7 +189,10 @@ fn show_seat_controls(ui: &mut Ui, screen: &mut Screen, slot: Slot, player: Opti
                 .or(wide(right, "Ban").then_some(Action::Ban(slot)))
         }),
     };
-    action.into_iter().for_each(|action| screen.act(action));
+
+    if let Some(action) = action {
+        screen.act(action);
+    }
 }
 
 pub(super) fn show_characters(
@@ -186,9 +202,14 @@ pub(super) fn show_characters(
     view: &dyn PlayView,
 ) {
     const HEIGHT: f32 = 64.0;
-    let (Some(manifest), Some(me)) = (&screen.snapshot.manifest, screen.snapshot.me()) else {
+    let Some(manifest) = &screen.snapshot.manifest else {
         return;
     };
+
+    let Some(me) = screen.snapshot.me() else {
+        return;
+    };
+
     for ids in manifest.character_ids().collect::<Vec<_>>().chunks(4) {
         let (_, row) = ui.allocate_space(vec2(ui.available_width(), HEIGHT));
         for (&id, rect) in ids.iter().zip(columns(row, 4)) {
@@ -200,6 +221,7 @@ pub(super) fn show_characters(
                     && player.presence != Presence::Away
             };
             let holder = lobby.players.iter().find(holds);
+
             if widgets::tile(
                 ui,
                 Id::unique(("character", id)),
@@ -211,10 +233,9 @@ pub(super) fn show_characters(
             {
                 screen.act(Action::ChooseCharacter(id));
             }
-            let (picture, text) = (
-                rect.with_max_x(rect.left() + HEIGHT).shrink(6.0),
-                rect.with_min_x(rect.left() + HEIGHT).shrink2(vec2(2.0, GRID)),
-            );
+
+            let picture = rect.with_max_x(rect.left() + HEIGHT).shrink(6.0);
+            let text = rect.with_min_x(rect.left() + HEIGHT).shrink2(vec2(2.0, GRID));
             view.portrait(&ui.painter().with_clip_rect(picture), picture, id);
             text_in(
                 ui.painter(),
@@ -224,6 +245,7 @@ pub(super) fn show_characters(
                 LEAD,
                 if holder.is_some() { theme::MUTED } else { theme::TEXT },
             );
+
             let (detail, colour) = holder
                 .map_or((&character.description, theme::MUTED), |holder| {
                     (&holder.name, theme::slot_colour(holder.slot))

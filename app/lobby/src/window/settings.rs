@@ -22,7 +22,7 @@ fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
             options.into_iter().map(|option| {
                 (option, if option == 0 { "Off".into() } else { format!("{option} {unit}") })
             }),
-        )
+        );
     });
 }
 
@@ -47,6 +47,7 @@ impl Settings {
         let wanted = usual * preferences.scale_percent as f32 / 100.0;
         let zoom = wanted.min((size / SMALLEST_SCREEN).min_elem()).max(0.1);
         self.is_capped = zoom < wanted - 0.01;
+
         if (zoom - context.zoom_factor()).abs() > 0.005 {
             context.set_zoom_factor(zoom);
         }
@@ -65,14 +66,17 @@ impl Settings {
                     TextEdit::singleline(&mut name).char_limit(limits::NAME_CHARS),
                 );
                 (!self.went_to_controls).then(|| focus_by_default(response.clone()));
+
                 if !name.trim().is_empty() {
                     changed.name = name.trim().into();
                 }
+
                 self.typed_name = response.has_focus().then_some(name);
                 if screen.snapshot.role.is_some() {
                     muted(ui, "From the next session");
                 }
             });
+
             pick(
                 ui,
                 "Size of everything",
@@ -80,13 +84,16 @@ impl Settings {
                 &[75, 90, 100, 110, 125],
                 "%",
             );
+
             if self.is_capped {
                 entry(ui, "", |ui| _ = muted(ui, "This is as large as the window has room for."));
             }
+
             entry(ui, "While playing", |ui| {
                 widgets::switch(ui, &mut changed.overlay, "Ping and traffic");
                 widgets::switch(ui, &mut changed.inspector_panel, "Inspector at the side");
             });
+
             entry(ui, "Gamepad", |ui| {
                 let response = widgets::button(ui, "Change its buttons");
                 std::mem::take(&mut self.went_to_controls)
@@ -96,6 +103,7 @@ impl Settings {
                     screen.requests.push(super::Request::Open(super::Page::Controls));
                 }
             });
+
             widgets::caption(ui, "Playing together");
             entry(ui, "Find players by", |ui| {
                 let providers = [
@@ -107,6 +115,7 @@ impl Settings {
                 choice(ui, &mut changed.provider, providers);
                 muted(ui, "From next start");
             });
+
             screen.controller.provider_note.as_ref().map(|note| muted(ui, note));
             pick(ui, "Give up joining after", &mut changed.timeout_seconds, &[5, 15, 45], "s");
             pick(
@@ -116,6 +125,7 @@ impl Settings {
                 &[30, 120, 600],
                 "s",
             );
+
             widgets::caption(ui, "Saves and captures");
             pick(ui, "Autosave every", &mut changed.autosave_seconds, &[20, 60, 300], "s");
             pick(
@@ -136,6 +146,7 @@ impl Settings {
                 ),
             );
         });
+
         if changed != *profile.preferences() {
             screen.act(Action::SetPreferences(Box::new(changed)));
         }

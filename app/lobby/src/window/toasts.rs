@@ -50,6 +50,7 @@ impl Toasts {
         {
             notices.pop();
         }
+
         let mut corner = area.min;
         for notice in notices.into_iter().rev() {
             let place = Rect::from_min_size(corner, notice.size());

@@ -38,7 +38,9 @@ fn one_window_hosts_one_browses_and_joins_and_one_observes() {
     room.click(2, "Observe");
     room.sees(0, "Hosting · 3/3 · 1 observer");
     room.click(0, "Start the game");
-    [0, 1].into_iter().for_each(|window| room.sees(window, "The game, on Cave"));
+    for window in [0, 1] {
+        room.sees(window, "The game, on Cave");
+    }
     room.run(7.0);
     room.click(2, "Sort by Name");
     room.sees(2, "clock: 2 B/s now");
@@ -59,6 +61,7 @@ fn the_keyboard_alone_hosts_joins_and_leaves() {
     room.tab_to(1, "Leave");
     room.press(1, &[Key::Enter]);
     room.sees(1, "Not in a session");
+
     for key in [Key::F2, Key::F3, Key::F4, Key::F5, Key::F6, Key::Escape] {
         room.press(0, &[key]);
         assert!(
@@ -73,21 +76,24 @@ fn the_browser_filters_sorts_and_says_why_a_session_cannot_be_joined() {
     let mut room = Room::new(1);
     let hosts =
         [("Zed", "1", 2), ("Amy", "2", 4), ("Max", "1", 4)].map(|(name, version, seats)| {
-            let (host, mut options) =
-                (room.sim.machine(name).launch(&support::game(version)), HostOptions::default());
+            let host = room.sim.machine(name).launch(&support::game(version));
+            let mut options = HostOptions::default();
             options.max_players = seats;
             host.host(options).unwrap();
             host
         });
+
     room.run(0.1);
     hosts[0].add_bot().unwrap();
     room.click(0, "Browse sessions");
+
     let rows = |room: &Room| -> Vec<String> {
         room.windows[0]
             .query_all_by_label_contains("'s game, ")
             .map(|row| egui_kittest::kittest::NodeT::accesskit_node(&row).label().unwrap())
             .collect()
     };
+
     room.click(0, "Label");
     assert_eq!(
         rows(&room),
@@ -97,6 +103,7 @@ fn the_browser_filters_sorts_and_says_why_a_session_cannot_be_joined() {
             "Zed's game, 2/2, Full"
         ]
     );
+
     room.click(0, "Amy's game, 1/4, Incompatible");
     room.sees(0, "the host has version 2 and you have 1");
     room.click(0, "Players");
@@ -140,7 +147,9 @@ fn solo_play_pauses_in_its_menu_can_be_hosted_from_there_and_continued_later() {
     room.click(0, "Host this game");
     room.click(0, "Start hosting");
     room.click(1, "Quick join");
-    [0, 1].into_iter().for_each(|window| room.sees(window, "The game, on Town"));
+    for window in [0, 1] {
+        room.sees(window, "The game, on Town");
+    }
     assert_eq!(room.snapshot(0).role, Some(Role::Host));
 
     room.press(0, &[Key::Escape]);
@@ -158,8 +167,14 @@ fn the_inspector_sets_the_emulator_and_warns_when_both_ends_do() {
     room.press(0, &[Key::F5]);
     room.type_into(0, "Console command", "host 2 Night run");
     room.click(1, "Quick join");
-    [0, 1].into_iter().for_each(|window| room.click(window, "Inspector"));
-    [0, 1].into_iter().for_each(|window| room.click(window, "Links"));
+
+    for window in [0, 1] {
+        room.click(window, "Inspector");
+    }
+    for window in [0, 1] {
+        room.click(window, "Links");
+    }
+
     room.click(0, "lossy");
     room.run(1.0);
     room.sees(1, "set: 150 ms, 5.0 %");
@@ -177,6 +192,7 @@ fn settings_last() {
     room.type_into(0, "Your name", "a");
     room.click(0, "45 s");
     room.windows.clear();
+
     let settings =
         partyline_lobby::Profile::open(room.home.path(), Some("Ash")).unwrap().settings();
     assert_eq!((settings.name.as_str(), settings.timeout.as_secs()), ("Asha", 45));
@@ -233,10 +249,12 @@ fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
     room.click(1, "Captures");
     room.windows[1].get_by_label_contains("_Bo.plcap").click();
     room.run(0.3);
+
     // It is read from a real disk, which the virtual clock does not wait for.
     while room.windows[1].query_by_label_contains("Opening ").is_some() {
         room.run(0.1);
     }
+
     room.run(0.3);
     room.sees(1, "QUIC overhead: ");
     room.click(1, "Captures");

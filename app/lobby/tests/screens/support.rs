@@ -59,9 +59,11 @@ pub struct Room {
 
 impl Room {
     pub fn new(count: usize) -> Self {
-        let (sim, home) = (Simulation::new(1), tempfile::tempdir().unwrap());
+        let sim = Simulation::new(1);
+        let home = tempfile::tempdir().unwrap();
         let machines: Vec<_> =
             ["Ash", "Bo", "Olive"][..count].iter().map(|name| sim.machine(name)).collect();
+
         let window = |machine: &Machine| {
             let profile = Profile::open(home.path(), Some(&machine.settings.name)).unwrap();
             let window =
@@ -70,12 +72,14 @@ impl Room {
                 window.update(ui.ctx());
                 window.show(ui);
             };
+
             Harness::builder()
                 .with_size([1280.0, 800.0])
                 .with_max_steps(1)
                 .with_step_dt(0.02)
                 .build_ui_state(frame, window)
         };
+
         let mut room = Self { windows: machines.iter().map(window).collect(), machines, sim, home };
         room.run(0.3);
         room
@@ -84,7 +88,8 @@ impl Room {
     pub fn run(&mut self, seconds: f64) {
         for _ in 0..(seconds * 10.0).ceil() as u32 {
             for window in &mut self.windows {
-                let (context, mut input) = (window.ctx.clone(), std::mem::take(window.input_mut()));
+                let context = window.ctx.clone();
+                let mut input = std::mem::take(window.input_mut());
                 window.state_mut().feed(&context, &mut input);
                 *window.input_mut() = input;
                 window.step();
@@ -133,6 +138,7 @@ impl Room {
         self.run(0.2);
         self.windows[window].get_by_label(label).type_text(text);
         self.run(0.2);
+
         if label != "Session password"
             || self.windows[window].query_by_label("Start hosting").is_none()
         {

@@ -73,6 +73,7 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
             playing.before.state::<Skirmish>(),
         ))
     });
+
     let place = |unit| state.fighter(unit).map_or([0, 0], |fighter| fighter.at);
     let figure = |(unit, fighter): (UnitId, &'a Fighter)| {
         let Fighter { at, health, gauge, .. } = *fighter;
@@ -86,15 +87,19 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
             pose,
             effect: None,
         };
+
         if view.battle.mode == Mode::Action {
             figure.position =
                 now.snapshot.shown().find(|shown| Some(shown.id) == fighter.actor)?.position;
         }
+
         let Some((beat, progress, before)) = playing else { return Some(figure) };
-        let (before, flight) = (before.fighter(unit).unwrap_or(fighter), progress / IMPACT);
+        let before = before.fighter(unit).unwrap_or(fighter);
+        let flight = progress / IMPACT;
         match beat {
             Beat::Walked { unit: walker, from, to } if walker == unit => {
-                (figure.position, figure.pose) = (between(from, to, progress, floor), Pose::Walking)
+                figure.position = between(from, to, progress, floor);
+                figure.pose = Pose::Walking;
             }
             Beat::Struck { unit: striker, target, style, .. } if striker == unit => {
                 let lunge = if matches!(style, Style::Throw | Style::Dive) {
@@ -104,10 +109,11 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
                 } else {
                     0.4
                 };
+
                 let reach =
                     if flight < 1.0 { flight * flight } else { (1.0 - progress) / (1.0 - IMPACT) };
-                (figure.position, figure.pose) =
-                    (between(at, place(target), lunge * reach, floor), Pose::Striking);
+                figure.position = between(at, place(target), lunge * reach, floor);
+                figure.pose = Pose::Striking;
             }
             Beat::Struck { unit: striker, target, style, .. } if target == unit => {
                 figure.pose = Pose::Still;
@@ -118,11 +124,9 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
                     let colour = [(Style::Throw, Color32::LIGHT_GRAY), (Style::Dive, FLAME)]
                         .into_iter()
                         .find(|(flies, _)| *flies == style);
-                    (figure.health, figure.effect) = (
-                        before.health,
-                        colour
-                            .map(|(_, colour)| (between(place(striker), at, flight, arc), colour)),
-                    );
+                    figure.health = before.health;
+                    figure.effect = colour
+                        .map(|(_, colour)| (between(place(striker), at, flight, arc), colour));
                 }
             }
             Beat::Mended { target, .. } if target == unit => {
@@ -130,7 +134,7 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
                 figure.effect = Some((between(at, at, 0.0, floor + 500.0 * progress), theme::GOOD));
             }
             Beat::GaugesFilled { .. } => {
-                figure.gauge = egui::lerp(f32::from(before.gauge)..=figure.gauge, progress)
+                figure.gauge = egui::lerp(f32::from(before.gauge)..=figure.gauge, progress);
             }
             _ => {}
         }
@@ -141,12 +145,15 @@ pub fn cast<'a>(now: Now, view: &'a View) -> Vec<Figure<'a>> {
 
 /// Paints a fighter of a turn battle.
 pub fn paint_figure(painter: &Painter, now: Now, view: &View, lens: Lens, figure: Figure) {
-    let (pen, seconds, fighter) =
-        (lens.pen(painter, figure.position), now.animation_seconds(), figure.fighter);
+    let pen = lens.pen(painter, figure.position);
+    let seconds = now.animation_seconds();
+    let fighter = figure.fighter;
     pen.shadow(30.0);
+
     if let Some(Control::Player(slot)) = view.battle.unit(figure.unit).map(|unit| unit.control) {
         pen.ring([38.0, 16.0], theme::slot_colour(slot));
     }
+
     match fighter.look {
         Look::Member(character) => {
             let mut body = Body::standing([0, 0], 0);
@@ -159,6 +166,7 @@ pub fn paint_figure(painter: &Painter, now: Now, view: &View, lens: Lens, figure
                 Pose::Striking => Action::Shoving { ticks: 3 },
                 Pose::Down => Action::Down { ticks: 0 },
             };
+
             figures::member(
                 pen,
                 character,
@@ -177,6 +185,7 @@ pub fn paint_figure(painter: &Painter, now: Now, view: &View, lens: Lens, figure
             foes::paint(pen, shape, manner, seconds + f32::from(figure.unit.0));
         }
     }
+
     if let Some((at, colour)) = figure.effect {
         let pen = lens.pen(painter, at);
         pen.glow([0.0, 0.0], 70.0, colour.gamma_multiply(0.6));
@@ -191,11 +200,13 @@ pub fn paint_raider(pen: Pen, now: Now, shown: Shown, raider: &Raider) {
             view.battle.state::<Skirmish>().fighter(view.battle.unit_of(shown.id)?)
         });
     let Some(Look::Foe(shape)) = fighter.map(|fighter| fighter.look) else { return };
+
     if let Doing::WindingUp { ticks } = raider.doing {
         let filled = 135.0 * (f32::from(ticks) / f32::from(WIND_UP_TICKS)).min(1.0);
         pen.ring([135.0; 2], theme::DANGER);
         pen.oval([0.0, 0.0], [filled; 2], theme::DANGER.gamma_multiply(0.25));
     }
+
     let manner = foes::Manner {
         facing: raider.facing,
         is_moving: raider.doing == Doing::Chasing,

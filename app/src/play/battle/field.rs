@@ -30,16 +30,18 @@ pub fn paint_board(painter: &Painter, now: Now, view: &View, lens: Lens) {
     painter.rect_filled(now.rect, 0, rgb(0x141826));
     let is_grid = view.battle.mode == Mode::Grid;
     for tile in (0..BOARD[1]).flat_map(|row| (0..BOARD[0]).map(move |column| [column, row])) {
-        let (pen, edge) =
-            (lens.pen(painter, on_floor(view, centre_of(tile))), if is_grid { 48.0 } else { 51.0 });
+        let pen = lens.pen(painter, on_floor(view, centre_of(tile)));
+        let edge = if is_grid { 48.0 } else { 51.0 };
         let light = 0.95
             + 0.06 * noise(tile, 0)
             + if is_grid && (tile[0] + tile[1]) % 2 == 0 { 0.12 } else { 0.0 };
+
         pen.block(
             [-edge, -edge, edge, edge],
             if is_grid { 6.0 } else { 0.0 },
             shade(rgb(0x565068), light),
         );
+
         if view.battle.state::<Skirmish>().rocks.contains(&tile) {
             pen.block([-40.0, -40.0, 40.0, 36.0], 14.0, rgb(0x2c2940));
             pen.block([-40.0, -4.0, 40.0, 56.0], 14.0, rgb(0x8d86a0));
@@ -54,8 +56,8 @@ pub(super) fn paint_marks(
     lens: Lens,
     draft: Option<Draft>,
 ) {
-    let (state, pen) =
-        (view.battle.state::<Skirmish>(), |at| lens.pen(painter, on_floor(view, at)));
+    let state = view.battle.state::<Skirmish>();
+    let pen = |at| lens.pen(painter, on_floor(view, at));
     let Some((turn, fighter)) = view
         .battle
         .turn
@@ -71,16 +73,18 @@ pub(super) fn paint_marks(
     let Some(Draft { to, target, .. }) = draft else { return };
     let wash = Color32::from_white_alpha(26);
     match view.battle.mode {
-        Mode::Grid => state
-            .tiles_in_range(turn.unit)
-            .into_iter()
-            .for_each(|tile| pen(centre_of(tile)).block([-46.0, -46.0, 46.0, 46.0], 6.0, wash)),
+        Mode::Grid => {
+            for tile in state.tiles_in_range(turn.unit) {
+                pen(centre_of(tile)).block([-46.0, -46.0, 46.0, 46.0], 6.0, wash);
+            }
+        }
         Mode::Free => {
             pen(fighter.at).oval([0.0, 0.0], [MOVE_CM as f32; 2], wash);
             pen(fighter.at).ring([MOVE_CM as f32; 2], Color32::from_white_alpha(90));
         }
         _ => {}
     }
+
     if to != fighter.at {
         let colour = if state.can_walk_to(turn.unit, to) { theme::TEXT } else { theme::DANGER };
         painter.extend(Shape::dashed_line(
@@ -89,12 +93,15 @@ pub(super) fn paint_marks(
             8.0,
             6.0,
         ));
+
         pen(to).ring([34.0, 15.0], colour);
         pen(to).oval([0.0, 0.0], [12.0, 5.0], colour);
     }
+
     if let Some(foe) = state.fighter(target) {
         // The notch is on the side that it faces, so the other side is its back.
-        let ([x, y], pen) = (foe.facing.times(100).map(|cm| cm as f32 / 100.0), pen(foe.at));
+        let [x, y] = foe.facing.times(100).map(|cm| cm as f32 / 100.0);
+        let pen = pen(foe.at);
         pen.ring([62.0, 30.0], theme::DANGER);
         pen.limb([62.0 * x, -30.0 * y], [84.0 * x, -42.0 * y], 7.0, theme::DANGER);
     }

@@ -32,6 +32,7 @@ pub fn paint_gauges(painter: &Painter, view: &View, lens: Lens, figures: &[Figur
         );
         painter.rect_filled(bar.expand(1.5), 4, Color32::BLACK);
         paint_bar(painter, bar, health_share(figure), health_colour(figure));
+
         if view.battle.mode == Mode::Gauge {
             paint_bar(
                 painter,
@@ -69,8 +70,9 @@ fn what_is_happening(now: Now, view: &View) -> String {
     if let Some(Playing { event, .. }) =
         view.playing.as_ref().filter(|playing| playing.event.kind != Kind::Ended)
     {
-        let (unit, target, label) =
-            (name_of(view, event.unit), name_of(view, event.target), &event.label);
+        let unit = name_of(view, event.unit);
+        let target = name_of(view, event.target);
+        let label = &event.label;
         return match event.kind {
             Kind::KnockOut => format!("{target} is knocked out"),
             _ if unit.is_empty() => label.to_string(),
@@ -78,6 +80,7 @@ fn what_is_happening(now: Now, view: &View) -> String {
             _ => format!("{unit} on {target}: {label}"),
         };
     }
+
     let Some(turn) = battle.turn.filter(|_| battle.outcome.is_none()) else {
         return battle
             .outcome
@@ -85,12 +88,13 @@ fn what_is_happening(now: Now, view: &View) -> String {
             .unwrap_or("Swing at them, and step out of the red rings")
             .into();
     };
-    let (unit, seconds) = (
-        name_of(view, Some(turn.unit)),
-        view.time_left
-            .map(|time| format!(" · {:.0} s", time.as_secs_f32().ceil()))
-            .unwrap_or_default(),
-    );
+
+    let unit = name_of(view, Some(turn.unit));
+    let seconds = view
+        .time_left
+        .map(|time| format!(" · {:.0} s", time.as_secs_f32().ceil()))
+        .unwrap_or_default();
+
     let is_stand_in = battle.unit(turn.unit).is_some_and(|unit| unit.control != turn.chooser);
     let why = if is_stand_in { "Time ran out. " } else { "" };
     match turn.chooser {
@@ -107,9 +111,11 @@ fn what_is_happening(now: Now, view: &View) -> String {
 
 /// Returns the room that is left for notices.
 pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Labels) -> Rect {
-    let (painter, inner, state) =
-        (ui.painter(), now.rect.shrink(2.0 * GRID), view.battle.state::<Skirmish>());
+    let painter = ui.painter();
+    let inner = now.rect.shrink(2.0 * GRID);
+    let state = view.battle.state::<Skirmish>();
     let mut title = format!("{} · {}", state.title(), view.battle.mode);
+
     // A scuffle goes wherever the players do, so no column of the picture can be kept for a roster.
     if view.battle.mode == Mode::Action {
         let foes = figures
@@ -122,6 +128,7 @@ pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Lab
     } else {
         show_roster(ui, now, view, figures, inner);
     }
+
     let notice_area = headline(ui, inner, &title, &what_is_happening(now, view));
     if let Some(outcome) = &view.battle.outcome {
         let galley =
@@ -133,6 +140,7 @@ pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Lab
         plate(painter, band);
         painter.galley(band.center() - galley.size() / 2.0, galley, theme::ACCENT);
     }
+
     let note = match now.snapshot.me() {
         _ if view.rate > 1.8 => format!("Catching up at {:.1} times the speed", view.rate),
         Some(me) if me.spectating => "You are watching this battle, and join in after it".into(),
@@ -147,9 +155,10 @@ pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Lab
 fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) {
     const ROW: f32 = 38.0;
     let painter = ui.painter();
-    let (current, coming) =
-        (view.battle.turn.map(|turn| turn.unit), view.battle.state::<Skirmish>().turn_order());
+    let current = view.battle.turn.map(|turn| turn.unit);
+    let coming = view.battle.state::<Skirmish>().turn_order();
     let mut figures: Vec<_> = figures.iter().collect();
+
     if current.is_some() {
         figures.sort_by_key(|figure| {
             (
@@ -158,11 +167,13 @@ fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) 
             )
         });
     }
+
     let list = Align2::RIGHT_TOP.align_size_within_rect(
         vec2(RIGHT_COLUMN - 3.0 * GRID, figures.len() as f32 * ROW + 2.0 * GRID),
         inner,
     );
     plate(painter, list);
+
     for (position, figure) in figures.into_iter().enumerate() {
         let row = Rect::from_min_size(
             list.min + vec2(GRID, GRID + position as f32 * ROW),
@@ -171,7 +182,9 @@ fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) 
         if Some(figure.unit) == current {
             painter.rect_filled(row, 6, theme::ACCENT_WASH);
         }
-        let (row, name) = (row.shrink2(vec2(GRID, 3.0)), name_of(view, Some(figure.unit)));
+
+        let row = row.shrink2(vec2(GRID, 3.0));
+        let name = name_of(view, Some(figure.unit));
         let player = view.battle.unit(figure.unit).and_then(|unit| {
             if let Control::Player(slot) = unit.control { now.world.player(slot) } else { None }
         });
@@ -181,6 +194,7 @@ fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) 
             None if figure.fighter.is_member() => (format!("{name} (AI)"), theme::TEXT),
             None => (name.into(), theme::MUTED),
         };
+
         text_in(painter, row.with_max_x(row.right() - 30.0), Align2::LEFT_TOP, &name, BODY, colour);
         describe(
             ui,
@@ -188,6 +202,7 @@ fn show_roster(ui: &Ui, now: Now, view: &View, figures: &[Figure], inner: Rect) 
             &format!("fighter {position}"),
             &format!("{name}: {} health", figure.health),
         );
+
         text_in(painter, row, Align2::RIGHT_TOP, &figure.health.to_string(), BODY, theme::TEXT);
         paint_bar(
             painter,

@@ -68,6 +68,7 @@ impl BattleScreen {
             Some(Beat::Guarded { unit }) => (unit, "Guard".into(), theme::ACCENT),
             _ => return,
         };
+
         let delay = f64::from(event.lasts_ms) / 1000.0 * f64::from(cast::IMPACT);
         self.popups.retain(|popup| popup.over != over);
         self.popups.insert(0, Popup { over, text, colour, delay, shown_at: None, damage: total });
@@ -114,6 +115,7 @@ impl BattleScreen {
             }
             age < POPUP_SECONDS
         });
+
         let notice_area = hud::show(ui, now, view, &figures, labels);
         if view.battle.mode != Mode::Action {
             self.orders.show(ui, now, view, lens);

@@ -81,9 +81,8 @@ impl Orders {
         if now.snapshot.bot_playing && WAYS.iter().any(|(keys, _)| pressed(keys)) {
             now.session.set_bot(false).ok();
         }
-        let (state, Some(Turn { number, unit, .. })) =
-            (view.battle.state::<Skirmish>(), my_turn(now, view))
-        else {
+        let state = view.battle.state::<Skirmish>();
+        let Some(Turn { number, unit, .. }) = my_turn(now, view) else {
             return;
         };
         let Some(from) = state.fighter(unit).map(|fighter| fighter.at) else { return };
@@ -108,13 +107,13 @@ impl Orders {
                         draft = draft.with_next_target(state, unit, backwards);
                     }
                 }
-                let (name, foe) = (
-                    view.battle.unit(draft.target).map_or("", |unit| &unit.name),
-                    state.fighter(draft.target),
-                );
+
+                let name = view.battle.unit(draft.target).map_or("", |unit| &unit.name);
+                let foe = state.fighter(draft.target);
                 ui.label(RichText::new(name).size(theme::LEAD).color(theme::DANGER));
                 foe.map(|foe| muted(ui, format!("{} of {} health", foe.health, foe.full_health)));
             });
+
             row(ui, |ui| {
                 for (position, (text, keys, offered)) in
                     offers(view, unit, draft).into_iter().enumerate()
@@ -125,11 +124,13 @@ impl Orders {
                             key_button(ui, keys[0], &text, position == 0)
                         })
                         .inner;
+
                     // A key that is pressed anyway gets the host's reason, as a notice.
                     deed = deed.or((response.clicked() || pressed(keys)).then_some(offered));
                 }
             });
         });
+
         self.draft = Some(draft);
         if let Some((deed, order)) = deed.and_then(|deed| {
             Some((deed, view.battle.order::<Skirmish>(Plan { to: draft.to, deed })?))
@@ -154,18 +155,21 @@ fn offers(
         Style::Throw => "Throw, for half",
         _ => "Strike",
     };
+
     let skill = state.fighter(unit).and_then(|fighter| fighter.skill).map(|(skill, uses)| {
         let patient = state.most_hurt(unit).filter(|_| skill == Skill::Mend);
         let whom = patient
             .and_then(|id| view.battle.unit(id))
             .map(|unit| format!(" {}", unit.name))
             .unwrap_or_default();
+
         (
             format!("{skill}{whom} ({uses} left)"),
             &[Key::R][..],
             Deed::Skill(patient.unwrap_or(target)),
         )
     });
+
     let strike = (strike.into(), &[Key::F, Key::Enter, Key::Space][..], Deed::Strike(target));
     [strike]
         .into_iter()
@@ -198,12 +202,11 @@ fn within_range(view: &View, from: Point, to: Point) -> Point {
 /// A click picks a foe, or else the place to stand.
 fn point(ui: &Ui, now: Now, view: &View, lens: Lens, unit: UnitId, draft: Draft) -> Draft {
     let ground = ui.interact(now.rect, egui::Id::unique("battlefield"), Sense::CLICK);
-    let (state, Some(pointer)) = (
-        view.battle.state::<Skirmish>(),
-        ground.interact_pointer_pos().filter(|_| ground.clicked()),
-    ) else {
+    let state = view.battle.state::<Skirmish>();
+    let Some(pointer) = ground.interact_pointer_pos().filter(|_| ground.clicked()) else {
         return draft;
     };
+
     let at = lens.unproject(pointer, if is_on_board(view) { 0.0 } else { state.height() as f32 });
     match (
         state.foes_of(unit).find(|(_, foe)| distance([foe.at[0], foe.at[1] - 35], at) < 60),

@@ -77,6 +77,7 @@ impl Flattener {
             name: name.into(),
             ..Line::default()
         };
+
         vec![match &record.what {
             What::Message(message) => {
                 let (group, name) = describe_topic(manifest, message.topic);
@@ -184,7 +185,7 @@ impl Flattener {
                 match (mark, *peer) {
                     (Mark::Joined(name), Some(peer)) => drop(self.peers.insert(peer, name.clone())),
                     (Mark::Seated(slot, name), _) => {
-                        drop(self.peers.insert(Peer::Player(*slot), name.clone()))
+                        drop(self.peers.insert(Peer::Player(*slot), name.clone()));
                     }
                     _ => {}
                 }
@@ -207,10 +208,9 @@ impl Flattener {
             Cargo::BattleEvent { number, .. } => ("battle event", "", Some(number.into())),
             _ => ("", "", None),
         };
-        let (at, lasts) = (
-            at.saturating_sub(delivery.sent_ago_micros.into()),
-            delivery.sent_ago_micros.saturating_sub(delivery.arrived_ago_micros),
-        );
+
+        let at = at.saturating_sub(delivery.sent_ago_micros.into());
+        let lasts = delivery.sent_ago_micros.saturating_sub(delivery.arrived_ago_micros);
         let figures = vec![("uncertainty_ms", f64::from(delivery.uncertainty_micros) / 1000.0)];
         Line {
             at,
@@ -245,10 +245,12 @@ impl Flattener {
                 let fields = index
                     .map(|index| contents(manifest, index, event.fields.as_deref()))
                     .unwrap_or_default();
+
                 let target = event
                     .target
                     .map(|_| format!("on {} ", self.unit(event.target)))
                     .unwrap_or_default();
+
                 Line {
                     kind: format!("{:?}", event.kind).to_lowercase(),
                     name: event.label.to_string(),

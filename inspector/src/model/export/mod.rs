@@ -57,6 +57,7 @@ pub fn export(
         }
         Ok::<_, ExportError>(())
     };
+
     let mut out = io::BufWriter::new(out);
     match format {
         Format::Csv => {
@@ -74,6 +75,7 @@ pub fn export(
                 "duration_ms",
                 "detail",
             ];
+
             table.write_record(columns).map_err(plain)?;
             each_line(&mut |line| table.write_record(cells(line)).map_err(plain))?;
             table.flush()?;
@@ -112,6 +114,7 @@ fn cells(line: &Line) -> [String; 11] {
         .into_iter()
         .chain(figures)
         .collect();
+
     [
         format!("{:.6}", line.at as f64 / 1e6),
         line.record.into(),
@@ -129,14 +132,24 @@ fn cells(line: &Line) -> [String; 11] {
 
 fn object(line: &Line) -> serde_json::Value {
     let mut object = json!({
-        "time_s": line.at as f64 / 1e6, "record": line.record, "kind": line.kind, "name": line.name, "peer": line.peer,
-        "direction": line.direction, "number": line.number, "bytes": line.bytes, "raw_bytes": line.raw_bytes,
-        "duration_ms": line.lasts.map(|micros| micros as f64 / 1e3), "detail": line.detail,
+        "time_s": line.at as f64 / 1e6,
+        "record": line.record,
+        "kind": line.kind,
+        "name": line.name,
+        "peer": line.peer,
+        "direction": line.direction,
+        "number": line.number,
+        "bytes": line.bytes,
+        "raw_bytes": line.raw_bytes,
+        "duration_ms": line.lasts.map(|micros| micros as f64 / 1e3),
+        "detail": line.detail,
     });
-    line.figures.iter().for_each(|(name, value)| object[name] = json!(value));
-    object
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null() && value != ""));
+
+    for (name, value) in &line.figures {
+        object[name] = json!(value);
+    }
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null() && value != "");
+    }
     object
 }

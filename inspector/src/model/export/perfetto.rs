@@ -34,7 +34,14 @@ impl<W: Write> Trace<W> {
     }
 
     fn name(&mut self, what: &str, pid: usize, tid: usize, name: &str) -> io::Result<()> {
-        self.write(&json!({ "ph": "M", "name": what, "pid": pid, "tid": tid, "ts": 0, "args": { "name": name } }))
+        self.write(&json!({
+            "ph": "M",
+            "name": what,
+            "pid": pid,
+            "tid": tid,
+            "ts": 0,
+            "args": { "name": name },
+        }))
     }
 
     fn track(&mut self, line: &Line, name: &str) -> io::Result<(usize, usize)> {
@@ -42,9 +49,11 @@ impl<W: Write> Trace<W> {
             self.processes.push(line.record);
             self.name("process_name", self.processes.len(), 0, line.record)?;
         }
+
         let pid = 1 + self.processes.iter().position(|record| *record == line.record).unwrap_or(0);
         // Thread ids start above those of the processes, which Perfetto takes for their main threads.
-        let (key, fresh) = ((pid, name.to_owned()), 100 + self.tracks.len());
+        let key = (pid, name.to_owned());
+        let fresh = 100 + self.tracks.len();
         if !self.tracks.contains_key(&key) && self.tracks.len() < MOST_TRACKS {
             self.tracks.insert(key.clone(), fresh);
             self.name("thread_name", pid, fresh, name)?;
@@ -59,7 +68,17 @@ impl<W: Write> Trace<W> {
             .unwrap_or_else(|| "session".into());
         let (pid, tid) = self.track(line, &track)?;
         let name = if line.name.is_empty() { &line.kind } else { &line.name };
-        let mut event = json!({ "name": name, "cat": line.record, "pid": pid, "tid": tid, "ts": line.at, "ph": "i", "s": "t", "args": super::object(line) });
+        let mut event = json!({
+            "name": name,
+            "cat": line.record,
+            "pid": pid,
+            "tid": tid,
+            "ts": line.at,
+            "ph": "i",
+            "s": "t",
+            "args": super::object(line),
+        });
+
         match (line.record, line.lasts) {
             ("link" | "socket", _) => {
                 let bytes = line.bytes.map(|bytes| ("bytes", bytes as f64));
@@ -68,12 +87,32 @@ impl<W: Write> Trace<W> {
                     .chain(&line.figures)
                     .map(|(name, value)| ((*name).to_owned(), json!(value)))
                     .collect();
-                event = json!({ "name": track, "cat": line.record, "pid": pid, "tid": tid, "ts": line.at, "ph": "C", "args": values });
+
+                event = json!({
+                    "name": track,
+                    "cat": line.record,
+                    "pid": pid,
+                    "tid": tid,
+                    "ts": line.at,
+                    "ph": "C",
+                    "args": values,
+                });
             }
             // These can overlap on one track, which only asynchronous slices may.
             (_, Some(lasts @ 1..)) => {
                 let id = self.events.to_string();
-                let edge = |phase, at: u64| json!({ "name": format!("{track}: {}", line.kind), "cat": line.record, "pid": pid, "tid": tid, "ts": at, "ph": phase, "id2": { "local": id } });
+                let edge = |phase, at: u64| {
+                    json!({
+                        "name": format!("{track}: {}", line.kind),
+                        "cat": line.record,
+                        "pid": pid,
+                        "tid": tid,
+                        "ts": at,
+                        "ph": phase,
+                        "id2": { "local": id },
+                    })
+                };
+
                 let mut begin = edge("b", line.at);
                 begin["args"] = event["args"].take();
                 self.write(&begin)?;

@@ -36,6 +36,7 @@ impl AdvicePage {
             let looked_for = "This looks for sections that are too large, reorder, change at great cost or are not marked; for commands sent every frame; and for guests that are slow, diverge or are always corrected.";
             return card_in(ui, rect, |ui| empty_state(ui, "Nothing to fix so far", looked_for));
         }
+
         notes_in(ui, rect, "advice", |ui| {
             for (position, advice) in self.advice.iter().take(MOST_SHOWN).enumerate() {
                 ui.horizontal_top(|ui| {
@@ -47,9 +48,11 @@ impl AdvicePage {
                             format!("Show me: {}", advice.title),
                         )
                     });
+
                     if show.clicked() {
                         scene.jump = Some(Jump::Finding(advice.finding, advice.at));
                     }
+
                     ui.add_space(GRID);
                     ui.vertical(|ui| {
                         ui.label(

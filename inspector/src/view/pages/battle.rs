@@ -89,22 +89,29 @@ impl BattlePage {
         else {
             return;
         };
-        let passes = |at: &usize| match by_turn {
-            true => {
+
+        let passes = |at: &usize| {
+            if by_turn {
                 battle.events[*at].event.kind == Kind::Turn
                     && Sieve { kinds: None, ..self.sieve }.passes(&battle.events[*at])
+            } else {
+                self.sieve.passes(&battle.events[*at])
             }
-            false => self.sieve.passes(&battle.events[*at]),
         };
+
         let here =
             scene.axis.cursor.map_or(if backwards { battle.events.len() } else { 0 }, |at| {
                 battle.events.partition_point(|logged| logged.at < at)
             });
-        let next = match backwards {
-            true => (0..self.selected.unwrap_or(here).min(battle.events.len())).rfind(passes),
-            false => (self.selected.map_or(here, |at| at + 1)..battle.events.len()).find(passes),
+        let next = if backwards {
+            (0..self.selected.unwrap_or(here).min(battle.events.len())).rfind(passes)
+        } else {
+            (self.selected.map_or(here, |at| at + 1)..battle.events.len()).find(passes)
         };
-        next.into_iter().for_each(|position| self.select(scene, battle, position));
+
+        if let Some(position) = next {
+            self.select(scene, battle, position);
+        }
     }
 
     /// The detail beside the timeline is the picked event's. With none picked, this picks the last before the cursor.
@@ -115,7 +122,8 @@ impl BattlePage {
     }
 
     fn select(&mut self, scene: &mut Scene, battle: &BattleLog, position: usize) {
-        (self.chosen, self.selected) = (Some(battle.began), Some(position));
+        self.chosen = Some(battle.began);
+        self.selected = Some(position);
         scene.axis.put_cursor(battle.events[position].at);
     }
 
@@ -136,20 +144,24 @@ impl BattlePage {
                 .map(|battle| battle.began)
                 .or(self.chosen);
         }
+
         let Some(position) = self.position(model) else {
             return card_in(ui, rect, |ui| {
                 empty_state(
                     ui,
                     "No battle yet",
-                    "When one starts, its turns and hits appear here, with how far behind each guest is.",
-                )
+                    "When one starts, its turns and hits appear here, with how far \
+                     behind each guest is.",
+                );
             });
         };
+
         let battle = &model.battles()[position];
         self.chosen = self.chosen.or(Some(battle.began).filter(|_| !scene.axis.is_live()));
         self.selected = self.selected.filter(|at| {
             battle.events.get(*at).is_some_and(|logged| Some(logged.at) == scene.axis.cursor)
         });
+
         let (left, right) = split_left(rect, rect.width() - 356.0);
         card_in(ui, left, |ui| {
             self.show_controls(ui, scene, position);
@@ -164,6 +176,7 @@ impl BattlePage {
                 scene.profile,
                 *scene.filter,
             );
+
             let area = graphs
                 .with_min_y(graphs.top() + TRAFFIC_HEIGHT + 4.0)
                 .with_max_y(graphs.bottom() - RULER_HEIGHT);
@@ -172,12 +185,14 @@ impl BattlePage {
             if let Some(position) = scene.axis.attach(ui, graphs, scale).and(pointed_at) {
                 self.select(scene, battle, position);
             }
+
             lanes::legend(
                 ui,
                 rest.with_min_y(graphs.bottom()).with_max_y(rest.bottom() + GRID),
                 battle.mode,
             );
         });
+
         notes_in(ui, right, "battle", |ui| {
             match self.selected.and_then(|at| battle.events.get(at)) {
                 Some(logged) => show_event(ui, model, battle, logged),
@@ -194,6 +209,7 @@ impl BattlePage {
                 .add_enabled_ui(position > 0, |ui| sign_button(ui, "‹", "Earlier battle"))
                 .inner
                 .clicked();
+
             ui.label(format!("Battle {} of {}", position + 1, battles.len()));
             let later = ui
                 .add_enabled_ui(position + 1 < battles.len(), |ui| {
@@ -201,15 +217,17 @@ impl BattlePage {
                 })
                 .inner
                 .clicked();
+
             if earlier || later || button(ui, "Fit").clicked() {
-                (self.chosen, self.selected, self.sieve.unit) = (
-                    Some(battles[position + usize::from(later) - usize::from(earlier)].began),
-                    None,
-                    None,
-                );
+                self.chosen =
+                    Some(battles[position + usize::from(later) - usize::from(earlier)].began);
+                self.selected = None;
+                self.sieve.unit = None;
                 scene.axis.pause();
-                (scene.axis.is_adjusted, scene.axis.cursor) = (false, None);
+                scene.axis.is_adjusted = false;
+                scene.axis.cursor = None;
             }
+
             cycle(ui, &mut self.sieve.kinds, KINDS.map(|(name, kinds)| (kinds, name.into())));
             for (words, backwards) in [("Last turn", true), ("Next turn", false)] {
                 if battles[position].mode != Mode::Action && button(ui, words).clicked() {
@@ -239,8 +257,10 @@ fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
         }),
         &units::span(battle.ended.unwrap_or(model.latest()) - battle.began),
     );
+
     let bytes: u64 = battle.events.iter().map(|logged| u64::from(logged.event.bytes)).sum();
     fact(ui, &units::count(battle.events.len() as u64, "event"), &units::bytes(bytes as f64));
+
     let kinds = [
         ("Turns", Kind::Turn),
         ("Hits", Kind::Hit),
@@ -250,25 +270,27 @@ fn show_summary(ui: &mut Ui, model: &Model, battle: &BattleLog) {
         ("Claims accepted", Kind::Accepted),
         ("Claims refused", Kind::Refused),
     ];
+
     for (name, kind) in kinds {
         let count = battle.events.iter().filter(|logged| logged.event.kind == kind).count();
         if count > 0 || (kind == Kind::Refused && battle.mode == Mode::Action) {
             fact(ui, name, &count.to_string());
         }
     }
+
     if !battle.guests.is_empty() {
         detail::part(ui, "Longest delay, top speed");
     }
+
     for ((_, name), lane) in &battle.guests {
         let late = |play: &crate::model::Play| {
             Some(play.played.saturating_sub(battle.event(play.event)?.at))
         };
-        let (latest, fastest) = (
-            lane.plays.iter().filter_map(late).max().unwrap_or(0),
-            lane.plays.iter().map(|play| play.rate).fold(1.0, f32::max),
-        );
+        let latest = lane.plays.iter().filter_map(late).max().unwrap_or(0);
+        let fastest = lane.plays.iter().map(|play| play.rate).fold(1.0, f32::max);
         fact(ui, name, &format!("+{}, {fastest:.1}×", units::span(latest)));
     }
+
     ui.add_space(GRID);
     muted(
         ui,
@@ -280,14 +302,18 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
     detail::title(ui, &event.label);
     fact(ui, &format!("Event {}", event.number), &units::moment(*at));
     fact(ui, "On the stream", &units::bytes(event.bytes.into()));
+
     let units = [("Unit", event.unit), ("Target", event.target)];
-    units.into_iter().for_each(|(role, unit)| {
-        unit.into_iter().for_each(|unit| fact(ui, role, battle.unit_name(unit)))
-    });
-    event
-        .control
-        .into_iter()
-        .for_each(|control| fact(ui, "In the hands of", &who(model, control, *at)));
+    for (role, unit) in units {
+        if let Some(unit) = unit {
+            fact(ui, role, battle.unit_name(unit));
+        }
+    }
+
+    if let Some(control) = event.control {
+        fact(ui, "In the hands of", &who(model, control, *at));
+    }
+
     if !battle.guests.is_empty() {
         detail::part(
             ui,
@@ -298,6 +324,7 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
             },
         );
     }
+
     for ((_, name), lane) in &battle.guests {
         let after = |time: Micros| format!("+{}", units::span(time.saturating_sub(*at)));
         let times = lane.play(event.number).map(|play| {
@@ -309,16 +336,17 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
         });
         fact(ui, name, times.as_deref().unwrap_or("no report"));
     }
+
     let doubt = battle
         .guests
         .values()
         .filter_map(|lane| lane.play(event.number))
         .map(|play| play.uncertainty)
         .max();
-    doubt
-        .filter(|doubt| *doubt > 0)
-        .into_iter()
-        .for_each(|doubt| fact(ui, "Their clocks", &format!("± {}", units::span(doubt))));
+    if let Some(doubt) = doubt.filter(|doubt| *doubt > 0) {
+        fact(ui, "Their clocks", &format!("± {}", units::span(doubt)));
+    }
+
     if let Some(fields) = model.battle_fields(event) {
         detail::part(ui, "Its fields");
         detail::fields(ui, &fields);

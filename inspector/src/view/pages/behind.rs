@@ -49,7 +49,7 @@ impl BehindPage {
                     ui,
                     "A guest cannot tell how far behind it is",
                     "The host's trace can. Look there, or observe the session.",
-                )
+                );
             });
         } else if guests.is_empty() {
             return card_in(ui, rect, |ui| {
@@ -57,7 +57,7 @@ impl BehindPage {
                     ui,
                     "There is no guest yet",
                     "When one joins, this shows how soon each change reaches it.",
-                )
+                );
             });
         }
         let (top, bottom) = split_top(rect, rect.height() * 0.36);
@@ -74,7 +74,8 @@ impl BehindPage {
             scene.axis.attach(ui, rect, scale);
         });
 
-        let (at, time) = (scene.axis.now(), scene.axis.range.clone().unwrap_or(scene.axis.shown()));
+        let at = scene.axis.now();
+        let time = scene.axis.range.clone().unwrap_or(scene.axis.shown());
         let is_sent = |kind| matches!(kind, TypeKind::Section(scope) if scope != Scope::HostOnly);
         let mut sections: Vec<_> = model
             .manifest()
@@ -82,12 +83,14 @@ impl BehindPage {
             .flat_map(|manifest| manifest.types())
             .filter(|(_, info)| is_sent(info.kind))
             .collect();
+
         // By a power of ten, so that the order holds still.
         sections.sort_by_key(|(index, _)| {
             std::cmp::Reverse(
                 model.section_figures(*index).and_then(|figures| figures.changes.checked_ilog10()),
             )
         });
+
         card_in(ui, bottom, |ui| {
             let rect = ui.max_rect();
             let paint = |painter: &egui::Painter,
@@ -99,6 +102,7 @@ impl BehindPage {
                     [rect.width() * 0.25; 3],
                 );
                 text_in(painter, first, Align2::LEFT_CENTER, name, BODY, theme::TEXT);
+
                 let mut all = name.to_owned();
                 for ((peer, link), place) in guests.iter().zip(places) {
                     let (text, colour) = cell(*peer);
@@ -107,17 +111,20 @@ impl BehindPage {
                 }
                 all
             };
+
             let line = |number: f32| {
                 Rect::from_min_size(
                     rect.min + vec2(0.0, number * ROW_HEIGHT),
                     vec2(rect.width(), ROW_HEIGHT),
                 )
             };
+
             let reported =
                 guests.iter().map(|(peer, _)| model.reported_until(*peer)).fold(at, Micros::min);
             paint(ui.painter(), line(0.0), &format!("At {}", units::moment(reported)), &|peer| {
                 (model.peer_name(peer), theme::peer_colour(peer))
             });
+
             paint(
                 ui.painter(),
                 line(1.0),
@@ -131,6 +138,7 @@ impl BehindPage {
                         .filter(|point| time.contains(&point.0))
                         .map(|point| (point.1 * 1000.0) as Micros)
                         .max();
+
                     slowest.map_or(("Nothing reported".into(), theme::MUTED), |slowest| {
                         (
                             units::span(slowest),
@@ -139,6 +147,7 @@ impl BehindPage {
                     })
                 },
             );
+
             ui.painter().hline(rect.x_range(), line(1.0).bottom() + 3.0, (1.0, theme::LINE));
             self.list.show(
                 ui,

@@ -31,11 +31,10 @@ pub(super) fn fields(ui: &mut Ui, value: &Field) {
             &value.value
         });
     }
-    value
-        .children
-        .iter()
-        .take(MOST_LINES)
-        .for_each(|field| pair(ui, &field.name, &field.summary(200)));
+
+    for field in value.children.iter().take(MOST_LINES) {
+        pair(ui, &field.name, &field.summary(200));
+    }
     more(ui, value.children.len());
 }
 
@@ -62,11 +61,10 @@ pub(super) fn changes(ui: &mut Ui, changes: &[Change]) {
     if changes.is_empty() {
         muted(ui, "Nothing.");
     }
+
     for change in changes.iter().take(MOST_LINES) {
-        let (name, words) = (
-            Some(change.path()).filter(|path| !path.is_empty()).unwrap_or("The whole"),
-            change.words(),
-        );
+        let name = Some(change.path()).filter(|path| !path.is_empty()).unwrap_or("The whole");
+        let words = change.words();
         match change {
             Change::Set { from, to, .. } if !fits(ui, name, &words) => {
                 muted(ui, format!("{name} was {from}"));

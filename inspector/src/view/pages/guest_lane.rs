@@ -55,12 +55,13 @@ pub(super) fn paint_guest(
     );
     text_in(painter, label, Align2::RIGHT_CENTER, &figures, BODY, theme::MUTED);
 
-    let (area, mut free_from) = (place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0)), f32::MIN);
-    let (painter, most) = (
-        painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect())),
-        moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max),
-    );
+    let area = place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0));
+    let mut free_from = f32::MIN;
+    let painter =
+        painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect()));
+    let most = moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max);
     painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
+
     for stay in moments.chunk_by(|moment, _| !moment.is_away).filter(|stay| !stay[0].is_away) {
         let until =
             stay.last().filter(|last| last.is_away).map_or(end, |last| last.at).max(stay[0].at);
@@ -70,7 +71,10 @@ pub(super) fn paint_guest(
             (1.5, colour),
         );
     }
-    let (mut mesh, mut rates, mut painted) = (Mesh::default(), Vec::new(), (f32::MIN, 0));
+
+    let mut mesh = Mesh::default();
+    let mut rates = Vec::new();
+    let mut painted = (f32::MIN, 0);
     for (position, moment) in moments.iter().enumerate() {
         let stretch = scale.stretch(
             &(moment.at
@@ -79,16 +83,19 @@ pub(super) fn paint_guest(
                     .map_or(known_until.min(end).max(moment.at), |next| next.at)),
             area,
         );
+
         if stretch.width() < 0.0
             || (stretch.right() < painted.0 + 1.0 && moment.behind <= painted.1)
         {
             continue;
         }
+
         painted = (stretch.right(), moment.behind);
         mesh.add_colored_rect(
             stretch.with_min_y(area.bottom() - area.height() * moment.behind as f32 / most as f32),
             colour.gamma_multiply(0.55),
         );
+
         let y = area.bottom()
             - 1.0
             - (area.height() - 2.0) * ((moment.rate - 1.0) / (FASTEST - 1.0)).clamp(0.0, 1.0);
@@ -96,8 +103,12 @@ pub(super) fn paint_guest(
             (moment.rate > 1.05).then_some([pos2(stretch.left(), y), pos2(stretch.right(), y)]),
         );
     }
+
     painter.add(mesh);
-    rates.into_iter().for_each(|line| _ = painter.line_segment(line, (2.0, theme::TEXT)));
+    for line in rates {
+        painter.line_segment(line, (2.0, theme::TEXT));
+    }
+
     let mut chunk_x = f32::MIN;
     for x in
         guest.chunks.iter().map(|chunk| scale.x(chunk.0)).filter(|x| area.x_range().contains(*x))
@@ -119,7 +130,7 @@ pub(super) fn paint_guest(
         .chain(worst.map(|worst| (worst.at, format!("{} behind", worst.behind))))
         .collect();
     notes.sort();
-    notes.into_iter().for_each(|(at, words)| {
-        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from)
-    });
+    for (at, words) in notes {
+        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from);
+    }
 }

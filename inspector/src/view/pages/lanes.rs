@@ -45,20 +45,22 @@ fn paint_mark(painter: &Painter, at: Pos2, kind: Kind) {
             corners.iter().map(|[x, y]| at + vec2(*x, *y)).collect(),
             colour,
             outline,
-        ))
+        ));
     };
+
     let cross = |arms: [[f32; 2]; 2], colour| {
-        arms.into_iter().for_each(|[x, y]| {
-            _ = painter.line_segment([at - vec2(x, y), at + vec2(x, y)], (3.0, colour))
-        })
+        for [x, y] in arms {
+            _ = painter.line_segment([at - vec2(x, y), at + vec2(x, y)], (3.0, colour));
+        }
     };
+
     match kind {
         Kind::Hit => polygon(&[[0.0, -7.0], [6.0, 0.0], [0.0, 7.0], [-6.0, 0.0]], theme::DANGER),
         Kind::Heal => cross([[6.0, 0.0], [0.0, 6.0]], theme::GOOD),
         Kind::KnockOut => cross([[7.0, 7.0], [7.0, -7.0]], theme::TEXT),
         Kind::Timeout => polygon(&[[0.0, -9.0], [8.0, 7.0], [-8.0, 7.0]], theme::ACCENT),
         Kind::Takeover => {
-            polygon(&[[-6.0, -6.0], [6.0, -6.0], [6.0, 6.0], [-6.0, 6.0]], theme::TEXT)
+            polygon(&[[-6.0, -6.0], [6.0, -6.0], [6.0, 6.0], [-6.0, 6.0]], theme::TEXT);
         }
         Kind::Return => polygon(&[[-6.0, -8.0], [8.0, 0.0], [-6.0, 8.0]], theme::TEXT),
         Kind::Accepted => _ = painter.circle(at, 4.5, theme::GOOD, outline),
@@ -73,17 +75,16 @@ fn paint_mark(painter: &Painter, at: Pos2, kind: Kind) {
 
 fn paint_span(painter: &Painter, place: Rect, colour: Color32, is_choosing: bool) {
     let place = place.with_max_x(place.right().max(place.left() + 1.5));
-    match is_choosing {
-        true => {
-            painter.rect(place, 0, colour.gamma_multiply(0.18), (1.0, colour), StrokeKind::Inside)
-        }
-        false => painter.rect_filled(place, 0, colour),
+    if is_choosing {
+        painter.rect(place, 0, colour.gamma_multiply(0.18), (1.0, colour), StrokeKind::Inside)
+    } else {
+        painter.rect_filled(place, 0, colour)
     };
 }
 
 pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
-    let (painter, mut at) =
-        (ui.painter().with_clip_rect(rect), rect.left_center() + vec2(GRID, 0.0));
+    let painter = ui.painter().with_clip_rect(rect);
+    let mut at = rect.left_center() + vec2(GRID, 0.0);
     let mut entry = |words: &str, paint: &dyn Fn(Pos2)| {
         let galley = painter.layout_no_wrap(words.into(), theme::font(BODY), theme::MUTED);
         let next = at + vec2(galley.size().x + 31.0, 0.0);
@@ -93,8 +94,9 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
         }
         at = next;
     };
-    let (square, grey) =
-        (|at| Rect::from_center_size(at, vec2(14.0, 14.0)), theme::control_colour(Control::Ai));
+
+    let square = |at| Rect::from_center_size(at, vec2(14.0, 14.0));
+    let grey = theme::control_colour(Control::Ai);
     let marks: &[_] = if mode == Mode::Action {
         &[
             ("claim", Kind::Accepted),
@@ -114,7 +116,11 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
             ("AI", Kind::Takeover),
         ]
     };
-    marks.iter().for_each(|&(words, kind)| entry(words, &|at| paint_mark(&painter, at, kind)));
+
+    for &(words, kind) in marks {
+        entry(words, &|at| paint_mark(&painter, at, kind));
+    }
+
     entry("chunk", &|at| _ = painter.vline(at.x, at.y - 8.0..=at.y + 8.0, (3.0, CHUNK)));
     entry("behind", &|at| _ = painter.rect_filled(square(at), 0, grey.gamma_multiply(0.55)));
     entry("rate", &|at| _ = painter.hline(at.x - 7.0..=at.x + 7.0, at.y, (2.0, theme::TEXT)));
@@ -159,9 +165,11 @@ impl Lanes {
             .interact(rect.with_max_x(scale.left), egui::Id::unique("lanes"), Sense::DRAG)
             .drag_delta()
             .y;
+
         if ui.rect_contains_pointer(rect.with_max_x(scale.left)) {
             self.scroll -= ui.input(|input| input.smooth_scroll_delta.y);
         }
+
         let hidden = (shares * height + GRID - rect.height()).max(0.0);
         if hidden > 1.0 {
             self.scroll -= pages_scrolled(ui) * rect.height() / 2.0;
@@ -173,6 +181,7 @@ impl Lanes {
                 (self.scroll / hidden).clamp(0.0, 1.0),
             );
         }
+
         self.scroll = self.scroll.clamp(0.0, hidden);
         let top = rect.top() - self.scroll;
         let lane = |unit: UnitId| {
@@ -181,6 +190,7 @@ impl Lanes {
                 top + f32::from(unit.0) * height..=top + (f32::from(unit.0) + 1.0) * height,
             )
         };
+
         let (area, painter) = graph::ground(ui, rect, scale);
         let end = battle.ended.unwrap_or(scene.model.latest());
 
@@ -222,16 +232,19 @@ impl Lanes {
                     .map(|lane| 1 + lane.plays.len() + lane.chunks.len() + lane.departures.len())
                     .sum::<usize>(),
         );
+
         if self.moments.0 != made_from {
             self.moments =
                 (made_from, battle.guests.values().map(|lane| battle.moments(lane)).collect());
         }
+
         let first = top + battle.units.len() as f32 * height + GRID;
         painter.rect_filled(
             Rect::from_x_y_ranges(area.x_range(), first - GRID..=first),
             0,
             theme::SURFACE,
         );
+
         for (position, ((key, guest), moments)) in
             battle.guests.iter().zip(&self.moments.1).enumerate()
         {
@@ -270,6 +283,7 @@ impl Lanes {
                 Sense::focusable_noninteractive()
             },
         );
+
         response.widget_info(|| {
             WidgetInfo::selected(
                 Role::Button,
@@ -289,9 +303,11 @@ impl Lanes {
                 ),
             )
         });
+
         if response.clicked() {
             sieve.unit = (sieve.unit != Some(unit)).then_some(unit);
         }
+
         if response.has_focus()
             && crate::view::Device::of(ui.ctx()) != crate::view::Device::Touch
             && !ui.rect_contains_pointer(within)
@@ -299,6 +315,7 @@ impl Lanes {
             self.scroll +=
                 (place.bottom() - within.bottom()).max(0.0) + (place.top() - within.top()).min(0.0);
         }
+
         let painter = ui.painter().with_clip_rect(within);
         if sieve.unit == Some(unit) || response.hovered() {
             painter.rect_filled(
@@ -307,23 +324,24 @@ impl Lanes {
                 if sieve.unit == Some(unit) { theme::ACCENT_WASH } else { theme::RAISED },
             );
         }
-        let (place, player) = (
-            place.shrink2(vec2(4.0, 0.0)),
-            who(
-                scene.model,
-                control,
-                scene
-                    .axis
-                    .now()
-                    .clamp(battle.began, battle.ended.unwrap_or(Micros::MAX).max(battle.began)),
-            ),
+
+        let place = place.shrink2(vec2(4.0, 0.0));
+        let player = who(
+            scene.model,
+            control,
+            scene
+                .axis
+                .now()
+                .clamp(battle.began, battle.ended.unwrap_or(Micros::MAX).max(battle.began)),
         );
+
         let width = painter
             .layout_no_wrap(player.clone(), theme::font(BODY), theme::TEXT)
             .size()
             .x
             .min(place.width() * 0.55)
             + 1.0;
+
         text_in(
             &painter,
             place.with_max_x(place.right() - width - 4.0),
@@ -332,6 +350,7 @@ impl Lanes {
             BODY,
             theme::TEXT,
         );
+
         text_in(
             &painter,
             place.with_min_x(place.right() - width),
@@ -380,25 +399,27 @@ fn paint_events(
     selected: Option<usize>,
 ) -> Option<usize> {
     const SORTS: usize = 16;
-    let (first, pointer) = (
-        battle.events.partition_point(|logged| logged.at < scale.time().start),
-        ui.ctx().pointer_latest_pos(),
-    );
+    let first = battle.events.partition_point(|logged| logged.at < scale.time().start);
+    let pointer = ui.ctx().pointer_latest_pos();
     let in_view = battle
         .events
         .iter()
         .enumerate()
         .skip(first)
         .take_while(|(_, logged)| logged.at <= scale.time().end);
-    let (mut painted_to, mut free_from) =
-        (vec![[f32::MIN; SORTS]; battle.units.len()], vec![f32::MIN; battle.units.len()]);
-    let (mut marks, mut nearest) = (Vec::new(), None);
+
+    let mut painted_to = vec![[f32::MIN; SORTS]; battle.units.len()];
+    let mut free_from = vec![f32::MIN; battle.units.len()];
+    let mut marks = Vec::new();
+    let mut nearest = None;
     for (position, logged) in in_view.filter(|(_, logged)| sieve.passes(logged)) {
         let Some(unit) = marked_on(logged).filter(|unit| unit.position() < battle.units.len())
         else {
             continue;
         };
-        let (at, kind) = (pos2(scale.x(logged.at), lane(unit).center().y), logged.event.kind);
+
+        let at = pos2(scale.x(logged.at), lane(unit).center().y);
+        let kind = logged.event.kind;
         if let Some(pointer) = pointer.filter(|pointer| lane(unit).y_range().contains(pointer.y)) {
             // A mark is picked from near by, and a span from anywhere along it.
             let is_mark = !matches!(kind, Kind::Turn | Kind::Chosen | Kind::Move | Kind::Other);
@@ -409,6 +430,7 @@ fn paint_events(
             } else {
                 f32::MAX
             };
+
             let is_in_a_span = || {
                 battle.turns.iter().rev().take_while(|span| span.time.end > logged.at).any(|span| {
                     span.unit == unit
@@ -416,12 +438,14 @@ fn paint_events(
                         && span.time.contains(&scale.at(pointer.x))
                 })
             };
+
             if nearest.is_none_or(|(least, _)| gap <= least)
                 && (gap < 10.0 || (gap < f32::MAX && is_in_a_span()))
             {
                 nearest = Some((gap, position));
             }
         }
+
         let last = &mut painted_to[unit.position()][kind as usize % SORTS];
         if at.x >= *last + 2.0 || selected == Some(position) {
             *last = at.x;
@@ -440,18 +464,24 @@ fn paint_events(
             marks.push((at, unit, kind, selected == Some(position)));
         }
     }
-    marks.iter().for_each(|&(at, _, kind, _)| paint_mark(painter, at, kind));
+
+    for &(at, _, kind, _) in &marks {
+        paint_mark(painter, at, kind);
+    }
+
     for &(at, unit, kind, is_selected) in &marks {
         let words = [(Kind::Timeout, "timeout"), (Kind::Takeover, "AI"), (Kind::Return, "back")]
             .into_iter()
             .find(|(which, _)| *which == kind);
-        words.into_iter().for_each(|(_, words)| {
-            annotate(painter, at, words.into(), &mut free_from[unit.position()])
-        });
+        if let Some((_, words)) = words {
+            annotate(painter, at, words.into(), &mut free_from[unit.position()]);
+        }
+
         if is_selected {
             painter.circle_stroke(at, 12.0, (2.0, theme::FOCUS));
         }
     }
+
     let position = nearest.map(|(_, position)| position)?;
     if graph::hover_in(ui, painter.clip_rect()).is_some() {
         let event = &battle.events[position].event;

@@ -34,10 +34,8 @@ impl LinksPage {
         let (left, right) = split_left(rect, rect.width() - 590.0);
         card_in(ui, left, |ui| {
             let rect = ui.max_rect().with_min_y(ui.max_rect().top() - 8.0);
-            let (scale, height) = (
-                Scale::new(rect, GUTTER, scene.axis.shown()),
-                (rect.height() - RULER_HEIGHT) / METRICS.len() as f32,
-            );
+            let scale = Scale::new(rect, GUTTER, scene.axis.shown());
+            let height = (rect.height() - RULER_HEIGHT) / METRICS.len() as f32;
             for (position, metric) in METRICS.into_iter().enumerate() {
                 link_graph::lines(
                     ui,
@@ -52,12 +50,14 @@ impl LinksPage {
             }
             scene.axis.attach(ui, rect, scale);
         });
+
         let (top, bottom) = split_top(right, right.height() - emulator::HEIGHT - 16.0);
         card_in(ui, top, |ui| {
             ui.allocate_ui(vec2(ui.available_width(), peers::height(ui, scene.model)), |ui| {
-                peers::show(ui, scene.model, scene.axis.now(), scene.peer)
+                peers::show(ui, scene.model, scene.axis.now(), scene.peer);
             });
             ui.spacing_mut().item_spacing.y = 2.0;
+
             if ui.available_height() > 80.0 {
                 caption(ui, "Marks on the graphs");
                 let marks = scene.model.marks();

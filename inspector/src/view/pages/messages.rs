@@ -53,12 +53,15 @@ fn whom(model: &Model, entry: &Entry) -> String {
 
 impl MessagesPage {
     pub fn look_for(&mut self, filter: &str) {
-        (self.typed, self.selected) = (filter.into(), None);
+        self.typed = filter.into();
+        self.selected = None;
     }
 
     pub fn select(&mut self, scene: &mut Scene, id: EntryId) {
         self.selected = Some(id);
-        scene.model.entry(id).into_iter().for_each(|entry| scene.axis.put_cursor(entry.at));
+        if let Some(entry) = scene.model.entry(id) {
+            scene.axis.put_cursor(entry.at);
+        }
     }
 
     pub fn step(&mut self, scene: &mut Scene, backwards: bool) {
@@ -71,28 +74,34 @@ impl MessagesPage {
             .position_of(from)
             .checked_sub(backwards.into())
             .and_then(|position| self.search.get(position));
-        next.into_iter().for_each(|id| self.select(scene, id));
+
+        if let Some(id) = next {
+            self.select(scene, id);
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
         let (top, bottom) = split_top(rect, STRIP_HEIGHT);
         card_in(ui, top, |ui| {
-            graph::strip(ui, ui.max_rect().expand2(vec2(0.0, GRID)), scene, true)
+            graph::strip(ui, ui.max_rect().expand2(vec2(0.0, GRID)), scene, true);
         });
+
         let (left, right) =
             split_left(bottom.with_min_y(top.bottom() + GRID), bottom.width() * 0.6);
         card_in(ui, left, |ui| self.show_list(ui, scene));
+
         let at_the_cursor = self.list.selected.and_then(|position| self.search.get(position));
         match self.selected.or(at_the_cursor).and_then(|id| Some((id, *scene.model.entry(id)?))) {
             Some((id, entry)) => {
-                notes_in(ui, right, "entry", |ui| self.show_detail(ui, scene, id, &entry))
+                notes_in(ui, right, "entry", |ui| self.show_detail(ui, scene, id, &entry));
             }
             None => card_in(ui, right, |ui| {
                 empty_state(
                     ui,
                     "Pick a message",
-                    "A command is followed from its submit to each guest. Filter by kind:command to find one.",
-                )
+                    "A command is followed from its submit to each guest. Filter by \
+                     kind:command to find one.",
+                );
             }),
         }
     }
@@ -106,6 +115,7 @@ impl MessagesPage {
                 ui.available_width() - 170.0,
                 TextEdit::singleline(&mut self.typed).hint_text(HINT).char_limit(200),
             );
+
             let query = self.typed.parse::<Query>();
             if let Ok(query) = &query {
                 self.search.advance(
@@ -115,6 +125,7 @@ impl MessagesPage {
                     scene.axis.range.clone().unwrap_or(0..Micros::MAX),
                 );
             }
+
             let words = if self.search.progress() < 1.0 {
                 ui.ctx().request_repaint();
                 format!("Searching: {:.0} %", self.search.progress() * 100.0)
@@ -125,6 +136,7 @@ impl MessagesPage {
                     if scene.axis.range.is_some() { "in the range" } else { "in all" }
                 )
             };
+
             ui.add(egui::Label::new(RichText::new(words).color(theme::MUTED)).truncate());
             query
         });
@@ -144,11 +156,13 @@ impl MessagesPage {
         self.selected = self
             .selected
             .filter(|id| model.entry(*id).is_some_and(|entry| Some(entry.at) == scene.axis.cursor));
+
         let wanted =
             self.selected.or(scene.axis.cursor.map(|at| model.entries_in(at..Micros::MAX).start));
         self.list.selected =
             wanted.map(|id| self.search.position_of(id).min(self.search.count().saturating_sub(1)));
         self.list.sticks_to_the_end = scene.axis.is_live();
+
         let touch = self.list.show(
             ui,
             rect,
@@ -158,19 +172,18 @@ impl MessagesPage {
                 let Some(entry) = self.search.get(position).and_then(|id| model.entry(id)) else {
                     return String::new();
                 };
+
                 let (time, place) = place
                     .with_max_x(rect.right() - 18.0)
                     .split_left_right_at_x(place.left() + 112.0);
                 let (name_cell, [kind, peer, size]) =
                     cells(place, [96.0, place.width() * 0.27, 76.0]);
-                let (category, is_command) = (
-                    Category::Topic(entry.topic),
-                    matches!(entry.kind, EntryKind::Applied | EntryKind::Refused),
-                );
-                let ((group, name), bytes) = (
-                    model.describe(category),
-                    if is_command { String::new() } else { units::bytes(entry.bytes.into()) },
-                );
+                let category = Category::Topic(entry.topic);
+                let is_command = matches!(entry.kind, EntryKind::Applied | EntryKind::Refused);
+                let (group, name) = model.describe(category);
+                let bytes =
+                    if is_command { String::new() } else { units::bytes(entry.bytes.into()) };
+
                 painter.rect_filled(
                     Rect::from_center_size(
                         name_cell.left_center() + vec2(6.0, 0.0),
@@ -179,6 +192,7 @@ impl MessagesPage {
                     3,
                     theme::account_colour(category, group),
                 );
+
                 text_in(
                     painter,
                     time,
@@ -187,6 +201,7 @@ impl MessagesPage {
                     BODY,
                     theme::MUTED,
                 );
+
                 text_in(
                     painter,
                     name_cell.with_min_x(name_cell.left() + 20.0),
@@ -195,6 +210,7 @@ impl MessagesPage {
                     BODY,
                     theme::TEXT,
                 );
+
                 text_in(
                     painter,
                     kind,
@@ -203,6 +219,7 @@ impl MessagesPage {
                     BODY,
                     if entry.kind == EntryKind::Refused { theme::DANGER } else { theme::MUTED },
                 );
+
                 text_in(
                     painter,
                     peer,
@@ -211,19 +228,21 @@ impl MessagesPage {
                     BODY,
                     entry.peer.map_or(theme::MUTED, theme::peer_colour),
                 );
+
                 text_in(painter, size, Align2::RIGHT_CENTER, &bytes, BODY, theme::TEXT);
                 format!("{} {name} {} {bytes}", model.kind_of(entry), whom(model, entry))
             },
         );
+
         if touch.has_scrolled {
             scene.axis.pause();
         }
-        touch
-            .moved_to
-            .or(touch.picked)
-            .and_then(|position| self.search.get(position))
-            .into_iter()
-            .for_each(|id| self.select(scene, id));
+
+        if let Some(id) =
+            touch.moved_to.or(touch.picked).and_then(|position| self.search.get(position))
+        {
+            self.select(scene, id);
+        }
     }
 
     fn show_detail(&mut self, ui: &mut Ui, scene: &mut Scene, id: EntryId, entry: &Entry) {
@@ -242,6 +261,7 @@ impl MessagesPage {
                 }
             }
         };
+
         let Findings { revision, command, journey, .. } = self.findings.insert(findings);
         if let Some((revision, state)) = revision {
             show_revision(ui, model, *revision, state);
@@ -255,6 +275,7 @@ impl MessagesPage {
                 ui,
                 &format!("{}{number}", model.describe(Category::Topic(entry.topic)).1),
             );
+
             if let EntryKind::Message(_) = entry.kind {
                 fact(
                     ui,
@@ -263,6 +284,7 @@ impl MessagesPage {
                 );
             }
         }
+
         if !journey.is_empty() {
             detail::part(
                 ui,
@@ -274,6 +296,7 @@ impl MessagesPage {
             );
             detail::hops(ui, journey);
         }
+
         let contents = model
             .contents(command.and_then(|id| model.entry(id)).unwrap_or(entry))
             .filter(|_| revision.is_none());

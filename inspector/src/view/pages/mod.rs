@@ -90,6 +90,7 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
             units::moment(gap.from_micros)
         )
     });
+
     let thinned = (model.detail_from() > 0).then(|| {
         format!("A cap left only totals before {}.", units::clock(model.detail_from() / SECOND))
     });
@@ -105,17 +106,20 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
 
 /// The message to open for a moment: the latest that is the game's own, or else the latest.
 pub(super) fn detail_at_the_cursor(scene: &Scene) -> Option<Jump> {
-    let (model, now) = (scene.model, scene.axis.now());
+    let model = scene.model;
+    let now = scene.axis.now();
     let is_shown = |id: &EntryId| {
         model.entry(*id).is_some_and(|entry| scene.peer.is_none_or(|peer| entry.peer == Some(peer)))
     };
     let is_declared = |id: &EntryId| {
         model.entry(*id).is_some_and(|entry| matches!(entry.topic, Topic::Declared(_)))
     };
+
     let latest_in = |time: Range<Micros>| {
         let mut earlier = model.entries_in(time).rev().take(10_000).filter(is_shown);
         earlier.clone().find(is_declared).or_else(|| earlier.next())
     };
+
     // A range that the cursor is in is kept, by looking there first.
     let range = scene.axis.range.clone().filter(|range| range.contains(&now));
     let in_range = range.and_then(|range| {
@@ -153,8 +157,8 @@ impl Pages {
     }
 
     pub fn step(&mut self, page: Page, scene: &mut Scene, step: Move) {
-        let (backwards, now) =
-            (matches!(step, Move::Step(..0) | Move::StepTurn(..0)), scene.axis.now());
+        let backwards = matches!(step, Move::Step(..0) | Move::StepTurn(..0));
+        let now = scene.axis.now();
         match page {
             Page::Battle => self.battle.step(scene, backwards, matches!(step, Move::StepTurn(_))),
             Page::Messages => self.messages.step(scene, backwards),
@@ -164,10 +168,9 @@ impl Pages {
                 let position = marks
                     .partition_point(|mark| mark.0 < now + u64::from(!backwards))
                     .checked_sub(backwards.into());
-                position
-                    .and_then(|position| marks.get(position))
-                    .into_iter()
-                    .for_each(|mark| scene.axis.put_cursor(mark.0));
+                if let Some(mark) = position.and_then(|position| marks.get(position)) {
+                    scene.axis.put_cursor(mark.0);
+                }
             }
         }
     }
@@ -184,6 +187,7 @@ impl Pages {
                 } else {
                     "dir:in"
                 });
+
                 let is_in_it = |id: &EntryId| {
                     model.entry(*id).is_some_and(|entry| {
                         entry.kind == crate::model::EntryKind::Message(bar.direction)
@@ -197,10 +201,13 @@ impl Pages {
                     .max_by_key(|id| {
                         (model.entry(*id).map(|entry| entry.bytes), std::cmp::Reverse(*id))
                     });
-                largest.into_iter().for_each(|id| self.messages.select(scene, id));
+
+                if let Some(id) = largest {
+                    self.messages.select(scene, id);
+                }
             }
             Jump::Row(category) => {
-                self.messages.look_for(&format!("name:\"{}\"", model.describe(category).1))
+                self.messages.look_for(&format!("name:\"{}\"", model.describe(category).1));
             }
             Jump::Entry(id) => {
                 let at = model.entry(id).map(|entry| entry.at);
@@ -210,15 +217,18 @@ impl Pages {
             }
             Jump::Revision(id) => {
                 self.state.choose(model.copy_of(id));
-                model.entry(id).into_iter().for_each(|entry| scene.axis.put_cursor(entry.at));
+                if let Some(entry) = model.entry(id) {
+                    scene.axis.put_cursor(entry.at);
+                }
                 return Page::State;
             }
             Jump::Finding(finding, at) => {
                 scene.axis.put_cursor(at);
                 let mut look_at_peer = |peer: Peer| {
                     *scene.peer =
-                        Some(peer).filter(|peer| model.links().any(|(other, _)| other == *peer))
+                        Some(peer).filter(|peer| model.links().any(|(other, _)| other == *peer));
                 };
+
                 match finding {
                     Finding::LargeSection(section)
                     | Finding::Reordering(section)

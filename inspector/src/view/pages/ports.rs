@@ -32,22 +32,26 @@ impl PortsCard {
         if scene.model.manifest().is_none_or(|manifest| manifest.ports().next().is_none()) {
             return rect;
         }
+
         let mut ports =
             scene.model.ports(scene.axis.range.clone().unwrap_or(end.saturating_sub(RECENT)..end));
         ports.retain(|port| scene.peer.is_none_or(|peer| peer == port.peer));
         if ports.is_empty() {
             return rect;
         }
+
         let (card, rest) = split_top(
             rect,
             (ports.len().min(ROWS_SHOWN) + 1) as f32 * ROW_HEIGHT + 4.0 * GRID + 1.0,
         );
         card_in(ui, card, |ui| {
-            let (rect, right) = (ui.max_rect(), ui.max_rect().right() - 18.0);
+            let rect = ui.max_rect();
+            let right = ui.max_rect().right() - 18.0;
             let titles = rect
                 .with_max_y(rect.top() + ROW_HEIGHT)
                 .with_min_x(rect.left() + 6.0)
                 .with_max_x(right);
+
             let columns = ["Out/s", "Mean", "In/s", "Mean", "Largest"].map(Into::into);
             paint(
                 ui.painter(),
@@ -56,6 +60,7 @@ impl PortsCard {
                 columns,
                 [theme::ACCENT, theme::MUTED],
             );
+
             self.0.show(
                 ui,
                 rect.with_min_y(titles.bottom()),
@@ -69,6 +74,7 @@ impl PortsCard {
                         port.protocol,
                         port.name
                     );
+
                     let words = |way: PortWay| {
                         (format!("{:.1}", way.packets_per_second), units::bytes(way.mean_bytes))
                     };
@@ -79,6 +85,7 @@ impl PortsCard {
                     let largest = units::bytes(
                         port.ways[0].largest_bytes.max(port.ways[1].largest_bytes).into(),
                     );
+
                     let colours = [theme::peer_colour(port.peer), theme::TEXT];
                     paint(
                         painter,

@@ -30,7 +30,8 @@ pub(super) struct StatePage {
 impl StatePage {
     pub fn choose(&mut self, copy: Option<SectionCopy>) {
         if std::mem::replace(&mut self.copy, copy) != copy {
-            (self.tree, self.shown) = Default::default();
+            self.tree = Default::default();
+            self.shown = Default::default();
         }
     }
 
@@ -38,13 +39,16 @@ impl StatePage {
         let next = self
             .copy
             .and_then(|copy| scene.model.next_revision_time(copy, scene.axis.now(), backwards));
-        next.into_iter().for_each(|at| scene.axis.put_cursor(at));
+        if let Some(at) = next {
+            scene.axis.put_cursor(at);
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
-        let (model, (top, bottom)) = (scene.model, split_top(rect, STRIP_HEIGHT));
+        let model = scene.model;
+        let (top, bottom) = split_top(rect, STRIP_HEIGHT);
         card_in(ui, top, |ui| {
-            graph::strip(ui, ui.max_rect().expand2(vec2(0.0, GRID)), scene, false)
+            graph::strip(ui, ui.max_rect().expand2(vec2(0.0, GRID)), scene, false);
         });
         let (left, rest) =
             split_left(bottom.with_min_y(top.bottom() + GRID), bottom.width() * 0.21);
@@ -59,28 +63,30 @@ impl StatePage {
                     ui,
                     "The trace does not have it at this moment",
                     "Move the cursor on, or pick another section.",
-                )
+                );
             });
         };
+
         let key = (model.generation(), revision);
         if self.shown.as_ref().is_none_or(|(shown, _)| *shown != key) {
             let state = model
                 .kept_state(copy)
                 .filter(|_| model.entry(revision).is_none())
                 .unwrap_or_else(|| model.state_after(revision));
-            state.value.iter().for_each(|value| {
-                self.tree.set(value, state.changes.as_deref().unwrap_or_default())
-            });
+            if let Some(value) = &state.value {
+                self.tree.set(value, state.changes.as_deref().unwrap_or_default());
+            }
             self.shown = Some((key, state));
         }
+
         let Some((_, state)) = &self.shown else { return };
         card_in(ui, middle, |ui| {
             state.trouble.as_ref().map(|trouble| muted(ui, trouble));
-            state
-                .value
-                .iter()
-                .for_each(|value| self.tree.show(ui, ui.available_rect_before_wrap(), value));
+            if let Some(value) = &state.value {
+                self.tree.show(ui, ui.available_rect_before_wrap(), value);
+            }
         });
+
         notes_in(ui, right, "revision", |ui| {
             show_revision(ui, model, revision, state);
             if let Some(cause) =
@@ -107,6 +113,7 @@ impl StatePage {
             };
             self.choose(copies.iter().copied().max_by_key(interest));
         }
+
         self.list.selected = copies.iter().position(|copy| Some(*copy) == self.copy);
         let touch = self.list.show(
             ui,
@@ -114,18 +121,18 @@ impl StatePage {
             "Sections",
             copies.len(),
             |painter, position, place| {
-                let (name, colour) = (
-                    model.copy_name(copies[position]),
-                    theme::account_colour(
-                        Category::Topic(Topic::Declared(copies[position].section)),
-                        Group::Sections,
-                    ),
+                let name = model.copy_name(copies[position]);
+                let colour = theme::account_colour(
+                    Category::Topic(Topic::Declared(copies[position].section)),
+                    Group::Sections,
                 );
+
                 painter.rect_filled(
                     Rect::from_center_size(place.left_center() + vec2(6.0, 0.0), vec2(12.0, 12.0)),
                     3,
                     colour,
                 );
+
                 text_in(
                     painter,
                     place.with_min_x(place.left() + 20.0),
@@ -137,7 +144,10 @@ impl StatePage {
                 format!("Section {name}")
             },
         );
-        touch.moved_to.into_iter().for_each(|position| self.choose(Some(copies[position])));
+
+        if let Some(position) = touch.moved_to {
+            self.choose(Some(copies[position]));
+        }
     }
 }
 
@@ -146,10 +156,12 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
     let Some((entry, copy)) = model.entry(revision).zip(model.copy_of(revision)) else {
         return drop(muted(ui, "Its last change is older than the detail that a cap has left."));
     };
+
     detail::title(
         ui,
         &format!("{}, revision {}", model.copy_name(copy), entry.number().unwrap_or(0)),
     );
+
     let is_change = entry.kind == EntryKind::Revision;
     fact(ui, if is_change { "Changed at" } else { "As it stood at" }, &units::moment(entry.at));
     fact(ui, "Raw", &units::bytes(entry.raw_bytes.into()));
@@ -158,6 +170,7 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
         if is_change { "Encoded change" } else { "Encoded whole" },
         &units::bytes(entry.bytes.into()),
     );
+
     if let Some(cause) = model.cause_of(revision).and_then(|id| model.entry(id)) {
         let who = cause.peer.map(|peer| model.name_at(peer, cause.at)).unwrap_or_default();
         fact(
@@ -166,10 +179,12 @@ pub(super) fn show_revision(ui: &mut Ui, model: &Model, revision: EntryId, state
             &format!("{who}, {}", model.describe(Category::Topic(cause.topic)).1),
         );
     }
+
     if let Some(changes) = state.changes.as_ref().filter(|_| is_change) {
         detail::part(ui, "What it changed");
         detail::changes(ui, changes);
     }
+
     let arrivals = model.arrivals(revision);
     if !arrivals.is_empty() && is_change {
         detail::part(ui, "Its arrival");

@@ -44,16 +44,19 @@ impl TrafficPage {
                 scene.axis.range.clone(),
                 end,
             );
+
             area(ui, rect.with_min_y(rect.bottom() - NOTE_HEIGHT), |ui| {
                 muted(ui, note(scene.model, &table, self.table.selected))
             });
             table
         });
+
         scene.jump = self
             .table
             .opened
             .filter(|category| matches!(category, Category::Topic(_)))
             .map(Jump::Row);
+
         card_in(ui, left, |ui| {
             row(ui, |ui| {
                 ui.spacing_mut().button_padding.x = 12.0;
@@ -62,22 +65,23 @@ impl TrafficPage {
                     (Some(Direction::Sent), "Sent"),
                     (Some(Direction::Received), "Received"),
                 ];
+
                 scene.filter.sections_only ^=
                     chip(ui, scene.filter.sections_only, "Sections only").clicked();
                 scene.filter.with_headers ^=
                     chip(ui, scene.filter.with_headers, "IP headers").clicked();
+
                 cycle(
                     ui,
                     &mut scene.filter.direction,
                     ways.map(|(way, words)| (way, words.into())),
                 );
             });
+
             let rest = ui.available_rect_before_wrap();
             let graphs = rest.with_max_y(rest.bottom() - TOTALS_HEIGHT - GRID);
-            let (scale, above_ruler) = (
-                Scale::new(graphs, GUTTER, scene.axis.shown()),
-                graphs.with_max_y(graphs.bottom() - RULER_HEIGHT),
-            );
+            let scale = Scale::new(graphs, GUTTER, scene.axis.shown());
+            let above_ruler = graphs.with_max_y(graphs.bottom() - RULER_HEIGHT);
             let (bytes, round_trip) = above_ruler.split_top_bottom_at_y(
                 above_ruler.bottom() - (above_ruler.height() * 0.27).max(72.0),
             );
@@ -89,16 +93,19 @@ impl TrafficPage {
                 scene.profile,
                 *scene.filter,
             );
+
             let peaks = painted.peaks.into_iter().zip(["out", "in"]).filter_map(|(peak, way)| {
                 Some((format!("peak {way} {}", units::rate(peak?.into())), theme::MUTED))
             });
             graph::caption_above(ui, bytes, scene, "Traffic", peaks.collect());
             link_graph::lines(ui, round_trip, scale, scene, Metric::RoundTrip);
+
             if scene.axis.attach(ui, graphs, scale).is_some() {
                 scene.jump = painted.pointed_at.map(Jump::Spike);
             }
+
             area(ui, rest.with_min_y(rest.bottom() - TOTALS_HEIGHT), |ui| {
-                totals(ui, scene, &table)
+                totals(ui, scene, &table);
             });
         });
     }
@@ -106,16 +113,19 @@ impl TrafficPage {
 
 fn totals(ui: &mut Ui, scene: &Scene, table: &Table) {
     ui.spacing_mut().item_spacing.y = 2.0;
-    let (model, filter) = (scene.model, *scene.filter);
+    let model = scene.model;
+    let filter = *scene.filter;
     let (title, colour) = super::caveat(model)
         .map_or((model.socket_name().into(), theme::ACCENT), |caveat| (caveat, theme::DANGER));
     ui.add(egui::Label::new(RichText::new(title).color(colour)).truncate());
+
     let time = format!("{} to {}", units::moment(table.time.start), units::moment(table.time.end));
     let what = if filter.sections_only {
         "of sections".into()
     } else {
         format!("in {}", units::count(table.packets, "packet"))
     };
+
     fact(ui, &time, &format!("{} B {what}", units::grouped(table.total())));
     fact(ui, "Apart: still queued", &units::bytes(table.waiting_bytes as f64));
     fact(ui, "Apart: dropped unsent by the emulator", &units::bytes(table.dropped_bytes as f64));
@@ -126,6 +136,7 @@ fn note(model: &Model, table: &Table, selected: Option<Category>) -> String {
         return "Mark a range for its own table. Pick a spike for its messages, or a row twice."
             .into();
     };
+
     let words = match row.category {
         Category::Topic(Topic::Declared(index)) => {
             let audience = match model
@@ -137,6 +148,7 @@ fn note(model: &Model, table: &Table, selected: Option<Category>) -> String {
                 Some(TypeKind::Section(Scope::HostOnly)) => "that stays on the host",
                 _ => "for everyone",
             };
+
             match model.section_figures(index) {
                 Some(figures) => {
                     let mean =

@@ -66,11 +66,13 @@ fn paint_bytes(
         BODY,
         theme::MUTED,
     );
+
     let rest = place.with_min_x(place.left() + OFFSET_WIDTH);
     let width = (rest.width() / 16.0).min(28.0);
     if width < 23.0 {
         return text_in(painter, rest, Align2::LEFT_CENTER, bytes, BODY, colour);
     }
+
     for (column, byte) in bytes.split(' ').enumerate() {
         let cell = Rect::from_min_size(
             rest.min + vec2(column as f32 * width, 0.0),
@@ -90,6 +92,7 @@ impl Tree {
             })
             .map(Into::into)
             .collect();
+
         self.flatten(root);
         self.list.selected = self
             .list
@@ -113,8 +116,8 @@ impl Tree {
 
     fn add_children(&mut self, parent: &Field, parent_path: &str, parent_place: &[u32]) {
         for (at, field) in (0..).zip(&parent.children) {
-            let (path, place) =
-                (Change::path_to(parent_path, &field.name), [parent_place, &[at]].concat());
+            let path = Change::path_to(parent_path, &field.name);
+            let place = [parent_place, &[at]].concat();
             let is_changed = self.changed.contains(&path);
             let starts_open = is_changed
                 || (parent_place.is_empty()
@@ -122,12 +125,14 @@ impl Tree {
                     && field.children.len() <= OPEN_UP_TO);
             let is_open =
                 (!field.children.is_empty()).then(|| starts_open != self.flipped.contains(&path));
+
             self.nodes.push(Node {
                 depth: parent_place.len() as u8,
                 place: place.clone(),
                 is_open,
                 is_changed,
             });
+
             if is_open == Some(true) {
                 self.add_children(field, &path, &place);
             }
@@ -138,31 +143,33 @@ impl Tree {
     pub fn show(&mut self, ui: &Ui, rect: Rect, root: &Field) {
         let touch =
             self.list.show(ui, rect, "Value", self.nodes.len(), |painter, position, place| {
-                let (node, (field, path)) =
-                    (&self.nodes[position], find(root, &self.nodes[position].place));
+                let node = &self.nodes[position];
+                let (field, path) = find(root, &self.nodes[position].place);
                 let place = place.with_min_x(
                     place.left() + (f32::from(node.depth) * INDENT).min(place.width() / 2.0),
                 );
+
                 if let Some(is_open) = node.is_open {
                     let corners = if is_open {
                         [vec2(-5.0, -3.0), vec2(5.0, -3.0), vec2(0.0, 5.0)]
                     } else {
                         [vec2(-3.0, -5.0), vec2(5.0, 0.0), vec2(-3.0, 5.0)]
                     };
+
                     painter.add(Shape::convex_polygon(
                         corners.map(|corner| place.left_center() + vec2(6.0, 0.0) + corner).into(),
                         theme::MUTED,
                         Stroke::NONE,
                     ));
                 }
-                let (place, value) = (
-                    place.with_min_x(place.left() + INDENT),
-                    if node.is_open == Some(true) {
-                        field.value.clone()
-                    } else {
-                        field.summary(80)
-                    },
-                );
+
+                let place = place.with_min_x(place.left() + INDENT);
+                let value = if node.is_open == Some(true) {
+                    field.value.clone()
+                } else {
+                    field.summary(80)
+                };
+
                 let colour = if node.is_changed { theme::ACCENT } else { theme::TEXT };
                 let words =
                     format!("{} = {value}", if path.is_empty() { &field.name } else { &path });
@@ -170,12 +177,14 @@ impl Tree {
                     paint_bytes(painter, place, &field.name, &value, colour);
                     return words;
                 }
+
                 let name_width = painter
                     .layout_no_wrap(field.name.clone(), theme::font(BODY), theme::MUTED)
                     .size()
                     .x
                     .min(place.width() * 0.6)
                     + 1.0;
+
                 text_in(
                     painter,
                     place.with_max_x(place.left() + name_width),
@@ -184,6 +193,7 @@ impl Tree {
                     BODY,
                     theme::MUTED,
                 );
+
                 text_in(
                     painter,
                     place.with_min_x(place.left() + name_width + 10.0),
@@ -194,6 +204,7 @@ impl Tree {
                 );
                 words
             });
+
         if let Some(node) =
             touch.picked.map(|position| &self.nodes[position]).filter(|node| node.is_open.is_some())
         {

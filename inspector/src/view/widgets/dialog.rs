@@ -22,10 +22,8 @@ pub fn dialog(
     content: impl FnOnce(&mut Ui),
 ) -> bool {
     let frame = card().inner_margin(3.0 * GRID).stroke((1.0, theme::HOVERED));
-    let (id, covered) = (
-        egui::Id::unique(("dialog", title)),
-        context.data(|data| data.get_temp(covered_height_id())).unwrap_or(0.0f32),
-    );
+    let id = egui::Id::unique(("dialog", title));
+    let covered = context.data(|data| data.get_temp(covered_height_id())).unwrap_or(0.0f32);
     egui::Modal::new(id)
         .area(
             egui::Modal::default_area(id).anchor(Align2::CENTER_CENTER, vec2(0.0, -covered / 2.0)),

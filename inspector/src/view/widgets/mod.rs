@@ -157,12 +157,14 @@ pub fn sign_button(ui: &mut Ui, sign: &str, label: &str) -> Response {
 pub fn fact(ui: &mut Ui, name: &str, value: &str) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("{name}: {value}")));
+
     let width = ui
         .painter()
         .layout_no_wrap(value.into(), theme::font(BODY), theme::TEXT)
         .size()
         .x
         .min(rect.width() * 0.7);
+
     text_in(
         ui.painter(),
         rect.with_max_x(rect.right() - width - GRID),
@@ -171,6 +173,7 @@ pub fn fact(ui: &mut Ui, name: &str, value: &str) {
         BODY,
         theme::MUTED,
     );
+
     text_in(
         ui.painter(),
         rect.with_min_x(rect.right() - width - 1.0),
@@ -209,14 +212,17 @@ pub fn switch(ui: &mut Ui, on: &mut bool, text: &str) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(width, CONTROL_HEIGHT), Sense::click());
     *on ^= response.clicked();
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, *on, text));
+
     let track = Rect::from_min_size(rect.left_center() + vec2(4.0, -12.0), vec2(44.0, 24.0));
     ui.painter().rect_filled(track, 12, if *on { theme::ACCENT } else { theme::HOVERED });
+
     let knob = if *on {
         track.right_center() - vec2(12.0, 0.0)
     } else {
         track.left_center() + vec2(12.0, 0.0)
     };
     ui.painter().circle_filled(knob, 8.0, if *on { theme::ON_ACCENT } else { theme::MUTED });
+
     ui.painter().text(
         track.right_center() + vec2(GRID, 0.0),
         Align2::LEFT_CENTER,
@@ -237,6 +243,7 @@ pub fn field(ui: &mut Ui, label: &str, width: f32, edit: TextEdit) -> Response {
             .align(Align2::LEFT_CENTER)
             .event_filter(arrows_leave),
     );
+
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(label));
     response
 }
@@ -255,11 +262,13 @@ pub fn entered(field: &Response) -> bool {
 pub fn tile(ui: &mut Ui, id: egui::Id, rect: Rect, label: &str, selected: bool) -> Response {
     let response = ui.interact(rect, id, Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, label));
+
     let fill = match (selected, response.hovered()) {
         (true, _) => theme::ACCENT_WASH,
         (false, true) => theme::HOVERED,
         (false, false) => theme::RAISED,
     };
+
     ui.painter().rect(
         rect,
         RADIUS,
@@ -306,6 +315,7 @@ pub fn spinner(ui: &mut Ui) {
     const DOTS: usize = 8;
     let (rect, response) = ui.allocate_exact_size(vec2(28.0, 28.0), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, "Waiting"));
+
     let first = (ui.input(|input| input.time) * DOTS as f64) as usize;
     for dot in 0..DOTS {
         let angle = ((first + dot) % DOTS) as f32 / DOTS as f32 * std::f32::consts::TAU;

@@ -23,6 +23,7 @@ pub fn keep_focus_in_view(ui: &Ui) {
     let is_news = ui
         .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.unique_id()), shown))
         != shown;
+
     // What has scrolled away lies under other controls, which are not this area's to show.
     let is_inside = |response: &Response| {
         let shows_elsewhere = response.interact_rect.is_positive()
@@ -31,6 +32,7 @@ pub fn keep_focus_in_view(ui: &Ui) {
             && ui.min_rect().contains_rect(response.rect)
             && !shows_elsewhere
     };
+
     if let Some(response) = focused.filter(|response| is_news && is_inside(response)) {
         ui.scroll_to_rect(response.rect.expand(GRID), None);
     }

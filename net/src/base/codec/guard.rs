@@ -28,10 +28,12 @@ impl Budget {
     fn nested<T, E: de::Error>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let nodes = self.nodes.get().checked_sub(1);
         self.nodes.set(nodes.ok_or_else(|| E::custom("the value has too many elements"))?);
+
         let depth = self.depth.get();
         if depth >= limits::NESTING {
             return Err(E::custom("the value is nested too deeply"));
         }
+
         self.depth.set(depth + 1);
         let value = read();
         self.depth.set(depth);

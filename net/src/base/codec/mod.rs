@@ -96,6 +96,7 @@ pub(crate) fn decompress(bytes: &[u8], limit: usize) -> Result<Bytes, CodecError
     use std::io::Read;
     let mut decoder = zstd::stream::read::Decoder::with_buffer(bytes).map_err(CodecError::new)?;
     decoder.window_log_max(23).map_err(CodecError::new)?;
+
     let mut out = Vec::new();
     decoder.take(limit as u64 + 1).read_to_end(&mut out).map_err(CodecError::new)?;
     if out.len() > limit {

@@ -18,17 +18,20 @@ const IN_PLACE_SPAN: usize = 24;
 pub(crate) fn diff(old: &[u8], new: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
     let mut index = None;
-    let (mut old_at, mut new_at) = (0, 0);
+    let mut old_at = 0;
+    let mut new_at = 0;
     while new_at < new.len() {
         let Some((old_start, new_start)) = next_run(old, new, old_at, new_at, &mut index) else {
             varint::write_sized(&mut out, &new[new_at..]);
             break;
         };
+
         let length = common_prefix(&old[old_start..], &new[new_start..]);
         varint::write_sized(&mut out, &new[new_at..new_start]);
         varint::write_signed(&mut out, old_start as i64 - old_at as i64);
         varint::write(&mut out, length as u64);
-        (old_at, new_at) = (old_start + length, new_start + length);
+        old_at = old_start + length;
+        new_at = new_start + length;
     }
     out
 }
@@ -44,11 +47,13 @@ pub(crate) fn apply(old: &[u8], delta: &[u8], limit: usize) -> Result<Vec<u8>, C
         out.extend_from_slice(bytes);
         Ok(())
     };
+
     while !reader.is_empty() {
         append(reader.sized()?)?;
         if reader.is_empty() {
             break;
         }
+
         let start =
             isize::try_from(reader.signed()?).ok().and_then(|by| old_at.checked_add_signed(by));
         let length: usize = reader.number()?;
@@ -84,11 +89,13 @@ fn next_run(
         } else {
             None
         };
+
         let Some(found) = candidate else { continue };
         let behind = old[..found].iter().rev().zip(new[new_at..at].iter().rev());
         let back = behind.take_while(|(a, b)| a == b).count();
         return Some((found - back, at - back));
     }
+
     // What is left may still end as the old version does.
     let tails = old.iter().rev().zip(new[new_at..].iter().rev());
     let tail = tails.take_while(|(a, b)| a == b).count();

@@ -27,6 +27,7 @@ impl Patch {
         if delta.len() >= COMPRESS_FROM && delta.len() < new.len() / 2 {
             best = best.or_smaller(codec::compress(&delta).map(Self::CompressedDelta));
         }
+
         // A map that was rehashed makes a delta larger than the whole section compressed.
         if delta.len() >= new.len() || delta.len() >= COMPRESS_FROM.max(new.len() / 16) {
             best = best.or_smaller(Some(Self::whole(new)));
@@ -87,6 +88,7 @@ mod tests {
         let old = codec::encode_own(&entries);
         let mut random = Random::new(1, "order");
         entries.sort_by_cached_key(|_| random.next_u64());
+
         let new = codec::encode_own(&entries);
         let patch = Patch::between(&old, &new);
         assert!(patch.len() <= Patch::whole(&new).len() && patch.len() < new.len() / 2);

@@ -175,20 +175,25 @@ impl GameBuilder {
     /// Declares a beacon. Beacons are no part of the version check: each is checked when opened.
     pub fn beacon<B: Beacon>(mut self, name: &str) -> Self {
         self.check_name(name);
-        let (role, name, rust_type) = ("beacon", name.to_owned(), TypeId::of::<B>());
+        let role = "beacon";
+        let name = name.to_owned();
+        let rust_type = TypeId::of::<B>();
         let beacons = &mut self.hooks.extensions.edit::<OnlineHooks>().beacons;
+
         match Schema::of::<(B::Call, B::Reply)>() {
             Err(reason) => self.refuse(DeclareError::CannotRoundTrip { role, name, reason }),
             Ok(_) if beacons.contains_key(&name) => {
-                self.refuse(DeclareError::DuplicateName { role, name })
+                self.refuse(DeclareError::DuplicateName { role, name });
             }
             Ok(_) if beacons.values().any(|other| other.rust_type == rust_type) => {
                 self.refuse(DeclareError::DuplicateType { role, name });
             }
-            Ok(schema) => drop(beacons.insert(
-                name,
-                BeaconDef { rust_type, schema: schema.fingerprint(), open: serve::<B> },
-            )),
+            Ok(schema) => {
+                beacons.insert(
+                    name,
+                    BeaconDef { rust_type, schema: schema.fingerprint(), open: serve::<B> },
+                );
+            }
         }
         self
     }

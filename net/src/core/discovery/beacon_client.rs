@@ -58,6 +58,7 @@ impl Call {
         if self.pings.len() == PINGS_KEPT {
             self.pings.pop_front();
         }
+
         self.pings.push_back(Ping { number, sent: now, round_trip: None });
         self.next_ping = Some(now + PING_INTERVAL);
         orders.send(link, Lane::Datagram, &ToHost::Ping(number));
@@ -75,12 +76,15 @@ impl Call {
             .iter()
             .filter(|p| p.round_trip.is_none() && now - p.sent > PING_PATIENCE)
             .count();
+
         let steps = trips.windows(2).map(|pair| (pair[1] - pair[0]).abs());
         let jitter_ms = steps.fold(0.0, |sum, step| sum + step) / (trips.len().max(2) - 1) as f32;
         let loss_percent = 100.0 * lost as f32 / (lost + trips.len()).max(1) as f32;
+
         // The median of the latest few follows a change within a couple of seconds.
         let mut latest = trips.split_off(trips.len().saturating_sub(9));
         latest.sort_by(f32::total_cmp);
+
         // With no pong yet, the details that have just come were asked for with the first ping.
         let first = || self.pings.front().map_or(0.0, |ping| milliseconds(now - ping.sent));
         let ping_ms = latest.get(latest.len().saturating_sub(1) / 2).copied().unwrap_or_else(first);
@@ -94,28 +98,32 @@ impl Call {
         link: LinkId,
         message: FromHost,
     ) -> Result<Option<BeaconEvent>, SessionError> {
-        let (now, watching) = (context.now, self.purpose == Purpose::Watch);
+        let now = context.now;
+        let watching = self.purpose == Purpose::Watch;
         let (host, handshake) = self.greeted.as_mut().ok_or_else(out_of_turn)?;
         let Some(message) = handshake.filter(orders, message)? else { return Ok(None) };
+
         if self.purpose == Purpose::Redeem && handshake.password_went_unasked() {
             return Err(out_of_turn());
         }
         if watching {
             self.deadline = Some(now + SILENCE);
         }
+
         Ok(match message {
             FromHost::BeaconOpen if !self.is_open => {
                 self.is_open = true;
                 self.deadline = self.deadline.filter(|_| watching);
-                self.waiting
-                    .drain(..)
-                    .for_each(|call| orders.send(link, Lane::Control, &ToHost::Call(call)));
+                for call in self.waiting.drain(..) {
+                    orders.send(link, Lane::Control, &ToHost::Call(call));
+                }
                 Some(BeaconEvent::Connected)
             }
             FromHost::Pong(number) => {
                 let ping = self.pings.iter_mut().find(|ping| ping.number == number);
-                ping.into_iter()
-                    .for_each(|ping| ping.round_trip = ping.round_trip.or(Some(now - ping.sent)));
+                if let Some(ping) = ping {
+                    ping.round_trip = ping.round_trip.or(Some(now - ping.sent));
+                }
                 None
             }
             FromHost::Reply(bytes) if watching => {
@@ -152,19 +160,19 @@ impl BeaconClient {
     ) -> BeaconId {
         let timeout = context.settings.timeout;
         let link = orders.dial(SocketRole::Discovery, target.clone(), timeout);
-        let (greeted, is_open, waiting, deadline, next_ping, pings) = Default::default();
+
         self.open.insert(
             link,
             Call {
                 target,
                 purpose,
                 password,
-                greeted,
-                is_open,
-                waiting,
-                deadline,
-                next_ping,
-                pings,
+                greeted: Default::default(),
+                is_open: Default::default(),
+                waiting: Default::default(),
+                deadline: Default::default(),
+                next_ping: Default::default(),
+                pings: Default::default(),
             },
         );
         BeaconId(link)
@@ -221,6 +229,7 @@ impl BeaconClient {
             .filter(|(_, call)| is_due(call.deadline))
             .map(|(&link, _)| link)
             .collect();
+
         for link in silent {
             self.end(
                 context,
@@ -229,6 +238,7 @@ impl BeaconClient {
                 Some(SessionError::Timeout("waiting for the host".into())),
             );
         }
+
         for (&link, call) in self.open.iter_mut().filter(|(_, call)| is_due(call.next_ping)) {
             call.ping(orders, link, context.now);
         }
@@ -244,7 +254,8 @@ impl BeaconClient {
         let Some(call) = self.open.get_mut(&link) else { return };
         let result = match news {
             LinkEvent::Opened(host) => {
-                let (purpose, password) = (call.purpose.clone(), call.password.as_deref());
+                let purpose = call.purpose.clone();
+                let password = call.password.as_deref();
                 call.greeted = Some((
                     host,
                     Handshake::send(
@@ -255,6 +266,7 @@ impl BeaconClient {
                         password,
                     ),
                 ));
+
                 call.deadline = Some(context.now + context.settings.timeout);
                 if call.purpose == Purpose::Watch {
                     call.ping(orders, link, context.now);
@@ -269,6 +281,7 @@ impl BeaconClient {
             LinkEvent::Misbehaved(how) => Err(violation(how)),
             LinkEvent::Closed(error) => Err(error),
         };
+
         match result {
             Ok(event) => self.events.extend(event.map(|event| (BeaconId(link), event))),
             Err(error) => self.end(context, orders, link, Some(error)),

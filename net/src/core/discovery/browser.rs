@@ -63,6 +63,7 @@ impl Browser {
                 None => return,
             };
         }
+
         let target = Target::with_key(sighting.key, &[]);
         let blank = Entry { target, watch: None, dial_at: None, listing: None, withdrawn: false };
         let entry = self.entries.entry(sighting.key).or_insert(blank);
@@ -70,6 +71,7 @@ impl Browser {
             sighting.addresses.iter().any(|address| !entry.target.addresses.contains(address));
         entry.target.learn(&sighting.addresses);
         entry.withdrawn = false;
+
         if entry.watch.is_none() || (is_news && entry.listing.is_none()) {
             entry.dial_at = Some(context.now);
         }
@@ -77,7 +79,9 @@ impl Browser {
 
     pub fn on_vanished(&mut self, key: PlayerKey) {
         tracing::debug!(?key, "a host's advertisement ended");
-        self.entries.get_mut(&key).into_iter().for_each(|entry| entry.withdrawn = true);
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.withdrawn = true;
+        }
     }
 
     /// Hands the event back if it is not for one of the browser's own beacons.
@@ -90,12 +94,15 @@ impl Browser {
         let Some(entry) = self.entries.values_mut().find(|entry| entry.watch == Some(id)) else {
             return Some(event);
         };
+
         match event {
             BeaconEvent::Listing(listing) => {
-                (entry.listing, entry.dial_at) = (Some(*listing), None)
+                entry.listing = Some(*listing);
+                entry.dial_at = None;
             }
             BeaconEvent::Closed(error) => {
-                (entry.watch, entry.dial_at) = (None, Some(context.now + RETRY));
+                entry.watch = None;
+                entry.dial_at = Some(context.now + RETRY);
                 // A host of another protocol hangs up each time, and stays listed as incompatible.
                 if matches!(error, Some(SessionError::Version(_))) || entry.listing.take().is_none()
                 {
@@ -104,6 +111,7 @@ impl Browser {
             }
             _ => return None,
         }
+
         context.emit(Event::SessionsChanged);
         None
     }
@@ -124,9 +132,13 @@ impl Browser {
             let is_listable = Some(key) != own && !context.contacts.is_blocked(key);
             let wanted = self.listing && is_listable;
             if !wanted || entry.dial_at.is_some_and(|at| at <= context.now) {
-                entry.watch.take().into_iter().for_each(|watch| beacons.close(orders, watch));
+                if let Some(watch) = entry.watch.take() {
+                    beacons.close(orders, watch);
+                }
+
                 if !wanted {
-                    (entry.listing, entry.dial_at) = (None, is_listable.then_some(context.now));
+                    entry.listing = None;
+                    entry.dial_at = is_listable.then_some(context.now);
                 } else if !entry.withdrawn {
                     entry.watch = Some(beacons.open(
                         context,

@@ -53,11 +53,12 @@ impl CodeLookup {
                 Some(Attempt { target: tried, call: Some(call) })
                     if tried != target && !beacons.has_greeted(*call) =>
                 {
-                    beacons.close(orders, *call)
+                    beacons.close(orders, *call);
                 }
                 None if self.attempts.len() < MOST_HOSTS => {}
                 _ => continue,
             }
+
             let call = Some(beacons.open(
                 context,
                 orders,
@@ -76,6 +77,7 @@ impl CodeLookup {
         else {
             return Some(event);
         };
+
         match event {
             BeaconEvent::Reply(reply) => {
                 let invite =
@@ -85,7 +87,8 @@ impl CodeLookup {
                     invite.map(|invite| Target { secret: invite.secret, ..attempt.target.clone() });
             }
             BeaconEvent::Closed(error) => {
-                (attempt.call, self.refusal) = (None, error.or(self.refusal.take()))
+                attempt.call = None;
+                self.refusal = error.or(self.refusal.take());
             }
             _ => {}
         }
@@ -100,10 +103,9 @@ impl CodeLookup {
     }
 
     pub fn close(&mut self, orders: &mut Orders, beacons: &mut BeaconClient) {
-        self.attempts
-            .values_mut()
-            .filter_map(|attempt| attempt.call.take())
-            .for_each(|call| beacons.close(orders, call));
+        for call in self.attempts.values_mut().filter_map(|attempt| attempt.call.take()) {
+            beacons.close(orders, call);
+        }
     }
 
     pub fn failure(&self) -> SessionError {

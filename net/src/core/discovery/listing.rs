@@ -75,12 +75,16 @@ impl Listing {
         context: &Context,
     ) -> Self {
         let ours = context.game_with_id(&details.game_id).unwrap_or(&context.own_game).manifest();
-        let same_types = || match details.fingerprint == ours.fingerprint() {
-            true => Ok(()),
-            false => Err(SessionError::Version(
-                "the host's build declares different state or commands".into(),
-            )),
+        let same_types = || {
+            if details.fingerprint == ours.fingerprint() {
+                Ok(())
+            } else {
+                Err(SessionError::Version(
+                    "the host's build declares different state or commands".into(),
+                ))
+            }
         };
+
         let version = version::check_game(
             (&details.game_id, &details.version),
             (&ours.game_id, &ours.version),
@@ -88,6 +92,7 @@ impl Listing {
         let mismatch = version.and_then(|()| same_types()).err();
         target.key = Some(host.key);
         target.learn(&[host.address]);
+
         let short = |text: &Text| Text::cut(text, limits::LABEL_CHARS);
         Self {
             key: host.key,

@@ -60,6 +60,7 @@ impl Search {
             // A stranger's worldwide session is joined only by choosing it.
             None => listing.is_friend || Account::at(listing.address).is_none(),
         };
+
         let mut open = Vec::new();
         self.passed_over
             .retain(|key, entry| entry.until > now || listings.iter().any(|l| l.key == *key));
@@ -69,11 +70,13 @@ impl Search {
                 (false, true) => Some(Denial::NoPassword.into()),
                 _ => None,
             };
+
             let obstacle = if join_filter.options.observe {
                 &listing.cannot_observe
             } else {
                 &listing.cannot_play
             };
+
             match obstacle.clone().or(mismatch) {
                 Some(error) => {
                     let why = format!("{}: {error}", listing.label);
@@ -91,6 +94,7 @@ impl Search {
                 None => open.push(listing),
             }
         }
+
         let best = open.into_iter().min_by(|a, b| {
             b.is_friend.cmp(&a.is_friend).then(a.quality.ping_ms.total_cmp(&b.quality.ping_ms))
         })?;
@@ -108,6 +112,7 @@ impl Search {
                 | SessionError::OtherGame(_)
                 | SessionError::Violation(_)
         );
+
         let until = now + if lasting { LONGEST_WAIT } else { PAUSE_AFTER_REFUSAL };
         let why = format!("{label}: {error}");
         let before = self.passed_over.insert(key, PassedOver { until, why: why.clone() });

@@ -1,6 +1,5 @@
 //! Who is a friend. Each side keeps its own record, and corrects it from what the other says.
 
-use crate::base::OrLog;
 use std::{
     collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Contact, PersonId, Relation};
 use crate::{
-    base::{PlayerKey, SessionError, limits},
+    base::{OrLog, PlayerKey, SessionError, limits},
     core::context::Context,
     link::provider::ServiceFriend,
     protocol::account::Account,
@@ -82,14 +81,18 @@ impl Contacts {
                 SessionError::invalid("The list of people is full. Remove or unblock someone.")
             })?);
         }
+
         self.contacts.retain(|other| other.key != contact.key);
         self.contacts.insert(0, contact);
+
         let mut recent = 0;
         self.contacts.retain(|contact| {
             recent += usize::from(contact.relation == Relation::Recent);
             contact.relation != Relation::Recent || recent <= RECENT_KEPT
         });
-        (self.is_unsaved, self.is_stale) = (true, true);
+
+        self.is_unsaved = true;
+        self.is_stale = true;
         Ok(())
     }
 
@@ -130,6 +133,7 @@ impl Context {
             }
             _ => return,
         };
+
         contacts.set(Contact::new(key, name, relation)).ok();
         if relation == Relation::Friend {
             self.notice(format!("You and {name} are friends."));

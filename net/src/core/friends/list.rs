@@ -13,6 +13,7 @@ use crate::{
 fn session_of(context: &Context, nearby: &Nearby, key: PlayerKey) -> Option<Target> {
     let (game, host, addresses) = nearby.card_of(key)?.session.as_ref()?;
     let mut target = Target::with_key(*host, addresses);
+
     // The address that the friend calls from is known to work.
     if let (true, Some(incoming), Some(listed)) = (
         *host == key,
@@ -23,6 +24,7 @@ fn session_of(context: &Context, nearby: &Nearby, key: PlayerKey) -> Option<Targ
         address.set_port(listed.port());
         target.learn(&[address]);
     }
+
     (*game == context.own_game.manifest().game_id && *host != context.settings.key())
         .then_some(target)
 }
@@ -32,8 +34,9 @@ pub(super) fn invitations(context: &Context, nearby: &Nearby) -> Vec<Invitation>
         let card = nearby
             .card_of(key)
             .filter(|_| context.contacts.relation(key) == Some(Relation::Friend))?;
-        let ((number, label), target) =
-            (card.invitation.as_ref()?, session_of(context, nearby, key)?);
+        let (number, label) = card.invitation.as_ref()?;
+        let target = session_of(context, nearby, key)?;
+
         Some(Invitation {
             from: PersonId::Key(key),
             name: card.name.clone(),
@@ -58,8 +61,9 @@ pub(super) fn people(
     let names: BTreeMap<_, _> =
         contacts.contacts.iter().map(|contact| (contact.key, &contact.name)).chain(met).collect();
     let by_key = names.into_iter().map(|(key, name)| {
-        let (id, card, is_here) =
-            (PersonId::Key(key), nearby.card_of(key), seated().any(|player| player.key == key));
+        let id = PersonId::Key(key);
+        let card = nearby.card_of(key);
+        let is_here = seated().any(|player| player.key == key);
         let standing = match contacts.relation(key) {
             Some(Relation::Friend) => Standing::Friend,
             Some(Relation::Asked) => Standing::Asked,
@@ -68,6 +72,7 @@ pub(super) fn people(
             _ if card.is_some() => Standing::Nearby,
             _ => Standing::Recent,
         };
+
         let told = card.filter(|_| standing == Standing::Friend && !is_here);
         let doing = told.map(|card| Text::cut(&card.doing, 2 * limits::LABEL_CHARS));
         Person {
@@ -81,6 +86,7 @@ pub(super) fn people(
             avatar: None,
         }
     });
+
     let by_account = contacts.service_friends.iter().map(|friend| Person {
         id: PersonId::Account(friend.account),
         name: friend.name.clone(),
@@ -95,6 +101,7 @@ pub(super) fn people(
         is_invited: is_invited(PersonId::Account(friend.account)),
         avatar: friend.avatar.clone(),
     });
+
     let mut people: Vec<_> = by_key.chain(by_account).collect();
     people.sort_by_cached_key(|person| {
         (person.standing, person.session.is_none(), !person.is_online, person.name.to_lowercase())

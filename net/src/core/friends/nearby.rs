@@ -69,8 +69,11 @@ impl Neighbour {
     }
 
     fn dial_anew(&mut self, now: Duration, orders: &mut Orders) {
-        self.outgoing_link().into_iter().for_each(|link| orders.push(Order::Abort(link)));
-        (self.outgoing, self.pause) = (Outgoing::Due(now), Duration::ZERO);
+        if let Some(link) = self.outgoing_link() {
+            orders.push(Order::Abort(link));
+        }
+        self.outgoing = Outgoing::Due(now);
+        self.pause = Duration::ZERO;
     }
 }
 
@@ -108,6 +111,7 @@ impl Nearby {
         if !self.is_on || key == context.settings.key() {
             return None;
         }
+
         if !self.neighbours.contains_key(&key)
             && is_stranger(key)
             && self.neighbours.keys().filter(|key| is_stranger(**key)).count() >= limits::NEIGHBOURS
@@ -116,12 +120,13 @@ impl Nearby {
                 .neighbours
                 .iter()
                 .find(|(key, other)| other.incoming.is_none() && is_stranger(**key))?;
-            self.neighbours
-                .remove(&silent)?
-                .links()
-                .for_each(|link| orders.push(Order::Abort(link)));
+            for link in self.neighbours.remove(&silent)?.links() {
+                orders.push(Order::Abort(link));
+            }
         }
-        let (target, outgoing) = (Target::with_key(key, &[]), Outgoing::Due(context.now));
+
+        let target = Target::with_key(key, &[]);
+        let outgoing = Outgoing::Due(context.now);
         Some(self.neighbours.entry(key).or_insert(Neighbour {
             target,
             is_announced: false,
@@ -140,16 +145,18 @@ impl Nearby {
     ) {
         context.contacts.is_stale = true;
         let Some(addresses) = addresses else {
-            return self
-                .neighbours
-                .get_mut(&key)
-                .into_iter()
-                .for_each(|other| other.is_announced = false);
+            return {
+                if let Some(other) = self.neighbours.get_mut(&key) {
+                    other.is_announced = false;
+                }
+            };
         };
+
         let Some(other) = self.entry(context, orders, key) else { return };
         let is_news = addresses.iter().any(|address| !other.target.addresses.contains(address));
         other.target.learn(&addresses);
         other.is_announced = true;
+
         if is_news && !matches!(other.outgoing, Outgoing::Open { .. }) {
             other.dial_anew(context.now, orders);
         }
@@ -168,19 +175,20 @@ impl Nearby {
             .values()
             .filter_map(|other| other.incoming.as_ref())
             .filter(|incoming| Origin::of(incoming.address) == origin);
+
         if context.contacts.is_blocked(key)
             || (from_there.count() >= limits::NEIGHBOURS_PER_ADDRESS && !origin.is_this_machine())
         {
             return None;
         }
+
         let other = self.entry(context, orders, key)?;
         let incoming =
             Incoming { link, address, cards: RateLimit::per_second(CARDS_PER_SECOND), card: None };
-        other
-            .incoming
-            .replace(incoming)
-            .into_iter()
-            .for_each(|old| orders.push(Order::Abort(old.link)));
+        if let Some(old) = other.incoming.replace(incoming) {
+            orders.push(Order::Abort(old.link));
+        }
+
         // They call from the socket that they listen on. Another port means that they started again.
         let is_news = !other.target.addresses.contains(&address);
         other.target.learn(&[address]);
@@ -205,11 +213,13 @@ impl Nearby {
                 .receive_call(context, orders, link, *opened)
                 .unwrap_or_else(|| orders.push(Order::Abort(link)));
         }
+
         let Some((&key, other)) =
             self.neighbours.iter_mut().find(|(_, other)| other.links().any(|own| own == link))
         else {
             return;
         };
+
         let incoming = other.incoming.as_mut().filter(|incoming| incoming.link == link);
         let may_speak = incoming.is_some_and(|incoming| incoming.cards.take(context.now));
         match news {
@@ -222,10 +232,9 @@ impl Nearby {
                     card.name = Text::name(&card.name);
                     context.contacts.see(key, &card.name, false);
                     context.handle_intent(key, &card.name, card.intent);
-                    other
-                        .incoming
-                        .iter_mut()
-                        .for_each(|incoming| incoming.card = Some(card.clone()));
+                    if let Some(incoming) = &mut other.incoming {
+                        incoming.card = Some(card.clone());
+                    }
                 }
             }
             LinkEvent::Stats(_) => {}
@@ -258,18 +267,22 @@ impl Nearby {
         self.neighbours.retain(|&key, other| {
             let is_blocked = context.contacts.is_blocked(key);
             if is_blocked || !(other.is_announced || other.incoming.is_some()) {
-                other.links().for_each(|link| orders.push(Order::Abort(link)));
+                for link in other.links() {
+                    orders.push(Order::Abort(link));
+                }
                 // One who is unblocked is found again at the addresses that are kept.
-                (other.incoming, other.outgoing) = (None, Outgoing::Due(context.now + DIAL_TIME));
+                other.incoming = None;
+                other.outgoing = Outgoing::Due(context.now + DIAL_TIME);
                 return other.is_announced;
             }
+
             match &mut other.outgoing {
                 Outgoing::Due(at) if *at <= context.now => {
                     other.outgoing = Outgoing::Dialling(orders.dial(
                         SocketRole::Presence,
                         other.target.clone(),
                         DIAL_TIME,
-                    ))
+                    ));
                 }
                 Outgoing::Open { link, sent, .. } => {
                     let card = card_for(key);

@@ -55,8 +55,9 @@ impl People {
     }
 
     pub fn describe(&self, status: &mut OnlineStatus) {
-        (status.people, status.invitations, status.has_invite_screen) =
-            (self.list.clone(), self.invitations.clone(), self.has_invite_screen);
+        status.people = self.list.clone();
+        status.invitations = self.invitations.clone();
+        status.has_invite_screen = self.has_invite_screen;
     }
 }
 
@@ -66,7 +67,9 @@ fn status(context: &Context, activity: &Activity) -> Status {
     let mut status = Status { doing: "In the menu".into(), ..Status::default() };
     let Some(lobby) = &context.lobby else { return status };
     let seats = format!("{}, {}/{}", lobby.label, lobby.players.len(), lobby.max_players);
-    (status.visibility, status.seats) = (lobby.visibility, lobby.max_players);
+    status.visibility = lobby.visibility;
+    status.seats = lobby.max_players;
+
     status.doing = match activity {
         Activity::Hosting(host) => {
             status.is_host = true;
@@ -81,6 +84,7 @@ fn status(context: &Context, activity: &Activity) -> Status {
         Activity::Visiting(guest, _) => {
             let target = guest.target();
             status.host = guest.host_account();
+
             // This player's friends are strangers to the host, who lets in only those on its LAN.
             let is_open = lobby.visibility == Visibility::Worldwide
                 || (lobby.visibility == Visibility::Public && status.host.is_none());
@@ -100,7 +104,8 @@ impl Core {
         context.contacts.is_stale = true;
         match news {
             ProviderEvent::Friends(friends) => {
-                (context.contacts.service_friends, online.people.has_service) = (friends, true)
+                context.contacts.service_friends = friends;
+                online.people.has_service = true;
             }
             ProviderEvent::HasInviteScreen => online.people.has_invite_screen = true,
             ProviderEvent::Invited(by, invite) => {
@@ -113,8 +118,9 @@ impl Core {
                 else {
                     return;
                 };
-                let (label, number) =
-                    (format!("{name}'s session").into(), context.random.next_u64());
+
+                let label = format!("{name}'s session").into();
+                let number = context.random.next_u64();
                 let invitation = Invitation {
                     from: PersonId::Account(by),
                     name,
@@ -125,13 +131,15 @@ impl Core {
                 online.people.by_service.insert(by, (invitation, context.now + INVITATION_TIME));
             }
             ProviderEvent::Accepted(invite) => {
-                context.emit(Event::InviteAccepted(Box::new((&invite).into())))
+                context.emit(Event::InviteAccepted(Box::new((&invite).into())));
             }
             ProviderEvent::Trouble(error) => context.notice(error.to_string()),
             ProviderEvent::Lost(error) => {
                 tracing::warn!("{error}");
                 online.people.has_invite_screen = false;
-                (context.contacts.service_friends, online.people.has_service) = (Vec::new(), false);
+                context.contacts.service_friends = Vec::new();
+                online.people.has_service = false;
+
                 match &online.activity {
                     Activity::Visiting(guest, _)
                         if guest.host_account().is_some()
@@ -141,7 +149,7 @@ impl Core {
                                 .iter()
                                 .all(|address| Account::at(*address).is_some()) =>
                     {
-                        self.after_guest_step(Err(error))
+                        self.after_guest_step(Err(error));
                     }
                     _ => context.emit(Event::Error(error)),
                 }
@@ -156,6 +164,7 @@ impl Core {
         } else {
             None
         };
+
         let (lobby, state, known_invite) = &online.people.basis;
         let is_same = lobby.as_ref().map(Arc::as_ptr) == context.lobby.as_ref().map(Arc::as_ptr)
             && *state == context.state
@@ -166,6 +175,7 @@ impl Core {
         {
             return;
         }
+
         online.people.basis = (context.lobby.clone(), context.state, invite.cloned());
         self.as_host(Host::remove_blocked);
         self.meet_players();
@@ -177,12 +187,14 @@ impl Core {
 
     fn meet_players(&mut self) {
         let Self { online, context, .. } = self;
-        let (me, lobby) = (context.settings.key(), context.lobby.clone());
+        let me = context.settings.key();
+        let lobby = context.lobby.clone();
         let is_inside = matches!(context.state, State::Hosting | State::Connected);
         let players = lobby
             .iter()
             .flat_map(|lobby| &lobby.players)
             .filter(|player| is_inside && player.is_present());
+
         // An observer has played with nobody.
         let others: Vec<_> = players
             .clone()
@@ -190,6 +202,7 @@ impl Core {
                 !player.bot && player.key != me && players.clone().any(|player| player.key == me)
             })
             .collect();
+
         // A seat's name may have a number added, so the name on a card is the better one.
         for player in others
             .iter()
@@ -198,12 +211,14 @@ impl Core {
         {
             context.contacts.see(player.key, &player.name, context.settings.remembers_players);
         }
+
         let wanted: BTreeSet<_> = others
             .iter()
             .map(|player| player.key)
             .filter(|key| context.contacts.intent(*key) == FriendIntent::Wants)
             .collect();
         let told = std::mem::replace(&mut online.people.told, wanted.clone());
+
         for &key in wanted.difference(&told) {
             if let Activity::Visiting(guest, _) = &mut self.online.activity {
                 guest.befriend(&mut self.context, &mut self.online.orders, key, FriendRequest::Ask);
@@ -216,9 +231,12 @@ impl Core {
         let Self { online, context, .. } = self;
         let Activity::Hosting(host) = &mut online.activity else { return };
         let is_declined = |id: &PersonId, number| {
-            matches!(id, PersonId::Key(key) if context.contacts.relation(*key) != Some(Relation::Friend)
-                || online.people.nearby.card_of(*key).is_some_and(|card| card.declined == Some(number)))
+            let &PersonId::Key(key) = id else { return false };
+            let card = online.people.nearby.card_of(key);
+            context.contacts.relation(key) != Some(Relation::Friend)
+                || card.is_some_and(|card| card.declined == Some(number))
         };
+
         let declined: Vec<_> = host
             .invites
             .invited
@@ -226,20 +244,22 @@ impl Core {
             .filter(|(id, invited)| is_declined(id, invited.number))
             .map(|(id, _)| *id)
             .collect();
+
         for id in declined {
-            host.end_invitation(context, id)
-                .into_iter()
-                .for_each(|name| context.notice(format!("{name} is not coming.")));
+            if let Some(name) = host.end_invitation(context, id) {
+                context.notice(format!("{name} is not coming."));
+            }
         }
     }
 
     fn tell_friends(&mut self) {
         let Self { online, context, .. } = self;
-        let (status, People { nearby, answers, described, has_service, .. }) =
-            (status(context, &online.activity), &mut online.people);
+        let status = status(context, &online.activity);
+        let People { nearby, answers, described, has_service, .. } = &mut online.people;
         let host = if let Activity::Hosting(host) = &online.activity { Some(host) } else { None };
         let card_for = |key| {
-            let (id, intent) = (PersonId::Key(key), context.contacts.intent(key));
+            let id = PersonId::Key(key);
+            let intent = context.contacts.intent(key);
             let mut card = Card {
                 name: context.name(),
                 intent,
@@ -248,12 +268,14 @@ impl Core {
                 invitation: None,
                 declined: None,
             };
+
             if context.contacts.relation(key) == Some(Relation::Friend) {
                 let invited = host.and_then(|host| {
                     Some((host.invites.invited.get(&id)?.number, &host.hosting.invite))
                 });
                 let session = invited.map(|(_, invite)| invite).or(status.session.as_ref());
                 card.doing = status.doing.clone();
+
                 card.session = session.map(|invite| {
                     (
                         context.own_game.manifest().game_id.clone(),
@@ -261,6 +283,7 @@ impl Core {
                         invite.addresses().into(),
                     )
                 });
+
                 card.invitation = invited
                     .zip(context.lobby.as_ref())
                     .map(|((number, _), lobby)| (number, lobby.label.clone()));
@@ -271,6 +294,7 @@ impl Core {
             }
             card
         };
+
         nearby.advance(context, &mut online.orders, card_for);
         if *has_service && described.as_ref() != Some(&status) {
             online.orders.push(Order::Describe(Box::new(described.insert(status).clone())));
@@ -285,9 +309,11 @@ impl Core {
             people.nearby.card_of(*key).is_some()
                 || contacts.iter().any(|contact| contact.key == *key)
         });
+
         if std::mem::take(&mut context.contacts.is_unsaved) {
             context.emit(Event::ContactsChanged(context.contacts.contacts.clone()));
         }
+
         people.by_service.retain(|_, (_, until)| *until > context.now);
         let mut invitations = list::invitations(context, &people.nearby);
         invitations.extend(people.by_service.values().map(|(invitation, _)| invitation.clone()));
@@ -297,19 +323,27 @@ impl Core {
                 .get(&invitation.from)
                 .is_none_or(|(number, _)| *number != invitation.number)
         });
+
         for invitation in invitations
             .iter()
             .filter(|new| people.invitations.iter().all(|old| old.number != new.number))
         {
             context.emit(Event::Invited(Box::new(invitation.clone())));
         }
+
         context.changed |=
             std::mem::replace(&mut people.invitations, invitations) != people.invitations;
 
-        let is_invited = |id| matches!(&online.activity, Activity::Hosting(host) if host.invites.invited.contains_key(&id));
+        let is_invited = |id| {
+            matches!(
+                &online.activity,
+                Activity::Hosting(host) if host.invites.invited.contains_key(&id)
+            )
+        };
         let list = list::people(context, &people.nearby, is_invited);
         if std::mem::take(&mut people.is_queried) || *people.list != list {
-            (people.list, context.changed) = (list.into(), true);
+            people.list = list.into();
+            context.changed = true;
             if people.is_watched {
                 context.emit(Event::FriendsReceived(people.list.clone()));
             }

@@ -80,6 +80,7 @@ impl BattleInbox {
         if offset == 0 {
             self.partial = Some(Partial { image, total, bytes: Vec::new() });
         }
+
         let follows = |partial: &&mut Partial| {
             (partial.held(), partial.total) == (Held { image, bytes: offset }, total)
         };
@@ -88,6 +89,7 @@ impl BattleInbox {
         let partial =
             self.partial.as_mut().filter(follows).filter(|_| fits).ok_or_else(out_of_turn)?;
         partial.bytes.extend_from_slice(&bytes);
+
         let held = partial.held();
         context.record(What::Battle(Box::new(BattleNote::Chunk {
             peer: HOST,
@@ -96,6 +98,7 @@ impl BattleInbox {
             held: held.bytes,
             total,
         })));
+
         if let Some(whole) = self.partial.take_if(|_| held.bytes == total) {
             let arrived =
                 self.playback.take_image(battles, &whole.bytes, context.now).map_err(unreadable)?;
@@ -118,6 +121,7 @@ impl BattleInbox {
         if lane != Lane::Datagram && !is_next && !self.has(&entry) {
             return Err(out_of_turn());
         }
+
         if is_next || (!self.has(&entry) && self.early.len() < EARLY_EVENTS) {
             self.early.insert(key, (entry, size));
         }
@@ -139,6 +143,7 @@ impl BattleInbox {
                     .map_err(unreadable)?,
             );
         }
+
         self.early.retain(|key, _| Some(*key) >= self.playback.received());
         Ok(())
     }
@@ -147,14 +152,18 @@ impl BattleInbox {
         if now < self.report_at || self.unreported.is_empty() {
             return Vec::new();
         }
+
         self.report_at =
             now + Duration::from_millis(interval_ms.max(SHORTEST_REPORT_INTERVAL_MS).into());
-        let (clock, all) = (Clock::of(now), Vec::from(std::mem::take(&mut self.unreported)));
+
+        let clock = Clock::of(now);
+        let all = Vec::from(std::mem::take(&mut self.unreported));
         let played = |one: &Unreported| Played {
             received: clock.age_of(one.received),
             played: clock.age_of(one.played),
             rate_percent: one.rate_percent,
         };
+
         let runs = all.chunk_by(|a, b| (a.event.0, a.event.1.wrapping_add(1)) == b.event);
         runs.map(|run| Progress::Played {
             clock,
@@ -224,21 +233,23 @@ impl Guest {
         else {
             return;
         };
-        let (now, inbox) = (context.now, &mut self.battles);
+
+        let now = context.now;
+        let inbox = &mut self.battles;
         for (arrived, rate) in context.play_battle(&mut inbox.playback, world) {
             let Some(event) = arrived.event else { continue };
-            let (rate_percent, micros) = ((rate * 100.0).round() as u16, |time: Duration| {
-                time.as_micros().try_into().unwrap_or(u32::MAX)
-            });
+            let rate_percent = (rate * 100.0).round() as u16;
+            let micros = |time: Duration| time.as_micros().try_into().unwrap_or(u32::MAX);
             let cargo = Cargo::BattleEvent {
                 battle: event.battle,
                 number: event.number,
                 played_ago_micros: 0,
                 rate_percent,
             };
+
             // A guest does not know the host's clock, so the trip itself is left out.
-            let (sent_ago_micros, arrived_ago_micros) =
-                (micros(now - arrived.received + arrived.age), micros(now - arrived.received));
+            let sent_ago_micros = micros(now - arrived.received + arrived.age);
+            let arrived_ago_micros = micros(now - arrived.received);
             context.record(What::Delivery(Delivery {
                 peer: HOST,
                 cargo,
@@ -246,6 +257,7 @@ impl Guest {
                 arrived_ago_micros,
                 uncertainty_micros: 0,
             }));
+
             inbox
                 .unreported
                 .drain(..inbox.unreported.len().saturating_sub(limits::BATTLE_EVENTS_KEPT));
@@ -256,6 +268,7 @@ impl Guest {
                 rate_percent,
             });
         }
+
         battle::set_current(world, inbox.playback.shown());
         for report in inbox.due_reports(now, battle::settings(world).report_interval_ms) {
             self.send(context, orders, Lane::Control, &ToHost::Battle(report));

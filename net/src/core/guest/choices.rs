@@ -44,6 +44,7 @@ impl Choices {
         let Some(at) = self.0.iter().position(|guess| guess.command == command) else {
             return false;
         };
+
         if accepted {
             let index = self.0[at].index;
             self.0[at].accepted_at = Some(now);
@@ -65,10 +66,8 @@ impl Choices {
     /// Lays the guesses over `pawn`, which `world` must hold as the host last sent it.
     pub fn show(&mut self, world: &mut World, pawn: ActorId) {
         let has_arrived = |guess: &Guess| {
-            let (codec, held) = (
-                world.game().actor_value(guess.index),
-                world.actor(pawn).and_then(|actor| actor.value(guess.index)),
-            );
+            let codec = world.game().actor_value(guess.index);
+            let held = world.actor(pawn).and_then(|actor| actor.value(guess.index));
             codec
                 .zip(held)
                 .is_some_and(|((codec, _), held)| (codec.encode)(held).as_ref() == Ok(&guess.bytes))
@@ -76,6 +75,7 @@ impl Choices {
         self.0.retain(|guess| {
             guess.pawn == pawn && !(guess.accepted_at.is_some() && has_arrived(guess))
         });
+
         for guess in &self.0 {
             if let Some(actor) = Arc::make_mut(&mut world.moving).get_mut(&pawn) {
                 Arc::make_mut(actor).set(guess.index, guess.value.clone());

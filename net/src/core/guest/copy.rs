@@ -53,6 +53,7 @@ impl WorldCopy {
             frames = FrameReceiver::start(world, moving)?;
             motion.record_all(world, now);
         }
+
         let copy = Self {
             replica,
             slot,
@@ -87,7 +88,8 @@ impl WorldCopy {
     pub fn set_lobby(&mut self, lobby: &Lobby) {
         self.playing = lobby.playing;
         let Some(world) = &mut self.replica.world else { return };
-        (world.players, world.playing) = (lobby.players.as_slice().into(), lobby.playing);
+        world.players = lobby.players.as_slice().into();
+        world.playing = lobby.playing;
         self.follow_own_pawn();
     }
 
@@ -98,12 +100,14 @@ impl WorldCopy {
             world.player(*slot).is_some_and(|player| player.presence == Presence::Present)
         };
         let own = self.slot.filter(present).and_then(|slot| world.pawn_of(slot));
+
         if let Some(former) = self.prediction.pawn().filter(|&former| Some(former) != own) {
             self.prediction.release();
             if let Some(actor) = self.frames[Stream::World as usize].authoritative(former) {
                 Arc::make_mut(&mut world.moving).insert(former, actor.clone());
             }
         }
+
         let (own, actor) = (own?, self.frames[Stream::World as usize].authoritative(own?)?);
         Arc::make_mut(&mut world.moving).insert(own, actor.clone());
         self.choices.show(world, own);
@@ -139,15 +143,20 @@ impl WorldCopy {
             frames.ack = FrameAck { tick: Reader(frame).number()?, earlier: 0 };
             return Ok(Vec::new());
         };
+
         let Some(received) = frames.receive(world, frame)? else { return Ok(Vec::new()) };
         let at = self.playout.schedule(frames.ack.tick, context.now);
         let others = |id: &&ActorId| Some(**id) != self.prediction.pawn();
-        received.updated.iter().filter(others).for_each(|&id| self.motion.record(world, id, at));
+        for &id in received.updated.iter().filter(others) {
+            self.motion.record(world, id, at);
+        }
+
         self.motion.forget_missing(world);
         let moves_before = self.progress.host_moves;
         if stream == Stream::World {
             self.progress = received.progress;
         }
+
         if let Some(error) = self.follow_own_pawn() {
             self.motion.add_error(error);
             let cm = distance(error, [0.0; 3]);
@@ -157,7 +166,10 @@ impl WorldCopy {
             context.mark(Some(super::HOST), mark);
             self.timing_log.corrected(context.now, cm, was_moved);
         }
-        received.changes.into_iter().for_each(|change| context.emit_actor_change(change));
+
+        for change in received.changes {
+            context.emit_actor_change(change);
+        }
         Ok(received.costs)
     }
 
@@ -172,10 +184,14 @@ impl WorldCopy {
         if self.choices.expire(context.now) {
             self.follow_own_pawn();
         }
+
         let mut claims = Vec::new();
         if let (Some(world), Some(pawn)) = (&mut self.replica.world, self.prediction.pawn()) {
             let stepped = self.prediction.advance(world, input).unwrap_or_default();
-            stepped.cues.into_iter().for_each(|cue| context.emit_game_event(cue.index, cue.bytes));
+            for cue in stepped.cues {
+                context.emit_game_event(cue.index, cue.bytes);
+            }
+
             self.motion.record_predicted(world, pawn, shown_at);
             if stepped.strikes {
                 let seen = self.playout.tick_shown(context.now).unwrap_or(world.tick);
@@ -188,14 +204,16 @@ impl WorldCopy {
                 claims = battle::claims_for(world, pawn, seen, &place);
             }
         }
-        let ((first, runs), acks @ [ack, action_ack]) =
-            (self.prediction.unconfirmed(), self.frames.each_ref().map(|frames| frames.ack));
+
+        let (first, runs) = self.prediction.unconfirmed();
+        let acks @ [ack, action_ack] = self.frames.each_ref().map(|frames| frames.ack);
         let [sent, action_sent] = std::mem::replace(&mut self.acks_sent, acks);
         let moves = if runs.is_empty() {
             (ack != sent).then_some(ToHost::Ack(ack))
         } else {
             Some(ToHost::Input { ack, first, runs })
         };
+
         (
             moves
                 .into_iter()
@@ -212,6 +230,7 @@ impl WorldCopy {
                 let manifest = self.replica.manifest();
                 let private = manifest.scope_of(index) != Some(Scope::Shared);
                 context.emit(Event::SectionChanged(manifest.name_of(index).into()));
+
                 let owner = self.slot.filter(|_| private);
                 context.record_revision(
                     Revision {
@@ -222,6 +241,7 @@ impl WorldCopy {
                     },
                     &bytes,
                 );
+
                 self.unconfirmed.insert(index);
                 if patch.is_whole() {
                     self.awaiting_repair.remove(&index);
@@ -251,6 +271,7 @@ impl WorldCopy {
         if now < self.confirm_at {
             return Vec::new();
         }
+
         self.confirm_at = now + CONFIRM_INTERVAL;
         let changed = std::mem::take(&mut self.unconfirmed);
         changed
@@ -265,6 +286,7 @@ impl WorldCopy {
             world.authority = context.pretend.authority.unwrap_or(false);
             world
         });
+
         snapshot.manifest = Some(self.replica.manifest().clone());
         snapshot.sections = self.replica.status();
         snapshot.motion = self.motion.clone();

@@ -15,7 +15,6 @@ mod timing;
 use std::time::Duration;
 
 use bytes::Bytes;
-
 use tracing::{Span, debug, debug_span};
 
 use super::{
@@ -137,6 +136,7 @@ impl Guest {
             fed: None,
             ticks: Interval::new(TICK, context.now),
         };
+
         guest.restart_trace(context);
         context.set_state(State::Joining);
         guest.apply_plan(context, orders, plan);
@@ -154,7 +154,8 @@ impl Guest {
     fn switch_game(&mut self, context: &mut Context, id: &str) -> bool {
         let is_a_change = !self.was_inside && context.game.manifest().game_id != id;
         let Some(game) = context.game_with_id(id).filter(|_| is_a_change) else { return false };
-        (context.game, self.options.character) = (game.clone(), None);
+        context.game = game.clone();
+        self.options.character = None;
         true
     }
 
@@ -169,12 +170,14 @@ impl Guest {
             // Short attempts notice soon that the network is back, since QUIC's own retries back off.
             (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
         };
+
         debug!(attempt = self.attempt, addresses = ?self.target.addresses, "calling the host");
         self.link = Link::Dialling(orders.dial(
             SocketRole::Session,
             self.target.clone(),
             patience.min(left),
         ));
+
         // The driver ends a dial itself and says what it tried; this is for a driver that does not.
         self.attempt_ends = context.now + patience.min(left) + Duration::from_secs(1);
     }
@@ -267,6 +270,7 @@ impl Guest {
             LinkEvent::Misbehaved(how) => Err(violation(how)),
             LinkEvent::Closed(error) => Err(error),
         };
+
         if self.waiting_for() != step_before {
             debug!("now {}", self.waiting_for().unwrap_or("inside"));
         }
@@ -280,14 +284,17 @@ impl Guest {
         // From here on only this host will do, wherever it turns up.
         self.target.key = Some(host.key);
         self.target.learn(&[host.address]);
-        let purpose = match self.options.observe {
-            true => Purpose::Observe { host_epoch: self.epoch, fed: self.fed },
-            false => Purpose::Play {
+
+        let purpose = if self.options.observe {
+            Purpose::Observe { host_epoch: self.epoch, fed: self.fed }
+        } else {
+            Purpose::Play {
                 build: Build::of(context.game.manifest()),
                 character: self.options.character,
                 commands: self.outbox.position(self.epoch),
-            },
+            }
         };
+
         let password = self.options.password.as_deref().filter(|password| !password.is_empty());
         let hello = Hello {
             needs_password: self.needs_password && !self.was_inside,
@@ -315,6 +322,7 @@ impl Guest {
             while_doing = self.waiting_for().unwrap_or("playing"),
             "the link ended: {error}"
         );
+
         let passing = matches!(
             error,
             Unreachable { .. }
@@ -323,21 +331,26 @@ impl Guest {
                 | WrongHost(_)
                 | Denied(Denial::TooManyAttempts)
         );
+
         let has_switched =
             matches!(&error, SessionError::OtherGame(id) if self.switch_game(context, id));
         if has_switched {
             self.restart_trace(context);
         }
+
         if !(has_switched || error == ConnectionLost || (passing && self.was_inside)) {
             return Err(error);
         }
+
         let dropped_just_now = self.is_inside();
         if dropped_just_now {
             context.mark(Some(HOST), Mark::Left(error.code().into()));
-            (self.attempt, self.gives_up_at) = (0, context.now + context.settings.reconnect_time);
+            self.attempt = 0;
+            self.gives_up_at = context.now + context.settings.reconnect_time;
         } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
             return Err(ConnectionLost);
         }
+
         orders.push(Order::Release);
         self.link = Link::Paused;
         self.attempt_ends = context.now
@@ -346,10 +359,12 @@ impl Guest {
             } else {
                 PAUSE_BETWEEN_ATTEMPTS
             };
+
         self.host_is_saving = false;
         if self.was_inside {
             context.set_state(State::Reconnecting);
         }
+
         context.changed = true;
         Ok(())
     }
@@ -392,6 +407,7 @@ impl Guest {
         if let Link::Open(peer_link, _) = &mut self.link {
             peer_link.advance(context, orders, &ToHost::Confirm(Vec::new()));
         }
+
         match self.waiting_for() {
             None => self.play(context, orders),
             Some(_) if context.now < self.attempt_ends => {}
@@ -403,10 +419,12 @@ impl Guest {
 
     fn send(&mut self, context: &mut Context, orders: &mut Orders, lane: Lane, message: &ToHost) {
         let Link::Open(peer_link, _) = &mut self.link else { return };
-        let (bytes, manifest) = (codec::encode_own(message), context.game.manifest().clone());
+        let bytes = codec::encode_own(message);
+        let manifest = context.game.manifest().clone();
         peer_link.send(context, orders, lane, bytes.clone(), |costs| {
             costs.of_guest_message(message, &manifest)
         });
+
         if matches!(message, ToHost::Command { .. }) {
             peer_link.repeat(context.now, &bytes);
         }
@@ -436,9 +454,11 @@ impl Guest {
                 "Only a connected observer can set the host's emulator.",
             ));
         }
+
         if !context.lobby.as_ref().is_some_and(|lobby| lobby.observers_may_emulate) {
             return Err(SessionError::invalid("The host does not let observers set its emulator."));
         }
+
         self.send(context, orders, Lane::Control, &ToHost::Emulate(emulation));
         Ok(())
     }
@@ -459,6 +479,7 @@ impl Guest {
             );
             context.mark(Some(HOST), Mark::Left(error.map_or("left", SessionError::code).into()));
         }
+
         self.outbox.abandon_before(context, u64::MAX);
         if error.is_some() || !was_connected {
             self.chat.give_up(context);
@@ -473,6 +494,7 @@ impl Guest {
             returning: self.was_inside,
             time_left: self.gives_up_at.saturating_sub(context.now),
         });
+
         snapshot.saving |= self.host_is_saving;
         snapshot.said_ready = self.readiness != Readiness::NotReady;
         if let Some(copy) = &self.copy {

@@ -54,6 +54,7 @@ impl Outbox {
             has_room && self.pace.take(now),
             "Too many commands at once. Try again in a moment.",
         )?;
+
         self.pending.insert(self.next, Pending { index, bytes: bytes.clone(), submitted: now, id });
         self.next += 1;
         Ok(ToHost::Command { number: self.next - 1, index, bytes })

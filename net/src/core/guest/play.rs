@@ -51,6 +51,7 @@ impl Guest {
             copy.guess_choice(*number, index, bytes);
             copy.timing_log.submitted(context.now, *number);
         }
+
         self.send(context, orders, Lane::Control, &message);
         Ok(())
     }
@@ -71,11 +72,10 @@ impl Guest {
     }
 
     pub(super) fn pace_request(&mut self, context: &Context) -> Result<(), SessionError> {
-        match self.request_pace.take(context.now) {
-            true => Ok(()),
-            false => Err(SessionError::invalid(
-                "That was too many messages at once. Try again in a moment.",
-            )),
+        if self.request_pace.take(context.now) {
+            Ok(())
+        } else {
+            Err(SessionError::invalid("That was too many messages at once. Try again in a moment."))
         }
     }
 
@@ -84,14 +84,17 @@ impl Guest {
         if !copy.is_playing() {
             self.ticks = Interval::new(TICK, context.now);
         }
+
         let confirmations = copy.due_confirmations(context.now);
         let timings = copy.timing_log.report(context.now, !confirmations.is_empty());
-        timings.into_iter().for_each(|timings| {
-            self.send(context, orders, Lane::Control, &ToHost::Timings(timings))
-        });
+        if let Some(timings) = timings {
+            self.send(context, orders, Lane::Control, &ToHost::Timings(timings));
+        }
+
         if !confirmations.is_empty() {
             self.send(context, orders, Lane::Control, &ToHost::Confirm(confirmations));
         }
+
         while self.ticks.is_due(context.now) {
             self.play_battle(context, orders);
             self.tick(context, orders);
@@ -105,7 +108,10 @@ impl Guest {
         let (input, commands) =
             controls.map(|controls| (controls.input, controls.commands)).unwrap_or_default();
         let (datagrams, claims) = copy.tick(context, &input.unwrap_or_default(), self.ticks.next);
-        datagrams.iter().for_each(|message| self.send(context, orders, Lane::Datagram, message));
+        for message in &datagrams {
+            self.send(context, orders, Lane::Datagram, message);
+        }
+
         let claim = context.game.find::<Claim>(Role::Command);
         for (index, bytes) in
             claims.into_iter().filter_map(|bytes| Some((claim?, bytes))).chain(commands)

@@ -1,6 +1,5 @@
 //! What a guest does with its host's messages. It trusts them no more than a host trusts a guest's.
 
-use crate::base::OrLog;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -8,7 +7,7 @@ use bytes::Bytes;
 use super::{Guest, HOST, Link, Phase, copy::WorldCopy};
 use crate::{
     base::{
-        Denial, SessionError, Slot, Text,
+        Denial, OrLog, SessionError, Slot, Text,
         error::{out_of_turn, unreadable, violation},
         interval::Interval,
         limits,
@@ -70,6 +69,7 @@ impl Guest {
                             context
                                 .notice("This host asked for no password, so yours was not used.");
                         }
+
                         let overtaking = std::mem::take(overtaking);
                         self.take_welcome(context, *welcome, &bytes)?;
                         return overtaking.into_iter().try_for_each(|bytes| {
@@ -81,6 +81,7 @@ impl Guest {
             }
             return Ok(());
         }
+
         let stream = FRAME_TAGS
             .iter()
             .find(|(tag, _)| bytes.first() == Some(tag))
@@ -96,12 +97,14 @@ impl Guest {
             (Phase::Receiving(replica), ..) => &mut **replica,
             (_, copy, _) => &mut copy.as_mut().ok_or_else(out_of_turn)?.replica,
         };
+
         let message: FromHost = decode(&bytes)?;
         peer_link.note_received(context, lane, &bytes, |costs| match &message {
             FromHost::Update(update) if replica.has(update.number) => costs.all(Topic::Repeats),
             FromHost::BattleEvent(entry) if self.battles.has(entry) => costs.all(Topic::Repeats),
             message => costs.of_host_message(message, &|_| false),
         });
+
         if matches!(message, FromHost::Line(_) | FromHost::Notice(_) | FromHost::Befriend(..)) {
             let limit = limits::HOST_LINES_PER_SECOND;
             self.host_lines.spend(context.now, "chat lines and notices", limit)?;
@@ -115,7 +118,10 @@ impl Guest {
             }
             FromHost::World(image) => self.take_world(context, orders, *image)?,
             FromHost::Lobby(lobby) => self.take_lobby(context, *lobby)?,
-            FromHost::Pings(pings) => (context.pings_ms, context.changed) = (pings, true),
+            FromHost::Pings(pings) => {
+                context.pings_ms = pings;
+                context.changed = true;
+            }
             FromHost::Line(line) => self.chat.receive(context, line),
             FromHost::ChatTaken(number) => self.chat.confirm(number),
             FromHost::Befriend(other, step) => {
@@ -142,7 +148,7 @@ impl Guest {
             }
             FromHost::BattleChunk(chunk) => self.take_battle_chunk(context, orders, chunk)?,
             FromHost::BattleEvent(entry) => {
-                self.take_battle_event(context, orders, lane, entry, bytes.len() - 1)?
+                self.take_battle_event(context, orders, lane, entry, bytes.len() - 1)?;
             }
             FromHost::Emulating(emulated) => peer_link.set_emulated_there(context.now, emulated),
             FromHost::RttProbe => {}
@@ -161,6 +167,7 @@ impl Guest {
         if let Some(theirs) = manifest.as_ref().filter(|_| self.options.observe) {
             self.switch_game(context, &theirs.game_id);
         }
+
         let Link::Open(peer_link, step) = &mut self.link else { return Ok(()) };
         let seated = slot.is_some_and(|slot| {
             lobby.player(slot).is_some_and(|me| me.key == context.settings.key())
@@ -168,7 +175,9 @@ impl Guest {
         if seated == self.options.observe || (self.options.observe && slot.is_some()) {
             return Err(violation("the host gave a seat that was not asked for"));
         }
-        let (game, ours) = (context.game.clone(), context.game.manifest().clone());
+
+        let game = context.game.clone();
+        let ours = context.game.manifest().clone();
         let replica = match manifest
             .filter(|theirs| self.options.observe && theirs.fingerprint() != ours.fingerprint())
         {
@@ -178,17 +187,23 @@ impl Guest {
             Some(theirs) => Replica::new(Arc::new(theirs), None, None),
             None => Replica::new(ours.clone(), Some(&game), slot.map(|_| context.settings.key())),
         };
+
         if self.epoch != Some(epoch) {
-            (self.battles, self.fed, self.chat.next_line) = Default::default();
+            self.battles = Default::default();
+            self.fed = Default::default();
+            self.chat.next_line = Default::default();
         }
+
         self.chat.resume(context, next_line);
         if self.options.observe && self.fed.is_none() {
             context.restart_trace(Viewpoint::Observed, replica.manifest().clone());
         }
+
         peer_link.note_received(context, Lane::Control, bytes, |costs| costs.all(Topic::Session));
         let host_name = lobby.players.first().map(|host| host.name.clone()).unwrap_or_default();
         context.mark(Some(HOST), Mark::Joined(host_name));
         *step = Phase::Receiving(Box::new(replica));
+
         let is_same_game = self.world.replace(world) == Some(world);
         if self.epoch.replace(epoch).is_some_and(|before| before != epoch) && self.was_inside {
             context.emit(if is_same_game {
@@ -198,7 +213,10 @@ impl Guest {
             });
             self.loaded_map = None;
         }
-        (self.slot, self.outbox.host_expects) = (slot, next_command);
+
+        self.slot = slot;
+        self.outbox.host_expects = next_command;
+
         // From here on the host remembers the character, also if the player picks another.
         let given = slot.and_then(|slot| lobby.player(slot)?.character);
         if let Some(wanted) = self
@@ -210,6 +228,7 @@ impl Guest {
         {
             context.notice(format!("{} is taken, so you have another character.", wanted.name));
         }
+
         context.set_state(State::Joining);
         self.take_lobby(context, lobby)
     }
@@ -223,6 +242,7 @@ impl Guest {
         if was_ready_and_playing && !lobby.playing && self.readiness == Readiness::ForOneRound {
             self.readiness = Readiness::NotReady;
         }
+
         // The host's word lags by a round trip, and the player should be in control at once.
         if let Some(me) = lobby
             .players
@@ -231,11 +251,13 @@ impl Guest {
         {
             me.presence = Presence::Present;
         }
+
         if let (Some(copy), Link::Open(_, Phase::LoadingMap | Phase::Inside)) =
             (&mut self.copy, &self.link)
         {
             copy.set_lobby(&lobby);
         }
+
         context.set_lobby(Some(lobby));
         Ok(())
     }
@@ -250,17 +272,23 @@ impl Guest {
         let Phase::Receiving(replica) = std::mem::replace(step, Phase::LoadingMap) else {
             return Err(out_of_turn());
         };
+
         let map = Text::cut(&image.map, limits::LABEL_CHARS);
         let (mut copy, applied) =
             WorldCopy::load(*replica, image, self.slot, context.now).map_err(unreadable)?;
-        context.lobby.iter().for_each(|lobby| copy.set_lobby(lobby));
+        if let Some(lobby) = &context.lobby {
+            copy.set_lobby(lobby);
+        }
+
         let must_load = context.game.hooks().loads_maps && copy.world().is_some();
         self.copy = Some(copy);
+
         let already_loaded = self.loaded_map.as_ref() == Some(&map);
         if must_load && !already_loaded {
             self.loaded_map = None;
             context.load_map(map);
         }
+
         self.announce(context, orders, applied, true);
         self.outbox.abandon_before(context, self.outbox.host_expects);
         if !must_load || already_loaded {
@@ -280,7 +308,7 @@ impl Guest {
             let Some(copy) = &mut self.copy else { return };
             match applied {
                 Applied::Checkpoint => {
-                    self.send(context, orders, Lane::Control, &ToHost::ReachedCheckpoint)
+                    self.send(context, orders, Lane::Control, &ToHost::ReachedCheckpoint);
                 }
                 Applied::Result { command, outcome } => {
                     copy.settle_choice(context, command, outcome.is_ok());
@@ -294,6 +322,7 @@ impl Guest {
                 applied => copy.announce(context, applied, is_baseline),
             }
         }
+
         // Until the new world has come, the copy is that of the last link.
         if let (Some(copy), Some(_), Link::Open(_, Phase::LoadingMap | Phase::Inside)) =
             (&mut self.copy, self.slot, &self.link)
@@ -305,25 +334,32 @@ impl Guest {
     pub fn map_loaded(&mut self, context: &mut Context, orders: &mut Orders) {
         self.loaded_map =
             self.copy.as_ref().and_then(WorldCopy::world).map(|world| world.map.clone());
+
         let Link::Open(_, step @ Phase::LoadingMap) = &mut self.link else { return };
         *step = Phase::Inside;
+
         // It goes first, so that the host never sees this player present and wrongly not ready.
         if self.slot.is_some() && (self.was_inside || self.readiness != Readiness::NotReady) {
             let ready = ToHost::Request(LobbyRequest::Ready(self.readiness));
             self.send(context, orders, Lane::Control, &ready);
         }
-        (self.was_inside, self.ticks) = (true, Interval::new(TICK, context.now));
+
+        self.was_inside = true;
+        self.ticks = Interval::new(TICK, context.now);
         self.send(context, orders, Lane::Control, &ToHost::Loaded);
         self.resend_chat(context, orders);
         self.open_battle_stream(context, orders);
+
         if let Some(link) = self.link().filter(|_| self.slot.is_some()) {
             orders.attach_ports(&context.game, link, Slot::HOST, self.target.key);
         }
         for command in self.outbox.unanswered() {
             self.send(context, orders, Lane::Control, &command);
         }
+
         let Some(lobby) = context.lobby.as_deref().cloned() else { return };
         let character = self.slot.and_then(|slot| lobby.player(slot)?.character);
+
         // It passed the check when it came.
         self.take_lobby(context, lobby).or_log("take a lobby that came early");
         context.set_state(State::Connected);

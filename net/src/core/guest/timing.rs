@@ -56,9 +56,11 @@ impl TimingLog {
             .drain(..self.updates.len().min(UPDATES_PER_REPORT))
             .map(|at| clock.age_of(at))
             .collect();
+
         if !self.updates.is_empty() {
             self.wind(now);
         }
+
         Some(Timings {
             clock,
             updates,

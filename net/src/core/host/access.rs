@@ -71,6 +71,7 @@ mod tests {
         {
             assert!(lan.contains(near.parse().unwrap()), "{near}");
         }
+
         for far in ["203.0.113.9:1", "[2001:db8:2::9]:1", "[::ffff:203.0.113.9]:1"] {
             assert!(!lan.contains(far.parse().unwrap()), "{far}");
         }

@@ -91,26 +91,32 @@ impl Admission {
         if seat(&applicant.key) == Some(Slot::HOST) {
             return Err(Denial::SameProfile.into());
         }
+
         if party.iter().any(|key| hosted.last_session.bans.keys.contains(key)) {
             return Err(Denial::Banned.into());
         }
+
         let newcomers = party.iter().filter(|key| seat(key).is_none()).count();
         if newcomers == 0 {
             return Ok(());
         }
+
         if !hosted.lobby.open_to_players {
             return Err(Denial::ClosedToPlayers.into());
         }
+
         let is_newcomer = |fighters: &Vec<Player>| {
             party.iter().any(|key| {
                 seat(key).is_none() && fighters.iter().all(|fighter| fighter.key != *key)
             })
         };
+
         if hosted.battles.fighters.as_ref().is_some_and(is_newcomer)
             && battle::settings(&hosted.authority.world).newcomers == Newcomers::Refuse
         {
             return Err(SessionError::InBattle);
         }
+
         check_rule(hosted, applicant)?;
         let fits = newcomers <= self.free_seats(hosted, party)
             && party.iter().all(|&key| hosted.authority.has_room_for(key));
@@ -125,6 +131,7 @@ impl Admission {
         if !hosted.lobby.open_to_observers {
             return Err(Denial::ClosedToObservers.into());
         }
+
         check_rule(hosted, applicant)?;
         if hosted.lobby.observers.len() < limits::OBSERVERS {
             Ok(())
@@ -155,7 +162,7 @@ impl Admission {
 
 fn check_rule(hosted: &HostedWorld, applicant: &Applicant) -> Result<(), SessionError> {
     let world = &hosted.authority.world;
-    let Some(rule) = &OnlineHooks::of(&world.game()).admission else { return Ok(()) };
+    let Some(rule) = &OnlineHooks::of(world.game()).admission else { return Ok(()) };
     rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
 }
 

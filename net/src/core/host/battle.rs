@@ -49,7 +49,8 @@ pub(super) struct BattleStream {
 impl BattleStream {
     fn begin(&mut self, image: Option<Image>, held: usize) {
         self.place = if image.is_some() { Place::Snapshot { sent: held } } else { Place::After(0) };
-        (self.snapshot, self.is_catching_up) = (image.map(|image| (image, held)), true);
+        self.snapshot = image.map(|image| (image, held));
+        self.is_catching_up = true;
     }
 }
 
@@ -72,7 +73,9 @@ impl Member {
     }
 
     fn next_battle_message(&mut self, cx: &mut HostContext) -> Option<FromHost> {
-        let (stream, logs, now) = (&mut self.battles, &mut cx.hosted.battles.logs, cx.context.now);
+        let stream = &mut self.battles;
+        let logs = &mut cx.hosted.battles.logs;
+        let now = cx.context.now;
         loop {
             match stream.place {
                 Place::Unasked => return None,
@@ -86,18 +89,21 @@ impl Member {
                     );
                 }
                 Place::Snapshot { sent } => {
-                    let (settings, (image, confirmed)) =
-                        (battle::settings(&cx.hosted.authority.world), stream.snapshot.as_ref()?);
-                    let (size, total) =
-                        (usize::from(settings.chunk_bytes.max(SMALLEST_CHUNK)), image.bytes.len());
+                    let settings = battle::settings(&cx.hosted.authority.world);
+                    let (image, confirmed) = stream.snapshot.as_ref()?;
+                    let size = usize::from(settings.chunk_bytes.max(SMALLEST_CHUNK));
+                    let total = image.bytes.len();
                     if sent >= total {
                         stream.place = Place::Events { battle: image.battle, next: image.events };
                         continue;
                     }
+
                     (sent - confirmed < size * usize::from(settings.chunks_in_flight.max(1)))
                         .then_some(())?;
+
                     let bytes = image.bytes.slice(sent..total.min(sent + size));
                     stream.place = Place::Snapshot { sent: sent + bytes.len() };
+
                     let Image { id, battle, events, .. } = *image;
                     return Some(FromHost::BattleChunk(Chunk {
                         image: id,
@@ -138,18 +144,20 @@ impl Member {
             battle::BattleDef::of(world.game()).map(|_| battle::settings(world).most_events_behind);
         match (progress, self.battles.place, most_behind.ok_or_else(out_of_turn)?.into()) {
             (Progress::Resume { received, waiting, partial }, Place::Unasked, most_behind) => {
-                self.resume_battle(cx, received, waiting, partial, most_behind)
+                self.resume_battle(cx, received, waiting, partial, most_behind);
             }
             (Progress::Resume { .. }, ..) | (_, Place::Unasked, _) => return Err(out_of_turn()),
             (Progress::Confirm(held), ..) => self.confirm_chunk(cx, held),
             (Progress::Played { clock, battle, first, events }, _, most_behind) => {
                 self.note_played(cx, clock, (battle, first), &events);
-                let (stream, logs) = (&mut self.battles, &mut cx.hosted.battles.logs);
+                let stream = &mut self.battles;
+                let logs = &mut cx.hosted.battles.logs;
                 let behind = logs
                     .events_after(battle, first.saturating_add(events.len() as u32))
                     .unwrap_or(u32::MAX);
                 stream.is_catching_up &=
                     behind > most_behind / 2 || matches!(stream.place, Place::Snapshot { .. });
+
                 if behind > most_behind && !stream.is_catching_up {
                     stream.begin(logs.fresh_image(cx.context.now), 0);
                 }
@@ -166,13 +174,16 @@ impl Member {
         partial: Option<Held>,
         most_behind: u32,
     ) {
-        let (stream, logs) = (&mut self.battles, &mut cx.hosted.battles.logs);
+        let stream = &mut self.battles;
+        let logs = &mut cx.hosted.battles.logs;
         let partial =
             partial.and_then(|held| Some((logs.image(held.image)?.clone(), held.bytes as usize)));
+
         let is_near = |&(battle, events): &(u32, u32)| {
             logs.events_after(battle, events)
                 .is_some_and(|missed| missed.saturating_add(waiting) <= most_behind)
         };
+
         let is_over = logs.latest().is_none_or(|log| log.latest.is_closed);
         match (partial.filter(|(image, held)| *held < image.bytes.len()), received) {
             (Some((image, held)), _) => stream.begin(Some(image), held),
@@ -180,7 +191,7 @@ impl Member {
                 stream.place = Place::Events { battle, next }
             }
             (None, None) if is_over => {
-                stream.place = Place::After(logs.latest().map_or(0, |log| log.latest.number))
+                stream.place = Place::After(logs.latest().map_or(0, |log| log.latest.number));
             }
             (None, _) => stream.begin(logs.fresh_image(cx.context.now), 0),
         }
@@ -192,11 +203,13 @@ impl Member {
         else {
             return;
         };
+
         let sent = if let Place::Snapshot { sent } = self.battles.place {
             sent
         } else {
             image.bytes.len()
         };
+
         if (*confirmed + 1..=sent).contains(&(held.bytes as usize)) {
             *confirmed = held.bytes as usize;
             let note = BattleNote::Chunk {
@@ -222,6 +235,7 @@ impl Member {
         else {
             return;
         };
+
         let known = (number..log.latest.events)
             .zip(events)
             .filter_map(|(number, played)| Some((number, micros(log.entry(number)?.0), played)));
@@ -230,15 +244,15 @@ impl Member {
         self.timing.clock.went(
             known.iter().map(|(_, happened, played)| (*happened, clock.micros_at(played.received))),
         );
+
         let reading = self.timing.read_clock(cx.context, &self.peer_link);
         for (number, happened, &Played { received, played, rate_percent }) in known {
             let sent_ago_micros = reading.ago(happened);
             let [arrived_ago_micros, played_ago_micros] = [received, played]
                 .map(|age| reading.ago_on_guest(clock.micros_at(age)).min(sent_ago_micros));
-            let (cargo, uncertainty_micros) = (
-                Cargo::BattleEvent { battle, number, played_ago_micros, rate_percent },
-                reading.uncertainty_micros,
-            );
+            let cargo = Cargo::BattleEvent { battle, number, played_ago_micros, rate_percent };
+            let uncertainty_micros = reading.uncertainty_micros;
+
             cx.context.record(What::Delivery(Delivery {
                 peer: self.peer_link.peer,
                 cargo,

@@ -43,6 +43,7 @@ impl Host {
         {
             return Err(Denial::TooManyAttempts.into());
         }
+
         let open = |(name, schema): (Text, u64)| match OnlineHooks::of(&cx.context.game)
             .beacons
             .get(name.as_str())
@@ -53,6 +54,7 @@ impl Host {
             )),
             None => Err(Denial::UnknownBeacon(Text::cut(&name, limits::LABEL_CHARS)).into()),
         };
+
         let serve = declared.map(open).transpose()?;
         let calls = RateLimit::per_second(limits::BEACON_CALLS_PER_SECOND);
         self.beacons.insert(link, OpenBeacon { caller, secret, calls, serve });
@@ -74,11 +76,12 @@ impl Host {
                 limits::BEACON_CALLS_PER_SECOND
             )));
         }
+
         match decode(bytes)? {
             ToHost::Bye(_) => self.end_link(cx, link, None),
             ToHost::Ping(number) => cx.orders.send(link, Lane::Datagram, &FromHost::Pong(number)),
             ToHost::Call(call) if beacon.serve.is_some() => {
-                self.serve(cx, link, Occasion::Call(&call))?
+                self.serve(cx, link, Occasion::Call(&call))?;
             }
             ToHost::Call(_) => {
                 let details = self.details(cx, &self.beacons[&link].caller);
@@ -116,16 +119,17 @@ impl Host {
         else {
             return Ok(());
         };
+
         // A caller's odd call must not take the session down with the game's bug.
         let output = catch_unwind(AssertUnwindSafe(|| {
             serve(occasion, caller.key, &cx.hosted.authority.world)
         }))
         .map_err(|_| violation("the host's game failed on a call"))?
         .map_err(unreadable)?;
-        output
-            .replies
-            .into_iter()
-            .for_each(|reply| cx.orders.send(link, Lane::Control, &FromHost::Reply(reply)));
+        for reply in output.replies {
+            cx.orders.send(link, Lane::Control, &FromHost::Reply(reply));
+        }
+
         if output.close {
             self.end_link(cx, link, None);
         }
@@ -133,9 +137,12 @@ impl Host {
     }
 
     fn details(&self, cx: &HostContext, asker: &Applicant) -> Details {
-        let (hosted, manifest) = (&*cx.hosted, cx.context.game.manifest());
-        let (lobby, banned) = (&hosted.lobby, self.admission.check_ban(hosted, asker));
+        let hosted = &*cx.hosted;
+        let manifest = cx.context.game.manifest();
+        let lobby = &hosted.lobby;
+        let banned = self.admission.check_ban(hosted, asker);
         let as_observer = Applicant { observer: true, ..asker.clone() };
+
         Details {
             label: lobby.label.clone(),
             game_id: manifest.game_id.clone(),

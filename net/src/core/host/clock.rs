@@ -42,7 +42,9 @@ impl Reading {
 
 fn keep(bounds: &mut VecDeque<(i64, i64)>, bound: Option<(i64, i64)>) {
     bounds.truncate(BOUNDS_KEPT);
-    bound.into_iter().for_each(|bound| bounds.push_front(bound));
+    if let Some(bound) = bound {
+        bounds.push_front(bound);
+    }
 }
 
 impl GuestClock {
@@ -71,6 +73,7 @@ impl GuestClock {
             .map(|(then, bound)| bound + (now - then) / DRIFT)
             .min()
             .unwrap_or(0);
+
         let least = self.at_least.iter().map(|(then, bound)| bound - (now - then) / DRIFT).max();
         let least = least.unwrap_or(most - micros(round_trip));
         let uncertainty = (most - least).abs() / 2 + STEP_MICROS;

@@ -73,11 +73,13 @@ impl CommandQueue {
                 limits::COMMAND_BYTES
             )));
         }
+
         // A stream keeps order, so only a datagram can be early, and those are small.
         let lead = if lane == Lane::Datagram { limits::COMMANDS_IN_FLIGHT as u64 } else { 0 };
         if number > self.next + lead {
             return Err(violation("a command came out of order"));
         }
+
         self.early.insert(number, (index, bytes));
         Ok(())
     }

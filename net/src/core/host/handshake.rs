@@ -10,6 +10,7 @@ use super::{
 use crate::{
     base::{
         Denial, PlayerKey, SessionError, Text,
+        codec::hash,
         error::{out_of_turn, violation},
         limits,
         rate_limit::{Origin, RateLimit},
@@ -56,6 +57,7 @@ impl Host {
         {
             return Err(Denial::TooManyAttempts.into());
         }
+
         let deadline = cx.context.now + cx.context.settings.timeout;
         let messages = RateLimit::per_second(limits::BEACON_CALLS_PER_SECOND);
         self.pending_peers.insert(
@@ -80,10 +82,12 @@ impl Host {
         bytes: &[u8],
     ) -> Result<(), SessionError> {
         let Some(pending_peer) = self.pending_peers.get_mut(&link) else { return Ok(()) };
-        let (now, opened) = (cx.context.now, pending_peer.opened);
+        let now = cx.context.now;
+        let opened = pending_peer.opened;
         if !pending_peer.messages.take(now) {
             return Err(violation("too many messages came before the handshake ended"));
         }
+
         match (decode(bytes)?, pending_peer.proving.take()) {
             // A ping travels in a datagram, and can overtake the hello.
             (ToHost::Ping(number), proving) => {
@@ -101,11 +105,12 @@ impl Host {
             }
             (ToHost::PasswordProof(proof), Some((agreed, applicant, purpose))) => {
                 // Checked again here, or many connections opened at once would each get a guess.
-                let (attempts, origin) =
-                    (&mut self.admission.password_attempts, Origin::of(opened.address));
+                let attempts = &mut self.admission.password_attempts;
+                let origin = Origin::of(opened.address);
                 if !attempts.has_room(origin, now) {
                     return Err(Denial::TooManyAttempts.into());
                 }
+
                 if !agreed.accepts(Side::Guest, &proof) {
                     attempts.take(origin, now);
                     if purpose == Purpose::Redeem {
@@ -113,6 +118,7 @@ impl Host {
                     }
                     return Err(Denial::WrongPassword.into());
                 }
+
                 cx.orders.send(
                     link,
                     Lane::Control,
@@ -147,12 +153,14 @@ impl Host {
             .seats
             .slot_of(opened.key)
             .filter(|_| matches!(hello.purpose, Purpose::Play { .. }));
+
         if seat.is_some() && cx.plan.for_peer(seat).is_cut(cx.context.now) {
             self.pending_peers
                 .entry(link)
                 .and_modify(|pending_peer| pending_peer.parked = Some(hello));
             return Ok(());
         }
+
         let Hello { name, purpose, password_opening, secret, needs_password, next_line } = hello;
         let next_line = next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, line)| line);
         if name.chars().count() > limits::NAME_CHARS {
@@ -161,6 +169,7 @@ impl Host {
                 limits::NAME_CHARS
             )));
         }
+
         let Opened { key, address, binding } = opened;
         let applicant =
             Applicant { key, name, address, observer: matches!(purpose, Purpose::Observe { .. }) };
@@ -171,11 +180,13 @@ impl Host {
             has_password = password_opening.is_some(),
             "got a hello"
         );
+
         self.recognise(&applicant);
         if let Some(pending_peer) = self.pending_peers.get_mut(&link) {
             pending_peer.secret = secret;
             pending_peer.next_line = next_line;
         }
+
         // A code is as good as the invite, once it has been proved.
         let is_redeeming = purpose == Purpose::Redeem;
         self.check_visibility(
@@ -183,17 +194,22 @@ impl Host {
             &applicant,
             if is_redeeming { self.hosting.invite.secret } else { secret },
         )?;
+
         if purpose == Purpose::Watch {
             return self.admit(cx, link, applicant, purpose);
         }
-        let (origin, now) = (Origin::of(address), cx.context.now);
+
+        let origin = Origin::of(address);
+        let now = cx.context.now;
         self.admission.check_ban(cx.hosted, &applicant)?;
         if !self.admission.admissions.take(origin, now) {
             return Err(Denial::TooManyAttempts.into());
         }
+
         if let Purpose::Play { build, .. } | Purpose::Reserve { build, .. } = &purpose {
             version::check(&Build::of(cx.context.game.manifest()), build)?;
         }
+
         let code = is_redeeming.then(|| self.code()).transpose()?.map(|code| code.to_string());
         // Whoever is coming back to a seat was let in under the password of that time.
         let is_back = seat.is_some() && next_line.is_some();
@@ -207,10 +223,12 @@ impl Host {
             }
             return self.admit(cx, link, applicant, purpose);
         };
+
         let opening = password_opening.ok_or(Denial::PasswordNeeded)?;
         if !self.admission.password_attempts.has_room(origin, now) {
             return Err(Denial::TooManyAttempts.into());
         }
+
         let (agreed, challenge) =
             password::answer(password, &binding, &opening).ok_or_else(out_of_turn)?;
         cx.orders.send(link, Lane::Control, &FromHost::PasswordChallenge(challenge));
@@ -239,6 +257,7 @@ impl Host {
                     Lane::Control,
                     &FromHost::Reply(self.hosting.invite.to_string().into()),
                 );
+
                 cx.orders.farewell(link, None);
                 Ok(())
             }
@@ -248,6 +267,7 @@ impl Host {
             Purpose::Observe { host_epoch, fed } => {
                 self.admission.check_kick(applicant.key, host_epoch == Some(self.epoch))?;
                 self.admit_observer(cx, link, &applicant, next_line)?;
+
                 let resumed = cx
                     .context
                     .trace
@@ -275,12 +295,14 @@ impl Host {
         party.dedup();
         self.admission.expire(cx.context.now);
         self.admission.check_players(cx.hosted, applicant, &party)?;
+
         // Or one caller could keep a session full for ever.
         if !party.iter().all(|_| {
             self.admission.reserved_seats.take(Origin::of(applicant.address), cx.context.now)
         }) {
             return Err(Denial::TooManyAttempts.into());
         }
+
         self.admission.reserve(&party, cx.context.now);
         cx.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
         cx.orders.send(
@@ -288,6 +310,7 @@ impl Host {
             Lane::Control,
             &FromHost::Reserved { seconds: RESERVATION_TIME.as_secs() as u32 },
         );
+
         cx.orders.farewell(link, None);
         Ok(())
     }
@@ -304,6 +327,7 @@ impl Host {
         let key = applicant.key;
         self.admission.check_kick(key, position.host_epoch == Some(self.epoch))?;
         self.admission.check_players(cx.hosted, applicant, &[key])?;
+
         let held = cx.hosted.seats.slot_of(key);
         let queue = self.command_queues.remove(&key).filter(|queue| queue.run == position.run);
         if let Some(old) = held.and_then(|slot| self.link_of(Peer::Player(slot))) {
@@ -312,15 +336,19 @@ impl Host {
                 if queue.is_some() { SessionError::ConnectionLost } else { SessionError::Replaced };
             self.end_link(cx, old, Some(why));
         }
-        let (seats, max_players) = (&mut cx.hosted.seats, cx.hosted.lobby.max_players);
+
+        let seats = &mut cx.hosted.seats;
+        let max_players = cx.hosted.lobby.max_players;
         let slot =
             seats.seat(key, &applicant.name, character, max_players).ok_or(SessionError::Full)?;
         self.admission.use_reservation(key);
         self.invites.welcome(key);
         cx.hosted.inputs.insert(slot, InputQueue::default());
+
         let queue = queue.filter(|_| position.host_epoch == Some(self.epoch));
         let mut queue = queue.unwrap_or_else(|| CommandQueue::new(position, applicant.address));
         queue.address = applicant.address;
+
         let (next_command, missed) = queue.resume(position.first_unanswered);
         self.command_queues.insert(key, queue);
         self.welcome(cx, link, applicant, Peer::Player(slot), (next_command, missed), next_line);
@@ -342,6 +370,7 @@ impl Host {
         if let Some((&earlier, _)) = earlier {
             self.end_link(cx, earlier, Some(SessionError::Replaced));
         }
+
         self.admission.check_observer(cx.hosted, applicant)?;
         let origin = Origin::of(applicant.address);
         let from_there = self.members.values().filter(|member| {
@@ -350,6 +379,7 @@ impl Host {
         if from_there.count() >= limits::OBSERVERS_PER_ADDRESS && !origin.is_this_machine() {
             return Err(Denial::TooManyObservers.into());
         }
+
         let observers = &mut cx.hosted.lobby.observers;
         let number =
             (1..=u8::MAX).find(|&n| observers.iter().all(|other| other.number != n)).unwrap_or(0);
@@ -371,24 +401,27 @@ impl Host {
     ) {
         let (next_command, missed) = commands;
         cx.hosted.publish_lobby(cx.context);
+
         // What was committed before the image is made must not also come as an update.
         self.send_outgoing(cx);
+
         let slot = peer.slot();
         let (view, image) = PeerView::open(
             &mut cx.hosted.authority,
             slot.map(|slot| (slot, applicant.key)),
             missed,
         );
+
         let lobby = cx.hosted.lobby.clone();
         let name =
             slot.and_then(|slot| lobby.player(slot)).map_or(&applicant.name, |player| &player.name);
         debug!(seat = ?peer, %name, "admitted, and sending the world");
         cx.context.mark(Some(peer), Mark::Joined(name.clone()));
+
         let manifest = slot.is_none().then(|| (**cx.context.game.manifest()).clone());
         // A part of a hash, since the seed would give away the world's random numbers.
-        let world = (crate::base::codec::hash(&cx.hosted.authority.streams.seed.to_le_bytes())
-            as u32)
-            .to_le_bytes();
+        let world = (hash(&cx.hosted.authority.streams.seed.to_le_bytes()) as u32).to_le_bytes();
+
         cx.context.attribution.locate(applicant.address, peer);
         let next_line = self.chat.resume_at(next_line);
         let member = Member::new(cx.context, link, peer, applicant, view);
@@ -404,11 +437,13 @@ impl Host {
                 manifest,
             })),
         );
+
         member.send(cx, Lane::Bulk, &FromHost::World(Box::new(image)));
         member.send_control(cx, &FromHost::Pings(cx.context.pings_ms));
         for line in self.chat.lines_from(next_line, applicant.key) {
             member.send_control(cx, &FromHost::Line(line.clone()));
         }
+
         self.members.insert(link, member);
         self.apply_plan(cx);
     }

@@ -1,6 +1,5 @@
 //! What gets someone into a session that is not public: its invite, its code, or an invitation.
 
-use crate::base::OrLog;
 use std::{
     collections::{BTreeMap, VecDeque},
     time::Duration,
@@ -10,7 +9,7 @@ use ring::hmac;
 
 use super::{Host, HostContext};
 use crate::{
-    base::{Denial, PlayerKey, SessionError, Text, Visibility, limits},
+    base::{Denial, OrLog, PlayerKey, SessionError, Text, Visibility, limits},
     core::{
         context::Context,
         friends::PersonId,
@@ -67,6 +66,7 @@ pub(super) fn first_hosting(
     let mut hosting = Hosting { port: listening.port, invite, invite_expires: None, code: None };
     let mut invites = Invites { lifetime: options.invite_lifetime, ..Invites::default() };
     invites.renew(context, &mut hosting, "");
+
     // It was checked when the request was made.
     set_public_address(&mut hosting, options.public_address.as_deref().unwrap_or_default())
         .or_log("add the public address");
@@ -82,12 +82,9 @@ pub(crate) fn set_public_address(hosting: &mut Hosting, text: &str) -> Result<()
 impl Invites {
     fn renew(&mut self, context: &mut Context, hosting: &mut Hosting, why: &'static str) {
         self.dead.truncate(DEAD_INVITES_KEPT);
-        hosting
-            .invite
-            .secret
-            .replace(Secret(unguessable(context)))
-            .into_iter()
-            .for_each(|old| self.dead.push_front((old, why)));
+        if let Some(old) = hosting.invite.secret.replace(Secret(unguessable(context))) {
+            self.dead.push_front((old, why));
+        }
         self.set_lifetime(context, hosting, self.lifetime);
     }
 
@@ -97,7 +94,8 @@ impl Invites {
         hosting: &mut Hosting,
         lifetime: Option<Duration>,
     ) {
-        (self.lifetime, context.changed) = (lifetime, true);
+        self.lifetime = lifetime;
+        context.changed = true;
         hosting.invite_expires =
             lifetime.map(|time| context.now + time.clamp(Duration::from_secs(1), LONGEST_WAIT));
     }
@@ -121,16 +119,17 @@ impl Host {
     pub fn revoke_invites(&mut self, context: &mut Context) {
         self.invites.renew(context, &mut self.hosting, "the host has revoked it");
         self.hosting.code = None;
-        std::mem::take(&mut self.invites.invited)
-            .values()
-            .for_each(|invited| self.admission.use_reservation(invited.key));
+        for invited in std::mem::take(&mut self.invites.invited).values() {
+            self.admission.use_reservation(invited.key);
+        }
         context.contacts.is_stale = true;
     }
 
     pub fn new_code(&mut self, context: &mut Context) -> Code {
         let code = Code::new(context.settings.key(), u32::from_le_bytes(unguessable(context)));
-        (self.hosting.code, self.invites.wrong_codes, context.changed) =
-            (Some((code, context.now + CODE_LIFETIME)), 0, true);
+        self.hosting.code = Some((code, context.now + CODE_LIFETIME));
+        self.invites.wrong_codes = 0;
+        context.changed = true;
         code
     }
 
@@ -165,7 +164,9 @@ impl Host {
         } else if self.admission.free_seats(cx.hosted, &[key]) == 0 {
             return Err(SessionError::invalid(format!("There is no free seat for {name}.")));
         }
-        let (number, until) = (cx.context.random.next_u64(), cx.context.now + INVITATION_TIME);
+
+        let number = cx.context.random.next_u64();
+        let until = cx.context.now + INVITATION_TIME;
         self.admission.hold(key, until);
         self.invites.invited.insert(id, Invited { number, name, key, until });
         cx.context.contacts.is_stale = true;
@@ -185,6 +186,7 @@ impl Host {
         if self.hosting.invite_expires.is_some_and(|at| at <= now) {
             self.invites.renew(context, &mut self.hosting, "it has expired");
         }
+
         context.changed |= self.hosting.code.take_if(|(_, until)| *until <= now).is_some();
         self.invites.dropped_until.retain(|_, until| *until > now);
         for (_, invited) in self.invites.invited.extract_if(.., |_, invited| invited.until <= now) {
@@ -211,13 +213,15 @@ impl Host {
         applicant: &Applicant,
         secret: Option<Secret>,
     ) -> Result<(), SessionError> {
-        let (key, contacts, visibility) =
-            (applicant.key, &cx.context.contacts, cx.hosted.lobby.visibility);
+        let key = applicant.key;
+        let contacts = &cx.context.contacts;
+        let visibility = cx.hosted.lobby.visibility;
         let is_expected = cx.hosted.seats.slot_of(key).is_some()
             || self.members.values().any(|member| member.key == key)
             || self.invites.dropped_until.contains_key(&key)
             || self.invites.invited.values().any(|invited| invited.key == key)
             || (visibility != Visibility::InviteOnly && contacts.is_friend(key, applicant.address));
+
         let dead = self.invites.dead.iter().find(|(old, _)| Some(*old) == secret);
         match dead {
             _ if contacts.is_blocked(key) => Err(Denial::NotInvited.into()),

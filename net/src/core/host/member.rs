@@ -98,23 +98,27 @@ impl Member {
         let HostContext { hosted, context, .. } = cx;
         let reason = why.map_or("left", SessionError::code);
         context.mark(Some(self.peer_link.peer), Mark::Left(reason.into()));
+
         let slot = match self.peer_link.peer {
             Peer::Observer(number) => {
                 return hosted.lobby.observers.retain(|observer| observer.number != number);
             }
             Peer::Player(slot) => slot,
         };
+
         if let (Some(SessionError::Violation(how)), Some(player)) = (why, hosted.lobby.player(slot))
         {
             let text = format!("{} was disconnected: {how}.", player.name);
             tracing::warn!("{text}");
             context.notice(text);
         }
+
         hosted.inputs.remove(&slot);
         let may_return = matches!(
             why,
             Some(SessionError::ConnectionLost | SessionError::Replaced | SessionError::Timeout(_))
         );
+
         if may_return && self.had_seat {
             hosted.seats.hold(slot, context.now + context.settings.reconnect_time);
         } else {
@@ -132,11 +136,14 @@ impl Member {
             let Some(update) = self.view.repair(&mut cx.hosted.authority, claim) else {
                 continue;
             };
-            let (name, revision) = (cx.context.game.name_of(claim.index), claim.revision);
+
+            let name = cx.context.game.name_of(claim.index);
+            let revision = claim.revision;
             tracing::warn!(
                 "a peer's copy of `{name}` differs at revision {revision}; sending it again"
             );
             cx.context.mark(Some(self.peer_link.peer), Mark::Mismatch(claim.index));
+
             let size = self.send_update(cx, update, vec![Cargo::Repair(claim.index)], &|_| true);
             if !self.repairs.take_many(cx.context.now, (size >> 10) as u32 + 1) {
                 return Err(violation("its copy of the world keeps differing from the host's"));
@@ -155,8 +162,11 @@ impl Host {
         bytes: &[u8],
     ) -> Result<(), SessionError> {
         let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
-        let (now, slot, loaded) = (cx.context.now, member.slot(), member.must_load_by.is_none());
+        let now = cx.context.now;
+        let slot = member.slot();
+        let loaded = member.must_load_by.is_none();
         member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
+
         let message: ToHost = decode(bytes)?;
         let queue = self.command_queues.get_mut(&member.key).filter(|_| slot.is_some());
         let is_repeat = match &message {
@@ -166,16 +176,22 @@ impl Host {
                 .is_some_and(|queue| !queue.is_new(*number) || (!loaded && lane == Lane::Datagram)),
             _ => false,
         };
+
         let manifest = cx.context.game.manifest().clone();
-        member.peer_link.note_received(cx.context, lane, bytes, |costs| match is_repeat {
-            true => costs.all(Topic::Repeats),
-            false => costs.of_guest_message(&message, &manifest),
+        member.peer_link.note_received(cx.context, lane, bytes, |costs| {
+            if is_repeat {
+                costs.all(Topic::Repeats)
+            } else {
+                costs.of_guest_message(&message, &manifest)
+            }
         });
+
         match (message, slot.zip(queue)) {
             _ if is_repeat => {}
             (ToHost::Bye(_), _) => self.end_link(cx, link, None),
             (ToHost::Loaded, _) if !loaded => {
-                (member.must_load_by, member.had_seat) = (None, true);
+                member.must_load_by = None;
+                member.had_seat = true;
                 if let Some(slot) = slot {
                     cx.orders.attach_ports(&cx.context.game, link, slot, Some(member.key));
                     cx.hosted.make_present(slot, false);
@@ -231,6 +247,7 @@ impl Host {
                         limits::CHAT_CHARS
                     )));
                 }
+
                 if number >= queue.next_chat {
                     queue.next_chat = number.saturating_add(1);
                     cx.hosted.chat(cx.context, slot, text);

@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     base::{
-        Denial, PlayerKey, SessionError, Slot, Text, interval::Interval, limits,
+        Denial, PlayerKey, SessionError, Slot, Text, error::violation, interval::Interval, limits,
         rate_limit::RateLimit,
     },
     game::Player,
@@ -99,15 +99,19 @@ impl Host {
         hosted.lobby.observers_may_emulate = options.observers_may_emulate;
         hosted.lobby.playing |= options.start == Start::AtOnce;
         hosted.is_multiplayer = true;
+
         if !from_solo {
             hosted.restore_seats(context);
         }
+
         hosted.last_session.port = Some(listening.port);
         hosted.request_save();
         hosted.present(context);
+
         let socket =
             format!("{}'s socket, UDP port {}", hosted.seats.players()[0].name, listening.port);
         context.mark(None, Mark::Socket(socket.into()));
+
         let (hosting, invites) = invites::first_hosting(context, options, listening);
         Self {
             hosting,
@@ -166,7 +170,7 @@ impl Host {
                 }
                 Ok(())
             }
-            LinkEvent::Misbehaved(how) => Err(crate::base::error::violation(how)),
+            LinkEvent::Misbehaved(how) => Err(violation(how)),
             LinkEvent::Closed(_) => Err(SessionError::ConnectionLost),
         };
         drop(span);
@@ -194,6 +198,7 @@ impl Host {
                     cx.context.now + cx.context.settings.reconnect_time,
                 );
             }
+
             member.depart(cx, why.as_ref());
             cx.hosted.publish_lobby(cx.context);
             self.apply_plan(cx);
@@ -257,22 +262,25 @@ impl Host {
             }
         };
         let notice = format!("{} set a bookmark: {words}", name.map_or("Someone", |name| name));
+
         cx.context.mark(Some(by), Mark::Bookmark(words));
         if by != Peer::Player(Slot::HOST) {
             cx.context.notice(&notice);
         }
+
         let observers = self
             .members
             .values()
             .filter(|member| member.slot().is_none() && member.peer_link.peer != by);
-        observers.for_each(|observer| {
-            observer.send_control(cx, &FromHost::Notice(notice.as_str().into()))
-        });
+        for observer in observers {
+            observer.send_control(cx, &FromHost::Notice(notice.as_str().into()));
+        }
     }
 
     /// From here on it is for the host to say when to start.
     pub fn return_to_lobby(&mut self, cx: &mut HostContext) {
-        (self.start, cx.hosted.lobby.playing) = (Start::ByHost, false);
+        self.start = Start::ByHost;
+        cx.hosted.lobby.playing = false;
         cx.hosted.seats.reset_readiness();
         cx.hosted.publish_lobby(cx.context);
     }
@@ -288,8 +296,11 @@ impl Host {
                 link.map(|link| self.members[&link].peer_link.address).or(last_address),
             );
         }
+
         self.admission.note_kicked(player.key);
-        link.into_iter().for_each(|link| self.end_link(cx, link, Some(why.clone())));
+        if let Some(link) = link {
+            self.end_link(cx, link, Some(why.clone()));
+        }
     }
 
     pub fn remove_observer(
@@ -307,6 +318,7 @@ impl Host {
                 Some(self.members[&link].peer_link.address),
             );
         }
+
         self.admission.note_kicked(self.members[&link].key);
         self.end_link(
             cx,
@@ -347,6 +359,7 @@ impl Host {
         for member in self.members.values_mut() {
             member.peer_link.advance(cx.context, cx.orders, &FromHost::RttProbe);
         }
+
         let present = cx.hosted.seats.players().iter().filter(|player| player.is_present());
         let is_time = match self.start {
             Start::WithPlayers(wanted) => present.count() >= wanted.into(),
@@ -355,11 +368,13 @@ impl Host {
             }
             Start::AtOnce | Start::ByHost => false,
         };
+
         if is_time && !cx.hosted.lobby.playing {
             debug!("enough players are in, so the game starts");
             cx.hosted.lobby.playing = true;
             cx.hosted.publish_lobby(cx.context);
         }
+
         if self.beats.is_due(cx.context.now) {
             self.beat(cx);
         }
@@ -376,6 +391,7 @@ impl Host {
         for link in late.map(|(link, _)| link).collect::<Vec<_>>() {
             self.end_link(cx, link, Some(SessionError::Timeout("joining".into())));
         }
+
         self.resume_parked_peers(cx);
         self.admission.expire(now);
         self.expire_invites(cx.context);

@@ -29,6 +29,7 @@ impl Member {
         let Some(block) = cx.context.trace.read_packed(&mut self.fed, shares_private) else {
             return 0;
         };
+
         let bytes = codec::encode_own(&FromHost::Feed { block, next: self.fed.position() });
         let size = Lane::Bulk.cost(&bytes);
         cx.context.attribution.count_feed(self.peer_link.peer, size);
@@ -54,6 +55,7 @@ impl Host {
         if self.history_due.take_if(|due| *due <= now).is_none() {
             return;
         }
+
         let behind = self
             .members
             .values_mut()

@@ -45,6 +45,7 @@ impl Member {
         self.peer_link.send(cx.context, cx.orders, lane, bytes.clone(), |costs| {
             costs.of_host_message(&message, is_private)
         });
+
         if self.slot().is_some() {
             self.peer_link.repeat(cx.context.now, &bytes);
             self.timing.note_update(cx.context.now, cargo);
@@ -60,6 +61,7 @@ impl Member {
             Audience::All | Audience::AllAfter(_) => Some(false),
         });
         let privacy: Vec<_> = privacy.collect();
+
         let is_sent = |index| {
             update
                 .parts
@@ -69,6 +71,7 @@ impl Member {
         let revisions = commit.changes.iter().filter(|change| {
             change.key.owner.is_none_or(|owner| owner == self.key) && is_sent(change.key.index)
         });
+
         let result = commit
             .cause
             .iter()
@@ -86,11 +89,16 @@ impl Host {
     /// Passes on what the world has for its guests.
     pub fn send_outgoing(&mut self, cx: &mut HostContext) {
         // First, so that what an order did to a battle comes before its result.
-        self.members.values_mut().for_each(|member| member.stream_battles(cx));
+        for member in self.members.values_mut() {
+            member.stream_battles(cx);
+        }
+
         for outgoing in std::mem::take(&mut cx.hosted.outgoing) {
             let (only, message) = match outgoing {
                 Outgoing::Commit(commit) => {
-                    self.members.values_mut().for_each(|member| member.send_commit(cx, &commit));
+                    for member in self.members.values_mut() {
+                        member.send_commit(cx, &commit);
+                    }
                     continue;
                 }
                 Outgoing::Lobby(lobby) => (None, FromHost::Lobby(Box::new(lobby))),
@@ -107,9 +115,12 @@ impl Host {
                 Outgoing::Saving => (None, FromHost::Saving),
                 Outgoing::SaveEnded { worked } => (None, FromHost::SaveEnded { worked }),
             };
+
             let audience =
                 self.members.values().filter(|member| only.is_none() || member.slot() == only);
-            audience.for_each(|member| member.send_control(cx, &message));
+            for member in audience {
+                member.send_control(cx, &message);
+            }
         }
     }
 
@@ -136,6 +147,7 @@ impl Host {
                 .round();
             (FRAME_TICKS * (steps as u32).max(1), settings.action_bytes_per_second as usize)
         });
+
         let paces = [Some((FRAME_TICKS, context.settings.actor_bytes_per_second)), action];
         for ((tag, stream), pace) in FRAME_TAGS.into_iter().zip(paces) {
             let Some((ticks, bytes_per_second)) =
@@ -143,6 +155,7 @@ impl Host {
             else {
                 continue;
             };
+
             let budget =
                 ((bytes_per_second as f64 * (TICK * ticks).as_secs_f64()) as usize).min(1 << 20);
             for member in self.members.values_mut().filter(|member| member.must_load_by.is_none()) {
@@ -151,6 +164,7 @@ impl Host {
                     .filter(|_| stream == Stream::World)
                     .and_then(|slot| hosted.inputs.get_mut(&slot))
                     .map(InputQueue::progress_for_frame);
+
                 if let Some(frame) = member.view.frame(
                     &hosted.authority,
                     stream,
@@ -175,17 +189,20 @@ impl Host {
             pings[usize::from(Slot::number(slot))] =
                 Some((stats.round_trip.as_secs_f32() * 1000.0).round() as u16);
         }
+
         let shown_for = cx.context.now.saturating_sub(self.pings_sent);
         let differs = |pair: (&Option<u16>, Option<u16>)| match pair {
             (&Some(new), Some(old)) => ping_is_news(new, old, shown_for),
             (new, old) => new.is_some() != old.is_some(),
         };
+
         if pings.iter().zip(cx.context.pings_ms).any(differs) {
-            (cx.context.pings_ms, cx.context.changed) = (pings, true);
+            cx.context.pings_ms = pings;
+            cx.context.changed = true;
             self.pings_sent = cx.context.now;
-            self.members
-                .values()
-                .for_each(|member| member.send_control(cx, &FromHost::Pings(pings)));
+            for member in self.members.values() {
+                member.send_control(cx, &FromHost::Pings(pings));
+            }
         }
     }
 }

@@ -67,7 +67,9 @@ impl Timing {
                 .map(|&(_, came, submitted)| (came, submitted))
                 .chain([(micros(context.now), clock.micros())]),
         );
-        let (reading, peer) = (self.read_clock(context, peer_link), peer_link.peer);
+
+        let reading = self.read_clock(context, peer_link);
+        let peer = peer_link.peer;
         let mut deliver = |cargo, sent_ago_micros: u32, arrived_ago_micros: u32| {
             let uncertainty_micros = reading.uncertainty_micros;
             context.record(What::Delivery(Delivery {
@@ -78,6 +80,7 @@ impl Timing {
                 uncertainty_micros,
             }));
         };
+
         for (number, came, submitted) in commands {
             deliver(
                 Cargo::Command(number),
@@ -85,18 +88,21 @@ impl Timing {
                 reading.ago(came),
             );
         }
+
         for ((sent, cargo), applied) in updates {
             let sent = reading.ago(micros(sent));
-            cargo
-                .into_iter()
-                .for_each(|cargo| deliver(cargo, sent, reading.ago_on_guest(applied).min(sent)));
+            for cargo in cargo {
+                deliver(cargo, sent, reading.ago_on_guest(applied).min(sent));
+            }
         }
+
         for correction in corrections.into_iter().take(CORRECTIONS_PER_REPORT) {
             let cm = correction.cm.into();
             let ago_micros = reading.ago_on_guest(clock.micros_at(correction.age));
-            let mark = match correction.was_moved {
-                true => Mark::Moved { cm, ago_micros },
-                false => Mark::Corrected { cm, ago_micros },
+            let mark = if correction.was_moved {
+                Mark::Moved { cm, ago_micros }
+            } else {
+                Mark::Corrected { cm, ago_micros }
             };
             context.mark(Some(peer), mark);
         }

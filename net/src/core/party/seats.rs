@@ -124,9 +124,12 @@ impl Seats {
             }
             user => user.map(|bot| bot.slot),
         };
+
         let old = self.get_mut(slot).and_then(|player| player.character);
         self.give(slot, Some(character));
-        bot.into_iter().for_each(|bot| self.give(bot, old));
+        if let Some(bot) = bot {
+            self.give(bot, old);
+        }
         Ok(())
     }
 
@@ -141,13 +144,19 @@ impl Seats {
             else {
                 continue;
             };
+
             // A newcomer took their character while they were gone, and gets the one that they were given.
-            let (slot, spare) = (back.slot, back.character);
+            let slot = back.slot;
+            let spare = back.character;
             let newcomer =
                 self.players.iter().find(|p| p.character == fighter.character).map(|p| p.slot);
             self.give(slot, fighter.character);
-            newcomer.into_iter().for_each(|newcomer| self.give(newcomer, spare));
+
+            if let Some(newcomer) = newcomer {
+                self.give(newcomer, spare);
+            }
         }
+
         for player in &mut self.players {
             let is_them = |fighter: &Player| {
                 fighter.key == player.key
@@ -184,6 +193,7 @@ impl Seats {
     pub fn free(&mut self, slot: Slot) -> Option<Player> {
         self.held_until.remove(&slot);
         self.always_ready.remove(&slot);
+
         let player = self.players.remove(self.players.iter().position(|p| p.slot == slot)?);
         if !player.bot {
             self.former.truncate(FORMER_PLAYERS - 1);
@@ -212,6 +222,7 @@ impl Seats {
             bot: player.bot,
             held,
         };
+
         let seated = self.players.iter().map(|player| saved(player, player.slot != Slot::HOST));
         seated.chain(self.former.iter().map(|player| saved(player, false))).collect()
     }
@@ -234,9 +245,11 @@ impl Seats {
         if player.slot.number() >= max_players || self.players.iter().any(clashes) {
             return false;
         }
+
         player.character =
             player.character.filter(|&id| self.players.iter().all(|p| p.character != Some(id)));
-        (player.name, player.ready) = (self.distinct_name(&player.name), true);
+        player.name = self.distinct_name(&player.name);
+        player.ready = true;
         self.former.retain(|former| former.key != player.key);
         self.insert(player);
         true

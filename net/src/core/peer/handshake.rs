@@ -56,6 +56,7 @@ impl Handshake {
                     Lane::Control,
                     &ToHost::PasswordProof(agreed.proof(Side::Guest)),
                 );
+
                 self.step = Phase::Proved(Box::new(agreed));
                 Ok(None)
             }

@@ -12,7 +12,7 @@ use bytes::Bytes;
 
 use super::context::Context;
 use crate::{
-    base::rate_limit::RateLimit,
+    base::{codec::encode_own, rate_limit::RateLimit},
     link::{Lane, LinkId, LinkStats, Order, Orders},
     protocol::costs::Costs,
     trace::{Direction, Emulated, LinkSample, Message, Peer, Topic, What},
@@ -78,7 +78,9 @@ impl PeerLink {
             lane == Lane::Datagram,
             lane.cost(&bytes),
         ));
-        records.into_iter().for_each(|record| context.record(What::Message(record)));
+        for record in records {
+            context.record(What::Message(record));
+        }
         orders.push(Order::Send(self.link, lane, bytes));
     }
 
@@ -95,7 +97,9 @@ impl PeerLink {
             lane == Lane::Datagram,
             lane.cost(bytes),
         ));
-        records.into_iter().for_each(|record| context.record(What::Message(record)));
+        for record in records {
+            context.record(What::Message(record));
+        }
     }
 
     /// Plans copies of a message that has just gone on a stream, if the link is losing packets.
@@ -103,6 +107,7 @@ impl PeerLink {
         if now >= self.wary_until || bytes.len() > LARGEST_REPEAT {
             return;
         }
+
         for at in REPEAT_AFTER_MS.map(|ms| now + Duration::from_millis(ms)) {
             if self.repeat_allowance.take_many(now, (bytes.len() + PACKET_OVERHEAD) as u32) {
                 let position = self.repeats.partition_point(|(other, _)| *other <= at);
@@ -130,9 +135,10 @@ impl PeerLink {
         while let Some((_, bytes)) = self.repeats.pop_front_if(|(at, _)| *at <= now) {
             self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
         }
+
         if let Some((_, left)) = self.nudges.filter(|(at, _)| *at <= now) {
             self.nudges = (left > 1).then(|| (now + NUDGE_INTERVAL, left - 1));
-            let bytes = crate::base::codec::encode_own(nudge);
+            let bytes = encode_own(nudge);
             self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Session));
         }
     }
@@ -161,13 +167,16 @@ impl PeerLink {
         if stats.lost_packets > self.stats.map_or(0, |before| before.lost_packets) {
             self.wary_until = now + WARY_FOR;
         }
-        (self.stats, self.address) = (Some(stats), stats.address);
+
+        self.stats = Some(stats);
+        self.address = stats.address;
         context.attribution.locate(self.address, self.peer);
         while self.history.pop_front_if(|(then, ..)| now - *then > LOSS_WINDOW).is_some() {}
         self.history.push_back((now, stats.sent_packets, stats.lost_packets));
+
         let (_, sent, lost) = self.history[0];
-        let (sent, lost) =
-            (stats.sent_packets.saturating_sub(sent), stats.lost_packets.saturating_sub(lost));
+        let sent = stats.sent_packets.saturating_sub(sent);
+        let lost = stats.lost_packets.saturating_sub(lost);
         let sample = LinkSample {
             round_trip_ms: stats.round_trip.as_secs_f32() * 1000.0,
             jitter_ms: stats.jitter.as_secs_f32() * 1000.0,

@@ -23,15 +23,18 @@ impl Battles {
         world: &World,
         releases: Vec<Release>,
     ) -> bool {
-        let (mut cast_changed, now) = (false, context.now);
+        let mut cast_changed = false;
+        let now = context.now;
         let Some(battles) = BattleDef::of(world.game()).filter(|_| !releases.is_empty()) else {
             return false;
         };
+
         for release in releases {
             if release.happening.is_none() || release.battle.is_closed {
                 self.fighters = release.happening.is_none().then(|| world.players().to_vec());
                 cast_changed = true;
             }
+
             let arrived = match (self.logs.add(now, release), self.logs.latest()) {
                 (Some(entry), _) => {
                     self.playback.take_entry(battles, &entry, codec::encode_own(&entry).len(), now)
@@ -44,6 +47,7 @@ impl Battles {
                 Err(error) => tracing::error!("a battle does not read back: {error}"),
             }
         }
+
         self.play(context, world);
         cast_changed
     }

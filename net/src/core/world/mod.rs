@@ -105,6 +105,7 @@ impl HostedWorld {
             .save
             .clone()
             .map(|slot| Autosave::new(Writer::new(slot, saved.is_none(), lock), foreign, context));
+
         let last_session = saved.map(|d| LastSession {
             host_key: d.host_key(),
             port: d.port,
@@ -113,6 +114,7 @@ impl HostedWorld {
             access: d.access,
             bans: d.bans,
         });
+
         let mut hosted = Self {
             authority,
             seats: Seats::new(game.manifest().clone()),
@@ -134,6 +136,7 @@ impl HostedWorld {
             ticks: Interval::new(TICK, context.now),
             beats: Interval::new(BEAT, context.now),
         };
+
         hosted.seats.remember(&hosted.last_session.seats);
         hosted.seats.seat(context.settings.key(), &context.name(), None, limits::PLAYERS);
         hosted.make_present(Slot::HOST, false);
@@ -145,11 +148,10 @@ impl HostedWorld {
     pub fn present(&mut self, context: &mut Context) {
         self.publish_lobby(context);
         context.restart_trace(Viewpoint::Host, context.game.manifest().clone());
-        self.battles
-            .playback
-            .tip()
-            .into_iter()
-            .for_each(|battle| context.record(What::Battle(Box::new(BattleNote::shown(&battle)))));
+        if let Some(battle) = self.battles.playback.tip() {
+            context.record(What::Battle(Box::new(BattleNote::shown(&battle))));
+        }
+
         self.motion.record_all(&self.authority.world, context.now);
         let owners = self.lobby.players.iter().map(|player| Some(player.key)).chain([None]);
         for change in owners.flat_map(|owner| self.authority.baselines(owner)).collect::<Vec<_>>() {
@@ -167,15 +169,16 @@ impl HostedWorld {
         {
             context.notice("Another profile hosted this save, so guests who are waiting for it will not come back by themselves.");
         }
+
         for seat in held {
             let new_bot = context.game.hooks().bot.as_ref().filter(|_| seat.bot);
             if seat.bot == new_bot.is_some() && self.seats.restore(&seat, self.lobby.max_players) {
                 match new_bot {
                     Some(new_bot) => {
-                        drop(self.bots.insert(seat.slot, new_bot(context.random.next_u64())))
+                        drop(self.bots.insert(seat.slot, new_bot(context.random.next_u64())));
                     }
                     None => {
-                        self.seats.hold(seat.slot, context.now + context.settings.reconnect_time)
+                        self.seats.hold(seat.slot, context.now + context.settings.reconnect_time);
                     }
                 }
             }
@@ -184,12 +187,15 @@ impl HostedWorld {
 
     /// Saves soon, so that a host that is killed knows who to expect back.
     pub fn request_save(&mut self) {
-        self.autosave.iter_mut().for_each(Autosave::request);
+        if let Some(autosave) = &mut self.autosave {
+            autosave.request();
+        }
     }
 
     pub fn make_present(&mut self, slot: Slot, bot: bool) {
         if let Some(player) = self.seats.get_mut(slot) {
-            (player.presence, player.bot) = (Presence::Present, bot);
+            player.presence = Presence::Present;
+            player.bot = bot;
             player.ready |= bot || slot == Slot::HOST;
         }
     }
@@ -204,15 +210,18 @@ impl HostedWorld {
         self.lobby.in_battle = self.battles.fighters.is_some();
         self.seats.cast(self.battles.fighters.as_deref());
         self.lobby.map = world.map.clone();
+
         let before = std::mem::replace(&mut self.lobby.players, self.seats.players().to_vec());
         if context.lobby.as_deref() == Some(&self.lobby) {
             return;
         }
+
         self.remember_access();
         self.bots.retain(|&slot, _| self.lobby.player(slot).is_some_and(|player| player.bot));
         self.authority.set_players(&self.lobby.players);
         context.set_lobby(Some(self.lobby.clone()));
         self.outgoing.push(Outgoing::Lobby(self.lobby.clone()));
+
         let newcomers =
             self.lobby.players.iter().filter(|p| before.iter().all(|old| old.key != p.key));
         for key in newcomers.map(|player| player.key).collect::<Vec<_>>() {
@@ -220,6 +229,7 @@ impl HostedWorld {
                 self.note_revision(context, &change, None, true);
             }
         }
+
         let commit = self.authority.commit();
         self.publish(context, commit);
     }
@@ -249,6 +259,7 @@ impl HostedWorld {
             .bot
             .as_ref()
             .ok_or_else(|| SessionError::invalid("This game has no bot."))?;
+
         let key = key.unwrap_or_else(|| PlayerKey::from_bytes(context.random.bytes()));
         let slot =
             self.seats.seat(key, "Bot", None, self.lobby.max_players).ok_or(SessionError::Full)?;
@@ -281,6 +292,7 @@ impl HostedWorld {
                 .is_none_or(|info| info.kind != TypeKind::Command),
             payload: is_local.then(|| bytes::Bytes::copy_from_slice(bytes)),
         }));
+
         self.publish(context, commit);
         outcome
     }
@@ -315,8 +327,10 @@ impl HostedWorld {
         let Some(autosave) = self.autosave.as_mut().filter(|_| !self.is_mid_tick) else {
             return false;
         };
-        let (seats, port, playing) =
-            (self.seats.to_saved(), self.last_session.port, self.lobby.playing);
+
+        let seats = self.seats.to_saved();
+        let port = self.last_session.port;
+        let playing = self.lobby.playing;
         autosave.start(
             SaveData {
                 seats,
@@ -329,13 +343,16 @@ impl HostedWorld {
             },
             context,
         );
+
         self.outgoing.push(Outgoing::Saving);
         true
     }
 
     /// Saves one last time, with no seat held, and returns the save in progress.
     pub fn close(mut self, context: &mut Context) -> Option<Autosave> {
-        Slot::all().skip(1).for_each(|slot| drop(self.seats.free(slot)));
+        for slot in Slot::all().skip(1) {
+            self.seats.free(slot);
+        }
         self.last_session.bans = Bans::default();
         self.save(context);
         self.autosave.filter(Autosave::is_saving)

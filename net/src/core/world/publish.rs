@@ -19,24 +19,33 @@ impl HostedWorld {
                 context.emit(Event::SectionChanged(context.game.name_of(change.key.index).into()));
             }
         }
-        commit.actors.iter().for_each(|&change| context.emit_actor_change(change));
+
+        for &change in &commit.actors {
+            context.emit_actor_change(change);
+        }
+
         for event in &commit.events {
             if !matches!(event.audience, Audience::Only(slot) if slot != Slot::HOST) {
                 context.emit_game_event(event.index, event.bytes.clone());
             }
         }
+
         let releases = std::mem::take(&mut commit.rule_outputs)
             .into_iter()
             .filter_map(|output| output.downcast().ok().map(std::sync::Arc::unwrap_or_clone))
             .collect();
         let cast_changed = self.battles.take(context, &self.authority.world, releases);
+
         if commit.wants_save {
             self.request_save();
         }
+
         let new_map = commit.map.clone();
         self.outgoing.push(Outgoing::Commit(commit));
         if cast_changed || new_map.is_some() {
-            new_map.into_iter().for_each(|map| context.load_map(map));
+            if let Some(map) = new_map {
+                context.load_map(map);
+            }
             self.publish_lobby(context);
         }
     }
@@ -48,8 +57,9 @@ impl HostedWorld {
         cause: Option<(Slot, u64)>,
         is_baseline: bool,
     ) {
-        let (section, size, limit) =
-            (change.key.index, change.bytes.len(), context.settings.large_section_bytes);
+        let section = change.key.index;
+        let size = change.bytes.len();
+        let limit = context.settings.large_section_bytes;
         if size > limit && self.oversized.insert(section) {
             let name = context.game.name_of(section);
             tracing::warn!(
@@ -57,6 +67,7 @@ impl HostedWorld {
             );
             context.mark(None, Mark::Oversized(section));
         }
+
         let revision = Revision {
             owner: change.key.owner.and_then(|key| self.seats.slot_of(key)),
             is_baseline,

@@ -36,8 +36,10 @@ impl HostedWorld {
         if !self.ticks.is_due(context.now) {
             return false;
         }
+
         self.authority.world.tick += 1;
         self.is_mid_tick = true;
+
         // All commands come before any step, so that no command's commit carries a step's doing.
         let inputs: Vec<_> =
             Slot::all().map(|slot| (slot, self.play_seat(context, slot))).collect();
@@ -51,10 +53,14 @@ impl HostedWorld {
                 }
             }
         }
+
         if self.authority.world.authority {
             let game = context.game.clone();
-            game.hooks().tick.iter().for_each(|tick| tick(&mut self.authority.edit()));
+            for tick in &game.hooks().tick {
+                tick(&mut self.authority.edit());
+            }
         }
+
         self.is_mid_tick = false;
         for slot in Slot::all() {
             self.look_for_host_moves(slot);
@@ -87,6 +93,7 @@ impl HostedWorld {
             }
             None => (slot == Slot::HOST).then(|| context.local_controls(world, slot)),
         };
+
         match local {
             Some(Controls { input, commands, .. }) => {
                 for (index, bytes) in commands {
@@ -104,12 +111,14 @@ impl HostedWorld {
         if !self.beats.is_due(context.now) {
             return;
         }
+
         self.sweep(context);
         self.seats.expire(context.now);
         self.publish_lobby(context);
         if let Some(worked) = self.autosave.as_mut().and_then(|autosave| autosave.poll(context)) {
             self.outgoing.push(Outgoing::SaveEnded { worked });
         }
+
         if self.autosave.as_ref().is_some_and(|autosave| autosave.is_due(context.now)) {
             self.save(context);
         }
@@ -119,6 +128,7 @@ impl HostedWorld {
         let sections = self.authority.sections().count() as f64;
         self.sweep_credit +=
             sections * BEAT.div_duration_f64(context.settings.sweep_interval).min(1.0);
+
         let commit = self.authority.sweep(self.sweep_credit as usize);
         self.sweep_credit = self.sweep_credit.fract();
         for change in &commit.changes {

@@ -61,7 +61,8 @@ impl Explorer {
         fill: Fill,
         shape: &mut Shape,
     ) -> Result<T, Stop> {
-        (self.fill, self.collections_open) = (fill, 0);
+        self.fill = fill;
+        self.collections_open = 0;
         self.open.clear();
         T::deserialize(Tracer { explorer: self, shape })
     }
@@ -92,6 +93,7 @@ impl Explorer {
         if self.open.len() >= DEEPEST {
             return Err(Stop::Retry);
         }
+
         let known = self.types.iter().position(|t| (t.identity, t.name) == (identity, name));
         let id = known.unwrap_or_else(|| {
             let shape = Shape::Unknown;
@@ -128,10 +130,12 @@ impl Explorer {
             self.types[id].shape = Shape::Variants(variants);
             self.types[id].tries = vec![0; names.len()];
         }
+
         let named = &self.types[id];
         if let Some(way_out) = named.way_out.filter(|_| self.is_recursing()) {
             return Ok(way_out);
         }
+
         let Shape::Variants(variants) = &named.shape else { return Err(Stop::Retry) };
         let finished = |at: usize| !self.reaches_unknown(&variants[at].1, &mut self.open.clone());
         let choice = (0..variants.len())

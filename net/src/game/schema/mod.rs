@@ -60,7 +60,9 @@ impl Schema {
     /// Describes `T`, or says why bincode cannot round-trip it.
     pub fn of<T: Data>() -> Result<Self, String> {
         let mut explorer = Explorer::default();
-        let (mut root, mut opaque, mut passes) = (Shape::Unknown, None, 0);
+        let mut root = Shape::Unknown;
+        let mut opaque = None;
+        let mut passes = 0;
         while passes == 0 || explorer.is_unfinished(&root) {
             passes += 1;
             let mut shape = Shape::Unknown;
@@ -76,11 +78,13 @@ impl Schema {
                     break;
                 }
             }
+
             if passes == MOST_PASSES {
                 opaque = Some("it has too many variants to explore".into());
                 break;
             }
         }
+
         let named = explorer.named();
         // `skip_serializing_if` shows only on a value that is empty, zero or none.
         for level in (0..EMPTY_LEVELS).flat_map(|level| std::iter::repeat_n(level, passes)) {
@@ -163,6 +167,7 @@ mod tests {
             struct Skips { #[serde(skip_serializing_if = "Option::is_none")] hp: Option<u8> }
             enum Hidden { Plain, Deep(Vec<Skips>) }
         }
+
         assert!(Schema::of::<Vec<Untagged>>().unwrap_err().contains("untagged"));
         assert!(Schema::of::<Flat>().unwrap_err().contains("flatten"));
         assert!(Schema::of::<Hidden>().unwrap_err().contains("skip_serializing_if"));

@@ -51,6 +51,7 @@ impl Field {
         if self.children.is_empty() {
             return;
         }
+
         text.push_str(if self.value.is_empty() { "{" } else { " {" });
         for (position, child) in self.children.iter().enumerate() {
             text.push_str(if position == 0 { " " } else { ", " });
@@ -58,6 +59,7 @@ impl Field {
                 text.push('…');
                 break;
             }
+
             if !child.name.starts_with('[') {
                 text.extend([&child.name, ": "]);
             }
@@ -78,11 +80,13 @@ impl Schema {
         if let Some(why) = &self.opaque {
             return Err(CodecError::new(format!("its type could not be described: {why}")));
         }
+
         let mut walk = Walk { schema: self, bytes: Reader(bytes), fields_left: MOST_FIELDS };
         let field = walk.read(&self.root, 0)?;
-        match walk.bytes.is_empty() {
-            true => Ok(Field { name: name.into(), ..field }),
-            false => Err(CodecError::new("its bytes do not match its schema")),
+        if walk.bytes.is_empty() {
+            Ok(Field { name: name.into(), ..field })
+        } else {
+            Err(CodecError::new("its bytes do not match its schema"))
         }
     }
 }
@@ -101,6 +105,7 @@ impl Walk<'_> {
             255 => return Err(CodecError::new("a number is malformed")),
             tag => 2 << (tag - 251),
         };
+
         Ok(self
             .bytes
             .bytes(width)?
@@ -122,8 +127,9 @@ impl Walk<'_> {
         if depth > limits::NESTING {
             return Err(CodecError::new("it is nested too deeply"));
         }
-        let (mismatch, depth) =
-            (|| CodecError::new("its bytes do not match its schema"), depth + 1);
+
+        let mismatch = || CodecError::new("its bytes do not match its schema");
+        let depth = depth + 1;
         Ok(match shape {
             Shape::Unknown => {
                 return Err(CodecError::new("a part of its type could not be described"));
@@ -281,6 +287,7 @@ mod tests {
             deeds,
             by_tile: [((1, 300), u128::MAX)].into(),
         };
+
         let expected = concat!(
             r#"{ id: 18446744073709551615, name: "a\nb", mark: "潮", odd: NaN, "#,
             "deeds: list of 3 { Rest, Pay { -70000 }, Then { Go { to: { 251, -3 }, fast: true } } }, ",
@@ -307,6 +314,7 @@ mod tests {
             opaque: None,
         };
         assert!(looping.read("it", &[]).unwrap_err().to_string().contains("nested too deeply"));
+
         let units = Schema::of::<Vec<()>>()
             .unwrap()
             .read("it", &[253, 255, 255, 255, 255, 255, 255, 255, 255]);

@@ -26,6 +26,7 @@ impl Tracer<'_> {
     ) -> Result<V::Value, Stop> {
         let mut parts = Parts { explorer: self.explorer, left: count, shapes: Vec::new() };
         let value = visitor.visit_seq(&mut parts)?;
+
         // Aliases are listed among the names, and then no name can be matched to its field.
         let names = if names.len() == parts.shapes.len() { names } else { &[] };
         let name = |at: usize| names.get(at).copied().unwrap_or_default().into();
@@ -55,9 +56,11 @@ impl Tracer<'_> {
     ) -> Result<T, Stop> {
         let left = usize::from(self.explorer.wants_element());
         self.explorer.collections_open += 1;
+
         let mut parts = Parts { explorer: self.explorer, left, shapes: Vec::new() };
         let value = visit(&mut parts)?;
         parts.explorer.collections_open -= 1;
+
         let mut shapes = parts.shapes.into_iter();
         *self.shape = describe(&mut || Box::new(shapes.next().unwrap_or(Shape::Unknown)));
         Ok(value)
@@ -181,6 +184,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     ) -> Result<V::Value, Stop> {
         let id = self.explorer.enter(type_name::<V::Value>(), name)?;
         *self.shape = Shape::Named(id as u32);
+
         let index = self.explorer.choose_variant(id, variants)?;
         let mut shape = Shape::Unknown;
         let tracer = Tracer { explorer: self.explorer, shape: &mut shape };

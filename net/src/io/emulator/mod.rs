@@ -39,8 +39,8 @@ struct Flow {
 impl Flow {
     /// Loss in bursts is a chain of two states, whose long-run share is still the one asked for.
     fn loses(&mut self, emulation: &Emulation) -> bool {
-        let (share, burst) =
-            (f64::from(emulation.loss_percent) / 100.0, f64::from(emulation.burst));
+        let share = f64::from(emulation.loss_percent) / 100.0;
+        let burst = f64::from(emulation.burst);
         let chance = match self.is_losing {
             _ if burst * (1.0 - share) <= 1.0 => share,
             true => 1.0 - 1.0 / burst,
@@ -59,7 +59,8 @@ impl Flow {
                 / (1u64 << 52) as f64
                 - 1.0
         };
-        let (from, to) = (point(position as u64), point(position as u64 + 1));
+        let from = point(position as u64);
+        let to = point(position as u64 + 1);
         most_ms * (from + (to - from) * position.fract())
     }
 
@@ -69,6 +70,7 @@ impl Flow {
         if rule.is_cut(now) || self.loses(emulation) {
             return None;
         }
+
         let mut leaves = now + stall(rule, now);
         if emulation.rate_kbit > 0.0 {
             if self.free_at > leaves + LONGEST_BACKLOG {
@@ -78,12 +80,14 @@ impl Flow {
                 + milliseconds(bytes as f64 * 8.0 / f64::from(emulation.rate_kbit));
             leaves = self.free_at;
         }
+
         let [delay_ms, jitter_ms] =
             [emulation.round_trip_ms, emulation.jitter_ms].map(|ms| f64::from(ms * rule.share()));
         let due = leaves + milliseconds(delay_ms + self.jitter_ms(jitter_ms, now));
         if self.random.chance(f64::from(emulation.reorder_percent) / 100.0) {
             return Some(due + milliseconds(20.0 + 40.0 * self.random.fraction()));
         }
+
         self.last_due = self.last_due.max(due);
         Some(self.last_due)
     }
@@ -91,8 +95,8 @@ impl Flow {
 
 /// How much is left of the spike that is going on.
 fn stall(rule: &Rule, now: Duration) -> Duration {
-    let (elapsed, every) =
-        (now.saturating_sub(rule.since).as_secs_f64(), f64::from(rule.emulation.spike_every_s));
+    let elapsed = now.saturating_sub(rule.since).as_secs_f64();
+    let every = f64::from(rule.emulation.spike_every_s);
     let into_spike = if every > 0.0 { elapsed % every } else { elapsed };
     milliseconds(f64::from(rule.emulation.spike_ms) - into_spike * 1000.0)
 }
@@ -103,7 +107,7 @@ pub(super) struct Held {
     pub packet: Vec<u8>,
 }
 
-pub(super) struct Emulator {
+pub(crate) struct Emulator {
     rules: Rules,
     random: Random,
     flows: BTreeMap<(SocketAddr, Direction), Flow>,
@@ -148,10 +152,11 @@ impl Emulator {
         if due <= now && copies == 1 && self.next_due().is_none_or(|next| next > now) {
             return false;
         }
+
         for _ in 0..copies {
             if self.held_bytes < HELD_BYTES {
-                (self.count, self.held_bytes) =
-                    (self.count + 1, self.held_bytes + size_of::<Held>() + packet.len());
+                self.count += 1;
+                self.held_bytes = self.held_bytes + size_of::<Held>() + packet.len();
                 self.held
                     .insert((due, self.count), Held { direction, route, packet: packet.into() });
             }
@@ -166,6 +171,7 @@ impl Emulator {
         } else if self.flows.len() >= FLOWS && !self.flows.contains_key(&key) {
             self.flows.pop_first();
         }
+
         // Ports differ from run to run, so a seeded flow is named by its order of arrival.
         let number = self.flows.keys().filter(|(_, way)| *way == direction).count();
         self.flows.entry(key).or_insert_with(|| {
@@ -174,6 +180,7 @@ impl Emulator {
                 &format!("{direction:?} {number}"),
             );
             let jitter_seed = random.next_u64();
+
             Flow {
                 seed,
                 random,

@@ -13,6 +13,7 @@ fn route(port: u16) -> Route {
 fn arrivals(spec: &str, seed: u64) -> Vec<(u32, f64)> {
     let mut plan = Plan::default();
     plan.set(spec.parse().unwrap(), Duration::ZERO);
+
     let mut emulator = Emulator::new(plan.for_links([]), seed);
     let mut arrived = Vec::new();
     for number in 0..PACKETS + 2000 {
@@ -23,6 +24,7 @@ fn arrivals(spec: &str, seed: u64) -> Vec<(u32, f64)> {
             );
             arrived.push((sent, due.as_secs_f64() * 1000.0 - f64::from(sent)));
         }
+
         let packet = [&number.to_le_bytes()[..], &[0; 96]].concat();
         if number < PACKETS && !emulator.take(|| now, Direction::Sent, route(1), &packet) {
             arrived.push((number, 0.0));
@@ -55,8 +57,12 @@ fn off_takes_no_packet_and_reads_no_clock() {
 
 #[test]
 fn each_direction_gets_half_the_round_trip_unless_one_is_named() {
-    arrivals("rtt=150", 1).iter().for_each(|(_, delay)| assert_near(*delay, 75.0, 0.001));
-    arrivals("rtt=150,dir=out", 1).iter().for_each(|(_, delay)| assert_near(*delay, 150.0, 0.001));
+    for (_, delay) in &arrivals("rtt=150", 1) {
+        assert_near(*delay, 75.0, 0.001);
+    }
+    for (_, delay) in &arrivals("rtt=150,dir=out", 1) {
+        assert_near(*delay, 150.0, 0.001);
+    }
     assert!(arrivals("rtt=150,dir=in", 1).iter().all(|(_, delay)| *delay == 0.0));
 }
 
@@ -116,14 +122,16 @@ fn a_seed_repeats_the_run() {
 #[test]
 fn a_later_rule_overrides_only_the_peer_and_direction_that_it_names() {
     let mut plan = Plan::default();
-    ["lossy", "off,peer=1,dir=in"]
-        .iter()
-        .for_each(|spec| plan.set(spec.parse().unwrap(), Duration::ZERO));
+    for spec in &["lossy", "off,peer=1,dir=in"] {
+        plan.set(spec.parse().unwrap(), Duration::ZERO);
+    }
+
     let rules = plan.for_links([
         (Slot::new(1).unwrap(), route(1).remote),
         (Slot::new(2).unwrap(), route(2).remote),
     ]);
     let impaired = |port, direction| rules.get(route(port).remote, direction).is_some();
+
     assert_eq!(
         [
             impaired(1, Direction::Received),

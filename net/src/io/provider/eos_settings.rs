@@ -45,11 +45,14 @@ impl EosSettings {
             ("DEV_AUTH_ADDRESS", &mut self.dev_auth_address),
             ("DEV_AUTH_CREDENTIAL", &mut self.dev_auth_credential),
         ];
+
         for (name, field) in fields {
             let set = std::env::var(format!("{}{name}", Self::PREFIX))
                 .ok()
                 .filter(|value| !value.trim().is_empty());
-            set.into_iter().for_each(|value| *field = value);
+            if let Some(value) = set {
+                *field = value;
+            }
         }
         self
     }

@@ -77,6 +77,7 @@ impl Provider for Lan {
             } else {
                 "A UDP port".into()
             };
+
             let why = match error.kind() {
                 std::io::ErrorKind::AddrInUse => {
                     "another program is using it. Choose another port".into()
@@ -93,7 +94,9 @@ impl Provider for Lan {
     }
 
     fn withdraw(&mut self) {
-        self.mdns.iter_mut().for_each(Mdns::withdraw);
+        if let Some(mdns) = &mut self.mdns {
+            mdns.withdraw();
+        }
     }
 
     fn search(&mut self, finder: Finder) -> Result<(), SessionError> {
@@ -106,10 +109,14 @@ impl Provider for Lan {
     }
 
     fn part(&mut self) {
-        self.people.take().iter_mut().for_each(Mdns::stop_search);
+        if let Some(mdns) = &mut self.people.take() {
+            mdns.stop_search();
+        }
     }
 
     fn stop_search(&mut self) {
-        self.mdns.iter_mut().for_each(Mdns::stop_search);
+        if let Some(mdns) = &mut self.mdns {
+            mdns.stop_search();
+        }
     }
 }

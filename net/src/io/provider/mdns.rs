@@ -3,7 +3,6 @@
 //! The instance name is random and the only property is the host's key, so nothing that a player
 //! typed ever has to fit DNS's rules.
 
-use crate::base::OrLog;
 use std::{
     collections::BTreeMap,
     net::{SocketAddr, SocketAddrV6},
@@ -20,7 +19,7 @@ use tokio::{
 };
 
 use super::Finder;
-use crate::base::{PlayerKey, SessionError, limits, random::entropy};
+use crate::base::{OrLog, PlayerKey, SessionError, limits, random::entropy};
 
 /// What is advertised, and how often a search asks for it. Left to itself a search asks ever less
 /// often, and a host announces itself only twice, so a moment's loss would hide it for minutes.
@@ -69,6 +68,7 @@ impl Mdns {
             &properties[..],
         )?
         .enable_addr_auto();
+
         // A random name cannot clash, and probing for a clash takes most of a second.
         service.set_requires_probe(false);
         self.advertised = Some(service.get_fullname().into());
@@ -133,6 +133,7 @@ async fn relay(
                 continue;
             }
         };
+
         match event {
             ServiceEvent::ServiceResolved(service) => {
                 let Some(key) = key_of(&service) else { continue };
@@ -145,11 +146,14 @@ async fn relay(
             ServiceEvent::ServiceRemoved(_, name) => {
                 // A host that crashed and came back has two names until the old one expires.
                 let gone = keys.remove(&name).filter(|key| keys.values().all(|other| other != key));
-                gone.into_iter().for_each(|key| finder.vanished(key));
+                if let Some(key) = gone {
+                    finder.vanished(key);
+                }
             }
             _ => {}
         }
     }
+
     finder.failed(SessionError::Unavailable(
         "LAN discovery stopped. Search again, or join by address.".into(),
     ));
@@ -169,6 +173,7 @@ fn addresses_of(service: &ResolvedService) -> Vec<SocketAddr> {
         }
         other => SocketAddr::new(other.to_ip_addr(), port),
     };
+
     let mut addresses: Vec<_> = service.get_addresses().iter().map(with_port).collect();
     addresses.sort();
     addresses.dedup();
@@ -184,7 +189,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_search_asks_as_often_after_ten_minutes_as_at_first() {
         let (reports, _unread) = tokio::sync::mpsc::channel(1);
-        let (began, asked_at) = (Instant::now(), Mutex::new(Vec::new()));
+        let began = Instant::now();
+        let asked_at = Mutex::new(Vec::new());
         // A double of the daemon, which ends the last browse when it is given another.
         let (sender, events) = flume::bounded(1);
         let current = Mutex::new(sender);

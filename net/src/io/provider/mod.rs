@@ -12,7 +12,6 @@ mod service;
 pub(crate) mod steam;
 mod udp;
 
-use crate::base::OrLog;
 use std::{
     io,
     net::{IpAddr, SocketAddr},
@@ -22,7 +21,7 @@ use std::{
 use tokio::sync::mpsc;
 
 use crate::{
-    base::{PlayerKey, SessionError},
+    base::{OrLog, PlayerKey, SessionError},
     game::Manifest,
     link::{Report, provider::Sighting},
     protocol::invite::Invite,

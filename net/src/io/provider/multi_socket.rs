@@ -34,6 +34,7 @@ impl<S: PacketSocket> PacketSocket for MultiSocket<S> {
         if let ready @ Poll::Ready(_) = self.service.poll_receive(context, buffer) {
             return ready;
         }
+
         match self.other.as_mut().map_or(Poll::Pending, |other| other.poll_receive(context, buffer))
         {
             Poll::Ready(Ok((_, route))) if Account::at(route.remote).is_some() => {
@@ -77,7 +78,9 @@ impl Arrivals {
     pub fn push(&mut self, from: SocketAddr, packet: Vec<u8>) {
         if self.waiting.len() < Self::MOST && packet.len() <= 1500 {
             self.waiting.push_back((from, packet));
-            self.reader.take().into_iter().for_each(std::task::Waker::wake);
+            if let Some(reader) = self.reader.take() {
+                reader.wake();
+            }
         }
     }
 

@@ -1,10 +1,9 @@
 //! What a provider with accounts has besides: friends, their presence, and invites.
 
-use crate::base::OrLog;
 use tokio::sync::mpsc;
 
 use crate::{
-    base::SessionError,
+    base::{OrLog, SessionError},
     link::{
         Report,
         provider::{ProviderEvent, ServiceFriend},

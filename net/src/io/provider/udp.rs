@@ -1,6 +1,5 @@
 //! One UDP port on both address families, on all interfaces or on one.
 
-use crate::base::OrLog;
 use std::{
     collections::VecDeque,
     io::{self, IoSliceMut},
@@ -15,7 +14,7 @@ use socket2::{Domain, Socket, Type};
 use tokio::{io::Interest, net::UdpSocket};
 
 use super::{PacketSocket, Route};
-use crate::{link::provider::PortChoice, protocol::account::Account};
+use crate::{base::OrLog, link::provider::PortChoice, protocol::account::Account};
 
 /// The system may hand over many packets glued together.
 const RECEIVE_BYTES: usize = 64 << 10;
@@ -34,9 +33,11 @@ impl Bound {
         if address.is_ipv6() {
             socket.set_only_v6(true)?;
         }
+
         // The usual size holds under a hundred packets, which one burst can fill.
         socket.set_recv_buffer_size(1 << 20).or_log("enlarge the socket's buffer");
         socket.bind(&address.into())?;
+
         let state = UdpSocketState::new((&socket).into())?;
         let socket = UdpSocket::from_std(socket.into())?;
         Ok(Self { address: socket.local_addr()?, socket, state })
@@ -72,6 +73,7 @@ impl UdpPort {
         let tries =
             |port| std::iter::repeat_n(port, if port == 0 { TRIES_FOR_ANY_PORT } else { 1 });
         let mut result = Err(io::ErrorKind::AddrInUse.into());
+
         for port in port.candidates().into_iter().flat_map(tries) {
             result = bind_all(&addresses, port);
             if !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse) {
@@ -99,6 +101,7 @@ impl UdpPort {
                     remote: addr,
                     local: Some(address.ip()).filter(|ip| !ip.is_unspecified()).or(dst_ip),
                 };
+
                 let stride = stride.max(1);
                 self.waiting.extend(
                     (0..len).step_by(stride).map(|start| (start..len.min(start + stride), route)),
@@ -112,7 +115,8 @@ impl UdpPort {
 
 /// An address that cannot be bound is left out, as IPv6 is on many machines, unless all fail.
 fn bind_all(addresses: &[SocketAddr], mut port: u16) -> io::Result<Vec<Bound>> {
-    let (mut bound, mut failure) = (Vec::new(), None);
+    let mut bound = Vec::new();
+    let mut failure = None;
     for mut address in addresses.iter().copied() {
         address.set_port(port);
         match Bound::new(address) {
@@ -129,6 +133,7 @@ impl PacketSocket for UdpPort {
         if Account::at(route.remote).is_some() {
             return Err(io::ErrorKind::AddrNotAvailable.into());
         }
+
         let of_family =
             self.bound.iter().filter(|bound| bound.address.is_ipv4() == route.remote.is_ipv4());
         let fit = |bound: &&Bound| {
@@ -138,6 +143,7 @@ impl PacketSocket for UdpPort {
                 bound.address.ip(),
             )
         };
+
         let bound = of_family.max_by_key(fit).ok_or(io::ErrorKind::AddrNotAvailable)?;
         // A guest ignores an answer from any address but the one that it called.
         let src_ip = route.local.filter(|_| bound.address.ip().is_unspecified());
@@ -159,6 +165,7 @@ impl PacketSocket for UdpPort {
         if self.waiting.is_empty() {
             std::task::ready!(self.poll_fill(context))?;
         }
+
         // A neighbour could take any address, and so pass for any account.
         let fitting = self.waiting.pop_front().filter(|(range, route)| {
             range.len() <= buffer.len() && Account::at(route.remote).is_none()
@@ -179,6 +186,7 @@ impl PacketSocket for UdpPort {
                 .map(|b| b.address.ip())
                 .any(|own| own == ip || (own.is_unspecified() && own.is_ipv4() == ip.is_ipv4()))
         };
+
         let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
         interfaces.retain(|interface| is_bound(interface.ip()));
         interfaces.sort_by_key(|i| (i.is_loopback(), !i.is_oper_up(), i.is_p2p, i.ip().is_ipv6()));

@@ -38,17 +38,22 @@ pub(crate) async fn dial(
                     .into(),
                 )
             };
+
             let found = timeout_at(deadline, tokio::net::lookup_host((name.as_str(), port))).await;
             addresses.extend(found.ok().and_then(Result::ok).ok_or_else(unknown)?);
         }
         // An invite's public name must not hold up its other addresses.
-        Some(name) => drop(race.spawn(try_name(endpoint.clone(), config.clone(), name))),
+        Some(name) => {
+            race.spawn(try_name(endpoint.clone(), config.clone(), name));
+        }
         None => {}
     }
+
     addresses.truncate(limits::ADDRESSES_PER_HOST);
     for (position, &address) in (0..).zip(&addresses) {
         race.spawn(keep_trying(endpoint.clone(), config.clone(), address, HEAD_START * position));
     }
+
     let mut failure = None;
     while let Ok(Some(Ok(result))) = timeout_at(deadline, race.join_next()).await {
         match result {
@@ -60,7 +65,7 @@ pub(crate) async fn dial(
             }
             Some(other) => {
                 failure =
-                    Some(SessionError::WrongHost(plain(other.remote_address()).to_string().into()))
+                    Some(SessionError::WrongHost(plain(other.remote_address()).to_string().into()));
             }
             None => {}
         }
@@ -94,6 +99,7 @@ async fn keep_trying(
     if !delay.is_zero() {
         sleep(delay).await;
     }
+
     loop {
         let connecting = endpoint
             .connect_with(config.clone(), address, "partyline")

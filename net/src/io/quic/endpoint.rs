@@ -1,13 +1,12 @@
 //! One socket with QUIC on it, and accepting connections there.
 
-use crate::base::OrLog;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use quinn::{Connection, EndpointConfig, ServerConfig, TokioRuntime};
 use tokio::{sync::mpsc, task::JoinSet, time::timeout};
 
 use crate::{
-    base::{SessionError, limits, rate_limit::Origin},
+    base::{OrLog, SessionError, limits, rate_limit::Origin},
     io::{driver::Inbound, metered_socket::MeteredSocket},
     link::SocketRole,
 };
@@ -97,8 +96,11 @@ pub(crate) async fn accept(
                 let from_there = running.get(&origin).copied().unwrap_or(0);
                 if handshakes.len() >= UNPROVEN_HANDSHAKES && !incoming.remote_address_validated() {
                     incoming.retry().or_log("have a caller prove its address");
-                } else if handshakes.len() >= limits::PENDING_CONNECTIONS || from_there >= limits::PENDING_CONNECTIONS_PER_ADDRESS {
-                    tracing::debug!(address = %incoming.remote_address(), "refused: too many handshakes");
+                } else if handshakes.len() >= limits::PENDING_CONNECTIONS
+                    || from_there >= limits::PENDING_CONNECTIONS_PER_ADDRESS
+                {
+                    let address = incoming.remote_address();
+                    tracing::debug!(%address, "refused: too many handshakes");
                     incoming.refuse();
                 } else {
                     running.insert(origin, from_there + 1);

@@ -1,6 +1,5 @@
 //! One QUIC connection as three lanes: a control stream, a bulk stream and datagrams.
 
-use crate::base::OrLog;
 use std::{
     sync::{
         Arc,
@@ -16,7 +15,7 @@ use tokio::{sync::mpsc, task::JoinHandle};
 
 use super::tls;
 use crate::{
-    base::{SessionError, limits},
+    base::{OrLog, SessionError, limits},
     io::{driver::Inbound, metered_socket::plain, tunnel::Tunnel},
     link::{Lane, LinkEvent, LinkId, LinkStats, Opened},
     protocol::framing::{self, Deframer},
@@ -58,8 +57,8 @@ impl Link {
         inbound: mpsc::Sender<Inbound>,
         tunnel: Tunnel,
     ) -> Self {
-        let ((control, control_queue), (bulk, bulk_queue)) =
-            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let (control, control_queue) = mpsc::unbounded_channel();
+        let (bulk, bulk_queue) = mpsc::unbounded_channel();
         let queued = Arc::default();
         let writer =
             tokio::spawn(write(connection.clone(), control_queue, bulk_queue, Arc::clone(&queued)));
@@ -82,12 +81,14 @@ impl Link {
                 &self.bulk
             }
         };
+
         if self.queued.load(Relaxed) > limits::QUEUED_BYTES + self.first_bulk_bytes.unwrap_or(0) {
             return Err(format!(
                 "more than {} MiB is waiting to be read",
                 limits::QUEUED_BYTES >> 20
             ));
         }
+
         let frame = framing::frame(&message);
         self.queued.fetch_add(frame.len().max(LEAST_COST), Relaxed);
         queue.send(frame).ok();
@@ -128,13 +129,15 @@ async fn write(connection: Connection, control: Queue, bulk: Queue, queued: Arc<
     // The peer tells the streams apart by the order in which they were opened.
     let Ok(control_stream) = connection.open_uni().await else { return };
     control_stream.set_priority(1).ok();
+
     let write_bulk = async {
         // A host allows its guests no second stream, so for them this waits for ever.
         if let Ok(stream) = connection.open_uni().await {
             drain(stream, bulk, &queued).await;
         }
-        std::future::pending().await
+        std::future::pending::<()>().await;
     };
+
     tokio::select! {
         biased;
         _ = drain(control_stream, control, &queued) => {}
@@ -174,6 +177,7 @@ impl Reader {
             };
             tokio::join!(biased; self.read_stream(Lane::Control, control), bulk).0
         };
+
         let datagrams = async {
             while let Ok(datagram) = self.connection.read_datagram().await {
                 if !self.tunnel.take(self.id, &datagram) {
@@ -182,6 +186,7 @@ impl Reader {
             }
         };
         tokio::join!(biased; streams, datagrams);
+
         if let ConnectionError::ApplicationClosed(close) = self.connection.closed().await
             && !close.reason.is_empty()
         {

@@ -69,7 +69,8 @@ impl Tls {
         server.send_tls13_tickets = 0;
         if logs_keys {
             let log = Arc::new(rustls::KeyLogFile::new());
-            (client.key_log, server.key_log) = (log.clone(), log);
+            client.key_log = log.clone();
+            server.key_log = log;
         }
         Ok(Self { client: Arc::new(client.try_into()?), server: Arc::new(server.try_into()?) })
     }

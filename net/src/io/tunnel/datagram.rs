@@ -31,9 +31,11 @@ pub(super) fn encode(flow: Flow, packet: &[u8], last_number: &mut u16, room: usi
     if WHOLE_HEADER + packet.len() <= room {
         return vec![[&[WHOLE, flow.port, low, high], packet].concat().into()];
     }
+
     let parts = packet.chunks(room.saturating_sub(PIECE_HEADER).max(1));
     let Ok(count) = u8::try_from(parts.len()) else { return Vec::new() };
     *last_number = last_number.wrapping_add(1);
+
     let number = last_number.to_le_bytes();
     let piece = |(part, position)| {
         [&[PIECE, flow.port, low, high, number[0], number[1], position, count][..], part].concat()
@@ -72,12 +74,13 @@ mod tests {
     fn a_packet_of_any_size_comes_out_whole_in_any_order_or_not_at_all() {
         for size in [0, 1, 1158, 1159, 2308, 2309, limits::PORT_PACKET_BYTES] {
             let packet: Vec<_> = (0..size).map(|at| (at % 251) as u8).collect();
-            let (pieces, mut reassembler) =
-                (encode(FLOW, &packet, &mut 0, 1162), Reassembler::default());
+            let pieces = encode(FLOW, &packet, &mut 0, 1162);
+            let mut reassembler = Reassembler::default();
             assert!(pieces.iter().all(|piece| piece.len() <= 1162 && is_tunnelled(piece)));
             assert!(
                 pieces[1..].iter().rev().all(|piece| decode(piece, &mut reassembler).is_none())
             );
+
             let joined = decode(&pieces[0], &mut reassembler).unwrap();
             assert_eq!(joined.framing_bytes + size, pieces.iter().map(Bytes::len).sum());
             assert_eq!((joined.flow, joined.bytes), (FLOW, packet));
@@ -86,7 +89,8 @@ mod tests {
 
     #[test]
     fn a_lost_piece_is_not_made_up_for_when_its_number_comes_round_again() {
-        let (mut reassembler, mut number) = (Reassembler::default(), 0);
+        let mut reassembler = Reassembler::default();
+        let mut number = 0;
         assert!(decode(&encode(FLOW, &[1; 20], &mut number, 18)[1], &mut reassembler).is_none());
         for _ in 0..=u16::MAX {
             let pieces = encode(FLOW, &[2; 20], &mut number, 18);

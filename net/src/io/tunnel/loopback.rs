@@ -1,6 +1,5 @@
 //! The seam between the tunnel and the programs on this machine. A simulation puts memory here.
 
-use crate::base::OrLog;
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
@@ -15,6 +14,8 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream, UdpSocket},
 };
+
+use crate::base::OrLog;
 
 /// Some systems' usual buffers do not hold the largest packet.
 const UDP_BUFFER_BYTES: usize = 1 << 20;

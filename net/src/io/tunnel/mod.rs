@@ -99,6 +99,7 @@ impl TunnelState {
             framing_bytes: 0,
             is_datagram: protocol == Protocol::Udp,
         });
+
         sum.packets = sum.packets.saturating_add(1);
         sum.bytes = sum.bytes.saturating_add(bytes as u32);
         sum.framing_bytes = sum.framing_bytes.saturating_add(framing as u32);
@@ -133,6 +134,7 @@ impl Tunnel {
                 (listener.port(), LocalSocket::Tcp(listener))
             }
         };
+
         state.bound.insert(port, socket);
         Ok(loopback::address_of(number))
     }
@@ -146,18 +148,22 @@ impl Tunnel {
         match order {
             PortOrder::Attach { link, peer, key, ports } => {
                 let Some(connection) = connection_of(link) else { return };
-                let (is_host, mut tasks) = (peer != Slot::HOST, JoinSet::new());
+                let is_host = peer != Slot::HOST;
+                let mut tasks = JoinSet::new();
                 if ports.iter().any(|(_, protocol)| *protocol == Protocol::Tcp) {
                     super::quic::make_room_for_ports(&connection, is_host);
                     tasks.spawn(tcp::serve_guest(self.clone(), peer, connection.clone()));
                 }
+
                 let before = state.remotes.remove(&peer).filter(|before| before.key == key);
                 let (udp, queue) = udp::Remote::after(before.map(|before| before.udp));
                 tasks.spawn(udp::send_all(self.clone(), peer, connection.clone(), queue));
                 state.remotes.insert(peer, Remote { key, link, connection, udp, _tasks: tasks });
                 state.ports = ports;
             }
-            PortOrder::Forward(port, number) => _ = state.targets.insert(port, number),
+            PortOrder::Forward(port, number) => {
+                state.targets.insert(port, number);
+            }
             PortOrder::Listen(port) => match state.bound.remove(&port) {
                 Some(LocalSocket::Udp(socket)) => udp::listen(self, state, port, socket),
                 Some(LocalSocket::Tcp(listener)) => {
@@ -165,11 +171,18 @@ impl Tunnel {
                 }
                 None => {}
             },
-            PortOrder::Unbind(port) => _ = state.bound.remove(&port),
+            PortOrder::Unbind(port) => {
+                state.bound.remove(&port);
+            }
             PortOrder::Close => {
-                (state.targets, state.udp_listeners, state.listening) = Default::default();
+                state.targets = Default::default();
+                state.udp_listeners = Default::default();
+                state.listening = Default::default();
                 state.remotes.retain(|_, remote| remote.connection.close_reason().is_none());
-                state.remotes.values_mut().for_each(|remote| remote.udp.close());
+
+                for remote in state.remotes.values_mut() {
+                    remote.udp.close();
+                }
                 state.closings.send_replace(());
             }
         }

@@ -1,7 +1,6 @@
 //! TCP ports. Each connection is a QUIC stream whose first byte names the port. Nothing is read
 //! until the last piece has been taken, so a slow reader slows the writer at the far end.
 
-use crate::base::OrLog;
 use std::{io, sync::Arc, time::Duration};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -15,7 +14,11 @@ use super::{
     Tunnel,
     loopback::{Listener, Stream},
 };
-use crate::{base::Slot, game::Protocol, trace::Direction};
+use crate::{
+    base::{OrLog, Slot},
+    game::Protocol,
+    trace::Direction,
+};
 
 const READ_BYTES: usize = 64 << 10;
 /// A connection that has had nothing to carry for this long is taken to have said all that it will.
@@ -62,6 +65,7 @@ pub(super) async fn listen(tunnel: Tunnel, port: u8, mut listener: Box<dyn Liste
                 continue;
             }
         };
+
         let connection = tunnel.lock().remotes.get(&Slot::HOST).map(|host| host.connection.clone());
         // At the limit this waits, and later callers wait in the listener's backlog.
         let open = async {
@@ -69,9 +73,10 @@ pub(super) async fn listen(tunnel: Tunnel, port: u8, mut listener: Box<dyn Liste
             let (mut send, receive) = connection.open_bi().await.ok()?;
             send.write_all(&[port]).await.ok().map(|()| (connection, send, receive))
         };
+
         match open.await {
             Some(stream) => {
-                drop(tokio::spawn(carry(tunnel.clone(), Slot::HOST, port, socket, stream)))
+                drop(tokio::spawn(carry(tunnel.clone(), Slot::HOST, port, socket, stream)));
             }
             None => {
                 tracing::debug!(port, "reset a local connection, since the host is out of reach");
@@ -83,7 +88,8 @@ pub(super) async fn listen(tunnel: Tunnel, port: u8, mut listener: Box<dyn Liste
 
 pub(super) async fn serve_guest(tunnel: Tunnel, peer: Slot, connection: Connection) {
     while let Ok((mut send, mut receive)) = connection.accept_bi().await {
-        let (tunnel, connection) = (tunnel.clone(), connection.clone());
+        let tunnel = tunnel.clone();
+        let connection = connection.clone();
         tokio::spawn(async move {
             let connect = async {
                 let port = receive.read_u8().await.ok()?;
@@ -94,9 +100,10 @@ pub(super) async fn serve_guest(tunnel: Tunnel, peer: Slot, connection: Connecti
                 });
                 Some((port, socket.ok()?))
             };
+
             match connect.await {
                 Some((port, socket)) => {
-                    carry(tunnel, peer, port, socket, (connection, send, receive)).await
+                    carry(tunnel, peer, port, socket, (connection, send, receive)).await;
                 }
                 None => _ = send.reset(0u8.into()),
             }
@@ -130,6 +137,7 @@ async fn carry(
                 activity.deliver(send.stopped()).await.or_log("deliver a connection's last bytes");
                 return io::Result::Ok(());
             }
+
             // The far program may have stopped reading and still have more to say.
             if activity.deliver(send.write_all(&buffer[..length])).await.is_err() {
                 return Ok(());
@@ -137,6 +145,7 @@ async fn carry(
             count(Direction::Sent, length);
         }
     };
+
     let inward = async {
         let mut buffer = vec![0; READ_BYTES];
         while let Some(length) = receive.read(&mut buffer).await? {
@@ -146,25 +155,30 @@ async fn carry(
                 return Ok(());
             }
         }
+
         writer.shutdown().await.or_log("close a local connection");
         io::Result::Ok(())
     };
+
     let time_is_up = async {
         tokio::select! {
             biased;
             _ = closings.changed() => {}
             _ = connection.closed() => {}
         }
+
         tokio::time::sleep(QUIET_TIME).await;
         while !activity.is_quiet() {
             tokio::time::sleep(QUIET_TIME / 10).await;
         }
     };
+
     let has_finished = tokio::select! {
         biased;
         result = async { tokio::try_join!(biased; outward, inward) } => result.is_ok(),
         () = time_is_up => false,
     };
+
     if !has_finished {
         send.reset(0u8.into()).ok();
         tracing::debug!(%peer, port, "reset a connection that did not finish");

@@ -1,7 +1,7 @@
 //! UDP ports. Each socket of a guest's program gets one of its own on the host, so the host's
 //! program tells its peers apart as it would on a LAN.
 
-use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{collections::VecDeque, future::poll_fn, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use quinn::Connection;
 use tokio::{
@@ -48,7 +48,7 @@ impl Open {
                     biased;
                     _ = &mut dropped => break,
                     // An error tells of an earlier packet that found nobody listening.
-                    result = std::future::poll_fn(|context| source.poll_receive(context, &mut buffer)) => {
+                    result = poll_fn(|context| source.poll_receive(context, &mut buffer)) => {
                         if let Ok((length, from)) = result {
                             on_packet(from, &buffer[..length]);
                         }
@@ -143,6 +143,7 @@ pub(super) async fn send_all(
         if queued_at.elapsed() > STALE_AFTER {
             continue;
         }
+
         let datagrams = datagram::encode(
             flow,
             &packet,
@@ -154,6 +155,7 @@ pub(super) async fn send_all(
         else {
             continue;
         };
+
         for datagram in datagrams {
             if connection.send_datagram_wait(datagram).await.is_err() {
                 return;
@@ -173,11 +175,13 @@ pub(super) fn receive(
     let datagram::Packet { flow, bytes, framing_bytes } =
         datagram::decode(datagram, &mut remote.udp.reassembler)?;
     state.count((peer, flow.port, Direction::Received), bytes.len(), framing_bytes);
+
     if peer == Slot::HOST {
         let Listener { open, callers } = state.udp_listeners.get(&flow.port)?;
         open.socket.send(&bytes, *callers.iter().rfind(|caller| caller.port() == flow.socket)?);
         return Some(());
     }
+
     let target = state.target(flow.port, Protocol::Udp)?;
     let loopback = state.loopback.clone();
     let new = || {
@@ -187,11 +191,13 @@ pub(super) fn receive(
                 enqueue(&tunnel.lock(), peer, flow, packet);
             }
         };
+
         let socket = super::or_system(&loopback).bind_udp(0).inspect_err(|error| {
             tracing::debug!(%peer, %error, "could not open a socket for a guest's program");
         });
         Some((flow, Open::new(socket.ok()?, on_packet)))
     };
+
     let proxy_sockets = &mut state.remotes.get_mut(&peer)?.udp.proxy_sockets;
     let (_, proxy) = touch(proxy_sockets, |(other, _)| *other == flow, new)?;
     proxy.socket.send(&bytes, address_of(target));

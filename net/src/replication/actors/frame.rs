@@ -98,6 +98,7 @@ fn write_runs(out: &mut Vec<u8>, old: &[u8], new: &[u8]) {
         at = start + length;
         out.push((skip << 4 | length << 1 | usize::from(at == end)) as u8);
         out.extend_from_slice(&new[start..at]);
+
         if at == end {
             return;
         }
@@ -119,10 +120,12 @@ pub(super) fn read_entry<'a>(
                 reader.bytes(usize::from(head >> 1 & 7))?;
                 head & 1 == 0
             } {}
+
             let runs = &all[..all.len() - reader.0.len()];
             Entry::Delta { baseline: tick.wrapping_sub(code - 1), runs }
         }
     };
+
     match entry {
         Entry::Whole(image) if image.len() > limits::MOVING_ACTOR_BYTES => {
             Err(CodecError::new("a moving actor is too large"))
@@ -132,10 +135,13 @@ pub(super) fn read_entry<'a>(
 }
 
 pub(super) fn apply_runs(old: &[u8], runs: &[u8]) -> Result<Bytes, CodecError> {
-    let (mut new, mut reader, mut at) = (old.to_vec(), Reader(runs), 0);
+    let mut new = old.to_vec();
+    let mut reader = Reader(runs);
+    let mut at = 0;
     while !reader.is_empty() {
         let head = usize::from(reader.byte()?);
-        let (start, run) = (at + (head >> 4), reader.bytes(head >> 1 & 7)?);
+        let start = at + (head >> 4);
+        let run = reader.bytes(head >> 1 & 7)?;
         at = start + run.len();
         let target =
             new.get_mut(start..at).ok_or_else(|| CodecError::new("a run is out of range"))?;
@@ -171,7 +177,9 @@ mod tests {
     #[test]
     fn an_ack_covers_exactly_the_frames_taken() {
         let mut ack = FrameAck::default();
-        [100, 102, 108].into_iter().for_each(|tick| ack.advance(tick));
+        for tick in [100, 102, 108] {
+            ack.advance(tick);
+        }
         let covered: Vec<_> = (90..120).step_by(2).filter(|&tick| ack.covers(tick)).collect();
         assert_eq!(covered, [100, 102, 108]);
     }

@@ -35,10 +35,11 @@ impl EncodedActor {
             let (codec, reach) = game.actor_value(index)?;
             let name = game.name_of(index);
             let bytes = (codec.encode)(value).inspect_err(|error| {
-                tracing::error!("actor value `{name}` cannot be written: {error}")
+                tracing::error!("actor value `{name}` cannot be written: {error}");
             });
             Some(EncodedValue { index, reach, bytes: bytes.ok()? })
         };
+
         Self {
             kind: actor.kind,
             owner: actor.owner,
@@ -63,12 +64,14 @@ impl EncodedActor {
     pub fn image(&self, world: &World, viewer: Option<Slot>) -> Bytes {
         let mut out = Vec::with_capacity(48);
         varint::write(&mut out, self.kind.0.into());
+
         let owner = match self.owner {
             None => 0,
             Some(Owner::Seat(slot)) => 1 + u64::from(slot.number()),
             Some(Owner::Character(id)) => FIRST_CHARACTER + u64::from(id.0),
         };
         varint::write(&mut out, owner);
+
         for value in self.visible(world, viewer) {
             varint::write(&mut out, value.index.0.into());
             varint::write_sized(&mut out, &value.bytes);
@@ -114,6 +117,7 @@ pub(crate) fn decode_image(
     if game.actor_kind(kind).is_none_or(|kind| kind.body.is_some() != moving) {
         return Err(CodecError::new("an actor is of a kind that the game did not declare"));
     }
+
     let owner = match reader.number::<u64>()? {
         0 => Some(None),
         seat @ 1..FIRST_CHARACTER => Slot::new(seat as u8 - 1).map(|slot| Some(Owner::Seat(slot))),
@@ -123,6 +127,7 @@ pub(crate) fn decode_image(
     };
     let owner = owner.ok_or_else(|| CodecError::new("an actor has no possible owner"))?;
     let mut values: Vec<EncodedValue> = Vec::new();
+
     while !reader.is_empty() {
         let index = TypeIndex(reader.number()?);
         let (_, reach) = game.actor_value(index).ok_or_else(unknown_value)?;
@@ -144,6 +149,7 @@ pub(crate) fn put_dormant(
     if image.len() > limits::DORMANT_ACTOR_BYTES {
         return Err(CodecError::new("a dormant actor is too large"));
     }
+
     let game = world.game().clone();
     let encoded = decode_image(&game, image, false)?;
     let mut actor = encoded.decode(&game)?;
@@ -164,10 +170,14 @@ pub(crate) fn put_dormant(
                 before.values.iter().filter(|(index, _)| stays(*index)).cloned().collect();
             let changed = encoded.changes_since(&held, &game).filter(|&index| !stays(index));
             let changes = changed.map(|index| ActorChange::Value(id, index)).collect();
-            kept.into_iter().for_each(|(index, value)| actor.set(index, value));
+
+            for (index, value) in kept {
+                actor.set(index, value);
+            }
             changes
         }
     };
+
     Arc::make_mut(&mut world.dormant).insert(id, Arc::new(actor));
     Ok(changes)
 }

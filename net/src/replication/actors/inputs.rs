@@ -48,13 +48,16 @@ impl InputQueue {
         if count > MOST_PENDING || too_large || first > u32::MAX / 2 {
             return Err(CodecError::new("a packet holds too much input"));
         }
+
         let next = self.last_used + self.waiting.len() as u32 + 1;
         if count > 0 && first > next {
             self.waiting.clear();
             self.last_used = first - 1;
         }
+
         let inputs = runs.iter().flat_map(|run| std::iter::repeat_n(&run.input, run.ticks.into()));
         self.waiting.extend(inputs.skip(next.saturating_sub(first) as usize).cloned());
+
         // What could never be made up for would stay as lag for good.
         let excess = self.waiting.len().saturating_sub((MOST_CREDIT / STEP) as usize + 10);
         self.waiting.drain(..excess);
@@ -73,6 +76,7 @@ impl InputQueue {
             self.dry_ticks = self.dry_ticks.saturating_add(1);
             return if self.dry_ticks > PATIENCE_TICKS { vec![Bytes::new()] } else { Vec::new() };
         }
+
         self.dry_ticks = 0;
         let wanted = if self.waiting.len() > CUSHION + 1 { 2 } else { 1 };
         let steps = wanted.min(self.credit / STEP);

@@ -55,15 +55,20 @@ impl Motion {
     }
 
     fn record_offset(&mut self, world: &World, id: ActorId, at: Duration, offset: [f32; 3]) {
-        let (Some(actor), Some(position)) = (world.moving.get(&id), world.position(id)) else {
+        let Some(actor) = world.moving.get(&id) else {
             return;
         };
+        let Some(position) = world.position(id) else {
+            return;
+        };
+
         let position = std::array::from_fn(|axis| position[axis] + offset[axis]);
         let track = Arc::make_mut(Arc::make_mut(&mut self.tracks).entry(id).or_default());
         while track.pop_back_if(|last| last.at >= at).is_some() {}
         if let Some(last) = track.back().filter(|last| at - last.at > REST) {
             track.push_back(Sample { at: at - TICK * FRAME_TICKS, ..last.clone() });
         }
+
         track.push_back(Sample { at, position, actor: actor.clone() });
         track.drain(..track.len().saturating_sub(SAMPLES_KEPT));
     }
@@ -71,7 +76,9 @@ impl Motion {
     /// Notes every actor, and forgets those that are gone.
     pub fn record_all(&mut self, world: &World, at: Duration) {
         self.forget_missing(world);
-        world.moving.keys().for_each(|&id| self.record(world, id, at));
+        for &id in world.moving.keys() {
+            self.record(world, id, at);
+        }
     }
 
     pub fn forget_missing(&mut self, world: &World) {
@@ -137,16 +144,20 @@ impl Playout {
         if self.offset.is_some_and(|offset| (lateness - offset).abs() > 1.0) {
             *self = Self::default();
         }
+
         // The second stream's frame of one tick is shown with the first's.
         if let Some(offset) = self.offset.filter(|_| tick == self.last_tick) {
             return Duration::try_from_secs_f64(tick_time + offset).unwrap_or(now);
         }
+
         self.lateness.truncate(Self::FRAMES_KEPT - 1);
         self.lateness.push_front(lateness);
+
         // A longer gap is more likely a world at rest than loss.
         if (2..=3).contains(&(tick.wrapping_sub(self.last_tick) / FRAME_TICKS)) {
             self.wary_until = tick.saturating_add(Self::WARY_TICKS);
         }
+
         self.last_tick = tick;
         // One frame can always be lost unseen, and two in a row on a link that has lost any.
         let margin = TICK * FRAME_TICKS * if tick < self.wary_until { 3 } else { 2 };

@@ -55,7 +55,8 @@ impl Prediction {
     }
 
     fn show(&self, world: &mut World) -> Option<()> {
-        let (id, body) = (self.pawn()?, self.latest()?.clone());
+        let id = self.pawn()?;
+        let body = self.latest()?.clone();
         let index = world.kind_of(world.moving.get(&id)?).body?.index;
         Arc::make_mut(Arc::make_mut(&mut world.moving).get_mut(&id)?).set(index, body);
         Some(())
@@ -64,7 +65,8 @@ impl Prediction {
     /// Predicts one tick, and returns what else the step did. A pawn at rest with nothing held
     /// makes no input, so a player who stands still sends nothing.
     pub fn advance(&mut self, world: &mut World, input: &Bytes) -> Option<Stepped> {
-        let (id, before) = (self.pawn()?, self.latest()?);
+        let id = self.pawn()?;
+        let before = self.latest()?;
         let actor = world.moving.get(&id)?;
         let (body, stepped) = step(world, id, before, input)?;
         let neutral = (world.kind_of(actor).pawn?.is_neutral)(input);
@@ -72,6 +74,7 @@ impl Prediction {
         if at_rest || self.guesses.len() >= MOST_PENDING {
             return None;
         }
+
         self.guesses.push_back(Guess { input: input.clone(), body });
         let number = self.confirmed + self.guesses.len() as u32;
         self.played.retain(|(then, _)| then + CUE_LIFETIME > number);
@@ -88,7 +91,9 @@ impl Prediction {
 
     /// The inputs that the host has not used, with the number of the first.
     pub fn unconfirmed(&self) -> (u32, Vec<InputRun>) {
-        let (mut runs, mut size, mut count) = (Vec::<InputRun>::new(), 0, 0);
+        let mut runs = Vec::<InputRun>::new();
+        let mut size = 0;
+        let mut count = 0;
         for guess in self.guesses.iter().rev() {
             match runs.last_mut() {
                 Some(run) if run.input == guess.input => run.ticks += 1,
@@ -100,6 +105,7 @@ impl Prediction {
             }
             count += 1;
         }
+
         runs.reverse();
         (self.confirmed + (self.guesses.len() - count) as u32 + 1, runs)
     }
@@ -125,6 +131,7 @@ impl Prediction {
         let shown = self.latest().map(definition.position).filter(|_| self.pawn() == Some(id));
         let used = (last_input.saturating_sub(self.confirmed) as usize).min(self.guesses.len());
         self.confirmed += used as u32;
+
         let guessed = self.guesses.drain(..used).next_back().map(|guess| guess.body);
         let base = self.base.replace((id, body.clone())).map(|(_, body)| body);
         let agrees =
@@ -135,8 +142,10 @@ impl Prediction {
                 guess.body = body.clone();
             }
         }
+
         self.show(world);
-        let (before, after) = (shown?, self.latest().map(definition.position)?);
+        let before = shown?;
+        let after = self.latest().map(definition.position)?;
         (distance(before, after) > 0.0)
             .then(|| std::array::from_fn(|axis| before[axis] - after[axis]))
     }

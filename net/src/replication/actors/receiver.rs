@@ -70,6 +70,7 @@ impl FrameReceiver {
         if tick <= self.ack.tick {
             return Ok(None);
         }
+
         let mut entries = Vec::new();
         while !reader.is_empty() {
             let left = reader.0.len();
@@ -84,8 +85,10 @@ impl FrameReceiver {
             };
             entries.push((id, image, left - reader.0.len()));
         }
+
         world.tick = world.tick.max(tick);
         self.ack.advance(tick);
+
         let mut received = Received { progress, ..Received::default() };
         for (id, image, cost) in entries {
             let kind = match image {
@@ -99,7 +102,10 @@ impl FrameReceiver {
                     known.encoded.kind
                 }),
             };
-            kind.into_iter().for_each(|kind| add_cost(&mut received.costs, kind, cost));
+
+            if let Some(kind) = kind {
+                add_cost(&mut received.costs, kind, cost);
+            }
         }
         Ok(Some(received))
     }
@@ -121,7 +127,8 @@ impl FrameReceiver {
         changes: &mut Vec<ActorChange>,
     ) -> Result<TypeIndex, CodecError> {
         let encoded = decode_image(world.game(), &image, true)?;
-        let (kind, actor) = (encoded.kind, Arc::new(encoded.decode(world.game())?));
+        let kind = encoded.kind;
+        let actor = Arc::new(encoded.decode(world.game())?);
         let mut images = match self.known.remove(&id) {
             Some(before) => {
                 let changed = encoded.changes_since(&before.encoded, world.game());
@@ -137,9 +144,11 @@ impl FrameReceiver {
                 VecDeque::new()
             }
         };
+
         if images.len() == IMAGES_KEPT {
             images.pop_front();
         }
+
         images.push_back((tick, image));
         Arc::make_mut(&mut world.moving).insert(id, actor.clone());
         self.known.insert(id, Known { images, encoded, actor });

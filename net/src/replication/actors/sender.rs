@@ -84,8 +84,14 @@ pub(crate) struct FrameSender {
 
 impl FrameSender {
     pub fn new(viewer: Option<Slot>, stream: Stream) -> Self {
-        let (tracked, in_flight) = Default::default();
-        Self { viewer, stream, tracked, in_flight, confirmed_input: 0, credit: 0 }
+        Self {
+            viewer,
+            stream,
+            tracked: Default::default(),
+            in_flight: Default::default(),
+            confirmed_input: 0,
+            credit: 0,
+        }
     }
 
     /// Returns the images that go to the peer with the rest of the world, as first baselines.
@@ -94,14 +100,16 @@ impl FrameSender {
         store: &ActorStore,
         viewer: Option<Slot>,
     ) -> (Self, Vec<(ActorId, Bytes)>) {
-        let (mut sender, mut images) = (Self::new(viewer, Stream::World), Vec::new());
+        let mut sender = Self::new(viewer, Stream::World);
+        let mut images = Vec::new();
         for (&id, (_, actor)) in store
             .moving
             .iter()
             .filter(|(_, (source, _))| world.kind_of(source).stream == Stream::World)
         {
             let image = actor.image(world, viewer);
-            let (baseline, sent) = (Some((world.tick, image.clone())), Some(image.clone()));
+            let baseline = Some((world.tick, image.clone()));
+            let sent = Some(image.clone());
             let tracked =
                 Tracked { baseline, sent, confirmed: true, ..Tracked::new(actor, world.tick) };
             sender.tracked.insert(id, tracked);
@@ -119,44 +127,58 @@ impl FrameSender {
     ) -> Option<Frame> {
         let last_input = progress.last_input;
         self.credit = (self.credit + budget).min(LARGEST_FRAME + PACKET_OVERHEAD);
+
         let own = self.viewer.and_then(|slot| world.pawn_of(slot));
         let due = self.due(world, store, own);
         if due.is_empty() && last_input == self.confirmed_input {
             return None;
         }
-        let (tick, mut bytes, mut costs, mut entries) =
-            (world.tick, Vec::new(), Vec::new(), Vec::new());
+
+        let tick = world.tick;
+        let mut bytes = Vec::new();
+        let mut costs = Vec::new();
+        let mut entries = Vec::new();
         varint::write(&mut bytes, tick.into());
         varint::write(&mut bytes, progress.to_bits());
+
         for (id, image) in due {
             let Some(tracked) = self.tracked.get_mut(&id) else { continue };
             let baseline =
                 tracked.baseline.as_ref().filter(|_| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
             let entry = write_entry(id, tick, baseline, image.as_ref());
+
             // The owner checks its prediction against every frame, so its pawn is never left out.
             if bytes.len() + entry.len() + PACKET_OVERHEAD > self.credit && Some(id) != own {
                 break;
             }
+
             if tracked.sent != image {
-                (tracked.sent, tracked.sent_since, tracked.confirmed) =
-                    (image.clone(), tick, false);
+                tracked.sent = image.clone();
+                tracked.sent_since = tick;
+                tracked.confirmed = false;
             }
+
             if image.is_none() {
-                (tracked.baseline, tracked.gone_at) = (None, tick);
+                tracked.baseline = None;
+                tracked.gone_at = tick;
             }
+
             tracked.unacknowledged += 1;
             tracked.urgency = 0.0;
             add_cost(&mut costs, tracked.kind, entry.len());
             bytes.extend(entry);
             entries.push((id, image));
         }
+
         if entries.is_empty() && last_input == self.confirmed_input {
             return None;
         }
+
         self.credit = self.credit.saturating_sub(bytes.len() + PACKET_OVERHEAD);
         if self.in_flight.len() == FRAMES_REMEMBERED {
             self.in_flight.pop_front();
         }
+
         self.in_flight.push_back(SentFrame { tick, last_input, entries });
         Some(Frame { bytes: bytes.into(), costs })
     }
@@ -175,6 +197,7 @@ impl FrameSender {
             if kind.stream != self.stream {
                 continue;
             }
+
             let away = eye.zip(kind.position_of(source)).map_or(0.0, |(eye, at)| distance(eye, at));
             let known = self.tracked.get(&id).is_some_and(|tracked| tracked.sent.is_some());
             let margin = if known { RELEVANCE_MARGIN } else { 1.0 };
@@ -185,6 +208,7 @@ impl FrameSender {
                 wanted.insert(id, (tracked.image(actor, world, self.viewer), weight));
             }
         }
+
         let mut due = Vec::new();
         for (&id, tracked) in &mut self.tracked {
             let (image, weight) = wanted.remove(&id).map_or((None, 1.0), |(i, w)| (Some(i), w));
@@ -193,6 +217,7 @@ impl FrameSender {
                 due.push((tracked.urgency, id, image));
             }
         }
+
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
         due.into_iter().map(|(_, id, image)| (id, image)).collect()
     }
@@ -202,6 +227,7 @@ impl FrameSender {
             if !ack.covers(frame.tick) {
                 continue;
             }
+
             self.confirmed_input = frame.last_input;
             for (id, image) in frame.entries {
                 let Some(tracked) = self.tracked.get_mut(&id) else { continue };
@@ -212,7 +238,7 @@ impl FrameSender {
                         tracked.unacknowledged = self.in_flight.len();
                     }
                     None if tracked.confirmed && tracked.sent.is_none() => {
-                        drop(self.tracked.remove(&id))
+                        drop(self.tracked.remove(&id));
                     }
                     _ => {}
                 }

@@ -44,6 +44,7 @@ impl ActorStore {
         let mut notes = Vec::new();
         self.encode_moving(world, &mut notes);
         self.unflushed.extend(touched);
+
         let mut changes: Vec<_> = pushed
             .into_iter()
             .filter_map(|(id, only)| self.push(world, id, only, &mut notes))
@@ -62,6 +63,7 @@ impl ActorStore {
             if before.is_some_and(|(source, _)| Arc::ptr_eq(source, actor)) {
                 continue;
             }
+
             let encoded = EncodedActor::of(world.game(), actor);
             match before {
                 Some((_, before)) => notes.extend(
@@ -71,6 +73,7 @@ impl ActorStore {
                 ),
                 None => notes.push(ActorChange::Appeared(id)),
             }
+
             if fits(world, &encoded, limits::MOVING_ACTOR_BYTES) {
                 self.moving.insert(id, (actor.clone(), encoded));
             } else {
@@ -95,22 +98,27 @@ impl ActorStore {
             notes.push(ActorChange::Gone(id));
             return Some(DormantChange::Gone(id));
         };
+
         let mut actor = EncodedActor::of(world.game(), actor);
         if !fits(world, &actor, limits::DORMANT_ACTOR_BYTES) {
             return None;
         }
+
         if only.is_none() {
             self.unflushed.remove(&id);
         }
+
         let Some(published) = self.published.get_mut(&id) else {
             self.published.insert(id, actor.clone());
             notes.push(ActorChange::Appeared(id));
             return Some(DormantChange::Values { id, whole: true, actor });
         };
+
         actor.values.retain(|value| {
             let wanted = only.is_none_or(|only| only == value.index);
             wanted && value.reach != Reach::FirstAppearance && !published.values.contains(value)
         });
+
         for value in &actor.values {
             published.values.retain(|old| old.index != value.index);
             published.values.push(value.clone());

@@ -124,15 +124,18 @@ pub(crate) fn read(file: &[u8]) -> Result<SaveData, SaveError> {
     let Some(rest) = file.strip_prefix(MAGIC) else {
         return Err(if MAGIC.starts_with(file) { cut_short() } else { SaveError::NotASave });
     };
+
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
     let version = u16::from_le_bytes(*version);
     if version > VERSION {
         return Err(SaveError::TooNew("its format".into()));
     }
+
     let (checksum, packed) = rest.split_first_chunk().ok_or_else(cut_short)?;
     if u64::from_le_bytes(*checksum) != codec::hash(packed) {
         return Err(damaged("its checksum does not match"));
     }
+
     codec::decompress(packed, limits::WORLD_BYTES)
         .and_then(|plain| match version {
             VERSION => codec::decode(&plain),

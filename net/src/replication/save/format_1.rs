@@ -42,6 +42,7 @@ impl From<Save> for SaveData {
             has_password: matches!(old.guard, Guard::Password | Guard::PrivateWithPassword),
             ..SavedAccess::default()
         };
+
         Self {
             game_id: old.game_id,
             map: old.map,

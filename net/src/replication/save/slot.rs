@@ -133,7 +133,7 @@ impl SaveSlot {
         match &self.0 {
             Place::Memory(memory) => *memory.lock() = Some(bytes),
             Place::File(path) => {
-                disk::write(&resolved(path), &bytes, is_new_game).map_err(unwritable)?
+                disk::write(&resolved(path), &bytes, is_new_game).map_err(unwritable)?;
             }
         }
         Ok(())

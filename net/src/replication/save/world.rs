@@ -18,12 +18,16 @@ use crate::{
 /// The world's part of a save. The caller adds the session's.
 pub(crate) fn capture(authority: &Authority) -> SaveData {
     let world = &authority.world;
-    let (game, manifest) = (world.game(), world.game().manifest());
+    let game = world.game();
+    let manifest = world.game().manifest();
     let sections = authority.sections().filter_map(|(key, revision, bytes)| {
         let info = manifest
             .get(key.index)
             .filter(|_| game.section(key.index).is_some_and(|s| s.is_saved))?;
-        let (name, version, schema) = (info.name.clone(), info.version, info.schema.fingerprint());
+        let name = info.name.clone();
+        let version = info.version;
+        let schema = info.schema.fingerprint();
+
         Some(SavedSection {
             name,
             version,
@@ -33,6 +37,7 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
             bytes: bytes.clone(),
         })
     });
+
     // A battle is not saved, so neither are its fighters.
     let lasting =
         world.moving.iter().filter(|(_, actor)| world.kind_of(actor).stream == Stream::World);
@@ -41,6 +46,7 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
         let values = values.map(|value| (game.name_of(value.index).into(), value.bytes)).collect();
         SavedActor { id, kind: world.kind_name(actor).into(), owner: actor.owner, values }
     });
+
     let actor_values = manifest
         .types()
         .filter(|(_, info)| info.kind.role() == Role::ActorValue)
@@ -49,6 +55,7 @@ pub(crate) fn capture(authority: &Authority) -> SaveData {
             version: info.version,
             schema: info.schema.fingerprint(),
         });
+
     let streams = authority.streams.by_name.iter();
     SaveData {
         game_id: manifest.game_id.clone(),
@@ -74,18 +81,23 @@ pub(crate) fn restore(
     if data.game_id != game.manifest().game_id {
         return Err(SaveError::OtherGame(data.game_id.clone()));
     }
+
     let mut authority = Authority::blank(game, data.seed, &data.map);
     // Far from the top of the range, whatever the file says, so that counting on cannot overflow.
-    (authority.world.tick, authority.next_actor) = (data.tick % (1 << 31), data.next_actor);
+    authority.world.tick = data.tick % (1 << 31);
+    authority.next_actor = data.next_actor;
+
     for (name, position) in &data.streams {
         authority.streams.get(name).seek(*position);
     }
+
     let mut foreign = Vec::new();
     for saved in &data.sections {
         let Some(index) = game.manifest().find(Role::Section, &saved.name) else {
             foreign.push(saved.clone());
             continue;
         };
+
         let (bytes, value) = upgrade(game, index, saved)?;
         authority.put_section(
             SectionKey { index, owner: saved.owner },
@@ -94,6 +106,7 @@ pub(crate) fn restore(
             value,
         );
     }
+
     for saved in &data.actors {
         let actor = restore_actor(game, saved, &data.actor_values)?;
         let world = &mut authority.world;
@@ -102,6 +115,7 @@ pub(crate) fn restore(
         Arc::make_mut(actors).insert(saved.id, Arc::new(actor));
         authority.edit().flush(saved.id);
     }
+
     authority.commit();
     Ok((authority, foreign))
 }
@@ -140,7 +154,10 @@ fn upgrade(
 ) -> Result<(bytes::Bytes, Value), SaveError> {
     let name = &saved.name;
     let cannot = |why: &str| SaveError::CannotMigrate(format!("section `{name}` {why}").into());
-    let (Some(info), Some(section)) = (game.manifest().get(index), game.section(index)) else {
+    let Some(info) = game.manifest().get(index) else {
+        return Err(cannot("is not declared"));
+    };
+    let Some(section) = game.section(index) else {
         return Err(cannot("is not declared"));
     };
     if saved.version <= info.version && (section.scope == Scope::PerPlayer) != saved.owner.is_some()
@@ -179,6 +196,7 @@ fn restore_actor(
         else {
             return Err(missing(Role::ActorValue, name));
         };
+
         // Format 1 lists no types, and all its values are of version 1.
         let saved_as = types.iter().find(|saved_as| saved_as.name == *name);
         let old = OldSection { version: saved_as.map_or(1, |saved_as| saved_as.version), bytes };

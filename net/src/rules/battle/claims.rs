@@ -117,8 +117,8 @@ impl Judge {
         now: u32,
     ) -> Verdict {
         let Claim { unit, target, seen, .. } = claim;
-        let (account, second) =
-            (self.accounts.entry(unit).or_default(), f64::from(TICKS_PER_SECOND));
+        let account = self.accounts.entry(unit).or_default();
+        let second = f64::from(TICKS_PER_SECOND);
         let paid_up_on = account.paid_up_on.max(now.into())
             + second / f64::from(settings.claims_per_second.max(1));
         if paid_up_on > f64::from(now) + second + 1e-6 {
@@ -140,6 +140,7 @@ impl Judge {
         else {
             return Verdict::Impossible;
         };
+
         let is_too_soon =
             account.last_strike.as_ref().is_some_and(|(last, hit)| match seen.checked_sub(*last) {
                 Some(0) => hit.contains(&target),
@@ -148,6 +149,7 @@ impl Judge {
         if is_too_soon {
             return Verdict::TooSoon;
         }
+
         // The striker saw itself ahead of the rest, at one of the places that it has had since.
         let mut own_places = since().filter_map(|stands| *stands.get(unit.position())?);
         if !own_places.any(|stand| {
@@ -155,6 +157,7 @@ impl Judge {
         }) {
             return Verdict::OutOfReach;
         }
+
         match &mut account.last_strike {
             Some((last, hit)) if *last == seen => hit.push(target),
             last_strike => *last_strike = Some((seen, vec![target])),
@@ -171,15 +174,18 @@ pub(super) fn aim<C: Combat>(
 ) -> Vec<Claim> {
     let claims = || {
         let battle = super::current(world).filter(|battle| battle.mode == Mode::Action)?;
-        let (unit, from, state) =
-            (battle.unit_of(pawn)?, world.position(pawn)?, battle.state::<C>());
-        let (side, reach_cm) = (battle.unit(unit)?.side, state.weapon(unit)?.reach_cm);
+        let unit = battle.unit_of(pawn)?;
+        let from = world.position(pawn)?;
+        let state = battle.state::<C>();
+        let side = battle.unit(unit)?.side;
+        let reach_cm = state.weapon(unit)?.reach_cm;
         let touched = battle.each_unit().filter(|(target, other)| {
             let at = other.actor.and_then(places).filter(|_| other.side != side);
             at.is_some_and(|at| {
                 distance(from, at) <= reach_cm && state.aims_at(world, unit, *target, at)
             })
         });
+
         Some(
             touched
                 .map(|(target, _)| Claim { battle: battle.number, unit, target, seen })
@@ -201,16 +207,19 @@ pub(super) fn run<C: Combat>(
     let is_theirs =
         battle.unit(claim.unit).is_some_and(|unit| unit.control == Control::Player(sender.slot));
     Refusal::unless(is_theirs, "You claim hits for your own character only.")?;
+
     let verdict = settle::<C>(world, claim);
     referee::advance::<C>(world);
     Refusal::unless(verdict == Verdict::Accepted, format!("The claim is refused: {verdict}."))
 }
 
 fn settle<C: Combat>(world: &mut WorldMut, claim: Claim) -> Verdict {
-    let (Some(battle), settings, now) = (super::shared(world), *settings(world), world.tick())
-    else {
+    let Some(battle) = super::shared(world) else {
         return Verdict::Impossible;
     };
+
+    let settings = *settings(world);
+    let now = world.tick();
     let Claim { unit, target, seen, .. } = claim;
     let verdict = referee::of(world).judge.judge(claim, &battle, &settings, now);
     if verdict == Verdict::TooFrequent {
@@ -220,11 +229,13 @@ fn settle<C: Combat>(world: &mut WorldMut, claim: Claim) -> Verdict {
         }
         account.quiet_until = now + TICKS_PER_SECOND;
     }
+
     let rewind_ms = (TICK * now.saturating_sub(seen)).as_millis().try_into().unwrap_or(u16::MAX);
     // One that was on its way as the battle ended would only wait behind the outcome.
     if battle.outcome.is_some() {
         return verdict;
     }
+
     referee::release(world, Happening::Claim { unit, target, rewind_ms, verdict }, None);
     if verdict == Verdict::Accepted {
         referee::resolve(world, |fight| C::hit(fight, unit, target));
@@ -234,7 +245,8 @@ fn settle<C: Combat>(world: &mut WorldMut, claim: Claim) -> Verdict {
 
 /// Records this tick, and claims for the strikes of those who play on the host's own machine.
 pub(super) fn tick<C: Combat>(world: &mut WorldMut, strikes: Vec<ActorId>) {
-    let (Some(battle), now) = (super::shared(world), world.tick()) else { return };
+    let Some(battle) = super::shared(world) else { return };
+    let now = world.tick();
     let stand = |id, actor: Option<ActorId>| {
         Some(Stand { at: world.position(actor?)?, weapon: battle.state::<C>().weapon(id) })
     };

@@ -105,7 +105,9 @@ pub fn warnings(encounters: &[Encounter]) -> Vec<String> {
                 Some(format!("The co-op alternative `{other}` of the encounter `{name}` {why}."))
             }
             (InCoop::Convert, Some(what)) if encounter.is_to_convert() => Some(format!(
-                "The encounter `{name}` cannot convert to free tactics because of {what}, so it stays {mode}. Name a co-op alternative, or keep its mode."
+                "The encounter `{name}` cannot convert to free tactics because of \
+                 {what}, so it stays {mode}. Name a co-op alternative, or keep its \
+                 mode."
             )),
             _ => None,
         }
@@ -123,6 +125,7 @@ mod tests {
             bound_by: bound_by.map(Into::into),
             ..Encounter::new(name, mode)
         };
+
         vec![
             Encounter::new("grid", Mode::Grid),
             Encounter::new("gauge", Mode::Gauge),

@@ -205,9 +205,11 @@ impl BattleEvent {
             }
             Happening::Closed => (Description::new(Kind::Closed, "Back to the world"), None, None),
         };
+
         let Description { kind, unit, target, label, .. } = description;
-        let (battle, number, lasts_ms) =
-            (after.number, after.events.saturating_sub(1), happening.lasts_ms());
+        let battle = after.number;
+        let number = after.events.saturating_sub(1);
+        let lasts_ms = happening.lasts_ms();
         Self {
             battle,
             number,

@@ -81,15 +81,19 @@ impl Logs {
             });
             return None;
         };
+
         let patch = (log.latest.bytes != battle.bytes)
             .then(|| Patch::between(&log.latest.bytes, &battle.bytes));
         if matches!(happening, Happening::Turn { .. } | Happening::Expired { .. }) {
             log.asked_at = now;
         }
+
         let entry =
             Entry { battle: battle.number, number: log.latest.events, age_ms: 0, happening, patch };
-        (log.latest, log.bytes) = (battle, log.bytes + weight(&entry));
+        log.latest = battle;
+        log.bytes += weight(&entry);
         log.entries.push_back((now, entry.clone()));
+
         while (log.entries.len() > limits::BATTLE_EVENTS_KEPT
             || log.bytes > limits::QUEUED_BYTES / 4)
             && let Some((_, oldest)) = log.entries.pop_front()
@@ -108,6 +112,7 @@ impl Logs {
             events: battle.events,
             bytes: codec::encode_own(&whole),
         };
+
         self.images.truncate(IMAGES_KEPT - 1);
         self.images.push_front(image.clone());
         image

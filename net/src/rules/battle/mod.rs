@@ -117,7 +117,10 @@ impl GameBuilder {
         encounters: impl IntoIterator<Item = Encounter>,
     ) -> Self {
         let encounters: Vec<_> = encounters.into_iter().collect();
-        warnings(&encounters).iter().for_each(|warning| tracing::warn!("{warning}"));
+        for warning in &warnings(&encounters) {
+            tracing::warn!("{warning}");
+        }
+
         self.hooks.on_strike = Some(referee::note_strike);
         self.hooks.extensions.set(Some(Arc::new(BattleDef {
             encounters,
@@ -128,6 +131,7 @@ impl GameBuilder {
             start: referee::start::<C>,
             aim: claims::aim::<C>,
         })));
+
         self.section(Section::shared("battle_settings", settings).unsaved())
             .describe::<C>("battle_state", TypeKind::BattleState)
             .describe::<C::Event>("battle_event", TypeKind::BattleEvent)
@@ -183,8 +187,10 @@ fn plan(world: &World, name: &str) -> Result<(Encounter, Mode), Refusal> {
             names.join(", ")
         )
     })?;
+
     Refusal::unless(world.is_playing(), "The game has not started yet.")?;
     Refusal::unless(current(world).is_none(), "A battle is going on already.")?;
+
     let is_free = !coop::is_declared(world) || coop::is_party_free(world);
     Refusal::unless(is_free, "The party is busy. Fight afterwards.")?;
     Ok((encounter.clone(), mode))

@@ -104,11 +104,15 @@ impl Playback {
         if battle.units.len() > limits::BATTLE_UNITS {
             return Err(CodecError::new("a battle has too many units"));
         }
+
         let bytes = battle.bytes.clone();
         put_state(&mut battle, battles, bytes)?;
         if battle.events > 0 || self.tip.as_ref().is_some_and(|tip| !tip.is_closed) {
-            (self.waiting, self.waiting_bytes, self.playing) = Default::default();
+            self.waiting = Default::default();
+            self.waiting_bytes = Default::default();
+            self.playing = Default::default();
         }
+
         let age = Duration::from_millis(waited_ms.into());
         self.queue(Arrived { battle: Arc::new(battle), event: None, received: now, age })
     }
@@ -130,10 +134,12 @@ impl Playback {
             .filter(follows)
             .ok_or_else(|| CodecError::new("a battle event came out of order"))?
             .clone();
+
         if let Some(patch) = &entry.patch {
             let bytes = patch.apply(&battle.bytes)?;
             put_state(&mut battle, battles, bytes)?;
         }
+
         battle.apply(&entry.happening);
         let event = Some(BattleEvent::of(&entry.happening, &battle, battles, size));
         self.queue(Arrived {
@@ -151,6 +157,7 @@ impl Playback {
         {
             return Err(CodecError::new("too many battle events are waiting to be played"));
         }
+
         self.tip = Some(arrived.battle.clone());
         self.waiting.push_back(arrived.clone());
         Ok(arrived)
@@ -171,11 +178,13 @@ impl Playback {
             .playing
             .take()
             .map(|playing| Playing { progress: self.progress_at(&playing, now), ..playing });
+
         self.playing.take_if(|playing| playing.progress >= ALL_BUT_OVER);
         let rate = |waiting: &VecDeque<Arrived>| {
             let backlog: Duration = waiting.iter().map(Arrived::lasts).sum();
             (1.0 + backlog.div_duration_f32(DOUBLING_BACKLOG)).min(fastest.max(1.0))
         };
+
         let mut begun = Vec::new();
         while self.playing.is_none()
             && let Some(next) = self.waiting.pop_front()
@@ -190,12 +199,14 @@ impl Playback {
                 self.turn_ends =
                     (next.received + Duration::from_secs(seconds.into())).saturating_sub(next.age);
             }
+
             let before = self.shown.replace(next.battle.clone());
             let lasting = next.event.clone().filter(|event| event.lasts_ms > 0);
             self.playing =
                 lasting.zip(before).map(|(event, before)| Playing { event, before, progress: 0.0 });
             begun.push(next);
         }
+
         self.pace = (now, rate(&self.waiting));
         begun.into_iter().map(|arrived| (arrived, self.pace.1)).collect()
     }
@@ -207,6 +218,7 @@ impl Playback {
             progress: self.progress_at(playing, now).min(1.0),
             ..playing.clone()
         });
+
         let time_left = is_timed.then(|| self.turn_ends.saturating_sub(now));
         Some(View {
             battle,
@@ -226,6 +238,7 @@ fn put_state(battle: &mut Battle, battles: &BattleDef, bytes: Bytes) -> Result<(
     if bytes.len() > limits::BATTLE_BYTES {
         return Err(CodecError::new("a battle's state is too large"));
     }
-    (battle.value, battle.bytes) = (Some((battles.codec.decode)(&bytes)?), bytes);
+    battle.value = Some((battles.codec.decode)(&bytes)?);
+    battle.bytes = bytes;
     Ok(())
 }

@@ -72,10 +72,14 @@ pub(super) fn start<C: Combat>(
         codec::encode(&state).map_err(|error| format!("The battle cannot be sent: {error}."))?;
     let fits = units.len() <= limits::BATTLE_UNITS && bytes.len() <= limits::BATTLE_BYTES;
     Refusal::unless(fits, "The battle is too large to send.")?;
-    units.iter_mut().for_each(|unit| unit.control = control_of(world, unit));
+    for unit in &mut units {
+        unit.control = control_of(world, unit);
+    }
 
-    let (number, value): (_, Value) = (of(world).battles + 1, Arc::new(state));
+    let number = of(world).battles + 1;
+    let value: Value = Arc::new(state);
     *of(world) = Referee { battles: number, ahead: Some(value.clone()), ..Referee::default() };
+
     let encounter = encounter.name.clone();
     let battle = Arc::new(Battle {
         number,
@@ -90,6 +94,7 @@ pub(super) fn start<C: Combat>(
         bytes,
         value: Some(value),
     });
+
     super::set_current(world.world, Some(battle.clone()));
     world.effects.rule_outputs.push(Arc::new(Release { happening: None, battle }));
     advance::<C>(world);
@@ -98,27 +103,33 @@ pub(super) fn start<C: Combat>(
 
 /// Lets an event out now, with a new state if it has one.
 pub(super) fn release(world: &mut WorldMut, happening: Happening, state: Option<Value>) {
-    let (Some(mut battle), Ok(battles)) =
-        (super::current(world).cloned(), super::definition(world))
-    else {
+    let Some(mut battle) = super::current(world).cloned() else {
         return;
     };
+    let Ok(battles) = super::definition(world) else {
+        return;
+    };
+
     match state.map(|state| (battles.codec.encode)(&state).map(|bytes| (bytes, state))) {
         Some(Ok((bytes, state))) if bytes.len() <= limits::BATTLE_BYTES => {
-            (battle.bytes, battle.value) = (bytes, Some(state))
+            battle.bytes = bytes;
+            battle.value = Some(state);
         }
         Some(_) => tracing::error!("a battle's state cannot be written, or is too large to send"),
         None => {}
     }
+
     let chooser = |battle: &Battle| battle.turn.map(|turn| (turn.number, turn.chooser));
     let before = chooser(&battle);
     battle.apply(&happening);
     if chooser(&battle) != before {
         of(world).asked_on = world.tick();
     }
+
     if happening.lasts_ms() > 0 {
         of(world).busy_until = world.tick() + ticks(happening.lasts_ms());
     }
+
     let battle = Arc::new(battle);
     super::set_current(world.world, (!battle.is_closed).then(|| battle.clone()));
     world.effects.rule_outputs.push(Arc::new(Release { happening: Some(happening), battle }));
@@ -142,8 +153,12 @@ pub(super) fn resolve<C: Combat, T>(
     let result = rules(&mut fight);
     let Fight { state, mut steps, .. } = fight;
     let state: Value = Arc::new(state);
+
     // What changed after the last event goes with it.
-    steps.last_mut().into_iter().for_each(|last| last.state = state.clone());
+    if let Some(last) = steps.last_mut() {
+        last.state = state.clone();
+    }
+
     of(world).waiting.extend(steps);
     of(world).ahead = Some(state);
     result
@@ -165,8 +180,8 @@ pub(super) fn advance<C: Combat>(world: &mut WorldMut) {
             world.request_save();
             return downcast::<C>(&state).finish(world);
         } else if let Some(outcome) = downcast::<C>(&state).outcome() {
-            let (outcome, lasts_ms) =
-                (Text::cut(&outcome, limits::LABEL_CHARS), settings(world).outcome_ms);
+            let outcome = Text::cut(&outcome, limits::LABEL_CHARS);
+            let lasts_ms = settings(world).outcome_ms;
             release(world, Happening::Ended { outcome, lasts_ms }, Some(state));
         } else if battle.mode == Mode::Action || battle.turn.is_some_and(|turn| turn.is_choosing) {
             return;
@@ -191,6 +206,7 @@ pub(super) fn tick<C: Combat>(world: &mut WorldMut) {
             release(world, Happening::Control { unit: id, to }, None);
         }
     }
+
     if battle.mode == Mode::Action {
         if battle.outcome.is_none() {
             resolve(world, C::tick);
@@ -207,11 +223,14 @@ pub(super) fn tick<C: Combat>(world: &mut WorldMut) {
 fn send_quiet_changes(world: &mut WorldMut) {
     let is_idle = of(world).waiting.is_empty();
     let is_time = world.tick().is_multiple_of(ticks(settings(world).state_interval_ms).max(1));
-    let (Some(battle), Ok(battles)) =
-        (super::current(world).filter(|_| is_time), super::definition(world))
-    else {
+    let Some(battle) = super::current(world).filter(|_| is_time) else {
         return;
     };
+
+    let Ok(battles) = super::definition(world) else {
+        return;
+    };
+
     let state = ahead(world);
     if is_idle && (battles.codec.encode)(&state).is_ok_and(|bytes| bytes != battle.bytes) {
         release(world, Happening::State, Some(state));

@@ -158,13 +158,18 @@ impl Battle {
                 let number = self.turn.map_or(1, |turn| turn.number.saturating_add(1));
                 self.turn = Some(Turn { number, unit, chooser, is_choosing: true, seconds });
             }
-            Happening::Chosen => self.turn.iter_mut().for_each(|turn| turn.is_choosing = false),
+            Happening::Chosen => {
+                if let Some(turn) = &mut self.turn {
+                    turn.is_choosing = false;
+                }
+            }
             Happening::Expired { to, seconds } => {
                 let Some(turn) = &mut self.turn else { return };
                 if let Control::Player(late) = turn.chooser {
                     self.expired[usize::from(late.number())] = Some((turn.number, to));
                 }
-                (turn.chooser, turn.seconds) = (to, seconds);
+                turn.chooser = to;
+                turn.seconds = seconds;
             }
             Happening::Control { unit, to } => {
                 let Some(changed) = self.units.get_mut(unit.position()) else { return };
@@ -175,7 +180,8 @@ impl Battle {
                         && turn.chooser == from
                         && to == Control::Ai
                 }) {
-                    (turn.chooser, turn.seconds) = (to, 0);
+                    turn.chooser = to;
+                    turn.seconds = 0;
                 }
             }
             Happening::Ended { ref outcome, .. } => self.outcome = Some(outcome.clone()),

@@ -27,6 +27,7 @@ impl<C: Combat> Command for Order<C> {
             .ok_or("Too late: that battle is over.")?;
         let is_spectator = world.player(sender.slot).is_some_and(|player| player.spectating);
         Refusal::unless(!is_spectator, "You are watching this battle, and join in after it.")?;
+
         if let Some((_, to)) =
             battle.expired[usize::from(sender.slot.number())].filter(|(turn, _)| *turn == self.turn)
         {
@@ -35,6 +36,7 @@ impl<C: Combat> Command for Order<C> {
                 format!("Too late: your time ran out, and the turn passed to {whom}.").into()
             );
         }
+
         let turn = battle
             .turn
             .filter(|turn| turn.number == self.turn && turn.is_choosing)

@@ -139,6 +139,7 @@ pub fn open(world: &mut WorldMut, speaker: Slot, page: Page) -> u32 {
         }
         _ => None,
     };
+
     let ends = seconds.map(|seconds| Countdown::start(world, seconds));
     let state = world.edit::<State>();
     state.opened = state.opened.wrapping_add(1);
@@ -207,13 +208,17 @@ fn tick(world: &mut WorldMut) {
     if current(world).is_none() {
         return;
     }
+
     let time_is_up = update(world, |state: &mut State, world| {
         let Some(dialog) = &mut state.open else { return false };
         dialog.votes.retain(|&slot, _| is_present(world, slot));
+
         // A hosted game that was saved in a vote can be continued alone.
         if !world.is_multiplayer() {
-            (dialog.decider, dialog.ends) = (Decider::Speaker, None);
+            dialog.decider = Decider::Speaker;
+            dialog.ends = None;
         }
+
         let time_is_up = dialog.ends.as_mut().is_some_and(|countdown| countdown.tick(world));
         if !is_present(world, dialog.speaker) || (time_is_up && dialog.decider == Decider::Speaker)
         {

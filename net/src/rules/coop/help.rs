@@ -119,14 +119,16 @@ fn find<B: Climber>(
 ) -> Option<ActorId> {
     const SAME_LEVEL_CM: u32 = 30;
     let fits = |helper: &B| {
-        let ([x, y, z], [to_x, to_y, _], facing) =
-            (helper.feet(), climber.feet(), helper.facing().map(i128::from));
+        let [x, y, z] = helper.feet();
+        let [to_x, to_y, _] = climber.feet();
+        let facing = helper.facing().map(i128::from);
         let away = [i128::from(to_x) - i128::from(x), i128::from(to_y) - i128::from(y)];
         let is_in_range = away[0].pow(2) + away[1].pow(2) <= i128::from(range_cm).pow(2);
         is_in_range
             && away[0] * facing[0] + away[1] * facing[1] >= 0
             && z.abs_diff(height_cm) <= SAME_LEVEL_CM
     };
+
     let mut helpers = step.moving::<B>().filter(|(id, helper)| {
         *id != step.actor_id() && helper.stance() == Some(stance) && fits(helper)
     });

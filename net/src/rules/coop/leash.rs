@@ -72,6 +72,7 @@ fn strays(world: &World, leash: LeashSettings) -> Option<Vec<(Slot, ActorId, Act
             pawns.iter().map(|(.., at)| at[axis]).sum::<f32>() / pawns.len() as f32
         }),
     };
+
     let radius = leash.radius_cm?;
     let (astray, near): (Vec<_>, Vec<_>) = pawns
         .into_iter()
@@ -85,13 +86,15 @@ fn tick(world: &mut WorldMut) {
     let leash = current(world);
     let strays = leash.and_then(|leash| strays(world, leash)).unwrap_or_default();
     update(world, |Warned(warned): &mut Warned, _| {
-        warned.retain(|slot, _| strays.iter().any(|(stray, ..)| stray == slot))
+        warned.retain(|slot, _| strays.iter().any(|(stray, ..)| stray == slot));
     });
+
     let Some(LeashSettings { grace_seconds, .. }) = leash else { return };
     for (slot, pawn, beside) in strays {
         if warning(world, slot).is_none() {
             notice::announce(world, Some(slot), &Occasion::Strayed { seconds: grace_seconds });
         }
+
         let time_is_up = update(world, |Warned(warned): &mut Warned, world| {
             warned.entry(slot).or_insert_with(|| Countdown::start(world, grace_seconds)).tick(world)
         });

@@ -62,6 +62,7 @@ impl GameBuilder {
     pub fn coop(mut self, settings: CoopSettings, policy: impl Policy) -> Self {
         self.hooks.extensions.set(Some(Arc::new(DeclaredPolicy(Arc::new(policy)))));
         self.hooks.menu_pauses = Some(|world| self::policy(world).menu_pauses(world));
+
         let rules = [
             notice::declare,
             dialog::declare,
@@ -70,6 +71,7 @@ impl GameBuilder {
             leash::declare,
             screen::declare,
         ];
+
         // Not saved, so that a game's next build can change them.
         let with_settings = self.section(Section::shared("coop_settings", settings).unsaved());
         rules.iter().fold(with_settings, |game, declare| declare(game))

@@ -66,6 +66,7 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
             .and_then(|id| world.game().manifest().character(id))
             .map(|c| c.name.clone())
     };
+
     Some(match occasion {
         Occasion::Refused(refusal) => settings.tell_refusals.then(|| refusal.to_string())?,
         Occasion::Joined(_) | Occasion::Left { .. } | Occasion::Switched { .. }
@@ -86,6 +87,7 @@ pub fn default_words(world: &World, occasion: &Occasion) -> Option<String> {
                 .filter(|_| !player.spectating)
                 .map(|name| format!(" The AI takes over {name}."))
                 .unwrap_or_default();
+
             format!(
                 "{} {}.{takeover}",
                 player.name,
@@ -122,6 +124,7 @@ fn tick(world: &mut WorldMut) {
     if world.get::<Roster>().0.as_ref().is_some_and(|roster| roster.iter().eq(present())) {
         return;
     }
+
     let now: Vec<_> = present().cloned().collect();
     let Some(before) = world.edit::<Roster>().0.replace(now.clone()) else { return };
     let missing_from =
@@ -133,6 +136,7 @@ fn tick(world: &mut WorldMut) {
             .any(|other| other.key == player.key && other.presence != Presence::Present);
         announce(world, None, &Occasion::Left { player: player.clone(), dropped });
     }
+
     for (player, old) in now
         .iter()
         .filter_map(|player| Some((player, before.iter().find(|old| old.key == player.key)?)))
@@ -141,6 +145,7 @@ fn tick(world: &mut WorldMut) {
             announce(world, None, &Occasion::Switched { player: player.clone(), from });
         }
     }
+
     for player in now.iter().filter(|player| missing_from(&before, player)) {
         // It could not be closed while their seat was empty.
         screen::close(world, player.slot);

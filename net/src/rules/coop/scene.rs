@@ -48,6 +48,7 @@ impl Command for Skip {
             current(world).is_some_and(|scene| scene.name == self.0),
             "That scene is over.",
         )?;
+
         Refusal::unless(
             settings(world).skipper != Skipper::Host || sender.is_host(),
             "Only the host can skip a scene.",
@@ -55,7 +56,9 @@ impl Command for Skip {
     }
 
     fn apply(self, world: &mut WorldMut, sender: Sender) {
-        world.edit::<State>().0.iter_mut().for_each(|scene| _ = scene.skips.insert(sender.slot));
+        if let Some(scene) = &mut world.edit::<State>().0 {
+            scene.skips.insert(sender.slot);
+        }
         end_if_over(world, false);
     }
 }

@@ -57,8 +57,10 @@ pub fn open(world: &mut WorldMut, slot: Slot, screen: Screen) {
 
 /// Closes one player's screen.
 pub fn close(world: &mut WorldMut, slot: Slot) {
-    if current(world, slot).is_some() {
-        world.edit_personal::<Open>(slot).into_iter().for_each(|open| open.0 = None);
+    if current(world, slot).is_some()
+        && let Some(open) = world.edit_personal::<Open>(slot)
+    {
+        open.0 = None;
     }
 }
 
@@ -70,7 +72,9 @@ pub fn require(world: &World, sender: Sender, name: &str) -> Result<ActorRef, Re
 
 fn tick(world: &mut WorldMut) {
     if is_input_locked(world) || crate::rules::battle::current(world).is_some() {
-        Slot::all().for_each(|slot| close(world, slot));
+        for slot in Slot::all() {
+            close(world, slot);
+        }
     }
 }
 

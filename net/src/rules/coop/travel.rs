@@ -14,7 +14,7 @@ use super::{
     policy, scene, settings, update,
 };
 use crate::{
-    base::{Slot, Text},
+    base::{Slot, Text, codec::encode_own},
     game::{
         Command, CommandRules, GameBuilder, Player, Refusal, Role, Section, Sender, TypeIndex,
         World, WorldMut,
@@ -62,9 +62,9 @@ impl Command for Decide {
     fn apply(self, world: &mut WorldMut, _: Sender) {
         let Some(Journey { zone, .. }) = world.edit::<State>().0.take() else { return };
         if self.0 {
-            set_out(world, zone)
+            set_out(world, zone);
         } else {
-            notice::announce(world, None, &Occasion::TravelDeclined { zone })
+            notice::announce(world, None, &Occasion::TravelDeclined { zone });
         }
     }
 }
@@ -87,7 +87,7 @@ impl Command for Loaded {
 fn loading_report(world: &World, slot: Slot) -> Option<(TypeIndex, bytes::Bytes)> {
     waiting_for(world).find(|player| player.slot == slot)?;
     let command = world.game().expect::<Loaded>(Role::Command);
-    Some((command, crate::base::codec::encode_own(&Loaded(world.map().into()))))
+    Some((command, encode_own(&Loaded(world.map().into()))))
 }
 
 /// The journey that is under way.
@@ -102,7 +102,12 @@ pub fn is_loading(world: &World) -> bool {
 
 /// The players who have not loaded the zone yet.
 pub fn waiting_for(world: &World) -> impl Iterator<Item = &Player> {
-    let is_loading = |player: &Player| matches!(current(world), Some(Journey { leg: Leg::Loading(loaded), .. }) if !loaded.contains(&player.slot));
+    let is_loading = |player: &Player| {
+        matches!(
+            current(world),
+            Some(Journey { leg: Leg::Loading(loaded), .. }) if !loaded.contains(&player.slot)
+        )
+    };
     world
         .players()
         .iter()
@@ -117,6 +122,7 @@ pub fn may_request(world: &World, slot: Slot) -> Result<(), Refusal> {
             && crate::rules::battle::current(world).is_none(),
         "The party is busy. Travel afterwards.",
     )?;
+
     match current(world).map(|journey| &journey.leg) {
         None => Ok(()),
         Some(Leg::Asking(_)) if policy(world).starts_travel(world, slot) => Ok(()),
@@ -157,6 +163,7 @@ fn change_zone(world: &mut WorldMut, zone: Text) {
         Leg::Loading(BTreeSet::new()),
         settings(world).travel_loading_seconds,
     );
+
     policy(world).arrive(world, &zone);
     world.request_save();
 }
@@ -176,8 +183,11 @@ fn tick(world: &mut WorldMut) {
         }),
         _ => return,
     };
+
     world.edit::<State>().0 = None;
-    occasion.inspect(|occasion| notice::announce(world, None, occasion));
+    if let Some(occasion) = &occasion {
+        notice::announce(world, None, occasion);
+    }
 }
 
 pub(super) fn declare(mut game: GameBuilder) -> GameBuilder {

@@ -53,7 +53,9 @@ impl Command for Write {
     fn apply(self, world: &mut WorldMut, sender: Sender) {
         world.send_to_all(&self.0);
         world.edit::<Notes>().0.push(self.0);
-        world.edit_personal::<Pocket>(sender.slot).into_iter().for_each(|pocket| pocket.0 ^= 1);
+        if let Some(pocket) = world.edit_personal::<Pocket>(sender.slot) {
+            pocket.0 ^= 1;
+        }
         world.spawn("crate").with(Pocket(1));
     }
 }
@@ -75,12 +77,12 @@ pub(super) fn game() -> &'static Game {
             .actor(ActorKind::pawn::<Walker>("hero"))
             .actor(ActorKind::dormant("crate"))
             .on_start(|world| {
-                (0..2).for_each(|id| {
+                for id in 0..2 {
                     _ = world
                         .spawn("hero")
                         .with(Walker(0))
-                        .owned_by(Owner::Character(CharacterId(id)))
-                })
+                        .owned_by(Owner::Character(CharacterId(id)));
+                }
             });
         builder.build().expect("the declarations are sound")
     })
@@ -99,7 +101,11 @@ fn damage(edits: &[[u8; 4]], number: u8, message: &[u8]) -> Vec<u8> {
                 [253, value, 255, 255, 255, 255, 255, 255, value],
             )),
             3 => drop(message.splice(at..message.len().min(at + 1), [252, value, 255, 255, 255])),
-            _ => message.iter_mut().skip(at).take(1).for_each(|byte| *byte = value),
+            _ => {
+                for byte in message.iter_mut().skip(at).take(1) {
+                    *byte = value;
+                }
+            }
         }
     }
     message
@@ -114,12 +120,14 @@ pub fn conversation(data: &[u8]) -> usize {
             Settings { identity: Identity::from_secret([number; 32]), ..Settings::new("Name") };
         Core::new(game(), settings, number.into())
     });
+
     let address = ([192, 168, 0, 1], 1).into();
     let opened = cores.each_ref().map(|core| Opened {
         key: core.context.settings.key(),
         address,
         binding: [0; 32],
     });
+
     cores[0]
         .host(
             HostOptions {
@@ -130,17 +138,20 @@ pub fn conversation(data: &[u8]) -> usize {
             Default::default(),
         )
         .ok();
+
     cores[0].handle(Report::Listening(Ok(Listening {
         port: 1,
         addresses: vec![address],
         subnets: Vec::new(),
     })));
+
     cores[1]
         .join(
             Target::from(address),
             JoinOptions { password: password.clone(), ..JoinOptions::default() },
         )
         .ok();
+
     cores[2].join(Target::from(address), JoinOptions { password, ..JoinOptions::observer() }).ok();
     cores[3].online.browsing = true;
     cores[3].handle(Report::Sighted(Sighting { key: opened[0].key, addresses: vec![address] }));
@@ -157,7 +168,7 @@ pub fn conversation(data: &[u8]) -> usize {
         for from in 0..cores.len() {
             cores[from].set_time(TICK * step);
             cores[from].advance();
-            cores[from].snapshot().shown().for_each(drop);
+            std::hint::black_box(cores[from].snapshot().shown().count());
             for order in cores[from].online.orders.take() {
                 let (to, link, news) = match order {
                     Order::Dial { link, .. } => {
@@ -182,6 +193,7 @@ pub fn conversation(data: &[u8]) -> usize {
             }
         }
     }
+
     assert_eq!(cores[0].context.state, State::Hosting, "no peer may end the session");
     cores.iter().filter(|core| core.context.state == State::Connected).count()
 }

@@ -34,9 +34,11 @@ pub fn decoders(data: &[u8]) {
     codec::decode_own::<Vec<Record>>(data).ok();
     codec::decode_own::<Patch>(data).map(|patch| patch.apply(b"what was there before")).ok();
     codec::decompress(data, 1 << 16).ok();
+
     let mut deframer = Deframer::new(1000);
     deframer.push(data);
     while let Ok(Some(_)) = deframer.next() {}
+
     let text = String::from_utf8_lossy(data);
     text.parse::<Target>().ok();
     format!("partyline://{text}").parse::<Invite>().ok();
@@ -65,6 +67,7 @@ pub fn saves(data: &[u8]) {
         let at = usize::from(position) % plain.len();
         plain[at] = byte;
     }
+
     if let Ok((authority, _)) = codec::decode(&plain)
         .map_err(drop)
         .and_then(|data| save::restore(game, &data).map_err(drop))

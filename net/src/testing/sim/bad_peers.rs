@@ -47,6 +47,7 @@ fn session(visitor: JoinOptions) -> (Simulation, [Session; 3]) {
         .command::<Nest>("nest")
         .build()
         .unwrap();
+
     let sim = Simulation::new(1);
     let sessions = ["Ash", "Mal", "Bo"].map(|name| sim.machine(name).launch(&game));
     sessions[0].host(HostOptions::default()).unwrap();
@@ -56,15 +57,16 @@ fn session(visitor: JoinOptions) -> (Simulation, [Session; 3]) {
             .join((&sessions[0].snapshot().online.hosting.unwrap().invite).into(), options)
             .unwrap();
     }
+
     sim.run(1.0);
     (sim, sessions)
 }
 
 fn send(session: &Session, link: LinkId, messages: Vec<Bytes>) {
     session.act(|core| {
-        messages
-            .into_iter()
-            .for_each(|message| core.online.orders.push(Order::Send(link, Lane::Control, message)))
+        for message in messages {
+            core.online.orders.push(Order::Send(link, Lane::Control, message));
+        }
     });
 }
 
@@ -78,6 +80,7 @@ fn assert_dropped(sessions: &[Session; 3], cause: &str) {
         matches!(&error, Some(SessionError::Violation(how)) if how.contains(cause)),
         "{cause}: {error:?}"
     );
+
     assert_eq!(
         sessions.each_ref().map(|session| session.snapshot().state),
         [State::Hosting, State::Idle, State::Connected]
@@ -107,6 +110,7 @@ fn a_guest_past_a_limit_is_dropped_with_the_reason_and_the_others_play_on() {
         ("makes no sense", vec![encode_own(&ToHost::Loaded)]),
         ("makes no sense", vec![encode_own(&ToHost::Emulate("cut".parse().unwrap()))]),
     ];
+
     for (cause, messages) in cases {
         let (sim, sessions) = session(JoinOptions::default());
         send(&sessions[1], LinkId::Dialled(1), messages);
@@ -133,8 +137,15 @@ fn a_command_nested_without_end_is_refused_and_does_no_harm() {
     else {
         panic!()
     };
+
     sim.run(1.0);
-    let refused = |event: &Event| matches!(event, Event::CommandFinished { outcome: CommandOutcome::Rejected(why), .. } if why.reason().contains("nested"));
+    let refused = |event: &Event| {
+        matches!(
+            event,
+            Event::CommandFinished { outcome: CommandOutcome::Rejected(why), .. }
+                if why.reason().contains("nested")
+        )
+    };
     assert!(sessions[1].events().iter().any(refused));
 }
 
@@ -147,6 +158,7 @@ fn a_guest_is_as_careful_with_its_host() {
     let bomb = codec::compress(&vec![0; limits::SECTION_BYTES + 1]).unwrap();
     let mut lobby = Lobby::solo();
     lobby.label = Text::new("x".repeat(limits::LABEL_CHARS + 1));
+
     let cases = [
         ("decompresses to more", update(Patch::CompressedWhole(bomb))),
         ("could not be read", update(Patch::Whole(vec![255].into()))),
@@ -165,6 +177,7 @@ fn a_guest_is_as_careful_with_its_host() {
         ),
         ("too many updates are waiting", parts(1, vec![Part::Checkpoint; 700_000])),
     ];
+
     for (cause, message) in cases {
         let (sim, sessions) = session(JoinOptions::default());
         send(
@@ -172,6 +185,7 @@ fn a_guest_is_as_careful_with_its_host() {
             LinkId::Accepted(1),
             vec![encode_own(&message), encode_own(&parts(2, Vec::new()))],
         );
+
         sim.run(2.0);
         assert_dropped(&sessions, cause);
     }
@@ -234,15 +248,20 @@ fn a_host_cannot_say_for_a_guest_that_it_is_ready() {
 fn a_peer_that_does_not_take_its_updates_costs_bounded_memory() {
     let (sim, sessions) = session(JoinOptions::default());
     sessions[0].emulate("rate=200,peer=1".parse().unwrap()).unwrap();
+
     let noise: Vec<u8> = (0..256).flat_map(|n| Random::new(n, "noise").bytes::<4096>()).collect();
     for round in 0..(limits::QUEUED_BYTES >> 20) as u8 + 4 {
         let blob = Blob(noise.iter().map(|byte| byte ^ round).collect());
         sessions[0].change_world(|world| *world.edit() = blob).unwrap();
         sim.run(0.1);
     }
+
     sim.run(3.0);
     assert!(sessions[0].snapshot().lobby.unwrap().player(Slot::new(1).unwrap()).is_none());
-    assert!(sessions[0].events().iter().any(|event| matches!(event, Event::Notice(text) if text.contains("Mal was disconnected: more than 32 MiB"))));
+    assert!(sessions[0].events().iter().any(|event| matches!(
+        event,
+        Event::Notice(text) if text.contains("Mal was disconnected: more than 32 MiB")
+    )));
     assert_eq!(sessions[2].snapshot().sections, sessions[0].snapshot().sections);
 }
 
@@ -257,6 +276,7 @@ fn callers_that_never_say_hello_are_limited_by_address_and_then_sent_away() {
             .filter(|order| matches!(order, Order::Farewell(..)))
             .count()
     };
+
     host.act(|core| {
         for number in 100..140 {
             let caller = Opened {
@@ -266,6 +286,7 @@ fn callers_that_never_say_hello_are_limited_by_address_and_then_sent_away() {
             };
             core.handle(Report::Link(LinkId::Accepted(number.into()), LinkEvent::Opened(caller)));
         }
+
         assert_eq!(farewells(core), 40 - limits::PENDING_CONNECTIONS_PER_ADDRESS);
         core.set_time(core.context.now + core.context.settings.timeout);
         core.advance();
@@ -282,13 +303,16 @@ fn a_caller_of_another_protocol_is_told_both_numbers() {
             address: ([192, 0, 2, 1], 9).into(),
             binding: [0; 32],
         };
+
         let hello = encode_own(&ToHost::Hello { protocol: 99, body: vec![255; 9].into() });
         for news in [LinkEvent::Opened(caller), LinkEvent::Message(Lane::Control, hello)] {
             core.handle(Report::Link(LinkId::Accepted(99), news));
         }
+
         let Some(Order::Farewell(_, last)) = core.online.orders.take().pop_back() else {
             panic!("no farewell")
         };
+
         let why = SessionError::Version("the host speaks protocol 2 and you speak 99".into());
         assert_eq!(codec::decode_own(&last), Ok(FromHost::Bye(Some(why))));
     });

@@ -31,11 +31,13 @@ impl BattleCheck {
     pub fn played(&mut self, machine: u8, event: &BattleEvent) -> Option<String> {
         let BattleEvent { battle, number, hash, .. } = *event;
         self.counts.events_played += 1;
+
         let expected = self.next.insert(machine, (battle, number + 1));
         let played = || format!("machine {machine} played event {number} of battle {battle}");
         if expected != Some((battle, number)) {
             return Some(format!("{} when {expected:?} was next", played()));
         }
+
         (!self.happened.contains(&(battle, number, hash)))
             .then(|| format!("{} into a state that the host never had", played()))
     }

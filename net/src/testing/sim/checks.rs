@@ -103,6 +103,7 @@ impl Checks {
             .next()
             .filter(|later| later.machine == stamp.machine)
             .copied();
+
         if !self.applied.insert(stamp) {
             self.counts.duplicated += 1;
             self.breach(Check::AppliedOnce, format!("{stamp:?} was applied again"));
@@ -126,6 +127,7 @@ impl Checks {
                 format!("machine {machine} got a second result for {id:?}"),
             );
         };
+
         let tally = seen
             .and_then(|seen| seen.world.as_ref())
             .map(|world| world.get::<Tally>().0.get(&machine).copied());
@@ -147,11 +149,12 @@ impl Checks {
                 (&mut self.counts.lost, Some("ended as unknown though both ends kept running"))
             }
         };
+
         *count += 1;
         self.round_trips.extend((*outcome != CommandOutcome::Unknown).then_some(round_trip));
-        fault
-            .into_iter()
-            .for_each(|fault| self.breach(Check::Answered, format!("{stamp:?} {fault}")));
+        if let Some(fault) = fault {
+            self.breach(Check::Answered, format!("{stamp:?} {fault}"));
+        }
     }
 
     /// The host crashed, or with `Some` this guest is leaving.
@@ -160,7 +163,9 @@ impl Checks {
             .waiting
             .values_mut()
             .filter(|waiting| machine.is_none_or(|machine| waiting.stamp.machine == machine));
-        theirs.for_each(|waiting| waiting.excused = true);
+        for waiting in theirs {
+            waiting.excused = true;
+        }
     }
 
     /// A guest that crashed is not there to hear its results.
@@ -186,6 +191,7 @@ impl Checks {
         {
             self.battles.happened(event);
         }
+
         if let What::Revision(revision) = &record.what {
             self.hashes
                 .extend(revision.hash.map(|hash| (revision.section, revision.revision, hash)));
@@ -211,6 +217,7 @@ impl Checks {
             {
                 self.breach(Check::Private, format!("machine {machine} holds `{}`", section.name));
             }
+
             if let Some(index) = manifest.find(Role::Section, &section.name) {
                 self.check_hash(machine, index, section.revision, section.hash);
             }
@@ -220,7 +227,13 @@ impl Checks {
     fn check_hash(&mut self, machine: u8, section: TypeIndex, revision: u64, hash: u64) {
         if !self.hashes.contains(&(section, revision, hash)) {
             let number = section.position();
-            self.breach(Check::EqualHashes, format!("machine {machine} has bytes at revision {revision} of section {number} that the host never had"));
+            self.breach(
+                Check::EqualHashes,
+                format!(
+                    "machine {machine} has bytes at revision {revision} of section {number} \
+             that the host never had"
+                ),
+            );
         }
     }
 
@@ -238,20 +251,27 @@ impl Checks {
 
 /// How a peer's world differs from the host's, once nothing is changing any more.
 pub(super) fn difference(host: &Snapshot, peer: &Snapshot) -> Option<String> {
-    let (Some(ours), Some(theirs)) = (&host.world, &peer.world) else {
+    let Some(ours) = &host.world else {
         return Some("it has no world".into());
     };
+    let Some(theirs) = &peer.world else {
+        return Some("it has no world".into());
+    };
+
     let mut shared = host.sections.iter().filter(|section| section.scope == Scope::Shared);
     if let Some(section) = shared.find(|section| !peer.sections.contains(section)) {
         return Some(format!("its `{}` differs", section.name));
     }
+
     let battle = |snapshot: &Snapshot| snapshot.battle.as_ref().map(|view| view.battle.hash());
     if battle(host) != battle(peer) {
         return Some("its battle differs".into());
     }
+
     if host.lobby != peer.lobby {
         return Some("its lobby differs".into());
     }
+
     let misplaced = theirs.moving.keys().find(|&&id| theirs.position(id) != ours.position(id));
     let same_dormant = ours.dormant.keys().eq(theirs.dormant.keys());
     misplaced

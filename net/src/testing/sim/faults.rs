@@ -42,6 +42,7 @@ pub(super) fn pick(seed: u64, machines: usize, length: Duration) -> Vec<Strike> 
                 5 if machine != 0 => Fault::Leave,
                 _ => Fault::Crash,
             };
+
             let at = length.mul_f64(0.05 + 0.9 * random.fraction());
             // Both sides of the five seconds after which a link counts as dropped.
             Strike {
@@ -52,6 +53,7 @@ pub(super) fn pick(seed: u64, machines: usize, length: Duration) -> Vec<Strike> 
             }
         })
         .collect();
+
     strikes.sort_by_key(|strike| strike.at);
     strikes
 }

@@ -62,14 +62,15 @@ impl Network {
 
     fn announce(&self) {
         for &(key, node, port, _) in self.people.values() {
-            self.people.values().for_each(|(.., finder)| {
-                finder.sighted(key, vec![(self.nodes[node].address, port).into()])
-            });
+            for (.., finder) in self.people.values() {
+                finder.sighted(key, vec![(self.nodes[node].address, port).into()]);
+            }
         }
+
         for (&key, &(node, port)) in &self.advertised {
-            self.finders.values().for_each(|finder| {
-                finder.sighted(key, vec![(self.nodes[node].address, port).into()])
-            });
+            for finder in self.finders.values() {
+                finder.sighted(key, vec![(self.nodes[node].address, port).into()]);
+            }
         }
     }
 }
@@ -136,6 +137,7 @@ impl Provider for MemoryProvider {
     fn open(&mut self, port: PortChoice) -> Result<Box<dyn PacketSocket>, SessionError> {
         let node = &mut self.network.lock().nodes[self.node];
         node.last_ephemeral = (node.last_ephemeral + 1) % 20_000;
+
         let candidates = port.candidates().into_iter();
         let port = candidates
             .map(|port| if port == 0 { FIRST_EPHEMERAL_PORT + node.last_ephemeral } else { port })
@@ -156,7 +158,9 @@ impl Provider for MemoryProvider {
         if let Some(key) = self.advertised.take() {
             let mut network = self.network.lock();
             network.advertised.remove(&key);
-            network.finders.values().for_each(|finder| finder.vanished(key));
+            for finder in network.finders.values() {
+                finder.vanished(key);
+            }
         }
     }
 
@@ -177,7 +181,9 @@ impl Provider for MemoryProvider {
     fn part(&mut self) {
         let people = &mut self.network.lock().people;
         if let Some((key, ..)) = people.remove(&self.id) {
-            people.values().for_each(|(.., finder)| finder.vanished(key));
+            for (.., finder) in people.values() {
+                finder.vanished(key);
+            }
         }
     }
 
@@ -204,7 +210,9 @@ impl PacketSocket for MemorySocket {
             && inbox.packets.len() < INBOX_PACKETS
         {
             inbox.packets.push_back((from, packet.into()));
-            inbox.reader.take().into_iter().for_each(Waker::wake);
+            if let Some(waker) = inbox.reader.take() {
+                waker.wake();
+            }
         }
         Ok(())
     }
@@ -220,6 +228,7 @@ impl PacketSocket for MemorySocket {
             inbox.reader = Some(context.waker().clone());
             return Poll::Pending;
         };
+
         network.nodes[self.node].count(packet.len());
         buffer.get_mut(..packet.len()).ok_or(io::ErrorKind::InvalidData)?.copy_from_slice(&packet);
         Poll::Ready(Ok((packet.len(), Route::to(from))))

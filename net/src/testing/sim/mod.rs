@@ -37,7 +37,7 @@ mod steam;
 #[cfg(test)]
 mod tunnel_tests;
 
-use std::{cell::Cell, net::IpAddr, time::Duration};
+use std::{cell::Cell, net::IpAddr, sync::Arc, time::Duration};
 
 use tokio::runtime::{Handle, Runtime};
 
@@ -45,7 +45,9 @@ use crate::{
     base::{Identity, Random},
     core::Settings,
     game::Game,
-    io::{Clock, provider::Provider},
+    io::{Clock, emulator::Emulator, metered_socket::MeteredSocket, provider::Provider},
+    link::{emulation_plan::Plan, provider::PortChoice},
+    protocol::emulation::Emulation,
     session::Session,
     trace::{Direction, Record},
 };
@@ -84,7 +86,9 @@ impl Simulation {
         let mut random = Random::new(self.seed, &format!("machine {number}"));
         let settings =
             Settings { identity: Identity::from_secret(random.bytes()), ..Settings::new(name) };
-        let (runtime, network) = (self.runtime.handle().clone(), self.network.clone());
+        let runtime = self.runtime.handle().clone();
+        let network = self.network.clone();
+
         Machine {
             settings,
             number,
@@ -103,6 +107,12 @@ impl Simulation {
     /// Lets this many seconds pass.
     pub fn run(&self, seconds: f64) {
         self.runtime.block_on(async { tokio::time::sleep(Duration::from_secs_f64(seconds)).await });
+    }
+
+    /// Runs a task on the virtual clock, for the benchmarks' baselines.
+    #[doc(hidden)]
+    pub fn block_on<T>(&self, task: impl Future<Output = T>) -> T {
+        self.runtime.block_on(task)
     }
 
     /// Lets time pass until `done`, which is asked every 10 ms. Returns false if `seconds` pass first.
@@ -126,7 +136,7 @@ pub struct Machine {
     number: usize,
     runtime: Handle,
     network: MemoryNetwork,
-    loopback: std::sync::Arc<loopback::MemoryLoopback>,
+    loopback: Arc<loopback::MemoryLoopback>,
     next_seed: Cell<u64>,
 }
 
@@ -150,6 +160,19 @@ impl Machine {
         session.network.tunnel().set_loopback(self.loopback.clone());
         session.network.start_on(&self.runtime, &session.shared, Box::new(provider));
         session
+    }
+
+    /// A socket for plain quinn with the emulator under it, so that a benchmark's baseline meets
+    /// the same network as a session. Call it inside [`Simulation::block_on`].
+    #[doc(hidden)]
+    pub fn quic_socket(&self, link: Emulation) -> Arc<dyn quinn::AsyncUdpSocket> {
+        let clock = Clock::of(&self.runtime);
+        let mut plan = Plan::default();
+        plan.set(link, clock.now());
+        let emulator = Emulator::new(plan.for_links([]), self.next_seed.get());
+
+        let socket = self.lan().open(PortChoice::Any).expect("a machine has many ports");
+        Arc::new(MeteredSocket::new(socket, emulator, Arc::default(), clock))
     }
 
     /// Ends a session as a killed process would: with no save and no farewell.

@@ -51,7 +51,8 @@ pub struct Scenario {
 impl Scenario {
     /// Four players for one minute on a perfect network.
     pub fn new(seed: u64) -> Self {
-        let (length, emulation) = (Duration::from_secs(60), Emulation::default());
+        let length = Duration::from_secs(60);
+        let emulation = Emulation::default();
         Self { seed, players: limits::PLAYERS, length, emulation, faults: false, planted: None }
     }
 

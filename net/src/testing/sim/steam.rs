@@ -80,6 +80,7 @@ impl Backend {
                 Some((id, end.peer, end.owner, host))
             })
             .collect();
+
         for (ours, theirs, caller, host) in due {
             if self.user(host).is_listening {
                 let end = End { owner: host, peer: ours, waiting: Vec::new(), forms_at: None };
@@ -191,6 +192,7 @@ impl SteamDouble {
             .values()
             .filter(|lobby| lobby.owner == account)
             .map(|lobby| &lobby.data);
+
         lobbies
             .chain(backend.users.get(&account).map(|user| &user.presence))
             .flat_map(BTreeMap::values)
@@ -337,6 +339,7 @@ impl Service for Program {
             value.is_none_or(|value| value.len() <= LONGEST_PRESENCE && !value.contains('\0')),
             "Steam would refuse {value:?}"
         );
+
         let mut backend = self.steam.lock();
         let presence = &mut backend.user(self.account).presence;
         presence.remove(key);
@@ -389,7 +392,8 @@ impl Service for Program {
         let ends = &mut self.steam.lock().ends;
         let end = ends.get_mut(&connection)?;
         let packets = std::mem::take(&mut end.waiting);
-        let (is_forming, peer) = (end.forms_at.is_some(), end.peer);
+        let is_forming = end.forms_at.is_some();
+        let peer = end.peer;
         (is_forming || ends.contains_key(&peer) || !packets.is_empty()).then_some(packets)
     }
 }
@@ -400,6 +404,8 @@ impl Drop for Program {
         backend.leave(self.account, None);
         backend.ends.retain(|_, end| end.owner != self.account);
         let user = backend.user(self.account);
-        (user.is_playing, user.is_listening, user.presence) = (false, false, BTreeMap::new());
+        user.is_playing = false;
+        user.is_listening = false;
+        user.presence = BTreeMap::new();
     }
 }

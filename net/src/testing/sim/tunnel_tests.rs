@@ -87,6 +87,7 @@ fn a_tcp_upload_arrives_whole_on_a_lossy_link() {
         client.shutdown().await.unwrap();
         client
     };
+
     let download = async {
         let accepted = std::future::poll_fn(|context| server.poll_accept(context));
         let mut received = Vec::new();

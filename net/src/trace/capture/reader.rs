@@ -96,6 +96,7 @@ impl Blocks {
             is_blank &= byte == 0;
             window.rotate_left(1);
             window[size_of::<Front>() - 1] = byte;
+
             if format::read_front(window).is_some() {
                 self.found = Some(window);
                 return Ok(false);
@@ -139,11 +140,13 @@ impl Blocks {
         if !format::SIGNATURE.starts_with(&signature) {
             return Err(Cause::Foreign);
         }
+
         match self.read(2)?.try_into().map(u16::from_le_bytes).map_err(|_| Cause::Empty)? {
             format::FORMAT => {}
             0 => return Err(Cause::Foreign),
             newer => return Err(Cause::TooNew(newer)),
         }
+
         let at = self.position;
         let damaged = |how: &dyn ToString| Cause::Damaged { at, how: how.to_string() };
         let content = match self.next()? {
@@ -152,6 +155,7 @@ impl Blocks {
             Block::Damaged(how) => return Err(damaged(&how)),
             Block::Absent => return Err(Cause::Empty),
         };
+
         let header: Header = codec::decompress(&content, block::LARGEST)
             .and_then(|plain| codec::decode_own(&plain))
             .map_err(|error| damaged(&error))?;
@@ -191,6 +195,7 @@ impl Reader {
         } else {
             self.next_records().map_err(|cause| cause.at(&self.path))?
         };
+
         self.batches += 1;
         let Header { viewpoint, manifest } = self.header.clone();
         Ok(records.map(|records| Batch {

@@ -59,21 +59,21 @@ impl Writer {
     /// kind is refused, and so is one that is being written.
     pub fn create(path: &Path, cap_bytes: u64) -> Result<Self, CaptureError> {
         let file = Some(output::claim(path).map_err(|cause| cause.at(path))?);
-        let (bytes, header, waiting, offset_micros, latest_micros, has_packets) =
-            Default::default();
-        let (path, cap_bytes) = (path.to_owned(), cap_bytes.max(SMALLEST_CAP_BYTES));
+
+        let path = path.to_owned();
+        let cap_bytes = cap_bytes.max(SMALLEST_CAP_BYTES);
         Ok(Self {
             first_path: path.clone(),
             path,
             file,
             files: 1,
-            bytes,
+            bytes: Default::default(),
             cap_bytes,
-            header,
-            waiting,
-            offset_micros,
-            latest_micros,
-            has_packets,
+            header: Default::default(),
+            waiting: Default::default(),
+            offset_micros: Default::default(),
+            latest_micros: Default::default(),
+            has_packets: Default::default(),
         })
     }
 
@@ -91,6 +91,7 @@ impl Writer {
         if restarted || self.header.is_none() {
             self.restart(Header { viewpoint, manifest }).map_err(|cause| cause.at(&self.path))?;
         }
+
         for mut record in records {
             record.micros = record.micros.saturating_add(self.offset_micros);
             self.latest_micros = self.latest_micros.max(record.micros);
@@ -139,9 +140,11 @@ impl Writer {
             });
             return Ok(());
         }
+
         if is_worth_keeping {
             self.end()?;
             self.files += 1;
+
             let mut name = self.first_path.file_stem().unwrap_or_default().to_owned();
             name.push(format!("-{}", self.files));
             self.path = self
@@ -153,8 +156,12 @@ impl Writer {
             file.set_len(0)?;
             file.rewind()?;
         }
-        (self.bytes, self.waiting, self.offset_micros, self.latest_micros, self.has_packets) =
-            Default::default();
+
+        self.bytes = Default::default();
+        self.waiting = Default::default();
+        self.offset_micros = Default::default();
+        self.latest_micros = Default::default();
+        self.has_packets = Default::default();
         self.put(&format::start(&header))?;
         self.header = Some(header);
         Ok(())
@@ -163,21 +170,26 @@ impl Writer {
     /// Replaces the file in one step, so that a crash leaves the old one or the new.
     fn thin(&mut self) -> Result<(), Cause> {
         let Some(header) = &self.header else { return Ok(()) };
-        let (mut reader, mut digest) =
-            (Reader::open(&self.path).map_err(|error| error.cause)?, Digest::default());
+        let mut reader = Reader::open(&self.path).map_err(|error| error.cause)?;
+        let mut digest = Digest::default();
         while reader.progress() < 0.5
             && let Some(batch) = reader.next_batch().map_err(|error| error.cause)?
         {
-            batch.records.iter().for_each(|record| digest.add(record));
+            for record in &batch.records {
+                digest.add(record);
+            }
         }
+
         let path = files::resolved(&self.path);
         let mut thinned = files::temporary_for(&path)?;
         thinned.write_all(&[format::start(header), pack(&digest.records())].concat())?;
         io::copy(&mut reader.into_rest(), &mut thinned)?;
         self.bytes = thinned.stream_position()?;
+
         if cfg!(windows) {
             self.file = None;
         }
+
         self.file = Some(thinned.persist(path).map_err(io::Error::from)?);
         // A state that nearly fills the cap by itself must not be rewritten for every block.
         self.cap_bytes = self.cap_bytes.max(self.bytes + self.bytes / 4);

@@ -2,4 +2,3 @@
 
 pub mod quic;
 pub mod renet;
-mod wire;

@@ -1,11 +1,8 @@
 //! A plain QUIC stream, over quinn with its default settings.
 
-use std::{
-    net::SocketAddr,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
+use partyline_net::sim::{Machine, Simulation};
 use quinn::{
     ClientConfig, Connection, Endpoint, EndpointConfig, RecvStream, SendStream, ServerConfig,
     TokioRuntime, rustls,
@@ -15,17 +12,16 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use super::wire::{self, End};
 use crate::{timing::ms, workload::TICK_SECONDS};
 
 const ECHO_BYTES: usize = 8;
-const LOSSY: (Duration, f64) = (Duration::from_millis(150), 0.05);
 
 fn configs() -> (ServerConfig, ClientConfig) {
     let identity = rcgen::generate_simple_self_signed(["host".into()]).unwrap();
     let key = rustls::pki_types::PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
     let mut roots = rustls::RootCertStore::empty();
     roots.add(identity.cert.der().clone()).unwrap();
+
     (
         ServerConfig::with_single_cert(vec![identity.cert.der().clone()], key.into()).unwrap(),
         ClientConfig::with_root_certificates(roots.into()).unwrap(),
@@ -55,47 +51,54 @@ async fn join(client: &Endpoint, config: ClientConfig, server: SocketAddr) -> Co
     connection
 }
 
-fn on_a_paused_clock<T>(work: impl Future<Output = T>) -> T {
-    Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(work)
+/// A server and a client on the simulation's network, with the emulator at the client.
+struct InMemory {
+    server: Endpoint,
+    server_address: SocketAddr,
+    client: Endpoint,
+    config: ClientConfig,
+    client_machine: Machine,
 }
 
-/// The server's endpoint, the client's with its settings, and the sockets under them.
-fn in_memory(
-    (round_trip, loss): (Duration, f64),
-    seed: u64,
-) -> (Endpoint, (Endpoint, ClientConfig), [Arc<End>; 2]) {
-    let ((server, client), ends) = (configs(), wire::pair(round_trip, loss, seed));
-    let endpoint = |end: &Arc<End>, server| {
-        Endpoint::new_with_abstract_socket(
-            EndpointConfig::default(),
-            server,
-            end.clone(),
-            Arc::new(TokioRuntime),
-        )
-        .unwrap()
-    };
-    (endpoint(&ends[0], Some(server)), (endpoint(&ends[1], None), client), ends)
+impl InMemory {
+    fn new(sim: &Simulation, link: &str) -> Self {
+        let (server_config, config) = configs();
+        let endpoint = |machine: &Machine, link: &str, server| {
+            let socket = machine.quic_socket(link.parse().unwrap());
+            let runtime = Arc::new(TokioRuntime);
+            Endpoint::new_with_abstract_socket(EndpointConfig::default(), server, socket, runtime)
+                .unwrap()
+        };
+
+        let server_machine = sim.machine("server");
+        let server = endpoint(&server_machine, "off", Some(server_config));
+        let server_address = (server_machine.address(), server.local_addr().unwrap().port()).into();
+
+        let client_machine = sim.machine("client");
+        let client = endpoint(&client_machine, link, None);
+        Self { server, server_address, client, config, client_machine }
+    }
 }
 
-async fn join_on_lossy(seed: u64, world: &[u8]) -> Connection {
-    let (server, (client, config), _) = in_memory(LOSSY, seed);
-    let address = server.local_addr().unwrap();
+async fn join_on_lossy(sim: &Simulation, world: &[u8]) -> Connection {
+    let InMemory { server, server_address, client, config, .. } = InMemory::new(sim, "lossy");
     tokio::spawn(serve(server, world.into()));
-    join(&client, config, address).await
+    join(&client, config, server_address).await
 }
 
 pub fn lossy_join_ms(seed: u64, world: &[u8]) -> f64 {
-    on_a_paused_clock(async {
-        let began = Instant::now();
-        join_on_lossy(seed, world).await;
-        ms(began.elapsed())
-    })
+    let sim = Simulation::new(seed);
+    sim.block_on(join_on_lossy(&sim, world));
+    ms(sim.now())
 }
 
 pub fn lossy_echoes_ms(count: u32, interval: Duration) -> Vec<f64> {
-    on_a_paused_clock(async {
-        let (mut send, mut receive) = join_on_lossy(1, &[0]).await.open_bi().await.unwrap();
-        let (began, mut times) = (Instant::now(), Vec::new());
+    let sim = Simulation::new(1);
+    sim.block_on(async {
+        let (mut send, mut receive) = join_on_lossy(&sim, &[0]).await.open_bi().await.unwrap();
+        let began = Instant::now();
+        let mut times = Vec::new();
+
         // The handle keeps the stream open until its last echo is back.
         let _sender = tokio::spawn(async move {
             for number in 0..count {
@@ -104,6 +107,7 @@ pub fn lossy_echoes_ms(count: u32, interval: Duration) -> Vec<f64> {
             }
             send
         });
+
         for number in 0..count {
             receive.read_exact(&mut [0; ECHO_BYTES]).await.unwrap();
             times.push(ms((began + interval * number).elapsed()));
@@ -114,9 +118,11 @@ pub fn lossy_echoes_ms(count: u32, interval: Duration) -> Vec<f64> {
 
 /// The UDP bytes, both ways, of sending each tick's messages on one stream.
 pub fn stream_bytes(ticks: impl Iterator<Item = Vec<u8>>) -> u64 {
-    on_a_paused_clock(async {
-        let (server, (client, config), ends) = in_memory((Duration::ZERO, 0.0), 1);
-        let dialling = client.connect_with(config, server.local_addr().unwrap(), "host").unwrap();
+    let sim = Simulation::new(1);
+    sim.block_on(async {
+        let InMemory { server, server_address, client, config, client_machine } =
+            InMemory::new(&sim, "off");
+        let dialling = client.connect_with(config, server_address, "host").unwrap();
         let (host, guest) =
             tokio::join!(async { server.accept().await.unwrap().await.unwrap() }, async {
                 dialling.await.unwrap()
@@ -126,16 +132,19 @@ pub fn stream_bytes(ticks: impl Iterator<Item = Vec<u8>>) -> u64 {
                 .await
                 .unwrap()
         });
-        let (mut stream, total) = (host.open_uni().await.unwrap(), || {
-            ends.iter().map(|end| end.bytes_sent.load(Relaxed)).sum::<u64>()
-        });
+
+        let mut stream = host.open_uni().await.unwrap();
+        let total = || client_machine.carried().1;
         sleep(Duration::from_secs(1)).await;
-        let (before, mut written) = (total(), 0);
+
+        let before = total();
+        let mut written = 0;
         for messages in ticks {
             stream.write_all(&messages).await.unwrap();
             written += messages.len() as u64;
             sleep(Duration::from_secs_f64(TICK_SECONDS)).await;
         }
+
         stream.finish().unwrap();
         assert_eq!(reader.await.unwrap(), written);
         total() - before
@@ -151,12 +160,14 @@ pub struct Loopback {
 
 impl Loopback {
     pub fn new(world: &[u8]) -> Self {
-        let ((server, client), anywhere) = (configs(), SocketAddr::from(([127, 0, 0, 1], 0)));
+        let (server, client) = configs();
+        let anywhere = SocketAddr::from(([127, 0, 0, 1], 0));
         let [theirs, runtime] =
             [(); 2].map(|()| Builder::new_current_thread().enable_all().build().unwrap());
         let server = theirs.block_on(async { Endpoint::server(server, anywhere).unwrap() });
         let serving = serve(server.clone(), world.into());
         std::thread::spawn(move || theirs.block_on(serving));
+
         Self {
             client: (runtime.block_on(async { Endpoint::client(anywhere).unwrap() }), client),
             server,

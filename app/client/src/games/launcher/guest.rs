@@ -53,6 +53,7 @@ impl LauncherState {
     pub(super) fn launch_as_guest(&mut self, snapshot: &Snapshot, round: &Round) {
         self.last_round = Some(round.id);
         self.port_bytes_at_launch = snapshot.online.port_bytes;
+
         let mut run = LocalRun::new(round, self.now);
         let launched = self.listen().and_then(|ports| {
             if let Some(line) = &self.profile.guest {
@@ -61,6 +62,7 @@ impl LauncherState {
             run.ports = ports;
             Ok(())
         });
+
         self.run = Some(run);
         match launched {
             Ok(()) => self.report(round.id, Standing::Launching),

@@ -40,6 +40,7 @@ impl LauncherState {
             Phase::Open if is_playing => self.watch(),
             _ => Some(None),
         };
+
         if let Some(failure) = outcome {
             self.drop_out(failure);
         }
@@ -76,6 +77,7 @@ impl LauncherState {
                     .map_err(|error| Failure::new(format!("No port is free: {error}.")))?,
             });
         }
+
         let processes = vec![self.start(&self.profile.host, snapshot, &round, &ports)?];
         let has_server = self.profile.is_dedicated;
         self.run =
@@ -102,28 +104,34 @@ impl LauncherState {
         let uses = self.check_ports(now, PORT_CHECK_INTERVAL).unwrap_or_default();
         let Some(run) = &mut self.run else { return Ok(()) };
         let port = format!("{} port {} of 127.0.0.1", self.profile.ports[0].protocol, run.ports[0]);
+
         if let ProcessState::Ended(status) = run.processes[0].state_at(now) {
             let advice = if status.success() {
                 " If it only starts another program, put `launcher = true` in its profile."
             } else {
                 ""
             };
+
             let cause =
                 format!("The game {} before it listened on {port}.{advice}", describe(status));
             return Err(run.processes[0].failure(cause));
         }
+
         if uses.first() != Some(&Use::Listening) {
             let seconds = self.profile.listen_time.as_secs();
-            return match now < run.began + self.profile.listen_time {
-                true => Ok(()),
-                false => Err(run.processes[0]
-                    .failure(format!("The game did not listen on {port} within {seconds} s."))),
+            return if now < run.began + self.profile.listen_time {
+                Ok(())
+            } else {
+                Err(run.processes[0]
+                    .failure(format!("The game did not listen on {port} within {seconds} s.")))
             };
         }
+
         if now < *run.reached.get_or_insert(now) + TIME_FOR_OTHER_PORTS && uses.contains(&Use::Free)
         {
             return Ok(());
         }
+
         let ports = run.ports.clone();
         self.launch_beside_server(snapshot, round)?;
         for (port, number) in self.profile.ports.iter().zip(ports) {
@@ -131,6 +139,7 @@ impl LauncherState {
                 .forward_port(&port.name, number)
                 .map_err(|error| Failure::new(error.to_string()))?;
         }
+
         self.session
             .change_world(|world| world.edit::<Round>().phase = Phase::Open)
             .or_log("change the round");
@@ -149,6 +158,7 @@ impl LauncherState {
         else {
             return Ok(false);
         };
+
         let player = self.start(line, snapshot, round, &run.ports)?;
         if let Some(run) = &mut self.run {
             run.processes.push(player);
@@ -160,6 +170,7 @@ impl LauncherState {
     fn watch(&mut self) -> Option<Option<Failure>> {
         let now = self.now;
         let run = self.run.as_mut()?;
+
         // A crash of the host's own copy is no reason to stop a server that others are playing on.
         if let Some(ProcessState::Ended(status)) =
             run.processes.get_mut(1).map(|player| player.state_at(now))
@@ -171,13 +182,16 @@ impl LauncherState {
             self.report_failure(round, failure);
             return None;
         }
+
         if let Some(ending) = run.ending(now) {
             return Some(ending);
         }
+
         // Of a launcher's game, only the ports can be seen.
         if run.processes[0].state_at(now) != ProcessState::HandedOver {
             return None;
         }
+
         let is_gone =
             self.check_ports(now, RUNNING_CHECK_INTERVAL)?.iter().all(|used| *used == Use::Free);
         let run = self.run.as_mut()?;

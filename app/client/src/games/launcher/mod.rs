@@ -191,6 +191,7 @@ impl LauncherState {
                 },
             )
         };
+
         // The seat's name is the host's word, so it only shows that another player has this one.
         let own = self.session.name();
         let name = match snapshot.me().filter(|me| me.name != own) {
@@ -322,6 +323,7 @@ impl Launcher {
         if state.run.is_none() {
             return Err(invalid("The game is not running here."));
         }
+
         state.drop_out(None);
         Ok(())
     }
@@ -348,6 +350,7 @@ impl Launcher {
         else {
             return Err(invalid("No launch has failed here."));
         };
+
         state.report(round, failure.in_full());
         Ok(())
     }
@@ -378,7 +381,7 @@ impl Launcher {
                     .launch_beside_server(&snapshot, round)
                     .map_err(|why| invalid(&why.detail))? =>
             {
-                state.report(round.id, Standing::Playing)
+                state.report(round.id, Standing::Playing);
             }
             _ => return Err(invalid("Only a player who is out of the round can launch again.")),
         }

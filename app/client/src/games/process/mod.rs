@@ -104,10 +104,12 @@ impl Process {
             let mut command = command_for(profile, line, &program, values);
             Control::spawn(command.stdout(output.try_clone()?).stderr(output))
         };
+
         let (child, control) = spawn().map_err(|error| {
             // The program itself was found, so what is missing is its interpreter or its folder.
             let advice = if error.kind() == io::ErrorKind::NotFound {
-                " Check the profile's `folder`. A script needs Unix line ends, and the program that its first line names."
+                " Check the profile's `folder`. A script needs Unix line ends, and \
+                 the program that its first line names."
             } else {
                 ""
             };
@@ -169,6 +171,7 @@ impl Process {
         if self.is_gone {
             return;
         }
+
         let wants_signal = match (self.asked, &stop.input) {
             (Asked::NotYet, Some(text)) => {
                 self.asked = Asked::ByInput { at: now };
@@ -182,6 +185,7 @@ impl Process {
             }
             (Asked::BySignal, _) => false,
         };
+
         if wants_signal {
             self.asked = Asked::BySignal;
             self.control.signal(stop.signal);

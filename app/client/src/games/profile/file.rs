@@ -120,6 +120,7 @@ impl Reader<'_> {
                 format!("this path has a control character in it. {}", text_file::BACKSLASH_ADVICE),
             ));
         }
+
         let in_home = Path::new(&text).strip_prefix("~").ok().zip(std::env::home_dir());
         Ok(in_home.map_or_else(|| text.as_str().into(), |(rest, home)| home.join(rest)))
     }
@@ -146,7 +147,13 @@ impl Reader<'_> {
     ) -> Result<String, FileError> {
         let word = name.get_ref().trim().to_lowercase();
         if !is_word(&word) || word.len() > limits::NAME_CHARS {
-            Err(self.fault(name, format!("`{word}` cannot be used: give up to 32 letters, digits and dashes, with no space")))
+            Err(self.fault(
+                name,
+                format!(
+                    "`{word}` cannot be used: give up to 32 letters, digits and dashes, with \
+             no space"
+                ),
+            ))
         } else if taken.any(|other| *other == word) {
             Err(self.fault(name, format!("the name `{word}` is used twice")))
         } else {
@@ -211,6 +218,7 @@ impl Reader<'_> {
                 .map(|number| self.number(number, "number", 1..=u16::MAX))
                 .transpose()?,
         };
+
         let clashes = |other: &Port| {
             port.number.is_some() && (other.protocol, other.number) == (port.protocol, port.number)
         };
@@ -245,6 +253,7 @@ impl Reader<'_> {
                 format!("there are {} values, and each needs a label", values.len()),
             ));
         }
+
         let position = |default| {
             let wanted = self.scalar(default)?;
             values
@@ -252,6 +261,7 @@ impl Reader<'_> {
                 .position(|value| *value == wanted)
                 .ok_or_else(|| self.fault(default, "the default is not among the values"))
         };
+
         let short = |text: &String| Text::cut(text, limits::LABEL_CHARS);
         let labels = labels.as_ref().map_or(&values, Spanned::get_ref).iter().map(short);
         Ok(GameOption {
@@ -280,7 +290,8 @@ impl GameProfile {
         text: &str,
         platform: &str,
     ) -> Result<Self, FileError> {
-        let (reader, file): (_, File) = (Reader { path, text }, text_file::parse_toml(path, text)?);
+        let reader = Reader { path, text };
+        let file: File = text_file::parse_toml(path, text)?;
         let stop = reader.stop(&file);
         if let Some(format) = file.format.filter(|format| *format.get_ref() > FORMAT) {
             return Err(reader.fault(&format, "it is from a newer version of Partyline"));
@@ -309,13 +320,20 @@ impl GameProfile {
             else {
                 return Ok(None);
             };
+
             let program = own.program.as_ref().unwrap_or(program);
             if template(program)?.as_plain_text().is_none() {
-                return Err(reader.fault(program, "the program itself cannot have a placeholder. Give each argument apart, as in [\"game\", \"--port\", \"{port}\"]"));
+                return Err(reader.fault(
+                    program,
+                    "the program itself cannot have a placeholder. Give each argument \
+                 apart, as in [\"game\", \"--port\", \"{port}\"]",
+                ));
             }
+
             let arguments = arguments.iter().map(template).collect::<Result<_, _>>()?;
             Ok(Some(CommandLine { side, program: reader.path(program)?, arguments }))
         };
+
         let host = command_line(Side::Host, own.host.or(file.host))?
             .ok_or_else(|| reader.missing("a `host` command"))?;
         let guest = command_line(Side::Guest, own.guest.or(file.guest))?;
@@ -324,11 +342,13 @@ impl GameProfile {
                 reader.missing("a `guest` command, for the host to join its dedicated server with")
             );
         }
-        let variable = |(name, value): (&String, &Spanned<Value>)| match name.is_empty()
-            || name.contains(['=', '\0'])
-        {
-            true => Err(reader.fault(value, format!("`{name}` cannot be the name of a variable"))),
-            false => Ok((name.clone(), template(value)?)),
+
+        let variable = |(name, value): (&String, &Spanned<Value>)| {
+            if name.is_empty() || name.contains(['=', '\0']) {
+                Err(reader.fault(value, format!("`{name}` cannot be the name of a variable")))
+            } else {
+                Ok((name.clone(), template(value)?))
+            }
         };
         let env: Vec<_> =
             file.env.iter().chain(&own.env).map(variable).collect::<Result<_, _>>()?;
@@ -338,6 +358,7 @@ impl GameProfile {
                 .chain(env.iter().map(|(_, value)| value))
                 .any(|word| word.names_port(port))
         };
+
         if let Some(port) = (0..ports.len()).find(|at| ports[*at].number.is_none() && !is_told(*at))
         {
             let name = &ports[port].name;
@@ -359,12 +380,14 @@ impl GameProfile {
             version.as_deref().and_then(short).as_deref().unwrap_or("1"),
             &ports,
         );
+
         let max_players = file
             .max_players
             .map_or(Ok(u16::MAX), |count| reader.number(&count, "max_players", 2..=u16::MAX))?;
         let listen_seconds = file
             .listen_seconds
             .map_or(Ok(120), |time| reader.number(&time, "listen_seconds", 1..=3600))?;
+
         Ok(Self {
             game: game.map_err(|error| FileError::new(path, None, error))?,
             max_players: max_players.min(limits::PLAYERS.into()) as u8,

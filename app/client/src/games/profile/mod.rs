@@ -137,6 +137,7 @@ impl GameProfile {
             };
             SessionError::Invalid(format!("{why}. {known}.").into())
         };
+
         let position = self
             .options
             .iter()
@@ -147,6 +148,7 @@ impl GameProfile {
                     self.options.iter().map(|option| option.name.as_str()).collect(),
                 )
             })?;
+
         let values = &self.options[position].values;
         let alike = || {
             values.iter().find(|(other, label)| {
@@ -185,6 +187,7 @@ impl GameProfile {
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(missing(format!("there is no folder {}", folder.display())));
         }
+
         let on_path = std::env::var_os("PATH").unwrap_or_default();
         let folders = self
             .folder
@@ -194,6 +197,7 @@ impl GameProfile {
             .chain(GAME_FOLDERS.iter().map(Into::into));
         let folders = std::env::join_paths(folders.chain([self.base.clone()])).unwrap_or(on_path);
         let beside_the_profile = |_| which::which_in(&line.program, Some(&folders), &self.base);
+
         which::which_in(&line.program, Some(&folders), start).or_else(beside_the_profile).map_err(
             |_| {
                 let state = if start.join(&line.program).is_file() {

@@ -22,6 +22,7 @@ impl Backoff {
         if !self.allows(now) {
             return;
         }
+
         let is_first = now > self.until + LONGEST_PAUSE;
         self.pause =
             if is_first { FIRST_PAUSE } else { (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE) };

@@ -47,12 +47,15 @@ impl Lobbies {
         let error = SessionError::Unavailable(
             format!("Epic Online Services could not {what} ({why}).").into(),
         );
-        self.feed.as_ref().inspect(|feed| feed.trouble(error));
+        if let Some(feed) = &self.feed.as_ref() {
+            feed.trouble(error);
+        }
     }
 
     pub fn search(&mut self, finder: Option<Finder>) {
-        (self.finder, self.reported, self.has_told_search_trouble) =
-            (finder, BTreeSet::new(), false);
+        self.finder = finder;
+        self.reported = BTreeSet::new();
+        self.has_told_search_trouble = false;
         self.listed.clear();
         self.of_friends = FriendSearch::default();
     }
@@ -69,7 +72,7 @@ impl Lobbies {
 
     fn tell_of_own(&self, outcome: Outcome) {
         outcome.unwrap_or_else(|why| {
-            self.trouble("advertise the session, and is being asked again", &why)
+            self.trouble("advertise the session, and is being asked again", &why);
         });
     }
 
@@ -81,10 +84,9 @@ impl Lobbies {
             SdkEvent::LobbyTrouble(what, why) => return self.trouble(what, &why),
             SdkEvent::Found(found) => return self.take_found(found),
             SdkEvent::Invited(by, details) if self.is_friend(by) => {
-                self.feed
-                    .iter()
-                    .zip(self.way_into(&details))
-                    .for_each(|(feed, invite)| feed.invited(by, invite));
+                for (feed, invite) in self.feed.iter().zip(self.way_into(&details)) {
+                    feed.invited(by, invite);
+                }
                 return drop(self.known.insert(by, details));
             }
             _ => return,
@@ -103,6 +105,7 @@ impl Lobbies {
             .iter()
             .filter_map(|details| Some((self.way_into(details)?.key(), details.owner?)))
             .collect();
+
         self.report();
         self.known.retain(|owner, _| self.friends.iter().any(|friend| friend.account == *owner));
         self.known.extend(found.into_iter().filter_map(|details| Some((details.owner?, details))));
@@ -161,17 +164,21 @@ impl Lobbies {
             self.host_key.filter(|_| self.status.is_host).map(|key| (key, self.status.visibility));
         let outcome = self.own.keep_up(sdk, &self.bucket, wanted, now);
         self.tell_of_own(outcome);
+
         if let Some((_, id)) = self.joined.take_if(|(host, _)| Some(*host) != self.status.host) {
             sdk.leave_lobby(&id);
         }
+
         if let Some(host) = self.status.host.filter(|_| self.joined.is_none())
             && let Some(details) = self.known.remove(&host)
         {
             sdk.join_lobby(&details);
             self.joined = Some((host, details.id.clone()));
         }
+
         if self.finder.is_some() && !self.is_searching && now >= self.search_due {
-            (self.search_due, self.is_searching) = (now + SEARCH_INTERVAL, true);
+            self.search_due = now + SEARCH_INTERVAL;
+            self.is_searching = true;
             sdk.search(&self.bucket).unwrap_or_else(|why| self.take_found(Err(why)));
         }
     }

@@ -87,17 +87,21 @@ impl Eos {
             account: Err("it has not answered yet".into()),
             ports: packets::Ports::default(),
         }));
-        let ((orders, waiting), (answer, answered)) =
-            (mpsc::sync_channel(WAITING_ORDERS), mpsc::sync_channel(1));
-        let (shared, friends) = (Shared(state.clone(), orders), std::mem::take(&mut setup.friends));
+
+        let (orders, waiting) = mpsc::sync_channel(WAITING_ORDERS);
+        let (answer, answered) = mpsc::sync_channel(1);
+        let shared = Shared(state.clone(), orders);
+        let friends = std::mem::take(&mut setup.friends);
         let work = move || match sdk::Sdk::start(setup) {
             Ok(sdk) => worker::Worker::new(sdk, friends, &state).run(&waiting, &answer),
             Err(why) => _ = answer.send(Err(why)),
         };
+
         let worker = std::thread::Builder::new()
             .name("partyline-eos".into())
             .spawn(work)
             .map_err(unavailable)?;
+
         answered.recv_timeout(SIGN_IN_PATIENCE).unwrap_or(Ok(())).map_err(unavailable)?;
         Ok(Self { shared, beside: None, worker: Some(worker) })
     }
@@ -145,7 +149,9 @@ impl Provider for Eos {
 
     fn withdraw(&mut self) {
         self.shared.order(Order::Advertise(None));
-        self.beside.iter_mut().for_each(|other| other.withdraw());
+        if let Some(other) = &mut self.beside {
+            other.withdraw();
+        }
     }
 
     fn search(&mut self, finder: Finder) -> Result<(), SessionError> {
@@ -156,7 +162,9 @@ impl Provider for Eos {
 
     fn stop_search(&mut self) {
         self.shared.order(Order::Search(None));
-        self.beside.iter_mut().for_each(|other| other.stop_search());
+        if let Some(other) = &mut self.beside {
+            other.stop_search();
+        }
     }
 
     fn meet(&mut self, key: PlayerKey, port: u16, finder: Finder) -> Result<(), SessionError> {
@@ -164,7 +172,9 @@ impl Provider for Eos {
     }
 
     fn part(&mut self) {
-        self.beside.iter_mut().for_each(|other| other.part());
+        if let Some(other) = &mut self.beside {
+            other.part();
+        }
     }
 
     fn start(&mut self, game: &Manifest, feed: ServiceFeed) {

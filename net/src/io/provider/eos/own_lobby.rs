@@ -35,7 +35,9 @@ impl OwnLobby {
 
     /// Each of these passes on only the first failure in a row.
     pub fn created(&mut self, outcome: Outcome<CString>, now: Duration) -> Outcome {
-        (self.id, self.told, self.asked) = (outcome.clone().ok(), None, None);
+        self.id = outcome.clone().ok();
+        self.told = None;
+        self.asked = None;
         outcome.map(drop).or_else(|why| self.fail(why, now))
     }
 
@@ -63,7 +65,11 @@ impl OwnLobby {
     ) -> Outcome {
         match (&self.id, wanted) {
             _ if self.asked.is_some() => {}
-            (_, None) => std::mem::take(self).id.iter().for_each(|id| sdk.destroy_lobby(id)),
+            (_, None) => {
+                if let Some(id) = &std::mem::take(self).id {
+                    sdk.destroy_lobby(id);
+                }
+            }
             _ if now < self.due => {}
             (None, Some((_, visibility))) => {
                 self.asked = wanted;
@@ -76,9 +82,11 @@ impl OwnLobby {
                     .update_lobby(id, visibility, &way_in)
                     .or_else(|why| self.updated(Err(why), now));
             }
-            (Some(id), _) => std::mem::take(&mut self.to_invite)
-                .into_iter()
-                .for_each(|friend| sdk.invite(id, friend)),
+            (Some(id), _) => {
+                for friend in std::mem::take(&mut self.to_invite) {
+                    sdk.invite(id, friend);
+                }
+            }
         }
         Ok(())
     }

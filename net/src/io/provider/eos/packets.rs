@@ -32,6 +32,7 @@ pub(super) fn split(channel: u8, packet: &[u8], last_number: &mut u16) -> Vec<(u
     if packet.len() <= LARGEST_PACKET {
         return vec![(channel, packet.into())];
     }
+
     *last_number = last_number.wrapping_add(1);
     let (first, second) = packet.split_at(packet.len() / 2);
     [(FIRST_HALF, first), (SECOND_HALF, second)]
@@ -151,12 +152,15 @@ mod tests {
 
     #[test]
     fn only_a_packet_that_does_not_fit_is_split_and_its_halves_join_in_any_order() {
-        let (mut halves, mut number) = (Reassembler::default(), 0);
+        let mut halves = Reassembler::default();
+        let mut number = 0;
         assert_eq!(split(5, &[1; 1170], &mut number), [(5, vec![1; 1170])]);
+
         let packets =
             [1171, 1200].map(|size| (0..size).map(|at| (at % 251) as u8).collect::<Vec<_>>());
         let [a, b] = packets.each_ref().map(|packet| split(5, packet, &mut number));
         assert!(a.iter().chain(&b).all(|(_, half)| half.len() <= LARGEST_PACKET));
+
         let joined = [&a[1], &b[0], &a[0], &b[1]]
             .map(|(channel, half)| join(&mut halves, *channel, half.clone()));
         assert_eq!(joined, [None, None, Some(packets[0].clone()), Some(packets[1].clone())]);

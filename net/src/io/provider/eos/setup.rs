@@ -65,6 +65,7 @@ impl Setup {
                 EOS_PLATFORM_CLIENTCREDENTIALS_CLIENTSECRET_MAX_LENGTH,
             ),
         ];
+
         let tool = [
             ("dev_auth_address", &settings.dev_auth_address, 255),
             ("dev_auth_credential", &settings.dev_auth_credential, 255),
@@ -83,6 +84,7 @@ impl Setup {
             .filter(|(_, value, _)| value.trim().is_empty())
             .map(|(name, ..)| *name)
             .collect();
+
         let variable = |name: &&str| format!("{}{}", EosSettings::PREFIX, name.to_uppercase());
         let mut faults = Vec::from_iter(missing.first().map(|first| {
             format!(
@@ -91,19 +93,23 @@ impl Setup {
                 variable(first)
             )
         }));
+
         faults.extend(
             needed
                 .filter(|(_, value, most)| value.trim().len() > *most as usize)
                 .map(|(name, _, most)| format!("{name} is longer than {most} bytes")),
         );
+
         faults.extend(
             (!library.is_file())
                 .then(|| format!("the SDK's library is not at {}", library.display())),
         );
+
         faults.extend(
             (settings.friends.len() > MOST_FRIENDS)
                 .then(|| format!("there are more than {MOST_FRIENDS} friends")),
         );
+
         let mut friends = Vec::new();
         for (name, id) in &settings.friends {
             match read_account(id.trim()) {
@@ -114,13 +120,16 @@ impl Setup {
                     ..ServiceFriend::new(account, name)
                 }),
                 None => {
-                    faults.push(format!("the id of the friend {name} is not 32 hexadecimal digits"))
+                    faults
+                        .push(format!("the id of the friend {name} is not 32 hexadecimal digits"));
                 }
             }
         }
+
         if !faults.is_empty() {
             return Err(unavailable(faults.join("; ")));
         }
+
         Ok(Self {
             library: std::path::absolute(&library).unwrap_or(library),
             ids: ids.map(|(_, value, most)| c_text(value, most)),

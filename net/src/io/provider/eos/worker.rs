@@ -85,8 +85,11 @@ impl<'a> Worker<'a> {
             }
             self.tick(first_answer);
         }
-        (self.lobbies.host_key, self.lobbies.status) = Default::default();
+
+        self.lobbies.host_key = Default::default();
+        self.lobbies.status = Default::default();
         self.lobbies.search(None);
+
         let [soonest, latest] = LAST_MOMENTS.map(|time| self.clock.now() + time);
         while self.is_signed_in && self.clock.now() < latest {
             self.tick(first_answer);
@@ -103,20 +106,23 @@ impl<'a> Worker<'a> {
                 self.peers
                     .entry(to)
                     .or_insert_with(|| Peer { heard_at: self.clock.now(), ..Peer::default() });
-                packets::split(channel, &packet, &mut self.last_number)
-                    .iter()
-                    .for_each(|(channel, part)| self.sdk.send(to, *channel, part));
+                let parts = packets::split(channel, &packet, &mut self.last_number);
+                for (channel, part) in parts {
+                    self.sdk.send(to, channel, &part);
+                }
             }
             Order::Start(game, feed) => {
                 feed.friends(self.lobbies.friends.clone());
-                (self.lobbies.bucket, self.lobbies.feed) =
-                    (c_text(&format!("partyline:{game}"), 100), Some(feed));
+                self.lobbies.bucket = c_text(&format!("partyline:{game}"), 100);
+                self.lobbies.feed = Some(feed);
             }
             Order::SignIn => self.sign_in_due = Some(Duration::ZERO),
             Order::Advertise(key) => self.lobbies.host_key = key,
             Order::Search(finder) => self.lobbies.search(finder),
             Order::Describe(status) => self.lobbies.status = *status,
-            Order::Invite(friend) => _ = self.lobbies.own.to_invite.insert(friend),
+            Order::Invite(friend) => {
+                self.lobbies.own.to_invite.insert(friend);
+            }
             Order::Stop => {}
         }
     }
@@ -129,6 +135,7 @@ impl<'a> Worker<'a> {
         {
             self.sdk.sign_in();
         }
+
         for news in self.sdk.tick() {
             match news {
                 SdkEvent::SignedIn(outcome) => {
@@ -140,8 +147,9 @@ impl<'a> Worker<'a> {
                             .is_ok()
                             .then(|| self.lobbies.trouble("renew the sign-in", why));
                     }
-                    (self.is_signing_in, self.is_signed_in) =
-                        (false, self.is_signed_in || outcome.is_ok());
+
+                    self.is_signing_in = false;
+                    self.is_signed_in = self.is_signed_in || outcome.is_ok();
                     self.state.lock().account = outcome;
                     first_answer.try_send(Ok(())).ok();
                 }
@@ -156,6 +164,7 @@ impl<'a> Worker<'a> {
                 news => self.lobbies.hear(news, now),
             }
         }
+
         if std::mem::take(&mut self.sdk.is_throttled) {
             self.backoff.refused(now);
         }
@@ -184,6 +193,7 @@ impl<'a> Worker<'a> {
             else {
                 continue;
             };
+
             peer.heard_at = now;
             if channel == friend_search::CHANNEL {
                 if let Some(answer) = self.lobbies.handle_friend(from, Packet::read(&bytes), now) {
@@ -191,10 +201,12 @@ impl<'a> Worker<'a> {
                 }
                 continue;
             }
-            packets::join(&mut peer.halves, channel, bytes)
-                .into_iter()
-                .for_each(|packet| self.state.lock().ports.deliver(from, channel, packet));
+
+            if let Some(packet) = packets::join(&mut peer.halves, channel, bytes) {
+                self.state.lock().ports.deliver(from, channel, packet);
+            }
         }
+
         for (silent, _) in
             self.peers.extract_if(.., |_, peer| now > peer.heard_at + SILENCE_BEFORE_CLOSING)
         {

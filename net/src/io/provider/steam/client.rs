@@ -139,25 +139,29 @@ impl Client {
                 .into(),
             )
         })?;
+
         if !steam.user().logged_on() {
             return Err(SessionError::NotSignedIn("Steam, or it is in offline mode".into()));
         }
+
         steam.networking_utils().init_relay_network_access();
         let news = mpsc::channel();
         launch_request(&steam.apps().launch_command_line()).map(|request| news.0.send(request));
+
         let [lobbies, strings, endings, overlays] = [(); 4].map(|()| news.0.clone());
         let _callbacks = [
             steam.register_callback(move |request: GameLobbyJoinRequested| {
-                _ = lobbies.send(SteamEvent::WantsLobby(LobbyId(request.lobby_steam_id.raw())))
+                _ = lobbies.send(SteamEvent::WantsLobby(LobbyId(request.lobby_steam_id.raw())));
             }),
             steam.register_callback(move |ConnectRequested(text)| {
-                _ = strings.send(SteamEvent::WantsToConnect(text))
+                _ = strings.send(SteamEvent::WantsToConnect(text));
             }),
             steam.register_callback(move |Shutdown| _ = endings.send(SteamEvent::Closed)),
             steam.register_callback(move |overlay: steamworks::GameOverlayActivated| {
-                _ = overlays.send(SteamEvent::IsOverlayOpen(overlay.active))
+                _ = overlays.send(SteamEvent::IsOverlayOpen(overlay.active));
             }),
         ];
+
         Ok(Self {
             connections: BTreeMap::new(),
             listener: None,
@@ -190,6 +194,7 @@ impl Service for Client {
     fn poll(&mut self) -> Vec<SteamEvent> {
         self.polls = self.polls.wrapping_add(1);
         let is_checking = self.polls.is_multiple_of(64);
+
         // Not `process_callbacks`, which decodes every callback and panics on some.
         if catch_unwind(AssertUnwindSafe(|| self.steam.run_callbacks())).is_err() {
             // The crate's lock may be poisoned now, and dropping any of these would panic on it.
@@ -198,16 +203,19 @@ impl Service for Client {
         } else if is_checking && self.saw_the_process && !raw::is_steam_running() {
             return vec![SteamEvent::Closed];
         }
+
         let mut news: Vec<_> = self.news.1.try_iter().collect();
         if is_checking && self.steam.user().logged_on() != self.is_signed_in {
             self.is_signed_in ^= true;
             news.push(SteamEvent::IsSignedIn(self.is_signed_in));
         }
+
         while let Some(event) = self.listener.as_ref().and_then(ListenSocket::try_receive_event) {
             match event {
                 ListenSocketEvent::Connecting(request) => _ = request.accept(),
                 ListenSocketEvent::Connected(event) => {
-                    let (caller, connection) = (event.remote().steam_id(), event.take_connection());
+                    let caller = event.remote().steam_id();
+                    let connection = event.take_connection();
                     news.extend(caller.map(|caller| {
                         SteamEvent::Accepted(self.keep(connection), Account(caller.raw().into()))
                     }));
@@ -224,6 +232,7 @@ impl Service for Client {
             LobbyKind::FriendsOnly => LobbyType::FriendsOnly,
             LobbyKind::Private => LobbyType::Private,
         };
+
         let news = self.news.0.clone();
         // Observers join it too, and a full lobby would vanish from searches.
         self.steam.matchmaking().create_lobby(
@@ -245,6 +254,7 @@ impl Service for Client {
             LobbyKind::Private => sys::ELobbyType::k_ELobbyTypePrivate,
         };
         raw::set_lobby_type(&self.steam, lobby, lobby_type);
+
         // Steam's own lobby invites carry no secret, so the host would refuse them.
         self.steam.matchmaking().set_lobby_joinable(theirs(lobby), kind != LobbyKind::Private);
     }
@@ -267,6 +277,7 @@ impl Service for Client {
                 StringFilterKind::Equal,
             ));
         }
+
         matchmaking.set_request_lobby_list_distance_filter(DistanceFilter::Worldwide);
         matchmaking.request_lobby_list(move |found| {
             news.send(SteamEvent::LobbiesFound(
@@ -279,7 +290,7 @@ impl Service for Client {
     fn join_lobby(&mut self, lobby: LobbyId) {
         let news = self.news.0.clone();
         self.steam.matchmaking().join_lobby(theirs(lobby), move |result| {
-            _ = news.send(SteamEvent::LobbyJoined(lobby, result.is_ok()))
+            _ = news.send(SteamEvent::LobbyJoined(lobby, result.is_ok()));
         });
     }
 
@@ -364,8 +375,10 @@ impl Service for Client {
             .iter()
             .map(|message| message.data().to_vec())
             .collect();
+
         // Only an outgoing connection has events, and they would pile up.
         while connection.try_receive_event().is_some() {}
+
         let state = connection.info().ok().and_then(|info| info.state().ok());
         let has_ended =
             packets.is_empty() && !matches!(state, Some(Connecting | FindingRoute | Connected));

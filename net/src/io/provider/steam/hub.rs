@@ -46,18 +46,17 @@ fn closed() -> SessionError {
 
 impl Hub {
     pub fn new(service: Box<dyn Service>) -> Self {
-        let (ports, lobbies, wake, game, feed, friends, avatars, chores_at) = Default::default();
         Self {
             service: Some(service),
             is_overlay_open: false,
-            ports,
-            lobbies,
-            wake,
-            game,
-            feed,
-            friends,
-            avatars,
-            chores_at,
+            ports: Default::default(),
+            lobbies: Default::default(),
+            wake: Default::default(),
+            game: Default::default(),
+            feed: Default::default(),
+            friends: Default::default(),
+            avatars: Default::default(),
+            chores_at: Default::default(),
         }
     }
 
@@ -67,8 +66,11 @@ impl Hub {
 
     pub fn start(&mut self, game: &Manifest, feed: ServiceFeed) {
         feed.has_invite_screen();
-        (self.game, self.feed) = (Text::cut(&game.game_id, 60), Some(feed));
-        self.service.iter_mut().for_each(|service| service.set_presence(GAME, Some(&self.game)));
+        self.game = Text::cut(&game.game_id, 60);
+        self.feed = Some(feed);
+        if let Some(service) = &mut self.service {
+            service.set_presence(GAME, Some(&self.game));
+        }
     }
 
     pub fn advertise(&mut self, key: PlayerKey, port: u16) {
@@ -94,7 +96,9 @@ impl Hub {
     }
 
     pub fn follow_lobby(&mut self, lobby: LobbyId) {
-        self.service.iter_mut().for_each(|service| self.lobbies.follow(&mut **service, lobby));
+        if let Some(service) = &mut self.service {
+            self.lobbies.follow(&mut **service, lobby);
+        }
     }
 
     pub fn describe(&mut self, status: &Status) {
@@ -106,10 +110,12 @@ impl Hub {
             .as_ref()
             .zip(host)
             .map(|(invite, host)| invite.through(host).to_string());
+
         service.set_presence(
             "status",
             Some(&status.doing[..status.doing.floor_char_boundary(LONGEST_PRESENCE)]),
         );
+
         // With this key set, Steam offers friends "Join game".
         service.set_presence("connect", connect.as_deref());
         self.wake.notify_one();
@@ -121,25 +127,33 @@ impl Hub {
         match friend {
             Some(friend) => service.invite(friend, &connect),
             None if service.show_invite_dialog(&connect) => {}
-            None => return Err(SessionError::Unavailable("Steam's overlay is not running. Start the program from Steam, or invite from the list of friends.".into())),
+            None => {
+                return Err(SessionError::Unavailable(
+                    "Steam's overlay is not running. Start the program from Steam, or invite \
+             from the list of friends."
+                        .into(),
+                ));
+            }
         }
         Ok(())
     }
 
     /// Gives how long to wait before the next call, and what cuts that short. None once Steam has closed.
     pub fn pump(&mut self) -> Option<(Duration, Arc<Notify>)> {
-        let (service, feed) = (&mut **self.service.as_mut()?, self.feed.clone()?);
+        let service = &mut **self.service.as_mut()?;
+        let feed = self.feed.clone()?;
         for news in service.poll() {
             match news {
                 SteamEvent::Closed => {
-                    (self.service, self.is_overlay_open) = (None, false);
+                    self.service = None;
+                    self.is_overlay_open = false;
                     self.lobbies.forget_hosts();
                     feed.lost(closed());
                     return None;
                 }
                 SteamEvent::IsOverlayOpen(is_open) => self.is_overlay_open = is_open,
                 SteamEvent::Accepted(connection, account) => {
-                    self.ports.accept(service, connection, account)
+                    self.ports.accept(service, connection, account);
                 }
                 // It may come from any game that shares the app id, and must not name an IP address.
                 SteamEvent::WantsToConnect(text) => match steam_invite(&text) {
@@ -149,6 +163,7 @@ impl Hub {
                 news => self.lobbies.hear(service, &feed, &self.game, news),
             }
         }
+
         self.lobbies.keep_up(service, &self.game);
         self.ports.receive(service);
         if self.chores_at.is_none_or(|at| at <= Instant::now()) {
@@ -156,6 +171,7 @@ impl Hub {
             self.lobbies.search_again(service, &self.game);
             self.read_friends(&feed);
         }
+
         Some((
             if self.ports.has_connections() { BUSY_PAUSE } else { IDLE_PAUSE },
             self.wake.clone(),
@@ -170,11 +186,13 @@ impl Hub {
             let has_this_game = persona.is_in_a_game
                 && presence(GAME).is_some_and(|game| self.game == game.as_str());
             friend.is_online = persona.is_online;
+
             friend.doing = match presence("status").filter(|_| has_this_game) {
                 Some(status) => Text::cut(&status, 2 * limits::LABEL_CHARS),
                 None if persona.is_in_a_game => "In another game".into(),
                 None => Text::default(),
             };
+
             friend.session =
                 presence("connect").filter(|_| has_this_game).and_then(|text| steam_invite(&text));
             friend.avatar = self
@@ -182,9 +200,11 @@ impl Hub {
                 .get(&persona.account)
                 .cloned()
                 .or_else(|| service.avatar(persona.account));
+
             self.avatars.extend(friend.avatar.clone().map(|avatar| (persona.account, avatar)));
             friend
         });
+
         let friends: Vec<_> = friends.collect();
         // A friends-only lobby shows in no search.
         self.lobbies.report(friends.iter().filter_map(|friend| friend.session.clone()).collect());

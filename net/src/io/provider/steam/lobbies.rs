@@ -53,7 +53,9 @@ pub(super) struct Lobbies {
 
 impl Lobbies {
     pub fn search(&mut self, finder: Option<Finder>) {
-        (self.finder, self.found, self.reported) = (finder, Vec::new(), BTreeSet::new());
+        self.finder = finder;
+        self.found = Vec::new();
+        self.reported = BTreeSet::new();
     }
 
     /// A new request would cancel the one that is running.
@@ -82,10 +84,13 @@ impl Lobbies {
         let hosts = self.of_friends.iter().chain(&self.found);
         let before =
             std::mem::replace(&mut self.reported, hosts.clone().map(Invite::key).collect());
-        hosts
-            .filter(|host| !before.contains(&host.key()))
-            .for_each(|host| finder.sighted(host.key(), host.addresses().into()));
-        before.difference(&self.reported).for_each(|key| finder.vanished(*key));
+        for host in hosts.filter(|host| !before.contains(&host.key())) {
+            finder.sighted(host.key(), host.addresses().into());
+        }
+
+        for key in before.difference(&self.reported) {
+            finder.vanished(*key);
+        }
     }
 
     /// The account in it is only where to call: Steam says who answers, and TLS that the key is theirs.
@@ -107,12 +112,22 @@ impl Lobbies {
             SteamEvent::LobbyCreated(Ok(lobby)) => self.own = Own::Open(lobby, None),
             SteamEvent::LobbyCreated(Err(why)) => {
                 self.own = Own::Failed;
-                feed.trouble(SessionError::Unavailable(format!("Steam made no lobby ({why}), so its searches will not show this session. Invites still work.").into()));
+                feed.trouble(SessionError::Unavailable(
+                    format!(
+                        "Steam made no lobby ({why}), so its searches will not show this \
+                 session. Invites still work."
+                    )
+                    .into(),
+                ));
             }
             SteamEvent::IsSignedIn(is_signed_in) => {
                 self.is_signed_out = !is_signed_in;
                 if self.is_signed_out {
-                    feed.trouble(SessionError::Unavailable("Steam has lost its connection or signed out. Nobody new can come through it until it is back.".into()));
+                    feed.trouble(SessionError::Unavailable(
+                        "Steam has lost its connection or signed out. Nobody new can \
+                     come through it until it is back."
+                            .into(),
+                    ));
                 }
             }
             SteamEvent::LobbiesFound(None) => self.search_patience = 0,
@@ -123,6 +138,7 @@ impl Lobbies {
                     .into_iter()
                     .filter_map(|lobby| self.read(service, game, lobby))
                     .collect();
+
                 let of_friends = std::mem::take(&mut self.of_friends);
                 self.report(of_friends);
             }
@@ -139,6 +155,7 @@ impl Lobbies {
                         )),
                     }
                 }
+
                 if has_worked
                     && self.joined != Some(lobby)
                     && !matches!(self.own, Own::Open(own, _) if own == lobby)
@@ -158,6 +175,7 @@ impl Lobbies {
             .host_key
             .filter(|_| self.status.is_host && is_free)
             .map(|key| (key, self.status.visibility));
+
         match (&mut self.own, wanted) {
             (Own::None, Some((_, visibility))) => {
                 service.create_lobby(visibility.into(), self.status.seats);
@@ -165,15 +183,17 @@ impl Lobbies {
             }
             (Own::Open(lobby, told), Some((key, visibility))) if *told != wanted => {
                 let way_in = Invite::new(key, &[service.account().address()]).to_string();
-                self.filters
-                    .iter()
-                    .for_each(|(key, value)| service.set_lobby_data(*lobby, key, value));
+                for (key, value) in &self.filters {
+                    service.set_lobby_data(*lobby, key, value);
+                }
+
                 service.set_lobby_data(*lobby, GAME, game);
                 service.set_lobby_data(
                     *lobby,
                     WAY_IN,
                     if visibility == Visibility::InviteOnly { "" } else { &way_in },
                 );
+
                 service.set_lobby_kind(*lobby, visibility.into());
                 *told = wanted;
             }
@@ -186,13 +206,16 @@ impl Lobbies {
             (Own::Failed, None) => self.own = Own::None,
             _ => {}
         }
+
         let visited =
             self.status.host.filter(|_| is_free).and_then(|host| self.by_host.get(&host).copied());
         if visited != self.joined {
-            std::mem::replace(&mut self.joined, visited)
-                .into_iter()
-                .for_each(|left| service.leave_lobby(left));
-            visited.into_iter().for_each(|lobby| service.join_lobby(lobby));
+            if let Some(left) = std::mem::replace(&mut self.joined, visited) {
+                service.leave_lobby(left);
+            }
+            if let Some(lobby) = visited {
+                service.join_lobby(lobby);
+            }
         }
     }
 }

@@ -149,6 +149,7 @@ impl Provider for Steam {
     fn start(&mut self, game: &Manifest, feed: ServiceFeed) {
         self.hub.lock().start(game, feed);
         let hub = self.hub.clone();
+
         // Steam has nothing to wait on, so it is polled.
         let pump = async move {
             loop {
@@ -170,6 +171,8 @@ impl Provider for Steam {
 
 impl Drop for Steam {
     fn drop(&mut self) {
-        self.pump.iter().for_each(tokio::task::AbortHandle::abort);
+        if let Some(pump) = &self.pump {
+            pump.abort();
+        }
     }
 }

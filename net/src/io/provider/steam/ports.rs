@@ -60,11 +60,14 @@ impl Ports {
         };
         let Some(port) = port.filter(has_room) else { return service.disconnect(id) };
         self.accepted = self.accepted.wrapping_add(1).max(2);
+
         let replaced = port.connections.insert(
             (account.address().ip(), self.accepted).into(),
             Connection { id, idle_polls: 0 },
         );
-        replaced.into_iter().for_each(|old| service.disconnect(old.id));
+        if let Some(old) = replaced {
+            service.disconnect(old.id);
+        }
     }
 
     pub fn has_connections(&self) -> bool {
@@ -80,9 +83,12 @@ impl Ports {
                     service.disconnect(connection.id);
                     return false;
                 };
+
                 connection.idle_polls =
                     if packets.is_empty() { connection.idle_polls + 1 } else { 0 };
-                packets.into_iter().for_each(|packet| arrivals.push(address, packet));
+                for packet in packets {
+                    arrivals.push(address, packet);
+                }
                 true
             });
         }
@@ -116,12 +122,14 @@ impl PacketSocket for Socket {
             .as_mut()
             .zip(hub.ports.open.get_mut(&self.id))
             .ok_or(io::ErrorKind::NotConnected)?;
+
         if !port.connections.contains_key(&route.remote) && route.remote == account.address() {
             port.connections.extend(
                 service.connect(account).map(|id| (route.remote, Connection { id, idle_polls: 0 })),
             );
             hub.wake.notify_one();
         }
+
         let connection =
             port.connections.get_mut(&route.remote).ok_or(io::ErrorKind::NotConnected)?;
         connection.idle_polls = 0;
@@ -153,14 +161,13 @@ impl PacketSocket for Socket {
 impl Drop for Socket {
     fn drop(&mut self) {
         let hub = &mut *self.hub.lock();
-        let (port, was_listening) = (
-            hub.ports.open.remove(&self.id),
-            hub.ports.listener.take_if(|id| *id == self.id).is_some(),
-        );
+        let port = hub.ports.open.remove(&self.id);
+        let was_listening = hub.ports.listener.take_if(|id| *id == self.id).is_some();
         let Some(service) = &mut hub.service else { return };
-        port.iter()
-            .flat_map(|port| port.connections.values())
-            .for_each(|connection| service.disconnect(connection.id));
+        for connection in port.iter().flat_map(|port| port.connections.values()) {
+            service.disconnect(connection.id);
+        }
+
         if was_listening {
             service.set_listening(false);
         }

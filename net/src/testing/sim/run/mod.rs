@@ -69,28 +69,29 @@ impl<'a> Run<'a> {
         let players = (1..=scenario.players.clamp(2, limits::PLAYERS)).map(|number| {
             if number == 1 { "Host".into() } else { format!("Guest {}", number - 1) }
         });
-        let station = |name: String| {
-            let (session, cursor, stamps, heals_at, returns_at, is_stale, is_reconnecting) =
-                Default::default();
-            Station {
-                machine: sim.machine(&name),
-                session,
-                cursor,
-                stamps,
-                heals_at,
-                returns_at,
-                is_stale,
-                is_reconnecting,
-            }
+
+        let station = |name: String| Station {
+            machine: sim.machine(&name),
+            session: Default::default(),
+            cursor: Default::default(),
+            stamps: Default::default(),
+            heals_at: Default::default(),
+            returns_at: Default::default(),
+            is_stale: Default::default(),
+            is_reconnecting: Default::default(),
         };
+
         let stations: Vec<_> = players.chain(["Observer".into()]).map(station).collect();
         let strikes = if scenario.faults {
             faults::pick(scenario.seed, stations.len() - 1, scenario.length)
         } else {
             Vec::new()
         };
+
         let report = Report::default();
-        let (save, checks, overheard) = (SaveSlot::memory(), Checks::default(), mpsc::channel());
+        let save = SaveSlot::memory();
+        let checks = Checks::default();
+        let overheard = mpsc::channel();
         Self {
             scenario,
             game,
@@ -111,20 +112,27 @@ impl<'a> Run<'a> {
             if self.sim.now() >= self.scenario.length {
                 break;
             }
+
             while let Some(strike) = self.strikes.pop_front_if(|strike| strike.at <= self.sim.now())
             {
                 self.strike(strike);
             }
+
             let senders = (1..self.observer())
                 .filter(|guest| guest % STEPS_PER_COMMAND == step % STEPS_PER_COMMAND);
-            senders.for_each(|guest| self.submit(guest));
+            for guest in senders {
+                self.submit(guest);
+            }
             self.step(true);
         }
+
         self.converge();
         self.checks.require_all_answered();
         self.checks.round_trips.sort();
+
         let host = self.stations[0].session.as_ref();
         self.report.host_udp_bytes += host.map_or(0, udp_bytes);
+
         let Checks { breaches, counts, round_trips, battles, .. } = self.checks;
         Report {
             breaches,
@@ -141,46 +149,60 @@ impl<'a> Run<'a> {
     }
 
     fn step(&mut self, playing: bool) {
-        (0..self.stations.len()).for_each(|number| self.tend(number, playing));
+        for number in 0..self.stations.len() {
+            self.tend(number, playing);
+        }
+
         self.sim.run(STEP_SECONDS);
         self.checks.now = self.sim.now();
         self.plant();
+
         // The host first: whatever a guest has heard of, the host did earlier.
-        (0..self.stations.len()).for_each(|number| self.watch(number));
-        self.overheard
-            .1
-            .try_iter()
-            .for_each(|(machine, owner)| self.checks.overheard(machine, owner));
+        for number in 0..self.stations.len() {
+            self.watch(number);
+        }
+
+        for (machine, owner) in self.overheard.1.try_iter() {
+            self.checks.overheard(machine, owner);
+        }
     }
 
     /// Does what a person at the machine would: plugs it back in, starts the game, joins again.
     fn tend(&mut self, number: usize, playing: bool) {
-        let (now, observe, host) =
-            (self.sim.now(), number == self.observer(), &self.stations[0].machine);
+        let now = self.sim.now();
+        let observe = number == self.observer();
+        let host = &self.stations[0].machine;
         let target = Target::with_key(
             host.settings.identity.key(),
             &[(host.address(), DEFAULT_PORT).into()],
         );
+
         let station = &mut self.stations[number];
         if now >= station.heals_at {
             station.machine.heal();
         }
+
         if now < station.returns_at {
             return;
         }
+
         let session = station.session.get_or_insert_with(|| {
-            let (session, overheard) =
-                (station.machine.launch(&self.game), self.overheard.0.clone());
+            let session = station.machine.launch(&self.game);
+            let overheard = self.overheard.0.clone();
             let tap = move |bytes: &[u8]| {
-                audit::secrets_in(bytes).for_each(|owner| _ = overheard.send((number as u8, owner)))
+                for owner in audit::secrets_in(bytes) {
+                    overheard.send((number as u8, owner)).ok();
+                }
             };
             session.network.set_wiretap(Box::new(tap));
             station.cursor = Cursor::default();
             session
         });
+
         if session.shared.lock().context.state != State::Idle {
             return;
         }
+
         session.set_bot(playing && self.game.has_bot()).ok();
         let result = if number == 0 {
             let world = WorldOptions {
@@ -196,9 +218,10 @@ impl<'a> Run<'a> {
         } else {
             session.join(target, JoinOptions { observe, ..JoinOptions::default() })
         };
+
         result.unwrap_or_else(|error| {
             self.checks
-                .breach(Check::Converged, format!("machine {number} could not start: {error}"))
+                .breach(Check::Converged, format!("machine {number} could not start: {error}"));
         });
     }
 
@@ -228,6 +251,7 @@ impl<'a> Run<'a> {
             0 if self.is_planted(Planted::SwappedCommands) => vec![first + 1, first],
             _ => vec![first],
         };
+
         let station = &mut self.stations[guest];
         for stamp in numbers.into_iter().map(|number| Stamp { machine: guest as u8, number }) {
             if let Some(Submitted::Forwarded(id)) =
@@ -240,52 +264,60 @@ impl<'a> Run<'a> {
     }
 
     fn strike(&mut self, Strike { machine: number, fault, lasts, .. }: Strike) {
-        let (now, station) = (self.sim.now(), &mut self.stations[number]);
-        let (name, seconds) = (&station.machine.settings.name, now.as_secs_f64());
+        let now = self.sim.now();
+        let station = &mut self.stations[number];
+        let name = &station.machine.settings.name;
+        let seconds = now.as_secs_f64();
         self.report
             .faults
             .push(format!("{seconds:.1} s: {name}: {fault:?} for {:.1} s", lasts.as_secs_f64()));
+
         match fault {
             Fault::Cut => station.machine.cut(),
             Fault::OneWayCut(direction) => station.machine.cut_one_way(direction),
             Fault::NewAddress => return station.machine.change_address(),
             Fault::Leave => {
                 self.checks.excuse(Some(number as u8));
-                station.session.iter().for_each(Session::leave);
+                if let Some(session) = &station.session {
+                    session.leave();
+                }
             }
             Fault::Crash => {
                 self.report.host_udp_bytes +=
                     station.session.as_ref().filter(|_| number == 0).map_or(0, udp_bytes);
-                station
-                    .session
-                    .take()
-                    .into_iter()
-                    .for_each(|session| station.machine.crash(session));
+                if let Some(session) = station.session.take() {
+                    station.machine.crash(session);
+                }
                 self.checks.forget(number as u8);
             }
         }
+
         *if matches!(fault, Fault::Leave | Fault::Crash) {
             &mut station.returns_at
         } else {
             &mut station.heals_at
         } = now + lasts;
+
         if (number, fault) == (0, Fault::Crash) {
             self.checks.excuse(None);
-            self.stations.iter_mut().for_each(|station| station.is_stale = true);
+            for station in &mut self.stations {
+                station.is_stale = true;
+            }
         }
     }
 
     /// Stops the bots and the game's tick, so that there is one world for all to arrive at.
     fn converge(&mut self) {
         let until = self.sim.now() + TIME_TO_CONVERGE;
-        self.stations
-            .iter()
-            .flat_map(|station| &station.session)
-            .for_each(|session| _ = session.set_bot(false));
+        for session in self.stations.iter().flat_map(|station| &station.session) {
+            session.set_bot(false).ok();
+        }
+
         loop {
-            self.stations[0].session.iter().for_each(|host| {
-                host.pretend(Pretend { authority: Some(false), multiplayer: None })
-            });
+            if let Some(host) = &self.stations[0].session {
+                host.pretend(Pretend { authority: Some(false), multiplayer: None });
+            }
+
             self.step(false);
             let snapshots: Vec<_> = self
                 .stations
@@ -300,10 +332,13 @@ impl<'a> Run<'a> {
                 };
                 why.map(|why| format!("machine {number} did not converge: {why}"))
             });
+
             if (problem.is_none() && !self.checks.is_waiting()) || self.sim.now() >= until {
-                return problem
-                    .into_iter()
-                    .for_each(|problem| self.checks.breach(Check::Converged, problem));
+                return {
+                    if let Some(problem) = problem {
+                        self.checks.breach(Check::Converged, problem);
+                    }
+                };
             }
         }
     }

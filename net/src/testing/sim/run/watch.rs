@@ -11,25 +11,28 @@ use crate::{
 impl Run<'_> {
     pub(super) fn watch(&mut self, number: usize) {
         let Some(session) = self.stations[number].session.take() else { return };
-        let (machine, is_guest) = (number as u8, (1..self.observer()).contains(&number));
-        let (events, snapshot) = (session.events(), (number != 0).then(|| session.snapshot()));
+        let machine = number as u8;
+        let is_guest = (1..self.observer()).contains(&number);
+        let events = session.events();
+        let snapshot = (number != 0).then(|| session.snapshot());
+
         for event in events {
             let host_is_up = self.stations[0].session.is_some();
             match event {
                 Event::Game(event) if number == 0 => {
-                    event.read().into_iter().for_each(|stamp| self.checks.applied_on_host(stamp))
+                    if let Some(stamp) = event.read() {
+                        self.checks.applied_on_host(stamp);
+                    }
                 }
                 Event::BattleShown { battle, events } if number != 0 => {
-                    self.checks.battles.shown(machine, battle, events)
+                    self.checks.battles.shown(machine, battle, events);
                 }
                 Event::Battle(_) if number == 0 || self.is_planted(Planted::SkippedBattleEvent) => {
                 }
                 Event::Battle(event) => {
-                    self.checks
-                        .battles
-                        .played(machine, &event)
-                        .into_iter()
-                        .for_each(|fault| self.checks.breach(Check::Battles, fault));
+                    if let Some(fault) = self.checks.battles.played(machine, &event) {
+                        self.checks.breach(Check::Battles, fault);
+                    }
                 }
                 Event::LoadMap(_) => session.map_loaded(),
                 Event::State(State::Reconnecting) => self.stations[number].is_reconnecting = true,
@@ -43,7 +46,7 @@ impl Run<'_> {
                 }
                 Event::CommandFinished { .. } if self.is_planted(Planted::SwallowedResult) => {}
                 Event::CommandFinished { id, outcome, round_trip } => {
-                    self.checks.finished(machine, id, &outcome, round_trip, snapshot.as_ref())
+                    self.checks.finished(machine, id, &outcome, round_trip, snapshot.as_ref());
                 }
                 Event::Error(
                     SessionError::Unreachable { .. }
@@ -56,26 +59,32 @@ impl Run<'_> {
                 _ => {}
             }
         }
+
         loop {
             let batch = session.read_trace(&mut self.stations[number].cursor);
             for record in &batch.records {
                 match &record.what {
                     What::Mark { mark: Mark::Correction(cm), .. } if is_guest => {
-                        self.report.corrections_cm.push(*cm)
+                        self.report.corrections_cm.push(*cm);
                     }
                     _ if number == 0 => self.checks.host_recorded(record),
                     _ => self.checks.peer_recorded(machine, record),
                 }
             }
+
             let is_up_to_date = batch.records.is_empty();
             if number == 0 {
                 (self.on_trace)(batch);
             }
+
             if is_up_to_date {
                 break;
             }
         }
-        snapshot.inspect(|snapshot| self.checks.peer_holds(machine, snapshot));
+
+        if let Some(snapshot) = &snapshot {
+            self.checks.peer_holds(machine, snapshot);
+        }
         self.stations[number].session = Some(session);
     }
 }

@@ -45,36 +45,70 @@ fn permission(visibility: Visibility) -> EOS_ELobbyPermissionLevel {
 }
 
 fn attribute(key: *const u8, value: &CStr) -> EOS_Lobby_AttributeData {
-    options!(EOS_Lobby_AttributeData, EOS_LOBBY_ATTRIBUTEDATA_API_LATEST,
-        Key: key.cast(), Value: _tagEOS_Lobby_AttributeData__bindgen_ty_1 { AsUtf8: value.as_ptr() }, ValueType: EOS_EAttributeType_EOS_AT_STRING,
+    options!(
+        EOS_LOBBY_ATTRIBUTEDATA_API_LATEST,
+        EOS_Lobby_AttributeData {
+            Key: key.cast(),
+            Value: _tagEOS_Lobby_AttributeData__bindgen_ty_1 { AsUtf8: value.as_ptr() },
+            ValueType: EOS_EAttributeType_EOS_AT_STRING
+        }
     )
 }
 
 impl Sdk {
     /// Observers join it too, and a full lobby would vanish from searches.
     pub fn create_lobby(&self, bucket: &CStr, visibility: Visibility) {
-        let create = options!(EOS_Lobby_CreateLobbyOptions, EOS_LOBBY_CREATELOBBY_API_LATEST,
-            LocalUserId: self.user, MaxLobbyMembers: u32::from(limits::PLAYERS) + limits::OBSERVERS as u32 + 1,
-            PermissionLevel: permission(visibility), bAllowInvites: TRUE, BucketId: bucket.as_ptr(), bDisableHostMigration: TRUE,
+        let create = options!(
+            EOS_LOBBY_CREATELOBBY_API_LATEST,
+            EOS_Lobby_CreateLobbyOptions {
+                LocalUserId: self.user,
+                MaxLobbyMembers: u32::from(limits::PLAYERS) + limits::OBSERVERS as u32 + 1,
+                PermissionLevel: permission(visibility),
+                bAllowInvites: TRUE,
+                BucketId: bucket.as_ptr(),
+                bDisableHostMigration: TRUE
+            }
         );
+
         // SAFETY: the id is null or a C string for as long as the callback runs.
         let done = callback!(EOS_Lobby_CreateLobbyCallbackInfo, |info| (
             info.ResultCode,
             Answer::Lobby(unsafe { copy_text(info.LobbyId) })
         ));
+
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_CreateLobby)(self.lobby, &create, self.data(), done) }
     }
 
     pub fn update_lobby(&self, id: &CStr, visibility: Visibility, way_in: &CStr) -> Outcome {
-        let begin = options!(EOS_Lobby_UpdateLobbyModificationOptions, EOS_LOBBY_UPDATELOBBYMODIFICATION_API_LATEST, LocalUserId: self.user, LobbyId: id.as_ptr());
-        let level = options!(EOS_LobbyModification_SetPermissionLevelOptions, EOS_LOBBYMODIFICATION_SETPERMISSIONLEVEL_API_LATEST, PermissionLevel: permission(visibility));
-        let (value, mut change) = (attribute(WAY_IN.as_ptr().cast(), way_in), null_mut());
-        let add = options!(EOS_LobbyModification_AddAttributeOptions, EOS_LOBBYMODIFICATION_ADDATTRIBUTE_API_LATEST,
-            Attribute: &value, Visibility: EOS_ELobbyAttributeVisibility_EOS_LAT_PUBLIC,
+        let begin = options!(
+            EOS_LOBBY_UPDATELOBBYMODIFICATION_API_LATEST,
+            EOS_Lobby_UpdateLobbyModificationOptions {
+                LocalUserId: self.user,
+                LobbyId: id.as_ptr()
+            }
         );
+
+        let level = options!(
+            EOS_LOBBYMODIFICATION_SETPERMISSIONLEVEL_API_LATEST,
+            EOS_LobbyModification_SetPermissionLevelOptions {
+                PermissionLevel: permission(visibility)
+            }
+        );
+
+        let value = attribute(WAY_IN.as_ptr().cast(), way_in);
+        let mut change = null_mut();
+        let add = options!(
+            EOS_LOBBYMODIFICATION_ADDATTRIBUTE_API_LATEST,
+            EOS_LobbyModification_AddAttributeOptions {
+                Attribute: &value,
+                Visibility: EOS_ELobbyAttributeVisibility_EOS_LAT_PUBLIC
+            }
+        );
+
         let done =
             callback!(EOS_Lobby_UpdateLobbyCallbackInfo, |info| (info.ResultCode, Answer::Updated));
+
         // SAFETY: the handle is used only if it was given, and is released once, after its last use.
         unsafe {
             self.check((self.api.EOS_Lobby_UpdateLobbyModification)(
@@ -82,43 +116,66 @@ impl Sdk {
                 &begin,
                 &mut change,
             ))?;
+
             let outcome = self
                 .check((self.api.EOS_LobbyModification_SetPermissionLevel)(change, &level))
                 .and(self.check((self.api.EOS_LobbyModification_AddAttribute)(change, &add)));
             if outcome.is_ok() {
-                let update = options!(EOS_Lobby_UpdateLobbyOptions, EOS_LOBBY_UPDATELOBBY_API_LATEST, LobbyModificationHandle: change);
+                let update = options!(
+                    EOS_LOBBY_UPDATELOBBY_API_LATEST,
+                    EOS_Lobby_UpdateLobbyOptions { LobbyModificationHandle: change }
+                );
                 (self.api.EOS_Lobby_UpdateLobby)(self.lobby, &update, self.data(), done);
             }
+
             (self.api.EOS_LobbyModification_Release)(change);
             outcome
         }
     }
 
     pub fn destroy_lobby(&self, id: &CStr) {
-        let destroy = options!(EOS_Lobby_DestroyLobbyOptions, EOS_LOBBY_DESTROYLOBBY_API_LATEST, LocalUserId: self.user, LobbyId: id.as_ptr());
+        let destroy = options!(
+            EOS_LOBBY_DESTROYLOBBY_API_LATEST,
+            EOS_Lobby_DestroyLobbyOptions { LocalUserId: self.user, LobbyId: id.as_ptr() }
+        );
+
         let done =
             callback!(EOS_Lobby_DestroyLobbyCallbackInfo, |info| (info.ResultCode, Answer::Left));
         self.leavings.update(|count| count + 1);
+
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_DestroyLobby)(self.lobby, &destroy, self.data(), done) }
     }
 
     /// Being in the lobby only shows friends where the player is, so a failure is not told.
     pub fn join_lobby(&self, details: &Details) {
-        let join = options!(EOS_Lobby_JoinLobbyOptions, EOS_LOBBY_JOINLOBBY_API_LATEST, LobbyDetailsHandle: details.handle, LocalUserId: self.user);
+        let join = options!(
+            EOS_LOBBY_JOINLOBBY_API_LATEST,
+            EOS_Lobby_JoinLobbyOptions {
+                LobbyDetailsHandle: details.handle,
+                LocalUserId: self.user
+            }
+        );
+
         let done = callback!(EOS_Lobby_JoinLobbyCallbackInfo, |info| (
             info.ResultCode,
             Answer::Done(None)
         ));
+
         // SAFETY: the options and the details outlive the call.
         unsafe { (self.api.EOS_Lobby_JoinLobby)(self.lobby, &join, self.data(), done) }
     }
 
     pub fn leave_lobby(&self, id: &CStr) {
-        let leave = options!(EOS_Lobby_LeaveLobbyOptions, EOS_LOBBY_LEAVELOBBY_API_LATEST, LocalUserId: self.user, LobbyId: id.as_ptr());
+        let leave = options!(
+            EOS_LOBBY_LEAVELOBBY_API_LATEST,
+            EOS_Lobby_LeaveLobbyOptions { LocalUserId: self.user, LobbyId: id.as_ptr() }
+        );
+
         let done =
             callback!(EOS_Lobby_LeaveLobbyCallbackInfo, |info| (info.ResultCode, Answer::Left));
         self.leavings.update(|count| count + 1);
+
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_LeaveLobby)(self.lobby, &leave, self.data(), done) }
     }
@@ -131,9 +188,10 @@ impl Sdk {
     /// `SdkEvent::LobbyLost` tells of the service dropping this user from a lobby, as after an outage.
     pub(super) fn watch_lobbies(&self) -> u64 {
         let changes = options!(
-            EOS_Lobby_AddNotifyLobbyMemberStatusReceivedOptions,
-            EOS_LOBBY_ADDNOTIFYLOBBYMEMBERSTATUSRECEIVED_API_LATEST
+            EOS_LOBBY_ADDNOTIFYLOBBYMEMBERSTATUSRECEIVED_API_LATEST,
+            EOS_Lobby_AddNotifyLobbyMemberStatusReceivedOptions {}
         );
+
         // SAFETY: the id is null or a C string for as long as the callback runs.
         let on_change = callback!(EOS_Lobby_LobbyMemberStatusReceivedCallbackInfo, |info| (
             SUCCESS,
@@ -143,6 +201,7 @@ impl Sdk {
                 info.CurrentStatus
             )
         ));
+
         // SAFETY: the options outlive the call, and `drop` removes the notification.
         unsafe {
             (self.api.EOS_Lobby_AddNotifyLobbyMemberStatusReceived)(
@@ -155,11 +214,20 @@ impl Sdk {
     }
 
     pub fn invite(&self, id: &CStr, friend: Account) {
-        let invite = options!(EOS_Lobby_SendInviteOptions, EOS_LOBBY_SENDINVITE_API_LATEST, LobbyId: id.as_ptr(), LocalUserId: self.user, TargetUserId: self.user_of(friend));
+        let invite = options!(
+            EOS_LOBBY_SENDINVITE_API_LATEST,
+            EOS_Lobby_SendInviteOptions {
+                LobbyId: id.as_ptr(),
+                LocalUserId: self.user,
+                TargetUserId: self.user_of(friend)
+            }
+        );
+
         let done = callback!(EOS_Lobby_SendInviteCallbackInfo, |info| (
             info.ResultCode,
             Answer::Done(Some("send the invite"))
         ));
+
         // SAFETY: the options outlive the call.
         unsafe { (self.api.EOS_Lobby_SendInvite)(self.lobby, &invite, self.data(), done) }
     }
@@ -169,18 +237,35 @@ impl Sdk {
         if !self.search.is_null() {
             return Err("a search is running".into());
         }
-        let create = options!(EOS_Lobby_CreateLobbySearchOptions, EOS_LOBBY_CREATELOBBYSEARCH_API_LATEST, MaxResults: limits::LISTED_SESSIONS as u32);
-        let find = options!(EOS_LobbySearch_FindOptions, EOS_LOBBYSEARCH_FIND_API_LATEST, LocalUserId: self.user);
-        let (done, mut search) = (
-            callback!(EOS_LobbySearch_FindCallbackInfo, |info| (info.ResultCode, Answer::Found)),
-            null_mut(),
+
+        let create = options!(
+            EOS_LOBBY_CREATELOBBYSEARCH_API_LATEST,
+            EOS_Lobby_CreateLobbySearchOptions { MaxResults: limits::LISTED_SESSIONS as u32 }
         );
+
+        let find = options!(
+            EOS_LOBBYSEARCH_FIND_API_LATEST,
+            EOS_LobbySearch_FindOptions { LocalUserId: self.user }
+        );
+
+        let done =
+            callback!(EOS_LobbySearch_FindCallbackInfo, |info| (info.ResultCode, Answer::Found));
+        let mut search = null_mut();
+
         // SAFETY: the options outlive the calls, and the handle is kept until `take_results` releases it.
         unsafe {
             self.check((self.api.EOS_Lobby_CreateLobbySearch)(self.lobby, &create, &mut search))?;
             self.search = search;
+
             let value = attribute(EOS_LOBBY_SEARCH_BUCKET_ID.as_ptr(), bucket);
-            let equal = options!(EOS_LobbySearch_SetParameterOptions, EOS_LOBBYSEARCH_SETPARAMETER_API_LATEST, Parameter: &value, ComparisonOp: EOS_EComparisonOp_EOS_CO_EQUAL);
+            let equal = options!(
+                EOS_LOBBYSEARCH_SETPARAMETER_API_LATEST,
+                EOS_LobbySearch_SetParameterOptions {
+                    Parameter: &value,
+                    ComparisonOp: EOS_EComparisonOp_EOS_CO_EQUAL
+                }
+            );
+
             let result = (self.api.EOS_LobbySearch_SetParameter)(search, &equal);
             self.check(result).or_else(|why| self.take_results(Err(why)).map(drop))?;
             (self.api.EOS_LobbySearch_Find)(search, &find, self.data(), done);
@@ -194,32 +279,41 @@ impl Sdk {
             .filter(|search| !search.is_null())
             .ok_or("no search is running")?;
         let count = options!(
-            EOS_LobbySearch_GetSearchResultCountOptions,
-            EOS_LOBBYSEARCH_GETSEARCHRESULTCOUNT_API_LATEST
+            EOS_LOBBYSEARCH_GETSEARCHRESULTCOUNT_API_LATEST,
+            EOS_LobbySearch_GetSearchResultCountOptions {}
         );
+
         // SAFETY: the handle is live until it is released here, and each result is used only if it was given.
         unsafe {
             let copy = |index| {
-                let (wanted, mut details) = (
-                    options!(EOS_LobbySearch_CopySearchResultByIndexOptions, EOS_LOBBYSEARCH_COPYSEARCHRESULTBYINDEX_API_LATEST, LobbyIndex: index),
-                    null_mut(),
+                let wanted = options!(
+                    EOS_LOBBYSEARCH_COPYSEARCHRESULTBYINDEX_API_LATEST,
+                    EOS_LobbySearch_CopySearchResultByIndexOptions { LobbyIndex: index }
                 );
+
+                let mut details = null_mut();
                 ((self.api.EOS_LobbySearch_CopySearchResultByIndex)(search, &wanted, &mut details)
                     == SUCCESS)
                     .then(|| self.read(details))
             };
+
             let found = outcome.map(|()| {
                 (0..(self.api.EOS_LobbySearch_GetSearchResultCount)(search, &count))
                     .filter_map(copy)
                     .collect()
             });
+
             (self.api.EOS_LobbySearch_Release)(search);
             found
         }
     }
 
     pub(super) fn details_of_invite(&self, id: &CStr) -> Option<Details> {
-        let wanted = options!(EOS_Lobby_CopyLobbyDetailsHandleByInviteIdOptions, EOS_LOBBY_COPYLOBBYDETAILSHANDLEBYINVITEID_API_LATEST, InviteId: id.as_ptr());
+        let wanted = options!(
+            EOS_LOBBY_COPYLOBBYDETAILSHANDLEBYINVITEID_API_LATEST,
+            EOS_Lobby_CopyLobbyDetailsHandleByInviteIdOptions { InviteId: id.as_ptr() }
+        );
+
         let mut details = null_mut();
         // SAFETY: the options outlive the call, and the handle is used only if it was given.
         unsafe {
@@ -235,26 +329,34 @@ impl Sdk {
     /// # Safety
     /// `handle` is live, and nobody else will release it.
     unsafe fn read(&self, handle: EOS_HLobbyDetails) -> Details {
-        let (id, bucket, owner, way_in) = Default::default();
-        let mut details =
-            Details { platform: self.platform.clone(), handle, id, bucket, owner, way_in };
-        let (all, mut info) = (
-            options!(EOS_LobbyDetails_CopyInfoOptions, EOS_LOBBYDETAILS_COPYINFO_API_LATEST),
-            null_mut(),
+        let mut details = Details {
+            platform: self.platform.clone(),
+            handle,
+            id: Default::default(),
+            bucket: Default::default(),
+            owner: Default::default(),
+            way_in: Default::default(),
+        };
+
+        let all =
+            options!(EOS_LOBBYDETAILS_COPYINFO_API_LATEST, EOS_LobbyDetails_CopyInfoOptions {});
+        let mut info = null_mut();
+        let named = options!(
+            EOS_LOBBYDETAILS_COPYATTRIBUTEBYKEY_API_LATEST,
+            EOS_LobbyDetails_CopyAttributeByKeyOptions { AttrKey: WAY_IN.as_ptr() }
         );
-        let (named, mut found) = (
-            options!(EOS_LobbyDetails_CopyAttributeByKeyOptions, EOS_LOBBYDETAILS_COPYATTRIBUTEBYKEY_API_LATEST, AttrKey: WAY_IN.as_ptr()),
-            null_mut(),
-        );
+
+        let mut found = null_mut();
         // SAFETY: each copy is read only if it was given, and before it is released. The lobby's owner
         // chose the attribute's type, so the union is read as text only if that is what it holds.
         unsafe {
             if (self.api.EOS_LobbyDetails_CopyInfo)(handle, &all, &mut info) == SUCCESS {
-                (details.id, details.bucket) =
-                    (copy_text((*info).LobbyId), copy_text((*info).BucketId));
+                details.id = copy_text((*info).LobbyId);
+                details.bucket = copy_text((*info).BucketId);
                 details.owner = self.account_of((*info).LobbyOwnerUserId);
                 (self.api.EOS_LobbyDetails_Info_Release)(info);
             }
+
             if (self.api.EOS_LobbyDetails_CopyAttributeByKey)(handle, &named, &mut found) == SUCCESS
             {
                 let text = (*found)

@@ -38,9 +38,13 @@ const QUEUED_BYTES: u64 = 4 << 20;
 
 /// The SDK's options of this type and version, with zero in every field that is not given.
 macro_rules! options {
-    ($type:ident, $version:ident $(, $field:ident: $value:expr)* $(,)?) => {{
+    ($version:ident, $type:ident { $($field:ident: $value:expr),* $(,)? }) => {{
         #[allow(clippy::needless_update, reason = "some have no other field")]
-        let options = $type { ApiVersion: $version as i32, $($field: $value,)* ..Default::default() };
+        let options = $type {
+            ApiVersion: $version as i32,
+            $($field: $value,)*
+            ..Default::default()
+        };
         options
     }};
 }
@@ -85,7 +89,9 @@ macro_rules! callback {
     ($type:ident, |$info:ident| $answer:expr) => {{
         unsafe extern "C" fn call(info: *const $type) {
             // SAFETY: the SDK passes its data, with the `ClientData` that it was given: the answers of a live `Sdk`.
-            let ($info, answers) = unsafe { (&*info, &*(*info).ClientData.cast::<$crate::io::provider::eos::sdk::Answers>()) };
+            let ($info, answers) = unsafe {
+                (&*info, &*(*info).ClientData.cast::<$crate::io::provider::eos::sdk::Answers>())
+            };
             answers.borrow_mut().push($answer);
         }
         Some(call as unsafe extern "C" fn(*const $type))
@@ -123,6 +129,7 @@ impl Drop for Platform {
     fn drop(&mut self) {
         // SAFETY: this is the last use of the handle and of everything that came from it.
         unsafe { (self.api.EOS_Platform_Release)(self.handle) };
+
         let mut process = process();
         process.platforms -= 1;
         if process.is_ending && process.platforms == 0 {
@@ -152,47 +159,78 @@ pub(super) struct Sdk {
 
 impl Sdk {
     pub fn start(setup: Setup) -> Outcome<Self> {
-        let (api, mut process) = (Api::load(&setup.library)?, process());
+        let api = Api::load(&setup.library)?;
+        let mut process = process();
         if process.is_ending {
             return Err("this process has had its last use of the SDK".into());
         }
-        let queues = options!(EOS_P2P_SetPacketQueueSizeOptions, EOS_P2P_SETPACKETQUEUESIZE_API_LATEST,
-            IncomingPacketQueueMaxSizeBytes: QUEUED_BYTES, OutgoingPacketQueueMaxSizeBytes: QUEUED_BYTES,
+
+        let queues = options!(
+            EOS_P2P_SETPACKETQUEUESIZE_API_LATEST,
+            EOS_P2P_SetPacketQueueSizeOptions {
+                IncomingPacketQueueMaxSizeBytes: QUEUED_BYTES,
+                OutgoingPacketQueueMaxSizeBytes: QUEUED_BYTES
+            }
         );
+
         // On a direct connection each end learns the other's IP address, before any host can refuse.
         // The setting is for the whole platform, so it cannot spare friends.
-        let relays = options!(EOS_P2P_SetRelayControlOptions, EOS_P2P_SETRELAYCONTROL_API_LATEST, RelayControl: EOS_ERelayControl_EOS_RC_ForceRelays);
+        let relays = options!(
+            EOS_P2P_SETRELAYCONTROL_API_LATEST,
+            EOS_P2P_SetRelayControlOptions { RelayControl: EOS_ERelayControl_EOS_RC_ForceRelays }
+        );
+
         let version = CString::new(env!("CARGO_PKG_VERSION")).unwrap_or_default();
-        let start = options!(EOS_InitializeOptions, EOS_INITIALIZE_API_LATEST, ProductName: c"Partyline".as_ptr(), ProductVersion: version.as_ptr());
+        let start = options!(
+            EOS_INITIALIZE_API_LATEST,
+            EOS_InitializeOptions {
+                ProductName: c"Partyline".as_ptr(),
+                ProductVersion: version.as_ptr()
+            }
+        );
+
         let [product, sandbox, deployment, client, secret] =
             setup.ids.each_ref().map(|id| id.as_ptr());
+
         // The overlay would hook the window's graphics, and invites have a screen of our own.
-        let create = options!(EOS_Platform_Options, EOS_PLATFORM_OPTIONS_API_LATEST,
-            ProductId: product, SandboxId: sandbox, DeploymentId: deployment, Flags: EOS_PF_DISABLE_OVERLAY.into(),
-            ClientCredentials: EOS_Platform_ClientCredentials { ClientId: client, ClientSecret: secret },
+        let create = options!(
+            EOS_PLATFORM_OPTIONS_API_LATEST,
+            EOS_Platform_Options {
+                ProductId: product,
+                SandboxId: sandbox,
+                DeploymentId: deployment,
+                Flags: EOS_PF_DISABLE_OVERLAY.into(),
+                ClientCredentials: EOS_Platform_ClientCredentials {
+                    ClientId: client,
+                    ClientSecret: secret
+                }
+            }
         );
-        let mut socket = options!(EOS_P2P_SocketId, EOS_P2P_SOCKETID_API_LATEST);
-        socket
-            .SocketName
-            .iter_mut()
-            .zip(SOCKET_NAME)
-            .for_each(|(place, letter)| *place = *letter as c_char);
+
+        let mut socket = options!(EOS_P2P_SOCKETID_API_LATEST, EOS_P2P_SocketId {});
+        for (place, letter) in socket.SocketName.iter_mut().zip(SOCKET_NAME) {
+            *place = *letter as c_char;
+        }
+
         // SAFETY: the options and their strings outlive the calls, and the handle is checked before it is used.
         unsafe {
             let result = (api.EOS_Initialize)(&start);
             if ![SUCCESS, EOS_EResult_EOS_AlreadyConfigured].contains(&result) {
                 return Err(format!("the SDK would not start ({})", name_of(&api, result)));
             }
+
             let handle = (api.EOS_Platform_Create)(&create);
             if handle.is_null() {
                 return Err(
                     "the SDK refused the ids, or is older than this program's bindings".into()
                 );
             }
+
             process.platforms += 1;
             let p2p = (api.EOS_Platform_GetP2PInterface)(handle);
             (api.EOS_P2P_SetPacketQueueSize)(p2p, &queues);
             (api.EOS_P2P_SetRelayControl)(p2p, &relays);
+
             Ok(Self {
                 platform: Rc::new(Platform { api, handle, answers: Box::default() }),
                 auth: (api.EOS_Platform_GetAuthInterface)(handle),
@@ -229,6 +267,7 @@ impl Sdk {
                 &mut (text.len() as i32),
             )
         };
+
         read_account(
             CStr::from_bytes_until_nul(&text).ok().filter(|_| result == SUCCESS)?.to_str().ok()?,
         )
@@ -257,6 +296,7 @@ impl Sdk {
         if unsafe { (self.api.EOS_EResult_IsOperationComplete)(result) } != TRUE {
             return None;
         }
+
         self.is_throttled |= result == EOS_EResult_EOS_TooManyRequests;
         let outcome = self.check(result);
         let failed = |outcome: Outcome| outcome.err().map(|why| SdkEvent::SignedIn(Err(why)));
@@ -264,7 +304,7 @@ impl Sdk {
             Answer::DeviceId
                 if result == EOS_EResult_EOS_DuplicateNotAllowed || outcome.is_ok() =>
             {
-                self.log_in(None)
+                self.log_in(None);
             }
             Answer::DeviceId => return failed(outcome),
             Answer::Auth(account) => {
@@ -275,7 +315,7 @@ impl Sdk {
                 );
             }
             Answer::User(_, token) if result == EOS_EResult_EOS_InvalidUser && !token.is_null() => {
-                self.create_user(token)
+                self.create_user(token);
             }
             Answer::User(user, _) => {
                 return Some(SdkEvent::SignedIn(outcome.and_then(|()| self.become_user(user))));
