@@ -439,18 +439,18 @@ exports!(
     }
 
     fn EOS_LobbyModification_Release(handle: EOS_HLobbyModification) {
-        world().release(handle)
+        world().release(handle);
     }
     fn EOS_LobbySearch_Release(handle: EOS_HLobbySearch) {
-        world().release(handle)
+        world().release(handle);
     }
     fn EOS_LobbyDetails_Release(handle: EOS_HLobbyDetails) {
-        world().release(handle)
+        world().release(handle);
     }
     fn EOS_LobbyDetails_Info_Release(info: *mut EOS_LobbyDetails_Info) {
-        world().release(info)
+        world().release(info);
     }
     fn EOS_Lobby_Attribute_Release(attribute: *mut EOS_Lobby_Attribute) {
-        world().release(attribute)
+        world().release(attribute);
     }
 );

@@ -191,7 +191,7 @@ exports!(
     }
 
     fn EOS_Auth_IdToken_Release(token: *mut EOS_Auth_IdToken) {
-        world().release(token)
+        world().release(token);
     }
 
     fn EOS_Connect_CreateDeviceId(

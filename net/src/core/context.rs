@@ -11,7 +11,7 @@ use crate::{
     protocol::lobby::Lobby,
     replication::actors::ActorChange,
     rules::battle::{
-        self,
+        self, BattleDef,
         playback::{Arrived, Playback},
     },
 };
@@ -31,7 +31,7 @@ pub(crate) struct Context {
     pub events: VecDeque<Event>,
     /// The size of the game's own events among them.
     pub event_bytes: usize,
-    pub trace: crate::trace::Trace,
+    pub trace: Trace,
     pub attribution: super::recording::TrafficAttribution,
     pub lobby: Option<Arc<Lobby>>,
     pub pings_ms: [Option<u16>; limits::PLAYERS as usize],
@@ -61,7 +61,7 @@ impl Context {
             state: State::Idle,
             events: VecDeque::new(),
             event_bytes: 0,
-            trace: crate::trace::Trace::new(game.manifest().clone(), settings.trace_bytes),
+            trace: Trace::new(game.manifest().clone(), settings.trace_bytes),
             attribution: Default::default(),
             lobby: None,
             pings_ms: Default::default(),
@@ -202,7 +202,7 @@ impl Context {
 
     /// Plays a battle on and tells the game. Gives what began to play, each with its rate.
     pub fn play_battle(&mut self, playback: &mut Playback, world: &World) -> Vec<(Arrived, f32)> {
-        if crate::rules::battle::BattleDef::of(world.game()).is_none() {
+        if BattleDef::of(world.game()).is_none() {
             return Vec::new();
         }
 

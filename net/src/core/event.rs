@@ -166,6 +166,7 @@ impl Event {
     pub(super) fn log(&self) {
         match self {
             Self::State(state) => debug!(%state, "the session's state changed"),
+            #[cfg(feature = "online")]
             Self::Hosting { port, .. } => debug!(port, "hosting"),
             Self::Joined { slot, .. } => debug!(%slot, "joined"),
             Self::Observing => debug!("observing"),

@@ -15,10 +15,14 @@ use super::{
     world::HostedWorld,
 };
 use crate::{
-    base::{SessionError, limits},
+    base::{SessionError, Slot, limits},
     game::Player,
     link::{Listening, Order, PortOrder, provider::PortChoice},
-    protocol::{emulation::Emulation, target::Target},
+    protocol::{
+        emulation::Emulation,
+        invite::read_public_address,
+        target::{DEFAULT_PORT, Target},
+    },
     replication::save::Claimed,
     trace::Mark,
 };
@@ -40,9 +44,7 @@ impl Core {
         saved: Claimed,
     ) -> Result<(), SessionError> {
         self.require_idle()?;
-        crate::protocol::invite::read_public_address(
-            options.public_address.as_deref().unwrap_or_default(),
-        )?;
+        read_public_address(options.public_address.as_deref().unwrap_or_default())?;
 
         let seated = self
             .hosted
@@ -80,9 +82,7 @@ impl Core {
         let port = match (options.port, hosted.last_session.port) {
             (Some(0), _) => PortChoice::Any,
             (Some(port), _) => PortChoice::Exactly(port),
-            (None, saved) => {
-                PortChoice::From(saved.unwrap_or(crate::protocol::target::DEFAULT_PORT))
-            }
+            (None, saved) => PortChoice::From(saved.unwrap_or(DEFAULT_PORT)),
         };
         self.hosted = Some(hosted);
 
@@ -362,7 +362,7 @@ impl Core {
             Activity::Hosting(_) | Activity::Creating { .. } | Activity::Idle
         );
 
-        if !hosting && emulation.peer.is_some_and(|slot| slot != crate::base::Slot::HOST) {
+        if !hosting && emulation.peer.is_some_and(|slot| slot != Slot::HOST) {
             return Err(SessionError::invalid(
                 "A guest's only peer is the host, so leave `peer` out.",
             ));

@@ -18,6 +18,4 @@ pub use ledger::SectionStatus;
 pub(crate) use peer_view::PeerView;
 pub(crate) use replica::{Applied, Replica};
 pub use standalone::{Mirror, MirrorEvent, ReplicationError, Source};
-#[cfg(feature = "online")]
-pub(crate) use update::Confirmation;
-pub(crate) use update::{Outcome, Part, Update, WorldImage};
+pub(crate) use update::{Confirmation, Outcome, Part, Update, WorldImage};

@@ -101,7 +101,7 @@ fn stall(rule: &Rule, now: Duration) -> Duration {
     milliseconds(f64::from(rule.emulation.spike_ms) - into_spike * 1000.0)
 }
 
-pub(super) struct Held {
+pub(crate) struct Held {
     pub direction: Direction,
     pub route: Route,
     pub packet: Vec<u8>,

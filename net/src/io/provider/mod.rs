@@ -23,7 +23,10 @@ use tokio::sync::mpsc;
 use crate::{
     base::{OrLog, PlayerKey, SessionError},
     game::Manifest,
-    link::{Report, provider::Sighting},
+    link::{
+        Report,
+        provider::{ProviderEvent, Sighting},
+    },
     protocol::invite::Invite,
 };
 
@@ -161,7 +164,7 @@ impl Finder {
     /// The search cannot go on.
     pub fn failed(&self, error: SessionError) {
         self.report(
-            Report::Service(crate::link::provider::ProviderEvent::Trouble(error.clone())),
+            Report::Service(ProviderEvent::Trouble(error.clone())),
             Report::ProviderFailed(error),
         );
     }

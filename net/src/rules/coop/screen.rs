@@ -7,6 +7,7 @@ use super::{is_input_locked, name_of, policy, present, settings};
 use crate::{
     base::{Slot, Text},
     game::{ActorRef, Command, GameBuilder, Refusal, Section, Sender, World, WorldMut},
+    rules::battle,
 };
 
 /// A screen, and what it was opened from.
@@ -71,7 +72,7 @@ pub fn require(world: &World, sender: Sender, name: &str) -> Result<ActorRef, Re
 }
 
 fn tick(world: &mut WorldMut) {
-    if is_input_locked(world) || crate::rules::battle::current(world).is_some() {
+    if is_input_locked(world) || battle::current(world).is_some() {
         for slot in Slot::all() {
             close(world, slot);
         }

@@ -19,6 +19,7 @@ use crate::{
         Command, CommandRules, GameBuilder, Player, Refusal, Role, Section, Sender, TypeIndex,
         World, WorldMut,
     },
+    rules::battle,
 };
 
 /// How far a journey has come.
@@ -119,7 +120,7 @@ pub fn may_request(world: &World, slot: Slot) -> Result<(), Refusal> {
     Refusal::unless(
         dialog::current(world).is_none()
             && scene::current(world).is_none()
-            && crate::rules::battle::current(world).is_none(),
+            && battle::current(world).is_none(),
         "The party is busy. Travel afterwards.",
     )?;
 
