@@ -87,8 +87,8 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
         ));
 
         print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
-        for item in &breaches {
-            print(item);
+        for breach in &breaches {
+            print(breach);
         }
     }
     recording.map_err(|error| Failure::Failed(format!("the capture is cut short: {error}")))?;

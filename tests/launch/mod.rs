@@ -107,8 +107,8 @@ fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
     );
 
     #[cfg(target_os = "linux")]
-    for item in [&here, &there] {
-        assert_none_is_running(item);
+    for computer in [&here, &there] {
+        assert_none_is_running(computer);
     }
 
     let report = here.json(&["report", "toy.plcap"]).remove(0);

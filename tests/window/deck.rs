@@ -100,8 +100,8 @@ impl Deck {
 
             if !self.is_frozen {
                 self.sim.run(FRAME_SECONDS.into());
-                for item in &self.others {
-                    tend(item);
+                for other in &self.others {
+                    tend(other);
                 }
                 self.partner.as_mut().map(Controller::update);
             }

@@ -46,15 +46,15 @@ exports!(
         data: Data,
         done: EOS_Lobby_OnCreateLobbyCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_LOBBY_CREATELOBBY_API_LATEST), world());
+        let options = checked!(options, EOS_LOBBY_CREATELOBBY_API_LATEST);
+        let mut world = world();
         assert!(
             (2..=EOS_LOBBY_MAX_LOBBY_MEMBERS).contains(&options.MaxLobbyMembers)
                 && options.bAllowInvites != 0
         );
-        let (id, owner) = (
-            CString::new(format!("lobby{}", world.new_handle())).unwrap_or_default(),
-            options.LocalUserId as usize,
-        );
+
+        let id = CString::new(format!("lobby{}", world.new_handle())).unwrap_or_default();
+        let owner = options.LocalUserId as usize;
         let platform = world.signed_in(handle, options.LocalUserId);
         if platform.suffers(Mishap::CreationFails) {
             return answer!(
@@ -65,16 +65,16 @@ exports!(
                 EOS_EResult_EOS_TimedOut
             );
         }
+
         platform.later(data as usize, done, &id, |data, id| EOS_Lobby_CreateLobbyCallbackInfo {
             ResultCode: OK,
             ClientData: data,
             LobbyId: id,
         });
-        let (deployment, bucket, permission) = (
-            platform.deployment.clone(),
-            text(options.BucketId, LONGEST_VALUE),
-            options.PermissionLevel,
-        );
+
+        let deployment = platform.deployment.clone();
+        let bucket = text(options.BucketId, LONGEST_VALUE);
+        let permission = options.PermissionLevel;
         world.lobbies.insert(
             id.clone(),
             Lobby {
@@ -95,7 +95,8 @@ exports!(
         data: Data,
         done: EOS_Lobby_OnDestroyLobbyCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_LOBBY_DESTROYLOBBY_API_LATEST), world());
+        let options = checked!(options, EOS_LOBBY_DESTROYLOBBY_API_LATEST);
+        let mut world = world();
         let id = world.owned(handle, options.LocalUserId, &text(options.LobbyId, 60)).id.clone();
         world.lobbies.remove(&id);
         answer!(world.platform(handle), data, done, EOS_Lobby_DestroyLobbyCallbackInfo, OK);
@@ -107,18 +108,21 @@ exports!(
         data: Data,
         done: EOS_Lobby_OnJoinLobbyCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_LOBBY_JOINLOBBY_API_LATEST), world());
-        let (id, user) =
-            (world.copy_of(options.LobbyDetailsHandle).id.clone(), options.LocalUserId as usize);
+        let options = checked!(options, EOS_LOBBY_JOINLOBBY_API_LATEST);
+        let mut world = world();
+        let id = world.copy_of(options.LobbyDetailsHandle).id.clone();
+        let user = options.LocalUserId as usize;
         let is_open = |lobby: &&mut Lobby| {
             lobby.permission != EOS_ELobbyPermissionLevel_EOS_LPL_INVITEONLY
                 || lobby.invited.contains(&user)
         };
+
         let joined = world
             .lobbies
             .get_mut(&id)
             .filter(is_open)
             .map(|lobby| assert!(lobby.members.insert(user), "a lobby is joined once"));
+
         answer!(
             world.signed_in(handle, options.LocalUserId),
             data,
@@ -134,12 +138,14 @@ exports!(
         data: Data,
         done: EOS_Lobby_OnLeaveLobbyCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_LOBBY_LEAVELOBBY_API_LATEST), world());
+        let options = checked!(options, EOS_LOBBY_LEAVELOBBY_API_LATEST);
+        let mut world = world();
         let was_in = world
             .lobbies
             .get_mut(&text(options.LobbyId, 60))
             .is_some_and(|lobby| lobby.members.remove(&(options.LocalUserId as usize)));
         let result = if was_in { OK } else { EOS_EResult_EOS_NotFound };
+
         answer!(
             world.signed_in(handle, options.LocalUserId),
             data,
@@ -154,8 +160,8 @@ exports!(
         options: *const EOS_Lobby_UpdateLobbyModificationOptions,
         out: *mut EOS_HLobbyModification,
     ) -> EOS_EResult {
-        let (options, mut world) =
-            (checked!(options, EOS_LOBBY_UPDATELOBBYMODIFICATION_API_LATEST), world());
+        let options = checked!(options, EOS_LOBBY_UPDATELOBBYMODIFICATION_API_LATEST);
+        let mut world = world();
         let copy = world.owned(handle, options.LocalUserId, &text(options.LobbyId, 60)).clone();
         *out = world.give(handle, Held::Lobby(copy));
         OK
@@ -191,6 +197,7 @@ exports!(
             .copy_of(checked!(options, EOS_LOBBY_UPDATELOBBY_API_LATEST).LobbyModificationHandle)
             .clone();
         let platform = world.platform(handle);
+
         if platform.suffers(Mishap::UpdateFails) {
             return answer!(
                 platform,
@@ -209,11 +216,14 @@ exports!(
                     CurrentStatus: EOS_ELobbyMemberStatus_EOS_LMS_DISCONNECTED,
                 }
             });
+
             answer!(platform, data, done, EOS_Lobby_UpdateLobbyCallbackInfo, OK);
             return drop(world.lobbies.remove(&changed.id));
         }
+
         let lobby = world.owned(handle, changed.owner as _, &changed.id);
-        (lobby.permission, lobby.attributes) = (changed.permission, changed.attributes);
+        lobby.permission = changed.permission;
+        lobby.attributes = changed.attributes;
         answer!(world.platform(handle), data, done, EOS_Lobby_UpdateLobbyCallbackInfo, OK);
     }
 
@@ -223,11 +233,15 @@ exports!(
         data: Data,
         done: EOS_Lobby_OnSendInviteCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_LOBBY_SENDINVITE_API_LATEST), world());
-        let (by, friend) = (options.LocalUserId as usize, options.TargetUserId as usize);
+        let options = checked!(options, EOS_LOBBY_SENDINVITE_API_LATEST);
+        let mut world = world();
+        let by = options.LocalUserId as usize;
+        let friend = options.TargetUserId as usize;
         let lobby = world.owned(handle, options.LocalUserId, &text(options.LobbyId, 60));
         lobby.invited.insert(friend);
-        let (id, deployment) = (lobby.id.clone(), lobby.deployment.clone());
+
+        let id = lobby.id.clone();
+        let deployment = lobby.deployment.clone();
         if let Some(theirs) = world.platform_of(&deployment, friend)
             && let Some((data, call)) = theirs.on_invite
         {
@@ -279,13 +293,12 @@ exports!(
         options: *const EOS_Lobby_CopyLobbyDetailsHandleByInviteIdOptions,
         out: *mut EOS_HLobbyDetails,
     ) -> EOS_EResult {
-        let (id, mut world) = (
-            text(
-                checked!(options, EOS_LOBBY_COPYLOBBYDETAILSHANDLEBYINVITEID_API_LATEST).InviteId,
-                64,
-            ),
-            world(),
+        let id = text(
+            checked!(options, EOS_LOBBY_COPYLOBBYDETAILSHANDLEBYINVITEID_API_LATEST).InviteId,
+            64,
         );
+
+        let mut world = world();
         let Some(lobby) = world.lobbies.get(&id).cloned() else { return EOS_EResult_EOS_NotFound };
         *out = world.give(handle, Held::Lobby(lobby));
         OK
@@ -314,6 +327,7 @@ exports!(
             key.as_bytes_with_nul() == EOS_LOBBY_SEARCH_BUCKET_ID
                 && options.ComparisonOp == EOS_EComparisonOp_EOS_CO_EQUAL
         );
+
         if let (_, Held::Search { bucket, .. }) = world().held(handle) {
             *bucket = Some(value);
         }
@@ -326,9 +340,10 @@ exports!(
         data: Data,
         done: EOS_LobbySearch_OnFindCallback,
     ) {
-        let (searcher, mut world) =
-            (checked!(options, EOS_LOBBYSEARCH_FIND_API_LATEST).LocalUserId, world());
-        let (platform, lobbies) = (world.held(handle).0 as Data, world.lobbies.clone());
+        let searcher = checked!(options, EOS_LOBBYSEARCH_FIND_API_LATEST).LocalUserId;
+        let mut world = world();
+        let platform = world.held(handle).0 as Data;
+        let lobbies = world.lobbies.clone();
         let own = world.signed_in(platform, searcher);
         let is_too_soon =
             |then: std::time::SystemTime| then.elapsed().is_ok_and(|pause| pause.as_secs() < 5);
@@ -336,6 +351,7 @@ exports!(
             !own.throttled_at.is_some_and(is_too_soon),
             "a client backs off after too many requests"
         );
+
         if own.suffers(Mishap::TooManyRequests) {
             own.throttled_at = Some(std::time::SystemTime::now());
             return answer!(
@@ -346,15 +362,18 @@ exports!(
                 EOS_EResult_EOS_TooManyRequests
             );
         }
+
         let deployment = own.deployment.clone();
         let (_, Held::Search { bucket, found }) = world.held(handle) else {
             panic!("the handle is of another type")
         };
+
         let bucket = bucket.clone().expect("a search has a parameter");
         let is_found = |lobby: &Lobby| {
             lobby.bucket == bucket
                 && lobby.permission == EOS_ELobbyPermissionLevel_EOS_LPL_PUBLICADVERTISED
         };
+
         *found = lobbies
             .into_values()
             .filter(|lobby| lobby.deployment == deployment)
@@ -380,14 +399,15 @@ exports!(
         options: *const EOS_LobbySearch_CopySearchResultByIndexOptions,
         out: *mut EOS_HLobbyDetails,
     ) -> EOS_EResult {
-        let (index, mut world) = (
-            checked!(options, EOS_LOBBYSEARCH_COPYSEARCHRESULTBYINDEX_API_LATEST).LobbyIndex,
-            world(),
-        );
+        let index =
+            checked!(options, EOS_LOBBYSEARCH_COPYSEARCHRESULTBYINDEX_API_LATEST).LobbyIndex;
+        let mut world = world();
         let (platform, Held::Search { found, .. }) = world.held(handle) else {
             panic!("the handle is of another type")
         };
-        let (platform, lobby) = (*platform as Data, found[index as usize].clone());
+
+        let platform = *platform as Data;
+        let lobby = found[index as usize].clone();
         *out = world.give(platform, Held::Lobby(lobby));
         OK
     }
@@ -399,14 +419,15 @@ exports!(
     ) -> EOS_EResult {
         checked!(options, EOS_LOBBYDETAILS_COPYINFO_API_LATEST);
         let mut world = world();
-        let (platform, Lobby { id, bucket, owner, .. }) =
-            (world.held(handle).0, world.copy_of(handle).clone());
+        let platform = world.held(handle).0;
+        let Lobby { id, bucket, owner, .. } = world.copy_of(handle).clone();
         let info = EOS_LobbyDetails_Info {
             LobbyId: id.as_ptr(),
             BucketId: bucket.as_ptr(),
             LobbyOwnerUserId: owner as _,
             ..Default::default()
         };
+
         *out = world.copy_out(platform, info, vec![id, bucket]);
         OK
     }
@@ -416,19 +437,20 @@ exports!(
         options: *const EOS_LobbyDetails_CopyAttributeByKeyOptions,
         out: *mut *mut EOS_Lobby_Attribute,
     ) -> EOS_EResult {
-        let (key, mut world) = (
-            text(checked!(options, EOS_LOBBYDETAILS_COPYATTRIBUTEBYKEY_API_LATEST).AttrKey, 64),
-            world(),
-        );
+        let key =
+            text(checked!(options, EOS_LOBBYDETAILS_COPYATTRIBUTEBYKEY_API_LATEST).AttrKey, 64);
+        let mut world = world();
         let Some(value) = world.copy_of(handle).attributes.get(&key).cloned() else {
             return EOS_EResult_EOS_NotFound;
         };
+
         let mut data = EOS_Lobby_AttributeData {
             Key: key.as_ptr(),
             ValueType: EOS_EAttributeType_EOS_AT_STRING,
             ..Default::default()
         };
         data.Value.AsUtf8 = value.as_ptr();
+
         let platform = world.held(handle).0;
         *out = world.copy_out(
             platform,

@@ -34,6 +34,7 @@ exports!(
                 && options.OutgoingPacketQueueMaxSizeBytes > 0,
             "0 would be no limit"
         );
+
         world().platform(handle);
         OK
     }
@@ -52,19 +53,20 @@ exports!(
         handle: EOS_HP2P,
         options: *const EOS_P2P_SendPacketOptions,
     ) -> EOS_EResult {
-        let (options, mut world) = (checked!(options, EOS_P2P_SENDPACKET_API_LATEST), world());
+        let options = checked!(options, EOS_P2P_SENDPACKET_API_LATEST);
+        let mut world = world();
         assert!(
             (1..=EOS_P2P_MAX_PACKET_SIZE).contains(&options.DataLengthBytes),
             "a packet is too large"
         );
+
         assert_eq!(options.Reliability, EOS_EPacketReliability_EOS_PR_UnreliableUnordered);
-        let (from, to, sender) = (
-            options.LocalUserId as usize,
-            options.RemoteUserId as usize,
-            world.signed_in(handle, options.LocalUserId),
-        );
+        let from = options.LocalUserId as usize;
+        let to = options.RemoteUserId as usize;
+        let sender = world.signed_in(handle, options.LocalUserId);
         assert!(sender.forces_relays, "a direct connection shows the peer this player's address");
         sender.accepted.insert(to);
+
         let deployment = sender.deployment.clone();
         let Some(receiver) = world.platform_of(&deployment, to) else { return OK };
         let is_new = !receiver.accepted.contains(&from) && receiver.callers.insert(from);
@@ -76,6 +78,7 @@ exports!(
             };
             receiver.later(data, call, c"", info);
         }
+
         let bytes =
             std::slice::from_raw_parts(options.Data.cast::<u8>(), options.DataLengthBytes as usize);
         receiver.packets.push_back((from, socket(options.SocketId), options.Channel, bytes.into()));
@@ -91,16 +94,21 @@ exports!(
         data: Data,
         length: *mut u32,
     ) -> EOS_EResult {
-        let (options, mut world) = (checked!(options, EOS_P2P_RECEIVEPACKET_API_LATEST), world());
+        let options = checked!(options, EOS_P2P_RECEIVEPACKET_API_LATEST);
+        let mut world = world();
         let Platform { packets, accepted, .. } = world.signed_in(handle, options.LocalUserId);
         let next = packets
             .iter()
             .position(|(from, ..)| accepted.contains(from))
             .and_then(|at| packets.remove(at));
         let Some((from, id, number, bytes)) = next else { return EOS_EResult_EOS_NotFound };
+
         assert!(bytes.len() <= options.MaxDataSizeBytes as usize);
         data.copy_from(bytes.as_ptr().cast(), bytes.len());
-        (*peer, *socket, *channel, *length) = (from as _, id, number, bytes.len() as u32);
+        *peer = from as _;
+        *socket = id;
+        *channel = number;
+        *length = bytes.len() as u32;
         OK
     }
 
@@ -114,6 +122,7 @@ exports!(
             world().platform(handle).forces_relays,
             "a direct connection shows the peer this player's address"
         );
+
         world()
             .signed_in(handle, options.LocalUserId)
             .accepted
@@ -125,9 +134,10 @@ exports!(
         handle: EOS_HP2P,
         options: *const EOS_P2P_CloseConnectionOptions,
     ) -> EOS_EResult {
-        let (options, mut world) = (checked!(options, EOS_P2P_CLOSECONNECTION_API_LATEST), world());
-        let (platform, peer) =
-            (world.signed_in(handle, options.LocalUserId), options.RemoteUserId as usize);
+        let options = checked!(options, EOS_P2P_CLOSECONNECTION_API_LATEST);
+        let mut world = world();
+        let platform = world.signed_in(handle, options.LocalUserId);
+        let peer = options.RemoteUserId as usize;
         platform.accepted.remove(&peer);
         platform.callers.remove(&peer);
         platform.packets.retain(|(from, ..)| *from != peer);
@@ -140,8 +150,8 @@ exports!(
         data: Data,
         call: EOS_P2P_OnIncomingConnectionRequestCallback,
     ) -> u64 {
-        let (options, mut world) =
-            (checked!(options, EOS_P2P_ADDNOTIFYPEERCONNECTIONREQUEST_API_LATEST), world());
+        let options = checked!(options, EOS_P2P_ADDNOTIFYPEERCONNECTIONREQUEST_API_LATEST);
+        let mut world = world();
         socket(options.SocketId);
         world.signed_in(handle, options.LocalUserId).on_caller = Some((data as usize, call));
         world.give::<_, ()>(handle, Held::Notification) as u64

@@ -14,6 +14,7 @@ exports!(
         text(options.ProductName, EOS_INITIALIZEOPTIONS_PRODUCTNAME_MAX_LENGTH);
         text(options.ProductVersion, EOS_INITIALIZEOPTIONS_PRODUCTVERSION_MAX_LENGTH);
         assert!(options.Reserved.is_null());
+
         if std::mem::replace(&mut world().is_initialised, true) {
             EOS_EResult_EOS_AlreadyConfigured
         } else {
@@ -60,7 +61,8 @@ exports!(
     }
 
     fn EOS_Platform_Create(options: *const EOS_Platform_Options) -> EOS_HPlatform {
-        let (options, mut world) = (checked!(options, EOS_PLATFORM_OPTIONS_API_LATEST), world());
+        let options = checked!(options, EOS_PLATFORM_OPTIONS_API_LATEST);
+        let mut world = world();
         let client = options.ClientCredentials;
         let ids = [
             options.ProductId,
@@ -72,23 +74,10 @@ exports!(
         let [_, _, deployment, _, secret] =
             ids.map(|id| text(id, EOS_PLATFORM_OPTIONS_PRODUCTID_MAX_LENGTH));
         assert!(world.is_initialised && options.Reserved.is_null() && options.bIsServer == 0);
-        let (
-            has_device_id,
-            user,
-            logins,
-            due,
-            on_expiry,
-            on_invite,
-            on_caller,
-            accepted,
-            callers,
-            packets,
-        ) = Default::default();
-        let (thread, deployment, is_refused) = (
-            std::thread::current().id(),
-            deployment.to_string_lossy().into(),
-            *secret == *c"wrong",
-        );
+
+        let thread = std::thread::current().id();
+        let deployment = deployment.to_string_lossy().into();
+        let is_refused = *secret == *c"wrong";
         let mishaps = if *secret == *c"unlucky" {
             vec![Mishap::LobbyCloses, Mishap::UpdateFails, Mishap::CreationFails]
         } else if *secret == *c"throttled" {
@@ -96,6 +85,7 @@ exports!(
         } else {
             Vec::new()
         };
+
         let platform = Platform {
             mishaps,
             on_member: None,
@@ -104,17 +94,18 @@ exports!(
             thread,
             deployment,
             is_refused,
-            has_device_id,
-            user,
-            logins,
-            due,
-            on_expiry,
-            on_invite,
-            on_caller,
-            accepted,
-            callers,
-            packets,
+            has_device_id: Default::default(),
+            user: Default::default(),
+            logins: Default::default(),
+            due: Default::default(),
+            on_expiry: Default::default(),
+            on_invite: Default::default(),
+            on_caller: Default::default(),
+            accepted: Default::default(),
+            callers: Default::default(),
+            packets: Default::default(),
         };
+
         let handle = world.new_handle();
         world.platforms.insert(handle, platform);
         handle as _
@@ -129,12 +120,13 @@ exports!(
 
     fn EOS_Platform_Release(handle: EOS_HPlatform) {
         let world = &mut *world();
-        let (user, deployment) =
-            (world.platform(handle).user, world.platform(handle).deployment.clone());
+        let user = world.platform(handle).user;
+        let deployment = world.platform(handle).deployment.clone();
         assert!(
             world.held.values().all(|(platform, _)| *platform != handle as usize),
             "a handle was not released"
         );
+
         let mut lobbies = world.lobbies.values().filter(|lobby| lobby.deployment == deployment);
         assert!(lobbies.all(|lobby| !lobby.members.contains(&user)), "a lobby was not left");
         world.platforms.remove(&(handle as usize));
@@ -164,11 +156,13 @@ exports!(
             EOS_AUTH_CREDENTIALS_API_LATEST
         );
         assert_eq!(credentials.Type, EOS_ELoginCredentialType_EOS_LCT_Developer);
+
         let result = if *text(credentials.Id, 255) == *c"localhost:6547" {
             OK
         } else {
             EOS_EResult_EOS_NotFound
         };
+
         let account = world().user(text(credentials.Token, 255).to_string_lossy().into());
         answer!(world().platform(handle), data, done, EOS_Auth_LoginCallbackInfo, result, LocalUserId: account as _);
     }
@@ -178,8 +172,8 @@ exports!(
         options: *const EOS_Auth_CopyIdTokenOptions,
         out: *mut *mut EOS_Auth_IdToken,
     ) -> EOS_EResult {
-        let (account, mut world) =
-            (checked!(options, EOS_AUTH_COPYIDTOKEN_API_LATEST).AccountId, world());
+        let account = checked!(options, EOS_AUTH_COPYIDTOKEN_API_LATEST).AccountId;
+        let mut world = world();
         let token = CString::new(format!("{TOKEN_PREFIX}{}", world.users[account as usize - 1]))
             .unwrap_or_default();
         *out = world.copy_out(
@@ -204,6 +198,7 @@ exports!(
             checked!(options, EOS_CONNECT_CREATEDEVICEID_API_LATEST).DeviceModel,
             EOS_CONNECT_CREATEDEVICEID_DEVICEMODEL_MAX_LENGTH,
         );
+
         let had_one = std::mem::replace(&mut world().platform(handle).has_device_id, true);
         let result = if had_one { EOS_EResult_EOS_DuplicateNotAllowed } else { OK };
         answer!(
@@ -221,7 +216,8 @@ exports!(
         data: Data,
         done: EOS_Connect_OnLoginCallback,
     ) {
-        let (options, mut world) = (checked!(options, EOS_CONNECT_LOGIN_API_LATEST), world());
+        let options = checked!(options, EOS_CONNECT_LOGIN_API_LATEST);
+        let mut world = world();
         let credentials = checked!(options.Credentials, EOS_CONNECT_CREDENTIALS_API_LATEST);
         let name = if credentials.Type == EOS_EExternalCredentialType_EOS_ECT_DEVICEID_ACCESS_TOKEN
         {
@@ -236,14 +232,16 @@ exports!(
                 credentials.Type == EOS_EExternalCredentialType_EOS_ECT_EPIC_ID_TOKEN
                     && options.UserLoginInfo.is_null()
             );
+
             text(credentials.Token, 4096)
                 .to_string_lossy()
                 .strip_prefix(TOKEN_PREFIX)
                 .expect("the token is the SDK's")
                 .into()
         };
-        let (user, deployment) =
-            (world.user(id_of(&name)), world.platform(handle).deployment.clone());
+
+        let user = world.user(id_of(&name));
+        let deployment = world.platform(handle).deployment.clone();
         let is_known = world.known.contains(&(deployment, user));
         let platform = world.platform(handle);
         answer!(
@@ -253,6 +251,7 @@ exports!(
             EOS_Connect_LoginCallbackInfo,
             EOS_EResult_EOS_OperationWillRetry
         );
+
         if platform.is_refused {
             answer!(
                 platform,
@@ -262,7 +261,8 @@ exports!(
                 EOS_EResult_EOS_InvalidCredentials
             );
         } else if is_known {
-            (platform.user, platform.logins) = (user, platform.logins + 1);
+            platform.user = user;
+            platform.logins = platform.logins + 1;
             answer!(platform, data, done, EOS_Connect_LoginCallbackInfo, OK, LocalUserId: user as _);
         } else {
             answer!(platform, data, done, EOS_Connect_LoginCallbackInfo, EOS_EResult_EOS_InvalidUser, ContinuanceToken: user as _);
@@ -275,14 +275,14 @@ exports!(
         data: Data,
         done: EOS_Connect_OnCreateUserCallback,
     ) {
-        let (user, mut world) = (
-            checked!(options, EOS_CONNECT_CREATEUSER_API_LATEST).ContinuanceToken as usize,
-            world(),
-        );
+        let user = checked!(options, EOS_CONNECT_CREATEUSER_API_LATEST).ContinuanceToken as usize;
+        let mut world = world();
         let deployment = world.platform(handle).deployment.clone();
         assert!(user != 0 && world.known.insert((deployment, user)));
+
         let platform = world.platform(handle);
-        (platform.user, platform.logins) = (user, 1);
+        platform.user = user;
+        platform.logins = 1;
         answer!(platform, data, done, EOS_Connect_CreateUserCallbackInfo, OK, LocalUserId: user as _);
     }
 

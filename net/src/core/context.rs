@@ -14,6 +14,7 @@ use crate::{
         self, BattleDef,
         playback::{Arrived, Playback},
     },
+    trace::Trace,
 };
 
 /// How often links are sampled and slow chores are done.

@@ -88,8 +88,9 @@ impl Context {
             && !revision.is_baseline
             && revision.revision.is_multiple_of(REVISIONS_PER_BASELINE);
         let baseline = is_due.then(|| revision.as_baseline(&Patch::whole(whole)));
-        for revision in [revision].into_iter().chain(baseline) {
-            self.record(What::Revision(revision));
+        self.record(What::Revision(revision));
+        if let Some(baseline) = baseline {
+            self.record(What::Revision(baseline));
         }
     }
 

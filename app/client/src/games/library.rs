@@ -273,7 +273,7 @@ mod tests {
             ("\"x\"", r#""C:\new\thing.exe""#, 3, "single quotes"),
             ("\"x\"", "\"{name}\"", 3, "the program itself"),
             ("name = \"C", "nmae = \"C", 2, "`nmae`"),
-            ("[\"x\", \"{port}\", 5]", "\"x {port}\"", 3, "takes a list"),
+            ("[\"x\", \"{port}\", 5]", "\"x {port}\"", 3, "expected a sequence"),
             ("name = \"game\"", "number = 70000", 6, "1 to 65535"),
             ("\"a\"", "\"a b\"", 1, "no space"),
             ("id =", "stop_signal = 'KILL'\nid =", 1, "TERM, INT"),

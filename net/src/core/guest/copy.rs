@@ -108,7 +108,8 @@ impl WorldCopy {
             }
         }
 
-        let (own, actor) = (own?, self.frames[Stream::World as usize].authoritative(own?)?);
+        let own = own?;
+        let actor = self.frames[Stream::World as usize].authoritative(own)?;
         Arc::make_mut(&mut world.moving).insert(own, actor.clone());
         self.choices.show(world, own);
         self.prediction.reconcile(world, own, actor, self.progress.last_input)

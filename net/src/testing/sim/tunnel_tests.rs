@@ -66,6 +66,8 @@ fn a_udp_program_sees_the_same_peer_after_a_reconnect() {
     guest.0.heal();
     assert!(sim.run_until(10.0, || guest.1.snapshot().state == State::Connected));
 
+    // The host opens the ports on the new link once it has heard that the guest is in.
+    sim.run(0.5);
     client.send(b"again", guest_port);
     server.send(b"reply", peer);
     sim.run(0.5);
