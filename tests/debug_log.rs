@@ -32,7 +32,8 @@ fn both_logs_say_why_a_join_was_refused() {
         .env("PARTYLINE_LOG", "partyline=debug")
         .output()
         .unwrap();
-    std::io::Write::write_all(host.stdin.as_mut().unwrap(), b"quit\n").unwrap();
+    std::io::Write::write_all(host.stdin.as_mut().unwrap(), b"password=typed-horse\nquit\n")
+        .unwrap();
     assert!(host.wait().unwrap().success());
 
     let host_log = fs::read_to_string(host_log).unwrap();

@@ -101,7 +101,9 @@ fn main() -> ExitCode {
     if let Some(message) = message {
         print_error(format!("partyline: {message}"));
         streams::flush();
-        is_as_a_desktop_starts_it.then(|| alert::show(&message));
+        if is_as_a_desktop_starts_it {
+            alert::show(&message);
+        }
     }
     ExitCode::from(status)
 }

@@ -50,8 +50,9 @@ impl Deck {
                 .ctx
                 .read_response(control.id)
                 .is_some_and(|place| !self.is_in_full_view(&place));
-            faults
-                .extend(is_hidden.then(|| format!("{:?} stays out of view", self.focused_label())));
+            if is_hidden {
+                faults.push(format!("{:?} stays out of view", self.focused_label()));
+            }
         }
 
         self.window.ctx.memory_mut(|memory| start.map(|start| memory.request_focus(start)));
@@ -87,26 +88,24 @@ impl Deck {
 
                 let name = names.entry(control).or_insert_with(|| self.focused_label());
                 let place = self.window.ctx.read_response(control).unwrap();
-                faults.extend(
-                    (!self.is_in_full_view(&place))
-                        .then(|| format!("{name:?} has the focus off the screen")),
-                );
+                if !self.is_in_full_view(&place) {
+                    faults.push(format!("{name:?} has the focus off the screen"));
+                }
 
-                faults.extend(
-                    name.is_empty()
-                        .then(|| format!("the control at {:?} has no label", place.rect)),
-                );
+                if name.is_empty() {
+                    faults.push(format!("the control at {:?} has no label", place.rect));
+                }
 
                 // A short list is left through its last row.
                 for _ in 0..if place.sense.senses_click() { 1 } else { 3 } {
-                    (self.focused() == Some(control)).then(|| self.press(&[way]));
+                    if self.focused() == Some(control) {
+                        self.press(&[way]);
+                    }
                 }
 
-                faults.extend(
-                    self.focused()
-                        .is_none()
-                        .then(|| format!("{way:?} from {name:?} loses the focus")),
-                );
+                if self.focused().is_none() {
+                    faults.push(format!("{way:?} from {name:?} loses the focus"));
+                }
 
                 ways.extend(self.focused().map(|next| (control, next)));
                 // Moving in a list can bring up a detail, which is a control too.

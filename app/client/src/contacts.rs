@@ -120,6 +120,14 @@ impl Reading {
                 _ => format!("`{key}` is not understood. Each person is a [[people]] table"),
             };
 
+            // People under a misspelt table may be blocked ones.
+            if key != "format" {
+                reading.has_mistakes = true;
+                let entries = entries_of(Some(item));
+                let may_be_blocked = |entry: &&Table| relation_of(entry) == Some(Relation::Blocked);
+                reading.nameless_blocks += entries.iter().filter(may_be_blocked).count();
+            }
+
             let span = document.key(key).and_then(|key| key.span());
             reading.warnings.push(stored.fault(span, cause).to_string());
         }
@@ -299,6 +307,9 @@ mod tests {
 
         let folder = tempfile::tempdir().unwrap();
         assert!(!load(&folder, blocked.replace("\"02", "\"2")).0.is_known);
+
+        let misspelt_twice = blocked.replace("\"02", "\"2").replace("people", "peple");
+        assert!(!load(&folder, misspelt_twice).0.is_known);
 
         let (mut file, ..) = load(&folder, b"\0\x01");
         file.store(&[contact(3, "Cy", Relation::Recent)]).unwrap();

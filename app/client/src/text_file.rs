@@ -94,6 +94,14 @@ fn advice_on(line: &str) -> Option<&'static str> {
         Some("Its quotes are curly. Use plain ones")
     } else if line.contains('\u{a0}') {
         Some("It has a non-breaking space, as from a web page. Type the spaces again")
+    } else if ["[ports]", "[options]"].contains(&line.trim()) {
+        Some("This table can be repeated, so it takes double brackets")
+    } else if line
+        .split('"')
+        .nth(1)
+        .is_some_and(|quoted| quoted.parse::<i64>().is_ok() || quoted.parse::<bool>().is_ok())
+    {
+        Some("A number, true or false is written without quotes")
     } else {
         None
     }

@@ -165,7 +165,9 @@ fn show_map(painter: &Painter, now: Now, inner: Rect) {
     painter.add(mesh);
     let place =
         |[x, y]: [i32; 2]| map.clamp(map.min + vec2(x as f32, y as f32) * TILE_PX / TILE_CM as f32);
-    goal(now).inspect(|goal| _ = painter.circle_stroke(place(goal.at), 5.0, (2.0, theme::ACCENT)));
+    if let Some(goal) = goal(now) {
+        painter.circle_stroke(place(goal.at), 5.0, (2.0, theme::ACCENT));
+    }
 
     for player in now.world.players() {
         if let Some(body) =

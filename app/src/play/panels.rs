@@ -248,10 +248,9 @@ fn show_member(ui: &mut Ui, now: Now, id: CharacterId, member: &Member, is_mine:
             ui,
             &mut order,
             [(Order::Follow, "Follow"), (Order::Wait, "Wait"), (Order::Help, "Help me up")],
-        ) {
-            now.world
-                .pawn_of_character(id)
-                .map(|pawn| now.session.submit(&ToActor(pawn.into(), GiveOrder(order))));
+        ) && let Some(pawn) = now.world.pawn_of_character(id)
+        {
+            now.session.submit(&ToActor(pawn.into(), GiveOrder(order)));
         }
     });
 

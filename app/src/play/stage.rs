@@ -101,7 +101,9 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
     for (id, post) in world.dormant::<LampPost>().filter(|(_, post)| post.zone == zone.number) {
         let at = position(post.at, post.height);
         let is_lit = world.value(id) == Some(&Lit(true));
-        lights.extend(is_lit.then_some((at, 480.0)));
+        if is_lit {
+            lights.push((at, 480.0));
+        }
         layers.push((depth(at), Box::new(move || props::lamp_post(lens.pen(painter, at), is_lit))));
     }
 
@@ -112,10 +114,9 @@ pub fn paint(painter: &Painter, now: Now, lens: Lens, paint_marks: impl FnOnce()
         let origin = shown.actor.get::<Origin>().and_then(|origin| content().object(origin.0));
         let is_aflame = origin.is_some_and(|origin| origin.kind == ObjectKind::Spirit)
             && !flags.contains("ember");
-        lights.extend(
-            (is_aflame || shown.actor.get() == Some(&Held::Lantern))
-                .then_some((shown.position, 620.0)),
-        );
+        if is_aflame || shown.actor.get() == Some(&Held::Lantern) {
+            lights.push((shown.position, 620.0));
+        }
 
         layers.push((
             depth(shown.position),

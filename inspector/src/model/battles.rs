@@ -320,7 +320,9 @@ impl Model {
             chunk @ BattleNote::Chunk { .. }
                 if self.viewpoint == partyline_net::trace::Viewpoint::Guest =>
             {
-                self.early_chunks.extend((self.early_chunks.len() < 4096).then_some((at, chunk)));
+                if self.early_chunks.len() < 4096 {
+                    self.early_chunks.push((at, chunk));
+                }
             }
             chunk => self.add_chunk(at, chunk),
         }

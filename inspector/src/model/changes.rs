@@ -147,10 +147,9 @@ fn compare_lists(path: &str, before: &[Field], after: &[Field], found: &mut Vec<
         if new.len() < moved / 2 {
             let mut gone: Vec<_> = unmatched.into_values().flatten().collect();
             gone.sort_unstable();
-            found.extend(
-                (!matches.iter().flatten().is_sorted())
-                    .then(|| Change::Reordered { path: path.into() }),
-            );
+            if !matches.iter().flatten().is_sorted() {
+                found.push(Change::Reordered { path: path.into() });
+            }
 
             found.extend(gone.into_iter().take(MOST_CHANGES).map(|at| removed(path, &before[at])));
             return found

@@ -73,7 +73,9 @@ impl Link {
         match *mark {
             Mark::Joined(ref name) => {
                 self.name = Text::cut(name, limits::NAME_CHARS);
-                self.stays.extend((!self.is_up()).then_some(at..Micros::MAX));
+                if !self.is_up() {
+                    self.stays.push_back(at..Micros::MAX);
+                }
             }
             Mark::Left(_) => {
                 let open = self

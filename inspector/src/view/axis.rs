@@ -304,10 +304,12 @@ impl TimeAxis {
                 }
             }
 
-            hover.map(|pointer| {
-                painter.vline(pointer.x, rows, (1.0, theme::MUTED.gamma_multiply(0.6)))
-            });
-            self.cursor.map(|at| painter.vline(scale.x(at), rows, (1.5, theme::TEXT)));
+            if let Some(pointer) = hover {
+                painter.vline(pointer.x, rows, (1.0, theme::MUTED.gamma_multiply(0.6)));
+            }
+            if let Some(at) = self.cursor {
+                painter.vline(scale.x(at), rows, (1.5, theme::TEXT));
+            }
         }
 
         let flag = self

@@ -17,9 +17,9 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
         egui::Label::new(RichText::new(format!("Against {name}")).color(theme::ACCENT)).truncate(),
     );
     ui.spacing_mut().item_spacing.y = 2.0;
-    model
-        .comparison_caveat(baseline)
-        .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
+    if let Some(caveat) = model.comparison_caveat(baseline) {
+        ui.label(RichText::new(caveat).color(theme::DANGER));
+    }
 
     fact(
         ui,

@@ -119,14 +119,14 @@ impl Files {
 
             widgets::empty_state(ui, &title, &words);
             ui.vertical_centered(|ui| {
-                self.loading.as_ref().map(|(loading, _)| {
+                if let Some((loading, _)) = &self.loading {
                     ui.add(
                         egui::ProgressBar::new(loading.progress())
                             .desired_width(480.0)
                             .desired_height(12.0)
                             .fill(theme::ACCENT),
-                    )
-                });
+                    );
+                }
 
                 let way_out = button(ui, if self.loading.is_some() { "Cancel" } else { "Go back" });
                 if !ui.ctx().viewport(|viewport| viewport.prev_pass.widgets.contains(way_out.id)) {
@@ -188,8 +188,9 @@ impl Files {
                 ),
             );
 
-            super::pages::caveat(model)
-                .map(|caveat| ui.label(RichText::new(caveat).color(theme::DANGER)));
+            if let Some(caveat) = super::pages::caveat(model) {
+                ui.label(RichText::new(caveat).color(theme::DANGER));
+            }
             match &self.baseline {
                 Some((path, baseline)) => super::comparison::show(
                     ui,

@@ -184,7 +184,9 @@ pub(super) fn paint_marks(
                 area.top()..=area.top() + 7.0,
                 (2.0, theme::peer_colour(peer)),
             );
-            words.extend(is_pointed_at(at).then(|| format!("Prediction corrected by {cm:.0} cm")));
+            if is_pointed_at(at) {
+                words.push(format!("Prediction corrected by {cm:.0} cm"));
+            }
         }
     }
     words

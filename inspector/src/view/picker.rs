@@ -140,7 +140,9 @@ impl FilePicker {
                 },
             );
 
-            context.read_response(List::id("Files")).map(super::widgets::focus_by_default);
+            if let Some(response) = context.read_response(List::id("Files")) {
+                super::widgets::focus_by_default(response);
+            }
             match touch.picked.map(|position| self.entries[position].clone()) {
                 Some((true, file)) => picked = Some(Picked::File(file)),
                 folder => next = folder.map(|(_, folder)| folder),
@@ -153,7 +155,9 @@ impl FilePicker {
                 if button(ui, "Home folder").clicked() {
                     next = std::env::home_dir();
                 }
-                self.trouble.as_ref().map(|trouble| muted(ui, trouble));
+                if let Some(trouble) = &self.trouble {
+                    muted(ui, trouble);
+                }
             });
         });
 

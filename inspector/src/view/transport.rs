@@ -61,10 +61,14 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
             if is_capture {
                 scene.closes_the_capture = chip(ui, true, "Close the capture").clicked();
             } else {
-                moves.extend(chip(ui, axis.is_live(), "Live").clicked().then_some(Move::Pause));
+                if chip(ui, axis.is_live(), "Live").clicked() {
+                    moves.push(Move::Pause);
+                }
             }
 
-            moves.extend(chip(ui, axis.is_playing, "Replay").clicked().then_some(Move::Play));
+            if chip(ui, axis.is_playing, "Replay").clicked() {
+                moves.push(Move::Play);
+            }
             cycle(
                 ui,
                 &mut axis.speed,
@@ -85,8 +89,12 @@ pub(super) fn show(ui: &mut Ui, rect: Rect, scene: &mut Scene, is_capture: bool)
                     .map(|(.., step)| step),
             );
 
-            moves.extend(button(ui, "All").clicked().then_some(Move::ShowAll));
-            moves.extend(chip(ui, axis.range.is_some(), "Range").clicked().then_some(Move::Mark));
+            if button(ui, "All").clicked() {
+                moves.push(Move::ShowAll);
+            }
+            if chip(ui, axis.range.is_some(), "Range").clicked() {
+                moves.push(Move::Mark);
+            }
             overview(ui, ui.available_rect_before_wrap(), scene);
         })
     });

@@ -174,6 +174,13 @@ impl Context {
         };
 
         if before.admission() != after.admission() {
+            tracing::debug!(
+                visibility = ?after.visibility,
+                players = after.open_to_players,
+                observers = after.open_to_observers,
+                has_password = after.has_password,
+                "who may join has changed"
+            );
             self.emit(Event::AdmissionChanged);
         }
 

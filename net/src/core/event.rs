@@ -173,7 +173,7 @@ impl Event {
             Self::PlayerJoined { slot, name } => debug!(%slot, %name, "a player joined"),
             Self::PlayerLeft { slot, name, how } => debug!(%slot, %name, ?how, "a player left"),
             Self::LoadMap(map) => debug!(%map, "asked the game to load a map"),
-            Self::AdmissionChanged => debug!("who may join has changed"),
+
             Self::RolledBack => debug!("the host went back to its save"),
             Self::Saved => debug!("saved"),
             Self::Error(error) => debug!(code = error.code(), "failed: {error}"),

@@ -233,7 +233,7 @@ impl AsyncUdpSocket for MeteredSocket {
 
 impl fmt::Debug for MeteredSocket {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Seam(port {})", self.port)
+        write!(formatter, "MeteredSocket(port {})", self.port)
     }
 }
 

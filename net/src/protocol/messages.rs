@@ -156,7 +156,7 @@ impl Purpose {
             Self::Watch => "watch",
             Self::Reserve { .. } => "reserve",
             Self::Beacon { .. } => "beacon",
-            Self::Redeem => "look up a code",
+            Self::LookUpCode => "look up a code",
         }
     }
 }
@@ -197,7 +197,7 @@ pub(crate) enum Purpose {
         schema: u64,
     },
     /// Proves a short code in place of a password, and gets an invite for it.
-    Redeem,
+    LookUpCode,
 }
 
 /// What an invite holds to show that it was given.

@@ -113,7 +113,9 @@ fn p99_with(observers: usize) -> f64 {
     let began = Instant::now();
     for step in (0..).take_while(|_| began.elapsed() < OBSERVED_FOR) {
         // Two of every three steps make 20 ticks a second.
-        (step % 3 != 0).then(|| host.change_world(|world| play.tick(world)));
+        if step % 3 != 0 {
+            host.change_world(|world| play.tick(world));
+        }
         for guest in &guests {
             guest.submit(&Poke([0; 8]));
         }

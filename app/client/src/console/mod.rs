@@ -2,7 +2,7 @@
 
 mod arguments;
 mod commands;
-mod reports;
+pub(crate) mod reports;
 mod script;
 
 use partyline_net::{Event, Session};

@@ -274,6 +274,8 @@ mod tests {
             ("\"x\"", "\"{name}\"", 3, "the program itself"),
             ("name = \"C", "nmae = \"C", 2, "`nmae`"),
             ("[\"x\", \"{port}\", 5]", "\"x {port}\"", 3, "expected a sequence"),
+            ("[[ports]]", "[ports]", 5, "double brackets"),
+            ("id =", "max_players = \"4\"\nid =", 1, "without quotes"),
             ("name = \"game\"", "number = 70000", 6, "1 to 65535"),
             ("\"a\"", "\"a b\"", 1, "no space"),
             ("id =", "stop_signal = 'KILL'\nid =", 1, "TERM, INT"),

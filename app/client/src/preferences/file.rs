@@ -177,8 +177,15 @@ fn fallback(path: &Path) -> (Table, &'static str) {
     }
 }
 
-fn resembles(written: &str, key: &str) -> bool {
-    strsim::normalized_damerau_levenshtein(&written.to_lowercase(), key) >= 0.7
+/// Whether a key that is no setting, or one of those under it, may be meant as the setting `key`.
+fn may_mean(key: &str, written: &str, item: &Item) -> bool {
+    let written = written.to_lowercase();
+    let shares_a_word = key.split('_').any(|word| word.len() > 2 && written.contains(word));
+    let mut inner = item.as_table_like().into_iter().flat_map(TableLike::iter);
+
+    shares_a_word
+        || strsim::normalized_damerau_levenshtein(&written, key) >= 0.7
+        || inner.any(|(written, item)| may_mean(key, written, item))
 }
 
 fn read_values(path: &Path, stored: &StoredToml) -> (Table, Vec<String>) {
@@ -201,8 +208,10 @@ fn read_values(path: &Path, stored: &StoredToml) -> (Table, Vec<String>) {
     let written = stored.document().as_table();
     for (key, safe) in safe_values() {
         let is_broken = stored.broken_lines.iter().any(|(line, _)| line.contains(&key));
-        let is_misspelt =
-            !written.contains_key(&key) && written.iter().any(|(other, _)| resembles(other, &key));
+        let is_misspelt = !written.contains_key(&key)
+            && written
+                .iter()
+                .any(|(other, item)| !TABLES.contains(&other) && may_mean(&key, other, item));
         if usual.get(&key) != Some(&safe) && (is_broken || is_misspelt) {
             reader.values.insert(key, safe);
         }
@@ -289,7 +298,12 @@ mod tests {
 
     #[test]
     fn a_misspelt_or_emptied_file_turns_nothing_private_back_on() {
-        for text in ["capture-mb = 0\nVisible_neaby = false", ""] {
+        for text in [
+            "capture-mb = 0\nVisible_neaby = false",
+            "capture_size = 0\nvisible = false",
+            "[privacy]\ncapture_mb = 0\nvisible_nearby = false",
+            "",
+        ] {
             let (_folder, path) = file_with(text);
             let (loaded, warnings) = Preferences::load(&path);
             assert_eq!((loaded.capture_mb, loaded.visible_nearby), (0, false), "{text}");

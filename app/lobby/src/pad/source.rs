@@ -117,7 +117,9 @@ pub(crate) fn listen(tell: impl Fn(PadEvent), should_stop: impl Fn() -> bool) {
         if let Some((event, is_new)) =
             event.and_then(|event| Some((event, chooser.hear(id, time, event)?)))
         {
-            is_new.then(|| tell(PadEvent::Connected(family(pad.vendor_id()))));
+            if is_new {
+                tell(PadEvent::Connected(family(pad.vendor_id())));
+            }
             tell(event);
         }
     }

@@ -59,7 +59,9 @@ pub(super) fn read_tab_keys(ui: &mut Ui, current: Tab, screen: &mut Screen) {
 /// The parts of the session's state, each with how much it matters.
 fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
     let mut parts = Vec::new();
-    parts.extend(snapshot.saving.then(|| (2, "Saving".to_owned())));
+    if snapshot.saving {
+        parts.push((2, "Saving".to_owned()));
+    }
     parts.extend(match &snapshot.online.emulation[..] {
         [] => None,
         [only] if let Some(preset) = only.preset() => Some((4, format!("Emulated: {preset}"))),
@@ -76,10 +78,9 @@ fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
 
     if let Some(lobby) = snapshot.lobby.as_ref().filter(|_| is_online(snapshot)) {
         parts.push((1, format!("{}/{}", lobby.players.len(), lobby.max_players)));
-        parts.extend(
-            (!lobby.observers.is_empty())
-                .then(|| (0, units::count(lobby.observers.len() as u64, "observer"))),
-        );
+        if !lobby.observers.is_empty() {
+            parts.push((0, units::count(lobby.observers.len() as u64, "observer")));
+        }
 
         parts.extend(
             snapshot.slot.and_then(|slot| snapshot.ping_ms(slot)).map(|ms| (3, format!("{ms} ms"))),
@@ -184,7 +185,9 @@ pub(super) fn top_bar(
                             |ui| show_tab(ui, &name, tab == current),
                         )
                         .inner;
-                    screen.requests.extend(is_chosen.then_some(Request::Show(tab)));
+                    if is_chosen {
+                        screen.requests.push(Request::Show(tab));
+                    }
                 }
 
                 show_sign(ui, Button::RightShoulder, has_tabs);
@@ -194,9 +197,9 @@ pub(super) fn top_bar(
                     .layout(Layout::right_to_left(Align::Center));
 
                 ui.scope_builder(right, |ui| {
-                    screen
-                        .requests
-                        .extend(widgets::button(ui, "Menu").clicked().then_some(Request::OpenMenu));
+                    if widgets::button(ui, "Menu").clicked() {
+                        screen.requests.push(Request::OpenMenu);
+                    }
                     show_sign(
                         ui,
                         Button::Start,

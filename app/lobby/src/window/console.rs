@@ -119,7 +119,9 @@ impl Console {
                 let line = std::mem::take(&mut self.typed);
                 self.run(screen, line);
             }
-            (!has_pad).then(|| focus_by_default(field));
+            if !has_pad {
+                focus_by_default(field);
+            }
         });
     }
 

@@ -34,9 +34,9 @@ impl Controls {
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen, bindings: &Bindings) {
         form(ui, "Gamepad buttons", 1200.0, |ui| {
             row(ui, |ui| {
-                screen.requests.extend(
-                    focus_by_default(button(ui, "Back")).clicked().then_some(Request::Back),
-                );
+                if focus_by_default(button(ui, "Back")).clicked() {
+                    screen.requests.push(Request::Back);
+                }
                 if button(ui, "Use the usual buttons").clicked() {
                     screen.requests.push(screen.changing(|preferences| preferences.pad.clear()));
                 }
@@ -108,9 +108,9 @@ impl Controls {
                     ),
                 );
 
-                self.mistake
-                    .as_ref()
-                    .map(|mistake| ui.label(RichText::new(mistake).color(theme::DANGER)));
+                if let Some(mistake) = &self.mistake {
+                    ui.label(RichText::new(mistake).color(theme::DANGER));
+                }
                 is_done |= focus_by_default(button(ui, &format!("Cancel ({start})"))).clicked();
             },
         );

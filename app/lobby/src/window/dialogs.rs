@@ -105,7 +105,9 @@ fn show_error(context: &Context, error: &SessionError) -> bool {
         520.0,
         |ui| {
             ui.label(error.to_string());
-            next_step(error).map(|advice| muted(ui, advice));
+            if let Some(advice) = next_step(error) {
+                muted(ui, advice);
+            }
             ui.add_space(GRID);
             is_done = focus_by_default(primary(ui, "OK")).clicked();
         },
@@ -224,6 +226,8 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
         if screen.snapshot.slot.is_some() {
             muted(ui, "Your seat is held.");
         }
-        is_in_the_menu.then(|| muted(ui, "To give up, leave from the menu."));
+        if is_in_the_menu {
+            muted(ui, "To give up, leave from the menu.");
+        }
     });
 }

@@ -101,7 +101,9 @@ impl Friends {
                     "Show yourself to see people and friends on this network.",
                 ),
             }
-            ui.ctx().read_response(switch_id).map(focus_by_default);
+            if let Some(response) = ui.ctx().read_response(switch_id) {
+                focus_by_default(response);
+            }
         });
     }
 
@@ -237,7 +239,9 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
     if let Some(session) = person.session.as_ref().filter(|_| offer("Join", true)) {
         joining::join(screen, session.clone(), false, false);
     }
-    leftmost.map(focus_by_default);
+    if let Some(response) = leftmost {
+        focus_by_default(response);
+    }
 }
 
 /// Returns whether it was closed.
@@ -279,7 +283,9 @@ pub(super) fn show_invitation(context: &Context, screen: &mut Screen) {
         ui.label(format!("A seat is held for you in {}.", invitation.label));
 
         let cost = joining::cost_of_leaving(screen.snapshot);
-        cost.map(|cost| muted(ui, cost));
+        if let Some(cost) = cost {
+            muted(ui, cost);
+        }
         ui.add_space(GRID);
         row(ui, |ui| {
             let [accept, decline] = [primary(ui, "Accept"), button(ui, "Decline")];

@@ -49,13 +49,15 @@ impl Games {
 
         card_in(ui, left, |ui| {
             row(ui, |ui| {
-                screen.requests.extend(button(ui, "Back").clicked().then_some(Request::Back));
-                screen.requests.extend(
-                    button(ui, "Add a game").clicked().then_some(Request::Open(Page::AddGame)),
-                );
-                screen.requests.extend(
-                    button(ui, "Look again").clicked().then_some(Request::Open(Page::Games)),
-                );
+                if button(ui, "Back").clicked() {
+                    screen.requests.push(Request::Back);
+                }
+                if button(ui, "Add a game").clicked() {
+                    screen.requests.push(Request::Open(Page::AddGame));
+                }
+                if button(ui, "Look again").clicked() {
+                    screen.requests.push(Request::Open(Page::Games));
+                }
                 ui.add_space(GRID);
                 heading(ui, "Your games");
             });
@@ -121,8 +123,12 @@ impl Games {
             self.selected = Some(profile.id().into());
         }
 
-        screen.requests.extend((is_installed && widgets::opened(&response)).then(|| host(profile)));
-        is_selected.then(|| focus_by_default(response));
+        if is_installed && widgets::opened(&response) {
+            screen.requests.push(host(profile));
+        }
+        if is_selected {
+            focus_by_default(response);
+        }
     }
 
     fn show_details(&self, ui: &mut Ui, screen: &mut Screen, profile: &GameProfile) {
@@ -162,7 +168,9 @@ impl Games {
         area(ui, rect.with_min_y(rect.bottom() - CONTROL_HEIGHT), |ui| {
             let response =
                 ui.add_enabled_ui(obstacle.is_none(), |ui| primary(ui, "Host this game")).inner;
-            screen.requests.extend(response.clicked().then(|| host(profile)));
+            if response.clicked() {
+                screen.requests.push(host(profile));
+            }
         });
     }
 }
@@ -259,7 +267,9 @@ impl AddGame {
             };
             row(ui, |ui| {
                 is_done = primary(ui, "Add it").clicked();
-                screen.requests.extend(button(ui, "Back").clicked().then_some(Request::Back));
+                if button(ui, "Back").clicked() {
+                    screen.requests.push(Request::Back);
+                }
             });
         });
 

@@ -43,11 +43,13 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             ("Your games", "Launch any co-op game together", Request::Open(super::Page::Games)),
         );
     }
-    entries.extend(game.has_bot().then_some((
-        "Demo",
-        "Four bots play while you watch the inspector",
-        Request::Do(Action::Demo),
-    )));
+    if game.has_bot() {
+        entries.push((
+            "Demo",
+            "Four bots play while you watch the inspector",
+            Request::Do(Action::Demo),
+        ));
+    }
 
     let (left, right) = split_left(ui.max_rect(), 456.0);
     view.cover(&ui.painter().with_clip_rect(right), right);

@@ -213,7 +213,9 @@ impl Window {
             }
             (_, gesture) => {
                 self.menu_gesture(gesture, events);
-                (mode == Mode::Inspector).then(|| self.inspector_gesture(gesture));
+                if mode == Mode::Inspector {
+                    self.inspector_gesture(gesture);
+                }
             }
         }
     }

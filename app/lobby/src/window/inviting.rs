@@ -136,7 +136,9 @@ fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
         } else {
             muted(ui, "It can work from other networks too.")
         };
-        link_left.map(|left| muted(ui, format!("{} left.", units::clock(left.as_secs()))));
+        if let Some(left) = link_left {
+            muted(ui, format!("{} left.", units::clock(left.as_secs())));
+        }
     });
 
     entry(ui, "It expires", |ui| {

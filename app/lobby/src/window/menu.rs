@@ -58,7 +58,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
 
     let mut is_done = false;
     let escaped = dialog(context, "Menu", 680.0, |ui| {
-        is_playing.then(|| {
+        if is_playing {
             muted(
                 ui,
                 if snapshot.paused {
@@ -66,8 +66,8 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
                 } else {
                     "The game goes on while this is open."
                 },
-            )
-        });
+            );
+        }
 
         ui.columns_const(|[left, right]| {
             is_done =

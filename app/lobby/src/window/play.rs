@@ -41,9 +41,9 @@ pub(super) fn show(
             .vertical_centered(|ui| focus_by_default(widgets::button(ui, "Go to the lobby")))
             .inner
             .clicked();
-        screen
-            .requests
-            .extend((is_asked || pressed(ui, Key::Escape)).then_some(Request::Show(Tab::Lobby)));
+        if is_asked || pressed(ui, Key::Escape) {
+            screen.requests.push(Request::Show(Tab::Lobby));
+        }
         return;
     }
 
@@ -64,7 +64,9 @@ pub(super) fn show(
     let opens_menu = pressed(ui, Key::Escape)
         && !view.go_back(controller.session(), snapshot)
         && Device::of(ui.ctx()) != Device::Pad;
-    screen.requests.extend(opens_menu.then_some(Request::OpenMenu));
+    if opens_menu {
+        screen.requests.push(Request::OpenMenu);
+    }
 
     let picture = ui.available_rect_before_wrap();
     widgets::area(ui, picture, |ui| {

@@ -125,10 +125,9 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
     let profile = launcher.profile();
     let own = screen.snapshot.me().and_then(|me| round.standing(me));
     if own == Some(&Standing::Missing) {
-        profile
-            .check_installed(false)
-            .err()
-            .map(|why| ui.label(RichText::new(why.to_string()).color(theme::DANGER)));
+        if let Some(why) = profile.check_installed(false).err() {
+            ui.label(RichText::new(why.to_string()).color(theme::DANGER));
+        }
     } else if round.phase == Phase::Closing && screen.snapshot.role != Some(Role::Host) {
         row(ui, |ui| {
             widgets::spinner(ui);
@@ -160,9 +159,9 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
 
                 caption(ui, &format!("In the game's menu, join{which}"));
                 ui.label(RichText::new(&address).size(theme::HEADING));
-                screen.requests.extend(
-                    button(ui, "Copy the address").clicked().then_some(Request::Copy(address)),
-                );
+                if button(ui, "Copy the address").clicked() {
+                    screen.requests.push(Request::Copy(address));
+                }
             });
         }
     }
@@ -188,7 +187,9 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector))
     };
 
-    screen.requests.extend(focus_by_default(primary(ui, text)).clicked().then_some(request));
+    if focus_by_default(primary(ui, text)).clicked() {
+        screen.requests.push(request);
+    }
     let (text, action) = match screen.snapshot.role {
         _ if round.phase == Phase::Closing || screen.controller.is_closing() => return true,
         Some(Role::Host) => ("End the round", Action::StopGame),
@@ -197,6 +198,8 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         _ => ("Launch the game", Action::Relaunch),
     };
 
-    screen.requests.extend(button(ui, text).clicked().then_some(Request::Do(action)));
+    if button(ui, text).clicked() {
+        screen.requests.push(Request::Do(action));
+    }
     true
 }

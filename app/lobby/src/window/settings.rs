@@ -65,7 +65,9 @@ impl Settings {
                     320.0,
                     TextEdit::singleline(&mut name).char_limit(limits::NAME_CHARS),
                 );
-                (!self.went_to_controls).then(|| focus_by_default(response.clone()));
+                if !self.went_to_controls {
+                    focus_by_default(response.clone());
+                }
 
                 if !name.trim().is_empty() {
                     changed.name = name.trim().into();
@@ -96,8 +98,9 @@ impl Settings {
 
             entry(ui, "Gamepad", |ui| {
                 let response = widgets::button(ui, "Change its buttons");
-                std::mem::take(&mut self.went_to_controls)
-                    .then(|| focus_by_default(response.clone()));
+                if std::mem::take(&mut self.went_to_controls) {
+                    focus_by_default(response.clone());
+                }
                 if response.clicked() {
                     self.went_to_controls = true;
                     screen.requests.push(super::Request::Open(super::Page::Controls));
@@ -116,7 +119,9 @@ impl Settings {
                 muted(ui, "From next start");
             });
 
-            screen.controller.provider_note.as_ref().map(|note| muted(ui, note));
+            if let Some(note) = &screen.controller.provider_note {
+                muted(ui, note);
+            }
             pick(ui, "Give up joining after", &mut changed.timeout_seconds, &[5, 15, 45], "s");
             pick(
                 ui,

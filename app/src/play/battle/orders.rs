@@ -111,7 +111,9 @@ impl Orders {
                 let name = view.battle.unit(draft.target).map_or("", |unit| &unit.name);
                 let foe = state.fighter(draft.target);
                 ui.label(RichText::new(name).size(theme::LEAD).color(theme::DANGER));
-                foe.map(|foe| muted(ui, format!("{} of {} health", foe.health, foe.full_health)));
+                if let Some(foe) = foe {
+                    muted(ui, format!("{} of {} health", foe.health, foe.full_health));
+                }
             });
 
             row(ui, |ui| {

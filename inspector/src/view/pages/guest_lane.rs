@@ -99,9 +99,9 @@ pub(super) fn paint_guest(
         let y = area.bottom()
             - 1.0
             - (area.height() - 2.0) * ((moment.rate - 1.0) / (FASTEST - 1.0)).clamp(0.0, 1.0);
-        rates.extend(
-            (moment.rate > 1.05).then_some([pos2(stretch.left(), y), pos2(stretch.right(), y)]),
-        );
+        if moment.rate > 1.05 {
+            rates.push([pos2(stretch.left(), y), pos2(stretch.right(), y)]);
+        }
     }
 
     painter.add(mesh);

@@ -302,7 +302,9 @@ impl MessagesPage {
             .filter(|_| revision.is_none());
         if let Some((value, trouble)) = contents {
             detail::part(ui, "Its fields");
-            trouble.map(|why| muted(ui, format!("They are shown as bytes, because {why}.")));
+            if let Some(why) = trouble {
+                muted(ui, format!("They are shown as bytes, because {why}."));
+            }
             detail::fields(ui, &value);
         }
     }

@@ -81,7 +81,9 @@ impl StatePage {
 
         let Some((_, state)) = &self.shown else { return };
         card_in(ui, middle, |ui| {
-            state.trouble.as_ref().map(|trouble| muted(ui, trouble));
+            if let Some(trouble) = &state.trouble {
+                muted(ui, trouble);
+            }
             if let Some(value) = &state.value {
                 self.tree.show(ui, ui.available_rect_before_wrap(), value);
             }

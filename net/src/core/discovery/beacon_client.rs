@@ -103,7 +103,7 @@ impl Call {
         let (host, handshake) = self.greeted.as_mut().ok_or_else(out_of_turn)?;
         let Some(message) = handshake.filter(orders, message)? else { return Ok(None) };
 
-        if self.purpose == Purpose::Redeem && handshake.password_went_unasked() {
+        if self.purpose == Purpose::LookUpCode && handshake.password_went_unasked() {
             return Err(out_of_turn());
         }
         if watching {

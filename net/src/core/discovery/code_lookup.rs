@@ -63,7 +63,7 @@ impl CodeLookup {
                 context,
                 orders,
                 target.clone(),
-                Purpose::Redeem,
+                Purpose::LookUpCode,
                 Some(self.code.to_string()),
             ));
             self.attempts.insert(key, Attempt { target: target.clone(), call });

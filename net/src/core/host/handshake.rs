@@ -113,7 +113,7 @@ impl Host {
 
                 if !agreed.accepts(Side::Guest, &proof) {
                     attempts.take(origin, now);
-                    if purpose == Purpose::Redeem {
+                    if purpose == Purpose::LookUpCode {
                         self.note_wrong_code(cx.context);
                     }
                     return Err(Denial::WrongPassword.into());
@@ -188,11 +188,11 @@ impl Host {
         }
 
         // A code is as good as the invite, once it has been proved.
-        let is_redeeming = purpose == Purpose::Redeem;
+        let looks_up_a_code = purpose == Purpose::LookUpCode;
         self.check_visibility(
             cx,
             &applicant,
-            if is_redeeming { self.hosting.invite.secret } else { secret },
+            if looks_up_a_code { self.hosting.invite.secret } else { secret },
         )?;
 
         if purpose == Purpose::Watch {
@@ -210,7 +210,7 @@ impl Host {
             version::check(&Build::of(cx.context.game.manifest()), build)?;
         }
 
-        let code = is_redeeming.then(|| self.code()).transpose()?.map(|code| code.to_string());
+        let code = looks_up_a_code.then(|| self.code()).transpose()?.map(|code| code.to_string());
         // Whoever is coming back to a seat was let in under the password of that time.
         let is_back = seat.is_some() && next_line.is_some();
         let Some(password) =
@@ -245,11 +245,12 @@ impl Host {
         applicant: Applicant,
         purpose: Purpose,
     ) -> Result<(), SessionError> {
-        let pending_peer = self.pending_peers.remove(&link);
-        let secret = pending_peer.as_ref().and_then(|pending_peer| pending_peer.secret);
+        // It stays pending until it is in, so that a refusal here is logged as one.
+        let pending_peer = self.pending_peers.get(&link);
+        let secret = pending_peer.and_then(|pending_peer| pending_peer.secret);
         let next_line = pending_peer.and_then(|pending_peer| pending_peer.next_line);
         match purpose {
-            Purpose::Redeem => {
+            Purpose::LookUpCode => {
                 self.code()?;
                 cx.orders.send(link, Lane::Control, &FromHost::BeaconOpen);
                 cx.orders.send(
@@ -280,7 +281,10 @@ impl Host {
                 self.open_beacon(cx, link, (applicant, secret), Some((name, schema)))
             }
             Purpose::Reserve { party, .. } => self.reserve(cx, link, &applicant, party),
-        }
+        }?;
+
+        self.pending_peers.remove(&link);
+        Ok(())
     }
 
     fn reserve(

@@ -224,7 +224,10 @@ impl Host {
 
         let dead = self.invites.dead.iter().find(|(old, _)| Some(*old) == secret);
         match dead {
-            _ if contacts.is_blocked(key) => Err(Denial::NotInvited.into()),
+            _ if contacts.is_blocked(key) => {
+                tracing::debug!("this player is blocked, and is told only that it is private");
+                Err(Denial::NotInvited.into())
+            }
             _ if is_expected || secret == self.hosting.invite.secret => Ok(()),
             Some((_, why)) => Err(SessionError::BadInvite((*why).into())),
             None if visibility == Visibility::Worldwide => Ok(()),
@@ -234,7 +237,10 @@ impl Host {
             None if secret.is_some() => {
                 Err(SessionError::BadInvite("it is for an earlier session".into()))
             }
-            None => Err(Denial::NotInvited.into()),
+            None => {
+                tracing::debug!(?visibility, "this player has no invite, and needs one from there");
+                Err(Denial::NotInvited.into())
+            }
         }
     }
 }

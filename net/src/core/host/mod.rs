@@ -140,11 +140,11 @@ impl Host {
     /// The span of one link, with whatever is known of its peer so far.
     fn span_of(&self, link: LinkId) -> Span {
         if let Some(Member { peer_link, .. }) = self.members.get(&link) {
-            debug_span!("peer", ?link, address = %peer_link.address, seat = ?peer_link.peer)
+            debug_span!(parent: None, "peer", ?link, address = %peer_link.address, seat = ?peer_link.peer)
         } else if let Some(pending_peer) = self.pending_peers.get(&link) {
-            debug_span!("peer", ?link, address = %pending_peer.opened.address)
+            debug_span!(parent: None, "peer", ?link, address = %pending_peer.opened.address)
         } else {
-            debug_span!("peer", ?link)
+            debug_span!(parent: None, "peer", ?link)
         }
     }
 

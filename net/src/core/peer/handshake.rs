@@ -49,7 +49,7 @@ impl Handshake {
         match (std::mem::replace(&mut self.step, Phase::Done), message) {
             (_, FromHost::Bye(reason)) => Err(reason.unwrap_or(SessionError::HostLeft)),
             (Phase::Opened(opening), FromHost::PasswordChallenge(challenge)) => {
-                tracing::debug!("the host asks for the password");
+                tracing::debug!("the host asks for proof of the password or the code");
                 let agreed = opening.finish(&challenge).ok_or_else(out_of_turn)?;
                 orders.send(
                     self.link,

@@ -28,8 +28,8 @@ const PACKET_OVERHEAD: usize = 30;
 const WARY_FOR: Duration = Duration::from_secs(60);
 const LOSS_WINDOW: Duration = Duration::from_secs(10);
 /// A quiet link gives one sample a second, so the emulator's changes are followed by more.
-const NUDGES_AFTER_A_CHANGE: u32 = 40;
-const NUDGE_INTERVAL: Duration = Duration::from_millis(50);
+const RTT_PROBES_AFTER_A_CHANGE: u32 = 40;
+const RTT_PROBE_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(crate) struct PeerLink {
     pub link: LinkId,
@@ -44,7 +44,7 @@ pub(crate) struct PeerLink {
     /// Sorted by time.
     repeats: VecDeque<(Duration, Bytes)>,
     repeat_allowance: RateLimit,
-    nudges: Option<(Duration, u32)>,
+    rtt_probes: Option<(Duration, u32)>,
 }
 
 impl PeerLink {
@@ -60,7 +60,7 @@ impl PeerLink {
             wary_until: Duration::ZERO,
             repeats: VecDeque::new(),
             repeat_allowance: RateLimit::per_second(REPEAT_BYTES_PER_SECOND),
-            nudges: None,
+            rtt_probes: None,
         }
     }
 
@@ -121,7 +121,7 @@ impl PeerLink {
             .front()
             .map(|(at, _)| *at)
             .into_iter()
-            .chain(self.nudges.map(|(at, _)| at))
+            .chain(self.rtt_probes.map(|(at, _)| at))
             .min()
     }
 
@@ -129,16 +129,16 @@ impl PeerLink {
         &mut self,
         context: &mut Context,
         orders: &mut Orders,
-        nudge: &impl serde::Serialize,
+        rtt_probe: &impl serde::Serialize,
     ) {
         let now = context.now;
         while let Some((_, bytes)) = self.repeats.pop_front_if(|(at, _)| *at <= now) {
             self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
         }
 
-        if let Some((_, left)) = self.nudges.filter(|(at, _)| *at <= now) {
-            self.nudges = (left > 1).then(|| (now + NUDGE_INTERVAL, left - 1));
-            let bytes = encode_own(nudge);
+        if let Some((_, left)) = self.rtt_probes.filter(|(at, _)| *at <= now) {
+            self.rtt_probes = (left > 1).then(|| (now + RTT_PROBE_INTERVAL, left - 1));
+            let bytes = encode_own(rtt_probe);
             self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Session));
         }
     }
@@ -147,7 +147,7 @@ impl PeerLink {
     pub fn set_emulated_here(&mut self, now: Duration, emulated: Option<Emulated>) -> bool {
         let changed = std::mem::replace(&mut self.emulated_here, emulated) != emulated;
         if changed {
-            self.nudges = Some((now, NUDGES_AFTER_A_CHANGE));
+            self.rtt_probes = Some((now, RTT_PROBES_AFTER_A_CHANGE));
         }
         changed
     }
@@ -159,7 +159,7 @@ impl PeerLink {
                 .all(|v| v.is_finite())
         };
         self.emulated_there = emulated.filter(sane);
-        self.nudges = Some((now, NUDGES_AFTER_A_CHANGE));
+        self.rtt_probes = Some((now, RTT_PROBES_AFTER_A_CHANGE));
     }
 
     pub fn measure(&mut self, context: &mut Context, stats: LinkStats) {

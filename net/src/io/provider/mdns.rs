@@ -76,7 +76,9 @@ impl Mdns {
     }
 
     pub fn withdraw(&mut self) {
-        self.advertised.take().map(|name| self.daemon.unregister(&name));
+        if let Some(name) = self.advertised.take() {
+            self.daemon.unregister(&name);
+        }
     }
 
     pub fn search(&mut self, finder: Finder) -> mdns_sd::Result<()> {

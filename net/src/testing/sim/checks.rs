@@ -151,7 +151,9 @@ impl Checks {
         };
 
         *count += 1;
-        self.round_trips.extend((*outcome != CommandOutcome::Unknown).then_some(round_trip));
+        if *outcome != CommandOutcome::Unknown {
+            self.round_trips.push(round_trip);
+        }
         if let Some(fault) = fault {
             self.breach(Check::Answered, format!("{stamp:?} {fault}"));
         }

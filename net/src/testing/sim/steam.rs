@@ -142,7 +142,9 @@ impl SteamDouble {
         let mut backend = self.lock();
         let user = backend.user(account);
         let connect = user.invites.pop()?;
-        user.news.extend(user.is_playing.then(|| SteamEvent::WantsToConnect(connect.clone())));
+        if user.is_playing {
+            user.news.push(SteamEvent::WantsToConnect(connect.clone()));
+        }
         Some(connect)
     }
 

@@ -195,6 +195,8 @@ impl Provider for Eos {
 impl Drop for Eos {
     fn drop(&mut self) {
         self.shared.order(Order::Stop);
-        self.worker.take().map(JoinHandle::join);
+        if let Some(worker) = self.worker.take() {
+            worker.join().ok();
+        }
     }
 }

@@ -100,15 +100,13 @@ impl Setup {
                 .map(|(name, _, most)| format!("{name} is longer than {most} bytes")),
         );
 
-        faults.extend(
-            (!library.is_file())
-                .then(|| format!("the SDK's library is not at {}", library.display())),
-        );
+        if !library.is_file() {
+            faults.push(format!("the SDK's library is not at {}", library.display()));
+        }
 
-        faults.extend(
-            (settings.friends.len() > MOST_FRIENDS)
-                .then(|| format!("there are more than {MOST_FRIENDS} friends")),
-        );
+        if settings.friends.len() > MOST_FRIENDS {
+            faults.push(format!("there are more than {MOST_FRIENDS} friends"));
+        }
 
         let mut friends = Vec::new();
         for (name, id) in &settings.friends {

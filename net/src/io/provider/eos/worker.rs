@@ -141,11 +141,9 @@ impl<'a> Worker<'a> {
                 SdkEvent::SignedIn(outcome) => {
                     if let Some(why) = outcome.as_ref().err().filter(|_| self.is_signed_in) {
                         self.sign_in_due = Some(now + PAUSE_AFTER_A_FAILED_RENEWAL);
-                        self.state
-                            .lock()
-                            .account
-                            .is_ok()
-                            .then(|| self.lobbies.trouble("renew the sign-in", why));
+                        if self.state.lock().account.is_ok() {
+                            self.lobbies.trouble("renew the sign-in", why);
+                        }
                     }
 
                     self.is_signing_in = false;
@@ -159,7 +157,9 @@ impl<'a> Worker<'a> {
                         || (self.state.lock().ports.is_listening()
                             && self.peers.len() < MOST_PEERS);
                     self.sdk.set_connected(caller, is_wanted);
-                    is_wanted.then(|| self.peers.entry(caller).or_default().heard_at = now);
+                    if is_wanted {
+                        self.peers.entry(caller).or_default().heard_at = now;
+                    }
                 }
                 news => self.lobbies.hear(news, now),
             }

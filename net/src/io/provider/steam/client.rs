@@ -146,7 +146,9 @@ impl Client {
 
         steam.networking_utils().init_relay_network_access();
         let news = mpsc::channel();
-        launch_request(&steam.apps().launch_command_line()).map(|request| news.0.send(request));
+        if let Some(request) = launch_request(&steam.apps().launch_command_line()) {
+            news.0.send(request);
+        }
 
         let [lobbies, strings, endings, overlays] = [(); 4].map(|()| news.0.clone());
         let _callbacks = [

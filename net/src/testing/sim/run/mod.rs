@@ -232,12 +232,13 @@ impl<'a> Run<'a> {
 
     fn plant(&mut self) {
         if self.is_planted(Planted::FlippedBit) {
-            self.stations[1]
-                .session
-                .as_ref()
-                .map(|guest| super::corrupt_section(guest, audit::TALLY_SECTION));
+            if let Some(guest) = &self.stations[1].session {
+                super::corrupt_section(guest, audit::TALLY_SECTION);
+            }
         } else if self.is_planted(Planted::LeakedSecrets) {
-            self.stations[0].session.as_ref().map(|host| host.set_share_private(true));
+            if let Some(host) = &self.stations[0].session {
+                host.set_share_private(true);
+            }
         } else if self.is_planted(Planted::EndlessCut) {
             self.stations[1].machine.cut();
             self.stations[1].heals_at = Duration::MAX;

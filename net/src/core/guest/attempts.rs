@@ -1,0 +1,169 @@
+//! A guest's attempts to get in: the first, and those after a drop.
+
+use std::time::Duration;
+
+use tracing::debug;
+
+use super::{Guest, HOST, Link, Phase};
+use crate::{
+    base::{Denial, SessionError},
+    core::{
+        State,
+        context::Context,
+        peer::{PeerLink, handshake::Handshake},
+    },
+    link::{Opened, Order, Orders, SocketRole},
+    protocol::{
+        account::Account,
+        messages::{Hello, Purpose},
+        version::Build,
+    },
+    trace::Mark,
+};
+
+const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
+
+/// Valve gives a connection 10 s to form, and our own handshake follows it.
+const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
+
+impl Guest {
+    /// Takes up the game that the host plays, if this machine has it. Returns whether that was a change.
+    pub(super) fn switch_game(&mut self, context: &mut Context, id: &str) -> bool {
+        let is_a_change = !self.was_inside && context.game.manifest().game_id != id;
+        let Some(game) = context.game_with_id(id).filter(|_| is_a_change) else { return false };
+        context.game = game.clone();
+        self.options.character = None;
+        true
+    }
+
+    pub(super) fn try_again(&mut self, context: &Context, orders: &mut Orders) {
+        self.attempt += 1;
+        let left = self.gives_up_at.saturating_sub(context.now);
+        let is_through_a_service =
+            self.target.addresses.iter().any(|address| Account::at(*address).is_some());
+        let patience = match (self.was_inside, is_through_a_service) {
+            (false, _) => left,
+            (true, true) => ATTEMPT_THROUGH_A_SERVICE,
+            // Short attempts notice soon that the network is back, since QUIC's own retries back off.
+            (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
+        };
+
+        debug!(attempt = self.attempt, addresses = ?self.target.addresses, "calling the host");
+        self.link = Link::Dialling(orders.dial(
+            SocketRole::Session,
+            self.target.clone(),
+            patience.min(left),
+        ));
+
+        // The driver ends a dial itself and says what it tried; this is for a driver that does not.
+        self.attempt_ends = context.now + patience.min(left) + Duration::from_secs(1);
+    }
+
+    pub(super) fn send_hello(&mut self, context: &Context, orders: &mut Orders, host: Opened) {
+        let Link::Dialling(link) = self.link else { return };
+        // From here on only this host will do, wherever it turns up.
+        self.target.key = Some(host.key);
+        self.target.learn(&[host.address]);
+
+        let purpose = if self.options.observe {
+            Purpose::Observe { host_epoch: self.epoch, fed: self.fed }
+        } else {
+            Purpose::Play {
+                build: Build::of(context.game.manifest()),
+                character: self.options.character,
+                commands: self.outbox.position(self.epoch),
+            }
+        };
+
+        let password = self.options.password.as_deref().filter(|password| !password.is_empty());
+        let hello = Hello {
+            needs_password: self.needs_password && !self.was_inside,
+            next_line: self.epoch.zip(self.chat.next_line),
+            ..Hello::new(context.name(), purpose, self.target.secret)
+        };
+        let handshake = Handshake::send(orders, link, &host, hello, password);
+        self.link = Link::Open(
+            Box::new(PeerLink::new(link, HOST, host.address)),
+            Phase::Handshake(handshake, Vec::new()),
+        );
+        self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
+    }
+
+    /// Plans another attempt if the error is one that may pass, and otherwise hands it back.
+    pub(super) fn recover(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+        error: SessionError,
+    ) -> Result<(), SessionError> {
+        use SessionError::{ConnectionLost, Denied, Timeout, Unavailable, Unreachable, WrongHost};
+        debug!(
+            code = error.code(),
+            while_doing = self.waiting_for().unwrap_or("playing"),
+            "the link ended: {error}"
+        );
+
+        let passing = matches!(
+            error,
+            Unreachable { .. }
+                | Timeout(_)
+                | Unavailable(_)
+                | WrongHost(_)
+                | Denied(Denial::TooManyAttempts)
+        );
+
+        let has_switched =
+            matches!(&error, SessionError::OtherGame(id) if self.switch_game(context, id));
+        if has_switched {
+            self.restart_trace(context);
+        }
+
+        if !(has_switched || error == ConnectionLost || (passing && self.was_inside)) {
+            return Err(error);
+        }
+
+        let dropped_just_now = self.is_inside();
+        if dropped_just_now {
+            context.mark(Some(HOST), Mark::Left(error.code().into()));
+            self.attempt = 0;
+            self.gives_up_at = context.now + context.settings.reconnect_time;
+        } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
+            return Err(ConnectionLost);
+        }
+
+        orders.push(Order::Release);
+        self.link = Link::Paused;
+        self.attempt_ends = context.now
+            + if dropped_just_now || (has_switched && self.attempt == 1) {
+                Duration::ZERO
+            } else {
+                PAUSE_BETWEEN_ATTEMPTS
+            };
+
+        self.host_is_saving = false;
+        if self.was_inside {
+            context.set_state(State::Reconnecting);
+        }
+
+        context.changed = true;
+        Ok(())
+    }
+
+    pub(super) fn waiting_for(&self) -> Option<&'static str> {
+        match &self.link {
+            Link::Paused | Link::Dialling(_) => Some("calling the host"),
+            Link::Open(_, Phase::Handshake(..)) => Some("asking to be let in"),
+            Link::Open(_, Phase::Receiving(_)) => Some("receiving the world"),
+            Link::Open(_, Phase::LoadingMap) => Some("loading the map"),
+            Link::Open(_, Phase::Inside) => None,
+        }
+    }
+
+    /// What to say if the wait is ended now. None once inside.
+    pub fn out_of_time(&self) -> Option<SessionError> {
+        match self.link {
+            Link::Open(..) => self.waiting_for().map(|what| SessionError::Timeout(what.into())),
+            _ => Some(self.target.unreachable()),
+        }
+    }
+}
