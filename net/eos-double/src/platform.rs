@@ -262,7 +262,7 @@ exports!(
             );
         } else if is_known {
             platform.user = user;
-            platform.logins = platform.logins + 1;
+            platform.logins += 1;
             answer!(platform, data, done, EOS_Connect_LoginCallbackInfo, OK, LocalUserId: user as _);
         } else {
             answer!(platform, data, done, EOS_Connect_LoginCallbackInfo, EOS_EResult_EOS_InvalidUser, ContinuanceToken: user as _);

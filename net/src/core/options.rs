@@ -37,7 +37,7 @@ pub struct HostOptions {
     /// The number of seats, from 2 to 4, the host's included.
     pub max_players: u8,
     /// The UDP port; 0 for any. The default is the save's, else the first free one from
-    /// [`DEFAULT_PORT`](super::DEFAULT_PORT) on.
+    /// [`DEFAULT_PORT`](crate::DEFAULT_PORT) on.
     pub port: Option<u16>,
     /// The password that players and observers must prove.
     pub password: Option<String>,

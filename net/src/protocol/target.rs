@@ -13,7 +13,7 @@ use crate::base::{PlayerKey, SessionError, Text, limits};
 pub const DEFAULT_PORT: u16 = 7643;
 
 /// A host to connect to. Parse one from an address, a host name, an invite or a code, or take one from a
-/// [`Listing`](super::Listing).
+/// [`Listing`](crate::Listing).
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
     /// Looked up when it is dialled.

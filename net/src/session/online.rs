@@ -133,7 +133,7 @@ impl Session {
     }
 
     /// Asks every guest to say when it holds the state as it is now. Until it has, it is among
-    /// the snapshot's [`guests_behind`](super::OnlineStatus::guests_behind).
+    /// the snapshot's [`guests_behind`](crate::OnlineStatus::guests_behind).
     pub fn checkpoint(&self) {
         self.act(|core| core.as_host(Host::send_checkpoints));
     }

@@ -114,7 +114,7 @@ fn p99_with(observers: usize) -> f64 {
     for step in (0..).take_while(|_| began.elapsed() < OBSERVED_FOR) {
         // Two of every three steps make 20 ticks a second.
         if step % 3 != 0 {
-            host.change_world(|world| play.tick(world));
+            host.change_world(|world| play.tick(world)).unwrap();
         }
         for guest in &guests {
             guest.submit(&Poke([0; 8]));

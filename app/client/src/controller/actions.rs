@@ -5,7 +5,7 @@ use partyline_net::{Pretend, SessionError, State, Visibility, WorldOptions};
 use crate::{
     action::{Action, Output},
     captures::Captures,
-    console::{self, GameConsole, reports::Measurement},
+    console::{self, reports::Measurement},
     controller::{Controller, Demo, invalid, launching, save_error},
 };
 

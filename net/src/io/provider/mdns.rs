@@ -77,7 +77,7 @@ impl Mdns {
 
     pub fn withdraw(&mut self) {
         if let Some(name) = self.advertised.take() {
-            self.daemon.unregister(&name);
+            self.daemon.unregister(&name).or_log("withdraw an advertisement");
         }
     }
 

@@ -43,7 +43,7 @@ pub use service::ServiceFeed;
 pub use steam::{Steam, SteamScreens};
 
 /// Advertises and finds sessions, and opens sockets. Its methods run on the session's network
-/// thread, so they must not block. [`conformance`] tests one.
+/// thread, so they must not block. [`conformance`](crate::provider::conformance) tests one.
 #[allow(unused_variables, reason = "the names document the methods")]
 pub trait Provider: Send + 'static {
     /// Opens a socket. Dropping it frees the port.

@@ -55,7 +55,7 @@ pub trait Combat: Data + Clone {
         None
     }
 
-    /// Whether the [strike](crate::QueuedEvent::strike) that `unit` has just made touches `target`, a
+    /// Whether the [strike](crate::Step::strike) that `unit` has just made touches `target`, a
     /// unit of another side that is in reach and that the striker's machine shows `at` this place.
     fn aims_at(&self, world: &World, unit: UnitId, target: UnitId, at: [f32; 3]) -> bool {
         true

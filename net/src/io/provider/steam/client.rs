@@ -147,7 +147,7 @@ impl Client {
         steam.networking_utils().init_relay_network_access();
         let news = mpsc::channel();
         if let Some(request) = launch_request(&steam.apps().launch_command_line()) {
-            news.0.send(request);
+            news.0.send(request).ok();
         }
 
         let [lobbies, strings, endings, overlays] = [(); 4].map(|()| news.0.clone());

@@ -237,7 +237,7 @@ impl<'a> Run<'a> {
             }
         } else if self.is_planted(Planted::LeakedSecrets) {
             if let Some(host) = &self.stations[0].session {
-                host.set_share_private(true);
+                host.set_share_private(true).ok();
             }
         } else if self.is_planted(Planted::EndlessCut) {
             self.stations[1].machine.cut();
