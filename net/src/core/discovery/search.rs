@@ -45,12 +45,12 @@ impl Search {
         self.until
     }
 
-    /// A friend's session that should admit us, or else the nearest. `send_control` hears of each one that will not, once.
+    /// A friend's session that should admit us, or else the nearest. `explain` hears of each one that will not, once.
     pub fn choose(
         &mut self,
         now: Duration,
         listings: Vec<Listing>,
-        mut send_control: impl FnMut(&str),
+        mut explain: impl FnMut(&str),
     ) -> Option<Listing> {
         let join_filter = self.join_filter.as_ref()?;
         let has_password =
@@ -84,7 +84,7 @@ impl Search {
                         .passed_over
                         .insert(listing.key, PassedOver { until: now, why: why.clone() });
                     if before.is_none_or(|before| before.why != why) {
-                        send_control(&why);
+                        explain(&why);
                     }
                 }
                 None if self

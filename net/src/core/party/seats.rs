@@ -59,7 +59,7 @@ impl Seats {
         &mut self,
         key: PlayerKey,
         name: &str,
-        join_filter: Option<CharacterId>,
+        wanted: Option<CharacterId>,
         max_players: u8,
     ) -> Option<Slot> {
         let held = self.slot_of(key).and_then(|slot| self.free(slot));
@@ -72,8 +72,7 @@ impl Seats {
         self.former.retain(|player| player.key != key);
 
         let unclaimed = |id: &CharacterId| self.players.iter().all(|p| p.character != Some(*id));
-        let wishes =
-            join_filter.into_iter().chain(before.as_ref().and_then(|player| player.character));
+        let wishes = wanted.into_iter().chain(before.as_ref().and_then(|player| player.character));
         let mut choices = wishes
             .chain(self.manifest.character_ids().filter(unclaimed))
             .chain(self.manifest.character_ids());
