@@ -8,7 +8,7 @@ use clap::{
     value_parser,
 };
 use partyline_lobby::parse_seconds;
-use partyline_net::{Emulation, Invite, Visibility};
+use partyline_net::{Emulation, Invite, Visibility, limits};
 
 /// A co-op lobby and network inspector. With no command it opens the lobby window, and with
 /// only an invite it asks whether to join.
@@ -136,20 +136,20 @@ pub struct Host {
     /// The UDP port; 0 takes any [default: the save's, else the first free one from 7643]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// The number of seats, the host's included [default: the save's, else 4]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=4))]
+    /// How many people the party takes, the host included: up to 32, within the game's own maximum [default: the save's, else the game's]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(2..=i64::from(limits::PARTY)))]
     pub max: Option<u8>,
     /// The label that browsers show [default: the save's]
     #[arg(long, value_name = "TEXT")]
     pub label: Option<String>,
-    /// The game to host: a profile's id [default: the sample game]
+    /// The game to host: a profile's id, or `none` to choose later [default: the sample game]
     #[arg(long, value_name = "ID")]
     pub game: Option<String>,
     /// Choose one of that game's options; it can be given several times
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_option, requires = "game")]
     pub option: Vec<(String, String)>,
-    /// Start the game once this many players are in, the host included
-    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=4))]
+    /// Start the game once this many players who can play it are in, the host included
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=i64::from(limits::PARTY)))]
     pub start_at: Option<u8>,
     /// Continue the game in this file, or start one there
     #[arg(long, value_name = "FILE")]
@@ -223,7 +223,7 @@ pub struct Sim {
     /// Impair every link: a preset, or values such as rtt=150,loss=5
     #[arg(long, value_name = "SPEC", default_value = "off")]
     pub emulate: Emulation,
-    /// Add cuts, crashes, leaves and rejoins chosen by the seed
+    /// Add cuts, crashes, leaves, changes of game and changes of host, chosen by the seed
     #[arg(long)]
     pub faults: bool,
     /// Write the host's capture here

@@ -66,7 +66,12 @@ impl Outcome {
         match (self.printing, output) {
             (Printing::Nothing, _) => {}
             (Printing::Json, _) => json::print_output(&self.lifetime, output, session),
-            (_, Output::Log(_) | Output::Refused(_) | Output::Event(Event::Error(_))) => {
+            (
+                _,
+                Output::Log(_)
+                | Output::Refused(_)
+                | Output::Event(Event::Error(_) | Event::HostChangeFailed(_)),
+            ) => {
                 if let Some(item) = output.describe() {
                     print_error(item);
                 }

@@ -64,6 +64,7 @@ fn describe(listing: &Listing) -> String {
     let Listing { label, game_name, map, roster, max_players, address, .. } = listing;
     let open = match (listing.has_password, listing.in_battle) {
         (true, _) => "Needs a password.",
+        _ if listing.lacks_game.is_some() => "You lack its game, and could join to chat.",
         (false, true) => "In a battle, which a newcomer watches.",
         (false, false) => "Open.",
     };

@@ -28,6 +28,7 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
     let report = report.map_err(Failure::usage)?;
     let recording = recording.and_then(|()| writer.map_or(Ok(()), Writer::finish));
     let battles = &report.battles;
+    let party = &report.party;
     let CommandCounts { submitted, applied, rejected, unknown, lost, duplicated, .. } =
         report.commands;
 
@@ -58,10 +59,17 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             "command_ms": { "p50": p50, "p99": p99 },
             "corrections": { "count": corrections, "max_cm": largest_cm },
             "battles": battles.finished,
-        "battle_events_played": battles.events_played,
-        "claims": { "accepted": battles.claims_accepted, "refused": battles.claims_refused },
+            "battle_events_played": battles.events_played,
+            "claims": { "accepted": battles.claims_accepted, "refused": battles.claims_refused },
             "story_completed": story_completed,
             "reconnects": report.reconnects,
+            "party": {
+                "game_changes": party.game_changes,
+                "hand_overs": party.hand_overs,
+                "take_overs": party.take_overs,
+                "failed_host_changes": party.failed_host_changes,
+                "split_s": rounded(party.split.as_secs_f64()),
+            },
             "host_udp_bytes": report.host_udp_bytes,
             "faults": report.faults,
             "breaches": breaches,
@@ -86,6 +94,10 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             battles.finished, battles.claims_accepted, battles.claims_refused
         ));
 
+        print(format!(
+            "Changes of game: {}. Hand-overs: {}. Take-overs: {}",
+            party.game_changes, party.hand_overs, party.take_overs
+        ));
         print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
         for breach in &breaches {
             print(breach);

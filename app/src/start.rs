@@ -4,8 +4,8 @@ use std::path::Path;
 
 use partyline_lobby::{Action, Controller, FileError, Log, Profile, Script, Window};
 use partyline_net::{
-    HostOptions, Invite, JoinOptions, SaveSlot, SessionError, Start, Text, WorldOptions, capture,
-    provider::Account,
+    HostOptions, Invite, JoinOptions, NO_GAME, SaveSlot, SessionError, Start, Text, WorldOptions,
+    capture, limits, provider::Account,
 };
 
 use partyline::{console::SampleConsole, play::SampleView};
@@ -32,19 +32,28 @@ pub enum Opening<'a> {
 
 fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, SessionError> {
     let invalid = |why: String| Err(SessionError::Invalid(why.into()));
-    let own = &controller.session().game().manifest().game_id;
-    let launched = host
-        .game
-        .as_ref()
-        .filter(|id| *own != id.as_str())
-        .map(|id| controller.games().require(id))
-        .transpose()?;
+    let own = controller.session().game();
+    let names = |id: &str| host.game.as_ref().is_some_and(|game| game.eq_ignore_ascii_case(id));
+    let is_own = host.game.is_none() || names(&own.manifest().game_id);
+    let launched = match &host.game {
+        Some(id) if !is_own && !names(NO_GAME) => Some(controller.games().require(id)?),
+        id => id.as_ref().and_then(|id| controller.games().get(id)),
+    };
 
     // A save that cannot be read is refused when it is opened, with the reason.
     let summary = host.save.as_ref().and_then(|path| SaveSlot::file(path).summary().ok()?);
     let saved = summary.map(|summary| summary.access).unwrap_or_default();
-    let max_players = host.max.unwrap_or(saved.max_players);
-    let seats = launched.map_or(max_players, |game| game.max_players().min(max_players));
+    let (name, most) = match launched {
+        Some(game) => (game.name(), game.max_players()),
+        None if is_own => (own.manifest().game_name.as_str(), own.max_players()),
+        None => ("A party", limits::PARTY),
+    };
+    if let Some(max) = host.max.filter(|max| *max > most) {
+        return invalid(format!("--max is {max}, and {name} takes {most} players at most."));
+    }
+
+    let max_players = host.max.or(Some(saved.max_players).filter(|saved| is_own && *saved < most));
+    let seats = max_players.unwrap_or(most);
 
     if let Some(players) = host.start_at.filter(|players| *players > seats) {
         return invalid(format!(
@@ -58,7 +67,7 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
     let choices: Vec<(String, String)> = map.chain(host.option.iter().cloned()).collect();
     for (name, value) in &choices {
         launched.map_or_else(
-            || Err(SessionError::Invalid("The sample game has no options.".into())),
+            || Err(SessionError::Invalid("Only a launched game has options.".into())),
             |game| game.check_option(name, value),
         )?;
     }
@@ -73,7 +82,7 @@ fn host_actions(host: &Host, controller: &Controller) -> Result<Vec<Action>, Ses
     options.world.map = host.map.clone();
     options.label = host.label.clone();
     options.port = host.port;
-    options.max_players = max_players;
+    options.max_players = max_players.unwrap_or(0);
     options.observers_may_emulate = host.allow_emulate;
     options.share_private = host.share_private;
     options.visibility = host.visibility.unwrap_or(saved.visibility);
@@ -201,6 +210,9 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
     controller.offer_games(partyline::games::library(controller.profile().home()));
     controller.set_log(log);
+    if run.headless {
+        controller.set_unattended();
+    }
     controller.set_password(run.password.clone());
     if logs_tls_keys {
         controller.notify("SSLKEYLOGFILE is set, so whoever has that file can read this traffic.");

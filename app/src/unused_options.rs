@@ -37,18 +37,8 @@ fn of_hosting(host: &Host, launched: Option<&GameProfile>) -> Vec<String> {
         notices.push("--no-password is not used, since no saved game had one.".into());
     }
 
-    if let Some(game) = launched {
-        if host.max.is_some_and(|seats| seats > game.max_players()) {
-            notices.push(format!(
-                "--max is more than {} takes, so there are {} seats.",
-                game.name(),
-                game.max_players()
-            ));
-        }
-
-        if host.run.bot {
-            notices.push("--bot is not used, since no bot plays a launched game.".into());
-        }
+    if launched.is_some() && host.run.bot {
+        notices.push("--bot is not used while the party plays a launched game.".into());
     }
     notices
 }

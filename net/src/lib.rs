@@ -1,4 +1,4 @@
-//! Co-op networking for two to four players. A game declares its state and its commands, and
+//! Co-op networking for parties of up to 32. A game declares its state and its commands, and
 //! gets solo play, hosting, discovery, joining, reconnecting, saves and a trace for an inspector.
 //!
 //! # A game
@@ -89,7 +89,9 @@ pub use crate::core::{
         listing::{LinkQuality, Listing},
     },
     friends as people,
-    options::{Applicant, HostOptions, Hosting, JoinOptions, JoinProgress, OnlineStatus, Start},
+    options::{
+        Applicant, HostChange, HostOptions, Hosting, JoinOptions, JoinProgress, OnlineStatus, Start,
+    },
 };
 #[cfg(feature = "online")]
 pub use base::Identity;
@@ -102,18 +104,18 @@ pub use base::{OrLog, files};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, ActorValue, Bot, Character, CharacterId,
     Choice, Choose, Command, CommandRules, Controls, DeclareError, Field, FromActor, Game,
-    GameBuilder, GameEvent, Manifest, OldSection, Owner, Pawn, Place, Player, Presence, Protocol,
-    Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK, TICKS_PER_SECOND, ToActor,
-    TypeIndex, TypeInfo, TypeKind, World, WorldMut,
+    GameBuilder, GameEvent, Lack, Manifest, NO_GAME, OldSection, Owner, Pawn, Place, Player,
+    Presence, Protocol, Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK,
+    TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };
-pub use protocol::lobby::{Lobby, Observer};
+pub use protocol::lobby::{Lobby, Observer, PartyGame};
 #[cfg(feature = "online")]
 pub use protocol::{
     code::Code,
     emulation::{Emulation, EmulationError},
     invite::Invite,
-    messages::PROTOCOL,
     target::{DEFAULT_PORT, Target},
+    version::PROTOCOL,
 };
 pub use replication::{
     SectionStatus,

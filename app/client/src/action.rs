@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use partyline_net::{
-    CharacterId, Emulation, Event, HostOptions, JoinOptions, SaveSlot, SessionError, Slot,
+    CharacterId, Emulation, Event, HostOptions, JoinOptions, NO_GAME, SaveSlot, SessionError, Slot,
     Snapshot, Target, Visibility, WorldOptions,
     battle::Kind,
     people::{Person, PersonId},
@@ -67,6 +67,30 @@ pub enum Action {
     Leave,
     /// Leaves, and ends the program.
     Quit,
+    /// As host, takes the party to the game with this id, once a launched one has closed. The world
+    /// is for the program's own game, if the party has not played that yet.
+    SwitchGame {
+        id: String,
+        world: Option<WorldOptions>,
+    },
+    /// Tells the party that this player would like the game with this id.
+    SuggestGame(String),
+    /// As host, passes the party to the guest with this name, or else to the first who agrees, and
+    /// then does this.
+    HandOver {
+        to: Option<String>,
+        then: Option<Box<Action>>,
+    },
+    /// Takes a hand-over back.
+    KeepHosting,
+    /// Answers a host who offers the party.
+    AnswerOffer(bool),
+    /// Carries the party on, now that its host is gone.
+    TakeOver,
+    /// Ends the session for everyone. Unlike a typed `leave` in a window, it offers the party to nobody.
+    EndParty,
+    /// Gives this player this name until the program ends.
+    Rename(String),
     /// As host, starts the game.
     Start,
     /// Says whether this player is ready.
@@ -237,7 +261,7 @@ impl Output {
             }
             Self::Games(library) => {
                 let line = |game: &super::GameProfile| {
-                    let state = game.check_installed(true).map_or_else(
+                    let state = game.check_hostable().map_or_else(
                         |why| why.to_string(),
                         |()| format!("{} is installed.", game.name()),
                     );
@@ -265,7 +289,10 @@ impl Output {
             Self::Event(Event::Invited(invitation)) => {
                 format!("{} invites you to {}.", invitation.name, invitation.label)
             }
-            Self::Refused(error) | Self::Event(Event::Error(error)) => format!("Error: {error}"),
+            Self::Refused(error)
+            | Self::Event(Event::Error(error) | Event::HostChangeFailed(error)) => {
+                format!("Error: {error}")
+            }
             Self::Event(Event::State(state)) => format!("Now {state}."),
             Self::Event(Event::Hosting { port, invite }) => {
                 format!("Hosting on port {port}. Invite: {invite}")
@@ -280,6 +307,18 @@ impl Output {
                 format!("{name} is gone from slot {slot}.")
             }
             Self::Event(Event::Chat { name, text, .. }) => format!("{name}: {text}"),
+            Self::Event(Event::EarlierChat { name, text, .. }) => {
+                format!("Earlier, {name}: {text}")
+            }
+            Self::Event(Event::PlayerRenamed { was, name, .. }) => format!("{was} is now {name}."),
+            Self::Event(Event::GameChanged(id)) if *id == NO_GAME => {
+                "The party has no game now.".into()
+            }
+            Self::Event(Event::GameChanged(id)) => format!("The party's game is now {id}."),
+            Self::Event(Event::HostChanged(name)) => format!("{name} is the host now."),
+            Self::Event(Event::HostingOffered(name)) => {
+                format!("{name} asks you to host the party.")
+            }
             Self::Event(Event::Notice(text)) => text.to_string(),
             Self::Event(Event::BattleShown { events: 0, .. }) => "A battle begins.".into(),
             Self::Event(Event::Battle(event)) if event.kind == Kind::Ended => {

@@ -113,6 +113,7 @@ impl Findings<'_> {
             "events": model.records(),
             "truncated": model.is_incomplete(),
             "damaged": Value::from_iter(gaps),
+            "skipped": model.skipped(),
             "detail_from_s": seconds(model.detail_from()),
             "udp_bytes": table.total(),
             "packets": table.packets,
@@ -186,6 +187,10 @@ impl Findings<'_> {
         }
 
         lines.extend(model.gaps().iter().map(ToString::to_string));
+        if model.skipped() > 0 {
+            let records = units::count(model.skipped(), "record");
+            lines.push(format!("It has {records} that only a later version can read."));
+        }
         if model.detail_from() > 0 {
             lines.push(format!(
                 "Before {} the cap left only totals.",

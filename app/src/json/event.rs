@@ -32,9 +32,25 @@ pub(super) enum JsonEvent<'a> {
         slot: Slot,
         name: &'a str,
     },
+    PlayerRenamed {
+        slot: Slot,
+        was: &'a str,
+        name: &'a str,
+    },
     Chat {
         slot: Slot,
+        name: &'a str,
         text: &'a str,
+        earlier: bool,
+    },
+    GameChanged {
+        game: &'a str,
+    },
+    HostChanged {
+        name: &'a str,
+    },
+    HostingOffered {
+        name: &'a str,
     },
     Notice {
         text: Option<String>,
@@ -163,7 +179,10 @@ impl<'a> JsonEvent<'a> {
             Output::People(people) => Self::Friends { people: people.iter().map(person).collect() },
             Output::Games(library) => Self::Games {
                 games: library.profiles().iter().map(game).collect(),
-                problems: library.problems().iter().map(ToString::to_string).collect(),
+                problems: {
+                    let faults = library.profiles().iter().filter_map(GameProfile::fault);
+                    library.problems().iter().chain(faults).map(ToString::to_string).collect()
+                },
             },
             Output::Launch(LaunchNews::Began(round)) => Self::RoundBegan { round: *round },
             Output::Launch(LaunchNews::Ended(round)) => Self::RoundEnded { round: *round },
@@ -221,7 +240,18 @@ impl<'a> JsonEvent<'a> {
             Event::Observing => Self::Observing,
             Event::PlayerJoined { slot, name } => Self::PlayerJoined { slot: *slot, name },
             Event::PlayerLeft { slot, name, .. } => Self::PlayerLeft { slot: *slot, name },
-            Event::Chat { slot, text, .. } => Self::Chat { slot: *slot, text },
+            Event::PlayerRenamed { slot, was, name } => {
+                Self::PlayerRenamed { slot: *slot, was, name }
+            }
+            Event::Chat { slot, name, text } => {
+                Self::Chat { slot: *slot, name, text, earlier: false }
+            }
+            Event::EarlierChat { slot, name, text } => {
+                Self::Chat { slot: *slot, name, text, earlier: true }
+            }
+            Event::GameChanged(game) => Self::GameChanged { game },
+            Event::HostChanged(name) => Self::HostChanged { name },
+            Event::HostingOffered(name) => Self::HostingOffered { name },
             &Event::BattleShown { battle, events } => Self::BattleShown { battle, events },
             Event::Battle(event) if event.kind == Kind::Ended => {
                 Self::BattleEnded { battle: event.battle, outcome: &event.label }
@@ -242,7 +272,7 @@ impl<'a> JsonEvent<'a> {
                 }
             }
             Event::Saved => Self::Saved,
-            Event::Error(error) => Self::Error(error.into()),
+            Event::Error(error) | Event::HostChangeFailed(error) => Self::Error(error.into()),
             _ => return None,
         })
     }

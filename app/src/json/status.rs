@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use partyline_net::{Player, Scope, SectionStatus, Slot, Snapshot, battle::Mode};
+use partyline_net::{Lobby, PartyGame, Player, Scope, SectionStatus, Slot, Snapshot, battle::Mode};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -12,12 +12,22 @@ pub(super) struct Status<'a> {
     sections: BTreeMap<String, Section>,
     state: String,
     game: Option<&'a str>,
+    games: Vec<JsonPartyGame<'a>>,
+    max_players: Option<u8>,
     map: Option<&'a str>,
     playing: bool,
     visibility: Option<&'static str>,
     saving: bool,
     battle: Option<Battle<'a>>,
     text: &'a str,
+}
+
+#[derive(Serialize)]
+struct JsonPartyGame<'a> {
+    id: &'a str,
+    name: &'a str,
+    max_players: u8,
+    lacking: &'a [Slot],
 }
 
 #[derive(Serialize)]
@@ -28,6 +38,9 @@ struct JsonPlayer<'a> {
     present: bool,
     ready: bool,
     spectating: bool,
+    has_game: bool,
+    waiting: bool,
+    suggests: Option<&'a str>,
     position: Option<[f32; 3]>,
     ping_ms: Option<u16>,
 }
@@ -58,8 +71,20 @@ fn player<'a>(player: &'a Player, snapshot: &'a Snapshot) -> JsonPlayer<'a> {
         present: player.is_present(),
         ready: player.ready,
         spectating: player.spectating,
+        has_game: player.has_game(),
+        waiting: snapshot.lobby.as_ref().is_some_and(|lobby| lobby.is_waiting(player)),
+        suggests: player.suggestion.as_deref(),
         position: world.and_then(|world| world.position(world.pawn_of(player.slot)?)),
         ping_ms: snapshot.ping_ms(player.slot),
+    }
+}
+
+fn party_game(game: &PartyGame) -> JsonPartyGame<'_> {
+    JsonPartyGame {
+        id: &game.id,
+        name: &game.name,
+        max_players: game.max_players,
+        lacking: &game.lacking,
     }
 }
 
@@ -84,7 +109,9 @@ impl<'a> Status<'a> {
             observers: lobby.map_or(0, |lobby| lobby.observers.len()),
             sections: snapshot.sections.iter().map(|held| section(held, snapshot.slot)).collect(),
             state: snapshot.state.to_string(),
-            game: snapshot.manifest.as_ref().map(|manifest| manifest.game_id.as_str()),
+            game: lobby.map(Lobby::game_id),
+            games: lobby.iter().flat_map(|lobby| &lobby.games).map(party_game).collect(),
+            max_players: lobby.map(|lobby| lobby.max_players),
             map: lobby.map(|lobby| lobby.map.as_str()),
             playing: lobby.is_some_and(|lobby| lobby.playing),
             visibility: lobby.map(|lobby| lobby.visibility.word()),

@@ -31,14 +31,14 @@ impl Model {
                         break;
                     }
                 }
-                Ok((reader.is_truncated(), reader.gaps().to_vec()))
+                Ok((reader.is_truncated(), reader.gaps().to_vec(), reader.skipped()))
             });
 
             for (batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
                 model.take(batch);
             }
 
-            (model.is_truncated, model.gaps) =
+            (model.is_truncated, model.gaps, model.skipped) =
                 unpacking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             Ok(model)
         })

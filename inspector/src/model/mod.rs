@@ -79,6 +79,7 @@ pub struct Model {
     detail_from: Micros,
     is_truncated: bool,
     gaps: Vec<Gap>,
+    skipped: u64,
     socket: Text,
     /// Who had each place, from when.
     names: BTreeMap<Peer, VecDeque<(Micros, Text)>>,
@@ -123,6 +124,7 @@ impl Model {
             detail_from: Default::default(),
             is_truncated: Default::default(),
             gaps: Default::default(),
+            skipped: 0,
             socket: Default::default(),
             names: Default::default(),
             ledger: Default::default(),
@@ -166,7 +168,11 @@ impl Model {
             };
         }
 
-        if self.manifest.is_some() {
+        if let Some(known) = &mut self.manifest {
+            if !Arc::ptr_eq(known, &manifest) {
+                *known = manifest.clone();
+                self.generation = next_generation();
+            }
             for record in records {
                 self.add(&manifest, record);
             }
@@ -275,6 +281,7 @@ impl Model {
             if let Mark::Joined(text)
             | Mark::Left(text)
             | Mark::Emulation(text)
+            | Mark::GameChanged(text)
             | Mark::Bookmark(text) = mark
             {
                 text.len()
@@ -327,7 +334,7 @@ impl Model {
         }
     }
 
-    /// The game that the trace is of. None until there has been one.
+    /// The trace's latest game, with the types of all its games. None until there has been one.
     pub fn manifest(&self) -> Option<&Manifest> {
         self.manifest.as_deref()
     }
@@ -366,6 +373,11 @@ impl Model {
     /// The damaged parts of its capture, whose records it lacks.
     pub fn gaps(&self) -> &[Gap] {
         &self.gaps
+    }
+
+    /// How many records and blocks of its capture are of kinds that only a later version knows.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
     }
 
     /// Whether its capture lacks records, because it was cut short or is damaged.
@@ -428,6 +440,8 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
     match mark {
         Mark::Joined(name) => format!("{name} joined"),
         Mark::Left(why) if *why == "left" => format!("{who} left"),
+        Mark::Left(why) if *why == "handed_over" => format!("{who} handed the party over"),
+        Mark::Left(why) if *why == "changed_seat" => format!("{who} moved to another seat"),
         Mark::Left(why) => format!("{who} went: {}", why.replace('_', " ")),
         Mark::Emulation(rules) => format!("Emulator: {rules}"),
         Mark::Correction(cm) | Mark::Corrected { cm, .. } => {
@@ -445,6 +459,7 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Moved { cm, .. } => format!("The host moved a player by {cm:.0} cm"),
         Mark::Damaged => "The capture is damaged here, and lacks some records".into(),
         Mark::Restarted => "The session started again".into(),
+        Mark::GameChanged(name) => format!("Game: {name}"),
         _ => "A mark of a newer version".into(),
     }
 }

@@ -142,7 +142,7 @@ pub(super) fn paint_marks(
                 peer.map_or(theme::MUTED, theme::peer_colour)
             }
             Mark::Emulation(_) => theme::ACCENT,
-            Mark::Bookmark(_) => theme::TEXT,
+            Mark::Bookmark(_) | Mark::GameChanged(_) => theme::TEXT,
             _ => theme::DANGER,
         };
 

@@ -11,6 +11,10 @@ use super::{
 };
 use crate::model::{Metric, Micros, units};
 
+/// More lines than this cannot be told apart. The rest are a grey crowd behind the worst.
+const LINES_IN_COLOUR: usize = 4;
+const TOOLTIP_LINES: usize = 8;
+
 /// Enough of a name that a value's colour is not all that says whose it is: its start, or where
 /// another name has that too, its initial and the start of its last word.
 fn abbreviate(name: &str, all: &[&str]) -> String {
@@ -48,19 +52,33 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
     let is_shown = |peer: Peer| {
         scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
     };
-    let links: Vec<_> = model.links().filter(|(peer, _)| is_shown(*peer)).collect();
-    let series: Vec<_> = links
-        .iter()
-        .map(|(_, link)| link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
+    let shown = model.links().filter(|(peer, _)| is_shown(*peer));
+    let mut series: Vec<_> = shown
+        .map(|(peer, link)| {
+            (peer, link, link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
+        })
         .collect();
 
-    let top = round_up(series.iter().flatten().map(|point| point.1).fold(least, f32::max));
+    let is_crowd = series.len() > LINES_IN_COLOUR;
+    if is_crowd {
+        // In steps of a quarter, so that links which are alike do not keep changing places.
+        series.sort_by_cached_key(|(.., points)| {
+            let mean = points.iter().map(|point| point.1).sum::<f32>() / points.len().max(1) as f32;
+            std::cmp::Reverse(mean.max(least / 5.0).log(1.25) as i32)
+        });
+    }
+    let links: Vec<_> = series.iter().map(|(peer, link, _)| (*peer, *link)).collect();
+
+    let highest =
+        series.iter().flat_map(|(.., points)| points).map(|point| point.1).fold(least, f32::max);
+    let top = round_up(highest);
     let mut dots = Mesh::default();
-    for ((peer, link), points) in links.iter().zip(&series) {
+    for (rank, (peer, link, points)) in series.iter().enumerate().rev() {
         let place = |&(at, value): &(Micros, f32)| {
             pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
         };
-        let colour = theme::peer_colour(*peer);
+        let colour =
+            if rank < LINES_IN_COLOUR { theme::peer_colour(*peer) } else { theme::HOVERED };
         if metric == Metric::Delivery {
             for point in points {
                 dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour);
@@ -91,10 +109,16 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
         .collect();
 
     let names: Vec<_> = links.iter().map(|(_, link)| link.name.as_str()).collect();
-    let readings = values.iter().map(|(peer, name, value)| {
-        (format!("{} {value}", abbreviate(name, &names)), theme::peer_colour(*peer))
-    });
-    caption_above(ui, whole, scene, title, readings.collect());
+    let in_colour = &links[..links.len().min(LINES_IN_COLOUR)];
+    let readings = values
+        .iter()
+        .filter(|(peer, ..)| in_colour.iter().any(|(other, _)| other == peer))
+        .map(|(peer, name, value)| {
+            (format!("{} {value}", abbreviate(name, &names)), theme::peer_colour(*peer))
+        });
+    let title =
+        if is_crowd { format!("{title}, highest of {}", links.len()) } else { title.into() };
+    caption_above(ui, whole, scene, &title, readings.collect());
 
     let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
     if hover.is_some() {
@@ -102,7 +126,12 @@ pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric
             ui,
             marks
                 .into_iter()
-                .chain(values.iter().map(|(_, name, value)| format!("{name}: {value}")))
+                .chain(
+                    values
+                        .iter()
+                        .take(TOOLTIP_LINES)
+                        .map(|(_, name, value)| format!("{name}: {value}")),
+                )
                 .collect(),
         );
     }

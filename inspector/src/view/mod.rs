@@ -13,6 +13,7 @@ mod graph;
 mod link_graph;
 mod list;
 mod pages;
+mod peer_choice;
 mod peers;
 mod picker;
 mod table;
@@ -83,6 +84,7 @@ pub struct Inspector {
     came_from: Option<[Page; 2]>,
     axis: TimeAxis,
     peer: Option<Peer>,
+    peer_choice: peer_choice::PeerChoice,
     filter: Filter,
     profile: RateSeries,
     pages: pages::Pages,
@@ -254,14 +256,7 @@ impl Inspector {
 
             if model.links().next().is_some() {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    let peers = model.links().map(|(peer, link)| {
-                        (Some(peer), format!("{} only", partyline_net::Text::cut(&link.name, 16)))
-                    });
-                    widgets::cycle(
-                        ui,
-                        &mut self.peer,
-                        [(None, "All peers".into())].into_iter().chain(peers),
-                    );
+                    self.peer_choice.show(ui, model, &mut self.peer);
                 });
             }
         });

@@ -3,8 +3,12 @@
 //! Each is well above real use. A peer that passes one is dropped with a reason, and the others
 //! play on.
 
-/// The most players in a session, the host included.
+/// The most people in a party, the host included. No game has more seats.
+pub const PARTY: u8 = 32;
+/// The seats of a game that [declares](crate::GameBuilder::max_players) no other number.
 pub const PLAYERS: u8 = 4;
+/// The most games that one machine can offer to a party.
+pub const GAMES: usize = 1024;
 /// The most observers in a session.
 pub const OBSERVERS: usize = 16;
 /// How many players' per-player sections one world keeps. Newcomers past it are refused.
@@ -40,6 +44,8 @@ pub const BATTLE_BYTES: usize = 256 << 10;
 pub const BATTLE_EVENTS_KEPT: usize = 512;
 /// The most types that a game can declare.
 pub const DECLARED_TYPES: usize = 4096;
+/// The most types that one trace names, over all the games that its party has played.
+pub const TRACED_TYPES: usize = 4 * DECLARED_TYPES;
 /// The deepest nesting of a decoded value.
 pub const NESTING: usize = 128;
 /// The most elements in one protocol message.
@@ -63,13 +69,15 @@ pub const CHATS_PER_SECOND: u32 = 20;
 /// Messages of all kinds a second from one peer, sustained. Four seconds' worth may come at once.
 pub const MESSAGES_PER_SECOND: u32 = 5000;
 /// Messages of all kinds a second from a host, sustained. It passes on the work of every player.
-pub const HOST_MESSAGES_PER_SECOND: u32 = 20_000;
-/// Chat lines and notices a second from a host, sustained. Its own are refused at a quarter of that.
-pub const HOST_LINES_PER_SECOND: u32 = 400;
+pub const HOST_MESSAGES_PER_SECOND: u32 = 40_000;
+/// Chat lines and notices a second from a host, sustained. Its own are refused at a tenth of that.
+pub const HOST_LINES_PER_SECOND: u32 = 1000;
 /// Chat lines that a guest keeps until the host has them.
 pub const UNDELIVERED_LINES: usize = 40;
 /// Chat lines and notices that a host keeps for guests who were cut off.
 pub const LINES_KEPT: usize = 512;
+/// Chat lines that someone who joins is shown from before.
+pub const RECENT_LINES: usize = 100;
 /// Calls a second on one beacon, sustained. Four seconds' worth may come at once.
 pub const BEACON_CALLS_PER_SECOND: u32 = 100;
 /// Bytes that may wait for a peer that is not reading, besides its first copy of the world.
@@ -78,18 +86,18 @@ pub const QUEUED_BYTES: usize = 32 << 20;
 pub const EARLY_UPDATES: usize = 65_536;
 
 /// Connections that have not yet been admitted, in all.
-pub const PENDING_CONNECTIONS: usize = 64;
-/// Connections that have not yet been admitted, from one address.
-pub const PENDING_CONNECTIONS_PER_ADDRESS: usize = 16;
+pub const PENDING_CONNECTIONS: usize = 256;
+/// Connections that have not yet been admitted, from one address. A whole party may be behind it.
+pub const PENDING_CONNECTIONS_PER_ADDRESS: usize = 64;
 /// Open beacons, in all.
-pub const BEACONS: usize = 128;
+pub const BEACONS: usize = 256;
 /// Open beacons from one address.
-pub const BEACONS_PER_ADDRESS: usize = 32;
+pub const BEACONS_PER_ADDRESS: usize = 64;
 /// Wrong passwords a minute from one address.
 pub const PASSWORD_ATTEMPTS_PER_MINUTE: u32 = 5;
 /// Joins, observations and reservations a minute from one address.
-pub const ADMISSIONS_PER_MINUTE: u32 = 120;
-/// Seats that one address can reserve in ten minutes.
+pub const ADMISSIONS_PER_MINUTE: u32 = 240;
+/// Seats that one address can reserve in ten minutes. One reservation is granted whole if any are left.
 pub const RESERVED_SEATS_PER_TEN_MINUTES: u32 = 12;
 /// Observers from one address other than loopback.
 pub const OBSERVERS_PER_ADDRESS: usize = 8;

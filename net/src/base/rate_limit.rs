@@ -103,7 +103,12 @@ impl PerOrigin {
     }
 
     pub fn take(&mut self, origin: Origin, now: Duration) -> bool {
-        self.has_room(origin, now) && self.origins.entry(origin).or_insert(self.fresh).take(now)
+        self.take_many(origin, now, 1)
+    }
+
+    pub fn take_many(&mut self, origin: Origin, now: Duration, count: u32) -> bool {
+        self.has_room(origin, now)
+            && self.origins.entry(origin).or_insert(self.fresh).take_many(now, count)
     }
 }
 

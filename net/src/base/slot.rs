@@ -17,12 +17,18 @@ impl Slot {
 
     /// The slot with this number, if a session can have one.
     pub const fn new(number: u8) -> Option<Self> {
-        if number < limits::PLAYERS { Some(Self(number)) } else { None }
+        if number < limits::PARTY { Some(Self(number)) } else { None }
     }
 
-    /// Every slot, in order.
+    /// The slots of a game that has the default four seats, in order. [`Game::slots`](crate::Game::slots)
+    /// gives those of any game.
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..limits::PLAYERS).map(Self)
+        Self::first(limits::PLAYERS)
+    }
+
+    /// The first `count` slots, in order.
+    pub fn first(count: u8) -> impl Iterator<Item = Self> {
+        (0..=u8::MAX).take(count.into()).map_while(Self::new)
     }
 
     /// The slot's number.

@@ -6,15 +6,15 @@ use bytes::Bytes;
 
 use super::{Departure, Event, Pretend, Settings, State};
 use crate::{
-    base::{Random, Slot, Text, limits},
+    base::{Random, SessionError, Slot, Text, limits},
     game::{Bot, Controls, Game, GameEvent, Player, Presence, TypeIndex, World},
-    protocol::lobby::Lobby,
+    protocol::{library::Library, lobby::Lobby},
     replication::actors::ActorChange,
     rules::battle::{
         self, BattleDef,
         playback::{Arrived, Playback},
     },
-    trace::Trace,
+    trace::{Trace, TracedGames},
 };
 
 /// How often links are sampled and slow chores are done.
@@ -25,6 +25,10 @@ pub(crate) struct Context {
     pub game: Game,
     pub own_game: Game,
     pub other_games: Vec<Game>,
+    /// The ids of those that are not installed.
+    pub missing_games: Vec<String>,
+    /// Counts the changes to those two, for whoever has to tell the party.
+    pub library_serial: u64,
     pub settings: Settings,
     pub now: Duration,
     pub random: Random,
@@ -33,9 +37,10 @@ pub(crate) struct Context {
     /// The size of the game's own events among them.
     pub event_bytes: usize,
     pub trace: Trace,
+    pub traced_games: TracedGames,
     pub attribution: super::recording::TrafficAttribution,
     pub lobby: Option<Arc<Lobby>>,
-    pub pings_ms: [Option<u16>; limits::PLAYERS as usize],
+    pub pings_ms: [Option<u16>; limits::PARTY as usize],
     pub pretend: Pretend,
     /// The movement input that the local player holds.
     pub input: Bytes,
@@ -57,12 +62,15 @@ impl Context {
             game: game.clone(),
             own_game: game.clone(),
             other_games: Vec::new(),
+            missing_games: Vec::new(),
+            library_serial: 0,
             now: Duration::ZERO,
             random: Random::new(seed, "session"),
             state: State::Idle,
             events: VecDeque::new(),
             event_bytes: 0,
             trace: Trace::new(game.manifest().clone(), settings.trace_bytes),
+            traced_games: TracedGames::new(game),
             attribution: Default::default(),
             lobby: None,
             pings_ms: Default::default(),
@@ -79,11 +87,24 @@ impl Context {
         }
     }
 
+    pub fn games(&self) -> impl Iterator<Item = &Game> {
+        [&self.own_game].into_iter().chain(&self.other_games)
+    }
+
     pub fn game_with_id(&self, id: &str) -> Option<&Game> {
-        [&self.own_game]
-            .into_iter()
-            .chain(&self.other_games)
-            .find(|game| game.manifest().game_id == id)
+        self.games().chain([Game::none()]).find(|game| game.id() == id)
+    }
+
+    pub fn require_game(&self, id: &str) -> Result<Game, SessionError> {
+        let unknown = || format!("There is no game `{}`.", Text::cut(id, limits::LABEL_CHARS));
+        self.game_with_id(id).cloned().ok_or_else(|| SessionError::invalid(unknown()))
+    }
+
+    /// The game that is running stays as it was, also if its profile has been changed or removed.
+    pub fn library(&self) -> Library {
+        let running = Some(&self.game).filter(|game| !game.is_none());
+        let others = running.into_iter().chain(&self.other_games);
+        Library::new(&self.own_game, others, &self.missing_games)
     }
 
     pub fn runs_own_game(&self) -> bool {
@@ -205,6 +226,13 @@ impl Context {
 
         for Player { slot, name, .. } in only_in(&after, &before) {
             self.emit(Event::PlayerJoined { slot, name });
+        }
+
+        for Player { slot, name, key, .. } in &after.players {
+            if let Some(old) = before.player_with(*key).filter(|old| old.name != *name) {
+                let was = old.name.clone();
+                self.emit(Event::PlayerRenamed { slot: *slot, was, name: name.clone() });
+            }
         }
     }
 

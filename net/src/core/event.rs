@@ -135,8 +135,22 @@ pub enum Event {
     PlayerJoined { slot: Slot, name: Text },
     /// Another player went. The AI has their character.
     PlayerLeft { slot: Slot, name: Text, how: Departure },
+    /// A player has another name.
+    PlayerRenamed { slot: Slot, was: Text, name: Text },
     /// A player said something.
     Chat { slot: Slot, name: Text, text: Text },
+    /// A player said this before this machine joined.
+    EarlierChat { slot: Slot, name: Text, text: Text },
+    /// The party took up the game with this id, or [`NO_GAME`](crate::NO_GAME). If this machine has
+    /// a seat in it, the snapshot has its world.
+    GameChanged(Text),
+    /// The party has a host with this name, and this machine is in it.
+    HostChanged(Text),
+    /// The host, who has this name, asks this player to take the party. Answer with
+    /// `accept_hosting` or `decline_hosting`.
+    HostingOffered(Text),
+    /// A hand-over or a take-over did not happen. The party is as it was.
+    HostChangeFailed(SessionError),
     /// Something that the player should be told.
     Notice(Text),
     /// The section with this name changed.
@@ -174,6 +188,9 @@ impl Event {
             Self::PlayerLeft { slot, name, how } => debug!(%slot, %name, ?how, "a player left"),
             Self::LoadMap(map) => debug!(%map, "asked the game to load a map"),
 
+            Self::GameChanged(game) => debug!(%game, "the party has another game"),
+            Self::HostChanged(name) => debug!(%name, "the party has another host"),
+            Self::HostChangeFailed(error) => debug!("the host did not change: {error}"),
             Self::RolledBack => debug!("the host went back to its save"),
             Self::Saved => debug!("saved"),
             Self::Error(error) => debug!(code = error.code(), "failed: {error}"),

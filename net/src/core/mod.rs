@@ -3,7 +3,7 @@
 //! One [`Core`] owns the game's state. It takes requests, reports from the network and the time,
 //! and hands back events, orders for the network and its next deadline.
 
-mod context;
+pub(crate) mod context;
 #[cfg(feature = "online")]
 pub(crate) mod discovery;
 mod event;
@@ -13,6 +13,7 @@ pub mod friends;
 mod guest;
 #[cfg(feature = "online")]
 pub(crate) mod host;
+mod hosted;
 #[cfg(feature = "online")]
 pub(crate) mod online;
 #[cfg(feature = "online")]
@@ -24,6 +25,8 @@ mod recording;
 mod settings;
 mod snapshot;
 #[cfg(feature = "online")]
+pub(crate) mod succession;
+#[cfg(feature = "online")]
 mod transitions;
 pub(crate) mod world;
 
@@ -34,19 +37,22 @@ use bytes::Bytes;
 use crate::{
     base::{SessionError, Slot, Text},
     game::{Game, Refusal, TypeIndex},
-    protocol::lobby::LobbyRequest,
+    protocol::{chat::LineId, lobby::LobbyRequest},
     replication::save::Claimed,
 };
 use context::{BEAT, Context};
-use world::{HostedWorld, autosave::Autosave};
+use hosted::Hosted;
+use world::autosave::Autosave;
 
 pub use event::{CommandId, CommandOutcome, Departure, Event, State, Submitted};
 pub use settings::{Pretend, Settings, WorldOptions};
 pub use snapshot::{Role, Snapshot};
 
+const MOVING: &str = "The party is moving to its next host. Try again in a moment.";
+
 pub(crate) struct Core {
     pub context: Context,
-    pub hosted: Option<HostedWorld>,
+    pub hosted: Option<Hosted>,
     /// Saves of games that have ended, still being written.
     last_saves: Vec<Autosave>,
     #[cfg(feature = "online")]
@@ -81,18 +87,22 @@ impl Core {
         if self.hosted.is_some() {
             return Err(SessionError::Busy("playing".into()));
         }
-        self.hosted = Some(HostedWorld::open(&mut self.context, options, saved)?);
+        self.hosted = Some(Hosted::open(&mut self.context, options, saved)?);
         Ok(())
     }
 
     /// The world, for what only the host or a solo player may do.
-    pub fn own_world(&mut self) -> Result<(&mut HostedWorld, &mut Context), SessionError> {
+    pub fn own_world(&mut self) -> Result<(&mut Hosted, &mut Context), SessionError> {
         let why = if self.context.lobby.is_some() {
             "Only the host can do that."
         } else {
             "No game is running."
         };
-        Ok((self.hosted.as_mut().ok_or_else(|| SessionError::invalid(why))?, &mut self.context))
+        match &mut self.hosted {
+            Some(hosted) if hosted.is_frozen => Err(SessionError::invalid(MOVING)),
+            Some(hosted) => Ok((hosted, &mut self.context)),
+            None => Err(SessionError::invalid(why)),
+        }
     }
 
     pub fn submit(&mut self, index: TypeIndex, bytes: Bytes) -> Submitted {
@@ -105,6 +115,10 @@ impl Core {
             return Submitted::Rejected(Refusal::new("No game is running."));
         };
 
+        if hosted.is_frozen {
+            return Submitted::Rejected(Refusal::new(MOVING));
+        }
+
         let outcome = hosted.run_local(&mut self.context, Slot::HOST, index, &bytes);
         outcome.map_or_else(Submitted::Rejected, |()| Submitted::Applied)
     }
@@ -115,7 +129,7 @@ impl Core {
             return result;
         }
         let (hosted, context) = self.own_world()?;
-        request.grant(hosted, context, Slot::HOST);
+        hosted.grant(context, Slot::HOST, request);
         Ok(())
     }
 
@@ -125,12 +139,21 @@ impl Core {
             return result;
         }
         let (hosted, context) = self.world_for_own_line()?;
-        hosted.chat(context, Slot::HOST, text);
+        let line = LineId(context.random.bytes());
+        hosted.party.say(context, Slot::HOST, line, text);
         Ok(())
     }
 
+    /// Has the party show this machine's name and games as they are now. A guest tells its host by itself.
+    pub fn show_own_details(&mut self) {
+        if let Ok((hosted, context)) = self.own_world() {
+            hosted.grant(context, Slot::HOST, LobbyRequest::Rename(context.name()));
+            hosted.grant(context, Slot::HOST, LobbyRequest::Offer(context.library()));
+        }
+    }
+
     /// The world, for a line of the host's own. Guests drop a host that floods them.
-    pub fn world_for_own_line(&mut self) -> Result<(&mut HostedWorld, &mut Context), SessionError> {
+    pub fn world_for_own_line(&mut self) -> Result<(&mut Hosted, &mut Context), SessionError> {
         #[cfg(feature = "online")]
         self.pace_own_line()?;
         self.own_world()
@@ -146,7 +169,7 @@ impl Core {
         }
 
         let nobody = || SessionError::invalid(format!("Nobody is in slot {slot}."));
-        let player = hosted.seats.free(slot).ok_or_else(nobody)?;
+        let player = hosted.party.seats.free(slot).ok_or_else(nobody)?;
         tracing::info!("{} was removed: {}", player.name, why.code());
         #[cfg(feature = "online")]
         self.expel(&player, why);
@@ -170,7 +193,7 @@ impl Core {
     pub fn abandon(&mut self) {
         // The world may be half changed, so the last save stands.
         if let Some(hosted) = &mut self.hosted {
-            hosted.autosave = None;
+            hosted.current.autosave = None;
         }
 
         self.context.bot = None;
@@ -180,7 +203,7 @@ impl Core {
         self.leave();
     }
 
-    pub fn retire(&mut self, hosted: HostedWorld) {
+    pub fn retire(&mut self, hosted: Hosted) {
         self.last_saves.extend(hosted.close(&mut self.context));
     }
 
@@ -189,8 +212,7 @@ impl Core {
     }
 
     pub fn is_saving(&self) -> bool {
-        let current = self.hosted.as_ref().and_then(|hosted| hosted.autosave.as_ref());
-        !self.last_saves.is_empty() || current.is_some_and(Autosave::is_saving)
+        !self.last_saves.is_empty() || self.hosted.as_ref().is_some_and(Hosted::is_saving)
     }
 
     pub fn set_time(&mut self, now: Duration) {
@@ -206,7 +228,7 @@ impl Core {
         self.send_to_guests();
         // In solo play there is nobody to tell.
         if let Some(hosted) = &mut self.hosted {
-            hosted.outgoing.clear();
+            hosted.party.outgoing.clear();
         }
         result
     }
@@ -236,7 +258,7 @@ impl Core {
 
     pub fn deadline(&self) -> Option<Duration> {
         let saves = self.last_saves.first().map(|_| self.context.now + BEAT / 10);
-        let deadlines = self.hosted.as_ref().map(HostedWorld::deadline).into_iter().chain(saves);
+        let deadlines = self.hosted.as_ref().map(Hosted::deadline).into_iter().chain(saves);
         #[cfg(feature = "online")]
         let deadlines = deadlines.chain(self.online.deadline());
         deadlines.min()
@@ -261,39 +283,23 @@ impl Core {
         };
 
         if let Some(hosted) = &self.hosted {
-            snapshot.role = Some(if hosted.is_multiplayer { Role::Host } else { Role::Solo });
+            snapshot.role = Some(if hosted.party.is_hosted { Role::Host } else { Role::Solo });
             snapshot.slot = Some(Slot::HOST);
-            snapshot.world = Some(hosted.authority.world.clone());
+            snapshot.world = Some(hosted.world()).filter(|world| !world.game().is_none()).cloned();
             snapshot.manifest = Some(context.game.manifest().clone());
-            snapshot.sections = hosted.authority.status(Some(context.settings.key()));
-            snapshot.motion = hosted.motion.clone();
-            snapshot.battle = hosted.battles.playback.view(context.now);
+            snapshot.sections = hosted.current.authority.status(Some(context.settings.key()));
+            snapshot.motion = hosted.current.motion.clone();
+            snapshot.battle = hosted.current.battles.playback.view(context.now);
             snapshot.paused = hosted.is_paused();
         }
 
         #[cfg(feature = "online")]
-        self.online.describe(context, &mut snapshot);
-        snapshot
-    }
-}
-
-impl LobbyRequest {
-    pub fn grant(self, hosted: &mut HostedWorld, context: &mut Context, slot: Slot) {
-        match self {
-            Self::Choose(_) if hosted.lobby.in_battle => {
-                hosted.notify(
-                    context,
-                    Some(slot),
-                    "Characters cannot be switched during a battle.".into(),
-                );
-            }
-            Self::Choose(character) => {
-                if let Err(reason) = hosted.seats.choose(slot, character) {
-                    hosted.notify(context, Some(slot), reason.into());
-                }
-            }
-            Self::Ready(readiness) => hosted.seats.set_ready(slot, readiness),
+        {
+            self.online.describe(context, &mut snapshot);
+            let shelf = self.hosted.iter().flat_map(|hosted| &hosted.shelf);
+            snapshot.online.left_games =
+                shelf.map(|shelved| shelved.data.game_id.clone()).collect();
         }
-        hosted.publish_lobby(context);
+        snapshot
     }
 }

@@ -13,8 +13,9 @@ use super::{
     friends::People,
     guest::Guest,
     host::{Host, HostContext},
+    hosted::Hosted,
     options::HostOptions,
-    world::HostedWorld,
+    succession::Succession,
 };
 use crate::{
     base::{SessionError, Slot, Text},
@@ -54,7 +55,8 @@ pub(crate) struct Online {
     pub(super) plan: Plan,
     pub(crate) people: People,
     /// The solo game that a join left, until the join succeeds.
-    pub(super) parked: Option<HostedWorld>,
+    pub(super) parked: Option<Hosted>,
+    pub(super) succession: Succession,
     port_bytes: u64,
 }
 
@@ -90,7 +92,7 @@ impl Online {
             Activity::Hosting(host) => Some(host.deadline()),
             Activity::Searching(search) => Some(search.deadline()),
             Activity::LookingUpCode(lookup) => Some(lookup.until),
-            Activity::Visiting(guest, _) => Some(guest.deadline()),
+            Activity::Visiting(guest, _) => guest.deadline(),
         };
 
         [activity, self.browser.deadline(), self.beacons.deadline(), self.people.deadline()]
@@ -109,8 +111,14 @@ impl Online {
             Activity::Hosting(host) => {
                 snapshot.online.hosting = Some(host.hosting.clone());
                 snapshot.online.guests_behind = host.guests_behind();
+                snapshot.online.host_change = host.host_change();
             }
-            Activity::Visiting(guest, _) => guest.describe(context, snapshot),
+            Activity::Visiting(guest, _) => {
+                guest.describe(context, snapshot);
+                let host = context.lobby.as_ref().and_then(|lobby| lobby.player(Slot::HOST));
+                let name = host.map(|host| host.name.clone()).unwrap_or_default();
+                snapshot.online.host_change = self.succession.host_change(name);
+            }
             _ => {}
         }
     }
@@ -129,6 +137,9 @@ impl Core {
     pub fn handle(&mut self, report: Report) {
         let Self { online, context, .. } = self;
         match report {
+            Report::Listening(result) if matches!(online.activity, Activity::Visiting(..)) => {
+                self.on_listening_as_guest(result);
+            }
             Report::Listening(result) => self.on_listening(result),
             Report::Released if matches!(online.activity, Activity::Leaving { .. }) => {
                 self.become_idle();
@@ -161,8 +172,19 @@ impl Core {
             Report::Link(link, event) if online.beacons.owns(link) => {
                 online.beacons.handle(context, &mut online.orders, link, event);
             }
+            Report::Link(link, event) if online.succession.owns(link) => {
+                self.handle_succession_link(link, event);
+            }
             Report::Link(link, event) => match &mut online.activity {
-                Activity::Hosting(_) => _ = self.as_host(|host, cx| host.handle(cx, link, event)),
+                Activity::Hosting(_) => {
+                    let finished = self.as_host(|host, cx| {
+                        host.handle(cx, link, event);
+                        host.finished_hand_over()
+                    });
+                    if let Some((successor, link, opened)) = finished.flatten() {
+                        self.step_down(&successor, Some((link, opened)));
+                    }
+                }
                 Activity::Visiting(guest, _) if guest.link() == Some(link) => {
                     let result = guest.handle(context, &mut online.orders, &online.plan, event);
                     self.after_guest_step(result);
@@ -221,16 +243,17 @@ impl Core {
             }
             _ => {}
         }
+        self.advance_succession();
         self.advance_people();
     }
 
     fn advance_discovery(&mut self) {
+        let seeks_members = self.seeks_members();
         let Self { online, context, .. } = self;
         let (searching, seeks_one_host) = match &online.activity {
             Activity::Searching(_) | Activity::Visiting(_, Some(_)) => (true, false),
-            Activity::Visiting(guest, None) => (false, guest.is_reconnecting()),
             Activity::LookingUpCode(_) => (false, true),
-            _ => (false, false),
+            _ => (false, seeks_members),
         };
         let listing = online.browsing || searching;
 
@@ -242,7 +265,7 @@ impl Core {
         while let Some((id, event)) = online.beacons.next_event() {
             let event = match &mut online.activity {
                 Activity::LookingUpCode(lookup) => lookup.on_call_event(id, event),
-                _ => Some(event),
+                _ => online.succession.inquiries.on_call_event(context, id, event),
             };
             if let Some(event) =
                 event.and_then(|event| online.browser.on_call_event(context, id, event))

@@ -8,7 +8,7 @@ use super::{
     friends::{Invitation, Person},
 };
 use crate::{
-    base::{PlayerKey, Slot, Text, Visibility, limits},
+    base::{PlayerKey, Slot, Text, Visibility},
     game::CharacterId,
     protocol::{account::Account, code::Code, emulation::Emulation, invite::Invite},
 };
@@ -20,9 +20,9 @@ pub enum Start {
     /// At once. Everyone drops in.
     #[default]
     AtOnce,
-    /// When this many players are present, the host included.
+    /// When this many players who can play it are present, the host included.
     WithPlayers(u8),
-    /// When this many players are present and ready, the host included.
+    /// When this many of those are ready.
     WithReadyPlayers(u8),
     /// When the host calls [`Session::start`](crate::Session::start).
     ByHost,
@@ -34,7 +34,8 @@ pub enum Start {
 pub struct HostOptions {
     /// The label that browsers show. The default is the save's, or else made from the player's name.
     pub label: Option<String>,
-    /// The number of seats, from 2 to 4, the host's included.
+    /// How many people the party takes, the host included: from 2 to the game's maximum. With 0, the
+    /// default, it takes that maximum, and grows when it changes to a game that has more seats.
     pub max_players: u8,
     /// The UDP port; 0 for any. The default is the save's, else the first free one from
     /// [`DEFAULT_PORT`](crate::DEFAULT_PORT) on.
@@ -60,7 +61,8 @@ pub struct HostOptions {
     pub invite_lifetime: Option<Duration>,
     /// A host name or an address, with an optional port, to add to invites: a forwarded port's or a VPN's.
     pub public_address: Option<String>,
-    /// The id of one of the session's [other games](crate::Session::set_other_games), to host in place of its own.
+    /// The id of one of the session's [other games](crate::Session::set_other_games), to host in place of its own,
+    /// or [`NO_GAME`](crate::NO_GAME) for a party that chooses later.
     pub game: Option<String>,
 }
 
@@ -68,7 +70,7 @@ impl Default for HostOptions {
     fn default() -> Self {
         Self {
             label: None,
-            max_players: limits::PLAYERS,
+            max_players: 0,
             port: None,
             password: None,
             drops_saved_password: false,
@@ -149,8 +151,28 @@ pub struct JoinProgress {
     pub attempt: u32,
     /// Whether this guest was in the session before.
     pub returning: bool,
+    /// Whether it is on its way to the party's next host.
+    pub following: bool,
     /// The time until it gives up.
     pub time_left: Duration,
+}
+
+/// How far a change of host has come. Each name is that of the other end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HostChange {
+    /// This host waits for the player's answer.
+    Asking(Text),
+    /// The player has agreed, and this host waits for a moment at which its world can be saved.
+    Waiting(Text),
+    /// The party is on its way to this player.
+    Moving(Text),
+    /// This host waits for an answer from this machine.
+    Offered(Text),
+    /// This machine has agreed, and waits for the party to come from this host.
+    Accepted(Text),
+    /// This machine is making sure that the host is gone, and that nobody else carries on.
+    TakingOver,
 }
 
 /// The part of a [`Snapshot`](crate::Snapshot) that only online sessions have.
@@ -166,6 +188,10 @@ pub struct OnlineStatus {
     pub guests_behind: Vec<Slot>,
     /// How far a join or a reconnect has come.
     pub joining: Option<JoinProgress>,
+    /// How far a change of host has come.
+    pub host_change: Option<HostChange>,
+    /// On a host, the ids of the games whose worlds the party has left, and would continue.
+    pub left_games: Vec<Text>,
     /// The rules of this machine's emulator. Later ones override earlier ones.
     pub emulation: Vec<Emulation>,
     /// Friends and everyone else known: those who ask first, then friends who can be joined.

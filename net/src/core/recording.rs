@@ -11,19 +11,19 @@ use bytes::Bytes;
 use super::context::Context;
 use crate::{
     base::patch::Patch,
-    game::Manifest,
+    game::{Game, Manifest, Protocol, TypeIndex},
     protocol::lobby::Lobby,
     rules::battle::playback::Arrived,
     trace::{
-        BattleNote, Direction, Flow, Mark, Message, Peer, PeerFlow, Revision, Topic, Viewpoint,
-        What,
+        BattleNote, Direction, Flow, Mark, Message, Peer, PeerFlow, Revision, Topic, TracedGames,
+        Viewpoint, What,
     },
 };
 
 /// A section is recorded whole this often, so that a reader can seek without starting from its first.
 const REVISIONS_PER_BASELINE: u64 = 512;
 /// A peer's last packets come after it has gone, so addresses outlive their links.
-const ADDRESSES_KEPT: usize = 64;
+const ADDRESSES_KEPT: usize = 256;
 
 /// What is counted between two readings of the socket.
 #[derive(Default)]
@@ -54,11 +54,40 @@ impl TrafficAttribution {
 impl Context {
     pub fn restart_trace(&mut self, viewpoint: Viewpoint, manifest: Arc<Manifest>) {
         self.trace.restart(viewpoint, manifest, self.now);
+        self.traced_games = TracedGames::new(&self.game);
         self.attribution = TrafficAttribution::default();
         self.record_names(None);
     }
 
-    pub fn record(&mut self, what: What) {
+    /// Takes up the first game of a trace that has no records of one yet.
+    pub fn begin_with_game(&mut self, game: &Game) {
+        self.game = game.clone();
+        self.traced_games = TracedGames::new(game);
+        self.trace.set_manifest(game.manifest().clone());
+    }
+
+    /// Takes up the party's next game. The trace goes on.
+    pub fn change_game(&mut self, game: &Game) {
+        self.game = game.clone();
+        self.is_loading_map = false;
+        self.input = Bytes::new();
+
+        // An observer's trace is the host's, and is told of its games by the feed.
+        if self.trace.viewpoint() != Viewpoint::Observed {
+            self.traced_games.change_to(game);
+            self.trace.set_manifest(self.traced_games.manifest().clone());
+            self.mark(None, Mark::GameChanged(game.manifest().game_name.clone()));
+        }
+    }
+
+    /// The game's ports, each with the index by which the trace names it.
+    pub fn traced_ports(&self) -> Vec<(TypeIndex, Protocol)> {
+        let ports = self.game.manifest().ports();
+        ports.map(|(index, protocol)| (self.traced_games.index_of(index), protocol)).collect()
+    }
+
+    pub fn record(&mut self, mut what: What) {
+        self.traced_games.place(&mut what);
         self.trace.record(self.now, what);
     }
 

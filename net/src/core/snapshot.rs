@@ -41,7 +41,7 @@ pub struct Snapshot {
     pub slot: Option<Slot>,
     /// The seats and rules.
     pub lobby: Option<Arc<Lobby>>,
-    /// The world. An observer of a game that this program does not have gets none.
+    /// The world. There is none while the party has no game, or while this machine lacks it or has no seat in it.
     pub world: Option<World>,
     /// The battle to draw.
     pub battle: Option<crate::rules::battle::View>,
@@ -65,7 +65,7 @@ pub struct Snapshot {
     /// The part that only online sessions have.
     #[cfg(feature = "online")]
     pub online: super::options::OnlineStatus,
-    pub(crate) pings_ms: [Option<u16>; limits::PLAYERS as usize],
+    pub(crate) pings_ms: [Option<u16>; limits::PARTY as usize],
     pub(crate) motion: Motion,
 }
 
@@ -97,6 +97,7 @@ impl Snapshot {
 
     /// Whether this is a hosted session.
     pub fn is_multiplayer(&self) -> bool {
-        self.world.as_ref().map_or(self.role == Some(Role::Observer), World::is_multiplayer)
+        let is_in_a_party = self.role.is_some_and(|role| role != Role::Solo);
+        self.world.as_ref().map_or(is_in_a_party, World::is_multiplayer)
     }
 }

@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use super::{
-    Core, Event, State,
+    Core, Event, State, WorldOptions,
     discovery::{
         code_lookup::CodeLookup,
         search::{JoinFilter, Search},
     },
     guest::Guest,
     host::{Host, HostContext},
+    hosted::Hosted,
     online::Activity,
-    options::{HostOptions, JoinOptions},
-    world::HostedWorld,
+    options::{HostOptions, JoinOptions, Start},
 };
 use crate::{
-    base::{SessionError, Slot, limits},
-    game::Player,
+    base::{SessionError, Slot},
+    game::{Game, Player},
     link::{Listening, Order, PortOrder, provider::PortChoice},
     protocol::{
         emulation::Emulation,
@@ -37,6 +37,20 @@ pub(crate) enum Afterwards {
     EndGame,
 }
 
+/// With 0 the party takes what the game takes.
+fn check_size(game: &Game, max_players: u8, seated: u8) -> Result<(), SessionError> {
+    let fewest = seated.max(2);
+    let most = game.max_players();
+    if max_players == 0 || (fewest..=most).contains(&max_players) {
+        return Ok(());
+    }
+
+    let what = if game.is_none() { "A party" } else { &game.manifest().game_name };
+    Err(SessionError::invalid(format!(
+        "{what} takes {fewest} to {most} players, and not {max_players}."
+    )))
+}
+
 impl Core {
     pub(crate) fn host(
         &mut self,
@@ -46,23 +60,12 @@ impl Core {
         self.require_idle()?;
         read_public_address(options.public_address.as_deref().unwrap_or_default())?;
 
-        let seated = self
-            .hosted
-            .as_ref()
-            .and_then(|hosted| hosted.seats.players().last())
-            .map_or(0, |p| p.slot.number() + 1);
-        let fewest = seated.max(2);
-        let most = limits::PLAYERS;
+        let id = options.game.as_deref().unwrap_or(self.context.own_game.id());
+        let game = self.context.require_game(id)?;
+        let last_seated =
+            self.hosted.as_ref().and_then(|hosted| hosted.party.seats.players().last());
+        check_size(&game, options.max_players, last_seated.map_or(0, |p| p.slot.number() + 1))?;
 
-        if !(fewest..=most).contains(&options.max_players) {
-            return Err(SessionError::invalid(format!(
-                "This session takes {fewest} to {most} seats."
-            )));
-        }
-
-        let id = options.game.as_deref().unwrap_or(&self.context.own_game.manifest().game_id);
-        let unknown = || SessionError::invalid(format!("There is no game `{id}`."));
-        let game = self.context.game_with_id(id).ok_or_else(unknown)?.clone();
         let from_solo = self.hosted.is_some();
         if from_solo && game.manifest().game_id != self.context.game.manifest().game_id {
             return Err(SessionError::Busy("playing".into()));
@@ -71,15 +74,15 @@ impl Core {
         let before = std::mem::replace(&mut self.context.game, game);
         let mut hosted = match self.hosted.take() {
             Some(hosted) => hosted,
-            None => HostedWorld::open(&mut self.context, &options.world, saved)
+            None => Hosted::open(&mut self.context, &options.world, saved)
                 .inspect_err(|_| self.context.game = before)?,
         };
         if !from_solo {
-            hosted.lobby.playing = false;
+            hosted.party.lobby.playing = false;
             hosted.publish_lobby(&mut self.context);
         }
 
-        let port = match (options.port, hosted.last_session.port) {
+        let port = match (options.port, hosted.party.port) {
             (Some(0), _) => PortChoice::Any,
             (Some(port), _) => PortChoice::Exactly(port),
             (None, saved) => PortChoice::From(saved.unwrap_or(DEFAULT_PORT)),
@@ -118,6 +121,38 @@ impl Core {
                 }
                 self.fail(result.err().unwrap_or(SessionError::HostLeft));
             }
+        }
+    }
+
+    pub(crate) fn switch_game(
+        &mut self,
+        id: &str,
+        world: &WorldOptions,
+        start: Start,
+        saved: Claimed,
+    ) -> Result<(), SessionError> {
+        let game = self.check_switch(id)?;
+        let (hosted, context) = self.own_world()?;
+        let next = hosted.open_match(context, &game, world, saved)?;
+        self.as_host(|host, cx| host.switch_game(cx, next, start));
+        Ok(())
+    }
+
+    pub(crate) fn check_switch(&mut self, id: &str) -> Result<Game, SessionError> {
+        if self.own_host()?.host_change().is_some() {
+            return Err(SessionError::Busy("handing the party over".into()));
+        }
+
+        let game = self.context.require_game(id)?;
+        if game.id() != self.context.game.id() {
+            Ok(game)
+        } else if game.is_none() {
+            Err(SessionError::invalid("The party has no game as it is."))
+        } else {
+            Err(SessionError::invalid(format!(
+                "The party is playing {} already.",
+                game.manifest().game_name
+            )))
         }
     }
 
@@ -228,7 +263,7 @@ impl Core {
                     self.retire(hosted);
                 }
             }
-            return;
+            return self.follow_guest_news();
         };
 
         guest.finish(context, &mut online.orders, Some(&error));
@@ -270,6 +305,7 @@ impl Core {
 
     pub(crate) fn become_idle(&mut self) {
         self.online.activity = Activity::Idle;
+        self.end_succession();
         self.online.orders.push(Order::Ports(PortOrder::Close));
         self.context.game = self.context.own_game.clone();
         self.unpark();
@@ -314,12 +350,15 @@ impl Core {
             deadline: context.now + LEAVING_TIME.min(context.settings.timeout),
         };
         context.set_state(State::Leaving);
+        self.end_succession();
         self.unpark();
         afterwards
     }
 
     pub(crate) fn own_host(&mut self) -> Result<&mut Host, SessionError> {
+        let is_frozen = self.hosted.as_ref().is_some_and(|hosted| hosted.is_frozen);
         match &mut self.online.activity {
+            Activity::Hosting(_) if is_frozen => Err(SessionError::invalid(super::MOVING)),
             Activity::Hosting(host) => Ok(host),
             _ => Err(SessionError::invalid("Only the host of a session can do that.")),
         }
@@ -391,7 +430,7 @@ impl Core {
     }
 
     /// A new trace starts with what the emulator was set to beforehand.
-    fn mark_emulation(&mut self) {
+    pub(super) fn mark_emulation(&mut self) {
         if !self.online.plan.rules().is_empty() {
             self.context.mark(None, Mark::Emulation(self.online.plan.to_string().into()));
         }

@@ -38,6 +38,12 @@ pub enum DeclareError {
     /// There are more declarations than the protocol can number.
     #[error("a game can declare up to 4096 types, 16 ports and 255 characters")]
     TooMany,
+    /// The game declares a number of players that no party has.
+    #[error("`max_players` is {0}, and a game has 2 to 32 seats")]
+    BadMaxPlayers(u8),
+    /// A simulation was asked for a number of players that the game does not take.
+    #[error("the game takes 2 to {most} players, and not {players}")]
+    NoSeatsFor { players: u8, most: u8 },
 }
 
 struct Entry {
@@ -51,6 +57,7 @@ pub struct GameBuilder {
     manifest: Manifest,
     entries: Vec<Entry>,
     maps: Vec<String>,
+    max_players: u8,
     pub(crate) hooks: Hooks,
     mistake: Option<DeclareError>,
 }
@@ -69,6 +76,7 @@ impl GameBuilder {
             manifest,
             entries: Default::default(),
             maps: Default::default(),
+            max_players: limits::PLAYERS,
             hooks: Default::default(),
             mistake: None,
         };
@@ -81,6 +89,26 @@ impl GameBuilder {
     pub fn name(mut self, name: &str) -> Self {
         self.check_name(name);
         self.manifest.game_name = name.into();
+        self
+    }
+
+    /// Sets how many players the game has seats for, from 2 to 32. The default is 4. Its players
+    /// have the slots below this number, and the rest of a larger party waits.
+    pub fn max_players(mut self, count: u8) -> Self {
+        if !(2..=limits::PARTY).contains(&count) {
+            self.refuse(DeclareError::BadMaxPlayers(count));
+        }
+        self.max_players = count;
+        self
+    }
+
+    /// Has a hand-over wait until this is true of the world, as it waits for a battle's end. The
+    /// new host gets a save, so give the moments at which a save holds all that matters.
+    pub fn hands_over_when(
+        mut self,
+        is_time: impl Fn(&World) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.can_hand_over = Some(Box::new(is_time));
         self
     }
 
@@ -196,7 +224,7 @@ impl GameBuilder {
 
     /// Finishes the declarations.
     pub fn build(self) -> Result<Game, DeclareError> {
-        let Self { mut manifest, mut entries, maps, hooks, mistake } = self;
+        let Self { mut manifest, mut entries, maps, max_players, hooks, mistake } = self;
         if let Some(mistake) = mistake {
             return Err(mistake);
         }
@@ -230,8 +258,17 @@ impl GameBuilder {
         }
 
         let definitions = entries.into_iter().map(|entry| entry.definition).collect();
+        let fingerprint = manifest.fingerprint();
         let manifest = Arc::new(manifest);
-        Ok(Game(Arc::new(Declared { manifest, definitions, by_rust_type, maps, hooks })))
+        Ok(Game(Arc::new(Declared {
+            manifest,
+            definitions,
+            by_rust_type,
+            maps,
+            max_players,
+            fingerprint,
+            hooks,
+        })))
     }
 
     /// Puts a type in the manifest, for the version check and for inspectors.

@@ -7,6 +7,7 @@ use crate::base::{Slot, Text, extensions::Extensions};
 
 type WorldHook = Box<dyn Fn(&mut WorldMut) + Send + Sync>;
 type ScoreLine = Box<dyn Fn(&World) -> String + Send + Sync>;
+type WorldCheck = Box<dyn Fn(&World) -> bool + Send + Sync>;
 type BotFactory = Box<dyn Fn(u64) -> Box<dyn Bot> + Send + Sync>;
 type LoadingReport = fn(&World, Slot) -> Option<(TypeIndex, Bytes)>;
 
@@ -17,6 +18,8 @@ pub(crate) struct Hooks {
     pub score_line: Option<ScoreLine>,
     pub bot: Option<BotFactory>,
     pub loads_maps: bool,
+    /// Whether the world can go to another host now.
+    pub can_hand_over: Option<WorldCheck>,
     /// The names that are both a command and the actor value that it sets.
     pub choices: Vec<String>,
     /// Runs when this player's command is refused, as part of the same update.

@@ -21,12 +21,12 @@ mod world_mut;
 use std::{
     any::{Any, TypeId, type_name},
     collections::BTreeMap,
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use bytes::Bytes;
 
-use crate::base::{CodecError, Data, codec};
+use crate::base::{CodecError, Data, Slot, codec, limits};
 
 pub use actor::{
     Actor, ActorId, ActorKind, Owner, Pawn, Place, Reach, Step, TICK, TICKS_PER_SECOND,
@@ -42,13 +42,16 @@ pub use event::GameEvent;
 pub(crate) use hooks::Hooks;
 pub(crate) use manifest::TypeStamp;
 pub use manifest::{Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
-pub use roster::{Character, CharacterId, Player, Presence};
+pub use roster::{Character, CharacterId, Lack, Player, Presence};
 pub use schema::Field;
 pub(crate) use section::{Migration, SectionDef, SectionKey};
 pub use section::{OldSection, Scope, Section};
 pub use world::World;
 pub(crate) use world_mut::{Audience, Effects, Emitted, Streams};
 pub use world_mut::{Spawn, WorldMut};
+
+/// The id that stands for no game, in a party that has yet to choose one.
+pub const NO_GAME: &str = "none";
 
 /// A declared value, with its type erased.
 pub(crate) type Value = Arc<dyn Any + Send + Sync>;
@@ -116,6 +119,8 @@ struct Declared {
     definitions: Vec<Definition>,
     by_rust_type: BTreeMap<(Role, TypeId), TypeIndex>,
     maps: Vec<String>,
+    max_players: u8,
+    fingerprint: u64,
     hooks: Hooks,
 }
 
@@ -127,6 +132,38 @@ impl Game {
     /// Starts declaring a game. Only copies with the same `id` and `version` play together.
     pub fn builder(id: &str, version: &str) -> GameBuilder {
         GameBuilder::new(id, version)
+    }
+
+    /// What a party plays while it has no game: a world with nothing in it, which everyone has.
+    pub(crate) fn none() -> &'static Self {
+        static NONE: LazyLock<Game> = LazyLock::new(|| {
+            let game = Game::builder(NO_GAME, "1").name("No game").max_players(limits::PARTY);
+            game.build().expect("it declares nothing")
+        });
+        &NONE
+    }
+
+    pub(crate) fn is_none(&self) -> bool {
+        Arc::ptr_eq(&self.0, &Self::none().0)
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        &self.0.manifest.game_id
+    }
+
+    /// The manifest's, worked out once.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+
+    /// How many players it has seats for, the host included.
+    pub fn max_players(&self) -> u8 {
+        self.0.max_players
+    }
+
+    /// The slots that its players can have, in order.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        Slot::first(self.0.max_players)
     }
 
     /// The game's description of itself, as observers get it.

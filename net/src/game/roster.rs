@@ -30,6 +30,18 @@ pub enum Presence {
     Away,
 }
 
+/// Why a member of a party cannot play a game.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Lack {
+    /// Their program does not know the game.
+    Game,
+    /// They have another version of it.
+    Version,
+    /// Their program knows the game, and says that it is not installed.
+    Install,
+}
+
 /// A seated player.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -50,6 +62,12 @@ pub struct Player {
     pub bot: bool,
     /// Whether the player arrived during the battle that is on, and watches until it ends.
     pub spectating: bool,
+    /// Why the player cannot play the party's game, if they cannot.
+    pub lacks: Option<Lack>,
+    /// The id of the game that the player has suggested.
+    pub suggestion: Option<Text>,
+    /// Whether the player is in the party, and still on the way into its world.
+    pub(crate) is_loading: bool,
 }
 
 impl Player {
@@ -66,7 +84,21 @@ impl Player {
             presence,
             bot: false,
             spectating: false,
+            lacks: None,
+            suggestion: None,
+            is_loading: false,
         }
+    }
+
+    /// Whether the player has the party's game. While it has none, everyone does.
+    pub fn has_game(&self) -> bool {
+        self.lacks.is_none()
+    }
+
+    /// Whether the player is given the world of a game with this many seats. One whose game is
+    /// not installed is, since the world is where they say so.
+    pub(crate) fn fits(&self, seats: u8) -> bool {
+        self.slot.number() < seats && matches!(self.lacks, None | Some(Lack::Install))
     }
 
     /// Whether the player is in the session.

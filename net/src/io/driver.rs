@@ -124,7 +124,9 @@ impl Driver {
         }
 
         self.provider.stop_search();
-        for role in [SocketRole::Session, SocketRole::Discovery, SocketRole::Presence] {
+        for role in
+            [SocketRole::Host, SocketRole::Guest, SocketRole::Discovery, SocketRole::Presence]
+        {
             self.release(role);
         }
 
@@ -160,10 +162,12 @@ impl Driver {
             self.execute(order);
         }
 
-        deadline
-            .into_iter()
-            .chain(self.endpoints.contains_key(&SocketRole::Session).then_some(self.sample_at))
-            .min()
+        deadline.into_iter().chain(self.session_endpoints().next().map(|_| self.sample_at)).min()
+    }
+
+    fn session_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        let endpoints = self.endpoints.iter().filter(|(role, _)| role.is_of_the_session());
+        endpoints.map(|(_, endpoint)| endpoint)
     }
 
     async fn wait(&mut self, deadline: Option<Duration>) {
@@ -195,14 +199,16 @@ impl Driver {
             endpoint.forget_finished_tasks();
         }
 
-        if let Some(endpoint) = self.endpoints.get(&SocketRole::Session) {
+        for endpoint in self.session_endpoints() {
             endpoint.metered_socket.count_held();
+        }
+        if self.session_endpoints().next().is_some() {
             self.reports.extend(self.tunnel.read().map(Report::Carried));
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
 
         for (&id, link) in &self.links {
-            if let (SocketRole::Session, LinkState::Open(link)) = link {
+            if let (SocketRole::Host | SocketRole::Guest, LinkState::Open(link)) = link {
                 self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats())));
             }
         }
@@ -213,13 +219,13 @@ impl Driver {
             Inbound::Accepted(role, connection) if self.endpoints.contains_key(&role) => {
                 self.accepted += 1;
                 let id =
-                    if role == SocketRole::Session { LinkId::Accepted } else { LinkId::Neighbour };
+                    if role == SocketRole::Host { LinkId::Accepted } else { LinkId::Neighbour };
                 self.adopt(id(self.accepted), role, connection, limits::GUEST_FRAME_BYTES);
             }
             Inbound::Accepted(..) => {}
             Inbound::Dialled(id, result) => match (self.links.remove(&id), result) {
-                (Some((SocketRole::Session, _)), Ok(connection)) => {
-                    self.adopt(id, SocketRole::Session, connection, limits::HOST_FRAME_BYTES);
+                (Some((SocketRole::Guest, _)), Ok(connection)) => {
+                    self.adopt(id, SocketRole::Guest, connection, limits::HOST_FRAME_BYTES);
                 }
                 (Some((role, _)), Ok(connection)) => {
                     self.adopt(id, role, connection, limits::BEACON_FRAME_BYTES);
@@ -296,9 +302,11 @@ impl Driver {
             Order::Farewell(id, last) => self.end_link(id, Some(last)),
             Order::Abort(id) => self.end_link(id, None),
             Order::Release => {
-                self.release(SocketRole::Session);
+                self.release(SocketRole::Host);
+                self.release(SocketRole::Guest);
                 self.report_if_released();
             }
+            Order::Close(role) => self.release(role),
             Order::Search(true) => {
                 let started = self.provider.search(Finder::new(self.sightings.0.clone(), false));
                 self.reports.extend(started.err().map(Report::ProviderFailed));
@@ -320,7 +328,7 @@ impl Driver {
                 _ => None,
             }),
             Order::Emulate(rules) => {
-                if let Some(endpoint) = &self.endpoints.get(&SocketRole::Session) {
+                for endpoint in self.session_endpoints() {
                     endpoint.metered_socket.set_rules(rules.clone());
                 }
                 self.rules = rules;
@@ -343,7 +351,9 @@ impl Driver {
         tracing::debug!(?role, addresses = ?listening.addresses, "opened a socket");
 
         let (rules, meter) = match role {
-            SocketRole::Session => (self.rules.clone(), self.signals.meter.clone()),
+            SocketRole::Host | SocketRole::Guest => {
+                (self.rules.clone(), self.signals.meter.clone())
+            }
             SocketRole::Discovery | SocketRole::Presence => Default::default(),
         };
         let metered_socket = MeteredSocket::new(
@@ -384,7 +394,7 @@ impl Driver {
     }
 
     fn listen(&mut self, port: PortChoice) -> Result<Listening, SessionError> {
-        let listening = self.accept_on(SocketRole::Session, port)?;
+        let listening = self.accept_on(SocketRole::Host, port)?;
         // A session that cannot be advertised can still be joined by address.
         let advertised = self.provider.advertise(self.identity.key(), listening.port);
         self.reports.extend(advertised.err().map(Report::ProviderFailed));
@@ -431,9 +441,9 @@ impl Driver {
 
     fn release(&mut self, role: SocketRole) {
         match role {
-            SocketRole::Session => self.provider.withdraw(),
+            SocketRole::Host => self.provider.withdraw(),
             SocketRole::Presence => self.provider.part(),
-            SocketRole::Discovery => {}
+            SocketRole::Guest | SocketRole::Discovery => {}
         }
 
         self.links.retain(|_, (other, _)| *other != role);

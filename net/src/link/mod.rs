@@ -13,7 +13,7 @@ use bytes::Bytes;
 
 use crate::{
     base::{PlayerKey, SessionError, Slot, codec, error::unreadable},
-    game::{Game, Protocol, TypeIndex},
+    game::{Protocol, TypeIndex},
     protocol::{account::Account, framing, invite::Invite, messages::ToHost, target::Target},
     trace::{Carried, Flow},
 };
@@ -44,17 +44,25 @@ impl Lane {
     }
 }
 
-/// Which socket a dial uses. Only the session's is metered and emulated.
+/// What a socket is for. Only the session's two are metered and emulated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SocketRole {
-    Session,
+    /// The one that guests call. It is open beside a guest's own while the party changes its host.
+    Host,
+    Guest,
     Discovery,
     Presence,
 }
 
+impl SocketRole {
+    pub fn is_of_the_session(self) -> bool {
+        matches!(self, Self::Host | Self::Guest)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Order {
-    /// Opens the session's socket as a host, and advertises it.
+    /// Opens the host's socket, and advertises it.
     Listen(PortChoice),
     Dial {
         link: LinkId,
@@ -66,8 +74,10 @@ pub(crate) enum Order {
     /// Sends this last message, and closes the link once the peer has it or after a moment.
     Farewell(LinkId, Bytes),
     Abort(LinkId),
-    /// Closes the session's socket once its farewells are done. [`Report::Released`] follows.
+    /// Closes the session's sockets once their farewells are done. [`Report::Released`] follows.
     Release,
+    /// Closes one of them likewise.
+    Close(SocketRole),
     Search(bool),
     Emulate(Rules),
     /// Opens or closes the socket on which people nearby meet.
@@ -89,6 +99,8 @@ pub(crate) enum PortOrder {
         key: Option<PlayerKey>,
         ports: Vec<(TypeIndex, Protocol)>,
     },
+    /// Stops this link carrying any.
+    Detach(LinkId),
     Forward(u8, u16),
     /// Starts reading the local socket that the tunnel has bound for this port.
     Listen(u8),
@@ -97,7 +109,7 @@ pub(crate) enum PortOrder {
     Close,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Listening {
     pub port: u16,
     pub addresses: Vec<SocketAddr>,
@@ -177,8 +189,14 @@ impl Orders {
         self.push(Order::Send(link, lane, codec::encode_own(message)));
     }
 
-    pub fn attach_ports(&mut self, game: &Game, link: LinkId, peer: Slot, key: Option<PlayerKey>) {
-        let ports: Vec<_> = game.manifest().ports().collect();
+    /// Each port has the index by which the trace names it.
+    pub fn attach_ports(
+        &mut self,
+        ports: Vec<(TypeIndex, Protocol)>,
+        link: LinkId,
+        peer: Slot,
+        key: Option<PlayerKey>,
+    ) {
         if !ports.is_empty() {
             self.push(Order::Ports(PortOrder::Attach { link, peer, key, ports }));
         }

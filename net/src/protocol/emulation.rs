@@ -125,7 +125,7 @@ impl Emulation {
                         .parse()
                         .ok()
                         .and_then(Slot::new)
-                        .ok_or(format!("`peer` takes a slot from 0 to 3, not `{shown}`."))?,
+                        .ok_or(format!("`peer` takes a slot from 0 to 31, not `{shown}`."))?,
                 );
             }
             "dir" => {
@@ -253,7 +253,7 @@ mod tests {
             ("rtt=-1", "`rtt`"),
             ("lag=5", "no emulator key `lag`"),
             ("awful", "not a preset"),
-            ("peer=4", "`peer`"),
+            ("peer=32", "`peer`"),
         ] {
             let message = text.parse::<Emulation>().unwrap_err().to_string();
             assert!(message.contains(cause), "{text}: {message}");

@@ -8,23 +8,22 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     battle::{Chunk, Progress},
+    chat::ChatLine,
     emulation::Emulation,
-    lobby::{Lobby, LobbyRequest},
-    version::Build,
+    library::Library,
+    lobby::{LobbyRequest, MatchId, PartyId},
+    succession::{Claim, HandOverAnswer, HandOverStep, NextHost, Standby},
 };
 use crate::{
-    base::{PlayerKey, SessionError, Slot, Text, limits},
+    base::{PlayerKey, SessionError, Slot, Text, patch::Patch},
     game::{CharacterId, Manifest, Stream, TypeIndex},
     replication::{
-        Confirmation, Update, WorldImage,
+        Confirmation, Outcome, Update, WorldImage,
         actors::{FrameAck, InputRun},
     },
     rules::battle::log::Entry,
     trace::Emulated,
 };
-
-/// The version of the wire protocol. Only builds with the same one can talk.
-pub const PROTOCOL: u16 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ToHost {
@@ -70,6 +69,32 @@ pub(crate) enum ToHost {
         number: u64,
         text: Text,
     },
+    /// The sender has seen its placement change, and has left the match that it was in.
+    Enter(CommandPosition),
+    /// With the number of the hand-over that it answers.
+    HandOver(u32, HandOverAnswer),
+}
+
+impl ToHost {
+    /// Whether it means nothing once the sender's placement has changed.
+    pub fn is_of_the_match(&self) -> bool {
+        match self {
+            Self::Loaded
+            | Self::Command { .. }
+            | Self::Input { .. }
+            | Self::Ack(_)
+            | Self::Confirm(_)
+            | Self::ReachedCheckpoint
+            | Self::Battle(_)
+            | Self::ActionAck(_)
+            | Self::Timings(_)
+            | Self::Enter(_) => true,
+            Self::Request(request) => {
+                matches!(request, LobbyRequest::Choose(_) | LobbyRequest::Ready(_))
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,8 +105,9 @@ pub(crate) enum FromHost {
     Welcome(Box<Welcome>),
     World(Box<WorldImage>),
     Update(Update),
-    Lobby(Box<Lobby>),
-    Pings([Option<u16>; limits::PLAYERS as usize]),
+    /// From the encoded lobby that this link was last sent.
+    Lobby(Patch),
+    Pings(Vec<(Slot, u16)>),
     Line(ChatLine),
     Notice(Text),
     Saving,
@@ -108,16 +134,33 @@ pub(crate) enum FromHost {
     Befriend(PlayerKey, FriendRequest),
     /// The host has the receiver's chat lines up to this number.
     ChatTaken(u64),
+    /// In place of the world, for a member who is not in the match.
+    NoWorld {
+        results: Vec<(u64, Outcome)>,
+    },
+    /// For an observer, who may not have the game: that of the match which the next lobby names.
+    Manifest(Box<Manifest>),
+    /// The types that the feed's records name from here on.
+    FeedManifest(Box<Manifest>),
+    Standby(Standby),
+    /// With a number that tells one hand-over from the next.
+    HandOver(u32, HandOverStep),
+    /// A farewell: the party has another host.
+    Moved(NextHost),
 }
 
-/// A line of chat, or a notice. The host numbers them, so that a guest that was cut off can say
-/// which it lacks.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ChatLine {
-    pub number: u64,
-    /// None for a notice.
-    pub speaker: Option<(Slot, Text)>,
-    pub text: Text,
+impl FromHost {
+    /// Whether it means nothing once the receiver's placement has changed.
+    pub fn is_of_the_match(&self) -> bool {
+        matches!(
+            self,
+            Self::World(_)
+                | Self::NoWorld { .. }
+                | Self::Update(_)
+                | Self::BattleChunk(_)
+                | Self::BattleEvent(_)
+        )
+    }
 }
 
 /// The steps by which one player tells another, through their host, that they would be friends.
@@ -145,6 +188,8 @@ pub(crate) struct Hello {
     pub needs_password: bool,
     /// For a caller that is coming back: the host's epoch, and the first chat line that it lacks.
     pub next_line: Option<([u8; 8], u64)>,
+    /// The party that the caller was in, whoever hosted it.
+    pub party: Option<PartyId>,
 }
 
 impl Purpose {
@@ -157,6 +202,7 @@ impl Purpose {
             Self::Reserve { .. } => "reserve",
             Self::Beacon { .. } => "beacon",
             Self::LookUpCode => "look up a code",
+            Self::Inquire { .. } => "look for the party's host",
         }
     }
 }
@@ -170,6 +216,7 @@ impl Hello {
             secret,
             needs_password: false,
             next_line: None,
+            party: None,
         }
     }
 }
@@ -177,19 +224,20 @@ impl Hello {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Purpose {
     Play {
-        build: Build,
+        library: Library,
+        /// Of the caller's own game.
         character: Option<CharacterId>,
         commands: CommandPosition,
     },
-    /// With the host's epoch and how far it was fed, for an observer that is coming back.
+    /// With the host's epoch, and its term and how far it fed, for an observer that is coming back.
     Observe {
         host_epoch: Option<[u8; 8]>,
-        fed: Option<u64>,
+        fed: Option<(u32, u64)>,
     },
     /// The built-in beacon: pings, and [`Details`] for each call.
     Watch,
     Reserve {
-        build: Build,
+        library: Library,
         party: Vec<PlayerKey>,
     },
     Beacon {
@@ -198,6 +246,11 @@ pub(crate) enum Purpose {
     },
     /// Proves a short code in place of a password, and gets an invite for it.
     LookUpCode,
+    /// Gives the caller's claim to host this party, and gets the callee's.
+    Inquire {
+        party: PartyId,
+        claim: Claim,
+    },
 }
 
 /// What an invite holds to show that it was given.
@@ -217,22 +270,27 @@ pub(crate) struct CommandPosition {
     pub run: [u8; 8],
     /// The host's epoch, for a guest that is coming back.
     pub host_epoch: Option<[u8; 8]>,
+    /// The match that the unanswered commands were meant for.
+    pub match_id: MatchId,
     pub first_unanswered: u64,
     pub next: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Welcome {
-    /// Random for each run of the host. Revisions of different epochs have nothing in common.
+    /// Random for each run of the host, and passed on by a hand-over. Revisions of different epochs
+    /// have nothing in common.
     pub epoch: [u8; 8],
-    /// The same for a game and its saves, and different for a new game.
-    pub world: [u8; 4],
-    pub slot: Option<Slot>,
+    /// Counts the hand-overs in this epoch.
+    pub term: u32,
     /// The first command that the host has not run.
     pub next_command: u64,
     /// The number of the first chat line that will follow.
     pub next_line: u64,
-    pub lobby: Lobby,
+    /// The number of the first line that is said after this welcome.
+    pub first_new_line: u64,
+    /// Encoded, since later lobbies come as changes to these bytes.
+    pub lobby: Bytes,
     /// For observers, who may not have the game.
     pub manifest: Option<Manifest>,
 }
@@ -245,6 +303,9 @@ pub(crate) struct Details {
     pub game_name: Text,
     pub version: Text,
     pub fingerprint: u64,
+    pub has_game: bool,
+    /// Whether the host's program has other games, and so admits those who lack this one.
+    pub has_other_games: bool,
     pub map: Text,
     pub roster: Vec<Text>,
     pub max_players: u8,

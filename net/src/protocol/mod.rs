@@ -4,6 +4,7 @@
 pub(crate) mod account;
 #[cfg(feature = "online")]
 pub(crate) mod battle;
+pub(crate) mod chat;
 #[cfg(feature = "online")]
 pub(crate) mod code;
 #[cfg(feature = "online")]
@@ -14,14 +15,16 @@ pub(crate) mod emulation;
 pub(crate) mod framing;
 #[cfg(feature = "online")]
 pub(crate) mod invite;
+pub(crate) mod library;
 pub(crate) mod lobby;
 #[cfg(feature = "online")]
 pub(crate) mod messages;
 #[cfg(feature = "online")]
 pub(crate) mod password;
 #[cfg(feature = "online")]
+pub(crate) mod succession;
+#[cfg(feature = "online")]
 pub(crate) mod target;
 #[cfg(feature = "online")]
 pub(crate) mod timings;
-#[cfg(feature = "online")]
 pub(crate) mod version;

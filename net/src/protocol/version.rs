@@ -2,18 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::messages::PROTOCOL;
 use crate::{
     base::{SessionError, Text, limits::LABEL_CHARS},
     game::{Manifest, TypeStamp},
 };
+
+/// The version of the wire protocol. Only builds with the same one can talk.
+pub const PROTOCOL: u16 = 2;
 
 /// More differences than this are counted and not listed.
 const DIFFERENCES_LISTED: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Build {
-    game_id: Text,
+    pub game_id: Text,
     version: Text,
     types: Vec<TypeStamp>,
 }
@@ -36,19 +38,36 @@ pub(crate) fn check_protocol(theirs: u16) -> Result<(), SessionError> {
     }
 }
 
-/// Each side is a game id and a version.
-pub(crate) fn check_game(host: (&str, &str), guest: (&str, &str)) -> Result<(), SessionError> {
-    if host.0 != guest.0 {
-        Err(SessionError::OtherGame(Text::cut(host.0, LABEL_CHARS)))
-    } else if host.1 != guest.1 {
-        differs(format!("the host has version {} and you have {}", host.1, guest.1))
-    } else {
-        Ok(())
+pub(crate) fn other_game(id: &str) -> SessionError {
+    SessionError::OtherGame(Text::cut(id, LABEL_CHARS))
+}
+
+pub(crate) fn no_game() -> SessionError {
+    SessionError::Version("the host has not chosen a game, and this program plays only one".into())
+}
+
+fn check_version(host: &str, guest: &str) -> Result<(), SessionError> {
+    if host == guest {
+        return Ok(());
     }
+    differs(format!("the host has version {host} and you have {guest}"))
+}
+
+/// Each side is a version of one game, and its fingerprint.
+pub(crate) fn check_fingerprint(host: (&str, u64), guest: (&str, u64)) -> Result<(), SessionError> {
+    check_version(host.0, guest.0)?;
+    if host.1 == guest.1 {
+        return Ok(());
+    }
+    differs("the host's build declares different state or commands".into())
 }
 
 pub(crate) fn check(host: &Build, guest: &Build) -> Result<(), SessionError> {
-    check_game((&host.game_id, &host.version), (&guest.game_id, &guest.version))?;
+    if host.game_id != guest.game_id {
+        return Err(other_game(&host.game_id));
+    }
+
+    check_version(&host.version, &guest.version)?;
     if host.types == guest.types {
         return Ok(());
     }

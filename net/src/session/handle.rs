@@ -68,7 +68,7 @@ impl Session {
         }
     }
 
-    fn finish_saving(&self) {
+    pub(super) fn finish_saving(&self) {
         let saves = self.shared.lock().take_last_saves();
         for mut save in saves {
             save.wait();
@@ -197,11 +197,12 @@ impl Session {
         self.act(|core| {
             let (hosted, context) = core.own_world()?;
             let result = hosted
+                .current
                 .authority
                 .transact(change)
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
 
-            let commit = hosted.authority.commit();
+            let commit = hosted.current.authority.commit();
             hosted.publish(context, commit);
             Ok(result)
         })
@@ -223,7 +224,7 @@ impl Session {
             #[cfg(feature = "online")]
             core.require_unreserved_seat()?;
             let (hosted, context) = core.own_world()?;
-            hosted.add_bot(context, None)
+            hosted.add_bot(context)
         })
     }
 
@@ -261,7 +262,7 @@ impl Session {
     pub fn notify(&self, to: Option<Slot>, text: &str) -> Result<(), SessionError> {
         self.act(|core| {
             core.world_for_own_line()
-                .map(|(hosted, context)| hosted.notify(context, to, text.into()))
+                .map(|(hosted, context)| hosted.party.notify(context, to, text.into()))
         })
     }
 
@@ -278,7 +279,7 @@ impl Session {
 
     /// How the game that this machine runs was last hosted, for a form that hosts it again.
     pub fn saved_access(&self) -> Option<SavedAccess> {
-        self.shared.lock().hosted.as_ref().map(|hosted| hosted.last_session.access.clone())
+        self.shared.lock().hosted.as_ref().map(|hosted| hosted.party.access.clone())
     }
 
     /// Says whether a menu is open. That pauses solo play, and never a multiplayer session.
@@ -312,7 +313,7 @@ impl Session {
         });
     }
 
-    /// Changes the settings. A new name applies from the next game or join; the identity stays.
+    /// Changes the settings. A new name shows at once, and the identity stays.
     pub fn configure(&self, change: impl FnOnce(&mut Settings)) {
         self.act(|core| {
             let mut settings = core.context.settings.clone();
@@ -320,6 +321,7 @@ impl Session {
             #[cfg(feature = "online")]
             settings.identity.clone_from(&core.context.settings.identity);
             core.context.settings = settings.bounded();
+            core.show_own_details();
 
             #[cfg(feature = "online")]
             {

@@ -6,6 +6,8 @@ mod handle;
 #[cfg(feature = "online")]
 mod online;
 #[cfg(feature = "online")]
+mod party;
+#[cfg(feature = "online")]
 mod ports;
 mod recorder;
 mod trace;

@@ -17,9 +17,7 @@ use crate::{
     },
     game::Game,
     io::provider::Provider,
-    protocol::{
-        emulation::Emulation, lobby::Lobby, messages::Purpose, target::Target, version::Build,
-    },
+    protocol::{emulation::Emulation, lobby::Lobby, messages::Purpose, target::Target},
     trace::{Mark, Peer, SocketSample},
 };
 
@@ -89,7 +87,7 @@ impl Session {
         self.act(|core| {
             core.own_host()?;
             let (hosted, context) = core.own_world()?;
-            change(&mut hosted.lobby);
+            change(&mut hosted.party.lobby);
             hosted.publish_lobby(context);
             Ok(())
         })
@@ -97,7 +95,21 @@ impl Session {
 
     /// Leaves the lobby and starts the game. Later arrivals drop in.
     pub fn start(&self) -> Result<(), SessionError> {
-        self.change_lobby(|lobby| lobby.playing = true)
+        self.act(|core| {
+            if core.own_host()?.host_change().is_some() {
+                return Err(SessionError::Busy("handing the party over".into()));
+            }
+
+            let (hosted, context) = core.own_world()?;
+            if context.game.is_none() {
+                return Err(SessionError::invalid(
+                    "The party has no game to start. Choose one first.",
+                ));
+            }
+            hosted.party.lobby.playing = true;
+            hosted.publish_lobby(context);
+            Ok(())
+        })
     }
 
     /// Goes back to the lobby for another round, with the world as it is. Guests are no longer ready.
@@ -107,12 +119,6 @@ impl Session {
             core.as_host(Host::return_to_lobby);
             Ok(())
         })
-    }
-
-    /// Sets the games that this session can play besides its own. A join takes up whichever the host
-    /// plays, [`HostOptions::game`] chooses one to host, and the snapshot's manifest says which is running.
-    pub fn set_other_games(&self, games: Vec<Game>) {
-        self.act(|core| core.context.other_games = games);
     }
 
     /// Marks this moment in the trace, here and on the host, whose observers then see it too.
@@ -230,8 +236,8 @@ impl Session {
         friends: &[PlayerKey],
         password: Option<&str>,
     ) -> Result<BeaconId, SessionError> {
-        let purpose =
-            Purpose::Reserve { build: Build::of(self.game().manifest()), party: friends.into() };
+        let library = self.shared.lock().context.library();
+        let purpose = Purpose::Reserve { library, party: friends.into() };
         self.open_call(target, purpose, password)
     }
 

@@ -3,7 +3,14 @@
 use bytes::Bytes;
 
 use super::{Record, What};
-use crate::base::{CodecError, codec, limits};
+use crate::base::{
+    CodecError,
+    codec::{
+        self,
+        varint::{self, Reader},
+    },
+    limits,
+};
 
 /// A block ends after the record that takes it to either of these.
 pub(crate) const RECORDS: usize = 1024;
@@ -11,22 +18,58 @@ pub(crate) const BYTES: usize = 256 << 10;
 /// The last record can hold a whole section.
 pub(crate) const LARGEST: usize = limits::SECTION_BYTES + (4 << 20);
 
-/// Each record's time is written as the step from the one before.
+fn too_many() -> CodecError {
+    CodecError::new("a block holds too many records")
+}
+
+/// Each record is the step from the time of the one before, its length, and its content.
 pub(crate) fn pack(records: &[Record]) -> Bytes {
+    let mut plain = Vec::new();
+    let mut content = Vec::new();
     let mut last = 0;
-    let stepped: Vec<_> = records
-        .iter()
-        .map(|record| {
-            (record.micros.wrapping_sub(std::mem::replace(&mut last, record.micros)), &record.what)
-        })
-        .collect();
-    codec::compress_fast(&codec::encode_own(&stepped)).unwrap_or_default()
+    for record in records {
+        varint::write(&mut plain, record.micros.wrapping_sub(last));
+        last = record.micros;
+
+        content.clear();
+        codec::append_own(&mut content, &record.what);
+        varint::write_sized(&mut plain, &content);
+    }
+    codec::compress_fast(&plain).unwrap_or_default()
 }
 
 pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<Record>, CodecError> {
+    unpack_counting(packed).map(|(records, _)| records)
+}
+
+/// Also gives how many records were skipped, because they are of a later version's kinds.
+pub(crate) fn unpack_counting(packed: &[u8]) -> Result<(Vec<Record>, u64), CodecError> {
+    let plain = codec::decompress(packed, LARGEST)?;
+    let mut reader = Reader(&plain);
+    let mut records = Vec::new();
+    let mut skipped = 0;
+    let mut micros = 0u64;
+    let mut budget = limits::MESSAGE_NODES;
+    while !reader.is_empty() {
+        if records.len() + skipped == RECORDS {
+            return Err(too_many());
+        }
+
+        micros = micros.wrapping_add(reader.number()?);
+        match codec::decode_own_within(reader.sized()?, &mut budget) {
+            Ok(what) => records.push(Record { micros, what }),
+            Err(error) if budget == 0 => return Err(error),
+            Err(_) => skipped += 1,
+        }
+    }
+    Ok((records, skipped as u64))
+}
+
+/// Reads a block of a capture of format 1, whose records have no lengths.
+pub(crate) fn unpack_format_1(packed: &[u8]) -> Result<Vec<Record>, CodecError> {
     let stepped: Vec<(u64, What)> = codec::decode_own(&codec::decompress(packed, LARGEST)?)?;
     if stepped.len() > RECORDS {
-        return Err(CodecError::new("a block holds too many records"));
+        return Err(too_many());
     }
 
     let mut micros = 0u64;

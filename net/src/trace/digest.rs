@@ -137,7 +137,9 @@ impl Digest {
             What::Revision(revision) => self.revise(revision),
             What::Mark { mark: Mark::Thinned | Mark::Moved { .. }, .. } => {}
             What::Mark { mark, .. } if mark.correction().is_some() => {}
-            What::Mark { mark: Mark::Bookmark(_), .. } => self.keep_mark(record),
+            What::Mark { mark: Mark::Bookmark(_) | Mark::GameChanged(_), .. } => {
+                self.keep_mark(record)
+            }
             What::Mark { peer, mark } => {
                 let seat =
                     |mark: &Mark| if let Mark::Seated(slot, _) = mark { Some(*slot) } else { None };

@@ -57,7 +57,8 @@ pub struct Batch {
     pub restarted: bool,
     /// Whose traffic this is.
     pub viewpoint: Viewpoint,
-    /// The game that the records' indexes refer to.
+    /// The types that the records' indexes refer to. When a party changes its game, later batches
+    /// have that game's id and name, and its types after the earlier ones.
     pub manifest: Arc<Manifest>,
     /// The records, oldest first.
     pub records: Vec<Record>,
@@ -123,6 +124,15 @@ impl Trace {
         };
         ended.blocks.drain(..ended.blocks.len().saturating_sub(BLOCKS_KEPT_AFTER_THE_END));
         log.ended = Some(Box::new(ended));
+    }
+
+    pub fn manifest(&self) -> Arc<Manifest> {
+        self.0.lock().manifest.clone()
+    }
+
+    /// The records so far must mean the same by the new one.
+    pub fn set_manifest(&self, manifest: Arc<Manifest>) {
+        self.0.lock().manifest = manifest;
     }
 
     pub fn viewpoint(&self) -> Viewpoint {

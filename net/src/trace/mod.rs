@@ -7,6 +7,7 @@
 mod block;
 pub mod capture;
 mod digest;
+mod games;
 mod log;
 mod notes;
 mod sealed;
@@ -22,6 +23,7 @@ use crate::{
     game::TypeIndex,
 };
 
+pub(crate) use games::TracedGames;
 pub(crate) use log::Trace;
 pub use log::{Batch, Cursor, Viewpoint};
 pub use notes::{BattleNote, Cargo, Delivery, Ran};
@@ -132,13 +134,17 @@ impl Record {
             }
             What::Battle(note) => note.weight(),
             What::Mark { mark: Mark::Joined(text) | Mark::Left(text), .. }
-            | What::Mark { mark: Mark::Emulation(text) | Mark::Bookmark(text), .. } => text.len(),
+            | What::Mark {
+                mark: Mark::Emulation(text) | Mark::Bookmark(text) | Mark::GameChanged(text),
+                ..
+            } => text.len(),
             _ => 0,
         }
     }
 }
 
-/// The kinds of record. Captures hold them, so variants are only ever added at the end.
+/// The kinds of record. Captures hold them, so variants are only ever added at the end, and a
+/// reader skips those that it does not know.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum What {
@@ -256,6 +262,8 @@ pub enum Mark {
     Moved { cm: f32, ago_micros: u32 },
     /// The capture is damaged here, and lacks the records up to the next one.
     Damaged,
+    /// The party took up the game with this name.
+    GameChanged(Text),
 }
 
 impl Message {

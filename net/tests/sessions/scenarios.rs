@@ -42,6 +42,27 @@ fn each_check_fires_on_its_planted_fault_and_no_other_does() {
 }
 
 #[test]
+fn a_second_host_is_caught() {
+    let report = run(1, 16, "average", |scenario| scenario.planted = Some(Planted::SecondHost));
+    assert!(report.breaches.iter().any(|breach| breach.check == Check::OneHost));
+}
+
+#[test]
+fn a_party_converges_through_changes_of_game_and_of_host() {
+    let mut totals = [0; 3];
+    for seed in 1..=12 {
+        let report = run(seed, 90, "bad", |scenario| scenario.faults = true);
+        assert_eq!(report.breaches, [], "seed {seed}: {:#?}", report.faults);
+
+        let counts = [report.party.game_changes, report.party.hand_overs, report.party.take_overs];
+        for (total, count) in totals.iter_mut().zip(counts) {
+            *total += count;
+        }
+    }
+    assert!(totals.iter().all(|total| *total >= 6), "{totals:?}");
+}
+
+#[test]
 fn the_same_seed_gives_the_same_run() {
     let fingerprint = |seed| {
         let report = run(seed, 40, "bad", |scenario| scenario.faults = true);

@@ -2,6 +2,7 @@
 
 use std::{
     cell::RefCell,
+    collections::BTreeMap,
     ops::Deref,
     sync::{Arc, Mutex},
 };
@@ -144,6 +145,18 @@ pub fn game() -> Game {
     declarations("1").build().unwrap()
 }
 
+/// A second game, with more seats. Its log has the name of the first game's.
+pub fn arena(version: &str) -> Game {
+    Game::builder("arena", version)
+        .name("Arena")
+        .max_players(8)
+        .section(Section::shared("log", Log::default()))
+        .command::<Append>("append")
+        .event::<Cheer>("cheer")
+        .build()
+        .unwrap()
+}
+
 pub fn slot(number: u8) -> Slot {
     Slot::new(number).unwrap()
 }
@@ -270,6 +283,44 @@ impl Person {
         self.heard.borrow().iter().filter_map(pick).collect()
     }
 
+    /// What has been said, as `name: text`, with what was said before joining.
+    pub fn chat(&self) -> Vec<String> {
+        self.heard(|event| match event {
+            Event::Chat { name, text, .. } | Event::EarlierChat { name, text, .. } => {
+                Some(format!("{name}: {text}"))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn game_changes(&self) -> Vec<String> {
+        heard!(self, Event::GameChanged(game) => game.to_string())
+    }
+
+    pub fn host_changes(&self) -> Vec<String> {
+        heard!(self, Event::HostChanged(name) => name.to_string())
+    }
+
+    pub fn failed_host_changes(&self) -> Vec<String> {
+        heard!(self, Event::HostChangeFailed(error) => error.to_string())
+    }
+
+    /// Each member's name, with their character's number.
+    pub fn cast(&self) -> BTreeMap<String, Option<u8>> {
+        let players = self.lobby().players.into_iter();
+        players.map(|player| (player.name.to_string(), player.character.map(|id| id.0))).collect()
+    }
+
+    pub fn switch_to(&self, game: &str) {
+        self.switch_game(game, &WorldOptions::default(), Start::AtOnce).unwrap();
+    }
+
+    /// Ends the program as a crash would.
+    pub fn crash(mut self) -> Machine {
+        self.machine.crash(self.session.take().unwrap());
+        self.machine
+    }
+
     pub fn forget(&self) {
         self.events();
         self.heard.take();
@@ -344,6 +395,24 @@ impl Party {
         host.host(options).unwrap();
         sim.run(0.01);
         Self { host, sim }
+    }
+
+    /// One whose host has the arena too.
+    pub fn with_two_games(options: HostOptions) -> Self {
+        let sim = Simulation::new(1);
+        let host = Person::new(&sim, "Ash", &game());
+        host.set_other_games(vec![arena("1")]);
+        host.host(options).unwrap();
+        sim.run(0.01);
+        Self { host, sim }
+    }
+
+    /// A guest who has these games besides the first.
+    pub fn guest_with(&self, name: &str, games: Vec<Game>) -> Person {
+        let guest = self.person(name);
+        guest.set_other_games(games);
+        self.try_join(&guest, JoinOptions::default()).unwrap();
+        guest
     }
 
     pub fn person(&self, name: &str) -> Person {

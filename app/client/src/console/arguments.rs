@@ -70,7 +70,7 @@ impl<'a> Arguments<'a> {
 
     pub fn slot(&self) -> Result<Slot, String> {
         let slot = self.value()?.parse().ok().and_then(Slot::new);
-        slot.ok_or_else(|| format!("A slot is a number from 0 to {}.", limits::PLAYERS - 1))
+        slot.ok_or_else(|| format!("A slot is a number from 0 to {}.", limits::PARTY - 1))
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&self) -> Result<T, String> {

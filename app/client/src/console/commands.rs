@@ -14,6 +14,14 @@ const COMMANDS: &[CommandHelp] = &[
     ("host [MAX] [LABEL]", "Host the game that is running, or a new one"),
     ("games", "List the games that can be launched"),
     ("host-game ID", "Host one of them"),
+    ("switch-game ID", "As host, take the party to another game, or to none"),
+    ("suggest ID", "Tell the party which game you would like"),
+    ("hand-over NAME", "As host, pass the party to that guest"),
+    ("keep-hosting", "Take a hand-over back"),
+    ("accept-hosting", "Take the party that the host offers you"),
+    ("decline-hosting", "Decline it"),
+    ("take-over", "Carry the party on when its host is gone"),
+    ("end-party", "As host, end the session for everyone"),
     ("option KEY VALUE", "As its host, choose one of its options"),
     ("stop-game", "End your launched game. As host, that ends the round"),
     ("force-quit", "Kill a game that is closing, though it may not have saved"),
@@ -48,6 +56,7 @@ const COMMANDS: &[CommandHelp] = &[
     ("character NAME", "Switch to a free character"),
     ("bot on|off", "Let a bot play your seat"),
     ("add-bot", "Put a bot on a free seat"),
+    ("name TEXT", "Go by another name until you quit"),
     ("say TEXT", "Chat"),
     ("notify TEXT", "Show everyone a notice"),
     ("kick SLOT", "Remove a player"),
@@ -156,8 +165,8 @@ fn host_options(arguments: &Arguments) -> Result<HostOptions, String> {
     let mut options = HostOptions::default();
     options.label = label;
     if let Some(max) = max {
-        let seats = max.parse().ok().filter(|max| (2..=limits::PLAYERS).contains(max));
-        options.max_players = seats.ok_or("A session has 2 to 4 seats.")?;
+        let seats = max.parse().ok().filter(|max| (2..=limits::PARTY).contains(max));
+        options.max_players = seats.ok_or("MAX is 2 to 32, within the game's own maximum.")?;
     }
     Ok(options)
 }
@@ -180,6 +189,15 @@ fn action(
             options.start = partyline_net::Start::ByHost;
             Action::Host(options)
         }
+        "switch-game" => Action::SwitchGame { id: arguments.value()?.into(), world: None },
+        "suggest" => Action::SuggestGame(arguments.value()?.into()),
+        "hand-over" => Action::HandOver { to: Some(arguments.text()?), then: None },
+        "keep-hosting" => arguments.none(Action::KeepHosting)?,
+        "accept-hosting" => arguments.none(Action::AnswerOffer(true))?,
+        "decline-hosting" => arguments.none(Action::AnswerOffer(false))?,
+        "take-over" => arguments.none(Action::TakeOver)?,
+        "end-party" => arguments.none(Action::EndParty)?,
+        "name" => Action::Rename(arguments.text()?),
         "option" => match first_word(arguments.value()?) {
             (_, "") => return Err(arguments.misused()),
             (name, value) => Action::SetOption(name.into(), value.trim_matches('"').into()),
@@ -283,9 +301,9 @@ mod tests {
                 panic!("{line}")
             }
         };
-        assert_eq!(host("HOST"), (4, None));
+        assert_eq!(host("HOST"), (0, None));
         assert_eq!(host("host 2\tNight run #3"), (2, Some("Night run #3".into())));
-        assert_eq!(host("host \"3 friends\""), (4, Some("3 friends".into())));
+        assert_eq!(host("host \"3 friends\""), (0, Some("3 friends".into())));
         assert!(matches!(action("  log-traffic ON  # for now"), Ok(Action::LogTraffic(true))));
 
         assert!(matches!(
@@ -299,8 +317,8 @@ mod tests {
         let cases = [
             ("dance", "`help` lists"),
             ("kick", "Usage: kick SLOT"),
-            ("kick 9", "0 to 3"),
-            ("host 5", "2 to 4"),
+            ("kick 32", "0 to 31"),
+            ("host 33", "2 to 32"),
             ("wait -1", "seconds"),
             ("wait 1e99", "seconds"),
             ("bot maybe", "on|off"),

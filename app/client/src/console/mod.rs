@@ -10,8 +10,8 @@ use partyline_net::{Event, Session};
 pub use arguments::parse_seconds;
 pub use commands::CommandHelp;
 pub(crate) use commands::{DEBUG_COMMANDS, Line, help, parse};
-pub use reports::Stats;
 pub(crate) use reports::{Logs, Measurement, status};
+pub use reports::{Stats, describe_obstacle};
 pub use script::Script;
 
 /// The part of a game that the lobby needs with or without a window.

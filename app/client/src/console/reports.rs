@@ -4,9 +4,19 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 
 use partyline_inspector::model::{Group, Model, describe_topic, units};
 use partyline_net::{
-    Manifest, Scope, Snapshot,
+    Lack, Lobby, Manifest, Player, Scope, Snapshot,
     trace::{Direction, Mark, Peer, Record, SocketSample, Topic, What},
 };
+
+/// Why a member is not in the party's game, in a few words.
+pub fn describe_obstacle(lobby: &Lobby, player: &Player) -> Option<&'static str> {
+    match player.lacks {
+        Some(Lack::Version) => Some("Other version"),
+        Some(Lack::Install) => Some("Not installed"),
+        Some(_) => Some("Lacks the game"),
+        None => lobby.is_waiting(player).then_some("Waiting for a seat"),
+    }
+}
 
 pub(crate) fn status(
     snapshot: &Snapshot,
@@ -14,24 +24,28 @@ pub(crate) fn status(
     traffic: SocketSample,
     game_lines: Vec<String>,
 ) -> String {
-    let (Some(lobby), Some(manifest)) = (&snapshot.lobby, &snapshot.manifest) else {
+    let Some(lobby) = &snapshot.lobby else {
         return format!("State: {}. No game is running.", snapshot.state);
     };
 
     let phase = if lobby.playing { "playing" } else { "in the lobby" };
     let label = if lobby.label.is_empty() { "Solo play" } else { &lobby.label };
-    let place = if lobby.map.is_empty() { &manifest.game_name } else { &lobby.map };
+    let game = lobby.game.as_ref().map(|game| &game.name);
+    let place = match game {
+        Some(game) => format!("on {}", if lobby.map.is_empty() { game } else { &lobby.map }),
+        None => "with no game".into(),
+    };
     let seated = lobby.players.len();
     let observers = lobby.observers.len();
 
     let mut lines = vec![format!(
-        "State: {}. {label}, {phase} on {}. Players: {seated}/{}. Observers: {observers}.",
+        "State: {}. {label}, {phase} {}. Players: {seated}/{}. Observers: {observers}.",
         snapshot.state, place, lobby.max_players
     )];
     for player in &lobby.players {
         let member = player
             .character
-            .and_then(|id| manifest.character(id))
+            .and_then(|id| snapshot.manifest.as_ref()?.character(id))
             .map(|character| format!(" as {}", character.name));
 
         let position =
@@ -41,11 +55,14 @@ pub(crate) fn status(
         let absence =
             (!player.is_present()).then(|| format!(", {:?}", player.presence).to_lowercase());
 
+        let obstacle =
+            describe_obstacle(lobby, player).map(|words| format!(", {}", words.to_lowercase()));
+
         lines.push(format!(
             "  slot {}: {}{}",
             player.slot,
             player.name,
-            [member, place, ping, absence].into_iter().flatten().collect::<String>()
+            [member, place, ping, absence, obstacle].into_iter().flatten().collect::<String>()
         ));
     }
 

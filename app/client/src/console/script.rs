@@ -2,10 +2,13 @@
 
 use std::{collections::VecDeque, path::Path, time::Duration};
 
-use partyline_net::{Game, Role, Session, Slot, Snapshot, State};
+use partyline_net::{Game, HostChange, Role, Session, Slot, Snapshot, State};
 
 use super::{Line, commands::Condition, parse};
 use crate::{Action, FileError, GameConsole, text_file};
+
+/// A person takes longer, and holds up no command.
+const TIME_FOR_A_PROGRAM_TO_ANSWER: Duration = Duration::from_secs(5);
 
 /// Console commands to run in order. `wait` and `when` pause those that follow.
 #[derive(Default)]
@@ -56,6 +59,9 @@ impl Script {
                 Line::Wait(time) => snapshot.at >= since + *time,
                 Line::When(condition) => holds(*condition, &snapshot),
                 Line::Do(action) if is_closing && needs_the_game_gone(action) => false,
+                Line::Do(action) if waits_for_the_host(action, &snapshot, snapshot.at - since) => {
+                    false
+                }
                 Line::Do(action) => !must_wait(action, snapshot.state),
             };
 
@@ -76,8 +82,36 @@ fn needs_the_game_gone(action: &Action) -> bool {
     action.starts_a_session()
         || matches!(
             action,
-            Action::Start | Action::SetOption(..) | Action::Relaunch | Action::Ready(true)
+            Action::Start
+                | Action::SetOption(..)
+                | Action::Relaunch
+                | Action::Ready(true)
+                | Action::SwitchGame { .. }
+                | Action::HandOver { .. }
         )
+}
+
+/// `hand-over` and then `quit` should leave a party that goes on.
+fn waits_for_the_host(action: &Action, snapshot: &Snapshot, waited: Duration) -> bool {
+    let is_following = snapshot.online.joining.as_ref().is_some_and(|joining| joining.following);
+    let follows_on = matches!(
+        action,
+        Action::Leave
+            | Action::Quit
+            | Action::Start
+            | Action::SwitchGame { .. }
+            | Action::HandOver { .. }
+    );
+
+    match snapshot.online.host_change {
+        Some(HostChange::Moving(_)) => !matches!(action, Action::KeepHosting),
+        Some(HostChange::Waiting(_)) => follows_on,
+        Some(HostChange::TakingOver) => {
+            !matches!(action, Action::Leave | Action::Quit | Action::Status)
+        }
+        Some(HostChange::Asking(_)) => follows_on && waited < TIME_FOR_A_PROGRAM_TO_ANSWER,
+        _ => is_following && waited < TIME_FOR_A_PROGRAM_TO_ANSWER,
+    }
 }
 
 /// `join` and then `say` should say it in the session, and `leave` and then `host` should host.

@@ -1,6 +1,6 @@
 //! What each [`Action`] does.
 
-use partyline_net::{Pretend, SessionError, State, Visibility, WorldOptions};
+use partyline_net::{Pretend, SessionError, State, Text, Visibility, WorldOptions, limits};
 
 use crate::{
     action::{Action, Output},
@@ -46,7 +46,14 @@ impl Controller {
 
         let session = &self.session;
         match action {
-            Action::PlaySolo(world) => session.play_solo(self.with_save(world))?,
+            Action::PlaySolo(world) => {
+                let world = self.with_save(world);
+                session.play_solo(world.clone())?;
+                self.switching = Default::default();
+                if let Some(save) = world.save {
+                    self.switching.keep_in(save);
+                }
+            }
             Action::Host(mut options) => {
                 options
                     .public_address
@@ -62,9 +69,11 @@ impl Controller {
             Action::Join(target, options) => {
                 session.join(target.clone(), options.clone())?;
                 self.last_join = Some((target, options));
+                self.switching = Default::default();
             }
             Action::QuickJoin { label, search_for, options } => {
                 session.quick_join(label.as_deref(), search_for, options)?;
+                self.switching = Default::default();
             }
             Action::LeaveAnd(action) if session.snapshot().state == State::Idle => {
                 self.try_perform(*action)?;
@@ -84,8 +93,12 @@ impl Controller {
                 // Its bots have new keys each time, and would crowd out the people.
                 session.configure(|settings| settings.remembers_players = false);
                 self.demo = Demo::Starting;
+                self.switching = Default::default();
             }
-            Action::Leave => {
+            Action::EndParty if session.snapshot().state != State::Hosting => {
+                return Err(invalid("Only the host of a session can do that."));
+            }
+            Action::Leave | Action::EndParty => {
                 self.leave();
                 self.after_leaving = None;
             }
@@ -93,6 +106,24 @@ impl Controller {
             Action::Quit => {
                 self.wants_to_quit = true;
                 self.close_game();
+            }
+            Action::SwitchGame { id, world } => self.switch_game(&id, world)?,
+            Action::SuggestGame(id) => session.suggest_game(&self.id_to_suggest(&id)?)?,
+            Action::HandOver { to, then } => {
+                self.hand_over(to.as_deref(), then.map(|then| *then))?
+            }
+            Action::KeepHosting => self.keep_hosting()?,
+            Action::AnswerOffer(accepts) => self.answer_offer(accepts)?,
+            Action::TakeOver => session.take_over()?,
+            Action::Rename(name) => {
+                let shown = Text::new(&name);
+                if !shown.is_visible() || shown.chars().count() > limits::NAME_CHARS {
+                    return Err(invalid(format!(
+                        "A name has 1 to {} characters.",
+                        limits::NAME_CHARS
+                    )));
+                }
+                session.configure(|settings| settings.name = name);
             }
             Action::Start => session.start()?,
             Action::Ready(ready) => session.set_ready(ready)?,

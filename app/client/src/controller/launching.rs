@@ -1,15 +1,18 @@
 //! What a controller does about launched games.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use partyline_net::{Event, HostOptions, Role, SessionError, Snapshot, Start, State, WorldOptions};
+use partyline_net::{Event, Role, SessionError, Snapshot, State};
 
 use super::invalid;
 use crate::{
     Controller, GameProfile, LaunchNews, Library, Output, Standing,
-    games::{self, Launcher, Phase, Round, WeakLauncher},
+    games::{Launcher, Phase, Round, WeakLauncher},
 };
+
+/// How often a player who lacks the party's game is looked at again, since they may be installing it.
+const LOOK_AGAIN_INTERVAL: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct Launching {
@@ -18,6 +21,14 @@ pub(super) struct Launching {
     /// The same launcher, for a [`Caretaker`](super::Caretaker).
     pub shared: Arc<Mutex<WeakLauncher>>,
     told_ports: Vec<u16>,
+    /// While this player lacks the party's game, when the profiles were last read.
+    looked_at: Option<Duration>,
+}
+
+impl Launching {
+    pub fn look_again_in(&self) -> Option<Duration> {
+        self.looked_at.map(|_| LOOK_AGAIN_INTERVAL)
+    }
 }
 
 pub(super) fn status(snapshot: &Snapshot) -> Vec<String> {
@@ -47,6 +58,10 @@ pub(super) fn status(snapshot: &Snapshot) -> Vec<String> {
     [title].into_iter().chain(details.map(|line| format!("  {line}"))).collect()
 }
 
+fn is_running(snapshot: &Snapshot, profile: &GameProfile) -> bool {
+    snapshot.manifest.as_ref().is_some_and(|running| running.game_id == profile.id())
+}
+
 impl Controller {
     /// Lets the player host and join these games, besides the session's own. Each file with a
     /// mistake gets a notice.
@@ -68,6 +83,9 @@ impl Controller {
         self.session.set_other_games(
             library.profiles().iter().map(|profile| profile.game.clone()).collect(),
         );
+        let missing =
+            library.profiles().iter().filter(|profile| profile.check_installed(false).is_err());
+        self.session.set_missing_games(missing.map(|profile| profile.id().into()).collect());
         self.launching.library = library;
     }
 
@@ -80,6 +98,17 @@ impl Controller {
     pub fn reload_games(&mut self) {
         if self.games().folder().is_some() {
             self.offer_games(self.games().reloaded());
+        }
+    }
+
+    pub(super) fn look_for_the_game(&mut self) {
+        let snapshot = self.session.snapshot();
+        if snapshot.me().is_none_or(|me| me.has_game()) {
+            self.launching.looked_at = None;
+        } else if self.launching.looked_at.is_none_or(|at| snapshot.at >= at + LOOK_AGAIN_INTERVAL)
+        {
+            self.launching.looked_at = Some(snapshot.at);
+            self.reload_games();
         }
     }
 
@@ -98,8 +127,8 @@ impl Controller {
     /// Whether this machine's launched game is being waited for. Leaving and quitting wait too, so
     /// go on calling [`update`](Self::update) until it is not.
     pub fn is_closing(&self) -> bool {
-        let is_over = || !self.runs_another_game(&self.session.snapshot());
         self.launcher().is_some_and(|launcher| {
+            let is_over = || !is_running(&self.session.snapshot(), launcher.profile());
             launcher.closing_time_left().is_some() || (launcher.has_game() && is_over())
         })
     }
@@ -109,15 +138,37 @@ impl Controller {
         self.launcher().is_none_or(Launcher::leave)
     }
 
-    /// Passes on what the launcher has to say, and lets it go once its session and its game are over.
-    pub(super) fn tend_launcher(&mut self) {
-        let Some(launcher) = &self.launching.launcher else { return };
-        let has_game = launcher.has_game();
-        self.outputs.extend(launcher.take_outputs());
+    pub(super) fn let_launcher_go(&mut self) {
+        if let Some(launcher) = self.launching.launcher.take() {
+            self.outputs.extend(launcher.take_outputs());
+        }
+    }
 
+    /// Passes on what the launcher has to say, and keeps it the one for the party's game. The last
+    /// game is gone before the next has a launcher, since the two share the session's ports.
+    pub(super) fn tend_launcher(&mut self) {
         let snapshot = self.session.snapshot();
-        if !has_game && matches!(snapshot.state, State::Leaving | State::Idle) {
-            self.launching.launcher = None;
+        let is_over = matches!(snapshot.state, State::Leaving | State::Idle);
+        if let Some(launcher) = &self.launching.launcher {
+            let has_game = launcher.has_game();
+            self.outputs.extend(launcher.take_outputs());
+
+            let is_the_partys = snapshot
+                .lobby
+                .as_ref()
+                .is_some_and(|lobby| lobby.game_id() == launcher.profile().id());
+            if has_game || (is_the_partys && !is_over) {
+                return;
+            }
+            self.let_launcher_go();
+        }
+
+        let profile = self.games().profiles().iter().find(|profile| is_running(&snapshot, profile));
+        if let Some(profile) =
+            profile.filter(|_| !is_over && !self.is_leaving && !self.wants_to_quit).cloned()
+            && let Err(error) = self.start_launcher(&profile)
+        {
+            self.outputs.push(Output::Refused(error));
         }
     }
 
@@ -125,51 +176,17 @@ impl Controller {
         self.launcher().ok_or_else(|| invalid("This is not a session of a launched game."))
     }
 
-    /// Whether the session is of another game than the program's own.
+    /// Whether the party plays another game than the program's own, or none.
     pub fn runs_another_game(&self, snapshot: &Snapshot) -> bool {
-        snapshot
-            .manifest
-            .as_ref()
-            .is_some_and(|running| running.game_id != self.session.game().manifest().game_id)
-    }
-
-    pub(super) fn host(&mut self, mut options: HostOptions) -> Result<(), SessionError> {
-        let Some(id) =
-            options.game.take().filter(|id| self.session.game().manifest().game_id != id.as_str())
-        else {
-            options.world = self.with_save(options.world);
-            return self.session.host(options);
-        };
-
-        let profile = &self.games().require(&id)?.clone();
-        profile.check_installed(true)?;
-        options.game = Some(profile.id().into());
-        options.world = WorldOptions::default();
-        options.max_players = options.max_players.min(profile.max_players);
-
-        // Whoever is not ready is left out of the round.
-        if let Start::WithPlayers(count) = options.start {
-            options.start = Start::WithReadyPlayers(count);
-        }
-
-        self.session.host(options)?;
-        games::choose(&self.session, profile, None)?;
-        self.start_launcher(profile)
+        let own = &self.session.game().manifest().game_id;
+        snapshot.lobby.as_ref().is_some_and(|lobby| *own != lobby.game_id())
+            || snapshot.manifest.as_ref().is_some_and(|running| running.game_id != *own)
     }
 
     /// Returns whether the event was a launched game's own.
     pub(super) fn follow_launch(&mut self, event: &Event) -> bool {
         match event {
-            Event::Joined { .. } | Event::Observing if self.launcher().is_none() => {
-                let running = self.session.snapshot().manifest;
-                let profile =
-                    running.and_then(|running| self.games().get(&running.game_id).cloned());
-                if let Some(profile) = profile
-                    && let Err(error) = self.start_launcher(&profile)
-                {
-                    self.outputs.push(Output::Refused(error));
-                }
-            }
+            Event::Joined { .. } | Event::Observing | Event::GameChanged(_) => self.tend_launcher(),
             Event::Game(event) => {
                 let Some(news) = event.read() else { return false };
                 self.outputs.push(Output::Launch(self.with_own_details(news)));

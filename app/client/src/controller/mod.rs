@@ -2,9 +2,11 @@
 
 mod actions;
 mod caretaker;
+mod handing_over;
 mod launching;
 mod people;
 mod recording;
+mod switching;
 
 use partyline_net::OrLog;
 use std::{sync::Arc, time::Duration};
@@ -23,6 +25,7 @@ use crate::{
 use recording::Recording;
 
 pub use caretaker::Caretaker;
+pub use handing_over::successors;
 pub use people::about;
 
 /// How often a script that is waiting is looked at.
@@ -69,6 +72,11 @@ pub struct Controller {
     wants_to_quit: bool,
     demo: Demo,
     recording: Recording,
+    switching: switching::Switching,
+    handing_over: handing_over::HandingOver,
+    /// Nobody is there to answer a question, or to start a game.
+    is_unattended: bool,
+    has_window: bool,
     /// A friend to invite once the session is open.
     to_invite: Option<PersonId>,
     /// Which provider is in use and why, for the settings screen.
@@ -107,6 +115,10 @@ impl Controller {
             wants_to_quit: Default::default(),
             demo: Demo::Off,
             recording: Recording::Off,
+            switching: Default::default(),
+            handing_over: Default::default(),
+            is_unattended: false,
+            has_window: false,
             to_invite: None,
             provider_note: None,
             last_join: None,
@@ -131,6 +143,17 @@ impl Controller {
     /// Makes room for the detail that the inspector shows. The trace is read again from its start.
     pub fn keep_detail(&mut self) {
         self.model = Model::with_capacity(WINDOW_MODEL_BYTES);
+    }
+
+    /// Says that nobody sits at this program. It then takes a party that it is offered, and starts
+    /// its own game as soon as the party changes to it.
+    pub fn set_unattended(&mut self) {
+        self.is_unattended = true;
+    }
+
+    /// Says that a window shows this controller. A host's `leave` and `quit` then offer the party to its guests.
+    pub fn set_windowed(&mut self) {
+        self.has_window = true;
     }
 
     /// The player's saves of the session's own game.
@@ -210,11 +233,17 @@ impl Controller {
         let is_waiting =
             self.script.len() + self.typed.len() + self.measurements.len() + self.outputs.len() > 0;
         let is_logging = self.logs.traffic || self.logs.corrections;
-        (is_waiting || is_logging || self.game_is_busy || self.is_leaving || self.is_closing())
-            .then_some(POLL)
-            .into_iter()
-            .chain(self.session.next_step_in())
-            .min()
+        (is_waiting
+            || is_logging
+            || self.game_is_busy
+            || self.is_leaving
+            || self.is_closing()
+            || self.switching.is_pending())
+        .then_some(POLL)
+        .into_iter()
+        .chain(self.session.next_step_in())
+        .chain(self.launching.look_again_in())
+        .min()
     }
 
     /// Does whatever is due, and returns what there is to show.
@@ -226,7 +255,9 @@ impl Controller {
         if self.is_leaving {
             self.leave();
         }
+        self.tend_switch();
         self.tend_launcher();
+        self.look_for_the_game();
         if self.is_free()
             && !self.wants_to_quit
             && let Some(action) = self.after_leaving.take()
@@ -235,13 +266,17 @@ impl Controller {
         }
 
         while !self.wants_to_quit {
-            let is_closing = self.is_leaving || self.is_closing();
+            let is_closing = self.is_leaving
+                || self.is_closing()
+                || self.switching.is_pending()
+                || self.handing_over.has_a_sequel();
             let typed = self.typed.next_action(&self.session, is_closing);
             let Some(action) = typed.or_else(|| self.script.next_action(&self.session, is_closing))
             else {
                 break;
             };
 
+            let action = self.as_typed(action);
             self.perform(action);
             self.listen();
         }
@@ -268,6 +303,7 @@ impl Controller {
 
     /// A launched game ends first, so that what it has yet to send and to save is not lost.
     fn leave(&mut self) {
+        self.switching.cancel();
         self.is_leaving = !self.close_game();
         if !self.is_leaving {
             self.session.leave();
@@ -305,11 +341,13 @@ impl Controller {
             }
 
             self.follow_people(&event);
+            self.follow_hand_over(&event);
             if let Event::State(state) = event {
                 self.record_automatically(state);
             }
             self.outputs.push(Output::Event(event));
         }
+        self.note_options();
 
         self.model.follow(&self.session, |manifest, record| {
             self.outputs.extend(self.logs.line(manifest, record).map(Output::Log));

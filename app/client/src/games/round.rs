@@ -258,6 +258,7 @@ pub(super) fn declare(
     id: &str,
     name: &str,
     version: &str,
+    max_players: u8,
     ports: &[Port],
 ) -> Result<Game, DeclareError> {
     let options = |world: &World| {
@@ -267,6 +268,9 @@ pub(super) fn declare(
     };
     let game = Game::builder(id, version)
         .name(name)
+        .max_players(max_players)
+        // A running game is a process on the host's machine.
+        .hands_over_when(|world| world.get::<Round>().phase == Phase::Lobby && !world.is_playing())
         .section(Section::shared("round", Round::default()).unsaved())
         .command::<Report>("report")
         .event::<LaunchNews>("launch")

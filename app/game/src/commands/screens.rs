@@ -67,7 +67,7 @@ impl Command for EnterCode {
 
     fn apply(self, world: &mut WorldMut, sender: Sender) {
         let Ok(lock) = screen::require(world, sender, LOCK) else { return };
-        for slot in partyline_net::Slot::all() {
+        for slot in world.game().slots() {
             if screen::current(world, slot).is_some_and(|screen| screen.source == lock) {
                 screen::close(world, slot);
             }

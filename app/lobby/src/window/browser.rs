@@ -63,10 +63,10 @@ fn brief(obstacle: &SessionError) -> &'static str {
     }
 }
 
-/// A card for each seat, two to a row. A listing has names alone, so no colour is a player's.
+/// A card for each member, and for the free seats among the first four, two to a row. A listing has names alone, so no colour is a player's.
 fn show_seats(ui: &mut Ui, listing: &Listing) {
     let gap = theme::GRID;
-    let seats = usize::from(listing.max_players);
+    let seats = listing.roster.len().max(listing.max_players.min(4).into());
     let size = egui::vec2((ui.available_width() - gap) / 2.0, theme::CONTROL_HEIGHT);
     let (id, all) = ui.allocate_space(egui::vec2(
         ui.available_width(),
@@ -324,11 +324,15 @@ impl Browser {
                 heading(ui, &listing.label);
                 if let Some(obstacle) = self.obstacle(listing) {
                     ui.label(RichText::new(obstacle.to_string()).color(theme::DANGER));
+                } else if listing.lacks_game.is_some() && !self.observing {
+                    let words = "You lack this game, or this version of it. You can join, chat, and suggest another.";
+                    ui.label(RichText::new(words).color(theme::ACCENT));
                 }
 
+                let version = if listing.game_id == partyline_net::NO_GAME { "" } else { &listing.version };
                 muted(
                     ui,
-                    format!("{} {} · {}", listing.game_name, listing.version, listing.map)
+                    format!("{} {version} · {}", listing.game_name, listing.map)
                         .trim_end_matches([' ', '·']),
                 );
 

@@ -7,8 +7,8 @@ use partyline_inspector::view::{
 };
 use partyline_net::{Player, Role, Slot, Snapshot};
 
-use super::{Request, Screen};
-use partyline_client::{Action, Standing, games::Round};
+use super::{Request, Screen, party};
+use partyline_client::{Action, Controller, games::Round};
 
 pub(super) struct Confirmation {
     title: &'static str,
@@ -16,6 +16,8 @@ pub(super) struct Confirmation {
     /// The words on the button that goes ahead, and on the one that does not.
     answers: [&'static str; 2],
     action: Action,
+    /// For a host who is leaving: the words on the button that passes the party on first.
+    hand_over: Option<&'static str>,
     /// The question is void once this has changed.
     asked_as: Option<Role>,
 }
@@ -29,19 +31,50 @@ fn guests(snapshot: &Snapshot) -> impl Iterator<Item = &Player> {
 
 /// The guests who have a launched game, and would be left out of its round.
 fn not_ready(snapshot: &Snapshot) -> Vec<&str> {
-    let Some(round) = Round::of(snapshot) else { return Vec::new() };
+    let Some(lobby) = Round::of(snapshot).and(snapshot.lobby.as_ref()) else { return Vec::new() };
     guests(snapshot)
-        .filter(|player| !player.ready && round.standing(player) != Some(&Standing::Missing))
+        .filter(|player| !player.ready && lobby.can_play(player))
         .map(|player| player.name.as_str())
         .collect()
 }
 
 impl Confirmation {
     /// The question to ask before this action, if it needs one.
-    pub fn before(action: &Action, snapshot: &Snapshot) -> Option<Self> {
+    pub fn before(action: &Action, snapshot: &Snapshot, controller: &Controller) -> Option<Self> {
+        let can_hand_over =
+            controller.can_hand_over(snapshot) && snapshot.online.host_change.is_none();
+        let hand_over = match action {
+            Action::Leave if can_hand_over => Some("Hand over and leave"),
+            Action::Quit if can_hand_over => Some("Hand over and quit"),
+            _ => None,
+        };
+
         let has_guests = guests(snapshot).next().is_some();
         let is_in_a_round = Round::of(snapshot).is_some_and(Round::is_being_played);
         let (title, text, answers) = match action {
+            Action::Leave | Action::Quit if hand_over.is_some() => (
+                if matches!(action, Action::Quit) { "Quit Partyline?" } else { "Leave the party?" },
+                format!(
+                    "The party can go on under a guest who agrees to host it. {} Or it can end for everyone.",
+                    party::cost_of_handing_over(snapshot)
+                ),
+                ["End it", "Keep playing"],
+            ),
+            Action::SwitchGame { .. } if is_in_a_round => (
+                "Change the game?",
+                "The round ends for everyone who is playing. Each game is given time to save."
+                    .into(),
+                ["Change it", "Keep playing"],
+            ),
+            Action::SwitchGame { .. }
+                if snapshot.lobby.as_ref().is_some_and(|lobby| lobby.in_battle) =>
+            {
+                (
+                    "Change the game?",
+                    "The world is saved, but not the battle that is on.".into(),
+                    ["Change it", "Keep playing"],
+                )
+            }
             Action::Leave if has_guests => (
                 "End the session?",
                 "It ends for everyone who is playing.".into(),
@@ -73,7 +106,14 @@ impl Confirmation {
             ),
             _ => return None,
         };
-        Some(Self { title, text, answers, action: action.clone(), asked_as: snapshot.role })
+        Some(Self {
+            title,
+            text,
+            answers,
+            action: action.clone(),
+            hand_over,
+            asked_as: snapshot.role,
+        })
     }
 
     pub fn of_deleting(name: &str, action: Action, snapshot: &Snapshot) -> Self {
@@ -82,6 +122,7 @@ impl Confirmation {
             text: format!("{name} and its earlier save are gone for good."),
             answers: ["Delete it", "Keep it"],
             action,
+            hand_over: None,
             asked_as: snapshot.role,
         }
     }
@@ -90,10 +131,15 @@ impl Confirmation {
     pub fn show(&self, context: &Context, screen: &mut Screen) -> bool {
         let mut is_done = screen.snapshot.role != self.asked_as;
         let [yes, no] = self.answers;
-        let escaped = dialog(context, self.title, 520.0, |ui| {
+        let escaped = dialog(context, self.title, 560.0, |ui| {
             ui.label(&self.text);
             ui.add_space(GRID);
             row(ui, |ui| {
+                if self.hand_over.is_some_and(|text| button(ui, text).clicked()) {
+                    let then = Some(Box::new(self.action.clone()));
+                    screen.requests.push(Request::Confirmed(Action::HandOver { to: None, then }));
+                    is_done = true;
+                }
                 if button(ui, yes).clicked() {
                     screen.requests.push(Request::Confirmed(self.action.clone()));
                     is_done = true;

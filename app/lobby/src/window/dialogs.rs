@@ -6,9 +6,19 @@ use partyline_inspector::view::{
     theme::{self, GRID},
     widgets::{self, button, dialog, focus_by_default, muted, primary, row},
 };
-use partyline_net::{Denial, JoinOptions, SessionError, Snapshot, State, Target, people::PersonId};
+use partyline_net::{
+    Denial, HostChange, JoinOptions, JoinProgress, SessionError, Snapshot, State, Target,
+    people::PersonId,
+};
 
-use super::{Screen, confirm::Confirmation, friends, hints::Situation, inviting::Inviting};
+use super::{
+    Screen,
+    confirm::Confirmation,
+    friends,
+    hints::Situation,
+    inviting::Inviting,
+    party::{self, PartyDialog},
+};
 use partyline_client::Action;
 
 /// A join that needs a word from the player first.
@@ -28,6 +38,7 @@ pub(super) struct Dialogs {
     pub question: Option<JoinQuestion>,
     pub inviting: Option<Inviting>,
     pub person: Option<PersonId>,
+    pub party: Option<PartyDialog>,
     pub menu_is_open: bool,
     pub confirmation: Option<Confirmation>,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
@@ -48,7 +59,9 @@ impl Dialogs {
             || self.inviting.is_some()
             || self.person.is_some()
             || is_waiting(snapshot)
-            || (self.may_prompt && !snapshot.online.invitations.is_empty())
+            || self.party.is_some()
+            || (self.may_prompt
+                && (party::is_offered(snapshot) || !snapshot.online.invitations.is_empty()))
     }
 
     pub fn show(&mut self, context: &Context, screen: &mut Screen) {
@@ -67,8 +80,14 @@ impl Dialogs {
             (None, None) if self.person.is_some() => {
                 _ = self.person.take_if(|id| friends::show_more(context, screen, *id));
             }
+            (None, None) if self.party.is_some() => {
+                _ = self.party.take_if(|dialog| dialog.show(context, screen));
+            }
             (None, None) if self.menu_is_open => {
                 self.menu_is_open = !super::menu::show(context, screen);
+            }
+            (None, None) if self.may_prompt && party::is_offered(screen.snapshot) => {
+                party::show_offer(context, screen)
             }
             (None, None) if self.may_prompt => friends::show_invitation(context, screen),
             (None, None) => {}
@@ -172,7 +191,7 @@ fn show_wait(context: &Context, screen: &mut Screen) {
     }
 }
 
-fn banner(ui: &mut Ui, name: &'static str, content: impl FnOnce(&mut Ui)) {
+pub(super) fn banner(ui: &mut Ui, name: &'static str, content: impl FnOnce(&mut Ui)) {
     let frame = Frame::new().fill(theme::ACCENT_WASH).inner_margin(Margin::symmetric(16, 6));
     let panel = Panel::top(name).frame(frame).resizable(false).show_separator_line(false);
     panel.show(ui, |ui| row(ui, content));
@@ -199,6 +218,16 @@ pub(super) fn closing_banner(ui: &mut Ui, screen: &mut Screen) {
     });
 }
 
+/// It is not offered in the moment in which a guest follows a hand-over.
+pub(super) fn can_take_over(snapshot: &Snapshot) -> bool {
+    let is_lost = |progress: &JoinProgress| {
+        progress.returning && (!progress.following || progress.attempt > 1)
+    };
+    snapshot.slot.is_some()
+        && snapshot.online.joining.as_ref().is_some_and(is_lost)
+        && snapshot.online.host_change != Some(HostChange::TakingOver)
+}
+
 /// It is no dialog, so that the inspector can still be read, and the emulator put right.
 pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut Screen) {
     let Some(progress) =
@@ -215,19 +244,33 @@ pub(super) fn reconnect_banner(ui: &mut Ui, situation: Situation, screen: &mut S
             screen.act(Action::Leave);
         }
 
+        if !is_in_the_menu
+            && can_take_over(screen.snapshot)
+            && button(ui, "Carry on as host").clicked()
+        {
+            screen.act(Action::TakeOver);
+        }
+
         widgets::spinner(ui);
+        if screen.snapshot.online.host_change == Some(HostChange::TakingOver) {
+            ui.label(
+                "Taking over. Checking that the host is gone, and that nobody else carries on.",
+            );
+            return;
+        }
+
         ui.label(format!(
-            "Connection lost. Try {}: {}. {} s left.",
+            "{} Try {}: {}. {} s left.",
+            if progress.following { "The party has a new host." } else { "Connection lost." },
             progress.attempt,
             progress.step,
             progress.time_left.as_secs()
         ));
-
-        if screen.snapshot.slot.is_some() {
+        if screen.snapshot.slot.is_some() && ui.available_width() > 300.0 {
             muted(ui, "Your seat is held.");
         }
         if is_in_the_menu {
-            muted(ui, "To give up, leave from the menu.");
+            muted(ui, "The menu lets you leave, or carry on as host.");
         }
     });
 }

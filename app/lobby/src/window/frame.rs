@@ -11,10 +11,13 @@ use super::{
     chrome::{self, Tab},
     confirm::Confirmation,
     dialogs, focus,
+    game_picker::GamePicker,
     hints::{self, Situation},
     home, host_form,
     inspect::Inspect,
-    inviting, joining, play,
+    inviting, joining,
+    party::{self, PartyDialog},
+    play,
     saved_games::SavedGames,
 };
 use crate::pad::{self, bindings::Effect};
@@ -71,6 +74,7 @@ impl Window {
         bottom_bar::show(ui, hints, self.toasts.latest().filter(|_| notice_area.is_none()));
         dialogs::reconnect_banner(ui, situation, &mut screen);
         dialogs::closing_banner(ui, &mut screen);
+        party::host_change_banner(ui, &mut screen);
 
         let margin = if self.tab == Tab::Play { 0.0 } else { 2.0 * theme::GRID };
         CentralPanel::no_frame()
@@ -160,10 +164,12 @@ impl Window {
 
     fn grant(&mut self, context: &Context, request: Request, snapshot: &Snapshot) {
         match request {
-            Request::Do(action) => match Confirmation::before(&action, snapshot) {
-                Some(question) => self.dialogs.confirmation = Some(question),
-                None => self.perform(action),
-            },
+            Request::Do(action) => {
+                match Confirmation::before(&action, snapshot, &self.controller) {
+                    Some(question) => self.dialogs.confirmation = Some(question),
+                    None => self.perform(action),
+                }
+            }
             Request::Confirm(question) => self.dialogs.confirmation = Some(*question),
             Request::Confirmed(action) => self.perform(action),
             Request::Continue(save) => {
@@ -174,6 +180,13 @@ impl Window {
             Request::Show(tab) => self.tab = tab,
             Request::Tell(text) => self.toasts.add(text.into()),
             Request::OpenMenu => self.dialogs.menu_is_open = true,
+            Request::OpenGamePicker => {
+                self.controller.reload_games();
+                let picker =
+                    GamePicker::new(&self.controller, &self.controller.session().snapshot());
+                self.dialogs.party = Some(PartyDialog::Games(picker));
+            }
+            Request::OpenPartyDialog(dialog) => self.dialogs.party = Some(dialog),
             Request::Bookmark => self.bookmark(context),
             Request::Open(Page::Controls) => self.page = Page::Controls,
             Request::Open(Page::SavedGames) => {
@@ -255,7 +268,12 @@ impl Window {
         }
 
         let changes_saves = matches!(action, Action::RestoreSave(_) | Action::DeleteSave(_));
-        let is_major = changes_saves || action.starts_a_session();
+        let is_major = changes_saves
+            || action.starts_a_session()
+            || matches!(
+                action,
+                Action::SwitchGame { .. } | Action::HandOver { .. } | Action::AnswerOffer(true)
+            );
         match self.controller.try_perform(action) {
             Err(error) if is_major => self.dialogs.error = Some(error),
             Err(error) => self.toasts.add(error.to_string()),

@@ -31,7 +31,7 @@ fn host(profile: &GameProfile) -> Request {
 impl Games {
     pub fn refresh(&mut self, library: &Library) {
         let obstacle = |profile: &GameProfile| {
-            (profile.id().into(), profile.check_installed(true).err().map(|why| why.to_string()))
+            (profile.id().into(), profile.check_hostable().err().map(|why| why.to_string()))
         };
         self.obstacles = library.profiles().iter().map(obstacle).collect();
     }
@@ -97,8 +97,11 @@ impl Games {
         is_selected: bool,
     ) {
         let is_installed = self.obstacle(profile).is_none();
-        let (state, colour) =
-            if is_installed { ("Installed", theme::GOOD) } else { ("Not installed", theme::MUTED) };
+        let (state, colour) = match profile.fault() {
+            Some(_) => ("Has a mistake", theme::DANGER),
+            None if is_installed => ("Installed", theme::GOOD),
+            None => ("Not installed", theme::MUTED),
+        };
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 8.0 * GRID));
         let response = widgets::tile(
             ui,

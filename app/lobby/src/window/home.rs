@@ -5,7 +5,7 @@ use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
     widgets::{area, focus_by_default, muted, split_left, text_in, tile},
 };
-use partyline_net::JoinOptions;
+use partyline_net::{JoinOptions, NO_GAME};
 
 use super::{PlayView, Request, Screen};
 use partyline_client::Action;
@@ -17,7 +17,7 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
     let mut entries = vec![
         (
             "Host",
-            "Open your world to up to three friends",
+            "Open your world to your friends",
             Request::OpenHostForm { solo: false, game: None },
         ),
         ("Quick join", "Join the first session that has room", Request::Do(quick_join)),
@@ -42,6 +42,8 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             1,
             ("Your games", "Launch any co-op game together", Request::Open(super::Page::Games)),
         );
+        let party = Request::OpenHostForm { solo: false, game: Some(NO_GAME.into()) };
+        entries.insert(2, ("Start a party", "Gather first, and choose a game together", party));
     }
     if game.has_bot() {
         entries.push((

@@ -5,7 +5,9 @@ use partyline_inspector::view::{
     theme::{self, GRID},
     widgets::{self, button, choice, field, focus_by_default, heading, muted, primary, row},
 };
-use partyline_net::{HostOptions, SavedAccess, Snapshot, Start, Visibility, WorldOptions, limits};
+use partyline_net::{
+    HostOptions, NO_GAME, SavedAccess, Snapshot, Start, Visibility, WorldOptions, limits,
+};
 
 use super::{Page, Request, Screen, saved_games};
 use partyline_client::{Action, Controller, saves::SavedGame};
@@ -117,16 +119,51 @@ impl HostForm {
     }
 
     fn take_access(&mut self, access: SavedAccess, controller: &Controller) {
-        self.label = if access.label.is_empty() {
+        self.label = if access.label.is_empty() && self.game.as_deref() == Some(NO_GAME) {
+            format!("{}'s party", controller.session().name())
+        } else if access.label.is_empty() {
             format!("{}'s game", controller.session().name())
         } else {
             access.label.to_string()
         };
 
-        self.seats = access.max_players.max(2);
+        // A game that was never hosted has only defaults to remember.
+        let most = self.most_seats(controller);
+        self.seats =
+            if access == SavedAccess::default() { most } else { access.max_players.clamp(2, most) };
         self.visibility = access.visibility;
         self.had_password = access.has_password;
         self.drops_password = false;
+    }
+
+    fn most_seats(&self, controller: &Controller) -> u8 {
+        match &self.game {
+            Some(id) => controller.games().get(id).map_or(limits::PARTY, |game| game.max_players),
+            None => controller.session().game().max_players(),
+        }
+    }
+
+    fn choose_seats(&mut self, ui: &mut Ui, most: u8) {
+        if most <= limits::PLAYERS {
+            choice(
+                ui,
+                &mut self.seats,
+                (2..=most).map(|seats| (seats, format!("{seats} players"))),
+            );
+            return;
+        }
+
+        // It goes round, so that a small party is not thirty presses away.
+        if widgets::sign_button(ui, "‹", "Fewer seats").clicked() {
+            self.seats = if self.seats > 2 { self.seats - 1 } else { most };
+        }
+        ui.add_sized(
+            [112.0, theme::CONTROL_HEIGHT],
+            egui::Label::new(format!("{} players", self.seats)),
+        );
+        if widgets::sign_button(ui, "›", "More seats").clicked() {
+            self.seats = if self.seats < most { self.seats + 1 } else { 2 };
+        }
     }
 
     fn needs_password(&self) -> bool {
@@ -149,13 +186,13 @@ impl HostForm {
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
         let launched = self.game.as_ref().and_then(|id| screen.controller.games().get(id));
-        let most = launched.map_or(limits::PLAYERS, |game| game.max_players);
-        self.seats = self.seats.min(most);
-
-        let title = launched
-            .map_or(if self.solo { "Play solo" } else { "Host a session" }.into(), |game| {
-                format!("Host {}", game.name())
-            });
+        let most = self.most_seats(screen.controller);
+        let title = match (launched, &self.game) {
+            (Some(game), _) => format!("Host {}", game.name()),
+            (None, Some(_)) => "Start a party".into(),
+            (None, None) if self.solo => "Play solo".into(),
+            (None, None) => "Host a session".into(),
+        };
         form(ui, &title, FORM_WIDTH, |ui| {
             if !self.solo {
                 entry(ui, "Label", |ui| {
@@ -167,20 +204,15 @@ impl HostForm {
                     );
                 });
 
-                entry(ui, "Seats", |ui| {
-                    _ = choice(
-                        ui,
-                        &mut self.seats,
-                        (2..=most).map(|seats| (seats, format!("{seats} players"))),
-                    );
-                });
-
+                entry(ui, "Seats", |ui| self.choose_seats(ui, most));
                 super::inviting::choose_visibility(ui, &mut self.visibility);
                 self.ask_for_password(ui);
             }
 
             if launched.is_some() {
                 muted(ui, "The game is launched for everyone when you start it from the lobby.");
+            } else if self.game.is_some() {
+                muted(ui, "You choose a game in the lobby, and see there who has which.");
             } else if self.has_game {
                 muted(ui, "Friends drop into the game that you are playing now.");
             } else {
@@ -270,9 +302,12 @@ impl HostForm {
 
         let mut options = HostOptions::default();
         options.label = Some(self.label.clone());
-        options.max_players = self.seats;
+        // With all the seats that this game has, the party grows when a later game has more.
+        options.max_players = if self.seats < self.most_seats(controller) { self.seats } else { 0 };
         options.start = Start::ByHost;
-        options.world = world;
+        if self.game.is_none() {
+            options.world = world;
+        }
         options.password = Some(self.password.clone()).filter(|password| !password.is_empty());
         options.visibility = self.visibility;
         options.game = self.game.clone();

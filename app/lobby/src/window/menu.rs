@@ -4,7 +4,7 @@ use egui::Context;
 use partyline_inspector::view::widgets::{dialog, focus_by_default, muted, wide_button};
 use partyline_net::Role;
 
-use super::{Request, Screen, chrome::Tab};
+use super::{Request, Screen, chrome::Tab, dialogs, party::PartyDialog};
 use partyline_client::Action;
 
 /// Returns whether it was closed.
@@ -15,6 +15,9 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
     let world = snapshot.world.as_ref().filter(|_| !controller.runs_another_game(snapshot));
     let is_playing = world.is_some_and(|world| world.is_playing());
     let has_bot = is_playing && controller.session().game().has_bot() && snapshot.slot.is_some();
+    let has_choice = snapshot.lobby.as_ref().is_some_and(|lobby| !lobby.games.is_empty());
+    let is_handing_over = role == Some(Role::Host) && snapshot.online.host_change.is_some();
+    let ends_the_session = role == Some(Role::Host) && !controller.can_hand_over(snapshot);
     let session = [
         (
             role == Some(Role::Solo),
@@ -22,8 +25,16 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
             Request::OpenHostForm { solo: false, game: None },
         ),
         (role == Some(Role::Host), "Invite people", Request::OpenInviting),
+        (role == Some(Role::Host) && has_choice, "Change the game", Request::OpenGamePicker),
+        (role == Some(Role::Guest) && has_choice, "Suggest a game", Request::OpenGamePicker),
+        (
+            controller.can_hand_over(snapshot) && !is_handing_over,
+            "Hand the party over",
+            Request::OpenPartyDialog(PartyDialog::Successors),
+        ),
+        (is_handing_over, "Keep hosting", Request::Do(Action::KeepHosting)),
+        (dialogs::can_take_over(snapshot), "Carry on as host", Request::Do(Action::TakeOver)),
         (role.is_some(), "Seats, characters and chat", Request::Show(Tab::Lobby)),
-        (role.is_some(), "Join another session", Request::OpenBrowser { observing: false }),
         (
             has_bot,
             if snapshot.bot_playing { "Take over from the bot" } else { "Let a bot play" },
@@ -36,7 +47,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         ),
         (
             role.is_some(),
-            if role == Some(Role::Host) { "Leave and end the session" } else { "Leave" },
+            if ends_the_session { "Leave and end the session" } else { "Leave" },
             Request::Do(Action::Leave),
         ),
         (role.is_none(), "Quit Partyline", Request::Do(Action::Quit)),
@@ -53,6 +64,7 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         (true, "Debug commands", Request::Show(Tab::Console)),
         (role.is_some(), "Set a bookmark", Request::Bookmark),
         (true, "Save a bug report", Request::Do(Action::BugReport)),
+        (role.is_some(), "Join another session", Request::OpenBrowser { observing: false }),
         (true, "Change the settings", Request::Show(Tab::Settings)),
     ];
 

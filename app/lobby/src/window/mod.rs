@@ -10,6 +10,7 @@ mod dialogs;
 mod focus;
 mod frame;
 mod friends;
+mod game_picker;
 mod games;
 mod hints;
 mod home;
@@ -24,9 +25,11 @@ mod menu;
 mod native;
 mod native_error;
 mod outputs;
+mod party;
 mod play;
 mod play_view;
 mod room;
+mod roster;
 mod round;
 mod saved_games;
 mod screenshot;
@@ -78,6 +81,8 @@ enum Request {
     Back,
     CopyInvite,
     OpenInviting,
+    OpenGamePicker,
+    OpenPartyDialog(party::PartyDialog),
     OpenMenu,
     Confirm(Box<confirm::Confirmation>),
     Confirmed(Action),
@@ -158,6 +163,7 @@ impl Window {
     /// A window on the home screen.
     pub fn new(mut controller: Controller, view: impl PlayView + 'static) -> Self {
         controller.keep_detail();
+        controller.set_windowed();
         controller.perform(Action::Presence(controller.profile().preferences().visible_nearby));
         Self {
             controller,

@@ -6,7 +6,7 @@ use egui::Context;
 use partyline_inspector::view::theme;
 use partyline_net::{Denial, Event, Role, SessionError, State};
 
-use super::{Page, Window, chrome::Tab, confirm::Confirmation, dialogs};
+use super::{Page, Window, chrome::Tab, confirm::Confirmation, dialogs, room};
 use partyline_client::{Action, Output, games::Launcher};
 
 /// How often what counts down or streams in is drawn again.
@@ -37,8 +37,10 @@ impl Window {
         let snapshot = self.controller.session().snapshot();
         // A launched game has its own window, so its players stay in the room.
         let is_launched = snapshot.slot.is_some() && self.controller.runs_another_game(&snapshot);
+        let is_outside_the_game = snapshot.slot.is_some() && snapshot.world.is_none();
         let is_playing = snapshot.role.is_some()
             && !is_launched
+            && !is_outside_the_game
             && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
         let is_settled = matches!(snapshot.state, State::Idle | State::Hosting | State::Connected);
 
@@ -87,8 +89,12 @@ impl Window {
             return;
         }
 
-        let question = Confirmation::before(&Action::Quit, &self.controller.session().snapshot())
-            .filter(|_| !self.controller.wants_to_quit());
+        let question = Confirmation::before(
+            &Action::Quit,
+            &self.controller.session().snapshot(),
+            &self.controller,
+        )
+        .filter(|_| !self.controller.wants_to_quit());
         if question.is_some() {
             context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
             self.dialogs.confirmation = question;
@@ -133,7 +139,7 @@ impl Window {
         };
 
         self.view.on_event(event);
-        self.room.take(event);
+        self.room.take(event, self.controller.session());
         match event {
             Event::Error(
                 error @ SessionError::Denied(Denial::PasswordNeeded | Denial::WrongPassword),
@@ -154,6 +160,14 @@ impl Window {
                     });
             }
             Event::Error(error) => self.dialogs.error = Some(error.clone()),
+            Event::HostChangeFailed(error) => self.toasts.add(error.to_string()),
+            Event::HostChanged(_) => self.toasts.add(output.describe().unwrap_or_default()),
+            Event::GameChanged(_) => {
+                self.view.hidden(self.controller.session());
+                if self.tab != Tab::Lobby {
+                    self.toasts.add(room::describe_game(self.controller.session()));
+                }
+            }
             Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
                 if self.page != Page::Front =>
             {

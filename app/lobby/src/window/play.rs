@@ -22,6 +22,13 @@ pub(super) fn show(
     };
 
     let missing = match (&snapshot.world, snapshot.role) {
+        (None, Some(_)) if snapshot.lobby.as_ref().is_some_and(|lobby| lobby.game.is_none()) => {
+            Some(("The party has no game yet", "The host chooses one in the Lobby tab."))
+        }
+        (None, Some(_)) if snapshot.slot.is_some() => Some((
+            "You are not in this game",
+            "The Lobby tab says why. You can chat there, and suggest another.",
+        )),
         (Some(_), _) if controller.runs_another_game(snapshot) => Some((
             "This game has a window of its own",
             "The Lobby tab shows who is playing, and the Inspector its traffic.",

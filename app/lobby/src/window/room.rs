@@ -10,9 +10,11 @@ use partyline_inspector::view::{
         split_left, split_top, switch,
     },
 };
-use partyline_net::{Departure, Event, Lobby, Role, Slot, State, Visibility, limits};
+use partyline_net::{
+    Departure, Event, Lack, Lobby, Role, Session, Slot, State, Text, Visibility, limits,
+};
 
-use super::{PlayView, Request, Screen, chrome::Tab, round, seats};
+use super::{PlayView, Request, Screen, chrome::Tab, roster, round, seats};
 use partyline_client::Action;
 
 const CHAT_LINES_KEPT: usize = 200;
@@ -27,10 +29,33 @@ pub(super) struct Room {
     draft: String,
 }
 
+pub(super) fn describe_game(session: &Session) -> String {
+    match session.snapshot().lobby.as_ref().and_then(|lobby| lobby.game.as_ref()) {
+        Some(game) => format!("The game is now {}", game.name),
+        None => "The party has no game now".into(),
+    }
+}
+
 impl Room {
-    pub fn take(&mut self, event: &Event) {
+    pub fn take(&mut self, event: &Event, session: &Session) {
+        let nobody = Text::default();
         let (slot, name, rest) = match event {
-            Event::Chat { slot, name, text } => (slot, name, format!(": {text}")),
+            Event::Chat { slot, name, text } | Event::EarlierChat { slot, name, text } => {
+                (slot, name, format!(": {text}"))
+            }
+            Event::PlayerRenamed { slot, was, name } => {
+                // A name that is being typed changes with each letter.
+                let is_same = |line: &(Slot, String, String)| {
+                    line.0 == *slot && line.2 == format!(" is now {was}")
+                };
+                if let Some(last) = self.chat.back_mut().filter(|last| is_same(last)) {
+                    last.2 = format!(" is now {name}");
+                    return;
+                }
+                (slot, was, format!(" is now {name}"))
+            }
+            Event::HostChanged(name) => (&Slot::HOST, name, " is the host now".into()),
+            Event::GameChanged(_) => (&Slot::HOST, &nobody, describe_game(session)),
             Event::PlayerJoined { slot, name } => (slot, name, " joined".into()),
             Event::PlayerLeft { slot, name, how } => (
                 slot,
@@ -54,18 +79,22 @@ impl Room {
 
         area(ui, main, |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                heading(ui, if lobby.label.is_empty() { "Solo play" } else { &lobby.label });
+                show_title(ui, screen, lobby);
                 muted(ui, subtitle(screen, lobby));
                 ui.add_space(GRID / 2.0);
 
-                let rules = if screen.snapshot.role == Some(Role::Host) { 104.0 } else { 32.0 };
-                let round = if screen.controller.launcher().is_some() { 112.0 } else { 0.0 };
-                let (_, cards) = ui.allocate_space(vec2(
-                    ui.available_width(),
-                    (main.height() - 156.0 - rules - round).clamp(220.0, 376.0),
-                ));
-                seats::show_seats(ui, cards, screen, lobby, view);
+                if seats::fit(lobby) {
+                    let rules = if screen.snapshot.role == Some(Role::Host) { 104.0 } else { 32.0 };
+                    let round = if screen.controller.launcher().is_some() { 112.0 } else { 0.0 };
+                    let height = (main.height() - 168.0 - rules - round).clamp(220.0, 376.0);
+                    let (_, cards) = ui.allocate_space(vec2(ui.available_width(), height));
+                    seats::show_seats(ui, cards, screen, lobby, view);
+                } else {
+                    roster::show(ui, screen, lobby);
+                }
+
                 ui.add_space(GRID);
+                show_own_obstacle(ui, screen, lobby);
                 seats::show_characters(ui, screen, lobby, view);
                 round::show(ui, screen, lobby);
                 show_rules(ui, screen, lobby);
@@ -141,8 +170,56 @@ impl Room {
     }
 }
 
+/// Beside it is the way to another game, unless that is the main button.
+fn show_title(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    let title = if lobby.label.is_empty() { "Solo play" } else { &lobby.label };
+    let text = match screen.snapshot.role {
+        _ if lobby.games.is_empty() || is_without_a_game(screen, lobby) => None,
+        Some(Role::Host) => Some("Change game"),
+        Some(Role::Guest) => Some("Suggest a game"),
+        _ => None,
+    };
+
+    let sides = egui::Sides::new().height(CONTROL_HEIGHT).shrink_left().truncate();
+    let (_, is_asked) = sides.show(
+        ui,
+        |ui| heading(ui, title),
+        |ui| text.is_some_and(|text| button(ui, text).clicked()),
+    );
+    if is_asked {
+        screen.requests.push(Request::OpenGamePicker);
+    }
+}
+
+fn is_without_a_game(screen: &Screen, lobby: &Lobby) -> bool {
+    screen.snapshot.me().is_some_and(|me| lobby.game.is_none() || !lobby.can_play(me))
+}
+
+fn show_own_obstacle(ui: &mut Ui, screen: &Screen, lobby: &Lobby) {
+    let Some((me, game)) = screen.snapshot.me().zip(lobby.game.as_ref()) else { return };
+    let name = &game.name;
+    let advice = match me.lacks {
+        // The round's own part says what to install.
+        Some(Lack::Install) if screen.snapshot.world.is_some() => return,
+        Some(Lack::Install) => format!("{name} is not installed here."),
+        Some(Lack::Version) => {
+            format!("The host has version {} of {name}, and yours differs.", game.version)
+        }
+        Some(_) => {
+            format!("You do not have {name}. Once its profile is in your games folder, you are in.")
+        }
+        None if lobby.is_waiting(me) => {
+            format!("{name} has {} seats. You get the next that comes free.", game.max_players)
+        }
+        None => return,
+    };
+    ui.colored_label(theme::ACCENT, advice);
+}
+
 fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
-    let game = screen.snapshot.manifest.as_ref().map(|manifest| manifest.game_name.to_string());
+    let game = Some(lobby.game.as_ref().map_or("No game yet".into(), |game| game.name.to_string()));
+    let size =
+        (!seats::fit(lobby)).then(|| format!("{} of {}", lobby.players.len(), lobby.max_players));
     let port =
         screen.snapshot.online.hosting.as_ref().map(|hosting| format!("port {}", hosting.port));
     let is_closed =
@@ -152,7 +229,8 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
     } else if lobby.playing {
         "playing: friends can drop in".into()
     } else {
-        match lobby.players.iter().filter(|player| !player.ready).count() {
+        match lobby.players.iter().filter(|player| !player.ready && lobby.can_play(player)).count()
+        {
             0 if lobby.players.len() == 1 => "waiting for friends".into(),
             0 => "everyone is ready".into(),
             waiting => format!("{waiting} not ready yet"),
@@ -162,6 +240,7 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
     let parts = [
         game,
         Some(lobby.map.to_string()),
+        size,
         port,
         match lobby.visibility {
             Visibility::Worldwide => Some("open worldwide".into()),
@@ -170,7 +249,7 @@ fn subtitle(screen: &Screen, lobby: &Lobby) -> String {
             Visibility::InviteOnly => Some("invite only".into()),
         },
         lobby.has_password.then(|| "password".into()),
-        screen.snapshot.is_multiplayer().then_some(phase),
+        (screen.snapshot.is_multiplayer() && lobby.game.is_some()).then_some(phase),
     ];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
@@ -208,6 +287,8 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     let is_ready = screen.snapshot.me().is_some_and(|me| me.ready);
     let (text, request) = match role {
         Some(Role::Observer) => ("Open the inspector", Request::Show(Tab::Inspector)),
+        Some(Role::Host) if lobby.game.is_none() => ("Choose a game", Request::OpenGamePicker),
+        _ if is_without_a_game(screen, lobby) => ("Suggest a game", Request::OpenGamePicker),
         _ if lobby.playing => ("Back to the game", Request::Show(Tab::Play)),
         Some(Role::Host) => ("Start the game", Request::Do(Action::Start)),
         _ => (
@@ -232,7 +313,8 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     if role == Some(Role::Solo) && button(ui, "Host this game").clicked() {
         screen.requests.push(Request::OpenHostForm { solo: false, game: None });
     }
-    if button(ui, if role == Some(Role::Host) { "End the session" } else { "Leave" }).clicked() {
+    let ends_it = role == Some(Role::Host) && !screen.controller.can_hand_over(screen.snapshot);
+    if button(ui, if ends_it { "End the session" } else { "Leave" }).clicked() {
         screen.act(Action::Leave);
     }
 }

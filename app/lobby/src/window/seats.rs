@@ -8,9 +8,11 @@ use partyline_inspector::view::{
 use partyline_net::{Lobby, Player, Presence, Slot};
 
 use super::{PlayView, Screen};
-use partyline_client::{Action, games::Round};
+use partyline_client::{Action, console::describe_obstacle, games::Round};
 
-fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
+const CARDS: u8 = 4;
+
+pub(super) fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let width = (rect.width() + GRID) / count as f32;
     (0..count).map(move |index| {
         Rect::from_min_size(
@@ -20,14 +22,31 @@ fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     })
 }
 
-fn standing(screen: &Screen, lobby: &Lobby, player: &Player) -> (&'static str, egui::Color32) {
+/// Whether four cards can show the party.
+pub(super) fn fit(lobby: &Lobby) -> bool {
+    let seats = lobby
+        .game
+        .as_ref()
+        .map_or(lobby.max_players, |game| game.max_players.min(lobby.max_players));
+    seats <= CARDS && lobby.players.iter().all(|player| player.slot.number() < CARDS)
+}
+
+pub(super) fn standing(
+    screen: &Screen,
+    lobby: &Lobby,
+    player: &Player,
+) -> (&'static str, egui::Color32) {
     let in_the_round =
         Round::of(screen.snapshot).and_then(|round| super::round::standing(round, player));
     match player.presence {
         Presence::Joining => ("Joining", theme::ACCENT),
         Presence::Away => ("Dropped, seat held", theme::DANGER),
+        _ if let Some(obstacle) = describe_obstacle(lobby, player) => {
+            (obstacle, if player.has_game() { theme::MUTED } else { theme::DANGER })
+        }
         _ if let Some(standing) = in_the_round => standing,
         _ if player.slot == Slot::HOST => ("Host", theme::GOOD),
+        _ if lobby.game.is_none() => ("In the party", theme::GOOD),
         _ if player.spectating => ("Watching the battle", theme::ACCENT),
         _ if lobby.playing => ("Playing", theme::GOOD),
         _ if player.ready => ("Ready", theme::GOOD),
@@ -45,7 +64,7 @@ pub(super) fn show_seats(
     let is_host = screen.snapshot.slot == Some(Slot::HOST);
     let has_characters =
         screen.snapshot.manifest.as_ref().is_some_and(|manifest| !manifest.characters.is_empty());
-    for (slot, card) in Slot::all().zip(columns(rect, 4)).take(lobby.max_players.into()) {
+    for (slot, card) in Slot::first(lobby.max_players).zip(columns(rect, CARDS.into())) {
         let painter = ui.painter().clone();
         let player = lobby.player(slot);
         painter.rect_filled(card, theme::RADIUS + 4, theme::SURFACE);

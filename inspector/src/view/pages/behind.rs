@@ -1,5 +1,7 @@
 //! Who is behind?
 
+use std::cmp::Reverse;
+
 use egui::{Align2, Color32, Rect, Ui, vec2};
 use partyline_net::{
     Scope, TypeKind,
@@ -7,7 +9,7 @@ use partyline_net::{
 };
 
 use crate::{
-    model::{Metric, Micros, SyncState, units},
+    model::{Link, Metric, Micros, SyncState, units},
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
@@ -21,6 +23,9 @@ use crate::{
 
 /// A revision that has been on its way for this long is worth a second look.
 const LATE: Micros = 400_000;
+
+/// The guests who have a column.
+const COLUMNS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct BehindPage {
@@ -42,7 +47,7 @@ fn words(standing: Option<SyncState>) -> (String, Color32) {
 impl BehindPage {
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
         let model = scene.model;
-        let guests: Vec<_> = model.links().filter(|(peer, _)| peer.slot().is_some()).collect();
+        let mut guests: Vec<_> = model.links().filter(|(peer, _)| peer.slot().is_some()).collect();
         if model.viewpoint() == Viewpoint::Guest {
             return card_in(ui, rect, |ui| {
                 empty_state(
@@ -76,6 +81,23 @@ impl BehindPage {
 
         let at = scene.axis.now();
         let time = scene.axis.range.clone().unwrap_or(scene.axis.shown());
+        let slowest = |link: &Link| {
+            let points = link.points(Metric::Delivery, &time, 256).into_iter();
+            points
+                .filter(|point| time.contains(&point.0))
+                .map(|point| (point.1 * 1000.0) as Micros)
+                .max()
+        };
+
+        // The one who is selected comes first, and then the slowest, by a power of two so that the order holds still.
+        let everyone = guests.len();
+        if everyone > COLUMNS {
+            guests.sort_by_cached_key(|(peer, link)| {
+                (*scene.peer != Some(*peer), Reverse(slowest(link).and_then(Micros::checked_ilog2)))
+            });
+            guests.truncate(COLUMNS);
+        }
+
         let is_sent = |kind| matches!(kind, TypeKind::Section(scope) if scope != Scope::HostOnly);
         let mut sections: Vec<_> = model
             .manifest()
@@ -86,7 +108,7 @@ impl BehindPage {
 
         // By a power of ten, so that the order holds still.
         sections.sort_by_key(|(index, _)| {
-            std::cmp::Reverse(
+            Reverse(
                 model.section_figures(*index).and_then(|figures| figures.changes.checked_ilog10()),
             )
         });
@@ -99,7 +121,7 @@ impl BehindPage {
                          cell: &dyn Fn(Peer) -> (String, Color32)| {
                 let (first, places) = cells(
                     place.with_min_x(rect.left() + 6.0).with_max_x(rect.right() - 18.0),
-                    [rect.width() * 0.25; 3],
+                    [rect.width() * 0.25; COLUMNS],
                 );
                 text_in(painter, first, Align2::LEFT_CENTER, name, BODY, theme::TEXT);
 
@@ -121,30 +143,31 @@ impl BehindPage {
 
             let reported =
                 guests.iter().map(|(peer, _)| model.reported_until(*peer)).fold(at, Micros::min);
-            paint(ui.painter(), line(0.0), &format!("At {}", units::moment(reported)), &|peer| {
-                (model.peer_name(peer), theme::peer_colour(peer))
-            });
+            let crowd =
+                if everyone > COLUMNS { format!(", slowest of {everyone}") } else { String::new() };
+            paint(
+                ui.painter(),
+                line(0.0),
+                &format!("At {}{crowd}", units::moment(reported)),
+                &|peer| (model.peer_name(peer), theme::peer_colour(peer)),
+            );
 
             paint(
                 ui.painter(),
                 line(1.0),
                 if scene.axis.range.is_some() { "Slowest in the range" } else { "Slowest in view" },
                 &|peer| {
-                    let points = guests
-                        .iter()
-                        .filter(|(other, _)| *other == peer)
-                        .flat_map(|(_, link)| link.points(Metric::Delivery, &time, 256));
-                    let slowest = points
-                        .filter(|point| time.contains(&point.0))
-                        .map(|point| (point.1 * 1000.0) as Micros)
-                        .max();
-
-                    slowest.map_or(("Nothing reported".into(), theme::MUTED), |slowest| {
-                        (
-                            units::span(slowest),
-                            if slowest >= LATE { theme::ACCENT } else { theme::TEXT },
-                        )
-                    })
+                    let link =
+                        guests.iter().find(|(other, _)| *other == peer).map(|(_, link)| *link);
+                    link.and_then(slowest).map_or(
+                        ("Nothing reported".into(), theme::MUTED),
+                        |slowest| {
+                            (
+                                units::span(slowest),
+                                if slowest >= LATE { theme::ACCENT } else { theme::TEXT },
+                            )
+                        },
+                    )
                 },
             );
 

@@ -21,6 +21,10 @@ impl Budget {
         Self { nodes: Cell::new(nodes), depth: Cell::new(0) }
     }
 
+    pub fn nodes_left(&self) -> usize {
+        self.nodes.get()
+    }
+
     pub fn guard<T>(&self, inner: T) -> Guard<'_, T> {
         Guard { inner, budget: self }
     }

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::limits;
+use guard::Budget;
 
 /// A value that a game can declare: anything that serde can write and read back.
 pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -40,21 +41,39 @@ pub(crate) fn encode_own<T: Serialize + ?Sized>(value: &T) -> Bytes {
     encode(value).expect("the crate's own types always encode")
 }
 
+/// As [`encode_own`], onto the end of a buffer.
+pub(crate) fn append_own<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
+    bincode::serde::encode_into_std_write(value, out, bincode::config::standard())
+        .expect("the crate's own types always encode");
+}
+
 /// Decodes a game's value. Zero-sized elements take no bytes, hence the allowance on top.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
-    decode_within(bytes, bytes.len().saturating_mul(8).saturating_add(65_536))
+    decode_within(bytes, &Budget::new(bytes.len().saturating_mul(8).saturating_add(65_536)))
 }
 
 /// Decodes one of this crate's own messages, in which a game's values are opaque bytes.
 pub(crate) fn decode_own<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
-    decode_within(bytes, (bytes.len().saturating_mul(8) + 64).min(limits::MESSAGE_NODES))
+    let nodes = (bytes.len().saturating_mul(8) + 64).min(limits::MESSAGE_NODES);
+    decode_within(bytes, &Budget::new(nodes))
 }
 
-fn decode_within<T: DeserializeOwned>(bytes: &[u8], nodes: usize) -> Result<T, CodecError> {
+/// As [`decode_own`], for one of several values that share the elements which are left in `nodes`.
+pub(crate) fn decode_own_within<T: DeserializeOwned>(
+    bytes: &[u8],
+    nodes: &mut usize,
+) -> Result<T, CodecError> {
+    let budget = Budget::new(*nodes);
+    let value = decode_within(bytes, &budget);
+    *nodes = budget.nodes_left();
+    value
+}
+
+fn decode_within<T: DeserializeOwned>(bytes: &[u8], budget: &Budget) -> Result<T, CodecError> {
     const SIZE_LIMIT: usize = limits::WORLD_BYTES * 8;
     let config = bincode::config::standard().with_limit::<SIZE_LIMIT>();
     let mut decoder = BorrowedSerdeDecoder::from_slice(bytes, config, ());
-    let budget = guard::Budget::new(nodes);
+
     let value = T::deserialize(budget.guard(decoder.as_deserializer())).map_err(describe)?;
     match <u8 as serde::Deserialize>::deserialize(decoder.as_deserializer()) {
         Ok(_) => Err(CodecError::new("bytes are left over after the value")),

@@ -20,6 +20,7 @@ use crate::{
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole, decode},
     protocol::{
         messages::{FromHost, Hello, Purpose, ToHost},
+        succession::NextHost,
         target::Target,
     },
 };
@@ -40,6 +41,9 @@ struct Ping {
 }
 
 struct Call {
+    /// The link that it is on now. The first one is its id.
+    link: LinkId,
+    has_been_sent_on: bool,
     target: Target,
     purpose: Purpose,
     password: Option<String>,
@@ -65,6 +69,21 @@ impl Call {
         if number.is_multiple_of(PINGS_PER_DETAILS) {
             orders.send(link, Lane::Control, &ToHost::Call(Bytes::new()));
         }
+    }
+
+    /// The one that was called has handed its party over.
+    fn go_on_to(&mut self, context: &Context, orders: &mut Orders, next: &NextHost) {
+        let old_link = self.link;
+        self.target = Target { secret: self.target.secret, ..next.target() };
+        self.link =
+            orders.dial(SocketRole::Discovery, self.target.clone(), context.settings.timeout);
+        orders.push(Order::Abort(old_link));
+
+        self.has_been_sent_on = true;
+        self.greeted = None;
+        self.deadline = None;
+        self.next_ping = None;
+        self.pings.clear();
     }
 
     fn quality(&self, now: Duration) -> LinkQuality {
@@ -164,6 +183,8 @@ impl BeaconClient {
         self.open.insert(
             link,
             Call {
+                link,
+                has_been_sent_on: false,
                 target,
                 purpose,
                 password,
@@ -183,7 +204,7 @@ impl BeaconClient {
     }
 
     pub fn owns(&self, link: LinkId) -> bool {
-        self.open.contains_key(&link)
+        self.open.values().any(|call| call.link == link)
     }
 
     pub fn call(
@@ -197,7 +218,7 @@ impl BeaconClient {
         let call =
             ours.ok_or_else(|| SessionError::invalid("That beacon is not open for calls."))?;
         if call.is_open {
-            orders.send(id.0, Lane::Control, &ToHost::Call(bytes));
+            orders.send(call.link, Lane::Control, &ToHost::Call(bytes));
         } else if call.waiting.len() < CALLS_BEFORE_OPEN {
             call.waiting.push(bytes);
         } else {
@@ -207,8 +228,8 @@ impl BeaconClient {
     }
 
     pub fn close(&mut self, orders: &mut Orders, id: BeaconId) {
-        if self.open.remove(&id.0).is_some() {
-            orders.farewell(id.0, None);
+        if let Some(call) = self.open.remove(&id.0) {
+            orders.farewell(call.link, None);
         }
         self.events.retain(|(other, _)| *other != id);
     }
@@ -239,8 +260,8 @@ impl BeaconClient {
             );
         }
 
-        for (&link, call) in self.open.iter_mut().filter(|(_, call)| is_due(call.next_ping)) {
-            call.ping(orders, link, context.now);
+        for call in self.open.values_mut().filter(|call| is_due(call.next_ping)) {
+            call.ping(orders, call.link, context.now);
         }
     }
 
@@ -251,7 +272,9 @@ impl BeaconClient {
         link: LinkId,
         news: LinkEvent,
     ) {
-        let Some(call) = self.open.get_mut(&link) else { return };
+        let Some((&id, call)) = self.open.iter_mut().find(|(_, call)| call.link == link) else {
+            return;
+        };
         let result = match news {
             LinkEvent::Opened(host) => {
                 let purpose = call.purpose.clone();
@@ -274,7 +297,10 @@ impl BeaconClient {
                 Ok(None)
             }
             LinkEvent::Message(_, bytes) => match decode(&bytes) {
-                Ok(FromHost::Bye(None)) => return self.end(context, orders, link, None),
+                Ok(FromHost::Bye(None)) => return self.end(context, orders, id, None),
+                Ok(FromHost::Moved(next)) if !call.has_been_sent_on && !call.is_open => {
+                    return call.go_on_to(context, orders, &next);
+                }
                 message => message.and_then(|message| call.receive(context, orders, link, message)),
             },
             LinkEvent::Stats(_) => Ok(None),
@@ -283,8 +309,8 @@ impl BeaconClient {
         };
 
         match result {
-            Ok(event) => self.events.extend(event.map(|event| (BeaconId(link), event))),
-            Err(error) => self.end(context, orders, link, Some(error)),
+            Ok(event) => self.events.extend(event.map(|event| (BeaconId(id), event))),
+            Err(error) => self.end(context, orders, id, Some(error)),
         }
     }
 
@@ -296,7 +322,7 @@ impl BeaconClient {
         error: Option<SessionError>,
     ) {
         let Some(call) = self.open.remove(&link) else { return };
-        orders.push(Order::Abort(link));
+        orders.push(Order::Abort(call.link));
         if let (Some(reason @ SessionError::Version(_)), Purpose::Watch, Some((host, _))) =
             (&error, &call.purpose, &call.greeted)
         {

@@ -61,10 +61,26 @@ pub struct Listing {
     pub is_friend: bool,
     /// The link to the host.
     pub quality: LinkQuality,
-    /// Why this machine cannot play there, the password aside.
+    /// Why this machine could only wait and chat there, until the party changes its game.
+    pub lacks_game: Option<SessionError>,
+    /// Why this machine cannot join there, the password aside.
     pub cannot_play: Option<SessionError>,
     /// Why this machine cannot observe there, the password aside.
     pub cannot_observe: Option<SessionError>,
+}
+
+fn check_game(details: &Details, context: &Context) -> Result<(), SessionError> {
+    if !details.has_game {
+        let can_wait = !context.other_games.is_empty() || !details.has_other_games;
+        return if can_wait { Ok(()) } else { Err(version::no_game()) };
+    }
+
+    let ours = context.games().find(|game| details.game_id == game.id());
+    let ours = ours.ok_or_else(|| version::other_game(&details.game_id))?;
+    version::check_fingerprint(
+        (&details.version, details.fingerprint),
+        (&ours.manifest().version, ours.fingerprint()),
+    )
 }
 
 impl Listing {
@@ -74,22 +90,10 @@ impl Listing {
         mut target: Target,
         context: &Context,
     ) -> Self {
-        let ours = context.game_with_id(&details.game_id).unwrap_or(&context.own_game).manifest();
-        let same_types = || {
-            if details.fingerprint == ours.fingerprint() {
-                Ok(())
-            } else {
-                Err(SessionError::Version(
-                    "the host's build declares different state or commands".into(),
-                ))
-            }
-        };
-
-        let version = version::check_game(
-            (&details.game_id, &details.version),
-            (&ours.game_id, &ours.version),
-        );
-        let mismatch = version.and_then(|()| same_types()).err();
+        let lacks_game = check_game(&details, context).err();
+        // A party takes those who lack its game, unless one of the two programs has no other.
+        let is_a_party = details.has_other_games && !context.other_games.is_empty();
+        let mismatch = lacks_game.clone().filter(|_| !is_a_party);
         target.key = Some(host.key);
         target.learn(&[host.address]);
 
@@ -103,8 +107,8 @@ impl Listing {
             game_name: short(&details.game_name),
             version: short(&details.version),
             map: short(&details.map),
-            roster: details.roster.iter().take(limits::PLAYERS.into()).map(short).collect(),
-            max_players: details.max_players.min(limits::PLAYERS),
+            roster: details.roster.iter().take(limits::PARTY.into()).map(short).collect(),
+            max_players: details.max_players.min(limits::PARTY),
             observers: details.observers,
             playing: details.playing,
             in_battle: details.in_battle,
@@ -113,6 +117,7 @@ impl Listing {
             has_password: details.has_password,
             is_friend: false,
             quality: LinkQuality::default(),
+            lacks_game,
             cannot_play: mismatch.or(details.cannot_play),
             cannot_observe: details.cannot_observe,
         }

@@ -96,7 +96,8 @@ impl Search {
         }
 
         let best = open.into_iter().min_by(|a, b| {
-            b.is_friend.cmp(&a.is_friend).then(a.quality.ping_ms.total_cmp(&b.quality.ping_ms))
+            let rank = |listing: &Listing| (!listing.is_friend, listing.lacks_game.is_some());
+            rank(a).cmp(&rank(b)).then(a.quality.ping_ms.total_cmp(&b.quality.ping_ms))
         })?;
         self.trying = Some((best.key, best.label.clone()));
         Some(best)

@@ -13,7 +13,7 @@ use crate::{
     },
     core::context::Context,
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole, decode},
-    protocol::{messages::PROTOCOL, target::Target},
+    protocol::{target::Target, version::PROTOCOL},
 };
 
 const DIAL_TIME: Duration = Duration::from_secs(3);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tracing::debug;
 
-use super::{Guest, HOST, Link, Phase};
+use super::{Guest, HOST, Link, Phase, SuccessionNews};
 use crate::{
     base::{Denial, SessionError},
     core::{
@@ -16,7 +16,6 @@ use crate::{
     protocol::{
         account::Account,
         messages::{Hello, Purpose},
-        version::Build,
     },
     trace::Mark,
 };
@@ -27,15 +26,6 @@ const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
 const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
 
 impl Guest {
-    /// Takes up the game that the host plays, if this machine has it. Returns whether that was a change.
-    pub(super) fn switch_game(&mut self, context: &mut Context, id: &str) -> bool {
-        let is_a_change = !self.was_inside && context.game.manifest().game_id != id;
-        let Some(game) = context.game_with_id(id).filter(|_| is_a_change) else { return false };
-        context.game = game.clone();
-        self.options.character = None;
-        true
-    }
-
     pub(super) fn try_again(&mut self, context: &Context, orders: &mut Orders) {
         self.attempt += 1;
         let left = self.gives_up_at.saturating_sub(context.now);
@@ -49,11 +39,8 @@ impl Guest {
         };
 
         debug!(attempt = self.attempt, addresses = ?self.target.addresses, "calling the host");
-        self.link = Link::Dialling(orders.dial(
-            SocketRole::Session,
-            self.target.clone(),
-            patience.min(left),
-        ));
+        self.link =
+            Link::Dialling(orders.dial(SocketRole::Guest, self.target.clone(), patience.min(left)));
 
         // The driver ends a dial itself and says what it tried; this is for a driver that does not.
         self.attempt_ends = context.now + patience.min(left) + Duration::from_secs(1);
@@ -66,10 +53,10 @@ impl Guest {
         self.target.learn(&[host.address]);
 
         let purpose = if self.options.observe {
-            Purpose::Observe { host_epoch: self.epoch, fed: self.fed }
+            Purpose::Observe { host_epoch: self.epoch, fed: self.fed.map(|fed| (self.term, fed)) }
         } else {
             Purpose::Play {
-                build: Build::of(context.game.manifest()),
+                library: context.library(),
                 character: self.options.character,
                 commands: self.outbox.position(self.epoch),
             }
@@ -79,8 +66,12 @@ impl Guest {
         let hello = Hello {
             needs_password: self.needs_password && !self.was_inside,
             next_line: self.epoch.zip(self.chat.next_line),
+            party: context.lobby.as_ref().map(|lobby| lobby.party_id),
             ..Hello::new(context.name(), purpose, self.target.secret)
         };
+        self.told = (context.name(), context.library_serial);
+        self.has_arrived = false;
+
         let handshake = Handshake::send(orders, link, &host, hello, password);
         self.link = Link::Open(
             Box::new(PeerLink::new(link, HOST, host.address)),
@@ -112,29 +103,26 @@ impl Guest {
                 | Denied(Denial::TooManyAttempts)
         );
 
-        let has_switched =
-            matches!(&error, SessionError::OtherGame(id) if self.switch_game(context, id));
-        if has_switched {
-            self.restart_trace(context);
-        }
-
-        if !(has_switched || error == ConnectionLost || (passing && self.was_inside)) {
+        if !(error == ConnectionLost || (passing && self.was_inside)) {
             return Err(error);
         }
 
         let dropped_just_now = self.is_inside();
         if dropped_just_now {
-            context.mark(Some(HOST), Mark::Left(error.code().into()));
+            let why = if self.is_following { "handed_over" } else { error.code() };
+            context.mark(Some(HOST), Mark::Left(why.into()));
+            self.dropped_at = context.now;
             self.attempt = 0;
             self.gives_up_at = context.now + context.settings.reconnect_time;
         } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
             return Err(ConnectionLost);
         }
 
-        orders.push(Order::Release);
+        orders.push(Order::Close(SocketRole::Guest));
+        self.news.push(SuccessionNews::LinkEnded);
         self.link = Link::Paused;
         self.attempt_ends = context.now
-            + if dropped_just_now || (has_switched && self.attempt == 1) {
+            + if dropped_just_now || (self.is_following && self.attempt <= 1) {
                 Duration::ZERO
             } else {
                 PAUSE_BETWEEN_ATTEMPTS
@@ -151,8 +139,11 @@ impl Guest {
 
     pub(super) fn waiting_for(&self) -> Option<&'static str> {
         match &self.link {
+            _ if self.is_inside() => None,
             Link::Paused | Link::Dialling(_) => Some("calling the host"),
-            Link::Open(_, Phase::Handshake(..)) => Some("asking to be let in"),
+            Link::Open(_, Phase::Handshake(..) | Phase::AwaitingResults) => {
+                Some("asking to be let in")
+            }
             Link::Open(_, Phase::Receiving(_)) => Some("receiving the world"),
             Link::Open(_, Phase::LoadingMap) => Some("loading the map"),
             Link::Open(_, Phase::Inside) => None,

@@ -5,18 +5,25 @@ use std::collections::VecDeque;
 use super::Guest;
 use crate::{
     base::{SessionError, Text, limits},
-    core::{Event, context::Context},
+    core::{Event, context::Context, party::chat::ChatLog},
     link::{Lane, Orders},
-    protocol::messages::{ChatLine, ToHost},
+    protocol::{
+        chat::{ChatLine, Speaker},
+        messages::ToHost,
+    },
 };
 
 #[derive(Default)]
 pub(super) struct Chat {
     /// This player's lines that the host has not confirmed, oldest first.
-    undelivered: VecDeque<(u64, Text)>,
+    pub undelivered: VecDeque<(u64, Text)>,
     lines_said: u64,
     /// The number of the next line to come from the host.
     pub next_line: Option<u64>,
+    /// The lines before this one were said before the host's last welcome.
+    first_new_line: u64,
+    /// What has been said, for this machine to pass on if it takes over.
+    pub log: ChatLog,
 }
 
 impl Chat {
@@ -24,20 +31,30 @@ impl Chat {
         self.undelivered.retain(|(waiting, _)| *waiting > number);
     }
 
-    pub fn receive(&mut self, context: &mut Context, line: ChatLine) {
+    pub fn receive(&mut self, context: &mut Context, line: ChatLine, is_newcomer: bool) {
         self.next_line = Some(line.number.saturating_add(1));
-        context.emit(match line.speaker {
-            Some((slot, name)) => Event::Chat {
-                slot,
-                name: Text::name(&name),
-                text: Text::cut(&line.text, limits::CHAT_CHARS),
-            },
-            None => Event::Notice(line.text),
+        let Some(Speaker { line: id, slot, name }) = line.speaker else {
+            return context.emit(Event::Notice(line.text));
+        };
+
+        let is_from_before = line.number < self.first_new_line;
+        if is_from_before && self.log.has(id) {
+            return;
+        }
+
+        let name = Text::name(&name);
+        let text = Text::cut(&line.text, limits::CHAT_CHARS);
+        self.log.add(None, Some(Speaker { line: id, slot, name: name.clone() }), text.clone());
+        context.emit(if is_from_before && is_newcomer {
+            Event::EarlierChat { slot, name, text }
+        } else {
+            Event::Chat { slot, name, text }
         });
     }
 
     /// Takes the host's word on where its lines will go on from.
-    pub fn resume(&mut self, context: &mut Context, next_line: u64) {
+    pub fn resume(&mut self, context: &mut Context, next_line: u64, first_new_line: u64) {
+        self.first_new_line = first_new_line;
         if self.next_line.replace(next_line).is_some_and(|wanted| wanted < next_line) {
             context.notice("More was said while you were away than the host keeps, so the start of it is missing.");
         }

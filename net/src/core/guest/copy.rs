@@ -88,7 +88,7 @@ impl WorldCopy {
     pub fn set_lobby(&mut self, lobby: &Lobby) {
         self.playing = lobby.playing;
         let Some(world) = &mut self.replica.world else { return };
-        world.players = lobby.players.as_slice().into();
+        world.players = lobby.players_in_game().into();
         world.playing = lobby.playing;
         self.follow_own_pawn();
     }
@@ -282,7 +282,8 @@ impl WorldCopy {
     }
 
     pub fn describe(&self, context: &Context, snapshot: &mut Snapshot) {
-        snapshot.world = self.replica.world.clone().map(|mut world| {
+        let world = self.world().filter(|world| !world.game().is_none());
+        snapshot.world = world.cloned().map(|mut world| {
             world.multiplayer = context.pretend.multiplayer.unwrap_or(true);
             world.authority = context.pretend.authority.unwrap_or(false);
             world

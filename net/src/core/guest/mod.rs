@@ -8,6 +8,8 @@ mod battle;
 mod chat;
 mod choices;
 mod copy;
+mod entering;
+mod following;
 mod outbox;
 mod play;
 mod receive;
@@ -29,7 +31,7 @@ use crate::{
         PlayerKey, SessionError, Slot, Text, codec, error::violation, interval::Interval, limits,
         rate_limit::RateLimit,
     },
-    game::TICK,
+    game::{Manifest, TICK},
     link::{
         Lane, LinkEvent, LinkId, Order, Orders,
         emulation_plan::{Plan, Rules},
@@ -38,8 +40,9 @@ use crate::{
     protocol::{
         account::Account,
         emulation::Emulation,
-        lobby::Readiness,
+        lobby::{MatchId, Placement, Readiness},
         messages::{FriendRequest, ToHost},
+        succession::Standby,
         target::Target,
     },
     replication::Replica,
@@ -50,13 +53,17 @@ use chat::Chat;
 use copy::WorldCopy;
 use outbox::Outbox;
 
+pub(crate) use following::{Membership, Remains, SuccessionNews};
+
 const HOST: Peer = Peer::Player(Slot::HOST);
 
-/// How far one link has come.
+/// How far one link has come. From `Receiving` on it starts again whenever the placement changes.
 enum Phase {
     /// With what the bulk stream brought before the welcome.
     Handshake(Handshake, Vec<Bytes>),
     Receiving(Box<Replica>),
+    /// For a member who is not in the match, in place of `Receiving`.
+    AwaitingResults,
     LoadingMap,
     Inside,
 }
@@ -76,7 +83,34 @@ pub(crate) struct Guest {
     attempt_ends: Duration,
     gives_up_at: Duration,
     was_inside: bool,
+    /// Whether it has got inside on this link.
+    has_arrived: bool,
+    /// Whether it had not been inside when this link was welcomed.
+    is_newcomer: bool,
+    dropped_at: Duration,
+    /// Whether it is on its way to another host of its party.
+    is_following: bool,
+    /// The host that the game has been told of.
+    known_host: Option<PlayerKey>,
     epoch: Option<[u8; 8]>,
+    term: u32,
+    /// The lobby as the host last encoded it.
+    lobby_bytes: Bytes,
+    placement: Option<Placement>,
+    /// The latest match, and the id of its game.
+    latest_match: Option<(MatchId, Text)>,
+    /// What the game is to be told once the world has come.
+    owes_game_change: bool,
+    owes_seat: bool,
+    /// For an observer, of the match that the next lobby names.
+    next_manifest: Option<Manifest>,
+    /// The name and the serial of the library that the host has.
+    told: (Text, u64),
+    standby: Standby,
+    /// The lobby's serial of the password that this player proved.
+    password_serial: Option<u32>,
+    /// For the core, which changes hosts.
+    pub news: Vec<SuccessionNews>,
     world: Option<[u8; 4]>,
     slot: Option<Slot>,
     loaded_map: Option<Text>,
@@ -99,17 +133,9 @@ pub(crate) struct Guest {
 }
 
 impl Guest {
-    pub fn dial(
-        context: &mut Context,
-        orders: &mut Orders,
-        plan: &Plan,
-        target: Target,
-        options: JoinOptions,
-        is_from_a_search: bool,
-    ) -> Self {
-        let has_password = options.password.as_ref().is_some_and(|password| !password.is_empty());
-        let mut guest = Self {
-            needs_password: has_password && (is_from_a_search || target.key.is_none()),
+    fn new(context: &mut Context, target: Target, options: JoinOptions) -> Self {
+        Self {
+            needs_password: false,
             host_messages: RateLimit::per_second(limits::HOST_MESSAGES_PER_SECOND),
             host_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND),
             chat: Chat::default(),
@@ -121,7 +147,23 @@ impl Guest {
             attempt_ends: context.now,
             gives_up_at: context.now + context.settings.timeout,
             was_inside: false,
+            has_arrived: false,
+            is_newcomer: true,
+            dropped_at: context.now,
+            is_following: false,
+            known_host: None,
             epoch: None,
+            term: 0,
+            lobby_bytes: Bytes::new(),
+            placement: None,
+            latest_match: None,
+            owes_game_change: false,
+            owes_seat: false,
+            next_manifest: None,
+            told: Default::default(),
+            standby: Standby::default(),
+            password_serial: None,
+            news: Vec::new(),
             world: None,
             slot: None,
             loaded_map: None,
@@ -132,7 +174,20 @@ impl Guest {
             battles: BattleInbox::default(),
             fed: None,
             ticks: Interval::new(TICK, context.now),
-        };
+        }
+    }
+
+    pub fn dial(
+        context: &mut Context,
+        orders: &mut Orders,
+        plan: &Plan,
+        target: Target,
+        options: JoinOptions,
+        is_from_a_search: bool,
+    ) -> Self {
+        let has_password = options.password.as_ref().is_some_and(|password| !password.is_empty());
+        let needs_password = has_password && (is_from_a_search || target.key.is_none());
+        let mut guest = Self { needs_password, ..Self::new(context, target, options) };
 
         guest.restart_trace(context);
         context.set_state(State::Joining);
@@ -164,8 +219,13 @@ impl Guest {
         }
     }
 
-    fn is_inside(&self) -> bool {
-        matches!(self.link, Link::Open(_, Phase::Inside))
+    /// Whether it is in the party, with or without the world.
+    pub fn is_inside(&self) -> bool {
+        matches!(self.link, Link::Open(..)) && self.has_arrived
+    }
+
+    fn is_in_the_world(&self) -> bool {
+        matches!(self.link, Link::Open(_, Phase::Inside)) && self.copy.is_some()
     }
 
     pub fn is_reconnecting(&self) -> bool {
@@ -244,16 +304,16 @@ impl Guest {
         result.or_else(|error| self.recover(context, orders, error))
     }
 
-    pub fn deadline(&self) -> Duration {
-        let Link::Open(peer_link, step) = &self.link else { return self.attempt_ends };
+    pub fn deadline(&self) -> Option<Duration> {
+        let Link::Open(peer_link, step) = &self.link else { return Some(self.attempt_ends) };
         let own = match (step, &self.copy) {
             (Phase::Inside, Some(copy)) if copy.is_playing() => {
-                self.ticks.next.min(copy.deadline())
+                Some(self.ticks.next.min(copy.deadline()))
             }
-            (Phase::Inside, Some(copy)) => copy.deadline(),
-            _ => self.attempt_ends,
+            (Phase::Inside, Some(copy)) => Some(copy.deadline()),
+            _ => (!self.has_arrived).then_some(self.attempt_ends),
         };
-        peer_link.deadline().map_or(own, |at| at.min(own))
+        peer_link.deadline().into_iter().chain(own).min()
     }
 
     pub fn advance(
@@ -264,9 +324,13 @@ impl Guest {
         if let Link::Open(peer_link, _) = &mut self.link {
             peer_link.advance(context, orders, &ToHost::Confirm(Vec::new()));
         }
+        if self.is_inside() {
+            self.tell_changes(context, orders);
+        }
 
         match self.waiting_for() {
-            None => self.play(context, orders),
+            None if self.is_in_the_world() => self.play(context, orders),
+            None => {}
             Some(_) if context.now < self.attempt_ends => {}
             Some(_) if matches!(self.link, Link::Paused) => self.try_again(context, orders),
             Some(what) => return self.recover(context, orders, SessionError::Timeout(what.into())),
@@ -349,14 +413,17 @@ impl Guest {
             step,
             attempt: self.attempt.max(1),
             returning: self.was_inside,
+            following: self.is_following,
             time_left: self.gives_up_at.saturating_sub(context.now),
         });
 
         snapshot.saving |= self.host_is_saving;
         snapshot.said_ready = self.readiness != Readiness::NotReady;
-        if let Some(copy) = &self.copy {
+        if self.was_inside || self.copy.is_some() {
             snapshot.role = Some(if self.options.observe { Role::Observer } else { Role::Guest });
             snapshot.slot = self.slot;
+        }
+        if let Some(copy) = &self.copy {
             copy.describe(context, snapshot);
             self.battles.describe(context, snapshot);
         }

@@ -8,7 +8,11 @@ use crate::{
     base::{limits, rate_limit::RateLimit},
     core::{CommandId, CommandOutcome, Event, context::Context},
     game::{Refusal, TypeIndex},
-    protocol::messages::{CommandPosition, ToHost},
+    protocol::{
+        lobby::MatchId,
+        messages::{CommandPosition, ToHost},
+    },
+    replication::Outcome,
 };
 
 struct Pending {
@@ -18,8 +22,10 @@ struct Pending {
     id: Option<CommandId>,
 }
 
-pub(super) struct Outbox {
-    run: [u8; 8],
+pub(crate) struct Outbox {
+    pub run: [u8; 8],
+    /// The match that the pending commands are for.
+    pub match_id: MatchId,
     next: u64,
     pending: BTreeMap<u64, Pending>,
     /// The first command that the host said it has not run.
@@ -31,12 +37,25 @@ pub(super) struct Outbox {
 impl Outbox {
     pub fn new(run: [u8; 8]) -> Self {
         let pace = RateLimit::per_second(limits::COMMANDS_PER_SECOND / 2);
-        Self { run, next: 0, pending: BTreeMap::new(), host_expects: 0, pace }
+        Self {
+            run,
+            match_id: MatchId::default(),
+            next: 0,
+            pending: BTreeMap::new(),
+            host_expects: 0,
+            pace,
+        }
     }
 
     pub fn position(&self, host_epoch: Option<[u8; 8]>) -> CommandPosition {
         let first_unanswered = self.pending.keys().next().copied().unwrap_or(self.next);
-        CommandPosition { run: self.run, host_epoch, first_unanswered, next: self.next }
+        CommandPosition {
+            run: self.run,
+            host_epoch,
+            match_id: self.match_id,
+            first_unanswered,
+            next: self.next,
+        }
     }
 
     /// A bot's command has no id, and the game hears nothing of its result.
@@ -70,6 +89,12 @@ impl Outbox {
         }
     }
 
+    pub fn finish_all(&mut self, context: &mut Context, results: Vec<(u64, Outcome)>) {
+        for (number, outcome) in results {
+            self.finish(context, number, outcome.into());
+        }
+    }
+
     /// Ends as unknown the commands that the host will neither run nor answer.
     pub fn abandon_before(&mut self, context: &mut Context, number: u64) {
         for lost in self.pending.range(..number).map(|(&lost, _)| lost).collect::<Vec<_>>() {
@@ -84,5 +109,11 @@ impl Outbox {
             bytes: p.bytes.clone(),
         };
         self.pending.iter().map(message).collect()
+    }
+}
+
+impl From<Outcome> for CommandOutcome {
+    fn from(outcome: Outcome) -> Self {
+        outcome.map_or_else(Self::Rejected, |()| Self::Applied)
     }
 }

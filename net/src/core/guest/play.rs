@@ -46,6 +46,10 @@ impl Guest {
         bytes: Bytes,
     ) -> Result<(), Refusal> {
         self.require_seat()?;
+        Refusal::unless(
+            self.is_in_the_world(),
+            "The game is still loading. Try again in a moment.",
+        )?;
         let message = self.outbox.add(context.now, id, index, bytes)?;
         if let (Some(copy), ToHost::Command { number, bytes, .. }) = (&mut self.copy, &message) {
             copy.guess_choice(*number, index, bytes);
@@ -76,6 +80,22 @@ impl Guest {
             Ok(())
         } else {
             Err(SessionError::invalid("That was too many messages at once. Try again in a moment."))
+        }
+    }
+
+    /// Tells the host of a new name, or of a change to this machine's games.
+    pub(super) fn tell_changes(&mut self, context: &mut Context, orders: &mut Orders) {
+        let name = context.name();
+        if self.told.0 != name && self.request_pace.take(context.now) {
+            self.told.0 = name.clone();
+            self.send(context, orders, Lane::Control, &ToHost::Request(LobbyRequest::Rename(name)));
+        }
+
+        let has_new_games = self.told.1 != context.library_serial && !self.options.observe;
+        if has_new_games && self.request_pace.take(context.now) {
+            self.told.1 = context.library_serial;
+            let offer = LobbyRequest::Offer(context.library());
+            self.send(context, orders, Lane::Control, &ToHost::Request(offer));
         }
     }
 

@@ -15,7 +15,12 @@ use crate::{
 const SHARED_ADDRESSES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(100, 64, 0, 0), 10);
 
 /// What a session opens with. It is no more open than its save, unless the host has chosen that.
-pub(super) fn at_opening(options: &HostOptions, saved: &SavedAccess, host: &Text) -> SavedAccess {
+pub(super) fn at_opening(
+    options: &HostOptions,
+    max_players: u8,
+    saved: &SavedAccess,
+    host: &Text,
+) -> SavedAccess {
     let labels = [options.label.as_deref().unwrap_or_default(), &saved.label];
     let label = labels
         .into_iter()
@@ -28,7 +33,7 @@ pub(super) fn at_opening(options: &HostOptions, saved: &SavedAccess, host: &Text
         visibility: options.visibility,
         has_password: has_password || (saved.has_password && !options.drops_saved_password),
         label,
-        max_players: options.max_players,
+        max_players,
     };
     // A game that was never hosted has only defaults to remember.
     if !options.replaces_saved_access && *saved != SavedAccess::default() {
@@ -39,7 +44,7 @@ pub(super) fn at_opening(options: &HostOptions, saved: &SavedAccess, host: &Text
 }
 
 /// The networks that a host is on.
-pub(super) struct Lan(Vec<IpNet>);
+pub(crate) struct Lan(Vec<IpNet>);
 
 impl Lan {
     pub fn new(subnets: &[(IpAddr, u8)]) -> Self {

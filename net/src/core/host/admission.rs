@@ -11,8 +11,9 @@ use crate::{
         Denial, PlayerKey, SessionError, Slot, limits,
         rate_limit::{PerOrigin, RateLimit},
     },
-    core::{discovery::beacon::OnlineHooks, options::Applicant, world::HostedWorld},
+    core::{context::Context, discovery::beacon::OnlineHooks, hosted::Hosted, options::Applicant},
     game::Player,
+    protocol::library::Library,
     rules::battle::{self, Newcomers},
 };
 
@@ -24,8 +25,8 @@ pub(super) struct Admission {
     pub admissions: PerOrigin,
     pub reserved_seats: PerOrigin,
     /// A guest that missed its farewell would otherwise come straight back by itself.
-    kicked: BTreeSet<PlayerKey>,
-    reserved_until: BTreeMap<PlayerKey, Duration>,
+    pub kicked: BTreeSet<PlayerKey>,
+    pub reserved_until: BTreeMap<PlayerKey, Duration>,
 }
 
 impl Admission {
@@ -59,40 +60,36 @@ impl Admission {
     }
 
     /// A ban on an address spares those behind it who already have a seat.
-    pub fn check_ban(
-        &self,
-        hosted: &HostedWorld,
-        applicant: &Applicant,
-    ) -> Result<(), SessionError> {
-        let bans = &hosted.last_session.bans;
+    pub fn check_ban(&self, hosted: &Hosted, applicant: &Applicant) -> Result<(), SessionError> {
+        let bans = &hosted.party.bans;
         let by_address = bans.addresses.contains(&applicant.address.ip());
         let banned = bans.keys.contains(&applicant.key)
-            || (by_address && hosted.seats.slot_of(applicant.key).is_none());
+            || (by_address && hosted.party.seats.slot_of(applicant.key).is_none());
         if banned { Err(Denial::Banned.into()) } else { Ok(()) }
     }
 
     /// The seats that are neither taken nor reserved for anyone outside `party`.
-    pub fn free_seats(&self, hosted: &HostedWorld, party: &[PlayerKey]) -> usize {
+    pub fn free_seats(&self, hosted: &Hosted, party: &[PlayerKey]) -> usize {
         let is_other =
-            |key: &&PlayerKey| !party.contains(key) && hosted.seats.slot_of(**key).is_none();
-        let taken =
-            hosted.seats.players().len() + self.reserved_until.keys().filter(is_other).count();
-        usize::from(hosted.lobby.max_players).saturating_sub(taken)
+            |key: &&PlayerKey| !party.contains(key) && hosted.party.seats.slot_of(**key).is_none();
+        let taken = hosted.party.seats.players().len()
+            + self.reserved_until.keys().filter(is_other).count();
+        usize::from(hosted.party.lobby.max_players).saturating_sub(taken)
     }
 
     /// Whether there are seats for `party`, which includes the applicant.
     pub fn check_players(
         &self,
-        hosted: &HostedWorld,
+        hosted: &Hosted,
         applicant: &Applicant,
         party: &[PlayerKey],
     ) -> Result<(), SessionError> {
-        let seat = |key: &PlayerKey| hosted.seats.slot_of(*key);
+        let seat = |key: &PlayerKey| hosted.party.seats.slot_of(*key);
         if seat(&applicant.key) == Some(Slot::HOST) {
             return Err(Denial::SameProfile.into());
         }
 
-        if party.iter().any(|key| hosted.last_session.bans.keys.contains(key)) {
+        if party.iter().any(|key| hosted.party.bans.keys.contains(key)) {
             return Err(Denial::Banned.into());
         }
 
@@ -101,7 +98,7 @@ impl Admission {
             return Ok(());
         }
 
-        if !hosted.lobby.open_to_players {
+        if !hosted.party.lobby.open_to_players {
             return Err(Denial::ClosedToPlayers.into());
         }
 
@@ -111,29 +108,30 @@ impl Admission {
             })
         };
 
-        if hosted.battles.fighters.as_ref().is_some_and(is_newcomer)
-            && battle::settings(&hosted.authority.world).newcomers == Newcomers::Refuse
+        if hosted.current.battles.fighters.as_ref().is_some_and(is_newcomer)
+            && battle::settings(hosted.world()).newcomers == Newcomers::Refuse
         {
             return Err(SessionError::InBattle);
         }
 
         check_rule(hosted, applicant)?;
         let fits = newcomers <= self.free_seats(hosted, party)
-            && party.iter().all(|&key| hosted.authority.has_room_for(key));
+            && party.iter().all(|&key| hosted.current.authority.has_room_for(key));
         if fits { Ok(()) } else { Err(SessionError::Full) }
     }
 
     pub fn check_observer(
         &self,
-        hosted: &HostedWorld,
+        hosted: &Hosted,
         applicant: &Applicant,
+        is_back: bool,
     ) -> Result<(), SessionError> {
-        if !hosted.lobby.open_to_observers {
+        if !hosted.party.lobby.open_to_observers && !is_back {
             return Err(Denial::ClosedToObservers.into());
         }
 
         check_rule(hosted, applicant)?;
-        if hosted.lobby.observers.len() < limits::OBSERVERS {
+        if hosted.party.lobby.observers.len() < limits::OBSERVERS {
             Ok(())
         } else {
             Err(Denial::TooManyObservers.into())
@@ -160,17 +158,29 @@ impl Admission {
     }
 }
 
-fn check_rule(hosted: &HostedWorld, applicant: &Applicant) -> Result<(), SessionError> {
-    let world = &hosted.authority.world;
+/// A party takes those who lack its game, unless one of the two programs could never play another.
+pub(super) fn check_library(context: &Context, library: &Library) -> Result<(), SessionError> {
+    library.check_size()?;
+    if context.other_games.is_empty() {
+        library.check(&context.own_game)
+    } else if library.has_one_game() {
+        library.check(&context.game)
+    } else {
+        Ok(())
+    }
+}
+
+fn check_rule(hosted: &Hosted, applicant: &Applicant) -> Result<(), SessionError> {
+    let world = hosted.world();
     let Some(rule) = &OnlineHooks::of(world.game()).admission else { return Ok(()) };
     rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
 }
 
 /// Keys cost nothing, so the address is banned too, unless it is this machine's own. It is that
-/// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept with the world,
+/// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept in the saves,
 /// so that a host that is killed and restarted still has them.
-pub(super) fn ban(hosted: &mut HostedWorld, key: PlayerKey, address: Option<SocketAddr>) {
-    let bans = &mut hosted.last_session.bans;
+pub(super) fn ban(hosted: &mut Hosted, key: PlayerKey, address: Option<SocketAddr>) {
+    let bans = &mut hosted.party.bans;
     bans.keys.insert(key);
     bans.addresses.extend(address.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
     hosted.request_save();

@@ -74,7 +74,7 @@ impl Member {
 
     fn next_battle_message(&mut self, cx: &mut HostContext) -> Option<FromHost> {
         let stream = &mut self.battles;
-        let logs = &mut cx.hosted.battles.logs;
+        let logs = &mut cx.hosted.current.battles.logs;
         let now = cx.context.now;
         loop {
             match stream.place {
@@ -89,7 +89,7 @@ impl Member {
                     );
                 }
                 Place::Snapshot { sent } => {
-                    let settings = battle::settings(&cx.hosted.authority.world);
+                    let settings = battle::settings(&cx.hosted.current.authority.world);
                     let (image, confirmed) = stream.snapshot.as_ref()?;
                     let size = usize::from(settings.chunk_bytes.max(SMALLEST_CHUNK));
                     let total = image.bytes.len();
@@ -139,7 +139,7 @@ impl Member {
         cx: &mut HostContext,
         progress: Progress,
     ) -> Result<(), SessionError> {
-        let world = &cx.hosted.authority.world;
+        let world = cx.hosted.world();
         let most_behind =
             battle::BattleDef::of(world.game()).map(|_| battle::settings(world).most_events_behind);
         match (progress, self.battles.place, most_behind.ok_or_else(out_of_turn)?.into()) {
@@ -151,7 +151,7 @@ impl Member {
             (Progress::Played { clock, battle, first, events }, _, most_behind) => {
                 self.note_played(cx, clock, (battle, first), &events);
                 let stream = &mut self.battles;
-                let logs = &mut cx.hosted.battles.logs;
+                let logs = &mut cx.hosted.current.battles.logs;
                 let behind = logs
                     .events_after(battle, first.saturating_add(events.len() as u32))
                     .unwrap_or(u32::MAX);
@@ -175,7 +175,7 @@ impl Member {
         most_behind: u32,
     ) {
         let stream = &mut self.battles;
-        let logs = &mut cx.hosted.battles.logs;
+        let logs = &mut cx.hosted.current.battles.logs;
         let partial =
             partial.and_then(|held| Some((logs.image(held.image)?.clone(), held.bytes as usize)));
 
@@ -231,7 +231,7 @@ impl Member {
         events: &[Played],
     ) {
         let Some(log) =
-            cx.hosted.battles.logs.get(battle).filter(|_| first >= self.battles.unreported)
+            cx.hosted.current.battles.logs.get(battle).filter(|_| first >= self.battles.unreported)
         else {
             return;
         };

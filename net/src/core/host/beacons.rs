@@ -92,6 +92,14 @@ impl Host {
         Ok(())
     }
 
+    /// A game's own beacons end with its match, since they read its world.
+    pub(super) fn close_game_beacons(&mut self, cx: &mut HostContext) {
+        let of_the_game = self.beacons.iter().filter(|(_, beacon)| beacon.serve.is_some());
+        for link in of_the_game.map(|(&link, _)| link).collect::<Vec<_>>() {
+            self.end_link(cx, link, None);
+        }
+    }
+
     fn check_still_welcome(&self, cx: &HostContext, link: LinkId) -> Result<(), SessionError> {
         self.beacons
             .get(&link)
@@ -121,11 +129,10 @@ impl Host {
         };
 
         // A caller's odd call must not take the session down with the game's bug.
-        let output = catch_unwind(AssertUnwindSafe(|| {
-            serve(occasion, caller.key, &cx.hosted.authority.world)
-        }))
-        .map_err(|_| violation("the host's game failed on a call"))?
-        .map_err(unreadable)?;
+        let output =
+            catch_unwind(AssertUnwindSafe(|| serve(occasion, caller.key, cx.hosted.world())))
+                .map_err(|_| violation("the host's game failed on a call"))?
+                .map_err(unreadable)?;
         for reply in output.replies {
             cx.orders.send(link, Lane::Control, &FromHost::Reply(reply));
         }
@@ -139,7 +146,7 @@ impl Host {
     fn details(&self, cx: &HostContext, asker: &Applicant) -> Details {
         let hosted = &*cx.hosted;
         let manifest = cx.context.game.manifest();
-        let lobby = &hosted.lobby;
+        let lobby = &hosted.party.lobby;
         let banned = self.admission.check_ban(hosted, asker);
         let as_observer = Applicant { observer: true, ..asker.clone() };
 
@@ -148,7 +155,9 @@ impl Host {
             game_id: manifest.game_id.clone(),
             game_name: manifest.game_name.clone(),
             version: manifest.version.clone(),
-            fingerprint: manifest.fingerprint(),
+            fingerprint: cx.context.game.fingerprint(),
+            has_game: lobby.game.is_some(),
+            has_other_games: !cx.context.other_games.is_empty(),
             map: lobby.map.clone(),
             roster: lobby.players.iter().map(|player| player.name.clone()).collect(),
             max_players: lobby.max_players,
@@ -156,14 +165,14 @@ impl Host {
             playing: lobby.playing,
             in_battle: lobby.in_battle,
             running_seconds: (cx.context.now - self.opened_at).as_secs(),
-            score_line: hosted.authority.world.score_line(),
+            score_line: hosted.world().score_line(),
             has_password: lobby.has_password,
             cannot_play: banned
                 .clone()
                 .and_then(|()| self.admission.check_players(hosted, asker, &[asker.key]))
                 .err(),
             cannot_observe: banned
-                .and_then(|()| self.admission.check_observer(hosted, &as_observer))
+                .and_then(|()| self.admission.check_observer(hosted, &as_observer, false))
                 .err(),
         }
     }

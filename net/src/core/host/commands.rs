@@ -6,16 +6,21 @@ use std::{
 };
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{SessionError, error::violation, limits},
-    game::TypeIndex,
+    game::{Refusal, TypeIndex},
     link::Lane,
     protocol::messages::CommandPosition,
     replication::Outcome,
 };
 
-pub(super) struct CommandQueue {
+/// Far from the top of the range, whatever a peer says, so that counting on cannot overflow.
+const LAST_START: u64 = u64::MAX / 2;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CommandQueue {
     pub run: [u8; 8],
     /// Where the guest last joined from, for a ban while it is away.
     pub address: SocketAddr,
@@ -23,6 +28,7 @@ pub(super) struct CommandQueue {
     pub next_chat: u64,
     next: u64,
     /// Copies in datagrams that overtook an earlier command.
+    #[serde(skip)]
     early: BTreeMap<u64, (TypeIndex, Bytes)>,
     /// As many as the guest can be waiting for.
     results: VecDeque<(u64, Outcome)>,
@@ -31,7 +37,7 @@ pub(super) struct CommandQueue {
 impl CommandQueue {
     /// Starts after everything that the guest has sent: what became of those is not known here.
     pub fn new(position: CommandPosition, address: SocketAddr) -> Self {
-        let next = position.next.min(u64::MAX / 2);
+        let next = position.next.min(LAST_START);
         Self {
             run: position.run,
             address,
@@ -40,6 +46,30 @@ impl CommandQueue {
             early: BTreeMap::new(),
             results: VecDeque::new(),
         }
+    }
+
+    /// Whether one that came from another host is one that a host could have made.
+    pub fn is_sound(&self) -> bool {
+        self.next <= LAST_START && self.results.len() <= limits::COMMANDS_IN_FLIGHT
+    }
+
+    /// Refuses the commands before `next` that have not run. They were meant for a match that the
+    /// guest is no longer in.
+    pub fn refuse_before(&mut self, next: u64) {
+        let next = next.min(LAST_START);
+        self.early.clear();
+        self.next = self.next.max(next.saturating_sub(limits::COMMANDS_IN_FLIGHT as u64));
+        while self.next < next {
+            self.finish_next(Err(Refusal::new("The party's game changed before that was done.")));
+        }
+    }
+
+    fn finish_next(&mut self, outcome: Outcome) {
+        if self.results.len() == limits::COMMANDS_IN_FLIGHT {
+            self.results.pop_front();
+        }
+        self.results.push_back((self.next, outcome));
+        self.next += 1;
     }
 
     /// The first command that has not run, and the results that a returning guest missed.
@@ -87,11 +117,8 @@ impl CommandQueue {
     /// Runs every command whose turn has come.
     pub fn run_due(&mut self, mut run: impl FnMut(u64, TypeIndex, &[u8]) -> Outcome) {
         while let Some((index, bytes)) = self.early.remove(&self.next) {
-            if self.results.len() == limits::COMMANDS_IN_FLIGHT {
-                self.results.pop_front();
-            }
-            self.results.push_back((self.next, run(self.next, index, &bytes)));
-            self.next += 1;
+            let outcome = run(self.next, index, &bytes);
+            self.finish_next(outcome);
         }
     }
 }

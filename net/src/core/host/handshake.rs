@@ -5,27 +5,24 @@ use std::time::Duration;
 use tracing::debug;
 
 use super::{
-    Host, HostContext, admission::RESERVATION_TIME, commands::CommandQueue, member::Member,
+    Host, HostContext,
+    admission::{self, RESERVATION_TIME},
+    welcome::Arrival,
 };
 use crate::{
     base::{
-        Denial, PlayerKey, SessionError, Text,
-        codec::hash,
+        Denial, PlayerKey, SessionError,
         error::{out_of_turn, violation},
         limits,
         rate_limit::{Origin, RateLimit},
     },
     core::options::Applicant,
-    game::CharacterId,
     link::{Lane, LinkId, Opened, decode},
     protocol::{
-        lobby::Observer,
-        messages::{CommandPosition, FromHost, Hello, Purpose, Secret, ToHost, Welcome},
+        messages::{FromHost, Hello, Purpose, Secret, ToHost},
         password::{self, Agreed, Side},
-        version::{self, Build},
+        version,
     },
-    replication::{Outcome, PeerView, actors::InputQueue},
-    trace::{Mark, Peer},
 };
 
 /// A link that has not been admitted yet.
@@ -39,6 +36,8 @@ pub(super) struct PendingPeer {
     secret: Option<Secret>,
     /// The first chat line that a caller who is coming back lacks.
     next_line: Option<u64>,
+    /// Whether the caller has been in this party before.
+    was_in: bool,
 }
 
 impl Host {
@@ -70,6 +69,7 @@ impl Host {
                 parked: None,
                 secret: None,
                 next_line: None,
+                was_in: false,
             },
         );
         Ok(())
@@ -86,6 +86,11 @@ impl Host {
         let opened = pending_peer.opened;
         if !pending_peer.messages.take(now) {
             return Err(violation("too many messages came before the handshake ended"));
+        }
+
+        // The caller tries again, and is then told where the party has gone.
+        if cx.hosted.is_frozen {
+            return Err(SessionError::ConnectionLost);
         }
 
         match (decode(bytes)?, pending_peer.proving.take()) {
@@ -131,6 +136,10 @@ impl Host {
     }
 
     pub(super) fn resume_parked_peers(&mut self, cx: &mut HostContext) {
+        if cx.hosted.is_frozen {
+            return;
+        }
+
         let parked = self.pending_peers.iter_mut().filter_map(|(&link, pending_peer)| {
             Some((link, pending_peer.opened, pending_peer.parked.take()?))
         });
@@ -150,6 +159,7 @@ impl Host {
     ) -> Result<(), SessionError> {
         let seat = cx
             .hosted
+            .party
             .seats
             .slot_of(opened.key)
             .filter(|_| matches!(hello.purpose, Purpose::Play { .. }));
@@ -161,7 +171,9 @@ impl Host {
             return Ok(());
         }
 
-        let Hello { name, purpose, password_opening, secret, needs_password, next_line } = hello;
+        let Hello { name, purpose, password_opening, secret, needs_password, next_line, party } =
+            hello;
+        let was_in = party == Some(cx.hosted.party.lobby.party_id);
         let next_line = next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, line)| line);
         if name.chars().count() > limits::NAME_CHARS {
             return Err(violation(format_args!(
@@ -181,10 +193,16 @@ impl Host {
             "got a hello"
         );
 
+        if let Purpose::Inquire { party, claim } = purpose {
+            self.answer_inquiry(cx, link, key, party, claim);
+            return Ok(());
+        }
+
         self.recognise(&applicant);
         if let Some(pending_peer) = self.pending_peers.get_mut(&link) {
             pending_peer.secret = secret;
             pending_peer.next_line = next_line;
+            pending_peer.was_in = was_in;
         }
 
         // A code is as good as the invite, once it has been proved.
@@ -206,17 +224,18 @@ impl Host {
             return Err(Denial::TooManyAttempts.into());
         }
 
-        if let Purpose::Play { build, .. } | Purpose::Reserve { build, .. } = &purpose {
-            version::check(&Build::of(cx.context.game.manifest()), build)?;
+        if let Purpose::Play { library, .. } | Purpose::Reserve { library, .. } = &purpose {
+            admission::check_library(cx.context, library)?;
         }
 
         let code = looks_up_a_code.then(|| self.code()).transpose()?.map(|code| code.to_string());
         // Whoever is coming back to a seat was let in under the password of that time.
-        let is_back = seat.is_some() && next_line.is_some();
+        let is_expected = applicant.observer && self.invites.expects(key);
+        let is_back = was_in && (seat.is_some() || is_expected);
         let Some(password) =
             code.as_ref().or(self.admission.password.as_ref()).filter(|_| !is_back)
         else {
-            if cx.hosted.lobby.has_password && seat.is_none() {
+            if cx.hosted.party.lobby.has_password && seat.is_none() && !is_back {
                 return Err(Denial::Locked.into());
             } else if needs_password && !is_back {
                 return Err(Denial::NoPassword.into());
@@ -248,7 +267,12 @@ impl Host {
         // It stays pending until it is in, so that a refusal here is logged as one.
         let pending_peer = self.pending_peers.get(&link);
         let secret = pending_peer.and_then(|pending_peer| pending_peer.secret);
-        let next_line = pending_peer.and_then(|pending_peer| pending_peer.next_line);
+        let arrival = Arrival {
+            link,
+            applicant: &applicant,
+            next_line: pending_peer.and_then(|pending_peer| pending_peer.next_line),
+            was_in: pending_peer.is_some_and(|pending_peer| pending_peer.was_in),
+        };
         match purpose {
             Purpose::LookUpCode => {
                 self.code()?;
@@ -262,20 +286,16 @@ impl Host {
                 cx.orders.farewell(link, None);
                 Ok(())
             }
-            Purpose::Play { character, commands, .. } => {
-                self.seat(cx, link, &applicant, character, commands, next_line)
+            Purpose::Play { library, character, commands } => {
+                self.seat(cx, &arrival, library, character, commands)
             }
             Purpose::Observe { host_epoch, fed } => {
-                self.admission.check_kick(applicant.key, host_epoch == Some(self.epoch))?;
-                self.admit_observer(cx, link, &applicant, next_line)?;
-
-                let resumed = cx
-                    .context
-                    .trace
-                    .cursor_at(fed.filter(|_| host_epoch == Some(self.epoch)).unwrap_or(0));
-                self.members.entry(link).and_modify(|member| member.fed = resumed);
-                Ok(())
+                let is_ours =
+                    |(term, _): &(u32, u64)| (host_epoch, *term) == (Some(self.epoch), self.term);
+                let fed = fed.filter(is_ours).map_or(0, |(_, position)| position);
+                self.admit_observer(cx, &arrival, fed)
             }
+            Purpose::Inquire { .. } => Err(out_of_turn()),
             Purpose::Watch => self.open_beacon(cx, link, (applicant, secret), None),
             Purpose::Beacon { name, schema } => {
                 self.open_beacon(cx, link, (applicant, secret), Some((name, schema)))
@@ -301,9 +321,8 @@ impl Host {
         self.admission.check_players(cx.hosted, applicant, &party)?;
 
         // Or one caller could keep a session full for ever.
-        if !party.iter().all(|_| {
-            self.admission.reserved_seats.take(Origin::of(applicant.address), cx.context.now)
-        }) {
+        let origin = Origin::of(applicant.address);
+        if !self.admission.reserved_seats.take_many(origin, cx.context.now, party.len() as u32) {
             return Err(Denial::TooManyAttempts.into());
         }
 
@@ -317,138 +336,5 @@ impl Host {
 
         cx.orders.farewell(link, None);
         Ok(())
-    }
-
-    fn seat(
-        &mut self,
-        cx: &mut HostContext,
-        link: LinkId,
-        applicant: &Applicant,
-        character: Option<CharacterId>,
-        position: CommandPosition,
-        next_line: Option<u64>,
-    ) -> Result<(), SessionError> {
-        let key = applicant.key;
-        self.admission.check_kick(key, position.host_epoch == Some(self.epoch))?;
-        self.admission.check_players(cx.hosted, applicant, &[key])?;
-
-        let held = cx.hosted.seats.slot_of(key);
-        let queue = self.command_queues.remove(&key).filter(|queue| queue.run == position.run);
-        if let Some(old) = held.and_then(|slot| self.link_of(Peer::Player(slot))) {
-            // The same run is one guest trying again, which must not be told that it lost its seat.
-            let why =
-                if queue.is_some() { SessionError::ConnectionLost } else { SessionError::Replaced };
-            self.end_link(cx, old, Some(why));
-        }
-
-        let seats = &mut cx.hosted.seats;
-        let max_players = cx.hosted.lobby.max_players;
-        let slot =
-            seats.seat(key, &applicant.name, character, max_players).ok_or(SessionError::Full)?;
-        self.admission.use_reservation(key);
-        self.invites.welcome(key);
-        cx.hosted.inputs.insert(slot, InputQueue::default());
-
-        let queue = queue.filter(|_| position.host_epoch == Some(self.epoch));
-        let mut queue = queue.unwrap_or_else(|| CommandQueue::new(position, applicant.address));
-        queue.address = applicant.address;
-
-        let (next_command, missed) = queue.resume(position.first_unanswered);
-        self.command_queues.insert(key, queue);
-        self.welcome(cx, link, applicant, Peer::Player(slot), (next_command, missed), next_line);
-        self.members.entry(link).and_modify(|member| member.had_seat = held.is_some());
-        Ok(())
-    }
-
-    fn admit_observer(
-        &mut self,
-        cx: &mut HostContext,
-        link: LinkId,
-        applicant: &Applicant,
-        next_line: Option<u64>,
-    ) -> Result<(), SessionError> {
-        let earlier = self
-            .members
-            .iter()
-            .find(|(_, member)| member.key == applicant.key && member.slot().is_none());
-        if let Some((&earlier, _)) = earlier {
-            self.end_link(cx, earlier, Some(SessionError::Replaced));
-        }
-
-        self.admission.check_observer(cx.hosted, applicant)?;
-        let origin = Origin::of(applicant.address);
-        let from_there = self.members.values().filter(|member| {
-            member.slot().is_none() && Origin::of(member.peer_link.address) == origin
-        });
-        if from_there.count() >= limits::OBSERVERS_PER_ADDRESS && !origin.is_this_machine() {
-            return Err(Denial::TooManyObservers.into());
-        }
-
-        let observers = &mut cx.hosted.lobby.observers;
-        let number =
-            (1..=u8::MAX).find(|&n| observers.iter().all(|other| other.number != n)).unwrap_or(0);
-        let name = Text::name(&applicant.name);
-        observers.push(Observer { number, name });
-        observers.sort_by_key(|observer| observer.number);
-        self.welcome(cx, link, applicant, Peer::Observer(number), (0, Vec::new()), next_line);
-        Ok(())
-    }
-
-    fn welcome(
-        &mut self,
-        cx: &mut HostContext,
-        link: LinkId,
-        applicant: &Applicant,
-        peer: Peer,
-        commands: (u64, Vec<(u64, Outcome)>),
-        next_line: Option<u64>,
-    ) {
-        let (next_command, missed) = commands;
-        cx.hosted.publish_lobby(cx.context);
-
-        // What was committed before the image is made must not also come as an update.
-        self.send_outgoing(cx);
-
-        let slot = peer.slot();
-        let (view, image) = PeerView::open(
-            &mut cx.hosted.authority,
-            slot.map(|slot| (slot, applicant.key)),
-            missed,
-        );
-
-        let lobby = cx.hosted.lobby.clone();
-        let name =
-            slot.and_then(|slot| lobby.player(slot)).map_or(&applicant.name, |player| &player.name);
-        debug!(seat = ?peer, %name, "admitted, and sending the world");
-        cx.context.mark(Some(peer), Mark::Joined(name.clone()));
-
-        let manifest = slot.is_none().then(|| (**cx.context.game.manifest()).clone());
-        // A part of a hash, since the seed would give away the world's random numbers.
-        let world = (hash(&cx.hosted.authority.streams.seed.to_le_bytes()) as u32).to_le_bytes();
-
-        cx.context.attribution.locate(applicant.address, peer);
-        let next_line = self.chat.resume_at(next_line);
-        let member = Member::new(cx.context, link, peer, applicant, view);
-        member.send_control(
-            cx,
-            &FromHost::Welcome(Box::new(Welcome {
-                epoch: self.epoch,
-                world,
-                slot,
-                next_command,
-                next_line,
-                lobby,
-                manifest,
-            })),
-        );
-
-        member.send(cx, Lane::Bulk, &FromHost::World(Box::new(image)));
-        member.send_control(cx, &FromHost::Pings(cx.context.pings_ms));
-        for line in self.chat.lines_from(next_line, applicant.key) {
-            member.send_control(cx, &FromHost::Line(line.clone()));
-        }
-
-        self.members.insert(link, member);
-        self.apply_plan(cx);
     }
 }

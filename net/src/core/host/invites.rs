@@ -9,11 +9,11 @@ use ring::hmac;
 
 use super::{Host, HostContext};
 use crate::{
-    base::{Denial, OrLog, PlayerKey, SessionError, Text, Visibility, limits},
+    base::{Denial, PlayerKey, SessionError, Text, Visibility, limits},
     core::{
         context::Context,
         friends::PersonId,
-        options::{Applicant, HostOptions, Hosting},
+        options::{Applicant, Hosting},
         settings::LONGEST_WAIT,
     },
     link::Listening,
@@ -27,7 +27,7 @@ use crate::{
 const CODE_LIFETIME: Duration = Duration::from_secs(600);
 pub(crate) const INVITATION_TIME: Duration = Duration::from_secs(120);
 const DEAD_INVITES_KEPT: usize = 64;
-const OBSERVER_PASSES: usize = 4 * limits::OBSERVERS;
+const MOST_EXPECTED: usize = 4 * limits::OBSERVERS + limits::PARTY as usize;
 
 /// A friend who has been asked in, and for whom a seat is held.
 pub(crate) struct Invited {
@@ -41,13 +41,14 @@ pub(crate) struct Invited {
 
 #[derive(Default)]
 pub(crate) struct Invites {
-    lifetime: Option<Duration>,
+    pub lifetime: Option<Duration>,
     /// Each with why it no longer works.
     dead: VecDeque<(Secret, &'static str)>,
     wrong_codes: u32,
     pub invited: BTreeMap<PersonId, Invited>,
-    /// Observers have no seat to come back to after a drop.
-    dropped_until: BTreeMap<PlayerKey, Duration>,
+    /// Those who may come though they have no seat: observers who dropped, and whoever the party's
+    /// last host expected.
+    pub expected_until: BTreeMap<PlayerKey, Duration>,
 }
 
 /// Peers see other numbers of the session's random stream, so the player's own secret is mixed in.
@@ -59,17 +60,14 @@ fn unguessable<const N: usize>(context: &mut Context) -> [u8; N] {
 
 pub(super) fn first_hosting(
     context: &mut Context,
-    options: &HostOptions,
+    lifetime: Option<Duration>,
     listening: &Listening,
 ) -> (Hosting, Invites) {
     let invite = Invite::new(context.settings.key(), &listening.addresses);
     let mut hosting = Hosting { port: listening.port, invite, invite_expires: None, code: None };
-    let mut invites = Invites { lifetime: options.invite_lifetime, ..Invites::default() };
+    let mut invites = Invites { lifetime, ..Invites::default() };
     invites.renew(context, &mut hosting, "");
 
-    // It was checked when the request was made.
-    set_public_address(&mut hosting, options.public_address.as_deref().unwrap_or_default())
-        .or_log("add the public address");
     (hosting, invites)
 }
 
@@ -104,9 +102,19 @@ impl Invites {
         self.invited.retain(|_, invited| invited.key != key);
     }
 
-    pub(super) fn note_dropped_observer(&mut self, key: PlayerKey, until: Duration) {
-        if self.dropped_until.len() < OBSERVER_PASSES {
-            self.dropped_until.insert(key, until);
+    pub(super) fn expects(&self, key: PlayerKey) -> bool {
+        self.expected_until.contains_key(&key)
+    }
+
+    /// Everyone who is invited or expected, each with when that ends.
+    pub(super) fn awaited(&self) -> impl Iterator<Item = (PlayerKey, Duration)> {
+        let invited = self.invited.values().map(|invited| (invited.key, invited.until));
+        invited.chain(self.expected_until.iter().map(|(key, until)| (*key, *until)))
+    }
+
+    pub(super) fn expect(&mut self, key: PlayerKey, until: Duration) {
+        if self.expected_until.len() < MOST_EXPECTED {
+            self.expected_until.insert(key, until);
         }
     }
 }
@@ -119,6 +127,7 @@ impl Host {
     pub fn revoke_invites(&mut self, context: &mut Context) {
         self.invites.renew(context, &mut self.hosting, "the host has revoked it");
         self.hosting.code = None;
+        self.invites.expected_until.clear();
         for invited in std::mem::take(&mut self.invites.invited).values() {
             self.admission.use_reservation(invited.key);
         }
@@ -155,9 +164,9 @@ impl Host {
         name: Text,
     ) -> Result<(), SessionError> {
         let key = self.invites.invited.get(&id).map_or(id.stand_in_key(), |invited| invited.key);
-        if cx.hosted.seats.slot_of(key).is_some() {
+        if cx.hosted.party.seats.slot_of(key).is_some() {
             return Err(SessionError::invalid(format!("{name} has a seat already.")));
-        } else if !cx.hosted.lobby.open_to_players {
+        } else if !cx.hosted.party.lobby.open_to_players {
             return Err(SessionError::invalid(
                 "The session is closed to new players. Open it first.",
             ));
@@ -188,7 +197,7 @@ impl Host {
         }
 
         context.changed |= self.hosting.code.take_if(|(_, until)| *until <= now).is_some();
-        self.invites.dropped_until.retain(|_, until| *until > now);
+        self.invites.expected_until.retain(|_, until| *until > now);
         for (_, invited) in self.invites.invited.extract_if(.., |_, invited| invited.until <= now) {
             context.contacts.is_stale = true;
             context.notice(format!("{} did not come, so the seat is free again.", invited.name));
@@ -215,10 +224,10 @@ impl Host {
     ) -> Result<(), SessionError> {
         let key = applicant.key;
         let contacts = &cx.context.contacts;
-        let visibility = cx.hosted.lobby.visibility;
-        let is_expected = cx.hosted.seats.slot_of(key).is_some()
+        let visibility = cx.hosted.party.lobby.visibility;
+        let is_expected = cx.hosted.party.seats.slot_of(key).is_some()
             || self.members.values().any(|member| member.key == key)
-            || self.invites.dropped_until.contains_key(&key)
+            || self.invites.expects(key)
             || self.invites.invited.values().any(|invited| invited.key == key)
             || (visibility != Visibility::InviteOnly && contacts.is_friend(key, applicant.address));
 

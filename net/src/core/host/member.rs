@@ -1,6 +1,6 @@
 //! One admitted guest or observer, and what the host does with its messages.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{Host, HostContext, battle::BattleStream, timing::Timing};
 use crate::{
@@ -11,13 +11,15 @@ use crate::{
         rate_limit::RateLimit,
     },
     core::{context::Context, options::Applicant, peer::PeerLink},
-    game::Stream,
+    game::{Manifest, Stream},
     link::{Lane, LinkId, decode},
     protocol::{
+        chat::LineId,
         emulation::Emulation,
+        lobby::{LobbyRequest, Observer, Placement},
         messages::{FromHost, ToHost},
     },
-    replication::{Confirmation, PeerView},
+    replication::{Confirmation, PeerView, actors::FrameAck},
     trace::{Cargo, Cursor, Mark, Peer, Topic},
 };
 
@@ -29,7 +31,11 @@ const REPORTS_PER_SECOND: u32 = 10;
 pub(super) struct Member {
     pub key: PlayerKey,
     pub peer_link: PeerLink,
-    pub view: PeerView,
+    pub placement: Placement,
+    /// Whether it has answered the last change of its placement.
+    pub has_entered: bool,
+    /// None while it has no world.
+    pub view: Option<PeerView>,
     /// None once it has reported its map loaded.
     pub must_load_by: Option<Duration>,
     /// Whether its seat is worth holding if the link breaks.
@@ -38,6 +44,8 @@ pub(super) struct Member {
     /// How far an observer has been fed.
     pub fed: Cursor,
     pub fed_at: Duration,
+    /// What it reads those records by.
+    pub fed_manifest: Arc<Manifest>,
     pub battles: BattleStream,
     pub timing: Timing,
     reports: RateLimit,
@@ -53,17 +61,20 @@ impl Member {
         link: LinkId,
         peer: Peer,
         applicant: &Applicant,
-        view: PeerView,
+        placement: Placement,
     ) -> Self {
         Self {
             key: applicant.key,
             peer_link: PeerLink::new(link, peer, applicant.address),
-            view,
+            placement,
+            has_entered: false,
+            view: None,
             must_load_by: Some(context.now + context.settings.timeout),
             had_seat: false,
             checkpoints_owed: 0,
             fed: context.trace.cursor_at(0),
             fed_at: Duration::ZERO,
+            fed_manifest: context.game.manifest().clone(),
             battles: BattleStream::default(),
             timing: Timing::default(),
             reports: RateLimit::per_second(REPORTS_PER_SECOND),
@@ -89,7 +100,7 @@ impl Member {
         self.send(cx, Lane::Control, message);
     }
 
-    fn spend_request(&mut self, now: Duration) -> Result<(), SessionError> {
+    pub fn spend_request(&mut self, now: Duration) -> Result<(), SessionError> {
         self.requests.spend(now, "chat lines and lobby requests", limits::CHATS_PER_SECOND)
     }
 
@@ -101,29 +112,38 @@ impl Member {
 
         let slot = match self.peer_link.peer {
             Peer::Observer(number) => {
-                return hosted.lobby.observers.retain(|observer| observer.number != number);
+                return hosted.party.lobby.observers.retain(|observer| observer.number != number);
             }
             Peer::Player(slot) => slot,
         };
 
-        if let (Some(SessionError::Violation(how)), Some(player)) = (why, hosted.lobby.player(slot))
+        if let (Some(SessionError::Violation(how)), Some(player)) =
+            (why, hosted.party.lobby.player(slot))
         {
             let text = format!("{} was disconnected: {how}.", player.name);
             tracing::warn!("{text}");
             context.notice(text);
         }
 
-        hosted.inputs.remove(&slot);
+        hosted.current.inputs.remove(&slot);
+        // A kick has freed the seat already, and someone who waited may have it by now.
+        let Some(slot) = hosted.party.seats.slot_of(self.key) else { return hosted.request_save() };
         let may_return = matches!(
             why,
             Some(SessionError::ConnectionLost | SessionError::Replaced | SessionError::Timeout(_))
         );
 
         if may_return && self.had_seat {
-            hosted.seats.hold(slot, context.now + context.settings.reconnect_time);
+            hosted.party.seats.hold(slot, context.now + context.settings.reconnect_time);
         } else {
-            hosted.seats.free(slot);
+            hosted.party.seats.free(slot);
             hosted.request_save();
+        }
+    }
+
+    fn acknowledge(&mut self, stream: Stream, ack: FrameAck) {
+        if let Some(view) = &mut self.view {
+            view.acknowledge(stream, ack);
         }
     }
 
@@ -133,7 +153,9 @@ impl Member {
         claims: Vec<Confirmation>,
     ) -> Result<(), SessionError> {
         for claim in claims {
-            let Some(update) = self.view.repair(&mut cx.hosted.authority, claim) else {
+            let authority = &mut cx.hosted.current.authority;
+            let Some(update) = self.view.as_mut().and_then(|view| view.repair(authority, claim))
+            else {
                 continue;
             };
 
@@ -164,10 +186,21 @@ impl Host {
         let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
         let now = cx.context.now;
         let slot = member.slot();
-        let loaded = member.must_load_by.is_none();
+        let loaded = member.must_load_by.is_none() && member.view.is_some();
         member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
 
-        let message: ToHost = decode(bytes)?;
+        let (content, is_current) = member.peer_link.untag(bytes);
+        let message: ToHost = decode(content)?;
+        if !is_current && message.is_of_the_match() {
+            member
+                .peer_link
+                .note_received(cx.context, lane, bytes, |costs| costs.all(Topic::Session));
+            return Ok(());
+        }
+        if cx.hosted.is_frozen && !matches!(message, ToHost::Bye(_) | ToHost::HandOver(..)) {
+            return self.put_off(link, lane, bytes);
+        }
+
         let queue = self.command_queues.get_mut(&member.key).filter(|_| slot.is_some());
         let is_repeat = match &message {
             // A copy that overtook `Loaded` is left for the stream to bring.
@@ -189,11 +222,25 @@ impl Host {
         match (message, slot.zip(queue)) {
             _ if is_repeat => {}
             (ToHost::Bye(_), _) => self.end_link(cx, link, None),
-            (ToHost::Loaded, _) if !loaded => {
+            (ToHost::Enter(position), seated) if !member.has_entered => {
+                let results = seated.map(|(_, queue)| {
+                    queue.refuse_before(position.next);
+                    queue.resume(position.first_unanswered).1
+                });
+                member.enter(cx, results.unwrap_or_default());
+            }
+            (ToHost::Loaded, _) if member.has_entered && member.must_load_by.is_some() => {
                 member.must_load_by = None;
                 member.had_seat = true;
                 if let Some(slot) = slot {
-                    cx.orders.attach_ports(&cx.context.game, link, slot, Some(member.key));
+                    if member.view.is_some() {
+                        cx.orders.attach_ports(
+                            cx.context.traced_ports(),
+                            link,
+                            slot,
+                            Some(member.key),
+                        );
+                    }
                     cx.hosted.make_present(slot, false);
                     cx.hosted.publish_lobby(cx.context);
                     cx.hosted.request_save();
@@ -208,8 +255,8 @@ impl Host {
                 });
             }
             (ToHost::Input { ack, first, runs }, Some((slot, _))) => {
-                member.view.acknowledge(Stream::World, ack);
-                if let Some(queue) = cx.hosted.inputs.get_mut(&slot).filter(|_| loaded) {
+                member.acknowledge(Stream::World, ack);
+                if let Some(queue) = cx.hosted.current.inputs.get_mut(&slot).filter(|_| loaded) {
                     queue.receive(first, &runs).map_err(unreadable)?;
                 }
             }
@@ -217,9 +264,11 @@ impl Host {
                 member.checkpoints_owed -= 1;
                 cx.context.changed = true;
             }
-            (ToHost::Ack(ack), _) => member.view.acknowledge(Stream::World, ack),
-            (ToHost::ActionAck(ack), _) => member.view.acknowledge(Stream::Action, ack),
-            (ToHost::Battle(progress), _) => member.handle_battle(cx, progress)?,
+            (ToHost::Ack(ack), _) => member.acknowledge(Stream::World, ack),
+            (ToHost::ActionAck(ack), _) => member.acknowledge(Stream::Action, ack),
+            (ToHost::Battle(progress), _) if member.view.is_some() => {
+                member.handle_battle(cx, progress)?
+            }
             (ToHost::Timings(report), Some(_)) => {
                 member.reports.spend(now, "timing reports", REPORTS_PER_SECOND)?;
                 member.timing.take(cx.context, &member.peer_link, report);
@@ -237,7 +286,29 @@ impl Host {
             (ToHost::Confirm(claims), _) => member.check_confirmations(cx, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
                 member.spend_request(now)?;
-                request.grant(cx.hosted, cx.context, slot);
+                if let LobbyRequest::Offer(library) = &request {
+                    library.check_size()?;
+                }
+                cx.hosted.grant(cx.context, slot, request);
+            }
+            (ToHost::Request(LobbyRequest::Rename(name)), None) => {
+                member.spend_request(now)?;
+                let observers = &mut cx.hosted.party.lobby.observers;
+                let is_it =
+                    |one: &&mut Observer| Peer::Observer(one.number) == member.peer_link.peer;
+                if let Some(observer) = observers.iter_mut().find(is_it) {
+                    observer.name = Text::name(&name);
+                }
+                cx.hosted.publish_lobby(cx.context);
+            }
+            (ToHost::HandOver(number, answer), Some(_)) => {
+                let key = member.key;
+                member.spend_request(now)?;
+                self.handle_hand_over_answer(cx, key, number, answer);
+            }
+            (ToHost::Ping(number), Some(_)) => {
+                member.spend_request(now)?;
+                member.send_control(cx, &FromHost::Pong(number));
             }
             (ToHost::Chat { number, text }, Some((slot, queue))) => {
                 member.spend_request(now)?;
@@ -250,7 +321,8 @@ impl Host {
 
                 if number >= queue.next_chat {
                     queue.next_chat = number.saturating_add(1);
-                    cx.hosted.chat(cx.context, slot, text);
+                    let line = LineId::of(member.key, queue.run, number);
+                    cx.hosted.party.say(cx.context, slot, line, text);
                 }
                 member.send_control(cx, &FromHost::ChatTaken(number));
             }
@@ -276,7 +348,7 @@ impl Host {
 }
 
 fn refuse_emulation(cx: &HostContext, emulation: &Emulation) -> Option<String> {
-    if !cx.hosted.lobby.observers_may_emulate {
+    if !cx.hosted.party.lobby.observers_may_emulate {
         Some("The host does not let observers set its emulator.".into())
     } else if emulation.strands_peers() {
         Some("That would cut you off for good. Give a cut a length, as in cut=5, and keep loss under 50.".into())

@@ -1,39 +1,47 @@
-//! Hosting: the links of a [`HostedWorld`] to its guests, observers and beacons.
+//! Hosting: the links of a [`Hosted`] party to its guests, observers and beacons.
 //!
 //! A link is in exactly one of three places: among the pending peers until it is admitted, and then among
 //! the members or the beacons. Whatever goes wrong on one link ends that link alone.
 
-mod access;
+pub(super) mod access;
 mod admission;
 mod battle;
 mod beacons;
-mod chat;
 mod clock;
-mod commands;
+pub(super) mod commands;
+mod hand_over;
 mod handshake;
+mod inherit;
 pub(crate) mod invites;
 mod member;
 mod observer_feed;
+mod placement;
 mod publish;
+mod rivals;
 mod timing;
+mod welcome;
 
 use std::{collections::BTreeMap, time::Duration};
 
+use bytes::Bytes;
 use tracing::{Span, debug, debug_span};
 
 use super::{
     context::{BEAT, Context},
+    hosted::{Hosted, switch::NextMatch},
     options::{HostOptions, Hosting, Start},
-    world::HostedWorld,
 };
 use crate::{
     base::{
-        Denial, PlayerKey, SessionError, Slot, Text, error::violation, interval::Interval, limits,
-        rate_limit::RateLimit,
+        Denial, OrLog, PlayerKey, SessionError, Slot, Text, codec, error::violation,
+        interval::Interval, limits, rate_limit::RateLimit,
     },
     game::Player,
-    link::{LinkEvent, LinkId, Listening, Order, Orders, emulation_plan::Plan},
-    protocol::messages::{FriendRequest, FromHost},
+    link::{LinkEvent, LinkId, Listening, Order, Orders, PortOrder, emulation_plan::Plan},
+    protocol::{
+        messages::{FriendRequest, FromHost},
+        succession::Standby,
+    },
     trace::{Mark, Peer},
 };
 use admission::Admission;
@@ -44,7 +52,7 @@ use member::Member;
 
 /// What a host works on, borrowed for one step.
 pub(crate) struct HostContext<'a> {
-    pub hosted: &'a mut HostedWorld,
+    pub hosted: &'a mut Hosted,
     pub context: &'a mut Context,
     pub orders: &'a mut Orders,
     pub plan: &'a mut Plan,
@@ -55,10 +63,11 @@ pub(crate) struct Host {
     pub invites: invites::Invites,
     admission: Admission,
     lan: access::Lan,
-    chat: chat::ChatLog,
+    listening: Listening,
     /// For the host's own chat, notices and bookmarks.
     pub own_lines: RateLimit,
     epoch: [u8; 8],
+    term: u32,
     opened_at: Duration,
     start: Start,
     pending_peers: BTreeMap<LinkId, PendingPeer>,
@@ -70,6 +79,13 @@ pub(crate) struct Host {
     pings_sent: Duration,
     /// When the next block of history may go to an observer, if one is waiting for it.
     history_due: Option<Duration>,
+    /// The lobby that every member has, encoded.
+    lobby_sent: Bytes,
+    standby_sent: Standby,
+    hand_over: Option<hand_over::HandOver>,
+    /// Of a host that has taken over lately, and may yet give way.
+    provisional: Option<rivals::Provisional>,
+    has_heard_of_a_take_over: bool,
 }
 
 impl Host {
@@ -81,8 +97,10 @@ impl Host {
     ) -> Self {
         let HostContext { hosted, context, .. } = cx;
         let password = options.password.clone().filter(|password| !password.is_empty());
-        let players = hosted.seats.players();
-        let access = access::at_opening(options, &hosted.last_session.access, &players[0].name);
+        let players = hosted.party.seats.players();
+        let most = context.game.max_players();
+        let wanted = if options.max_players == 0 { most } else { options.max_players };
+        let access = access::at_opening(options, wanted, &hosted.party.access, &players[0].name);
         if access.has_password && password.is_none() {
             context.notice(
                 "This game had a password, so nobody new can join until you enter one or drop it.",
@@ -91,38 +109,61 @@ impl Host {
 
         // A solo game may have seated bots past the save's number.
         let seated = players.last().map_or(0, |player| player.slot.number() + 1);
-        hosted.lobby.max_players = access.max_players.max(seated);
-        hosted.lobby.label = access.label;
-        hosted.lobby.has_password = access.has_password;
-        hosted.lobby.visibility = access.visibility;
-        hosted.lobby.shares_private = options.share_private;
-        hosted.lobby.observers_may_emulate = options.observers_may_emulate;
-        hosted.lobby.playing |= options.start == Start::AtOnce;
-        hosted.is_multiplayer = true;
+        let lobby = &mut hosted.party.lobby;
+        lobby.max_players = access.max_players.max(seated);
+        lobby.has_fixed_size = options.max_players != 0 || lobby.max_players < most;
+        lobby.label = access.label;
+        lobby.has_password = access.has_password;
+        lobby.visibility = access.visibility;
+        lobby.shares_private = options.share_private;
+        lobby.observers_may_emulate = options.observers_may_emulate;
+        lobby.playing |= options.start == Start::AtOnce && !context.game.is_none();
 
         if !from_solo {
             hosted.restore_seats(context);
         }
 
-        hosted.last_session.port = Some(listening.port);
+        let mut host = Self::new(cx, listening, options.invite_lifetime, password);
+        host.start = options.start;
+
+        // It was checked when the request was made.
+        let public_address = options.public_address.as_deref().unwrap_or_default();
+        invites::set_public_address(&mut host.hosting, public_address)
+            .or_log("add the public address");
+        host
+    }
+
+    fn new(
+        cx: &mut HostContext,
+        listening: &Listening,
+        invite_lifetime: Option<Duration>,
+        password: Option<String>,
+    ) -> Self {
+        let HostContext { hosted, context, .. } = cx;
+        hosted.party.is_hosted = true;
+        hosted.party.port = Some(listening.port);
         hosted.request_save();
         hosted.present(context);
 
-        let socket =
-            format!("{}'s socket, UDP port {}", hosted.seats.players()[0].name, listening.port);
+        let socket = format!(
+            "{}'s socket, UDP port {}",
+            hosted.party.seats.players()[0].name,
+            listening.port
+        );
         context.mark(None, Mark::Socket(socket.into()));
 
-        let (hosting, invites) = invites::first_hosting(context, options, listening);
+        let (hosting, invites) = invites::first_hosting(context, invite_lifetime, listening);
         Self {
             hosting,
             invites,
             admission: Admission::new(password),
             lan: access::Lan::new(&listening.subnets),
-            chat: chat::ChatLog::default(),
-            own_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND / 4),
+            listening: listening.clone(),
+            own_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND / 10),
             epoch: context.random.bytes(),
+            term: 0,
             opened_at: context.now,
-            start: options.start,
+            start: Start::ByHost,
             pending_peers: BTreeMap::new(),
             members: BTreeMap::new(),
             beacons: BTreeMap::new(),
@@ -130,10 +171,15 @@ impl Host {
             beats: Interval::new(BEAT, context.now),
             pings_sent: context.now,
             history_due: None,
+            lobby_sent: codec::encode_own(&hosted.party.lobby),
+            standby_sent: Standby::default(),
+            hand_over: None,
+            provisional: None,
+            has_heard_of_a_take_over: false,
         }
     }
 
-    pub fn has_free_seat(&self, hosted: &HostedWorld) -> bool {
+    pub fn has_free_seat(&self, hosted: &Hosted) -> bool {
         self.admission.free_seats(hosted, &[]) > 0
     }
 
@@ -149,6 +195,10 @@ impl Host {
     }
 
     pub fn handle(&mut self, cx: &mut HostContext, link: LinkId, event: LinkEvent) {
+        if matches!(link, LinkId::Dialled(_)) {
+            return self.handle_call_to_successor(cx, link, event);
+        }
+
         let span = self.span_of(link).entered();
         let result = match event {
             LinkEvent::Opened(opened) => self.accept_peer(cx, link, opened),
@@ -193,15 +243,16 @@ impl Host {
         self.beacons.remove(&link);
         if let Some(member) = self.members.remove(&link) {
             if member.slot().is_none() && why == Some(SessionError::ConnectionLost) {
-                self.invites.note_dropped_observer(
-                    member.key,
-                    cx.context.now + cx.context.settings.reconnect_time,
-                );
+                self.invites
+                    .expect(member.key, cx.context.now + cx.context.settings.reconnect_time);
             }
 
             member.depart(cx, why.as_ref());
             cx.hosted.publish_lobby(cx.context);
             self.apply_plan(cx);
+            if member.slot().is_some() {
+                self.note_departure(cx, member.key);
+            }
         }
         cx.orders.farewell(link, why);
     }
@@ -210,9 +261,27 @@ impl Host {
         self.members.iter().find(|(_, member)| member.peer_link.peer == peer).map(|(&link, _)| link)
     }
 
+    /// By key, since a seat can have changed hands before its member has been told.
+    fn link_of_player(&self, key: PlayerKey) -> Option<LinkId> {
+        let is_it = |member: &Member| member.key == key && member.slot().is_some();
+        self.members.iter().find(|(_, member)| is_it(member)).map(|(&link, _)| link)
+    }
+
+    /// Starts the next game when this says so.
+    pub fn switch_game(&mut self, cx: &mut HostContext, next: NextMatch, start: Start) {
+        self.close_game_beacons(cx);
+        cx.orders.push(Order::Ports(PortOrder::Close));
+        self.start = start;
+        cx.hosted.switch_to(cx.context, next, start == Start::AtOnce);
+        self.remove_stranded(cx);
+    }
+
     pub fn set_password(&mut self, cx: &mut HostContext, password: Option<String>) {
-        cx.hosted.lobby.has_password = password.is_some();
+        let lobby = &mut cx.hosted.party.lobby;
+        lobby.has_password = password.is_some();
+        lobby.password_serial = lobby.password_serial.wrapping_add(1);
         self.admission.password = password;
+
         cx.hosted.publish_lobby(cx.context);
     }
 
@@ -237,9 +306,12 @@ impl Host {
 
     /// Sends away whoever the host has blocked, and frees their seats.
     pub fn remove_blocked(&mut self, cx: &mut HostContext) {
-        for player in cx.hosted.seats.players().to_vec() {
-            if player.slot != Slot::HOST && cx.context.contacts.is_blocked(player.key) {
-                cx.hosted.seats.free(player.slot);
+        for player in cx.hosted.party.seats.players().to_vec() {
+            if let Some(slot) = cx.hosted.party.seats.slot_of(player.key)
+                && slot != Slot::HOST
+                && cx.context.contacts.is_blocked(player.key)
+            {
+                cx.hosted.party.seats.free(slot);
                 self.expel(cx, &player, SessionError::Kicked);
                 cx.hosted.publish_lobby(cx.context);
             }
@@ -254,7 +326,7 @@ impl Host {
 
     /// Marks the trace, and tells those who read it.
     pub fn bookmark(&self, cx: &mut HostContext, by: Peer, words: Text) {
-        let lobby = &cx.hosted.lobby;
+        let lobby = &cx.hosted.party.lobby;
         let name = match by {
             Peer::Player(slot) => lobby.player(slot).map(|player| &player.name),
             Peer::Observer(number) => {
@@ -280,14 +352,14 @@ impl Host {
     /// From here on it is for the host to say when to start.
     pub fn return_to_lobby(&mut self, cx: &mut HostContext) {
         self.start = Start::ByHost;
-        cx.hosted.lobby.playing = false;
-        cx.hosted.seats.reset_readiness();
+        cx.hosted.party.lobby.playing = false;
+        cx.hosted.party.seats.reset_readiness();
         cx.hosted.publish_lobby(cx.context);
     }
 
     /// Sends off a player whose seat has been freed.
     pub fn expel(&mut self, cx: &mut HostContext, player: &Player, why: SessionError) {
-        let link = self.link_of(Peer::Player(player.slot));
+        let link = self.link_of_player(player.key);
         if why == Denial::Banned.into() {
             let last_address = self.command_queues.get(&player.key).map(|queue| queue.address);
             admission::ban(
@@ -360,7 +432,13 @@ impl Host {
             member.peer_link.advance(cx.context, cx.orders, &FromHost::RttProbe);
         }
 
-        let present = cx.hosted.seats.players().iter().filter(|player| player.is_present());
+        let lobby = &cx.hosted.party.lobby;
+        let present = lobby.players.iter().filter(|player| {
+            lobby.game.is_some()
+                && player.is_present()
+                && !player.is_loading
+                && lobby.can_play(player)
+        });
         let is_time = match self.start {
             Start::WithPlayers(wanted) => present.count() >= wanted.into(),
             Start::WithReadyPlayers(wanted) => {
@@ -369,9 +447,9 @@ impl Host {
             Start::AtOnce | Start::ByHost => false,
         };
 
-        if is_time && !cx.hosted.lobby.playing {
+        if is_time && !lobby.playing && self.hand_over.is_none() {
             debug!("enough players are in, so the game starts");
-            cx.hosted.lobby.playing = true;
+            cx.hosted.party.lobby.playing = true;
             cx.hosted.publish_lobby(cx.context);
         }
 
@@ -379,6 +457,7 @@ impl Host {
             self.beat(cx);
         }
         self.feed_history(cx);
+        self.advance_hand_over(cx);
     }
 
     fn beat(&mut self, cx: &mut HostContext) {
@@ -393,9 +472,10 @@ impl Host {
         }
 
         self.resume_parked_peers(cx);
+        self.remove_stranded(cx);
         self.admission.expire(now);
         self.expire_invites(cx.context);
-        self.command_queues.retain(|&key, _| cx.hosted.seats.slot_of(key).is_some());
+        self.command_queues.retain(|&key, _| cx.hosted.party.seats.slot_of(key).is_some());
         self.beat_beacons(cx);
         self.announce_emulation(cx);
         self.send_pings(cx);
@@ -404,6 +484,7 @@ impl Host {
 
     pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
         context.mark(Some(Peer::Player(Slot::HOST)), Mark::Left("ended the session".into()));
+        self.hang_up_on_successor(orders);
         for &link in self.members.keys().chain(self.beacons.keys()).chain(self.pending_peers.keys())
         {
             orders.farewell(link, Some(SessionError::HostLeft));

@@ -3,7 +3,7 @@
 //! One that is up to date gets the news on each beat. History goes out between beats, a block at
 //! a time to one observer after another, at a pace that all of them share.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{Host, HostContext, member::Member};
 use crate::{
@@ -25,10 +25,17 @@ impl Member {
 
     /// Sends one block, and gives its size.
     fn feed(&mut self, cx: &mut HostContext) -> usize {
-        let shares_private = cx.hosted.lobby.shares_private;
+        let shares_private = cx.hosted.party.lobby.shares_private;
         let Some(block) = cx.context.trace.read_packed(&mut self.fed, shares_private) else {
             return 0;
         };
+
+        // On the feed's own lane, so that no record can overtake it.
+        let manifest = cx.context.trace.manifest();
+        if !Arc::ptr_eq(&manifest, &self.fed_manifest) {
+            self.send(cx, Lane::Bulk, &FromHost::FeedManifest(Box::new((*manifest).clone())));
+            self.fed_manifest = manifest;
+        }
 
         let bytes = codec::encode_own(&FromHost::Feed { block, next: self.fed.position() });
         let size = Lane::Bulk.cost(&bytes);

@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::{Host, HostContext, member::Member};
 use crate::{
     base::{Slot, codec, limits},
-    core::world::Outgoing,
+    core::{context::Context, party::Outgoing, world::Match},
     game::{Audience, Stream, TICK},
     link::Lane,
     protocol::messages::{FRAME_TAGS, FromHost},
     replication::{
-        Commit, Part, Update,
+        Commit, Part, PeerView, Update,
         actors::{FRAME_TICKS, InputQueue},
     },
     rules::battle::{self, BattleDef},
@@ -28,6 +28,11 @@ fn ping_is_news(new: u16, old: u16, shown_for: Duration) -> bool {
     let change = new.abs_diff(old);
     (shown_for >= PING_JUMP_INTERVAL && change > 10 + old / 10)
         || (shown_for >= PING_DRIFT_INTERVAL && change > 1 + old / 10)
+}
+
+pub(super) fn pings_message(context: &Context) -> FromHost {
+    let pings = Slot::first(limits::PARTY).zip(context.pings_ms);
+    FromHost::Pings(pings.filter_map(|(slot, ping)| Some((slot, ping?))).collect())
 }
 
 impl Member {
@@ -54,7 +59,10 @@ impl Member {
     }
 
     fn send_commit(&mut self, cx: &mut HostContext, commit: &Commit) {
-        let Some(update) = self.view.update(&cx.hosted.authority.world, commit) else { return };
+        let world = cx.hosted.world();
+        let Some(update) = self.view.as_mut().and_then(|view| view.update(world, commit)) else {
+            return;
+        };
         let slot = self.slot();
         let privacy = commit.events.iter().filter_map(|event| match event.audience {
             Audience::Only(only) => (Some(only) == slot).then_some(true),
@@ -93,7 +101,7 @@ impl Host {
             member.stream_battles(cx);
         }
 
-        for outgoing in std::mem::take(&mut cx.hosted.outgoing) {
+        for outgoing in std::mem::take(&mut cx.hosted.party.outgoing) {
             let (only, message) = match outgoing {
                 Outgoing::Commit(commit) => {
                     for member in self.members.values_mut() {
@@ -101,23 +109,19 @@ impl Host {
                     }
                     continue;
                 }
-                Outgoing::Lobby(lobby) => (None, FromHost::Lobby(Box::new(lobby))),
-                Outgoing::Chat { slot, name, text } => {
-                    (None, FromHost::Line(self.chat.add(None, Some((slot, name)), text)))
+                Outgoing::Lobby(lobby) => {
+                    self.send_lobby(cx, &lobby);
+                    self.send_standby(cx);
+                    continue;
                 }
-                Outgoing::Notice(None, text) => {
-                    (None, FromHost::Line(self.chat.add(None, None, text)))
-                }
-                Outgoing::Notice(Some(slot), text) => {
-                    let Some(player) = cx.hosted.lobby.player(slot) else { continue };
-                    (Some(slot), FromHost::Line(self.chat.add(Some(player.key), None, text)))
-                }
+                Outgoing::Line(only_for, line) => (only_for, FromHost::Line(line)),
                 Outgoing::Saving => (None, FromHost::Saving),
                 Outgoing::SaveEnded { worked } => (None, FromHost::SaveEnded { worked }),
             };
 
-            let audience =
-                self.members.values().filter(|member| only.is_none() || member.slot() == only);
+            let audience = self.members.values().filter(|member| {
+                only.is_none_or(|key| member.key == key && member.slot().is_some())
+            });
             for member in audience {
                 member.send_control(cx, &message);
             }
@@ -126,7 +130,7 @@ impl Host {
 
     pub fn send_checkpoints(&mut self, cx: &mut HostContext) {
         for member in self.members.values_mut().filter(|member| member.slot().is_some()) {
-            let update = member.view.checkpoint();
+            let Some(update) = member.view.as_mut().map(PeerView::checkpoint) else { continue };
             member.checkpoints_owed += 1;
             member.send_update(cx, update, Vec::new(), &|_| false);
         }
@@ -140,7 +144,8 @@ impl Host {
 
     pub fn send_frames(&mut self, cx: &mut HostContext) {
         let HostContext { hosted, context, orders, .. } = cx;
-        let world = &hosted.authority.world;
+        let Match { authority, inputs, .. } = &mut hosted.current;
+        let world = &authority.world;
         let action = BattleDef::of(world.game()).map(|_| battle::settings(world)).map(|settings| {
             let steps = Duration::from_millis(settings.action_interval_ms.into())
                 .div_duration_f32(TICK * FRAME_TICKS)
@@ -159,18 +164,14 @@ impl Host {
             let budget =
                 ((bytes_per_second as f64 * (TICK * ticks).as_secs_f64()) as usize).min(1 << 20);
             for member in self.members.values_mut().filter(|member| member.must_load_by.is_none()) {
-                let progress = member
-                    .slot()
-                    .filter(|_| stream == Stream::World)
-                    .and_then(|slot| hosted.inputs.get_mut(&slot))
-                    .map(InputQueue::progress_for_frame);
+                let slot = member.slot().filter(|_| stream == Stream::World);
+                let Some(view) = &mut member.view else { continue };
+                let progress =
+                    slot.and_then(|slot| inputs.get_mut(&slot)).map(InputQueue::progress_for_frame);
 
-                if let Some(frame) = member.view.frame(
-                    &hosted.authority,
-                    stream,
-                    progress.unwrap_or_default(),
-                    budget,
-                ) {
+                if let Some(frame) =
+                    view.frame(authority, stream, progress.unwrap_or_default(), budget)
+                {
                     let bytes = [&[tag], &frame.bytes[..]].concat().into();
                     member.peer_link.send(context, orders, Lane::Datagram, bytes, |costs| {
                         costs.of_frame(stream, &frame.costs)
@@ -182,7 +183,7 @@ impl Host {
 
     /// Only a change that a player would notice is sent, so that a quiet lobby stays quiet.
     pub(super) fn send_pings(&mut self, cx: &mut HostContext) {
-        let mut pings = [None; limits::PLAYERS as usize];
+        let mut pings = [None; limits::PARTY as usize];
         for (slot, stats) in
             self.members.values().filter_map(|member| member.slot().zip(member.peer_link.stats))
         {
@@ -200,8 +201,9 @@ impl Host {
             cx.context.pings_ms = pings;
             cx.context.changed = true;
             self.pings_sent = cx.context.now;
+            let message = pings_message(cx.context);
             for member in self.members.values() {
-                member.send_control(cx, &FromHost::Pings(pings));
+                member.send_control(cx, &message);
             }
         }
     }

@@ -1,44 +1,57 @@
-//! Who sits where and controls whom.
+//! Who sits where.
 //!
-//! No two players who are here share a character, and no two players share a name.
+//! A game's players have the first slots. No two players share a name, and those who are here
+//! share no character.
+
+mod characters;
+mod saved;
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
-    sync::Arc,
     time::Duration,
 };
 
 use crate::{
     base::{PlayerKey, Slot, Text, limits},
     core::Settings,
-    game::{CharacterId, Manifest, Player, Presence},
-    protocol::lobby::Readiness,
+    game::{CharacterId, Game, Lack, Player, Presence},
+    protocol::{library::Library, lobby::Readiness},
     replication::save::SavedSeat,
 };
 
 /// How many earlier players get their seat and character again if those are free.
 const FORMER_PLAYERS: usize = 64;
+/// How long the members of a party that has a new host count as present before they arrive there.
+const TIME_TO_FOLLOW: Duration = Duration::from_secs(5);
 
 pub(crate) struct Seats {
-    manifest: Arc<Manifest>,
+    game: Game,
     /// In the order of their slots.
     players: Vec<Player>,
-    held_until: BTreeMap<Slot, Duration>,
-    /// Newest first.
+    /// Whoever has none here is taken to have every game.
+    libraries: BTreeMap<PlayerKey, Library>,
+    held_until: BTreeMap<PlayerKey, Duration>,
+    expected_until: BTreeMap<PlayerKey, Duration>,
+    /// Those who have been in this game's world, newest first.
     former: VecDeque<Player>,
-    /// The seats whose players are ready for every round.
-    always_ready: BTreeSet<Slot>,
+    /// The players who are ready for every round.
+    always_ready: BTreeSet<PlayerKey>,
 }
 
 impl Seats {
-    pub fn new(manifest: Arc<Manifest>) -> Self {
-        Self {
-            manifest,
+    /// `saved` is who has played this world before.
+    pub fn new(game: &Game, saved: &[SavedSeat]) -> Self {
+        let mut seats = Self {
+            game: game.clone(),
             players: Vec::new(),
+            libraries: BTreeMap::new(),
             held_until: BTreeMap::new(),
+            expected_until: BTreeMap::new(),
             former: VecDeque::new(),
             always_ready: BTreeSet::new(),
-        }
+        };
+        seats.remember(saved);
+        seats
     }
 
     pub fn players(&self) -> &[Player] {
@@ -60,198 +73,232 @@ impl Seats {
         key: PlayerKey,
         name: &str,
         wanted: Option<CharacterId>,
+        library: Option<Library>,
         max_players: u8,
     ) -> Option<Slot> {
         let held = self.slot_of(key).and_then(|slot| self.free(slot));
-        let before = held.or_else(|| self.former.iter().find(|player| player.key == key).cloned());
-        let is_free = |slot: &Slot| {
-            slot.number() < max_players && self.players.iter().all(|p| p.slot != *slot)
-        };
-        let liked = before.as_ref().map(|player| player.slot).filter(|_| !self.players.is_empty());
-        let slot = liked.into_iter().chain(Slot::all()).find(is_free)?;
-        self.former.retain(|player| player.key != key);
+        let before = held.as_ref().or_else(|| self.former.iter().find(|player| player.key == key));
+        let liked = before.map(|player| player.slot).filter(|_| !self.players.is_empty());
+        let is_free = |slot: &Slot| slot.number() < max_players && self.player_in(*slot).is_none();
+        let slot = liked.into_iter().chain(Slot::first(max_players)).find(is_free)?;
 
-        let unclaimed = |id: &CharacterId| self.players.iter().all(|p| p.character != Some(*id));
-        let wishes = wanted.into_iter().chain(before.as_ref().and_then(|player| player.character));
-        let mut choices = wishes
-            .chain(self.manifest.character_ids().filter(unclaimed))
-            .chain(self.manifest.character_ids());
-        let character =
-            choices.find(|&id| self.manifest.character(id).is_some() && self.user_of(id).is_none());
-        let ready = before.is_some_and(|player| player.ready && player.presence == Presence::Away);
-        let name = self.distinct_name(name);
-        self.insert(Player { presence: Presence::Joining, ready, ..Player::new(slot, key, &name) });
-        self.give(slot, character);
-        Some(slot)
+        let mut player = Player::new(slot, key, &self.distinct_name(name, key));
+        player.presence = Presence::Joining;
+        player.is_loading = true;
+        player.lacks = library.as_ref().and_then(|library| library.lack_of(&self.game));
+        if let Some(held) = held {
+            player.ready = held.ready;
+            player.suggestion = held.suggestion;
+            // One who follows the party to this host has never left it.
+            if held.presence == Presence::Present {
+                player.presence = Presence::Present;
+            }
+        }
+
+        self.libraries.extend(library.map(|library| (key, library)));
+        self.insert(player);
+        self.pick_character(slot, wanted);
+        self.arrange();
+        self.slot_of(key)
+    }
+
+    fn player_in(&self, slot: Slot) -> Option<&Player> {
+        self.players.iter().find(|player| player.slot == slot)
     }
 
     fn insert(&mut self, player: Player) {
         self.players.insert(self.players.partition_point(|other| other.slot < player.slot), player);
     }
 
-    fn distinct_name(&self, wanted: &str) -> Text {
+    /// Has two slots change places. Either may be empty.
+    fn swap(&mut self, one: Slot, other: Slot) {
+        for player in &mut self.players {
+            if player.slot == one {
+                player.slot = other;
+            } else if player.slot == other {
+                player.slot = one;
+            }
+        }
+        self.players.sort_by_key(|player| player.slot);
+    }
+
+    fn distinct_name(&self, wanted: &str, key: PlayerKey) -> Text {
         let wanted = Text::name(wanted);
-        let short = Text::cut(&wanted, limits::NAME_CHARS - 4);
+        let short = Text::cut(&wanted, limits::NAME_CHARS - 5);
         let numbered = (2..).map(|number| Text::new(format!("{short} ({number})")));
-        let mut names = std::iter::once(wanted).chain(numbered);
-        names
-            .find(|name| self.players.iter().all(|player| !player.name.looks_like(name)))
-            .unwrap_or_default()
-    }
-
-    /// The player who has a character and is not away.
-    fn user_of(&self, character: CharacterId) -> Option<&Player> {
-        self.players.iter().find(|p| p.character == Some(character) && p.presence != Presence::Away)
-    }
-
-    fn give(&mut self, slot: Slot, character: Option<CharacterId>) {
-        for player in &mut self.players {
-            if player.slot == slot {
-                player.character = character;
-            } else if player.character == character {
-                player.character = None;
-            }
-        }
-    }
-
-    /// Gives a player another character. A bot that has it takes the player's old one.
-    pub fn choose(&mut self, slot: Slot, character: CharacterId) -> Result<(), String> {
-        let wanted = self.manifest.character(character).ok_or("There is no such character.")?;
-        let bot = match self.user_of(character).filter(|user| user.slot != slot) {
-            Some(user) if !user.bot => {
-                return Err(format!("{} is playing {}.", user.name, wanted.name));
-            }
-            user => user.map(|bot| bot.slot),
+        let is_taken = |name: &Text| {
+            self.players.iter().any(|player| player.key != key && player.name.looks_like(name))
         };
-
-        let old = self.get_mut(slot).and_then(|player| player.character);
-        self.give(slot, Some(character));
-        if let Some(bot) = bot {
-            self.give(bot, old);
-        }
-        Ok(())
+        std::iter::once(wanted).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
     }
 
-    /// Lets those who were seated when a battle began play the parts that they had then, and has
-    /// everyone else watch. With no battle, nobody watches.
-    pub fn cast(&mut self, fighters: Option<&[Player]>) {
-        for fighter in fighters.unwrap_or_default() {
-            let Some(back) = self
-                .players
-                .iter()
-                .find(|p| p.key == fighter.key && p.character != fighter.character)
-            else {
-                continue;
-            };
+    pub fn rename(&mut self, slot: Slot, name: &str) {
+        let Some(key) = self.player_in(slot).map(|player| player.key) else { return };
+        let name = self.distinct_name(name, key);
+        if let Some(player) = self.get_mut(slot) {
+            player.name = name;
+        }
+    }
 
-            // A newcomer took their character while they were gone, and gets the one that they were given.
-            let slot = back.slot;
-            let spare = back.character;
-            let newcomer =
-                self.players.iter().find(|p| p.character == fighter.character).map(|p| p.slot);
-            self.give(slot, fighter.character);
+    pub fn libraries(&self) -> &BTreeMap<PlayerKey, Library> {
+        &self.libraries
+    }
 
-            if let Some(newcomer) = newcomer {
-                self.give(newcomer, spare);
+    pub fn set_library(&mut self, key: PlayerKey, library: Library) {
+        self.libraries.insert(key, library);
+    }
+
+    /// The members who could not play this game.
+    pub fn lacking(&self, game: &Game) -> Vec<Slot> {
+        let lacks = |player: &&Player| {
+            self.libraries.get(&player.key).is_some_and(|library| library.lack_of(game).is_some())
+        };
+        self.players.iter().filter(lacks).map(|player| player.slot).collect()
+    }
+
+    /// A slot of the game's for someone who has the game: a free one, or else that of someone who lacks it.
+    pub fn open_slot(&self) -> Option<Slot> {
+        let slots = || self.game.slots().skip(1);
+        let free = slots().find(|slot| self.player_in(*slot).is_none());
+        free.or_else(|| slots().find(|slot| self.player_in(*slot).is_some_and(|p| !p.has_game())))
+    }
+
+    /// Works out who has the game, and moves those who wait into the seats that they can have.
+    pub fn arrange(&mut self) {
+        let seats = self.game.max_players();
+        let fitted = |players: &[Player]| -> BTreeSet<_> {
+            players.iter().filter(|player| player.fits(seats)).map(|player| player.key).collect()
+        };
+        let before = fitted(&self.players);
+
+        for player in &mut self.players {
+            let library = self.libraries.get(&player.key).filter(|_| player.slot != Slot::HOST);
+            player.lacks = library.and_then(|library| library.lack_of(&self.game));
+        }
+
+        let is_waiting = |player: &&Player| {
+            player.has_game() && player.slot.number() >= seats && player.presence != Presence::Away
+        };
+        while let Some(waiting) = self.players.iter().find(is_waiting).map(|player| player.slot)
+            && let Some(open) = self.open_slot()
+        {
+            self.swap(waiting, open);
+        }
+
+        for player in self.players.iter_mut().filter(|player| !player.fits(seats)) {
+            player.character = None;
+        }
+        let newcomers: Vec<_> = fitted(&self.players).difference(&before).copied().collect();
+        self.bring_in(newcomers);
+    }
+
+    /// Starts these players on their way into the world. Those who had a character there choose first.
+    fn bring_in(&mut self, mut keys: Vec<PlayerKey>) {
+        keys.sort_by_key(|key| (self.former_character(*key).is_none(), self.slot_of(*key)));
+        for slot in keys.iter().filter_map(|key| self.slot_of(*key)).collect::<Vec<_>>() {
+            self.pick_character(slot, None);
+            if let Some(player) = self.get_mut(slot) {
+                player.is_loading = slot != Slot::HOST;
+            }
+        }
+    }
+
+    /// Takes the same people into another game. Bots stay behind with their world.
+    pub fn change_game(&mut self, game: &Game, saved: &[SavedSeat]) {
+        self.game = game.clone();
+        self.players.retain(|player| !player.bot);
+        self.remember(saved);
+        self.reset_readiness();
+
+        for player in &mut self.players {
+            player.character = None;
+            player.suggestion = None;
+            // So that everyone who fits the new game counts as new to it.
+            player.lacks = Some(Lack::Game);
+        }
+        self.arrange();
+    }
+
+    /// Takes on another host's people. `host` changes places with the one that they had.
+    pub fn inherit(&mut self, players: Vec<Player>, host: PlayerKey, now: Duration) {
+        self.players = players;
+        if let Some(slot) = self.slot_of(host) {
+            self.swap(slot, Slot::HOST);
+        }
+
+        self.former.retain(|former| self.players.iter().all(|player| player.key != former.key));
+        for player in self.players.iter_mut().filter(|player| !player.bot) {
+            player.is_loading = player.key != host;
+            player.ready = player.key == host;
+            if player.key != host {
+                self.expected_until.insert(player.key, now + TIME_TO_FOLLOW);
             }
         }
 
-        for player in &mut self.players {
-            let is_them = |fighter: &Player| {
-                fighter.key == player.key
-                    && (fighter.character.is_some() || fighter.slot == player.slot)
-            };
-            player.spectating = fighters.is_some_and(|fighters| !fighters.iter().any(is_them));
+        // One who waited in the party has no character yet.
+        if self.player_in(Slot::HOST).is_some_and(|host| host.character.is_none()) {
+            self.arrange();
+            self.pick_character(Slot::HOST, None);
         }
     }
 
     pub fn set_ready(&mut self, slot: Slot, readiness: Readiness) {
-        if let Some(player) = self.get_mut(slot) {
-            player.ready = readiness != Readiness::NotReady;
-        }
+        let Some(player) = self.get_mut(slot) else { return };
+        player.ready = readiness != Readiness::NotReady;
+
+        let key = player.key;
         match readiness {
-            Readiness::Always => self.always_ready.insert(slot),
-            _ => self.always_ready.remove(&slot),
+            Readiness::Always => self.always_ready.insert(key),
+            _ => self.always_ready.remove(&key),
         };
     }
 
-    /// After a round, guests have to say again that they are ready.
+    /// After a round, and in another game, guests have to say again that they are ready.
     pub fn reset_readiness(&mut self) {
         for player in self.players.iter_mut().filter(|player| player.slot != Slot::HOST) {
-            player.ready = player.bot || self.always_ready.contains(&player.slot);
+            player.ready = player.bot || self.always_ready.contains(&player.key);
         }
     }
 
     pub fn hold(&mut self, slot: Slot, until: Duration) {
-        if let Some(player) = self.get_mut(slot) {
-            player.presence = Presence::Away;
-            self.held_until.insert(slot, until);
-        }
+        let Some(player) = self.get_mut(slot) else { return };
+        player.presence = Presence::Away;
+
+        let key = player.key;
+        self.expected_until.remove(&key);
+        self.held_until.insert(key, until);
     }
 
     pub fn free(&mut self, slot: Slot) -> Option<Player> {
-        self.held_until.remove(&slot);
-        self.always_ready.remove(&slot);
-
         let player = self.players.remove(self.players.iter().position(|p| p.slot == slot)?);
+        self.held_until.remove(&player.key);
+        self.expected_until.remove(&player.key);
+        self.always_ready.remove(&player.key);
+        self.libraries.remove(&player.key);
+
         if !player.bot {
+            let character = player.character.or(self.former_character(player.key));
+            self.former.retain(|former| former.key != player.key);
             self.former.truncate(FORMER_PLAYERS - 1);
-            self.former.push_front(Player { ready: false, ..player.clone() });
+            self.former.push_front(Player { character, ..player.clone() });
         }
         Some(player)
     }
 
-    /// Frees the seats that were held for too long.
-    pub fn expire(&mut self, now: Duration) {
-        let expired: Vec<_> = self.held_until.extract_if(.., |_, until| *until <= now).collect();
-        for (slot, _) in expired {
-            self.free(slot);
-        }
-    }
-
-    pub fn to_saved(&self) -> Vec<SavedSeat> {
-        let saved = |player: &Player, held| SavedSeat {
-            key: player.key,
-            slot: player.slot,
-            name: player.name.clone(),
-            character: player
-                .character
-                .and_then(|id| self.manifest.character(id))
-                .map(|c| c.name.clone()),
-            bot: player.bot,
-            held,
-        };
-
-        let seated = self.players.iter().map(|player| saved(player, player.slot != Slot::HOST));
-        seated.chain(self.former.iter().map(|player| saved(player, false))).collect()
-    }
-
-    fn player_from(&self, saved: &SavedSeat) -> Player {
-        let character =
-            saved.character.as_ref().and_then(|name| self.manifest.find_character(name));
-        Player { character, bot: saved.bot, ..Player::new(saved.slot, saved.key, &saved.name) }
-    }
-
-    pub fn remember(&mut self, saved: &[SavedSeat]) {
-        let people = saved.iter().filter(|seat| !seat.bot).take(FORMER_PLAYERS);
-        self.former = people.map(|seat| self.player_from(seat)).collect();
-    }
-
-    /// Gives back a seat from a save, if it is free. Returns whether it was.
-    pub fn restore(&mut self, saved: &SavedSeat, max_players: u8) -> bool {
-        let mut player = self.player_from(saved);
-        let clashes = |other: &Player| other.slot == player.slot || other.key == player.key;
-        if player.slot.number() >= max_players || self.players.iter().any(clashes) {
-            return false;
+    /// Holds the seats of those who have not followed, and frees those that were held for too long.
+    pub fn expire(&mut self, now: Duration, hold_for: Duration) {
+        let is_over = |_: &PlayerKey, until: &mut Duration| *until <= now;
+        for (key, _) in self.expected_until.extract_if(.., is_over).collect::<Vec<_>>() {
+            if let Some(slot) = self.slot_of(key) {
+                self.hold(slot, now + hold_for);
+            }
         }
 
-        player.character =
-            player.character.filter(|&id| self.players.iter().all(|p| p.character != Some(id)));
-        player.name = self.distinct_name(&player.name);
-        player.ready = true;
-        self.former.retain(|former| former.key != player.key);
-        self.insert(player);
-        true
+        for (key, _) in self.held_until.extract_if(.., is_over).collect::<Vec<_>>() {
+            if let Some(slot) = self.slot_of(key) {
+                self.free(slot);
+            }
+        }
     }
 }
 

@@ -4,14 +4,16 @@ use crate::{
     base::{Denial, SessionError, codec, error::out_of_turn},
     link::{Lane, LinkId, Opened, Orders},
     protocol::{
-        messages::{FromHost, Hello, PROTOCOL, ToHost},
+        messages::{FromHost, Hello, ToHost},
         password::{Agreed, Opening, Side},
+        version::PROTOCOL,
     },
 };
 
 enum Phase {
     Opened(Box<Opening>),
     Proved(Box<Agreed>),
+    Accepted,
     Done,
 }
 
@@ -40,6 +42,10 @@ impl Handshake {
         matches!(self.step, Phase::Opened(_))
     }
 
+    pub fn has_proved_password(&self) -> bool {
+        matches!(self.step, Phase::Accepted)
+    }
+
     /// Handles the password exchange and a refusal, and hands back any other message.
     pub fn filter(
         &mut self,
@@ -63,6 +69,7 @@ impl Handshake {
             (Phase::Proved(agreed), FromHost::PasswordProof(proof))
                 if agreed.accepts(Side::Host, &proof) =>
             {
+                self.step = Phase::Accepted;
                 Ok(None)
             }
             (Phase::Proved(_), _) => Err(Denial::WrongPassword.into()),

@@ -6,7 +6,7 @@
 
 pub(crate) mod handshake;
 
-use std::{collections::VecDeque, net::SocketAddr, time::Duration};
+use std::{collections::VecDeque, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
 use bytes::Bytes;
 
@@ -31,6 +31,9 @@ const LOSS_WINDOW: Duration = Duration::from_secs(10);
 const RTT_PROBES_AFTER_A_CHANGE: u32 = 40;
 const RTT_PROBE_INTERVAL: Duration = Duration::from_millis(50);
 
+/// A first byte in this range is no message's. It says to which stay the message after it belongs.
+const STAY_TAGS: RangeInclusive<u8> = 0x80..=0xbf;
+
 pub(crate) struct PeerLink {
     pub link: LinkId,
     pub peer: Peer,
@@ -45,6 +48,9 @@ pub(crate) struct PeerLink {
     repeats: VecDeque<(Duration, Bytes)>,
     repeat_allowance: RateLimit,
     rtt_probes: Option<(Duration, u32)>,
+    /// The link outlives a match, whose last messages can still be on their way on any lane. So each
+    /// stay after the first has a tag, and a party that plays one game pays nothing for that.
+    stay: Option<u8>,
 }
 
 impl PeerLink {
@@ -61,6 +67,22 @@ impl PeerLink {
             repeats: VecDeque::new(),
             repeat_allowance: RateLimit::per_second(REPEAT_BYTES_PER_SECOND),
             rtt_probes: None,
+            stay: None,
+        }
+    }
+
+    /// Both ends call this when the guest's placement changes.
+    pub fn begin_stay(&mut self) {
+        let next = self.stay.map(|tag| tag + 1).filter(|tag| STAY_TAGS.contains(tag));
+        self.stay = next.or(Some(*STAY_TAGS.start()));
+        self.repeats.clear();
+    }
+
+    /// Gives a message without its tag, and whether it is of the current stay.
+    pub fn untag<'a>(&self, bytes: &'a [u8]) -> (&'a [u8], bool) {
+        match bytes.split_first() {
+            Some((tag, message)) if STAY_TAGS.contains(tag) => (message, self.stay == Some(*tag)),
+            _ => (bytes, self.stay.is_none()),
         }
     }
 
@@ -72,6 +94,11 @@ impl PeerLink {
         bytes: Bytes,
         split: impl FnOnce(Costs) -> Vec<Message>,
     ) {
+        let bytes = match self.stay {
+            Some(tag) => [&[tag], &bytes[..]].concat().into(),
+            None => bytes,
+        };
+
         let records = split(Costs::new(
             self.peer,
             Direction::Sent,

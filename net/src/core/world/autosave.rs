@@ -1,11 +1,11 @@
 //! When to save, and telling the game how it went.
 
-use std::time::Duration;
+use std::{fs::File, time::Duration};
 
 use crate::{
     base::{SaveError, SessionError},
     core::{Event, context::Context},
-    replication::save::{SaveData, SaveSlot, SavedSection, Writer},
+    replication::save::{SaveData, SaveSlot, Writer},
     trace::Mark,
 };
 
@@ -16,14 +16,17 @@ pub(crate) fn save_error(slot: &SaveSlot, cause: SaveError) -> SessionError {
 pub(crate) struct Autosave {
     writer: Writer,
     due: Duration,
-    /// Sections from the save that this build does not declare.
-    foreign: Vec<SavedSection>,
 }
 
 impl Autosave {
-    pub fn new(writer: Writer, foreign: Vec<SavedSection>, context: &Context) -> Self {
+    /// A new game's first save moves aside whatever is in its slot.
+    pub fn new(slot: SaveSlot, is_new_game: bool, lock: Option<File>, context: &Context) -> Self {
         let due = context.now + context.settings.autosave_interval;
-        Self { writer, due, foreign }
+        Self { writer: Writer::new(slot, is_new_game, lock), due }
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.due == Duration::ZERO && !self.is_saving()
     }
 
     pub fn is_saving(&self) -> bool {
@@ -39,9 +42,9 @@ impl Autosave {
         now >= self.due && !self.is_saving()
     }
 
-    pub fn start(&mut self, mut data: SaveData, context: &mut Context) {
+    pub fn start(&mut self, data: SaveData, context: &mut Context) {
         self.due = context.now + context.settings.autosave_interval;
-        data.sections.extend(self.foreign.iter().cloned());
+
         context.emit(Event::Saving);
         self.writer.start(data);
     }

@@ -17,12 +17,7 @@ pub(crate) struct Battles {
 
 impl Battles {
     /// Returns whether a battle began or ended.
-    pub(super) fn take(
-        &mut self,
-        context: &mut Context,
-        world: &World,
-        releases: Vec<Release>,
-    ) -> bool {
+    pub fn take(&mut self, context: &mut Context, world: &World, releases: Vec<Release>) -> bool {
         let mut cast_changed = false;
         let now = context.now;
         let Some(battles) = BattleDef::of(world.game()).filter(|_| !releases.is_empty()) else {
@@ -52,7 +47,7 @@ impl Battles {
         cast_changed
     }
 
-    pub(super) fn play(&mut self, context: &mut Context, world: &World) {
+    pub fn play(&mut self, context: &mut Context, world: &World) {
         context.play_battle(&mut self.playback, world);
     }
 }

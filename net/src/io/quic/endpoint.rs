@@ -13,7 +13,7 @@ use crate::{
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Past this many handshakes at once, a caller must first prove that its address is its own.
-const UNPROVEN_HANDSHAKES: usize = limits::PENDING_CONNECTIONS_PER_ADDRESS / 2;
+const UNPROVEN_HANDSHAKES: usize = 8;
 /// Enough for the last packets to leave, through the emulator too.
 const LINGER: Duration = Duration::from_millis(300);
 

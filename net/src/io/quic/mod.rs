@@ -80,7 +80,7 @@ pub(super) fn server(tls: &Tls) -> ServerConfig {
     let mut server = ServerConfig::with_crypto(tls.server.clone());
     server
         .transport_config(transport(HOST_KEEP_ALIVE, 1))
-        .max_incoming(limits::PENDING_CONNECTIONS * 4)
+        .max_incoming(limits::PENDING_CONNECTIONS)
         .incoming_buffer_size(16 << 10)
         .incoming_buffer_size_total(4 << 20);
     server

@@ -161,6 +161,7 @@ impl Tunnel {
                 state.remotes.insert(peer, Remote { key, link, connection, udp, _tasks: tasks });
                 state.ports = ports;
             }
+            PortOrder::Detach(link) => state.remotes.retain(|_, remote| remote.link != link),
             PortOrder::Forward(port, number) => {
                 state.targets.insert(port, number);
             }

@@ -118,6 +118,11 @@ impl SaveSlot {
         Ok(Claimed { data: if resume { self.load()? } else { None }, lock })
     }
 
+    /// Of the world that is there, if there is one that can be read.
+    pub(crate) fn seed(&self) -> Option<u64> {
+        Some(self.load().ok()??.seed)
+    }
+
     fn load(&self) -> Result<Option<SaveData>, SaveError> {
         let bytes = match &self.0 {
             Place::Memory(memory) => memory.lock().clone(),

@@ -1,5 +1,7 @@
 //! A battle at one moment. It changes only by [`Battle::apply`], alike on every machine.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +105,7 @@ pub struct Battle {
     /// How many events have happened, which is the number of the next.
     pub events: u32,
     /// By slot: the last turn that its player let expire, and who got it.
-    pub(crate) expired: [Option<(u32, Control)>; limits::PLAYERS as usize],
+    pub(crate) expired: BTreeMap<Slot, (u32, Control)>,
     pub(crate) is_closed: bool,
     pub(crate) bytes: Bytes,
     /// `bytes`, decoded. It is missing only between reading a snapshot and decoding that.
@@ -166,7 +168,7 @@ impl Battle {
             Happening::Expired { to, seconds } => {
                 let Some(turn) = &mut self.turn else { return };
                 if let Control::Player(late) = turn.chooser {
-                    self.expired[usize::from(late.number())] = Some((turn.number, to));
+                    self.expired.insert(late, (turn.number, to));
                 }
                 turn.chooser = to;
                 turn.seconds = seconds;

@@ -28,8 +28,8 @@ impl<C: Combat> Command for Order<C> {
         let is_spectator = world.player(sender.slot).is_some_and(|player| player.spectating);
         Refusal::unless(!is_spectator, "You are watching this battle, and join in after it.")?;
 
-        if let Some((_, to)) =
-            battle.expired[usize::from(sender.slot.number())].filter(|(turn, _)| *turn == self.turn)
+        if let Some(&(_, to)) =
+            battle.expired.get(&sender.slot).filter(|(turn, _)| *turn == self.turn)
         {
             let whom = if to == Control::Ai { "the AI" } else { "the host" };
             return Err(

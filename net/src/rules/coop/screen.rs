@@ -73,7 +73,7 @@ pub fn require(world: &World, sender: Sender, name: &str) -> Result<ActorRef, Re
 
 fn tick(world: &mut WorldMut) {
     if is_input_locked(world) || battle::current(world).is_some() {
-        for slot in Slot::all() {
+        for slot in world.game().slots() {
             close(world, slot);
         }
     }

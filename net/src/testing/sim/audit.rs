@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     base::Slot,
-    game::{Command, GameBuilder, Refusal, Section, Sender, World, WorldMut},
+    game::{Command, Game, GameBuilder, Refusal, Section, Sender, World, WorldMut},
 };
 
 pub(super) const TALLY_SECTION: &str = "audit_tally";
@@ -71,6 +71,12 @@ impl Command for Stamp {
         }
         world.send_to(Slot::HOST, &self);
     }
+}
+
+/// The other game that the party changes to. It has fewer seats than most, so that someone waits.
+pub(super) fn other_game() -> Game {
+    let game = declare(Game::builder("audit_other", "1").max_players(3));
+    game.build().expect("the declarations are sound")
 }
 
 pub(super) fn declare(game: GameBuilder) -> GameBuilder {

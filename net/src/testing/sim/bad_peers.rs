@@ -162,7 +162,7 @@ fn a_guest_is_as_careful_with_its_host() {
     let cases = [
         ("decompresses to more", update(Patch::CompressedWhole(bomb))),
         ("could not be read", update(Patch::Whole(vec![255].into()))),
-        ("lobby that cannot be", FromHost::Lobby(Box::new(lobby))),
+        ("lobby that cannot be", FromHost::Lobby(Patch::whole(&encode_own(&lobby)))),
         ("makes no sense", FromHost::BeaconOpen),
         (
             "comes twice",
@@ -194,8 +194,8 @@ fn a_guest_is_as_careful_with_its_host() {
 #[test]
 fn a_host_that_floods_is_dropped_and_an_honest_one_is_refused_first() {
     let cases = [
-        ("20000 messages", vec![encode_own(&FromHost::RttProbe); 100_000]),
-        ("400 chat lines", vec![encode_own(&FromHost::Notice("spam".into())); 2000]),
+        ("40000 messages", vec![encode_own(&FromHost::RttProbe); 200_000]),
+        ("1000 chat lines", vec![encode_own(&FromHost::Notice("spam".into())); 5000]),
     ];
     for (cause, messages) in cases {
         let (sim, sessions) = session(JoinOptions::default());
@@ -239,7 +239,11 @@ fn a_host_cannot_say_for_a_guest_that_it_is_ready() {
     let (sim, sessions) = session(JoinOptions::default());
     let mut lobby = (*sessions[0].snapshot().lobby.unwrap()).clone();
     lobby.players[1].ready = true;
-    send(&sessions[0], LinkId::Accepted(1), vec![encode_own(&FromHost::Lobby(Box::new(lobby)))]);
+    send(
+        &sessions[0],
+        LinkId::Accepted(1),
+        vec![encode_own(&FromHost::Lobby(Patch::whole(&encode_own(&lobby))))],
+    );
     sim.run(0.1);
     assert!(sessions[1].snapshot().me().unwrap().ready && !sessions[1].snapshot().said_ready);
 }
@@ -278,7 +282,7 @@ fn callers_that_never_say_hello_are_limited_by_address_and_then_sent_away() {
     };
 
     host.act(|core| {
-        for number in 100..140 {
+        for number in 100..200 {
             let caller = Opened {
                 key: PlayerKey::from_bytes([number; 32]),
                 address: ([192, 0, 2, 1], number.into()).into(),
@@ -287,7 +291,7 @@ fn callers_that_never_say_hello_are_limited_by_address_and_then_sent_away() {
             core.handle(Report::Link(LinkId::Accepted(number.into()), LinkEvent::Opened(caller)));
         }
 
-        assert_eq!(farewells(core), 40 - limits::PENDING_CONNECTIONS_PER_ADDRESS);
+        assert_eq!(farewells(core), 100 - limits::PENDING_CONNECTIONS_PER_ADDRESS);
         core.set_time(core.context.now + core.context.settings.timeout);
         core.advance();
         assert_eq!(farewells(core), limits::PENDING_CONNECTIONS_PER_ADDRESS);

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     core::{CommandId, CommandOutcome, Snapshot},
-    game::{Role, Scope, TypeIndex},
+    game::{Manifest, Scope},
     trace::{BattleNote, Record, What},
 };
 
@@ -38,6 +38,8 @@ pub enum Check {
     Converged,
     /// Each machine plays a battle's events in order, with no gap or repeat, into the host's states.
     Battles,
+    /// No two machines host, unless a cut has kept one that took over from the other until moments ago.
+    OneHost,
 }
 
 /// A check that failed.
@@ -68,6 +70,8 @@ struct Waiting {
     stamp: Stamp,
     /// Whether something happened since that allows it to end as unknown.
     excused: bool,
+    /// Whether the world that it was for has been left, so that its state may never be seen.
+    is_world_gone: bool,
 }
 
 #[derive(Default)]
@@ -79,8 +83,9 @@ pub(super) struct Checks {
     pub battles: BattleCheck,
     waiting: BTreeMap<(u8, CommandId), Waiting>,
     applied: BTreeSet<Stamp>,
-    /// A host that restarts from a save makes a revision again, so one can have several.
-    hashes: BTreeSet<(TypeIndex, u64, u64)>,
+    /// Each revision with its hash. A host that restarts from a save makes a revision again, so one
+    /// can have several. The section is left out, since each trace numbers its types in its own way.
+    hashes: BTreeSet<(u64, u64)>,
 }
 
 impl Checks {
@@ -93,7 +98,7 @@ impl Checks {
 
     pub fn forwarded(&mut self, id: CommandId, stamp: Stamp, excused: bool) {
         self.counts.submitted += 1;
-        self.waiting.insert((stamp.machine, id), Waiting { stamp, excused });
+        self.waiting.insert((stamp.machine, id), Waiting { stamp, excused, is_world_gone: false });
     }
 
     pub fn applied_on_host(&mut self, stamp: Stamp) {
@@ -121,7 +126,8 @@ impl Checks {
         round_trip: Duration,
         seen: Option<&Snapshot>,
     ) {
-        let Some(Waiting { stamp, excused }) = self.waiting.remove(&(machine, id)) else {
+        let Some(Waiting { stamp, excused, is_world_gone }) = self.waiting.remove(&(machine, id))
+        else {
             return self.breach(
                 Check::Answered,
                 format!("machine {machine} got a second result for {id:?}"),
@@ -137,7 +143,9 @@ impl Checks {
                 (&mut self.counts.lost, Some("was reported applied, and was not"))
             }
             CommandOutcome::Applied => {
-                let early = !excused && tally.is_some_and(|last| last < Some(stamp.number));
+                let early = !excused
+                    && !is_world_gone
+                    && tally.is_some_and(|last| last < Some(stamp.number));
                 (&mut self.counts.applied, early.then_some("got its result before its state"))
             }
             CommandOutcome::Rejected(_) => (
@@ -170,6 +178,12 @@ impl Checks {
         }
     }
 
+    pub fn note_change_of_game(&mut self) {
+        for waiting in self.waiting.values_mut() {
+            waiting.is_world_gone = true;
+        }
+    }
+
     /// A guest that crashed is not there to hear its results.
     pub fn forget(&mut self, machine: u8) {
         self.counts.unknown +=
@@ -195,16 +209,15 @@ impl Checks {
         }
 
         if let What::Revision(revision) = &record.what {
-            self.hashes
-                .extend(revision.hash.map(|hash| (revision.section, revision.revision, hash)));
+            self.hashes.extend(revision.hash.map(|hash| (revision.revision, hash)));
         }
     }
 
     /// Checks a record of a guest's own trace, or of the feed that an observer was given.
-    pub fn peer_recorded(&mut self, machine: u8, record: &Record) {
+    pub fn peer_recorded(&mut self, machine: u8, manifest: &Manifest, record: &Record) {
         let What::Revision(revision) = &record.what else { return };
         if let Some(hash) = revision.hash {
-            self.check_hash(machine, revision.section, revision.revision, hash);
+            self.check_hash(machine, manifest.name_of(revision.section), revision.revision, hash);
         }
         for owner in audit::secrets_in(revision.payload.as_deref().unwrap_or_default()) {
             self.overheard(machine, owner);
@@ -212,7 +225,6 @@ impl Checks {
     }
 
     pub fn peer_holds(&mut self, machine: u8, snapshot: &Snapshot) {
-        let Some(manifest) = &snapshot.manifest else { return };
         for section in &snapshot.sections {
             if section.scope == Scope::HostOnly
                 || (section.scope == Scope::PerPlayer && snapshot.slot.is_none())
@@ -220,20 +232,15 @@ impl Checks {
                 self.breach(Check::Private, format!("machine {machine} holds `{}`", section.name));
             }
 
-            if let Some(index) = manifest.find(Role::Section, &section.name) {
-                self.check_hash(machine, index, section.revision, section.hash);
-            }
+            self.check_hash(machine, &section.name, section.revision, section.hash);
         }
     }
 
-    fn check_hash(&mut self, machine: u8, section: TypeIndex, revision: u64, hash: u64) {
-        if !self.hashes.contains(&(section, revision, hash)) {
-            let number = section.position();
+    fn check_hash(&mut self, machine: u8, section: &str, revision: u64, hash: u64) {
+        if !self.hashes.contains(&(revision, hash)) {
             self.breach(
                 Check::EqualHashes,
-                format!(
-                    "machine {machine} has bytes at revision {revision} of section {number} \
-             that the host never had"
+                format!("machine {machine} has bytes at revision {revision} of `{section}` that the host never had"
                 ),
             );
         }

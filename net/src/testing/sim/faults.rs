@@ -14,15 +14,34 @@ pub(super) enum Fault {
     Crash,
     Leave,
     NewAddress,
+    /// The host takes the party to another game or to none, and later back.
+    ChangeOfGame {
+        to_none: bool,
+    },
+    /// The host hands the party over to this machine.
+    HandOver,
+    /// The host crashes, and this machine takes over. With a rival, so does the next at the same time.
+    TakeOver {
+        has_rival: bool,
+    },
+    /// This machine tries to take over from a host that is alive.
+    Seizure,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Strike {
     pub at: Duration,
-    /// Machine 0 is the host.
+    /// Machine 0 is the first host.
     pub machine: usize,
     pub fault: Fault,
     pub lasts: Duration,
+}
+
+fn strike(random: &mut Random, machine: usize, fault: Fault, length: Duration) -> Strike {
+    let at = length.mul_f64(0.05 + 0.9 * random.fraction());
+    // Both sides of the five seconds after which a link counts as dropped.
+    let lasts = Duration::from_secs_f64(0.5 + 20.0 * random.fraction().powi(2));
+    Strike { at, machine, fault, lasts }
 }
 
 /// In the order of their times. They may overlap, on one machine too.
@@ -38,21 +57,26 @@ pub(super) fn pick(seed: u64, machines: usize, length: Duration) -> Vec<Strike> 
                 2 => Fault::OneWayCut(Direction::Sent),
                 3 => Fault::OneWayCut(Direction::Received),
                 4 => Fault::NewAddress,
-                // A host that leaves ends the session, which is no fault to recover from.
-                5 if machine != 0 => Fault::Leave,
+                5 => Fault::Leave,
                 _ => Fault::Crash,
             };
 
-            let at = length.mul_f64(0.05 + 0.9 * random.fraction());
-            // Both sides of the five seconds after which a link counts as dropped.
-            Strike {
-                at,
-                machine,
-                fault,
-                lasts: Duration::from_secs_f64(0.5 + 20.0 * random.fraction().powi(2)),
-            }
+            strike(&mut random, machine, fault, length)
         })
         .collect();
+
+    // One of each, besides the rest, so that every run has them.
+    let has_rival = random.below(2) == 0;
+    let to_none = random.below(3) == 0;
+    for fault in [
+        Fault::ChangeOfGame { to_none },
+        Fault::HandOver,
+        Fault::TakeOver { has_rival },
+        Fault::Seizure,
+    ] {
+        let machine = random.below(machines as u32) as usize;
+        strikes.push(strike(&mut random, machine, fault, length));
+    }
 
     strikes.sort_by_key(|strike| strike.at);
     strikes

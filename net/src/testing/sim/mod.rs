@@ -54,7 +54,7 @@ use crate::{
 use memory::{MemoryNetwork, MemoryProvider};
 
 pub use checks::{Breach, Check};
-pub use report::{BattleCounts, CommandCounts, Report};
+pub use report::{BattleCounts, CommandCounts, PartyCounts, Report};
 pub use scenario::{Planted, Scenario};
 pub use steam::SteamDouble;
 

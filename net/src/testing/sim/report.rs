@@ -39,6 +39,22 @@ pub struct BattleCounts {
     pub claims_refused: u64,
 }
 
+/// What a scenario's party went through.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PartyCounts {
+    /// Changes of game.
+    pub game_changes: u64,
+    /// Hand-overs that happened.
+    pub hand_overs: u64,
+    /// Take-overs that happened.
+    pub take_overs: u64,
+    /// Hand-overs and take-overs that were refused, or that a fault cancelled.
+    pub failed_host_changes: u64,
+    /// For how long two machines hosted. That takes a take-over across a cut, which looks like a crash.
+    pub split: Duration,
+}
+
 /// What came of a [`Scenario`](super::Scenario).
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -57,7 +73,9 @@ pub struct Report {
     pub faults: Vec<String>,
     /// How often a guest or the observer got back in by itself.
     pub reconnects: u64,
-    /// UDP payload bytes on the host's socket, in both directions.
+    /// What the party went through.
+    pub party: PartyCounts,
+    /// UDP payload bytes on the socket of whoever hosted, in both directions.
     pub host_udp_bytes: u64,
     /// The host's world at the end.
     pub world: Option<World>,

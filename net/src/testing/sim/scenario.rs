@@ -26,6 +26,8 @@ pub enum Planted {
     LeakedSecrets,
     /// One guest's cut never heals.
     EndlessCut,
+    /// One guest leaves, and hosts a party of its own.
+    SecondHost,
     /// One guest's game never hears of one battle event.
     SkippedBattleEvent,
 }
@@ -36,13 +38,14 @@ pub enum Planted {
 pub struct Scenario {
     /// Decides everything that is random.
     pub seed: u64,
-    /// The number of players, from 2 to 4.
+    /// The number of players, from 2 to the game's maximum.
     pub players: u8,
     /// How long they play.
     pub length: Duration,
     /// What the host's emulator does to every link.
     pub emulation: Emulation,
-    /// Whether the seed picks cuts, crashes, leaves and changes of address: five at least.
+    /// Whether the seed picks faults: five at least of cuts, crashes, leaves and changes of address,
+    /// and a change of game, a hand-over, a take-over and a try at taking over from a live host.
     pub faults: bool,
     /// A fault to commit half way through.
     pub planted: Option<Planted>,
@@ -61,12 +64,19 @@ impl Scenario {
         self.run_traced(game, drop)
     }
 
-    /// As [`run`](Self::run), and hands each batch of the host's trace to `on_trace`.
+    /// As [`run`](Self::run), and hands each batch of the trace of whoever hosts to `on_trace`.
     pub fn run_traced(
         &self,
         game: GameBuilder,
         mut on_trace: impl FnMut(Batch),
     ) -> Result<Report, DeclareError> {
-        Ok(Run::new(self, audit::declare(game).build()?, &mut on_trace).play())
+        let game = audit::declare(game).build()?;
+        if !(2..=game.max_players()).contains(&self.players) {
+            return Err(DeclareError::NoSeatsFor {
+                players: self.players,
+                most: game.max_players(),
+            });
+        }
+        Ok(Run::new(self, game, &mut on_trace).play())
     }
 }

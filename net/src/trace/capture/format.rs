@@ -4,15 +4,21 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{base::codec, game::Manifest, trace::Viewpoint};
+use crate::{
+    base::{CodecError, codec, limits},
+    game::Manifest,
+    trace::{Viewpoint, block::LARGEST},
+};
 
 /// Its line ends show a file that was sent as text.
 pub(super) const SIGNATURE: [u8; 10] = *b"\x89PLCAP\r\n\x1a\n";
-pub(super) const FORMAT: u16 = 1;
+pub(super) const FORMAT: u16 = 2;
 
+/// The first block, and again whenever the party has changed its game.
 pub(super) const HEADER: u8 = 1;
-pub(super) const RECORDS: u8 = 2;
+pub(super) const RECORDS_OF_FORMAT_1: u8 = 2;
 pub(super) const END: u8 = 3;
+pub(super) const RECORDS: u8 = 4;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -39,7 +45,18 @@ pub(super) fn read_front(front: Front) -> Option<(u8, u32, [u8; 4])> {
     (checksum(&front[..9]) == word(9)).then(|| (front[0], u32::from_le_bytes(word(1)), word(5)))
 }
 
+pub(super) fn header_block(header: &Header) -> Vec<u8> {
+    block(HEADER, &codec::compress(&codec::encode_own(header)).unwrap_or_default())
+}
+
+pub(super) fn read_header(content: &[u8]) -> Result<Header, CodecError> {
+    let header: Header = codec::decode_own(&codec::decompress(content, LARGEST)?)?;
+    if header.manifest.types.len() > limits::TRACED_TYPES {
+        return Err(CodecError::new("its game declares too many types"));
+    }
+    Ok(header)
+}
+
 pub(super) fn start(header: &Header) -> Vec<u8> {
-    let content = codec::compress(&codec::encode_own(header)).unwrap_or_default();
-    [&SIGNATURE[..], &FORMAT.to_le_bytes(), &block(HEADER, &content)].concat()
+    [&SIGNATURE[..], &FORMAT.to_le_bytes(), &header_block(header)].concat()
 }

@@ -12,7 +12,7 @@ use super::{
     format::{self, Front, Header},
 };
 use crate::{
-    base::{codec, limits},
+    base::CodecError,
     trace::{Batch, Mark, Record, What, block},
 };
 
@@ -23,12 +23,13 @@ const GAPS_LISTED: usize = 1024;
 pub struct Reader {
     path: PathBuf,
     blocks: Blocks,
-    header: Header,
+    pub(super) header: Header,
     length: u64,
     batches: u64,
     has_ended: bool,
     latest_micros: u64,
     gaps: Vec<Gap>,
+    skipped: u64,
 }
 
 /// A damaged part of a capture, whose records are missing.
@@ -142,7 +143,7 @@ impl Blocks {
         }
 
         match self.read(2)?.try_into().map(u16::from_le_bytes).map_err(|_| Cause::Empty)? {
-            format::FORMAT => {}
+            1..=format::FORMAT => {}
             0 => return Err(Cause::Foreign),
             newer => return Err(Cause::TooNew(newer)),
         }
@@ -156,14 +157,7 @@ impl Blocks {
             Block::Absent => return Err(Cause::Empty),
         };
 
-        let header: Header = codec::decompress(&content, block::LARGEST)
-            .and_then(|plain| codec::decode_own(&plain))
-            .map_err(|error| damaged(&error))?;
-        if header.manifest.types.len() > limits::DECLARED_TYPES {
-            Err(damaged(&"its game declares too many types"))
-        } else {
-            Ok(header)
-        }
+        format::read_header(&content).map_err(|error| damaged(&error))
     }
 }
 
@@ -183,6 +177,7 @@ impl Reader {
                 has_ended: false,
                 latest_micros: 0,
                 gaps: Vec::new(),
+                skipped: 0,
             })
         };
         open().map_err(|cause: Cause| cause.at(path))
@@ -219,10 +214,13 @@ impl Reader {
                     }
                     continue;
                 }
-                Block::Whole { kind: format::RECORDS, content }
+                Block::Whole { kind, content }
                     if !self.has_ended
-                        && let Ok(records) = block::unpack(&content) =>
+                        && let Ok(records) = self.take_block(kind, &content) =>
                 {
+                    if records.is_empty() && damaged_from.is_none() {
+                        continue;
+                    }
                     Some(records)
                 }
                 Block::Whole { .. } | Block::Damaged(_) => {
@@ -245,6 +243,26 @@ impl Reader {
             self.latest_micros = records.last().map_or(self.latest_micros, |record| record.micros);
             return Ok(Some(records));
         }
+    }
+
+    /// Gives the block's records, which for most kinds of block are none.
+    fn take_block(&mut self, kind: u8, content: &[u8]) -> Result<Vec<Record>, CodecError> {
+        match kind {
+            format::RECORDS_OF_FORMAT_1 => return block::unpack_format_1(content),
+            format::RECORDS => {
+                let (records, skipped) = block::unpack_counting(content)?;
+                self.skipped += skipped;
+                return Ok(records);
+            }
+            format::HEADER => self.header.manifest = format::read_header(content)?.manifest,
+            _ => self.skipped += 1,
+        }
+        Ok(Vec::new())
+    }
+
+    /// How many records and blocks have been passed over so far because a later version wrote them.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
     }
 
     fn note_gap(&mut self, bytes: Range<u64>, to_micros: Option<u64>) {

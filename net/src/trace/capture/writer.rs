@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{self, Seek, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use super::{
@@ -23,8 +24,8 @@ const FLEETING_MICROS: u64 = 1_000_000;
 /// Writes the batches of a trace to a file. [`Session::record`](crate::Session::record) does this
 /// on a thread of its own.
 ///
-/// A session that starts again goes on in the same file. One of another game or role gets a file
-/// of its own, with `-2` added to the name.
+/// A party's games share one file, and so does a session that starts again. A session of another
+/// game or role gets a file of its own, with `-2` added to the name.
 pub struct Writer {
     first_path: PathBuf,
     path: PathBuf,
@@ -33,7 +34,10 @@ pub struct Writer {
     files: u32,
     bytes: u64,
     cap_bytes: u64,
+    /// The latest in the file, the one that the file began with, and that of the last batch.
     header: Option<Header>,
+    first_header: Option<Header>,
+    last_given: Option<Header>,
     waiting: Vec<Record>,
     /// What is added to the current trace's times, and the latest time written.
     offset_micros: u64,
@@ -69,7 +73,9 @@ impl Writer {
             files: 1,
             bytes: Default::default(),
             cap_bytes,
-            header: Default::default(),
+            header: None,
+            first_header: None,
+            last_given: None,
             waiting: Default::default(),
             offset_micros: Default::default(),
             latest_micros: Default::default(),
@@ -88,9 +94,13 @@ impl Writer {
     /// Takes a batch. Its last records wait for more, or for [`flush`](Self::flush).
     pub fn write(&mut self, batch: Batch) -> Result<(), CaptureError> {
         let Batch { restarted, viewpoint, manifest, records } = batch;
-        if restarted || self.header.is_none() {
-            self.restart(Header { viewpoint, manifest }).map_err(|cause| cause.at(&self.path))?;
-        }
+        let header = Header { viewpoint, manifest };
+        let result = match &self.last_given.replace(header.clone()) {
+            Some(last) if !restarted && *last == header => Ok(()),
+            Some(_) if !restarted => self.change_game(header),
+            _ => self.restart(header),
+        };
+        result.map_err(|cause| cause.at(&self.path))?;
 
         for mut record in records {
             record.micros = record.micros.saturating_add(self.offset_micros);
@@ -130,15 +140,38 @@ impl Writer {
         self.put(&format::block(format::END, &[]))
     }
 
+    fn change_game(&mut self, mut header: Header) -> Result<(), Cause> {
+        // The records of an earlier session in this file must keep their meaning.
+        if let Some(written) = self.header.as_ref().filter(|_| self.offset_micros > 0) {
+            let types = &written.manifest.types;
+            if types.starts_with(&header.manifest.types) {
+                Arc::make_mut(&mut header.manifest).types.clone_from(types);
+            } else if !header.manifest.types.starts_with(types) {
+                self.first_header = None;
+                return self.restart(header);
+            }
+        }
+
+        self.write_waiting()?;
+        self.put(&format::header_block(&header))?;
+        self.header = Some(header);
+        Ok(())
+    }
+
     fn restart(&mut self, header: Header) -> Result<(), Cause> {
         let is_worth_keeping = self.has_packets || self.latest_micros >= FLEETING_MICROS;
-        if is_worth_keeping && self.header.as_ref() == Some(&header) {
+        let is_same_game = [&self.header, &self.first_header].contains(&&Some(header.clone()));
+        if is_worth_keeping && is_same_game {
             self.offset_micros = self.latest_micros;
             self.waiting.push(Record {
                 micros: self.latest_micros,
                 what: What::Mark { peer: None, mark: Mark::Restarted },
             });
-            return Ok(());
+            return if self.header.as_ref() == Some(&header) {
+                Ok(())
+            } else {
+                self.change_game(header)
+            };
         }
 
         if is_worth_keeping {
@@ -163,13 +196,13 @@ impl Writer {
         self.latest_micros = Default::default();
         self.has_packets = Default::default();
         self.put(&format::start(&header))?;
+        self.first_header = Some(header.clone());
         self.header = Some(header);
         Ok(())
     }
 
     /// Replaces the file in one step, so that a crash leaves the old one or the new.
     fn thin(&mut self) -> Result<(), Cause> {
-        let Some(header) = &self.header else { return Ok(()) };
         let mut reader = Reader::open(&self.path).map_err(|error| error.cause)?;
         let mut digest = Digest::default();
         while reader.progress() < 0.5
@@ -182,7 +215,7 @@ impl Writer {
 
         let path = files::resolved(&self.path);
         let mut thinned = files::temporary_for(&path)?;
-        thinned.write_all(&[format::start(header), pack(&digest.records())].concat())?;
+        thinned.write_all(&[format::start(&reader.header), pack(&digest.records())].concat())?;
         io::copy(&mut reader.into_rest(), &mut thinned)?;
         self.bytes = thinned.stream_position()?;
 

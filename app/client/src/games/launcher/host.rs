@@ -3,7 +3,7 @@
 use partyline_net::OrLog;
 use std::time::Duration;
 
-use partyline_net::Snapshot;
+use partyline_net::{HostChange, Snapshot};
 
 use super::{LauncherState, LocalRun, describe};
 use crate::{
@@ -25,10 +25,16 @@ const ABSENCES_TO_END: u8 = 4;
 
 impl LauncherState {
     pub(super) fn step_as_host(&mut self, snapshot: &Snapshot, round: &Round) {
-        let is_playing = snapshot.state == partyline_net::State::Hosting
+        let is_started = snapshot.state == partyline_net::State::Hosting
             && snapshot.lobby.as_ref().is_some_and(|lobby| lobby.playing);
+        // A successor has agreed, and a round cannot go with the party.
+        let must_end = matches!(snapshot.online.host_change, Some(HostChange::Waiting(_)));
+        let is_playing = is_started && !must_end;
         let outcome = match round.phase {
             _ if self.is_closing() => return self.announce_closing(round),
+            Phase::Lobby if is_started && must_end => return self.end_round(),
+            // Guests who are still on their way from the last game would be left out of the round.
+            Phase::Lobby if !snapshot.online.guests_behind.is_empty() => None,
             Phase::Lobby if is_playing && !self.is_leaving => {
                 self.launch_as_host(snapshot).err().map(Some)
             }

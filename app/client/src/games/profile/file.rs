@@ -374,23 +374,28 @@ impl GameProfile {
             |text: &str| Some(Text::cut(text, limits::LABEL_CHARS)).filter(|text| !text.is_empty());
         let name = file.name.as_deref().and_then(short).unwrap_or_else(|| id.as_str().into());
         let version = file.version.map(|version| reader.scalar(&version)).transpose()?;
-        let game = round::declare(
-            &id,
-            &name,
-            version.as_deref().and_then(short).as_deref().unwrap_or("1"),
-            &ports,
-        );
-
-        let max_players = file
+        let max_players = match &file.max_players {
+            Some(count) => reader.number(count, "max_players", 2..=u16::MAX)?,
+            None => limits::PLAYERS.into(),
+        };
+        // A game may well take more. Its profile still serves to join, and to host a party of a stated size.
+        let too_many_players = file
             .max_players
-            .map_or(Ok(u16::MAX), |count| reader.number(&count, "max_players", 2..=u16::MAX))?;
+            .as_ref()
+            .and_then(|count| reader.number(count, "max_players", 2..=limits::PARTY.into()).err());
+        let seats =
+            u8::try_from(max_players).map_or(limits::PARTY, |count| count.min(limits::PARTY));
+
+        let version = version.as_deref().and_then(short);
+        let game = round::declare(&id, &name, version.as_deref().unwrap_or("1"), seats, &ports);
         let listen_seconds = file
             .listen_seconds
             .map_or(Ok(120), |time| reader.number(&time, "listen_seconds", 1..=3600))?;
 
         Ok(Self {
             game: game.map_err(|error| FileError::new(path, None, error))?,
-            max_players: max_players.min(limits::PLAYERS.into()) as u8,
+            max_players: seats,
+            too_many_players,
             late_join: file.late_join,
             file: Some(path.into()),
             folder: own

@@ -7,6 +7,7 @@ use std::{path::PathBuf, time::Duration};
 use partyline_net::{Game, Protocol, SessionError, Text};
 
 use super::template::Template;
+use crate::FileError;
 
 /// Debian puts games here, and leaves it out of some users' `PATH`.
 const GAME_FOLDERS: &[&str] = if cfg!(unix) { &["/usr/games", "/usr/local/games"] } else { &[] };
@@ -75,6 +76,8 @@ pub struct GameProfile {
     pub(crate) game: Game,
     /// The most players that it takes.
     pub max_players: u8,
+    /// Set if its file asks for more than a party holds.
+    pub(crate) too_many_players: Option<FileError>,
     /// The ports that it is played on.
     pub ports: Vec<Port>,
     /// What the host can choose.
@@ -116,6 +119,19 @@ impl GameProfile {
     /// The most players that it takes.
     pub fn max_players(&self) -> u8 {
         self.max_players
+    }
+
+    /// Says what keeps this machine from hosting it with all the seats that it names.
+    pub fn check_hostable(&self) -> Result<(), SessionError> {
+        match &self.too_many_players {
+            Some(fault) => Err(SessionError::Invalid(format!("{fault}.").into())),
+            None => self.check_installed(true),
+        }
+    }
+
+    /// What is wrong with its file, though it has loaded.
+    pub fn fault(&self) -> Option<&FileError> {
+        self.too_many_players.as_ref()
     }
 
     /// Says what keeps this machine from launching it, as host or as guest.

@@ -1,5 +1,7 @@
 //! One run of a [`Scenario`]: it starts machines, strikes them, and shows the checks what they see.
 
+mod people;
+mod strikes;
 mod watch;
 
 use std::{
@@ -12,25 +14,21 @@ use super::{
     Check, Machine, Planted, Report, Scenario, Simulation,
     audit::{self, Stamp},
     checks::{self, Checks},
-    faults::{self, Fault, Strike},
+    faults::{self, Strike},
 };
 use crate::{
-    base::limits,
-    core::{
-        Pretend, State, Submitted, WorldOptions,
-        options::{HostOptions, JoinOptions},
-    },
+    core::{Pretend, State, Submitted},
     game::Game,
-    protocol::target::{DEFAULT_PORT, Target},
     replication::save::SaveSlot,
     session::Session,
     trace::{Batch, Cursor},
 };
 
-const STEP_SECONDS: f64 = 0.05;
+const STEP: Duration = Duration::from_millis(50);
 /// Each guest submits five commands a second.
 const STEPS_PER_COMMAND: usize = 4;
-const TIME_TO_CONVERGE: Duration = Duration::from_secs(90);
+/// Longer than a guest waits for a host that will never come back.
+const TIME_TO_CONVERGE: Duration = Duration::from_secs(180);
 
 /// A machine, and the owner of a secret that its wiretap saw.
 type Overheard = (u8, u8);
@@ -43,17 +41,59 @@ struct Station {
     stamps: u32,
     heals_at: Duration,
     returns_at: Duration,
-    /// Whether the host has restarted since this guest last joined.
+    /// Whether the party has lost a host since this guest last joined.
     is_stale: bool,
     is_reconnecting: bool,
+    /// As far as its events have been read.
+    is_host: bool,
+    takes_over_at: Option<Duration>,
+    is_taking_over: bool,
+    /// When it began its last take-over that happened.
+    took_over_at: Option<Duration>,
+    asked_to_take_over_at: Duration,
+    /// Its session's bytes at the last step.
+    udp_bytes: u64,
+}
+
+impl Station {
+    fn new(machine: Machine) -> Self {
+        Self {
+            machine,
+            session: None,
+            cursor: Cursor::default(),
+            stamps: 0,
+            heals_at: Duration::ZERO,
+            returns_at: Duration::ZERO,
+            is_stale: false,
+            is_reconnecting: false,
+            is_host: false,
+            takes_over_at: None,
+            is_taking_over: false,
+            took_over_at: None,
+            asked_to_take_over_at: Duration::ZERO,
+            udp_bytes: 0,
+        }
+    }
+
+    fn state(&self) -> Option<State> {
+        self.session.as_ref().map(|session| session.shared.lock().context.state)
+    }
 }
 
 pub(super) struct Run<'a> {
     scenario: &'a Scenario,
     game: Game,
-    /// The host, the guests, and last the observer.
+    other_game: Game,
+    /// The players, and last the observer.
     stations: Vec<Station>,
+    /// The station that hosts, or that hosted last.
+    host: usize,
+    /// When there last was a host.
+    hosted_at: Duration,
+    /// The id of the game that the party is to play in place of its own, and until when.
+    excursion: Option<(String, Duration)>,
     sim: Simulation,
+    /// Every machine has it, as in a shared folder, so that the story goes on after a take-over too.
     save: SaveSlot,
     strikes: VecDeque<Strike>,
     planted: Option<Planted>,
@@ -66,62 +106,51 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, game: Game, on_trace: &'a mut dyn FnMut(Batch)) -> Self {
         let sim = Simulation::new(scenario.seed);
-        let players = (1..=scenario.players.clamp(2, limits::PLAYERS)).map(|number| {
-            if number == 1 { "Host".into() } else { format!("Guest {}", number - 1) }
-        });
-
-        let station = |name: String| Station {
-            machine: sim.machine(&name),
-            session: Default::default(),
-            cursor: Default::default(),
-            stamps: Default::default(),
-            heals_at: Default::default(),
-            returns_at: Default::default(),
-            is_stale: Default::default(),
-            is_reconnecting: Default::default(),
-        };
-
-        let stations: Vec<_> = players.chain(["Observer".into()]).map(station).collect();
+        let guests = (1..scenario.players).map(|number| format!("Guest {number}"));
+        let names = ["Host".into()].into_iter().chain(guests).chain(["Observer".into()]);
+        let stations = names.map(|name: String| Station::new(sim.machine(&name))).collect();
         let strikes = if scenario.faults {
-            faults::pick(scenario.seed, stations.len() - 1, scenario.length)
+            faults::pick(scenario.seed, scenario.players.into(), scenario.length)
         } else {
             Vec::new()
         };
 
-        let report = Report::default();
-        let save = SaveSlot::memory();
-        let checks = Checks::default();
-        let overheard = mpsc::channel();
         Self {
             scenario,
             game,
+            other_game: audit::other_game(),
             stations,
+            host: 0,
+            hosted_at: Duration::ZERO,
+            excursion: None,
             sim,
-            save,
+            save: SaveSlot::memory(),
             strikes: strikes.into(),
             planted: scenario.planted,
-            checks,
-            overheard,
-            report,
+            checks: Checks::default(),
+            overheard: mpsc::channel(),
+            report: Report::default(),
             on_trace,
         }
     }
 
     pub fn play(mut self) -> Report {
         for step in 0.. {
-            if self.sim.now() >= self.scenario.length {
+            let now = self.sim.now();
+            if now >= self.scenario.length {
                 break;
             }
 
-            while let Some(strike) = self.strikes.pop_front_if(|strike| strike.at <= self.sim.now())
-            {
+            while let Some(strike) = self.strikes.pop_front_if(|strike| strike.at <= now) {
                 self.strike(strike);
             }
 
-            let senders = (1..self.observer())
-                .filter(|guest| guest % STEPS_PER_COMMAND == step % STEPS_PER_COMMAND);
-            for guest in senders {
-                self.submit(guest);
+            for player in 0..self.observer() {
+                if player % STEPS_PER_COMMAND == step % STEPS_PER_COMMAND
+                    && !self.stations[player].is_host
+                {
+                    self.submit(player);
+                }
             }
             self.step(true);
         }
@@ -130,9 +159,7 @@ impl<'a> Run<'a> {
         self.checks.require_all_answered();
         self.checks.round_trips.sort();
 
-        let host = self.stations[0].session.as_ref();
-        self.report.host_udp_bytes += host.map_or(0, udp_bytes);
-
+        let host = self.stations[self.host].session.as_ref();
         let Checks { breaches, counts, round_trips, battles, .. } = self.checks;
         Report {
             breaches,
@@ -148,81 +175,21 @@ impl<'a> Run<'a> {
         self.stations.len() - 1
     }
 
+    fn hosts(&self) -> Vec<usize> {
+        let is_hosting = |number: &usize| self.stations[*number].state() == Some(State::Hosting);
+        (0..self.stations.len()).filter(is_hosting).collect()
+    }
+
     fn step(&mut self, playing: bool) {
         for number in 0..self.stations.len() {
             self.tend(number, playing);
         }
+        self.tend_party();
 
-        self.sim.run(STEP_SECONDS);
+        self.sim.run(STEP.as_secs_f64());
         self.checks.now = self.sim.now();
         self.plant();
-
-        // The host first: whatever a guest has heard of, the host did earlier.
-        for number in 0..self.stations.len() {
-            self.watch(number);
-        }
-
-        for (machine, owner) in self.overheard.1.try_iter() {
-            self.checks.overheard(machine, owner);
-        }
-    }
-
-    /// Does what a person at the machine would: plugs it back in, starts the game, joins again.
-    fn tend(&mut self, number: usize, playing: bool) {
-        let now = self.sim.now();
-        let observe = number == self.observer();
-        let host = &self.stations[0].machine;
-        let target = Target::with_key(
-            host.settings.identity.key(),
-            &[(host.address(), DEFAULT_PORT).into()],
-        );
-
-        let station = &mut self.stations[number];
-        if now >= station.heals_at {
-            station.machine.heal();
-        }
-
-        if now < station.returns_at {
-            return;
-        }
-
-        let session = station.session.get_or_insert_with(|| {
-            let session = station.machine.launch(&self.game);
-            let overheard = self.overheard.0.clone();
-            let tap = move |bytes: &[u8]| {
-                for owner in audit::secrets_in(bytes) {
-                    overheard.send((number as u8, owner)).ok();
-                }
-            };
-            session.network.set_wiretap(Box::new(tap));
-            station.cursor = Cursor::default();
-            session
-        });
-
-        if session.shared.lock().context.state != State::Idle {
-            return;
-        }
-
-        session.set_bot(playing && self.game.has_bot()).ok();
-        let result = if number == 0 {
-            let world = WorldOptions {
-                seed: Some(self.scenario.seed),
-                ..WorldOptions::continuing(self.save.clone())
-            };
-            let options = HostOptions {
-                world,
-                max_players: self.scenario.players.clamp(2, limits::PLAYERS),
-                ..HostOptions::default()
-            };
-            session.emulate(self.scenario.emulation).and_then(|()| session.host(options))
-        } else {
-            session.join(target, JoinOptions { observe, ..JoinOptions::default() })
-        };
-
-        result.unwrap_or_else(|error| {
-            self.checks
-                .breach(Check::Converged, format!("machine {number} could not start: {error}"));
-        });
+        self.watch();
     }
 
     fn is_planted(&mut self, fault: Planted) -> bool {
@@ -230,22 +197,12 @@ impl<'a> Run<'a> {
             && self.planted.take_if(|planted| *planted == fault).is_some()
     }
 
-    fn plant(&mut self) {
-        if self.is_planted(Planted::FlippedBit) {
-            if let Some(guest) = &self.stations[1].session {
-                super::corrupt_section(guest, audit::TALLY_SECTION);
-            }
-        } else if self.is_planted(Planted::LeakedSecrets) {
-            if let Some(host) = &self.stations[0].session {
-                host.set_share_private(true).ok();
-            }
-        } else if self.is_planted(Planted::EndlessCut) {
-            self.stations[1].machine.cut();
-            self.stations[1].heals_at = Duration::MAX;
-        }
-    }
-
     fn submit(&mut self, guest: usize) {
+        // The host's own commands are applied at once, and so are not followed.
+        if self.stations[guest].state() != Some(State::Connected) {
+            return;
+        }
+
         let first = self.stations[guest].stamps;
         let numbers = match first % 20 {
             0 if self.is_planted(Planted::RepeatedCommand) => vec![first, first],
@@ -264,47 +221,27 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn strike(&mut self, Strike { machine: number, fault, lasts, .. }: Strike) {
-        let now = self.sim.now();
-        let station = &mut self.stations[number];
-        let name = &station.machine.settings.name;
-        let seconds = now.as_secs_f64();
-        self.report
-            .faults
-            .push(format!("{seconds:.1} s: {name}: {fault:?} for {:.1} s", lasts.as_secs_f64()));
-
-        match fault {
-            Fault::Cut => station.machine.cut(),
-            Fault::OneWayCut(direction) => station.machine.cut_one_way(direction),
-            Fault::NewAddress => return station.machine.change_address(),
-            Fault::Leave => {
-                self.checks.excuse(Some(number as u8));
-                if let Some(session) = &station.session {
-                    session.leave();
-                }
-            }
-            Fault::Crash => {
-                self.report.host_udp_bytes +=
-                    station.session.as_ref().filter(|_| number == 0).map_or(0, udp_bytes);
-                if let Some(session) = station.session.take() {
-                    station.machine.crash(session);
-                }
-                self.checks.forget(number as u8);
-            }
+    /// What keeps the party from being in its own game with one world, if anything does.
+    fn obstacle(&self) -> Option<String> {
+        let snapshot =
+            |station: &Station| station.session.as_ref().map(Session::snapshot).unwrap_or_default();
+        let host = snapshot(&self.stations[self.host]);
+        if host.online.host_change.is_some()
+            || host.lobby.as_ref().is_some_and(|lobby| lobby.game_id() != self.game.id())
+        {
+            return Some("the party is not back in its game".into());
         }
 
-        *if matches!(fault, Fault::Leave | Fault::Crash) {
-            &mut station.returns_at
-        } else {
-            &mut station.heals_at
-        } = now + lasts;
-
-        if (number, fault) == (0, Fault::Crash) {
-            self.checks.excuse(None);
-            for station in &mut self.stations {
-                station.is_stale = true;
-            }
-        }
+        let others = self.stations.iter().enumerate().filter(|(number, _)| *number != self.host);
+        others.into_iter().find_map(|(number, station)| {
+            let peer = snapshot(station);
+            let why = if peer.state == State::Connected {
+                checks::difference(&host, &peer)
+            } else {
+                Some(format!("it is {}", peer.state))
+            };
+            why.map(|why| format!("machine {number} did not converge: {why}"))
+        })
     }
 
     /// Stops the bots and the game's tick, so that there is one world for all to arrive at.
@@ -315,36 +252,24 @@ impl<'a> Run<'a> {
         }
 
         loop {
-            if let Some(host) = &self.stations[0].session {
-                host.pretend(Pretend { authority: Some(false), multiplayer: None });
+            for session in self.stations.iter().flat_map(|station| &station.session) {
+                // A battle that stands still never ends, so no hand-over may wait for that.
+                session.cancel_hand_over().ok();
+                session.pretend(Pretend { authority: Some(false), multiplayer: None });
             }
 
             self.step(false);
-            let snapshots: Vec<_> = self
-                .stations
-                .iter()
-                .map(|s| s.session.as_ref().map(Session::snapshot).unwrap_or_default())
-                .collect();
-            let problem = snapshots.iter().enumerate().skip(1).find_map(|(number, peer)| {
-                let why = if peer.state == State::Connected {
-                    checks::difference(&snapshots[0], peer)
-                } else {
-                    Some(format!("it is {}", peer.state))
-                };
-                why.map(|why| format!("machine {number} did not converge: {why}"))
-            });
+            let obstacle = self.obstacle();
+            if obstacle.is_none() && !self.checks.is_waiting() {
+                return;
+            }
 
-            if (problem.is_none() && !self.checks.is_waiting()) || self.sim.now() >= until {
-                return {
-                    if let Some(problem) = problem {
-                        self.checks.breach(Check::Converged, problem);
-                    }
-                };
+            if self.sim.now() >= until {
+                if let Some(obstacle) = obstacle {
+                    self.checks.breach(Check::Converged, obstacle);
+                }
+                return;
             }
         }
     }
-}
-
-fn udp_bytes(session: &Session) -> u64 {
-    session.traffic().sent + session.traffic().received
 }

@@ -62,7 +62,7 @@ impl Sdk {
             EOS_LOBBY_CREATELOBBY_API_LATEST,
             EOS_Lobby_CreateLobbyOptions {
                 LocalUserId: self.user,
-                MaxLobbyMembers: u32::from(limits::PLAYERS) + limits::OBSERVERS as u32 + 1,
+                MaxLobbyMembers: u32::from(limits::PARTY) + limits::OBSERVERS as u32 + 1,
                 PermissionLevel: permission(visibility),
                 bAllowInvites: TRUE,
                 BucketId: bucket.as_ptr(),

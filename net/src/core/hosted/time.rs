@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{HostedWorld, Outgoing};
+use super::Hosted;
 use crate::{
     base::{Slot, interval::Interval},
     core::context::{BEAT, Context},
@@ -11,71 +11,76 @@ use crate::{
     trace::Mark,
 };
 
-impl HostedWorld {
+impl Hosted {
     pub fn is_paused(&self) -> bool {
-        let world = &self.authority.world;
+        let world = &self.current.authority.world;
         let menu_pauses = world.game().hooks().menu_pauses;
         self.pause_wanted
-            && !self.is_multiplayer
+            && !self.party.is_hosted
             && menu_pauses.map_or(!world.multiplayer, |pauses| pauses(world))
     }
 
     fn is_ticking(&self) -> bool {
-        self.lobby.playing && !self.is_paused()
+        self.party.lobby.playing && !self.is_paused() && !self.is_frozen
     }
 
     pub fn deadline(&self) -> Duration {
-        if self.is_ticking() { self.ticks.next.min(self.beats.next) } else { self.beats.next }
+        if self.is_ticking() {
+            self.current.ticks.next.min(self.current.beats.next)
+        } else {
+            self.current.beats.next
+        }
     }
 
     /// Runs one tick if one is due, and says whether it did.
     pub fn tick(&mut self, context: &mut Context) -> bool {
         if !self.is_ticking() {
-            self.ticks = Interval::new(TICK, context.now);
+            self.current.ticks = Interval::new(TICK, context.now);
         }
-        if !self.ticks.is_due(context.now) {
+        if !self.current.ticks.is_due(context.now) {
             return false;
         }
 
-        self.authority.world.tick += 1;
-        self.is_mid_tick = true;
+        self.current.authority.world.tick += 1;
+        self.current.is_mid_tick = true;
 
+        let game = context.game.clone();
         // All commands come before any step, so that no command's commit carries a step's doing.
         let inputs: Vec<_> =
-            Slot::all().map(|slot| (slot, self.play_seat(context, slot))).collect();
+            game.slots().map(|slot| (slot, self.play_seat(context, slot))).collect();
         for (slot, inputs) in inputs {
-            let Some(pawn) = self.authority.world.pawn_of(slot) else { continue };
+            let Some(pawn) = self.current.authority.world.pawn_of(slot) else { continue };
             for input in inputs {
                 self.look_for_host_moves(slot);
-                let body = self.authority.edit().step_pawn(pawn, &input, Audience::AllAfter(slot));
-                if let Some((queue, body)) = self.inputs.get_mut(&slot).zip(body) {
+                let body =
+                    self.current.authority.edit().step_pawn(pawn, &input, Audience::AllAfter(slot));
+                if let Some((queue, body)) = self.current.inputs.get_mut(&slot).zip(body) {
                     queue.host_moves.stepped(pawn, body);
                 }
             }
         }
 
-        if self.authority.world.authority {
-            let game = context.game.clone();
+        if self.current.authority.world.authority {
             for tick in &game.hooks().tick {
-                tick(&mut self.authority.edit());
+                tick(&mut self.current.authority.edit());
             }
         }
 
-        self.is_mid_tick = false;
-        for slot in Slot::all() {
+        self.current.is_mid_tick = false;
+        for slot in game.slots() {
             self.look_for_host_moves(slot);
         }
 
-        let commit = self.authority.commit();
+        let commit = self.current.authority.commit();
         self.publish(context, commit);
-        self.motion.record_all(&self.authority.world, self.ticks.next);
-        self.battles.play(context, &self.authority.world);
+        self.current.motion.record_all(&self.current.authority.world, self.current.ticks.next);
+        self.current.battles.play(context, &self.current.authority.world);
         true
     }
 
     fn look_for_host_moves(&mut self, slot: Slot) {
-        let world = &self.authority.world;
-        if let Some(queue) = self.inputs.get_mut(&slot)
+        let world = &self.current.authority.world;
+        if let Some(queue) = self.current.inputs.get_mut(&slot)
             && let Some(pawn) = world.pawn_of(slot)
         {
             queue.host_moves.look(world, pawn);
@@ -84,8 +89,8 @@ impl HostedWorld {
 
     /// Runs a seat's commands for this tick, and returns the inputs to step its pawn with.
     fn play_seat(&mut self, context: &mut Context, slot: Slot) -> Vec<bytes::Bytes> {
-        let world = &self.authority.world;
-        let local = match self.bots.get_mut(&slot) {
+        let world = &self.current.authority.world;
+        let local = match self.current.bots.get_mut(&slot) {
             Some(bot) => {
                 let mut controls = Controls::new(&context.game);
                 bot.play(world, slot, &mut controls);
@@ -102,35 +107,29 @@ impl HostedWorld {
                 }
                 vec![input.unwrap_or_default()]
             }
-            None => self.inputs.get_mut(&slot).map(InputQueue::take).unwrap_or_default(),
+            None => self.current.inputs.get_mut(&slot).map(InputQueue::take).unwrap_or_default(),
         }
     }
 
     /// Does the slow chores if they are due.
     pub fn beat(&mut self, context: &mut Context) {
-        if !self.beats.is_due(context.now) {
+        if !self.current.beats.is_due(context.now) {
             return;
         }
 
         self.sweep(context);
-        self.seats.expire(context.now);
+        self.party.seats.expire(context.now, context.settings.reconnect_time);
         self.publish_lobby(context);
-        if let Some(worked) = self.autosave.as_mut().and_then(|autosave| autosave.poll(context)) {
-            self.outgoing.push(Outgoing::SaveEnded { worked });
-        }
-
-        if self.autosave.as_ref().is_some_and(|autosave| autosave.is_due(context.now)) {
-            self.save(context);
-        }
+        self.tend_saves(context);
     }
 
     fn sweep(&mut self, context: &mut Context) {
-        let sections = self.authority.sections().count() as f64;
-        self.sweep_credit +=
+        let sections = self.current.authority.sections().count() as f64;
+        self.current.sweep_credit +=
             sections * BEAT.div_duration_f64(context.settings.sweep_interval).min(1.0);
 
-        let commit = self.authority.sweep(self.sweep_credit as usize);
-        self.sweep_credit = self.sweep_credit.fract();
+        let commit = self.current.authority.sweep(self.current.sweep_credit as usize);
+        self.current.sweep_credit = self.current.sweep_credit.fract();
         for change in &commit.changes {
             let name = context.game.name_of(change.key.index);
             tracing::warn!(

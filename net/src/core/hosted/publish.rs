@@ -1,15 +1,15 @@
 //! Telling the host's own game, its trace and its guests what a commit did.
 
-use super::{HostedWorld, Outgoing};
+use super::Hosted;
 use crate::{
     base::Slot,
-    core::{Event, context::Context},
+    core::{Event, context::Context, party::Outgoing},
     game::{Audience, Scope},
     replication::{Change, Commit},
     trace::{Mark, Revision},
 };
 
-impl HostedWorld {
+impl Hosted {
     pub fn publish(&mut self, context: &mut Context, mut commit: Commit) {
         let cause = commit.cause.as_ref().map(|cause| (cause.slot, cause.command));
         let own_key = context.settings.key();
@@ -34,14 +34,15 @@ impl HostedWorld {
             .into_iter()
             .filter_map(|output| output.downcast().ok().map(std::sync::Arc::unwrap_or_clone))
             .collect();
-        let cast_changed = self.battles.take(context, &self.authority.world, releases);
+        let cast_changed =
+            self.current.battles.take(context, &self.current.authority.world, releases);
 
-        if commit.wants_save {
-            self.request_save();
+        if let Some(autosave) = self.current.autosave.as_mut().filter(|_| commit.wants_save) {
+            autosave.request();
         }
 
         let new_map = commit.map.clone();
-        self.outgoing.push(Outgoing::Commit(commit));
+        self.party.outgoing.push(Outgoing::Commit(commit));
         if cast_changed || new_map.is_some() {
             if let Some(map) = new_map {
                 context.load_map(map);
@@ -60,7 +61,7 @@ impl HostedWorld {
         let section = change.key.index;
         let size = change.bytes.len();
         let limit = context.settings.large_section_bytes;
-        if size > limit && self.oversized.insert(section) {
+        if size > limit && self.current.oversized.insert(section) {
             let name = context.game.name_of(section);
             tracing::warn!(
                 "section `{name}` is {size} bytes, over the {limit} set: consider splitting it"
@@ -69,7 +70,7 @@ impl HostedWorld {
         }
 
         let revision = Revision {
-            owner: change.key.owner.and_then(|key| self.seats.slot_of(key)),
+            owner: change.key.owner.and_then(|key| self.party.seats.slot_of(key)),
             is_baseline,
             cause,
             private: context.game.manifest().scope_of(section) != Some(Scope::Shared),
