@@ -30,11 +30,13 @@ fn bad_usage_and_unreadable_files_exit_with_2_and_name_the_cause() {
     fs::write(computer.home().join("bad.txt"), "status\n\nwalk north\n").unwrap();
     fs::write(computer.home().join("bad.save"), "PARTYLINE SAVE\n\x01\0 and so on").unwrap();
 
-    let cases: [(&[&str], &str); 10] = [
+    let cases: [(&[&str], &str); 12] = [
         (&["host", "--script", "bad.txt"], "bad.txt, line 3: Usage: walk X Y SECONDS"),
         (&["host", "--script", "missing.txt"], "missing.txt: there is no such file"),
         (&["host", "--save", "bad.save"], "damaged"),
-        (&["host", "--max", "5"], "2..=4"),
+        (&["host", "--max", "5"], "Lantern Harbour takes 4 players at most"),
+        (&["host", "--game", "none", "--max", "33"], "2..=32"),
+        (&["host", "--start-at", "5"], "never start"),
         (&["host", "--max", "2", "--start-at", "3"], "never start"),
         (&["host", "--map", "Moon"], "Harbour, Tide Caves"),
         (&["host", "--emulate", "loss=200"], "`loss` takes 0 to 100"),

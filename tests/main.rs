@@ -17,6 +17,7 @@ mod friends;
 mod launch;
 #[cfg(target_os = "linux")]
 mod networks;
+mod party;
 mod recovery;
 mod session;
 mod simulation;

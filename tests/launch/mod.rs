@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod closing;
+mod party;
 
 use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time::Duration};
 
@@ -63,13 +64,18 @@ fn echo_through(guest: &mut Process) -> UdpSocket {
 }
 
 #[cfg(target_os = "linux")]
+fn running_games(computer: &Computer) -> Vec<String> {
+    let is_running = |launch: &String| {
+        let process = launch.split(' ').next().unwrap();
+        let state = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+        state.contains("toy game") && !state.contains(") Z")
+    };
+    launches(computer).into_iter().filter(is_running).collect()
+}
+
+#[cfg(target_os = "linux")]
 fn assert_none_is_running(computer: &Computer) {
-    for launch in launches(computer) {
-        let state =
-            std::fs::read_to_string(format!("/proc/{}/stat", launch.split(' ').next().unwrap()))
-                .unwrap_or_default();
-        assert!(!state.contains("toy game") || state.contains(") Z"), "{launch}");
-    }
+    assert_eq!(running_games(computer), [""; 0]);
 }
 
 #[test]
@@ -211,12 +217,8 @@ fn a_dedicated_server_outlives_a_crash_of_the_hosts_own_copy() {
 #[test]
 fn a_guest_runs_only_what_its_own_profile_allows() {
     let here = with_profile(USUAL);
-    let without = Computer::new();
     let uninstalled = with_profile("host = ['x', '{port}']\nguest = ['nowhere/x']");
     let (mut host, invite) = here.host(&["--game", "toy", "--option", "map=cave"]);
-    without
-        .start(&["join", &invite])
-        .expect(json!({ "event": "error", "code": "version", "message": "plays `toy`" }));
     let _lacking = uninstalled.join(&[&invite]);
     host.expect(stands(1, "missing"));
 

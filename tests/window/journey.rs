@@ -226,7 +226,7 @@ fn b_closes_a_detail_and_a_host_with_a_guest_is_asked_before_the_end() {
 
     for (answer, status) in [("Keep playing", "Hosting"), ("End it", "Not in a session")] {
         deck.press(&[Start]);
-        deck.choose(&["Leave and end the session", answer]);
+        deck.choose(&["Leave", answer]);
         deck.run(1.0);
         deck.sees(status);
     }

@@ -346,12 +346,26 @@ fn on_a_bad_link_every_guest_plays_the_hosts_events_through_every_trouble() {
 }
 
 #[test]
+fn a_hand_over_waits_for_the_battles_end_and_keeps_what_was_won() {
+    let party = Party::brawling(|_| {});
+    let successor = bots(&party, 1).remove(0);
+    party.fight("short");
+    party.host.hand_over(slot(1)).unwrap();
+    party.until(1.0, || successor.accept_hosting(|_| None).is_ok());
+
+    party.until(30.0, || successor.state() == State::Hosting);
+    assert!(successor.kinds_played().contains(&Kind::Closed));
+    assert_eq!(successor.log(), [(9, 5)]);
+}
+
+#[test]
 fn a_scenario_checks_battles_and_notices_a_skipped_event() {
-    let run = |seed, planted| {
+    let run = |seed, planted: Option<Planted>| {
         let mut scenario = Scenario::new(seed);
         scenario.length = Duration::from_secs(90);
         scenario.emulation = "bad".parse().unwrap();
-        scenario.faults = true;
+        // A change of game can cut short the battle whose event is skipped.
+        scenario.faults = planted.is_none();
         scenario.planted = planted;
 
         scenario

@@ -180,6 +180,10 @@ fn someone_who_lacks_the_game_stays_and_chats_and_everyone_sees_who_lacks_what()
 fn a_program_with_one_game_is_told_version_as_a_guest_and_tells_it_as_a_host() {
     let party = Party::with_two_games(HostOptions::default());
     let bo = party.guest("Bo");
+    party.host.switch_to(NO_GAME);
+    party.sim.run(0.5);
+    assert_eq!(bo.state(), State::Connected, "the party may yet come back to its game");
+
     party.host.switch_to("arena");
     party.sim.run(0.5);
     assert_eq!(bo.errors(), [SessionError::OtherGame("arena".into())]);

@@ -3,6 +3,7 @@
 mod game;
 mod inspector;
 mod lobby;
+mod party;
 mod room;
 mod round;
 

@@ -22,7 +22,7 @@ fn every_control_of_a_hosts_room_can_be_reached_and_left() {
     walk.look("typing an address");
     walk.deck.press(&[B]);
     walk.deck.press(&[B]);
-    walk.visit(&["End the session"], "ending");
+    walk.visit(&["Leave"], "leaving");
     walk.deck.press(&[B]);
     walk.deck.open_tab("Friends");
     walk.look("players among the friends");

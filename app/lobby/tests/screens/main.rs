@@ -153,7 +153,7 @@ fn solo_play_pauses_in_its_menu_can_be_hosted_from_there_and_continued_later() {
     assert_eq!(room.snapshot(0).role, Some(Role::Host));
 
     room.press(0, &[Key::Escape]);
-    room.click(0, "Leave and end the session");
+    room.click(0, "Leave");
     room.click(0, "End it");
     room.sees(1, "The host ended the session.");
     room.until_saved(0);

@@ -159,11 +159,16 @@ impl Admission {
 }
 
 /// A party takes those who lack its game, unless one of the two programs could never play another.
-pub(super) fn check_library(context: &Context, library: &Library) -> Result<(), SessionError> {
+/// A member keeps their seat while it is between games, as it is after a take-over.
+pub(super) fn check_library(
+    context: &Context,
+    library: &Library,
+    has_a_seat: bool,
+) -> Result<(), SessionError> {
     library.check_size()?;
     if context.other_games.is_empty() {
         library.check(&context.own_game)
-    } else if library.has_one_game() {
+    } else if library.has_one_game() && !(has_a_seat && context.game.is_none()) {
         library.check(&context.game)
     } else {
         Ok(())

@@ -225,7 +225,7 @@ impl Host {
         }
 
         if let Purpose::Play { library, .. } | Purpose::Reserve { library, .. } = &purpose {
-            admission::check_library(cx.context, library)?;
+            admission::check_library(cx.context, library, seat.is_some())?;
         }
 
         let code = looks_up_a_code.then(|| self.code()).transpose()?.map(|code| code.to_string());

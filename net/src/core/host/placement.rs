@@ -100,9 +100,9 @@ impl Host {
         }
     }
 
-    /// Sends away those whose program has one game, and who can no longer play it here.
+    /// Sends away those whose program has one game, once the party has chosen another.
     pub fn remove_stranded(&mut self, cx: &mut HostContext) {
-        if cx.context.other_games.is_empty() {
+        if cx.context.other_games.is_empty() || cx.context.game.is_none() {
             return;
         }
 

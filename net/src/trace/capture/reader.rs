@@ -295,3 +295,44 @@ impl Reader {
         self.blocks.file
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        base::codec::{self, varint},
+        game::Game,
+    };
+
+    #[test]
+    fn records_and_blocks_of_a_later_version_are_skipped_and_are_no_damage() {
+        let bookmark = What::Mark { peer: None, mark: Mark::Bookmark("here".into()) };
+        let known = codec::encode_own(&bookmark);
+        let unknown_kind = [200, 1, 2, 3];
+        let mut records = Vec::new();
+        for content in [&known[..], &unknown_kind, &known] {
+            varint::write(&mut records, 10);
+            varint::write_sized(&mut records, content);
+        }
+
+        let game = Game::builder("game", "1").build().unwrap();
+        let header = Header { viewpoint: Default::default(), manifest: game.manifest().clone() };
+        let bytes = [
+            format::start(&header),
+            format::block(200, b"a later kind of block"),
+            format::block(format::RECORDS, &codec::compress(&records).unwrap()),
+            format::block(format::END, &[]),
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes.concat()).unwrap();
+
+        let mut reader = Reader::open(file.path()).unwrap();
+        let mut read = Vec::new();
+        while let Some(batch) = reader.next_batch().unwrap() {
+            read.extend(batch.records);
+        }
+
+        assert_eq!(read, [10, 30].map(|micros| Record { micros, what: bookmark.clone() }));
+        assert_eq!((reader.skipped(), reader.gaps().len(), reader.is_truncated()), (2, 0, false));
+    }
+}

@@ -119,14 +119,19 @@ impl LauncherState {
             .as_ref()
             .is_some_and(|manifest| manifest.game_id == self.profile.id());
 
-        match (Round::of(&snapshot).filter(|_| is_ours), snapshot.role) {
-            (Some(round), Some(Role::Host)) => self.step_as_host(&snapshot, round),
+        // A new host may still have the game that it ran as a guest, which has to end first.
+        let round = Round::of(&snapshot).filter(|_| is_ours);
+        let is_left_over = |round: &Round| self.run.as_ref().is_some_and(|run| run.round != round.id);
+        let hosts = snapshot.role == Some(Role::Host) && !round.is_some_and(is_left_over);
+
+        match (round, snapshot.role) {
+            (Some(round), _) if hosts => self.step_as_host(&snapshot, round),
             (Some(round), Some(Role::Guest)) => self.step_as_guest(&snapshot, round),
             _ => self.close(ClosingStep::Receiving { last_busy: self.now }),
         }
         let had_run = self.run.is_some();
         self.advance_closing();
-        if had_run && self.run.is_none() && snapshot.role == Some(Role::Host) {
+        if had_run && self.run.is_none() && hosts {
             self.end_round();
         }
         self.send_report();
