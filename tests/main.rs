@@ -14,6 +14,10 @@ mod debug_log;
 #[cfg(feature = "eos")]
 mod eos;
 mod friends;
+mod internet;
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "the benchmark uses the rest")]
+mod lab;
 mod launch;
 #[cfg(target_os = "linux")]
 mod networks;

@@ -42,7 +42,9 @@ impl Computer {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let program = env!("CARGO_BIN_EXE_partyline");
+        // The lab's benchmark names a release build.
+        let program = std::env::var("PARTYLINE_PROGRAM");
+        let program = program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_partyline"));
         let mut command = Command::new(if self.namespace.is_some() { "ip" } else { program });
         match &self.namespace {
             Some(namespace) => command.args(["netns", "exec", namespace, program]),
@@ -71,9 +73,20 @@ impl Computer {
 
     /// Starts a headless run.
     pub fn start(&self, arguments: &[&str]) -> Process {
+        self.spawn(&[arguments, &["--headless"]].concat())
+    }
+
+    /// Starts a relay, and gives its URL.
+    pub fn relay(&self, arguments: &[&str]) -> (Process, String) {
+        let mut relay = self.spawn(&[&["relay"], arguments].concat());
+        let url = relay.expect(json!({ "event": "relay" }))["url"].as_str().unwrap().into();
+        (relay, url)
+    }
+
+    fn spawn(&self, arguments: &[&str]) -> Process {
         let length: &[&str] =
             if arguments.contains(&"--for") { &[] } else { &["--for", LONGEST_RUN] };
-        let mut command = self.command(&[arguments, &["--headless", "--json"], length].concat());
+        let mut command = self.command(&[arguments, &["--json"], length].concat());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let (sender, events) = mpsc::channel();
@@ -174,6 +187,24 @@ impl Process {
         self.expect(json!({ "event": "summary" }));
         assert!(self.events.recv_timeout(PATIENCE).is_err());
         self.child.wait().unwrap().code().unwrap()
+    }
+
+    #[allow(dead_code, reason = "the lab's benchmark uses it")]
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Types a line, and gives the text of its answer.
+    #[track_caller]
+    pub fn ask(&mut self, line: &str) -> String {
+        self.type_line(line);
+        self.expect(json!({ "event": "answer" }))["text"].as_str().unwrap().into()
+    }
+
+    /// Waits until the player in this slot has this path.
+    #[track_caller]
+    pub fn until_path(&mut self, slot: usize, path: &str) {
+        self.until(|status| status["players"][slot]["path"] == path);
     }
 
     pub fn states(&self) -> Vec<&str> {

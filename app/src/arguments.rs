@@ -1,14 +1,14 @@
 //! The command line.
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{ffi::OsString, num::NonZeroU32, path::PathBuf, time::Duration};
 
 use clap::{
     Args, Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
     value_parser,
 };
-use partyline_lobby::parse_seconds;
-use partyline_net::{Emulation, Invite, Visibility, limits};
+use partyline_lobby::{NetworkOptions, parse_seconds};
+use partyline_net::{Emulation, Invite, SessionError, Visibility, internet::RelayOptions, limits};
 
 /// A co-op lobby and network inspector. With no command it opens the lobby window, and with
 /// only an invite it asks whether to join.
@@ -29,6 +29,14 @@ pub enum Command {
     Find(Find),
     /// Ask one host for its details, and measure the link
     Ping(Ping),
+    /// Say what this network allows, and what to do about it
+    Doctor {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run a relay, on a machine with a public address
+    Relay(Relay),
     /// Have bots play on a virtual clock, and check that nothing is lost
     Sim(Sim),
     /// Open a capture in the inspector
@@ -94,12 +102,51 @@ pub struct Player {
     /// How sessions are found. One that cannot be used falls back to LAN [default: the setting]
     #[arg(long, global = true, ignore_case = true)]
     pub provider: Option<ProviderName>,
+    /// How friends elsewhere reach you: relays' URLs, `public` for n0's relays, `direct` for a port on your router, or `off` [default: the setting]
+    #[arg(long, global = true, value_name = "URL|public|direct|off")]
+    pub relay: Vec<String>,
+    /// Keep all traffic on the relay, so that no player learns your address [default: the setting]
+    #[arg(long, global = true)]
+    pub relay_only: bool,
     /// Take gamepad input from this file or named pipe too
     #[arg(long, global = true, value_name = "FILE")]
     pub pad_script: Option<PathBuf>,
     /// What Steam passes as `+connect_lobby`.
     #[arg(long, global = true, hide = true, value_name = "ID")]
     pub steam_lobby: Option<u64>,
+}
+
+impl Player {
+    pub fn network_options(&self) -> Result<NetworkOptions, SessionError> {
+        let mut options = NetworkOptions::default();
+        options.relay =
+            (!self.relay.is_empty()).then(|| self.relay.join(",").parse()).transpose()?;
+        options.relay_only = self.relay_only;
+        options.interface.clone_from(&self.interface);
+        Ok(options)
+    }
+}
+
+#[derive(Args)]
+pub struct Relay {
+    /// Its port, for TCP and for UDP; 0 for any
+    #[arg(long, value_name = "N", default_value_t = RelayOptions::DEFAULT_PORT)]
+    pub port: u16,
+    /// The IP address or host name at which players find it [default: this machine's]
+    #[arg(long, value_name = "ADDRESS")]
+    pub public_address: Option<String>,
+    /// The most that one client may send through it
+    #[arg(long, value_name = "BYTES_PER_SECOND", default_value_t = RelayOptions::DEFAULT_BYTES_PER_SECOND)]
+    pub rate: NonZeroU32,
+    /// The most clients at once
+    #[arg(long, value_name = "N", default_value_t = RelayOptions::DEFAULT_MAX_CLIENTS)]
+    pub max_clients: usize,
+    /// Stop after this long
+    #[arg(long = "for", value_name = "SECONDS", value_parser = parse_seconds)]
+    pub length: Option<Duration>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
 }
 
 /// What hosting, joining and observing share.

@@ -3,6 +3,7 @@
 mod alert;
 mod arguments;
 mod captures;
+mod doctor;
 mod headless;
 mod json;
 mod lifetime;
@@ -10,6 +11,7 @@ mod outcome;
 mod pad_script;
 mod probe;
 mod providers;
+mod relay;
 mod simulate;
 mod start;
 mod streams;
@@ -73,6 +75,8 @@ fn main() -> ExitCode {
     let result = match command {
         Some(Command::Find(find)) => probe::find(&find, &player),
         Some(Command::Ping(ping)) => probe::ping(&ping, &player),
+        Some(Command::Doctor { json }) => doctor::run(&player, json),
+        Some(Command::Relay(relay)) => relay::run(&relay, player.interface.as_deref()),
         Some(Command::Sim(sim)) => simulate::run(&sim),
         Some(Command::Report(report)) => captures::report::run(&report),
         Some(Command::Export(export)) => captures::export::run(&export),

@@ -36,6 +36,7 @@ fn session(player: &Player) -> Result<Session, Failure> {
 
     let session = Network::choose(player, &preferences, Occasion::default())?
         .session(&partyline_game::game(), settings)?;
+    session.set_internet(player.network_options().map_err(Failure::usage)?.over(&preferences));
     let library =
         partyline_lobby::home().map(|home| partyline::games::library(&home)).unwrap_or_default();
     session
@@ -70,8 +71,11 @@ fn describe(listing: &Listing) -> String {
     };
 
     let map = if map.is_empty() { String::new() } else { format!("{map}, ") };
-    let way = partyline_net::provider::Account::at(*address)
-        .map_or(address.to_string(), |account| format!("through {}", account.service()));
+    let way = match partyline_net::provider::Account::at(*address) {
+        Some(account) => format!("through {}", account.service()),
+        None if listing.is_across_the_internet() => "across the internet".into(),
+        None => address.to_string(),
+    };
     let status = listing.cannot_play.as_ref().map_or(open.into(), ToString::to_string);
 
     format!(

@@ -5,7 +5,10 @@ use std::path::Path;
 use partyline_lobby::{Action, Controller, FileError, Log, Profile, Script, Window};
 use partyline_net::{
     HostOptions, Invite, JoinOptions, NO_GAME, SaveSlot, SessionError, Start, Text, WorldOptions,
-    capture, limits, provider::Account,
+    capture,
+    internet::{FriendLink, RelayChoice},
+    limits,
+    provider::Account,
 };
 
 use partyline::{console::SampleConsole, play::SampleView};
@@ -179,6 +182,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     // Whoever clicked a link has no terminal, so the window says what is wrong with it.
     let broken_link = target
         .filter(|link| Invite::looks_like(link) && !run.headless && !run.json)
+        .filter(|link| !(opening == Opening::Link && FriendLink::looks_like(link)))
         .and_then(|link| Some((link, link.parse::<Invite>().err()?)));
     if let Some((_, error)) = &broken_link {
         print_error(format!("partyline: {error}"));
@@ -188,11 +192,16 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
         is_local: matches!(role, Some(Role::Demo(_))),
-        invited_by: invite.and_then(|invite| {
-            if let [only] = invite.addresses() { Account::at(*only) } else { None }
+        invited_by: invite.and_then(|invite| match (invite.addresses(), invite.internet()) {
+            ([only], None) => Account::at(*only),
+            _ => None,
         }),
     };
 
+    let mut network_options = player.network_options().map_err(Failure::usage)?;
+    if occasion.is_local {
+        network_options.relay = Some(RelayChoice::Off);
+    }
     let network = Network::choose(player, profile.preferences(), occasion)?;
     streams::detach();
 
@@ -208,6 +217,7 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     let logs_tls_keys = settings.logs_tls_keys;
 
     let mut controller = Controller::new(network.session(&game, settings)?, profile, console);
+    controller.set_network_options(network_options);
     controller.offer_games(partyline::games::library(controller.profile().home()));
     controller.set_log(log);
     if run.headless {

@@ -61,7 +61,15 @@ pub fn of_session(role: Option<&Role>, player: &Player, controller: &Controller)
             ));
         }
         Role::Join { visit, .. } | Role::Observe(visit) => notices.extend(of_visiting(visit)),
+        Role::Demo(_) if !player.relay.is_empty() => {
+            notices.push("--relay is not used in a demo.".into());
+        }
         Role::Demo(_) => {}
+    }
+
+    let has_public_address = matches!(role, Role::Host(host) if host.public_address.is_some());
+    if has_public_address && controller.session().internet().relay_only {
+        notices.push("--public-address is not used, since relay only is on.".into());
     }
 
     let run = role.run();
@@ -81,12 +89,17 @@ pub fn of_session(role: Option<&Role>, player: &Player, controller: &Controller)
 pub fn of_tool(Arguments { command, player }: &Arguments) -> Vec<String> {
     let uses_the_network = match command {
         None | Some(Command::Play(_) | Command::Open { .. }) => return Vec::new(),
-        Some(command) => matches!(command, Command::Find(_) | Command::Ping(_)),
+        Some(command) => {
+            matches!(command, Command::Find(_) | Command::Ping(_) | Command::Doctor { .. })
+        }
     };
+    let is_relay = matches!(command, Some(Command::Relay(_)));
     let options = [
         ("--name", player.name.is_some()),
         ("--pad-script", player.pad_script.is_some()),
-        ("--interface", player.interface.is_some() && !uses_the_network),
+        ("--interface", player.interface.is_some() && !uses_the_network && !is_relay),
+        ("--relay", !player.relay.is_empty() && !uses_the_network),
+        ("--relay-only", player.relay_only && !uses_the_network),
         ("--profile", player.profile.is_some() && !uses_the_network),
         ("--provider", player.provider.is_some() && !uses_the_network),
     ];

@@ -58,6 +58,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `online` (default) | Hosting, joining and discovery. Without it the game plays solo through the same calls |
+//! | `internet` | Playing across the internet, through iroh: see the `internet` module |
+//! | `relay-server` | `internet::RelayServer` |
 //! | `steam` | `provider::Steam`. The program then needs Valve's library to start |
 //! | `eos` | `provider::Eos`, which loads Epic's library at run time |
 //! | `sim` | The `sim` module: whole sessions on a virtual clock, for a game's own tests |
@@ -96,8 +98,8 @@ pub use crate::core::{
 #[cfg(feature = "online")]
 pub use base::Identity;
 pub use base::{
-    CodecError, Data, Denial, PlayerKey, Random, SaveError, SessionError, Slot, Text, Visibility,
-    limits,
+    CodecError, Data, Denial, InternetError, Path, PlayerKey, Random, SaveError, SessionError,
+    Slot, Text, Visibility, limits,
 };
 #[doc(hidden)]
 pub use base::{OrLog, files};
@@ -140,11 +142,31 @@ pub mod provider {
     pub use crate::{io::provider::*, testing::conformance};
 }
 
+/// Playing across the internet, with the feature `internet`.
+///
+/// Give [`Session::set_internet`] a relay, and the host's invite, its code and its friends work from
+/// anywhere. A guest needs no setting: the invite names the relay. Without a relay or such an invite,
+/// no packet leaves the LAN.
+#[cfg(feature = "online")]
+pub mod internet {
+    #[cfg(feature = "internet")]
+    pub use crate::io::internet::doctor::{Diagnosis, RelayCheck, Router, diagnose};
+    #[cfg(feature = "relay-server")]
+    pub use crate::io::internet::server::{RelayOptions, RelayServer, RelayStats};
+    pub use crate::protocol::{
+        address::InternetAddress,
+        friend_link::FriendLink,
+        relay::{InternetSettings, Relay, RelayChoice},
+    };
+}
+
 /// The manual's samples, so that they are compiled with the tests.
 #[cfg(all(doctest, feature = "steam", feature = "eos"))]
 mod manual {
     #[doc = include_str!("../../docs/rust-games.md")]
     struct RustGames;
+    #[doc = include_str!("../../docs/internet.md")]
+    struct Internet;
     #[doc = include_str!("../../docs/steam.md")]
     struct Steam;
     #[doc = include_str!("../../docs/eos.md")]

@@ -166,7 +166,17 @@ pub enum Action {
     SetPassword(Option<String>),
     /// Opens the provider's own screen for invites.
     ShowInviteScreen,
-    /// Shows or hides this player on the LAN.
+    /// Chooses how this player is reached from the internet, and stores that.
+    SetRelay(partyline_net::internet::RelayChoice),
+    /// Keeps all traffic on a relay or lets it go direct, and stores that.
+    SetRelayOnly(bool),
+    /// Tests the network. [`Controller::diagnosis`](crate::Controller::diagnosis) has the result a few seconds later.
+    Diagnose,
+    /// Prints this player's friend link.
+    FriendLink,
+    /// Asks the owner of this link to be friends. A player who has no relay takes theirs.
+    BefriendByLink(Box<partyline_net::internet::FriendLink>),
+    /// Shows or hides this player, on the LAN and to friends far away.
     Presence(bool),
     /// Asks for an [`Output::People`].
     ListPeople,

@@ -48,7 +48,7 @@ impl Log {
             output,
             Output::Answer(_)
                 | Output::People(_)
-                | Output::Event(Event::Chat { .. })
+                | Output::Event(Event::Chat { .. } | Event::EarlierChat { .. })
                 | Output::Status(..)
         );
         let Some(text) = output.describe().filter(|_| !is_private) else { return };

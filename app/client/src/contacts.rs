@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use partyline_net::{
-    PlayerKey, limits,
+    PlayerKey,
+    internet::FriendLink,
+    limits,
     people::{Contact, Relation},
 };
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
@@ -77,7 +79,9 @@ impl Reading {
             let span = entry.key(key).and_then(|key| key.span()).or(entry.span());
             stored.fault(span, cause).to_string()
         };
-        for (key, _) in entry.iter().filter(|(key, _)| !["name", "key", "relation"].contains(key)) {
+        for (key, _) in
+            entry.iter().filter(|(key, _)| !["name", "key", "relation", "link"].contains(key))
+        {
             self.warnings.push(fault(key, &format!("a person has no `{key}`, so it is ignored")));
         }
 
@@ -97,9 +101,15 @@ impl Reading {
             self.nameless_blocks += 1;
         }
 
-        if let Some(key) = key {
-            self.add(Contact::new(key, name_of(entry), relation.unwrap_or(Relation::Blocked)));
+        let Some(key) = key else { return };
+        let mut contact = Contact::new(key, name_of(entry), relation.unwrap_or(Relation::Blocked));
+        let link = entry.get("link").map(|link| link.as_str().and_then(|link| link.parse().ok()));
+        contact.link = link.clone().flatten().filter(|link: &FriendLink| link.key() == key);
+        if link.is_some() && contact.link.is_none() {
+            self.warnings
+                .push(fault("link", "that is not this person's friend link, so it is ignored"));
         }
+        self.add(contact);
     }
 
     fn of(stored: &StoredToml) -> Self {
@@ -176,6 +186,13 @@ fn apply_changes(document: &mut DocumentMut, before: &[Contact], after: &[Contac
         for entry in entries.iter_mut().filter(|entry| is_theirs(entry)) {
             if is_new || old.is_none_or(|old| old.name != contact.name) {
                 stored_toml::set(entry, "name", contact.name.as_str().into());
+            }
+
+            if is_new || old.is_none_or(|old| old.link != contact.link) {
+                match &contact.link {
+                    Some(link) => stored_toml::set(entry, "link", link.to_string().into()),
+                    None => _ = entry.remove("link"),
+                }
             }
 
             // Having played together is no reason to undo a block that was typed in meanwhile.

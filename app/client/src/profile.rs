@@ -89,6 +89,14 @@ impl Profile {
             .unwrap_or_else(|| Err(FileError::new(&profiles, None, "every profile is in use")))
     }
 
+    /// Reads the settings of this profile or of the first, though a running copy may have it. Also
+    /// gives a warning for each thing in the file that is not used as it was written.
+    pub fn peek_at_preferences(home: &Path, name: Option<&str>) -> (Preferences, Vec<String>) {
+        Preferences::load(
+            &home.join("profiles").join(name.unwrap_or("player-1")).join(SETTINGS_FILE),
+        )
+    }
+
     /// The name of the profile that has this key.
     pub fn with_key(home: &Path, key: PlayerKey) -> Option<String> {
         let has_key = |folder: &fs::DirEntry| {
@@ -249,6 +257,22 @@ fn load_identity(path: &Path, warnings: &mut Vec<String>) -> Result<Identity, Fi
         ));
     }
 
+    create_identity(path)
+}
+
+/// The identity of the relay that runs from this folder. Its URL depends on it, so a damaged one is not replaced.
+pub fn relay_identity(home: &Path) -> Result<Identity, FileError> {
+    let path = home.join("relay.key");
+    let Some(text) = text_file::read(&path)? else {
+        fs::create_dir_all(home).map_err(|error| FileError::new(home, None, error))?;
+        return create_identity(&path);
+    };
+
+    let why = "it is damaged. Restore it, or delete it to get a new URL";
+    parse_identity(&text).ok_or_else(|| FileError::new(&path, None, why))
+}
+
+fn create_identity(path: &Path) -> Result<Identity, FileError> {
     let identity = Identity::generate();
     let hex: String = identity.secret().iter().map(|byte| format!("{byte:02x}")).collect();
     text_file::write(path, &format!("{KEY_FILE_HEADER}\n{hex}\n")).map(|()| identity)

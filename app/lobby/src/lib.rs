@@ -28,7 +28,7 @@ mod window;
 
 pub use partyline_client::{
     Action, CommandHelp, Controller, FileError, GameConsole, GameProfile, LaunchNews, Library, Log,
-    Output, Preferences, Profile, ProviderChoice, Script, Standing, Stats, Towards, Who,
-    hand_over_link, home, parse_seconds, read_text,
+    NetworkOptions, Output, Preferences, Profile, ProviderChoice, Script, Standing, Stats, Towards,
+    Who, hand_over_link, home, parse_seconds, read_text, relay_identity,
 };
 pub use window::{Platform, PlayView, Unattended, Window, WindowError};

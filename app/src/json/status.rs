@@ -43,6 +43,7 @@ struct JsonPlayer<'a> {
     suggests: Option<&'a str>,
     position: Option<[f32; 3]>,
     ping_ms: Option<u16>,
+    path: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +65,8 @@ struct Battle<'a> {
 fn player<'a>(player: &'a Player, snapshot: &'a Snapshot) -> JsonPlayer<'a> {
     let member = || Some(snapshot.manifest.as_ref()?.character(player.character?)?.name.as_str());
     let world = snapshot.world.as_ref();
+    // The path to the host is this machine's own.
+    let guest = if player.slot == Slot::HOST { snapshot.slot } else { Some(player.slot) };
     JsonPlayer {
         slot: player.slot,
         name: &player.name,
@@ -76,6 +79,7 @@ fn player<'a>(player: &'a Player, snapshot: &'a Snapshot) -> JsonPlayer<'a> {
         suggests: player.suggestion.as_deref(),
         position: world.and_then(|world| world.position(world.pawn_of(player.slot)?)),
         ping_ms: snapshot.ping_ms(player.slot),
+        path: guest.and_then(|slot| snapshot.path(slot)).map(partyline_net::Path::word),
     }
 }
 

@@ -20,6 +20,7 @@ const BUILT_IN_ROWS: &[&str] = &[
     "timing reports",
     "framing",
     "split packets",
+    "iroh",
     "lobby and chat",
     "before admission",
     "emulator loss",

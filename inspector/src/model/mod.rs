@@ -460,6 +460,7 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Damaged => "The capture is damaged here, and lacks some records".into(),
         Mark::Restarted => "The session started again".into(),
         Mark::GameChanged(name) => format!("Game: {name}"),
+        Mark::Path(path) => format!("{who}'s path: {path}"),
         _ => "A mark of a newer version".into(),
     }
 }

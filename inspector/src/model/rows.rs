@@ -108,6 +108,7 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
         Topic::Feed => (Group::Session, "observer feed"),
         Topic::Timings => (Group::Session, "timing reports"),
         Topic::Splitting => (Group::Transport, "split packets"),
+        Topic::Iroh => (Group::Transport, "iroh"),
         Topic::Framing => (Group::Session, "framing"),
         _ => (Group::Session, "lobby and chat"),
     }

@@ -138,7 +138,7 @@ pub(super) fn paint_marks(
 
     for (at, peer, mark) in spaced(model.marks(), scale, |mark| mark.0) {
         let colour = match mark {
-            Mark::Joined(_) | Mark::Left(_) | Mark::Moved { .. } => {
+            Mark::Joined(_) | Mark::Left(_) | Mark::Moved { .. } | Mark::Path(_) => {
                 peer.map_or(theme::MUTED, theme::peer_colour)
             }
             Mark::Emulation(_) => theme::ACCENT,

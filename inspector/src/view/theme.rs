@@ -114,6 +114,7 @@ pub(crate) fn account_colour(category: Category, group: Group) -> Color32 {
         Category::Topic(Topic::Timings) => Color32::from_rgb(0x58, 0x84, 0x78),
         Category::Topic(Topic::DormantActors) => Color32::from_rgb(0x9c, 0x98, 0x68),
         Category::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x68, 0x50),
+        Category::Topic(Topic::Iroh) => Color32::from_rgb(0x4a, 0x6e, 0x78),
         Category::Topic(Topic::Splitting) => Color32::from_rgb(0x48, 0x64, 0x48),
         Category::Topic(_) => Color32::from_gray(135),
         Category::Strangers => Color32::from_rgb(0x7c, 0x60, 0x8c),

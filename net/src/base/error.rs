@@ -85,6 +85,75 @@ pub enum SessionError {
         "The host plays `{0}`, which you do not have. Get that game, or its profile, from the host."
     )]
     OtherGame(Text),
+    /// There is no way across the internet.
+    #[error("{0}")]
+    Internet(InternetError),
+}
+
+/// Why there is no way across the internet. Each text is a relay's host and port.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum InternetError {
+    /// This machine has no route to the relay.
+    #[error("This machine is offline. Connect it to the internet, and try again.")]
+    Offline,
+    /// The relay's name could not be looked up.
+    #[error("The relay {0} cannot be looked up. This machine is offline, or that name is wrong.")]
+    RelayUnknown(Text),
+    /// The relay's machine answered, and no relay runs there.
+    #[error("The relay {0} is down. Ask whoever runs it to start it.")]
+    RelayDown(Text),
+    /// Nothing answered at the relay's address.
+    #[error(
+        "The relay {0} does not answer. If other sites work from here, it is down or behind a firewall."
+    )]
+    RelaySilent(Text),
+    /// The relay has another key than its URL names.
+    #[error(
+        "The relay {0} is not the one that its URL names: its pin is wrong. Ask for its URL or the link again."
+    )]
+    WrongPin(Text),
+    /// The relay did not let this machine in.
+    #[error("The relay {0} refused this machine. It is full, or its URL has a typo.")]
+    RelayRefused(Text),
+    /// The relay works, and the host is not at it.
+    #[error(
+        "The host is offline. Its relay works, so it has left or lost its connection. Ask for a new link."
+    )]
+    HostOffline,
+    /// The link names no relay, and nothing answered at the port that the host's router had opened.
+    #[error(
+        "The host does not answer at its router's port. It is offline, or its address has changed. Ask for a new link."
+    )]
+    HostSilent,
+    /// No relay is set, and the router opened no port.
+    #[error("The router did not open a port. Turn on UPnP there, or use a relay.")]
+    NoMapping,
+    /// The only way there would show this machine's address, which the player has chosen to hide.
+    #[error(
+        "Relay only is on, and there is no relay for this. Going direct would show your address."
+    )]
+    NeedsRelay,
+}
+
+impl From<InternetError> for SessionError {
+    fn from(error: InternetError) -> Self {
+        Self::Internet(error)
+    }
+}
+
+impl InternetError {
+    /// A stable word for scripts, such as `relay_down`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Offline | Self::RelayUnknown(_) => "offline",
+            Self::RelayDown(_) | Self::RelaySilent(_) => "relay_down",
+            Self::WrongPin(_) => "relay_pin",
+            Self::RelayRefused(_) => "relay_refused",
+            Self::HostOffline | Self::HostSilent => "host_offline",
+            Self::NoMapping | Self::NeedsRelay => "unavailable",
+        }
+    }
 }
 
 /// Why a host did not let someone in.
@@ -162,6 +231,7 @@ impl SessionError {
             Self::Save { .. } => "save",
             Self::InBattle => "in_battle",
             Self::NotSignedIn(_) => "not_signed_in",
+            Self::Internet(error) => error.code(),
         }
     }
 

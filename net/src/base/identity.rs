@@ -35,6 +35,14 @@ impl Identity {
     }
 
     /// `message` must start with words of its own, so that it can pass for nothing that TLS signs.
+    /// A secret for one purpose, from which neither this one nor the player's key can be told.
+    #[cfg(feature = "internet")]
+    pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
+        let key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &self.secret());
+        let tag = ring::hmac::sign(&key, format!("partyline {purpose}").as_bytes());
+        std::array::from_fn(|at| tag.as_ref()[at])
+    }
+
     pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
         let pair =
             Ed25519KeyPair::from_seed_unchecked(&self.secret).expect("any 32 bytes are a seed");

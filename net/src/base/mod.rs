@@ -11,6 +11,7 @@ pub(crate) mod interval;
 pub mod limits;
 mod log;
 pub(crate) mod patch;
+pub(crate) mod path;
 pub(crate) mod random;
 #[cfg(feature = "online")]
 pub(crate) mod rate_limit;
@@ -19,10 +20,11 @@ mod text;
 mod visibility;
 
 pub use codec::{CodecError, Data};
-pub use error::{Denial, SaveError, SessionError};
+pub use error::{Denial, InternetError, SaveError, SessionError};
 #[cfg(feature = "online")]
 pub use identity::Identity;
 pub use log::OrLog;
+pub use path::Path;
 pub use random::Random;
 pub use slot::{PlayerKey, Slot};
 pub use text::Text;

@@ -6,7 +6,11 @@ use std::{
     time::Duration,
 };
 
-use super::{SessionError, error::violation};
+use super::{
+    SessionError,
+    error::violation,
+    path::{iroh_alias, is_iroh_alias},
+};
 
 /// Allows a steady rate, and a burst of it at once.
 #[derive(Debug, Clone, Copy)]
@@ -62,12 +66,14 @@ impl RateLimit {
 }
 
 /// What limits are counted against: an IPv4 address, or the /64 that one IPv6 machine can roam in.
+/// A relay hides its callers' addresses and keys are free, so all who come through iroh count as one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Origin(IpAddr);
 
 impl Origin {
     pub fn of(address: SocketAddr) -> Self {
         Self(match address.ip().to_canonical() {
+            _ if is_iroh_alias(address) => iroh_alias(0).ip(),
             // Every machine on a LAN shares its link-local and private /64.
             IpAddr::V6(ip)
                 if !(ip.is_unicast_link_local() || ip.is_unique_local() || ip.is_loopback()) =>
@@ -130,5 +136,6 @@ mod tests {
         assert_eq!(origin("[2001:db8::1]:1"), origin("[2001:db8::ffff]:2"));
         assert_eq!(origin("[::ffff:192.0.2.1]:1"), origin("192.0.2.1:2"));
         assert_ne!(origin("[fe80::1]:1"), origin("[fe80::2]:1"));
+        assert_eq!(Origin::of(iroh_alias(1)), Origin::of(iroh_alias(2)));
     }
 }

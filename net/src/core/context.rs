@@ -40,7 +40,7 @@ pub(crate) struct Context {
     pub traced_games: TracedGames,
     pub attribution: super::recording::TrafficAttribution,
     pub lobby: Option<Arc<Lobby>>,
-    pub pings_ms: [Option<u16>; limits::PARTY as usize],
+    pub guest_links: [Option<super::snapshot::GuestLink>; limits::PARTY as usize],
     pub pretend: Pretend,
     /// The movement input that the local player holds.
     pub input: Bytes,
@@ -54,6 +54,8 @@ pub(crate) struct Context {
     pub changed: bool,
     #[cfg(feature = "online")]
     pub contacts: super::friends::Contacts,
+    #[cfg(feature = "online")]
+    pub internet: crate::protocol::relay::InternetSettings,
 }
 
 impl Context {
@@ -73,7 +75,9 @@ impl Context {
             traced_games: TracedGames::new(game),
             attribution: Default::default(),
             lobby: None,
-            pings_ms: Default::default(),
+            guest_links: Default::default(),
+            #[cfg(feature = "online")]
+            internet: Default::default(),
             pretend: Pretend::default(),
             input: Bytes::new(),
             bot: None,
@@ -185,12 +189,12 @@ impl Context {
         self.emit(Event::LobbyChanged);
 
         let Some(before) = before else {
-            self.pings_ms = Default::default();
+            self.guest_links = Default::default();
             return;
         };
 
         let Some(after) = after else {
-            self.pings_ms = Default::default();
+            self.guest_links = Default::default();
             return;
         };
 

@@ -278,7 +278,7 @@ impl Core {
             saving: self.is_saving(),
             bot_playing: context.bot.is_some(),
             pretend: context.pretend,
-            pings_ms: context.pings_ms,
+            guest_links: context.guest_links,
             ..Snapshot::default()
         };
 

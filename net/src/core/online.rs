@@ -20,10 +20,12 @@ use super::{
 use crate::{
     base::{SessionError, Slot, Text},
     game::TypeIndex,
-    link::{Order, Orders, Report, emulation_plan::Plan},
-    protocol::lobby::LobbyRequest,
+    link::{Order, Orders, Report, SocketRole, emulation_plan::Plan, provider::PortChoice},
+    protocol::{lobby::LobbyRequest, relay::RelayChoice},
     trace::{Peer, Viewpoint, What},
 };
+
+const TIME_TO_REACH_A_RELAY: Duration = Duration::from_secs(6);
 
 /// The one request that can run at a time.
 #[derive(Default)]
@@ -105,7 +107,7 @@ impl Online {
         snapshot.online.sessions = self.browser.listings();
         snapshot.online.emulation = self.plan.rules();
         snapshot.online.port_bytes = self.port_bytes;
-        self.people.describe(&mut snapshot.online);
+        self.people.describe(context, &mut snapshot.online);
 
         match &self.activity {
             Activity::Hosting(host) => {
@@ -118,6 +120,7 @@ impl Online {
                 let host = context.lobby.as_ref().and_then(|lobby| lobby.player(Slot::HOST));
                 let name = host.map(|host| host.name.clone()).unwrap_or_default();
                 snapshot.online.host_change = self.succession.host_change(name);
+                snapshot.online.can_take_back = self.succession.can_take_back();
             }
             _ => {}
         }
@@ -125,6 +128,20 @@ impl Online {
 }
 
 impl Context {
+    /// Whether the player has chosen to be reachable from the internet.
+    pub(crate) fn uses_internet(&self) -> bool {
+        self.internet.relay != RelayChoice::Off
+    }
+
+    /// Opens the host's socket, and leaves time to host on the LAN alone if the relay is slow.
+    pub(super) fn order_to_listen(&self, port: PortChoice, borrowed: RelayChoice) -> Order {
+        Order::Listen {
+            port,
+            borrowed,
+            patience: TIME_TO_REACH_A_RELAY.min(self.settings.timeout / 2),
+        }
+    }
+
     pub(super) fn set_state(&mut self, state: State) {
         if std::mem::replace(&mut self.state, state) != state {
             self.emit(Event::State(state));
@@ -141,6 +158,13 @@ impl Core {
                 self.on_listening_as_guest(result);
             }
             Report::Listening(result) => self.on_listening(result),
+            Report::Reach(SocketRole::Presence, reach) => {
+                online.people.nearby.set_reach(context, reach);
+            }
+            Report::Reach(_, reach) => match &mut online.activity {
+                Activity::Hosting(host) => host.set_reach(context, reach),
+                _ => online.succession.set_reach(reach),
+            },
             Report::Released if matches!(online.activity, Activity::Leaving { .. }) => {
                 self.become_idle();
             }

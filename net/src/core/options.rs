@@ -139,6 +139,8 @@ pub struct Hosting {
     pub invite_expires: Option<Duration>,
     /// The short code and when it expires, while [there is one](crate::Session::new_code).
     pub code: Option<(Code, Duration)>,
+    /// What keeps its relay from working now, if it has one.
+    pub trouble: Option<crate::base::InternetError>,
 }
 
 /// How far a join or a reconnect has come.
@@ -190,12 +192,19 @@ pub struct OnlineStatus {
     pub joining: Option<JoinProgress>,
     /// How far a change of host has come.
     pub host_change: Option<HostChange>,
+    /// Whether this machine has just handed the party to someone who then stopped answering. It still
+    /// has the worlds, and [`take_over`](crate::Session::take_over) goes on with them.
+    pub can_take_back: bool,
     /// On a host, the ids of the games whose worlds the party has left, and would continue.
     pub left_games: Vec<Text>,
     /// The rules of this machine's emulator. Later ones override earlier ones.
     pub emulation: Vec<Emulation>,
     /// Friends and everyone else known: those who ask first, then friends who can be joined.
     pub people: Arc<[Person]>,
+    /// With which someone far away can ask to be friends. It needs a relay and [presence](crate::Session::set_presence).
+    pub friend_link: Option<crate::protocol::friend_link::FriendLink>,
+    /// What keeps friends far away from seeing this player now.
+    pub presence_trouble: Option<crate::base::InternetError>,
     /// The invitations that wait for an answer.
     pub invitations: Vec<Invitation>,
     /// Whether the provider has an invite screen of its own.

@@ -148,13 +148,18 @@ impl Context {
 
         for (peer, flows) in &mut by_peer {
             for (flow, direction) in flows.iter_mut().zip([Direction::Sent, Direction::Received]) {
-                if let (Some(peer), added @ 1..) = (*peer, std::mem::take(&mut flow.added_bytes)) {
-                    self.record(What::Message(Message::new(
-                        peer,
-                        direction,
-                        Topic::Splitting,
-                        added as usize,
-                    )));
+                let added = [(Topic::Splitting, flow.added_bytes), (Topic::Iroh, flow.iroh_bytes)];
+                flow.added_bytes = 0;
+                flow.iroh_bytes = 0;
+                for (topic, bytes) in added {
+                    if let (Some(peer), 1..) = (*peer, bytes) {
+                        self.record(What::Message(Message::new(
+                            peer,
+                            direction,
+                            topic,
+                            bytes as usize,
+                        )));
+                    }
                 }
             }
         }

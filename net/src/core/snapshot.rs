@@ -65,8 +65,15 @@ pub struct Snapshot {
     /// The part that only online sessions have.
     #[cfg(feature = "online")]
     pub online: super::options::OnlineStatus,
-    pub(crate) pings_ms: [Option<u16>; limits::PARTY as usize],
+    pub(crate) guest_links: [Option<GuestLink>; limits::PARTY as usize],
     pub(crate) motion: Motion,
+}
+
+/// What everyone is told of a guest's link to the host.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GuestLink {
+    pub ping_ms: u16,
+    pub path: crate::base::Path,
 }
 
 impl Snapshot {
@@ -82,7 +89,12 @@ impl Snapshot {
 
     /// A guest's round trip to the host, in milliseconds.
     pub fn ping_ms(&self, slot: Slot) -> Option<u16> {
-        self.pings_ms[usize::from(slot.number())]
+        self.guest_links[usize::from(slot.number())].map(|link| link.ping_ms)
+    }
+
+    /// The way that a guest's packets take to the host.
+    pub fn path(&self, slot: Slot) -> Option<crate::base::Path> {
+        self.guest_links[usize::from(slot.number())].map(|link| link.path)
     }
 
     /// The moving actors as they should be drawn now.

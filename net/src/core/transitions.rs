@@ -21,6 +21,7 @@ use crate::{
     protocol::{
         emulation::Emulation,
         invite::read_public_address,
+        relay::RelayChoice,
         target::{DEFAULT_PORT, Target},
     },
     replication::save::Claimed,
@@ -89,7 +90,7 @@ impl Core {
         };
         self.hosted = Some(hosted);
 
-        self.online.orders.push(Order::Listen(port));
+        self.online.orders.push(self.context.order_to_listen(port, RelayChoice::Off));
         let deadline = self.context.now + self.context.settings.timeout;
         self.online.activity =
             Activity::Creating { options: Box::new(options), from_solo, deadline };

@@ -12,6 +12,7 @@ use tokio::{sync::mpsc, task::JoinSet};
 
 use super::{
     emulator::Emulator,
+    internet::Carrier,
     metered_socket::MeteredSocket,
     network::Signals,
     provider::{Finder, Provider, ServiceFeed},
@@ -27,11 +28,15 @@ use super::{
 use crate::{
     base::{Identity, Random, SessionError, limits},
     link::{
-        LinkEvent, LinkId, Listening, Order, Report, SocketRole,
+        LinkEvent, LinkId, Listening, Order, Reach, Report, SocketRole,
         emulation_plan::Rules,
         provider::{PortChoice, ProviderEvent},
     },
-    protocol::target::Target,
+    protocol::{
+        address::Lan,
+        relay::{InternetSettings, RelayChoice},
+        target::Target,
+    },
 };
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
@@ -64,6 +69,9 @@ pub(super) struct Driver {
     links: BTreeMap<LinkId, (SocketRole, LinkState)>,
     closing: JoinSet<()>,
     rules: Rules,
+    internet: InternetSettings,
+    /// A host's socket that waits to be reachable from the internet, until this time.
+    opening: Option<(Listening, Duration)>,
     tunnel: Tunnel,
     accepted: u64,
     reports: VecDeque<Report>,
@@ -98,6 +106,8 @@ impl Driver {
             links: BTreeMap::new(),
             closing: JoinSet::new(),
             rules: Rules::default(),
+            internet: InternetSettings::default(),
+            opening: None,
             tunnel: signals.tunnel.clone(),
             accepted: 0,
             reports: VecDeque::new(),
@@ -176,7 +186,10 @@ impl Driver {
         tokio::select! {
             biased;
             Some(inbound) = self.inbound.1.recv() => self.take(inbound),
-            Some(report) = self.sightings.1.recv() => self.reports.push_back(report),
+            Some(report) = self.sightings.1.recv() => match report {
+                Report::Reach(SocketRole::Host, reach) if self.opening.is_some() => self.finish_opening(reach),
+                report => self.reports.push_back(report),
+            },
             Some(_) = self.closing.join_next() => self.report_if_released(),
             () = self.signals.wake.notified() => {}
             () = tokio::time::sleep(time) => {}
@@ -195,12 +208,17 @@ impl Driver {
         }
 
         self.sample_at = now + SAMPLE_INTERVAL;
+        if self.opening.as_ref().is_some_and(|(_, until)| now >= *until) {
+            self.finish_opening(Reach::default());
+        }
+
         for endpoint in self.endpoints.values_mut() {
             endpoint.forget_finished_tasks();
         }
 
         for endpoint in self.session_endpoints() {
             endpoint.metered_socket.count_held();
+            endpoint.carrier.count_own_bytes();
         }
         if self.session_endpoints().next().is_some() {
             self.reports.extend(self.tunnel.read().map(Report::Carried));
@@ -208,8 +226,10 @@ impl Driver {
         }
 
         for (&id, link) in &self.links {
-            if let (SocketRole::Host | SocketRole::Guest, LinkState::Open(link)) = link {
-                self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats())));
+            if let (role @ (SocketRole::Host | SocketRole::Guest), LinkState::Open(link)) = link
+                && let Some(endpoint) = self.endpoints.get(role)
+            {
+                self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats(endpoint))));
             }
         }
     }
@@ -283,9 +303,19 @@ impl Driver {
 
     fn execute(&mut self, order: Order) {
         match order {
-            Order::Listen(port) => {
-                let result = self.listen(port);
-                self.reports.push_back(Report::Listening(result));
+            Order::Listen { port, borrowed, patience } => self.listen(port, borrowed, patience),
+            Order::AwaitCode(place, lifetime) => {
+                if let Some(endpoint) = self.endpoints.get(&SocketRole::Host) {
+                    endpoint.carrier.await_code(&place, lifetime);
+                }
+            }
+            // A simulation has no internet, and must not reach the real one.
+            Order::Internet(_) if self.simulated => {}
+            Order::Internet(settings) => {
+                for endpoint in self.endpoints.values() {
+                    endpoint.carrier.set_settings(&settings);
+                }
+                self.internet = settings;
             }
             Order::Dial { link, role, target, timeout } => {
                 if let Err(error) = self.dial(link, role, target, timeout) {
@@ -347,6 +377,7 @@ impl Driver {
             port: socket.port(),
             addresses: socket.addresses(),
             subnets: socket.subnets(),
+            reach: Reach::default(),
         };
         tracing::debug!(?role, addresses = ?listening.addresses, "opened a socket");
 
@@ -356,8 +387,10 @@ impl Driver {
             }
             SocketRole::Discovery | SocketRole::Presence => Default::default(),
         };
+        let carrier =
+            Carrier::new(role, &self.internet, role.is_of_the_session().then(|| meter.clone()));
         let metered_socket = MeteredSocket::new(
-            socket,
+            carrier.beside(socket),
             Emulator::new(rules, self.random.next_u64()),
             meter,
             self.shared.clock.clone(),
@@ -370,10 +403,9 @@ impl Driver {
             crate::base::random::entropy::<32>().into()
         };
         let config = quic::endpoint(&reset_secret, self.simulated.then(|| self.random.bytes()));
-        Ok((
-            Endpoint::new(metered_socket, config, as_host.then(|| quic::server(&self.tls)))?,
-            listening,
-        ))
+        let server = as_host.then(|| quic::server(&self.tls));
+        let lan = Lan::new(&listening.subnets);
+        Ok((Endpoint::new(metered_socket, carrier, lan, config, server)?, listening))
     }
 
     fn report_trouble(&mut self, result: Result<(), SessionError>) {
@@ -381,38 +413,72 @@ impl Driver {
             .extend(result.err().map(|error| Report::Service(ProviderEvent::Trouble(error))));
     }
 
-    fn accept_on(&mut self, role: SocketRole, port: PortChoice) -> Result<Listening, SessionError> {
+    /// Also gives whether it is trying to be reachable from the internet.
+    fn accept_on(
+        &mut self,
+        role: SocketRole,
+        port: PortChoice,
+        borrowed: RelayChoice,
+    ) -> Result<(Listening, bool), SessionError> {
         let (mut endpoint, listening) = self.open(role, port, true)?;
         endpoint.tasks.spawn(endpoint::accept(endpoint.quic.clone(), role, self.inbound.0.clone()));
+        let is_trying = endpoint.carrier.listen(&self.identity, borrowed, self.sightings.0.clone());
         self.endpoints.insert(role, endpoint);
-        Ok(listening)
+        Ok((listening, is_trying))
     }
 
     fn meet(&mut self) -> Result<(), SessionError> {
-        let port = self.accept_on(SocketRole::Presence, PortChoice::Any)?.port;
-        self.provider.meet(self.identity.key(), port, Finder::new(self.sightings.0.clone(), true))
+        let (listening, _) =
+            self.accept_on(SocketRole::Presence, PortChoice::Any, RelayChoice::Off)?;
+        let finder = Finder::new(self.sightings.0.clone(), true);
+        self.provider.meet(self.identity.key(), listening.port, finder)
     }
 
-    fn listen(&mut self, port: PortChoice) -> Result<Listening, SessionError> {
-        let listening = self.accept_on(SocketRole::Host, port)?;
+    fn listen(&mut self, port: PortChoice, borrowed: RelayChoice, patience: Duration) {
+        let borrowed = if self.simulated { RelayChoice::Off } else { borrowed };
+        match self.accept_on(SocketRole::Host, port, borrowed) {
+            Ok((listening, is_trying)) => {
+                self.opening = Some((listening, self.shared.clock.now() + patience));
+                if !is_trying {
+                    self.finish_opening(Reach::default());
+                }
+            }
+            Err(error) => self.reports.push_back(Report::Listening(Err(error))),
+        }
+    }
+
+    fn finish_opening(&mut self, reach: Reach) {
+        let Some((listening, _)) = self.opening.take() else { return };
         // A session that cannot be advertised can still be joined by address.
         let advertised = self.provider.advertise(self.identity.key(), listening.port);
         self.reports.extend(advertised.err().map(Report::ProviderFailed));
-        Ok(listening)
+        self.reports.push_back(Report::Listening(Ok(Listening { reach, ..listening })));
     }
 
     fn dial(
         &mut self,
         id: LinkId,
         role: SocketRole,
-        target: Target,
+        mut target: Target,
         timeout: Duration,
     ) -> Result<(), SessionError> {
+        if self.simulated {
+            target.set_internet(None);
+        } else if self.internet.relay_only {
+            dial::hide_own_address(&mut target)?;
+        }
+
         let mut endpoint = match self.endpoints.remove(&role) {
             Some(endpoint) => endpoint,
             None => self.open(role, PortChoice::Any, false)?.0,
         };
-        let dialling = dial::dial(endpoint.quic.clone(), quic::client(&self.tls), target, timeout);
+        let dialling = dial::dial(
+            endpoint.quic.clone(),
+            endpoint.carrier.clone(),
+            quic::client(&self.tls),
+            target,
+            timeout,
+        );
         let inbound = self.inbound.0.clone();
         let task = endpoint
             .tasks
@@ -441,7 +507,10 @@ impl Driver {
 
     fn release(&mut self, role: SocketRole) {
         match role {
-            SocketRole::Host => self.provider.withdraw(),
+            SocketRole::Host => {
+                self.opening = None;
+                self.provider.withdraw();
+            }
             SocketRole::Presence => self.provider.part(),
             SocketRole::Guest | SocketRole::Discovery => {}
         }

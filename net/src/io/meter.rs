@@ -7,7 +7,15 @@ use std::{
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::trace::{Direction, Flow, SocketSample};
+use crate::{
+    base::path::is_iroh_alias,
+    trace::{Direction, Flow, SocketSample},
+};
+
+/// iroh does not say which family a packet went by, and the internet's is mostly IPv4.
+fn header_bytes(address: SocketAddr) -> u32 {
+    if address.is_ipv4() || is_iroh_alias(address) { 28 } else { 48 }
+}
 
 /// A flood from forged addresses is counted under one.
 const MOST_ADDRESSES: usize = 256;
@@ -44,9 +52,16 @@ impl Meter {
         unread.entry(address).or_default()[direction as usize].add(flow);
     }
 
+    /// Takes the bytes and the packets that iroh has added.
+    #[cfg(feature = "internet")]
+    pub fn count_iroh(&self, alias: SocketAddr, direction: Direction, flow: Flow) {
+        let header_bytes = flow.packets * header_bytes(alias);
+        self.add(alias, direction, Flow { header_bytes, iroh_bytes: flow.bytes, ..flow });
+    }
+
     /// `added` is what the carrier added to the packet.
     pub fn count(&self, address: SocketAddr, direction: Direction, bytes: usize, added: usize) {
-        let header_bytes = if address.is_ipv4() { 28 } else { 48 };
+        let header_bytes = header_bytes(address);
         let bytes = (bytes + added) as u32;
         self.add(
             address,

@@ -12,6 +12,9 @@ pub(crate) mod emulator;
 #[cfg(feature = "online")]
 mod fragment;
 #[cfg(feature = "online")]
+#[cfg_attr(not(feature = "internet"), path = "no_internet.rs")]
+pub(crate) mod internet;
+#[cfg(feature = "online")]
 mod meter;
 #[cfg(feature = "online")]
 pub(crate) mod metered_socket;

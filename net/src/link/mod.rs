@@ -12,9 +12,19 @@ use std::{
 use bytes::Bytes;
 
 use crate::{
-    base::{PlayerKey, SessionError, Slot, codec, error::unreadable},
+    base::{
+        Identity, InternetError, Path, PlayerKey, SessionError, Slot, codec, error::unreadable,
+    },
     game::{Protocol, TypeIndex},
-    protocol::{account::Account, framing, invite::Invite, messages::ToHost, target::Target},
+    protocol::{
+        account::Account,
+        address::{Address, InternetAddress},
+        framing,
+        invite::Invite,
+        messages::ToHost,
+        relay::{InternetSettings, RelayChoice},
+        target::Target,
+    },
     trace::{Carried, Flow},
 };
 use emulation_plan::Rules;
@@ -63,7 +73,16 @@ impl SocketRole {
 #[derive(Debug)]
 pub(crate) enum Order {
     /// Opens the host's socket, and advertises it.
-    Listen(PortChoice),
+    Listen {
+        port: PortChoice,
+        /// For a player who has no relay of their own, and hosts a party that they reached through one.
+        borrowed: RelayChoice,
+        /// How long it may wait to be reachable from the internet.
+        patience: Duration,
+    },
+    /// Has the host's socket also wait at this endpoint, for so long.
+    AwaitCode(Identity, Duration),
+    Internet(InternetSettings),
     Dial {
         link: LinkId,
         role: SocketRole,
@@ -114,11 +133,32 @@ pub(crate) struct Listening {
     pub port: u16,
     pub addresses: Vec<SocketAddr>,
     pub subnets: Vec<(IpAddr, u8)>,
+    pub reach: Reach,
+}
+
+impl Listening {
+    /// The addresses to give to others.
+    pub fn offered(&self, settings: &InternetSettings) -> Vec<Address> {
+        let sockets = self.addresses.iter().copied().map(Address::from);
+        let shown = sockets.filter(|address| !(settings.relay_only && address.is_public_ip()));
+        shown.chain(self.reach.address.clone().map(Address::from)).collect()
+    }
+}
+
+/// How a socket can be reached from the internet.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Reach {
+    /// It stays while its relay is down, since it works again once that is back.
+    pub address: Option<InternetAddress>,
+    pub trouble: Option<InternetError>,
 }
 
 #[derive(Debug)]
 pub(crate) enum Report {
     Listening(Result<Listening, SessionError>),
+    /// Of the host's socket, or the one for friends.
+    #[cfg_attr(not(feature = "internet"), allow(dead_code, reason = "only iroh reports it"))]
+    Reach(SocketRole, Reach),
     Released,
     Link(LinkId, LinkEvent),
     Sighted(Sighting),
@@ -144,6 +184,7 @@ pub(crate) struct Opened {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct LinkStats {
     pub address: SocketAddr,
+    pub path: Path,
     pub round_trip: Duration,
     pub jitter: Duration,
     pub window_bytes: u64,

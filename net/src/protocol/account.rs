@@ -2,6 +2,10 @@
 
 use std::net::{Ipv6Addr, SocketAddr};
 
+use serde::{Deserialize, Serialize};
+
+use crate::base::Path;
+
 /// IPv6 networks that stand for accounts. The LAN provider carries nothing of them. The first is a
 /// private one. An id too wide for it takes all but the first byte of an unassigned one, and half of the port.
 const ACCOUNT_NETWORK: u128 = 0xfd70_6172_7479_6c69;
@@ -9,7 +13,7 @@ const ACCOUNT_NETWORK: u128 = 0xfd70_6172_7479_6c69;
 const WIDE_ACCOUNT_NETWORK: u128 = 0x0e;
 
 /// An account of a service: a Steam id, or a product user id of Epic Online Services.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Account(pub u128);
 
 impl Account {
@@ -42,8 +46,12 @@ impl Account {
         }
     }
 
+    pub(crate) fn path(self) -> Path {
+        if u64::try_from(self.0).is_ok() { Path::Steam } else { Path::Eos }
+    }
+
     /// The name of its service, as far as its width tells.
     pub fn service(self) -> &'static str {
-        if u64::try_from(self.0).is_ok() { "Steam" } else { "Epic Online Services" }
+        if self.path() == Path::Steam { "Steam" } else { "Epic Online Services" }
     }
 }

@@ -2,24 +2,25 @@
 
 use std::{fmt, net::SocketAddr, str::FromStr};
 
-use data_encoding::BASE32_NOPAD;
-
-use super::{account::Account, messages::Secret, target::Target};
+use super::{
+    account::Account,
+    address::{Address, InternetAddress},
+    friend_link::FriendLink,
+    link_text::{self, SCHEME, typo},
+    messages::Secret,
+    target::Target,
+};
 use crate::base::{PlayerKey, SessionError, Text, codec, limits};
 
-const SCHEME: &str = "partyline://";
-const FORMAT: u8 = 1;
-/// The format, the length, and a check on the length.
-const HEAD_BYTES: usize = 3;
-const CHECKSUM_BYTES: usize = 3;
-/// With these, the longest invite's length fits a byte.
+const FORMAT_FOR_THE_LAN: u8 = 1;
+/// The same, followed by an [`InternetAddress`].
+const FORMAT_FOR_THE_INTERNET: u8 = 2;
 const MOST_ADDRESSES: usize = 6;
 pub(crate) const LONGEST_PUBLIC_NAME: usize = 64;
 
 /// A link that leads to one host. Whoever follows it checks the host's key.
 ///
-/// It is base 32, so it survives a change of letter case, being wrapped over lines, and
-/// punctuation around it.
+/// It survives a change of letter case, being wrapped over lines, and punctuation around it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Invite {
     key: PlayerKey,
@@ -27,6 +28,7 @@ pub struct Invite {
     /// The host name or address and the port that the host added.
     pub(crate) public: Option<(String, u16)>,
     pub(crate) secret: Option<Secret>,
+    pub(crate) internet: Option<InternetAddress>,
 }
 
 impl Invite {
@@ -39,7 +41,20 @@ impl Invite {
             addresses: addresses.iter().filter(portable).take(MOST_ADDRESSES).copied().collect(),
             public: None,
             secret: None,
+            internet: None,
         }
+    }
+
+    /// Gives it these ways to the host, in place of those that it had.
+    pub(crate) fn set_addresses(&mut self, addresses: &[Address]) {
+        let target = Target::at(self.key, addresses);
+        self.addresses = Self::new(self.key, &target.socket_addresses()).addresses;
+        self.internet = target.internet().cloned();
+    }
+
+    pub(crate) fn all_addresses(&self) -> Vec<Address> {
+        let sockets = self.addresses.iter().copied().map(Address::from);
+        sockets.chain(self.internet.clone().map(Address::from)).collect()
     }
 
     /// The host's key.
@@ -47,7 +62,12 @@ impl Invite {
         self.key
     }
 
-    /// The host's addresses.
+    /// Where the host is found from the internet, if it has a relay or a port that its router opened.
+    pub fn internet(&self) -> Option<&InternetAddress> {
+        self.internet.as_ref()
+    }
+
+    /// The host's addresses on its own networks.
     pub fn addresses(&self) -> &[SocketAddr] {
         &self.addresses
     }
@@ -64,7 +84,7 @@ impl Invite {
 
     /// The same with only the host's account for an address, which keeps its IP addresses private.
     pub fn through(&self, account: Account) -> Self {
-        Self { addresses: vec![account.address()], public: None, ..self.clone() }
+        Self { addresses: vec![account.address()], public: None, internet: None, ..self.clone() }
     }
 
     /// Whether it has only addresses that cannot be reached from another network.
@@ -76,12 +96,21 @@ impl Invite {
             }
             SocketAddr::V6(_) => Account::at(*address).is_some(),
         };
-        self.public.is_none() && !self.addresses.iter().any(is_public)
+        self.public.is_none() && self.internet.is_none() && !self.addresses.iter().any(is_public)
     }
 
-    /// Whether a text has an invite in it, sound or not.
+    /// Whether a text has a `partyline://` link in it, sound or not.
     pub fn looks_like(text: &str) -> bool {
-        squeeze(text).contains(SCHEME)
+        link_text::squeeze(text).contains(SCHEME)
+    }
+
+    fn body(&self, addresses: &[SocketAddr]) -> bytes::Bytes {
+        match &self.internet {
+            None => codec::encode_own(&(self.key, addresses, &self.public, self.secret)),
+            Some(internet) => {
+                codec::encode_own(&(self.key, addresses, &self.public, self.secret, internet))
+            }
+        }
     }
 }
 
@@ -90,37 +119,20 @@ impl From<&Invite> for Target {
         Self {
             name: invite.public.clone(),
             secret: invite.secret,
-            ..Self::with_key(invite.key, &invite.addresses)
+            ..Self::at(invite.key, &invite.all_addresses())
         }
     }
 }
 
-fn squeeze(text: &str) -> String {
-    // Chat programs break long words with invisible characters, and mail quotes each line.
-    let is_padding = |c: char| {
-        c.is_whitespace()
-            || matches!(c, '>' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
-    };
-    text.chars().filter(|c| !is_padding(*c)).collect::<String>().to_lowercase()
-}
-
-fn length_check(length: u8) -> u8 {
-    length.wrapping_mul(167) ^ 0x5a
-}
-
-fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    let [a, b, c, ..] = codec::hash(bytes).to_le_bytes();
-    [a, b, c]
-}
-
 impl fmt::Display for Invite {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let body = codec::encode_own(&(self.key, &self.addresses, &self.public, self.secret));
-        // The length tells a link that was cut off from one with a typo.
-        let mut bytes =
-            [&[FORMAT, body.len() as u8, length_check(body.len() as u8)], &body[..]].concat();
-        bytes.extend(checksum(&bytes));
-        write!(formatter, "{SCHEME}{}", BASE32_NOPAD.encode(&bytes).to_lowercase())
+        // The least likely addresses make way for long names.
+        let mut bodies =
+            (0..=self.addresses.len()).rev().map(|count| self.body(&self.addresses[..count]));
+        let body = bodies.find(|body| body.len() <= link_text::LONGEST_BODY).unwrap_or_default();
+        let format =
+            if self.internet.is_some() { FORMAT_FOR_THE_INTERNET } else { FORMAT_FOR_THE_LAN };
+        formatter.write_str(&link_text::write(SCHEME, format, &body))
     }
 }
 
@@ -128,50 +140,24 @@ impl FromStr for Invite {
     type Err = SessionError;
 
     fn from_str(text: &str) -> Result<Self, SessionError> {
-        let bad = |why: &str| SessionError::BadInvite(why.into());
-        let typo = || bad("it has a typo");
-        let cut_off = || bad("its end is cut off");
-        let text = squeeze(text);
-        let (_, rest) =
-            text.split_once(SCHEME).ok_or_else(|| bad("it does not start with partyline://"))?;
-        let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric());
-        let code = words.next().unwrap_or_default().to_ascii_uppercase().into_bytes();
-        let after = words.next().map_or(0, str::len);
-        let head = BASE32_NOPAD.decode(code.get(..8).ok_or_else(cut_off)?).map_err(|_| typo())?;
-        let length = BASE32_NOPAD.encode_len(HEAD_BYTES + usize::from(head[1]) + CHECKSUM_BYTES);
+        if FriendLink::looks_like(text) {
+            return Err(link_text::bad("it is a friend link, which leads to no session"));
+        }
 
-        if head[2] != length_check(head[1]) {
+        let (format, body) = link_text::read(SCHEME, text)?;
+        let decoded = match format {
+            FORMAT_FOR_THE_LAN => codec::decode_own(&body).map(|lan| (lan, None)),
+            FORMAT_FOR_THE_INTERNET => codec::decode_own(&body).map(|(lan, far)| (lan, Some(far))),
+            _ => return Err(link_text::too_new()),
+        };
+
+        let ((key, addresses, public, secret), internet) = decoded.map_err(|_| typo())?;
+        let mut invite = Self { key, addresses, public, secret, internet };
+        invite.addresses.truncate(limits::ADDRESSES_PER_HOST);
+        if invite.public.as_ref().is_some_and(|(name, _)| !super::target::is_host_name(name)) {
             return Err(typo());
         }
-
-        // A stray sign in the middle is a typo, and not the end.
-        if code.len() < length && after > 0 && (length - 1..=length).contains(&(code.len() + after))
-        {
-            return Err(typo());
-        }
-
-        // With one letter missing it may have been dropped anywhere.
-        if code.len() + 1 == length {
-            return Err(bad("a character is missing, by a typo or because its end is cut off"));
-        }
-
-        let bytes =
-            BASE32_NOPAD.decode(code.get(..length).ok_or_else(cut_off)?).map_err(|_| typo())?;
-        let (content, _) = bytes
-            .split_last_chunk()
-            .filter(|(content, sum)| checksum(content) == **sum)
-            .ok_or_else(typo)?;
-        if content[0] != FORMAT {
-            return Err(bad("it is from a newer version of Partyline"));
-        }
-
-        let (key, mut addresses, public, secret): (_, Vec<_>, Option<(String, u16)>, _) =
-            codec::decode_own(&content[HEAD_BYTES..]).map_err(|_| typo())?;
-        addresses.truncate(limits::ADDRESSES_PER_HOST);
-        if public.as_ref().is_some_and(|(name, _)| !super::target::is_host_name(name)) {
-            return Err(typo());
-        }
-        Ok(Self { key, addresses, public, secret })
+        Ok(invite)
     }
 }
 
@@ -186,9 +172,8 @@ pub(crate) fn read_public_address(
 
     let target = text.parse::<Target>().ok().filter(|target| target.key.is_none());
     let place = target.and_then(|target| {
-        target
-            .name
-            .or(target.addresses.first().map(|address| (address.ip().to_string(), address.port())))
+        let address = target.addresses.first().and_then(Address::socket);
+        target.name.or(address.map(|address| (address.ip().to_string(), address.port())))
     });
     let (name, port) =
         place.filter(|(name, _)| name.len() <= LONGEST_PUBLIC_NAME).ok_or_else(|| {
@@ -205,11 +190,17 @@ pub(crate) fn read_public_address(
 mod tests {
     use super::*;
 
+    fn far_away(host: &str) -> Option<InternetAddress> {
+        let relay = format!("https://{host}:7600/{}", "a".repeat(42)).parse().ok();
+        Some(InternetAddress { endpoint: [3; 32], relay, mapped: "192.0.2.9:65535".parse().ok() })
+    }
+
     fn invite() -> Invite {
         let addresses = ["192.0.2.7:7643".parse().unwrap(), "[2001:db8::1]:7643".parse().unwrap()];
         Invite {
             secret: Some(Secret([5; 12])),
             public: Some(("play.example".into(), 7643)),
+            internet: far_away("relay.example"),
             ..Invite::new(PlayerKey::from_bytes([9; 32]), &addresses)
         }
     }
@@ -254,6 +245,20 @@ mod tests {
         let mut longest = Invite::new(invite().key, &["[2001:db8::1]:65535".parse().unwrap(); 20]);
         longest.public = Some(("a".repeat(LONGEST_PUBLIC_NAME), 65_535));
         longest.secret = invite().secret;
-        assert_eq!(longest.to_string().parse(), Ok(longest));
+        assert_eq!(longest.to_string().parse(), Ok(longest.clone()));
+
+        longest.internet = far_away(&"a".repeat(48));
+        let read: Invite = longest.to_string().parse().unwrap();
+        assert!(longest.addresses.starts_with(&read.addresses));
+        assert_eq!(Invite { addresses: longest.addresses.clone(), ..read }, longest);
+    }
+
+    #[test]
+    fn a_friend_link_reads_back_and_is_no_invite() {
+        let link = FriendLink { key: invite().key, address: far_away("relay.example").unwrap() };
+        assert_eq!(format!("<{}>", link.to_string().to_uppercase()).parse(), Ok(link.clone()));
+        assert!(
+            link.to_string().parse::<Target>().unwrap_err().to_string().contains("friend link")
+        );
     }
 }

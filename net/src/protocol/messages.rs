@@ -107,7 +107,7 @@ pub(crate) enum FromHost {
     Update(Update),
     /// From the encoded lobby that this link was last sent.
     Lobby(Patch),
-    Pings(Vec<(Slot, u16)>),
+    Pings(Vec<(Slot, u16, crate::base::Path)>),
     Line(ChatLine),
     Notice(Text),
     Saving,
@@ -169,7 +169,7 @@ impl FromHost {
 pub(crate) enum FriendRequest {
     Ask,
     Challenge([u8; 16]),
-    Signed { name: Text, signature: Bytes },
+    Signed { name: Text, home: Option<super::address::InternetAddress>, signature: Bytes },
 }
 
 /// A frame of moving actors is not serde's. A first byte that no [`FromHost`] has marks one, and

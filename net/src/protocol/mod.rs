@@ -3,6 +3,8 @@
 #[cfg(feature = "online")]
 pub(crate) mod account;
 #[cfg(feature = "online")]
+pub(crate) mod address;
+#[cfg(feature = "online")]
 pub(crate) mod battle;
 pub(crate) mod chat;
 #[cfg(feature = "online")]
@@ -14,13 +16,19 @@ pub(crate) mod emulation;
 #[cfg(feature = "online")]
 pub(crate) mod framing;
 #[cfg(feature = "online")]
+pub(crate) mod friend_link;
+#[cfg(feature = "online")]
 pub(crate) mod invite;
 pub(crate) mod library;
+#[cfg(feature = "online")]
+mod link_text;
 pub(crate) mod lobby;
 #[cfg(feature = "online")]
 pub(crate) mod messages;
 #[cfg(feature = "online")]
 pub(crate) mod password;
+#[cfg(feature = "online")]
+pub(crate) mod relay;
 #[cfg(feature = "online")]
 pub(crate) mod succession;
 #[cfg(feature = "online")]

@@ -1,11 +1,9 @@
 //! The messages by which a party changes its host.
 
-use std::net::SocketAddr;
-
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::target::Target;
+use super::{address::Address, target::Target};
 use crate::{
     base::{PlayerKey, Text},
     replication::save::Bans,
@@ -15,7 +13,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NextHost {
     pub key: PlayerKey,
-    pub addresses: Vec<SocketAddr>,
+    pub addresses: Vec<Address>,
 }
 
 impl NextHost {
@@ -24,7 +22,16 @@ impl NextHost {
     }
 
     pub fn target(&self) -> Target {
-        Target::with_key(self.key, &self.addresses)
+        Target::at(self.key, &self.addresses)
+    }
+
+    /// A host's word does not take a player onto the internet who has not chosen to be there.
+    pub fn target_for(&self, uses_internet: bool) -> Target {
+        let mut target = self.target();
+        if !uses_internet {
+            target.set_internet(None);
+        }
+        target
     }
 }
 
@@ -47,7 +54,7 @@ pub(crate) enum HandOverStep {
 pub(crate) enum HandOverAnswer {
     Accept {
         port: u16,
-        addresses: Vec<SocketAddr>,
+        addresses: Vec<Address>,
     },
     Decline(Text),
     Reached(bool),

@@ -6,8 +6,13 @@ use std::{
     str::FromStr,
 };
 
-use super::{account::Account, code::Code, invite::Invite, messages::Secret};
-use crate::base::{PlayerKey, SessionError, Text, limits};
+use super::{
+    address::{Address, InternetAddress},
+    code::Code,
+    invite::Invite,
+    messages::Secret,
+};
+use crate::base::{PlayerKey, SessionError, Text, limits, path::is_iroh_alias};
 
 /// The UDP port that a host tries first, and that an address without one means.
 pub const DEFAULT_PORT: u16 = 7643;
@@ -19,7 +24,7 @@ pub struct Target {
     /// Looked up when it is dialled.
     pub(crate) name: Option<(String, u16)>,
     /// All are tried at once, and the first to answer with the right key wins.
-    pub(crate) addresses: Vec<SocketAddr>,
+    pub(crate) addresses: Vec<Address>,
     pub(crate) key: Option<PlayerKey>,
     pub(crate) secret: Option<Secret>,
     /// With a code there is nothing else: the host has yet to be found.
@@ -52,22 +57,46 @@ impl Target {
         target
     }
 
+    pub(crate) fn at(key: PlayerKey, addresses: &[Address]) -> Self {
+        let sockets: Vec<_> = addresses.iter().filter_map(Address::socket).collect();
+        let mut target = Self::with_key(key, &sockets);
+        target.addresses.extend(addresses.iter().find(|address| address.is_internet()).cloned());
+        target
+    }
+
+    pub(crate) fn socket_addresses(&self) -> Vec<SocketAddr> {
+        self.addresses.iter().filter_map(Address::socket).collect()
+    }
+
+    pub(crate) fn internet(&self) -> Option<&InternetAddress> {
+        self.addresses.iter().find_map(|address| match address {
+            Address::Internet(internet) => Some(&**internet),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn set_internet(&mut self, internet: Option<InternetAddress>) {
+        self.addresses.retain(|address| !address.is_internet());
+        self.addresses.extend(internet.map(Address::from));
+    }
+
     /// The error for when nothing answered: what was tried, and the likely cause.
     pub(crate) fn unreachable(&self) -> SessionError {
-        let is_local = !self.addresses.is_empty()
-            && self.addresses.iter().all(|address| address.ip().is_loopback());
+        let sockets = self.socket_addresses();
+        let is_local =
+            !sockets.is_empty() && sockets.iter().all(|address| address.ip().is_loopback());
         let (tried, likely_cause) = match self.to_string() {
+            _ if self.internet().is_some() => (
+                "the host".into(),
+                "The time ran out before the cause was found. Allow five seconds or more.",
+            ),
             tried if tried.is_empty() => {
                 ("the host".into(), "It gave no address that works from here.")
             }
-            _ if self.addresses.iter().all(|address| Account::at(*address).is_some())
-                && self.name.is_none() =>
-            {
-                (
-                    "the host".into(),
-                    "It is on Steam or Epic Online Services. It may have left, or this program is not using that provider.",
-                )
-            }
+            _ if self.addresses.iter().all(Address::is_account) && self.name.is_none() => (
+                "the host".into(),
+                "It is on Steam or Epic Online Services. It may have left, or this program is not using that provider.",
+            ),
             tried if is_local && self.name.is_none() => {
                 (tried, "Nothing on this machine is hosting on that port.")
             }
@@ -81,15 +110,31 @@ impl Target {
 
     /// Adds addresses. When there are too many, the oldest go.
     pub(crate) fn learn(&mut self, addresses: &[SocketAddr]) {
-        self.addresses.retain(|known| !addresses.contains(known));
-        self.addresses.splice(..0, addresses.iter().copied());
+        // What stands for a connection through iroh means nothing once that has closed.
+        let lasting = addresses.iter().filter(|address| !is_iroh_alias(**address));
+        let new: Vec<_> = lasting.copied().map(Address::from).collect();
+        let internet = self.internet().cloned();
+
+        self.addresses.retain(|known| !new.contains(known));
+        self.addresses.splice(..0, new);
         self.addresses.truncate(limits::ADDRESSES_PER_HOST);
+        self.set_internet(internet);
+    }
+
+    pub(crate) fn knows(&self, address: SocketAddr) -> bool {
+        self.addresses.contains(&address.into())
     }
 }
 
 impl From<SocketAddr> for Target {
     fn from(address: SocketAddr) -> Self {
-        Self { addresses: vec![address], ..NOWHERE }
+        Self { addresses: vec![address.into()], ..NOWHERE }
+    }
+}
+
+impl From<InternetAddress> for Target {
+    fn from(address: InternetAddress) -> Self {
+        Self { addresses: vec![address.into()], ..NOWHERE }
     }
 }
 
@@ -141,7 +186,8 @@ impl FromStr for Target {
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let name = self.name.iter().map(|(host, port)| format!("{host}:{port}"));
-        let all: Vec<_> = name.chain(self.addresses.iter().map(ToString::to_string)).collect();
+        let sockets = self.socket_addresses().into_iter().map(|address| address.to_string());
+        let all: Vec<_> = name.chain(sockets).collect();
         formatter.write_str(&all.join(", "))
     }
 }

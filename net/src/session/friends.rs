@@ -11,7 +11,7 @@ use crate::{
         host::{Host, HostContext, invites},
     },
     link::Order,
-    protocol::code::Code,
+    protocol::{code::Code, friend_link::FriendLink, relay::InternetSettings},
 };
 
 impl Core {
@@ -88,12 +88,14 @@ impl Session {
 
     /// Adds a host name or an address, with an optional port, to the invite. An empty one takes it off.
     pub fn set_public_address(&self, address: &str) -> Result<(), SessionError> {
-        self.act_as_host(|host, _| invites::set_public_address(&mut host.hosting, address))
+        self.act_as_host(|host, cx| {
+            invites::set_public_address(cx.context, &mut host.hosting, address)
+        })
     }
 
     /// Makes a code that works for ten minutes, in place of any earlier one.
     pub fn new_code(&self) -> Result<Code, SessionError> {
-        self.act_as_host(|host, cx| Ok(host.new_code(cx.context)))
+        self.act_as_host(|host, cx| Ok(host.new_code(cx)))
     }
 
     /// Gives back the contacts that were stored. Do that before [`set_presence`](Self::set_presence).
@@ -108,13 +110,72 @@ impl Session {
         });
     }
 
-    /// Shows this player to people on the same network, and them to this player. Strangers get the
-    /// key and the name; friends also what the player is doing.
+    /// Sets how this session uses the internet, now and for later requests. A change drops the links
+    /// that go through iroh, and they connect again if they can.
+    pub fn set_internet(&self, settings: InternetSettings) {
+        self.act_on_people(|core| {
+            if core.context.internet != settings {
+                core.context.internet = settings.clone();
+                core.online.orders.push(Order::Internet(settings));
+                core.as_host(|host, cx| host.refresh_invite(cx.context));
+            }
+        });
+    }
+
+    /// How this session uses the internet.
+    pub fn internet(&self) -> InternetSettings {
+        self.shared.lock().context.internet.clone()
+    }
+
+    /// Asks the owner of a friend link to be friends. It needs a relay and [presence](Self::set_presence),
+    /// and they hear of it when both are online.
+    pub fn befriend_by_link(&self, link: FriendLink) -> Result<(), SessionError> {
+        self.act_on_people(|core| {
+            let key = link.key();
+            if key == core.context.settings.key() {
+                return Err(SessionError::invalid(
+                    "That is your own friend link. Give it to a friend.",
+                ));
+            } else if !core.context.internet.relay.has_relays() {
+                return Err(SessionError::invalid("Friends far away need a relay. Set one first."));
+            } else if !core.online.people.nearby.is_on() {
+                return Err(SessionError::invalid(
+                    "You are hidden from friends. Show yourself first.",
+                ));
+            }
+
+            let contacts = &mut core.context.contacts;
+            let known = contacts.contacts.iter().find(|contact| contact.key == key);
+            let mut contact = known
+                .cloned()
+                .unwrap_or_else(|| Contact::new(key, "From a link", Relation::Recent));
+            if contact.relation == Relation::Blocked {
+                return Err(SessionError::invalid(format!(
+                    "You have blocked {}. Unblock them first.",
+                    contact.name
+                )));
+            } else if contact.relation != Relation::Friend {
+                contact.relation = Relation::Asked;
+            }
+
+            let name = contact.name.clone();
+            contacts.set(Contact { link: Some(link), ..contact })?;
+            if contacts.wishing.contains(&key) {
+                core.context.handle_intent(key, &name, FriendIntent::Wants);
+            }
+            Ok(())
+        })
+    }
+
+    /// Shows this player to people on the same network, and them to this player. With a relay, friends
+    /// anywhere see each other too. Strangers get the key and the name; friends also what the player is doing.
     pub fn set_presence(&self, is_on: bool) -> Result<(), SessionError> {
         if is_on {
             self.network.start(&self.shared)?;
         }
-        self.act_on_people(|core| core.online.people.nearby.switch(&mut core.online.orders, is_on));
+        self.act_on_people(|core| {
+            core.online.people.nearby.switch(&mut core.context, &mut core.online.orders, is_on);
+        });
         Ok(())
     }
 
@@ -150,7 +211,7 @@ impl Session {
             |why| Err(SessionError::invalid(format!("{name} is {why}. Give them the link.")));
         match id {
             _ if standing != Standing::Friend => refuse("not a friend"),
-            PersonId::Key(_) if !is_online => refuse("not on this network"),
+            PersonId::Key(_) if !is_online => refuse("offline"),
             _ => self.act_as_host(|host, cx| {
                 host.invite(cx, id, name.clone())?;
                 if let PersonId::Account(account) = id {

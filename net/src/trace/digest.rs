@@ -138,7 +138,7 @@ impl Digest {
             What::Mark { mark: Mark::Thinned | Mark::Moved { .. }, .. } => {}
             What::Mark { mark, .. } if mark.correction().is_some() => {}
             What::Mark { mark: Mark::Bookmark(_) | Mark::GameChanged(_), .. } => {
-                self.keep_mark(record)
+                self.keep_mark(record);
             }
             What::Mark { peer, mark } => {
                 let seat =

@@ -85,6 +85,8 @@ pub enum Topic {
     DormantActors,
     /// What a carrier with small packets added, to split those that did not fit.
     Splitting,
+    /// iroh's own headers, acknowledgements and probes.
+    Iroh,
 }
 
 /// One thing that happened.
@@ -264,6 +266,8 @@ pub enum Mark {
     Damaged,
     /// The party took up the game with this name.
     GameChanged(Text),
+    /// A peer's packets take this way from now on.
+    Path(crate::base::Path),
 }
 
 impl Message {

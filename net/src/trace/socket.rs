@@ -64,6 +64,9 @@ pub struct Flow {
     /// The part of `bytes` that the carrier added. It is recorded as a message, and not here.
     #[serde(skip)]
     pub(crate) added_bytes: u32,
+    /// The part that iroh added, likewise.
+    #[serde(skip)]
+    pub(crate) iroh_bytes: u32,
 }
 
 impl Flow {
@@ -73,6 +76,7 @@ impl Flow {
         self.header_bytes = self.header_bytes.saturating_add(other.header_bytes);
         self.dropped_bytes = self.dropped_bytes.saturating_add(other.dropped_bytes);
         self.added_bytes = self.added_bytes.saturating_add(other.added_bytes);
+        self.iroh_bytes = self.iroh_bytes.saturating_add(other.iroh_bytes);
         self.held_bytes = self.held_bytes.saturating_add(other.held_bytes);
     }
 }

@@ -174,13 +174,14 @@ fn the_party_can_be_handed_back_and_the_old_host_can_go() {
 fn whichever_step_fails_the_old_host_has_the_party_and_nothing_is_lost() {
     // The successor crashes this long after it agreed, on links with a round trip of 100 ms.
     let mut outcomes = Vec::new();
-    for milliseconds in (0..600).step_by(25) {
+    for milliseconds in (0..900).step_by(25) {
         let party = Party::new();
         let [bo, cy] = ["Bo", "Cy"].map(|name| party.guest(name));
+        party.host.submit(&Append(7));
         party.emulate("rtt=100");
         offer(&party.sim, &party.host, &cy, None);
         party.sim.run(f64::from(milliseconds) / 1000.0);
-        if cy.state() == State::Hosting || party.host.state() != State::Hosting {
+        if party.host.state() == State::Connected {
             break;
         }
 
@@ -194,15 +195,24 @@ fn whichever_step_fails_the_old_host_has_the_party_and_nothing_is_lost() {
         let has_kept_it = party.host.state() == State::Hosting;
         if has_kept_it {
             assert!(party.host.failed_host_changes()[0].contains("You are still the host"));
-            assert_eq!((bo.log(), bo.outcomes()), (vec![(1, 1)], vec![CommandOutcome::Applied]));
+            assert_eq!(
+                (bo.log(), bo.outcomes()),
+                (vec![(0, 7), (1, 1)], vec![CommandOutcome::Applied])
+            );
             assert_eq!((bo.states().len(), party.host.chat().len()), (2, 1));
+        } else if party.host.snapshot().online.can_take_back {
+            party.host.take_over().unwrap();
+            party.sim.run(10.0);
+            assert_eq!((party.host.state(), bo.state()), (State::Hosting, State::Connected));
+            assert_eq!(bo.log().first(), Some(&(0, 7)));
         }
-        outcomes.push(has_kept_it);
+        outcomes.push((has_kept_it, party.host.state() == State::Hosting));
     }
 
-    // Only a crash after its last packet is a crash of the new host.
-    let kept = outcomes.iter().take_while(|has_kept_it| **has_kept_it).count();
-    assert!(kept >= 12 && outcomes.len() - kept <= 3, "{outcomes:?}");
+    // Only a crash after its welcome has left is a crash of the new host.
+    let count = |outcome| outcomes.iter().filter(|other| **other == outcome).count();
+    let [kept, taken_back, lost] = [(true, true), (false, true), (false, false)].map(count);
+    assert!(kept >= 12 && taken_back >= 2 && lost <= 3, "{outcomes:?}");
 }
 
 #[test]
@@ -305,4 +315,17 @@ fn actors_stay_with_the_player_whose_seat_owns_them() {
     let before = pawns();
     hand_over(&party.sim, &party.host, &bo);
     assert_eq!(pawns(), before);
+}
+
+#[test]
+fn someone_who_waits_for_a_seat_is_not_asked() {
+    let party = Party::with_two_games(with(|options: &mut HostOptions| {
+        options.game = Some(NO_GAME.into());
+    }));
+    let _guests = ["Bo", "Cy", "Di", "Ed"].map(|name| party.guest_with(name, vec![arena("1")]));
+    party.host.switch_to("test");
+    party.sim.run(0.5);
+
+    let refusal = party.host.hand_over(slot(4)).unwrap_err().to_string();
+    assert!(refusal.contains("Ed is waiting for a seat"), "{refusal}");
 }

@@ -92,7 +92,7 @@ fn those_beyond_the_games_seats_wait_and_move_in_when_one_comes_free() {
 fn a_party_grows_with_its_game_unless_its_host_set_its_size() {
     for (max_players, size) in [(0, 8), (4, 4)] {
         let party = Party::with_two_games(with(|options: &mut HostOptions| {
-            options.max_players = max_players
+            options.max_players = max_players;
         }));
         assert_eq!(party.host.lobby().max_players, 4);
         party.host.switch_to("arena");

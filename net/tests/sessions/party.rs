@@ -297,7 +297,7 @@ fn one_capture_spans_the_games_and_names_each_games_rows() {
             for record in batch.records {
                 match record.what {
                     What::Mark { mark: Mark::GameChanged(name), .. } => {
-                        story.push(name.to_string())
+                        story.push(name.to_string());
                     }
                     What::Revision(revision) if !revision.is_baseline => {
                         story.push(batch.manifest.name_of(revision.section).into());

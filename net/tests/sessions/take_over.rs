@@ -181,7 +181,7 @@ fn guests_who_wait_follow_no_stranger_and_no_member_who_hosts_another_party() {
 #[test]
 fn a_host_that_comes_back_from_its_save_is_told_where_the_party_went() {
     let options = with(|options: &mut HostOptions| {
-        options.world = WorldOptions::continuing(SaveSlot::memory())
+        options.world = WorldOptions::continuing(SaveSlot::memory());
     });
     let mut party = Party::of(&game(), options.clone());
     let bo = party.guest("Bo");

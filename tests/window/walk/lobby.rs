@@ -236,8 +236,47 @@ fn every_control_of_the_friends_can_be_reached_and_left() {
     walk.deck.sees("A seat is held for you");
     walk.audit("invitation");
     walk.deck.press(&[B]);
-    walk.deck.choose(&["Show me on this network"]);
+    walk.deck.choose(&["Show me nearby and to friends"]);
     walk.deck.run(10.0);
     walk.look("hidden");
+    walk.finish();
+}
+
+#[test]
+fn every_control_about_the_internet_can_be_reached_and_left() {
+    let mut walk = Walk::new("internet");
+    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.visit(&["Copy invite"], "question");
+    walk.deck.choose(&["This network only"]);
+    walk.deck.sees("Copied. It works on this network only.");
+    walk.deck.choose(&["Copy invite"]);
+    assert!(!walk.deck.shows("Play over the internet?"), "it asks once");
+
+    walk.deck.choose(&["Invite people", "Make it work from anywhere", "I have a relay"]);
+
+    for (url, shown) in [
+        ("https://relay.example/abc", "cut off"),
+        ("https://relay.example", "through relay.example"),
+    ] {
+        walk.deck.go_to("URL of a relay");
+        let select_all = egui::Event::Key {
+            key: egui::Key::A,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: egui::Modifiers::COMMAND,
+        };
+        walk.deck.window.input_mut().events.extend([select_all, egui::Event::Paste(url.into())]);
+        walk.deck.frames(2);
+        walk.deck.choose(&["Use it"]);
+        walk.deck.sees(shown);
+        if walk.deck.shows("That did not work") {
+            walk.deck.choose(&["OK"]);
+        }
+    }
+    walk.audit("relay");
+    walk.deck.choose(&["Nothing"]);
+    walk.deck.press(&[B]);
+    walk.audit("invites");
     walk.finish();
 }

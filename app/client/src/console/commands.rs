@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use partyline_net::{Game, HostOptions, JoinOptions, Text, WorldOptions, limits};
+use partyline_net::{Game, HostOptions, Invite, JoinOptions, Text, WorldOptions, limits};
 
 use super::arguments::{Arguments, first_word};
 use crate::{Action, GameConsole, Towards, Who, parse_seconds};
@@ -35,7 +35,7 @@ const COMMANDS: &[CommandHelp] = &[
     ("quit", "Leave and exit"),
     ("lobby", "Show the lobby screen"),
     ("invite [NAME]", "Print the link, or invite a friend"),
-    ("invite-code", "Make a short code for this network"),
+    ("invite-code", "Make a short code, for this network and your relay"),
     ("invite-expires SECONDS|never", "Have the link expire"),
     ("invite-screen", "Open Steam's own screen for inviting"),
     ("revoke", "End the link, the code and all invitations"),
@@ -43,9 +43,10 @@ const COMMANDS: &[CommandHelp] = &[
     ("visibility WHO", "Set who can come in: worldwide, public, friends or invite"),
     ("password TEXT", "Set the password that newcomers must give"),
     ("no-password", "Drop the password"),
-    ("presence on|off", "Show yourself to people nearby, and them to you"),
+    ("presence on|off", "Show yourself to friends and people nearby, and them to you"),
     ("friends", "List friends, people nearby and recent players"),
-    ("befriend NAME", "Ask to be friends, or agree"),
+    ("friend-link", "Print the link with which someone far away can add you"),
+    ("befriend NAME", "Ask to be friends, or agree. A friend link can stand for NAME"),
     ("unfriend NAME", "Remove, decline or unblock someone"),
     ("block NAME", "Hide yourself and your sessions from someone"),
     ("join-friend NAME", "Join the session that a friend is in"),
@@ -237,6 +238,10 @@ fn action(
         "no-password" => arguments.none(Action::SetPassword(None))?,
         "presence" => Action::Presence(arguments.switch()?),
         "friends" => arguments.none(Action::ListPeople)?,
+        "friend-link" => arguments.none(Action::FriendLink)?,
+        "befriend" if Invite::looks_like(arguments.typed) => {
+            Action::BefriendByLink(Box::new(arguments.parsed()?))
+        }
         "befriend" => person(Towards::Befriend)?,
         "unfriend" => person(Towards::Unfriend)?,
         "block" => person(Towards::Block)?,

@@ -51,7 +51,8 @@ pub(crate) fn status(
         let position =
             snapshot.world.as_ref().and_then(|world| world.position(world.pawn_of(player.slot)?));
         let place = position.map(|[x, y, z]| format!(" at {x:.0}, {y:.0}, {z:.0} cm"));
-        let ping = snapshot.ping_ms(player.slot).map(|ms| format!(", {ms} ms"));
+        let link = snapshot.ping_ms(player.slot).zip(snapshot.path(player.slot));
+        let ping = link.map(|(ms, path)| format!(", {ms} ms, {path}"));
         let absence =
             (!player.is_present()).then(|| format!(", {:?}", player.presence).to_lowercase());
 

@@ -110,7 +110,7 @@ impl Controller {
             Action::SwitchGame { id, world } => self.switch_game(&id, world)?,
             Action::SuggestGame(id) => session.suggest_game(&self.id_to_suggest(&id)?)?,
             Action::HandOver { to, then } => {
-                self.hand_over(to.as_deref(), then.map(|then| *then))?
+                self.hand_over(to.as_deref(), then.map(|then| *then))?;
             }
             Action::KeepHosting => self.keep_hosting()?,
             Action::AnswerOffer(accepts) => self.answer_offer(accepts)?,
@@ -168,10 +168,15 @@ impl Controller {
                     }
                 });
 
-                self.profile
-                    .set_preferences(*preferences)
-                    .map_err(|error| invalid(error.to_string()))?;
+                let stored = self.profile.set_preferences(*preferences);
+                self.apply_internet();
+                stored.map_err(|error| invalid(error.to_string()))?;
             }
+            Action::SetRelay(relay) => self.set_relay(&relay)?,
+            Action::SetRelayOnly(is_on) => self.set_relay_only(is_on)?,
+            Action::Diagnose => self.start_diagnosis(),
+            Action::FriendLink => self.ask_for_friend_link()?,
+            Action::BefriendByLink(link) => self.befriend_by_link(*link)?,
             Action::Status => {
                 let snapshot = session.snapshot();
                 let game_lines = if self.runs_another_game(&snapshot) {

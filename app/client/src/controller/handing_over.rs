@@ -37,7 +37,10 @@ pub fn successors(snapshot: &Snapshot) -> impl Iterator<Item = &Player> {
         snapshot.role == Some(Role::Host)
             && player.slot != Slot::HOST
             && player.is_present()
-            && player.has_game()
+            && snapshot
+                .lobby
+                .as_ref()
+                .is_some_and(|lobby| player.has_game() && !lobby.is_waiting(player))
             && !player.bot
     })
 }
@@ -93,7 +96,7 @@ impl Controller {
         };
         let first = candidates
             .pop_front()
-            .ok_or_else(|| invalid("No guest has this game, so none can host it."))?;
+            .ok_or_else(|| invalid("No guest is in this game, so none can host it."))?;
         self.ask_to_host(first)?;
         self.handing_over.candidates = candidates;
         self.handing_over.sequel = then;
@@ -158,16 +161,20 @@ impl Controller {
     pub(super) fn follow_hand_over(&mut self, event: &Event) {
         match event {
             Event::HostingOffered(_) if self.is_unattended => {
-                self.perform(Action::AnswerOffer(true))
+                self.perform(Action::AnswerOffer(true));
             }
             Event::HostChanged(_) if self.session.snapshot().role == Some(Role::Host) => {
-                self.settle_in()
+                self.settle_in();
             }
             // A player who asked to go does so also if the new host cannot be reached.
             Event::HostChanged(_) | Event::State(State::Idle) => {
                 if let Some(sequel) = std::mem::take(&mut self.handing_over).sequel {
                     self.perform(sequel);
                 }
+            }
+            Event::HostChangeFailed(_) if self.session.snapshot().online.can_take_back => {
+                self.session.take_over().or_log("take the party back");
+                self.ask_the_next();
             }
             Event::HostChangeFailed(_) => self.ask_the_next(),
             _ => {}

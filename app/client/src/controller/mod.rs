@@ -3,6 +3,7 @@
 mod actions;
 mod caretaker;
 mod handing_over;
+mod internet;
 mod launching;
 mod people;
 mod recording;
@@ -26,6 +27,7 @@ use recording::Recording;
 
 pub use caretaker::Caretaker;
 pub use handing_over::successors;
+pub use internet::NetworkOptions;
 pub use people::about;
 
 /// How often a script that is waiting is looked at.
@@ -74,6 +76,7 @@ pub struct Controller {
     recording: Recording,
     switching: switching::Switching,
     handing_over: handing_over::HandingOver,
+    internet: internet::Internet,
     /// Nobody is there to answer a question, or to start a game.
     is_unattended: bool,
     has_window: bool,
@@ -96,6 +99,7 @@ impl Controller {
 
         let console = Box::new(console);
         session.set_contacts(profile.take_contacts());
+        session.set_internet(NetworkOptions::default().over(profile.preferences()));
         Self {
             launching: Default::default(),
             session: Arc::new(session),
@@ -117,6 +121,7 @@ impl Controller {
             recording: Recording::Off,
             switching: Default::default(),
             handing_over: Default::default(),
+            internet: Default::default(),
             is_unattended: false,
             has_window: false,
             to_invite: None,
@@ -235,6 +240,7 @@ impl Controller {
         let is_logging = self.logs.traffic || self.logs.corrections;
         (is_waiting
             || is_logging
+            || self.internet.is_waiting()
             || self.game_is_busy
             || self.is_leaving
             || self.is_closing()
@@ -283,6 +289,7 @@ impl Controller {
 
         self.game_is_busy = self.console.update(&self.session);
         self.tell_game_addresses();
+        self.tend_internet();
         if let Demo::Running(guests) = &self.demo {
             guests.tend();
         }

@@ -24,7 +24,7 @@ pub fn about(person: &Person) -> String {
         Standing::Friend => &person.doing,
         Standing::Asking => "Asks to be your friend",
         Standing::Asked if person.is_online => "Asked: no answer yet",
-        Standing::Asked => "Asked: waits until you meet",
+        Standing::Asked => "Asked: waits until you are both online",
         Standing::Blocked => "Blocked",
         _ if !person.doing.is_empty() => &person.doing,
         Standing::Nearby => "Nearby",

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use partyline_net::{Invite, Text, limits};
+use partyline_net::{Invite, Text, internet::RelayChoice, limits};
 use toml::{Table, Value};
 use toml_edit::{Item, TableLike};
 
@@ -37,6 +37,7 @@ fn safe_values() -> Table {
     table_of(&Preferences {
         visible_nearby: false,
         capture_mb: 0,
+        relay_only: true,
         provider: ProviderChoice::Lan,
         ..Preferences::default()
     })
@@ -65,6 +66,10 @@ fn check(key: &str, value: &Value, usual: &Value) -> Result<(), String> {
 
     match (key, value.as_str()) {
         ("public_address", Some(address)) => Invite::check_public_address(address)
+            .map_err(|error| error.to_string().trim_end_matches('.').into()),
+        ("relay", Some(relay)) if !relay.is_empty() => relay
+            .parse::<RelayChoice>()
+            .map(drop)
             .map_err(|error| error.to_string().trim_end_matches('.').into()),
         ("name", Some(name)) if !name.trim().is_empty() && !Text::new(name).is_visible() => {
             Err("`name` has nothing in it that shows".into())
@@ -206,12 +211,11 @@ fn read_values(path: &Path, stored: &StoredToml) -> (Table, Vec<String>) {
     // A broken line or a misspelt key may be the very one that turns something off.
     let usual = table_of(&Preferences::default());
     let written = stored.document().as_table();
+    let is_unknown = |key: &str| !TABLES.contains(&key) && !usual.contains_key(key);
     for (key, safe) in safe_values() {
         let is_broken = stored.broken_lines.iter().any(|(line, _)| line.contains(&key));
         let is_misspelt = !written.contains_key(&key)
-            && written
-                .iter()
-                .any(|(other, item)| !TABLES.contains(&other) && may_mean(&key, other, item));
+            && written.iter().any(|(other, item)| is_unknown(other) && may_mean(&key, other, item));
         if usual.get(&key) != Some(&safe) && (is_broken || is_misspelt) {
             reader.values.insert(key, safe);
         }
@@ -336,6 +340,25 @@ mod tests {
                     loaded.scale_percent
                 ),
                 (false, 0, 30, 100)
+            );
+        }
+    }
+
+    #[test]
+    fn a_mistake_about_the_relay_sends_nothing_out_and_shows_no_address() {
+        for (text, relay, relay_only, warnings) in [
+            ("relay = 'Public'", RelayChoice::Public, false, 0),
+            ("relay = 'https://a.example/cut'", RelayChoice::Off, false, 1),
+            ("relay = true", RelayChoice::Off, false, 1),
+            ("relay = 'public'\nrelay-only = true", RelayChoice::Public, true, 1),
+            ("relay = 'public'\nrelay_only = 'yes'", RelayChoice::Public, true, 1),
+        ] {
+            let (_folder, path) = file_with(text);
+            let (loaded, told) = Preferences::load(&path);
+            assert_eq!(
+                (loaded.relay_choice(), loaded.relay_only, told.len()),
+                (relay, relay_only, warnings),
+                "{text}"
             );
         }
     }

@@ -4,7 +4,7 @@ mod file;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use partyline_net::{Settings, provider::EosSettings};
+use partyline_net::{Settings, internet::RelayChoice, provider::EosSettings};
 use serde::{Deserialize, Serialize};
 
 /// How sessions and friends are found.
@@ -58,6 +58,11 @@ pub struct Preferences {
     pub visible_nearby: bool,
     /// A host name or an address to add to invites.
     pub public_address: String,
+    /// How this player is reached from the internet: `public`, `direct`, `off`, or relays' URLs. It is
+    /// empty until they have been asked.
+    pub relay: String,
+    /// Whether all traffic stays on a relay, so that no other player learns this machine's address.
+    pub relay_only: bool,
     /// The pad's buttons that are not the usual ones, such as `pause = "hold y"`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub pad: BTreeMap<String, String>,
@@ -88,11 +93,18 @@ impl Default for Preferences {
             steam_app_id: 480,
             visible_nearby: true,
             public_address: String::new(),
+            relay: String::new(),
+            relay_only: false,
         }
     }
 }
 
 impl Preferences {
+    /// The setting `relay`, which is off until it has been chosen.
+    pub fn relay_choice(&self) -> RelayChoice {
+        self.relay.parse().unwrap_or_default()
+    }
+
     /// Everything but the name, which a command line may have overridden.
     pub(crate) fn apply_to(&self, settings: &mut Settings) {
         let seconds = |count: u32| Duration::from_secs(count.into());

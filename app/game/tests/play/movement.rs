@@ -33,7 +33,7 @@ fn walking_running_and_jumping_alone_on_a_clean_link_gives_no_correction() {
 
     table.sim.run(2.0);
     assert!(farthest > 600);
-    assert_eq!(guest.corrections(&mut Cursor::default()), []);
+    assert_eq!(guest.corrections(&mut Cursor::default()), [0.0_f32; 0]);
     assert_eq!(table.host.world().value(guest.pawn()), Some(&guest.body()));
 }
 

@@ -85,6 +85,10 @@ fn summary(snapshot: &Snapshot) -> Vec<(u8, String)> {
         parts.extend(
             snapshot.slot.and_then(|slot| snapshot.ping_ms(slot)).map(|ms| (3, format!("{ms} ms"))),
         );
+        let path = snapshot.slot.and_then(|slot| snapshot.path(slot));
+        parts.extend(
+            path.filter(|path| *path != partyline_net::Path::Lan).map(|path| (2, path.to_string())),
+        );
     }
     parts
 }

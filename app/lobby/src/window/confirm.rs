@@ -5,7 +5,7 @@ use partyline_inspector::view::{
     theme::GRID,
     widgets::{button, dialog, focus_by_default, primary, row},
 };
-use partyline_net::{Player, Role, Slot, Snapshot};
+use partyline_net::{Player, Role, Slot, Snapshot, internet::FriendLink, people::PersonId};
 
 use super::{Request, Screen, party};
 use partyline_client::{Action, Controller, games::Round};
@@ -114,6 +114,26 @@ impl Confirmation {
             hand_over,
             asked_as: snapshot.role,
         })
+    }
+
+    pub fn of_befriending(link: FriendLink, screen: &Screen) -> Self {
+        let relay = link.address().relay().map(|relay| relay.name()).unwrap_or_default();
+        let mut text = format!(
+            "This link is from the player with the tag {}. They will see your name, and when you are online. Their relay, {relay}, will see your address.",
+            PersonId::Key(link.key()).tag()
+        );
+        if !screen.controller.session().internet().relay.has_relays() {
+            text += " You have no relay, so it becomes yours too.";
+        }
+
+        Self {
+            title: "Add this friend?",
+            text,
+            answers: ["Ask them", "Cancel"],
+            action: Action::BefriendByLink(Box::new(link)),
+            hand_over: None,
+            asked_as: screen.snapshot.role,
+        }
     }
 
     pub fn of_deleting(name: &str, action: Action, snapshot: &Snapshot) -> Self {

@@ -39,6 +39,7 @@ pub(super) struct Dialogs {
     pub inviting: Option<Inviting>,
     pub person: Option<PersonId>,
     pub party: Option<PartyDialog>,
+    pub internet: Option<super::internet::InternetDialog>,
     pub menu_is_open: bool,
     pub confirmation: Option<Confirmation>,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
@@ -60,6 +61,7 @@ impl Dialogs {
             || self.person.is_some()
             || is_waiting(snapshot)
             || self.party.is_some()
+            || self.internet.is_some()
             || (self.may_prompt
                 && (party::is_offered(snapshot) || !snapshot.online.invitations.is_empty()))
     }
@@ -74,6 +76,9 @@ impl Dialogs {
             (None, None) if self.confirmation.is_some() => {
                 _ = self.confirmation.take_if(|question| question.show(context, screen));
             }
+            (None, None) if self.internet.is_some() => {
+                _ = self.internet.take_if(|dialog| dialog.show(context, screen));
+            }
             (None, None) if self.inviting.is_some() => {
                 _ = self.inviting.take_if(|inviting| inviting.show(context, screen));
             }
@@ -87,7 +92,7 @@ impl Dialogs {
                 self.menu_is_open = !super::menu::show(context, screen);
             }
             (None, None) if self.may_prompt && party::is_offered(screen.snapshot) => {
-                party::show_offer(context, screen)
+                party::show_offer(context, screen);
             }
             (None, None) if self.may_prompt => friends::show_invitation(context, screen),
             (None, None) => {}
@@ -105,6 +110,7 @@ fn next_step(error: &SessionError) -> Option<&'static str> {
         SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => {
             "Ask the host to open it, in the Lobby tab."
         }
+        SessionError::Internet(_) => "Test this network, in Settings, says more.",
         SessionError::Replaced => "To play twice on one machine, give each copy its own --profile.",
         SessionError::Version(_) | SessionError::Violation(_) => {
             "Check that you and the host have the same version."

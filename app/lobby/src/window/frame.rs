@@ -2,7 +2,7 @@
 
 use egui::{CentralPanel, Context, Frame, Key, Modifiers, Ui};
 use partyline_inspector::view::{Device, theme};
-use partyline_net::{Snapshot, State};
+use partyline_net::{Snapshot, State, internet::RelayChoice};
 
 use partyline_client::Action;
 
@@ -15,6 +15,7 @@ use super::{
     hints::{self, Situation},
     home, host_form,
     inspect::Inspect,
+    internet::InternetDialog,
     inviting, joining,
     party::{self, PartyDialog},
     play,
@@ -35,6 +36,10 @@ impl Window {
         } else {
             self.page
         };
+
+        if self.owes_invite {
+            self.copy_invite_when_ready(ui.ctx());
+        }
 
         let shortcut = self
             .input
@@ -234,16 +239,18 @@ impl Window {
                     Tab::Lobby
                 }
             }
+            Request::CopyInvite if self.must_ask_before_inviting(snapshot) => {
+                self.dialogs.internet = Some(InternetDialog::Question { copies_invite: true });
+            }
             Request::CopyInvite => {
-                if let Some(hosting) = &snapshot.online.hosting {
-                    context.copy_text(hosting.invite.to_string());
-                    self.toasts.add(if hosting.invite.is_lan_only() {
-                        "Copied. It works on this network only.".into()
-                    } else {
-                        "Copied. A friend pastes it into their window.".into()
-                    });
+                self.owes_invite = true;
+                self.copy_invite_when_ready(context);
+                if self.owes_invite {
+                    self.toasts.add("The link is copied as soon as it works from anywhere.".into());
                 }
             }
+            Request::OpenInternet(dialog) => self.dialogs.internet = Some(dialog),
+            Request::Fail(error) => self.dialogs.error = Some(error),
             Request::OpenInviting => {
                 self.dialogs.inviting = Some(inviting::Inviting::new(&self.controller));
             }
@@ -262,6 +269,34 @@ impl Window {
         }
     }
 
+    fn must_ask_before_inviting(&self, snapshot: &Snapshot) -> bool {
+        let is_lan_only =
+            snapshot.online.hosting.as_ref().is_some_and(|hosting| hosting.invite.is_lan_only());
+        is_lan_only && self.controller.must_ask_about_internet()
+    }
+
+    fn copy_invite_when_ready(&mut self, context: &Context) {
+        let session = self.controller.session();
+        let Some(hosting) = session.snapshot().online.hosting else {
+            self.owes_invite = false;
+            return;
+        };
+        let is_settled = hosting.invite.internet().is_some()
+            || hosting.trouble.is_some()
+            || session.internet().relay == RelayChoice::Off;
+        if !is_settled {
+            return;
+        }
+
+        self.owes_invite = false;
+        context.copy_text(hosting.invite.to_string());
+        self.toasts.add(if hosting.invite.is_lan_only() {
+            "Copied. It works on this network only.".into()
+        } else {
+            "Copied. A friend pastes it into their window.".into()
+        });
+    }
+
     fn perform(&mut self, action: Action) {
         if let Action::Demo = action {
             self.open_inspector_first();
@@ -272,7 +307,10 @@ impl Window {
             || action.starts_a_session()
             || matches!(
                 action,
-                Action::SwitchGame { .. } | Action::HandOver { .. } | Action::AnswerOffer(true)
+                Action::SwitchGame { .. }
+                    | Action::HandOver { .. }
+                    | Action::AnswerOffer(true)
+                    | Action::BefriendByLink(_)
             );
         match self.controller.try_perform(action) {
             Err(error) if is_major => self.dialogs.error = Some(error),

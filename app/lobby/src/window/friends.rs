@@ -60,11 +60,12 @@ impl Friends {
         let (left, right) = split_left(whole, whole.width() * 0.55);
         card_in(ui, left, |ui| {
             heading(ui, "Friends");
+            show_friend_link(ui, screen);
             if friends.is_empty() {
                 widgets::empty_state(
                     ui,
                     "No friends yet",
-                    "Add someone who is nearby, or whom you played with. They have to agree.",
+                    "Add someone nearby or from a game, or paste their friend link here.",
                 );
             }
             self.show_list(ui, screen, "friends", &friends);
@@ -84,7 +85,8 @@ impl Friends {
             );
 
             let switch_id = ui.next_auto_id();
-            if widgets::switch(ui, &mut preferences.visible_nearby, "Show me on this network") {
+            if widgets::switch(ui, &mut preferences.visible_nearby, "Show me nearby and to friends")
+            {
                 screen.act(Action::SetPreferences(Box::new(preferences.clone())));
             }
 
@@ -98,7 +100,7 @@ impl Friends {
                 (true, false) => widgets::empty_state(
                     ui,
                     "You are hidden",
-                    "Show yourself to see people and friends on this network.",
+                    "Show yourself to see your friends, and people on this network.",
                 ),
             }
             if let Some(response) = ui.ctx().read_response(switch_id) {
@@ -192,6 +194,23 @@ impl Friends {
         ui.interact(text, egui::Id::unique(("about", person.id)), Sense::hover()).widget_info(
             || WidgetInfo::labeled(Role::Label, true, format!("{}: {about}", person.name)),
         );
+    }
+}
+
+fn show_friend_link(ui: &mut Ui, screen: &mut Screen) {
+    let online = &screen.snapshot.online;
+    if let Some(trouble) = &online.presence_trouble {
+        ui.colored_label(theme::ACCENT, trouble.to_string());
+    }
+
+    if let Some(link) = &online.friend_link {
+        if button(ui, "Copy my friend link").clicked() {
+            screen.requests.push(Request::Copy(link.to_string()));
+        }
+    } else if !screen.controller.session().internet().relay.has_relays()
+        && button(ui, "See friends in other homes").clicked()
+    {
+        super::internet::ask(screen);
     }
 }
 

@@ -10,7 +10,7 @@ use partyline_inspector::{
         widgets::{self, button, choice, dialog, focus_by_default, muted, primary, row},
     },
 };
-use partyline_net::{Hosting, Visibility};
+use partyline_net::{Hosting, Visibility, internet::RelayChoice};
 
 use super::{Request, Screen, chrome::Tab, host_form::entry};
 use partyline_client::Action;
@@ -133,6 +133,8 @@ fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
 
         if hosting.invite.is_lan_only() {
             ui.label(RichText::new("It works on this network only.").color(theme::ACCENT))
+        } else if hosting.invite.internet().is_some() && hosting.trouble.is_none() {
+            muted(ui, "It works from anywhere.")
         } else {
             muted(ui, "It can work from other networks too.")
         };
@@ -140,6 +142,16 @@ fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
             muted(ui, format!("{} left.", units::clock(left.as_secs())));
         }
     });
+
+    if let Some(trouble) = &hosting.trouble {
+        ui.colored_label(theme::ACCENT, trouble.to_string());
+    } else if screen.controller.session().internet().relay == RelayChoice::Off {
+        entry(ui, "", |ui| {
+            if button(ui, "Make it work from anywhere").clicked() {
+                super::internet::ask(screen);
+            }
+        });
+    }
 
     entry(ui, "It expires", |ui| {
         let mut chosen = link_left.and_then(|left| {
@@ -158,7 +170,11 @@ fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {
         match code {
             Some((code, left)) => {
                 ui.label(RichText::new(code.to_string()).size(theme::HEADING));
-                muted(ui, format!("For this network. {} left.", units::clock(left.as_secs())))
+                let reach = if code.is_for_a_relay() { "" } else { "For this network. " };
+                muted(ui, format!("{reach}{} left.", units::clock(left.as_secs())))
+            }
+            None if hosting.invite.internet().is_some_and(|address| address.relay().is_some()) => {
+                muted(ui, "For someone who uses your relay, or is here.")
             }
             None => muted(ui, "For someone on this network. It lasts ten minutes."),
         };

@@ -1,9 +1,11 @@
 //! Setting out for a session, from whichever screen.
 
 use egui::Ui;
-use partyline_net::{Invite, JoinOptions, SessionError, Slot, Snapshot, State, Target};
+use partyline_net::{
+    Invite, JoinOptions, SessionError, Slot, Snapshot, State, Target, internet::FriendLink,
+};
 
-use super::{Request, Screen, dialogs::JoinQuestion};
+use super::{Request, Screen, confirm::Confirmation, dialogs::JoinQuestion};
 use partyline_client::Action;
 
 pub(super) fn cost_of_leaving(snapshot: &Snapshot) -> Option<&'static str> {
@@ -71,6 +73,12 @@ pub(super) fn follow_invite(
         .filter(|text| Invite::looks_like(text) && !ui.ctx().text_edit_focused());
     let is_handed_over = link.is_some();
     let Some(text) = link.or(text) else { return Ok(()) };
+
+    if FriendLink::looks_like(&text) {
+        let question = Confirmation::of_befriending(text.parse()?, screen);
+        screen.requests.push(Request::Confirm(Box::new(question)));
+        return Ok(());
+    }
 
     if text.parse().is_ok_and(|invite| is_seated_by(screen.snapshot, &invite)) {
         screen.requests.push(Request::Tell("You are already in that session."));

@@ -17,6 +17,7 @@ mod home;
 mod host_form;
 mod input;
 mod inspect;
+mod internet;
 mod inviting;
 mod joining;
 mod keyboard;
@@ -81,6 +82,9 @@ enum Request {
     Back,
     CopyInvite,
     OpenInviting,
+    OpenInternet(internet::InternetDialog),
+
+    Fail(partyline_net::SessionError),
     OpenGamePicker,
     OpenPartyDialog(party::PartyDialog),
     OpenMenu,
@@ -145,6 +149,8 @@ pub struct Window {
     bookmarked_at: Option<f64>,
     /// A bug report that waits for the next frame's picture.
     screenshot_for: Option<PathBuf>,
+    /// The invite is copied as soon as it works from anywhere, or is known not to.
+    owes_invite: bool,
     /// A link that another copy handed over.
     link: Option<String>,
     /// Whether changes are drawn at the game's pace, or only at a menu's.
@@ -173,6 +179,7 @@ impl Window {
             first_tab: None,
             was_playing: false,
             is_styled: false,
+            owes_invite: false,
             inspect: Inspect::default(),
             host_form: Default::default(),
             saved_games: Default::default(),

@@ -45,7 +45,7 @@ fn show_successors(context: &Context, screen: &mut Screen) -> bool {
     let escaped = dialog(context, "Hand the party over", 520.0, |ui| {
         ui.label(format!("You stay as a guest. {}", cost_of_handing_over(snapshot)));
         if successors(snapshot).next().is_none() {
-            muted(ui, "No guest has this game, so none can host it.");
+            muted(ui, "No guest is in this game, so none can host it.");
         }
 
         ScrollArea::vertical().max_height(context.content_rect().height() - 340.0).show(ui, |ui| {

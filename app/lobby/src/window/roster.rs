@@ -6,7 +6,7 @@ use partyline_inspector::view::{
     theme::{self, BODY, GRID},
     widgets::{button, dialog, focus_by_default, muted, row, text_in, tile, wide_button, width_of},
 };
-use partyline_net::{Lobby, Player, PlayerKey, Role, Slot};
+use partyline_net::{Lobby, Path, Player, PlayerKey, Role, Slot};
 
 use super::{
     Request, Screen,
@@ -57,7 +57,13 @@ fn show_member(ui: &mut Ui, rect: egui::Rect, screen: &mut Screen, lobby: &Lobby
     let name = inner.with_max_x(inner.right() - width_of(painter, &corner) - GRID);
     text_in(painter, name, Align2::LEFT_TOP, &player.name, BODY, theme::slot_colour(player.slot));
     text_in(painter, inner, Align2::RIGHT_TOP, &corner, BODY, theme::MUTED);
-    text_in(painter, inner, Align2::LEFT_BOTTOM, words, BODY, colour);
+
+    // A tile has little room, and the LAN is no news.
+    let path = ping.and(screen.snapshot.path(player.slot)).filter(|path| *path != Path::Lan);
+    let path = path.map(|path| path.to_string()).unwrap_or_default();
+    let rest = inner.with_max_x(inner.right() - width_of(painter, &path));
+    text_in(painter, rest, Align2::LEFT_BOTTOM, words, BODY, colour);
+    text_in(painter, inner, Align2::RIGHT_BOTTOM, &path, BODY, theme::MUTED);
 }
 
 /// Returns whether it was closed.
@@ -71,6 +77,7 @@ pub(super) fn show_details(context: &Context, screen: &mut Screen, key: PlayerKe
         Some(format!("Slot {}", player.slot)),
         character.map(|character| character.name.to_string()),
         Some(standing(screen, lobby, player).0.into()),
+        snapshot.path(player.slot).map(|path| path.to_string()),
     ];
     let may_remove = snapshot.role == Some(Role::Host) && player.slot != Slot::HOST;
     let choices = [

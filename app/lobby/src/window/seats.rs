@@ -141,6 +141,10 @@ pub(super) fn show_seats(
         let corners = [
             (Align2::LEFT_TOP, (screen.snapshot.slot == Some(slot)).then(|| "You".to_owned())),
             (Align2::RIGHT_TOP, ping.map(|ms| format!("{ms} ms"))),
+            (
+                Align2::RIGHT_BOTTOM,
+                ping.and(screen.snapshot.path(slot)).map(|path| path.to_string()),
+            ),
         ];
 
         for (corner, text) in &corners {

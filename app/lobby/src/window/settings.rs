@@ -74,9 +74,6 @@ impl Settings {
                 }
 
                 self.typed_name = response.has_focus().then_some(name);
-                if screen.snapshot.role.is_some() {
-                    muted(ui, "From the next session");
-                }
             });
 
             pick(
@@ -108,6 +105,7 @@ impl Settings {
             });
 
             widgets::caption(ui, "Playing together");
+            entry(ui, "Over the internet", |ui| super::internet::show_buttons(ui, screen));
             entry(ui, "Find players by", |ui| {
                 let providers = [
                     (ProviderChoice::Auto, "Automatic"),

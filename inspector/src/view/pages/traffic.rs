@@ -180,6 +180,9 @@ fn note(model: &Model, table: &Table, selected: Option<Category>) -> String {
         Category::Topic(Topic::Splitting) => {
             "the headers of packets that were too large for the provider, and went as two".into()
         }
+        Category::Topic(Topic::Iroh) => {
+            "iroh's own headers, acknowledgements and probes, around packets that cross the internet".into()
+        }
         Category::Topic(Topic::Input) => "movement, and acknowledgements of actors".into(),
         Category::Topic(_) => units::count(row.sums.count, "message"),
         Category::Strangers => "packets of handshakes, browsers and beacons".into(),

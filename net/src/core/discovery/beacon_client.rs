@@ -74,7 +74,8 @@ impl Call {
     /// The one that was called has handed its party over.
     fn go_on_to(&mut self, context: &Context, orders: &mut Orders, next: &NextHost) {
         let old_link = self.link;
-        self.target = Target { secret: self.target.secret, ..next.target() };
+        let uses_internet = self.target.internet().is_some() || context.uses_internet();
+        self.target = Target { secret: self.target.secret, ..next.target_for(uses_internet) };
         self.link =
             orders.dial(SocketRole::Discovery, self.target.clone(), context.settings.timeout);
         orders.push(Order::Abort(old_link));

@@ -67,8 +67,7 @@ impl Browser {
         let target = Target::with_key(sighting.key, &[]);
         let blank = Entry { target, watch: None, dial_at: None, listing: None, withdrawn: false };
         let entry = self.entries.entry(sighting.key).or_insert(blank);
-        let is_news =
-            sighting.addresses.iter().any(|address| !entry.target.addresses.contains(address));
+        let is_news = sighting.addresses.iter().any(|address| !entry.target.knows(*address));
         entry.target.learn(&sighting.addresses);
         entry.withdrawn = false;
 

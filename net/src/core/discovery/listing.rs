@@ -84,6 +84,11 @@ fn check_game(details: &Details, context: &Context) -> Result<(), SessionError> 
 }
 
 impl Listing {
+    /// Whether it answered through iroh. Its `address` then only stands for that connection.
+    pub fn is_across_the_internet(&self) -> bool {
+        crate::base::path::is_iroh_alias(self.address)
+    }
+
     pub(crate) fn new(
         details: Details,
         host: &Opened,
@@ -134,6 +139,7 @@ impl Listing {
         let details = Details { label, game_name: "Unknown".into(), ..Details::default() };
         Self {
             cannot_play: Some(reason.clone()),
+            lacks_game: Some(reason.clone()),
             cannot_observe: Some(reason),
             ..Self::new(details, host, target, context)
         }

@@ -11,8 +11,8 @@ use super::{Contact, PersonId, Relation};
 use crate::{
     base::{OrLog, PlayerKey, SessionError, limits},
     core::context::Context,
-    link::provider::ServiceFriend,
-    protocol::account::Account,
+    link::{Reach, provider::ServiceFriend},
+    protocol::{account::Account, address::InternetAddress, friend_link::FriendLink},
 };
 
 const RECENT_KEPT: usize = 30;
@@ -36,6 +36,8 @@ pub(crate) struct Contacts {
     pub(super) challenges: BTreeMap<PlayerKey, [u8; 16]>,
     /// A request is announced once, however often it is made.
     announced: BTreeSet<PlayerKey>,
+    /// How friends far away reach this player.
+    pub(super) own_reach: Reach,
     pub(super) is_unsaved: bool,
     /// Whether the list, and what others are told, must be worked out again.
     pub is_stale: bool,
@@ -71,7 +73,38 @@ impl Contacts {
         }
     }
 
-    pub(crate) fn set(&mut self, contact: Contact) -> Result<(), SessionError> {
+    /// Where to call someone whom this player has chosen to deal with. A stranger is never called,
+    /// since their relay would learn this machine's address.
+    pub(super) fn home_of(&self, key: PlayerKey) -> Option<&InternetAddress> {
+        let contact = self.contact(key).filter(|_| self.own_reach.address.is_some())?;
+        let is_chosen =
+            matches!(contact.relation, Relation::Friend | Relation::Asked | Relation::Declined);
+        contact.link.as_ref().filter(|_| is_chosen).map(FriendLink::address)
+    }
+
+    pub(super) fn set_home(&mut self, key: PlayerKey, address: &InternetAddress) {
+        let link = Some(FriendLink { key, address: address.clone() });
+        if let Some(contact) = self.contacts.iter_mut().find(|contact| contact.key == key)
+            && contact.link != link
+        {
+            contact.link = link;
+            self.is_unsaved = true;
+        }
+    }
+
+    pub(crate) fn set(&mut self, mut contact: Contact) -> Result<(), SessionError> {
+        // A friend who is removed is called once more, to be told.
+        if let Some(old) = self.contact(contact.key) {
+            let was_chosen = matches!(old.relation, Relation::Friend | Relation::Asked);
+            let keeps_link = match contact.relation {
+                Relation::Friend | Relation::Asked => true,
+                Relation::Declined => was_chosen || old.relation == Relation::Declined,
+                Relation::Recent => old.relation == Relation::Recent,
+                Relation::Blocked => false,
+            };
+            contact.link = contact.link.or(old.link.clone().filter(|_| keeps_link));
+        }
+
         if self.contacts.len() >= limits::CONTACTS && self.contact(contact.key).is_none() {
             let spare = self
                 .contacts
@@ -99,7 +132,7 @@ impl Contacts {
     /// Keeps a contact's name current. With `is_playing`, a stranger becomes a recent player.
     pub(super) fn see(&mut self, key: PlayerKey, name: &str, is_playing: bool) {
         let seen = Contact::new(key, name, self.relation(key).unwrap_or(Relation::Recent));
-        if self.contact(key).map_or(is_playing, |known| *known != seen) {
+        if self.contact(key).map_or(is_playing, |known| known.name != seen.name) {
             self.set(seen).or_log("remember a player");
         }
     }

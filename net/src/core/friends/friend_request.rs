@@ -4,11 +4,17 @@ use super::contacts::FriendIntent;
 use crate::{
     base::{Identity, PlayerKey, Text, codec},
     core::context::Context,
-    protocol::messages::FriendRequest,
+    protocol::{address::InternetAddress, messages::FriendRequest},
 };
 
-fn statement(from: PlayerKey, to: PlayerKey, challenge: [u8; 16], name: &Text) -> bytes::Bytes {
-    codec::encode_own(&("partyline friend request", from, to, challenge, name))
+fn statement(
+    from: PlayerKey,
+    to: PlayerKey,
+    challenge: [u8; 16],
+    name: &Text,
+    home: Option<&InternetAddress>,
+) -> bytes::Bytes {
+    codec::encode_own(&("partyline friend request", from, to, challenge, name, home))
 }
 
 impl Context {
@@ -36,16 +42,32 @@ impl Context {
                 if self.contacts.intent(from) == FriendIntent::Wants =>
             {
                 let name = self.name();
-                let signature = self.settings.identity.sign(&statement(me, from, challenge, &name));
-                Some(FriendRequest::Signed { name, signature: signature.into() })
+                let home = self.contacts.own_reach.address.clone();
+                let signature = self.settings.identity.sign(&statement(
+                    me,
+                    from,
+                    challenge,
+                    &name,
+                    home.as_ref(),
+                ));
+                Some(FriendRequest::Signed { name, home, signature: signature.into() })
             }
             FriendRequest::Challenge(_) => None,
-            FriendRequest::Signed { name, signature } => {
+            FriendRequest::Signed { name, home, signature } => {
                 let challenge = self.contacts.challenges.remove(&from)?;
-                if Identity::has_signed(from, &statement(from, me, challenge, &name), &signature) {
+                if Identity::has_signed(
+                    from,
+                    &statement(from, me, challenge, &name, home.as_ref()),
+                    &signature,
+                ) {
                     let name = Text::name(&name);
                     self.contacts.see(from, &name, true);
                     self.handle_intent(from, &name, FriendIntent::Wants);
+                    if let Some(home) =
+                        home.filter(|_| self.contacts.intent(from) != FriendIntent::Refuses)
+                    {
+                        self.contacts.set_home(from, &home);
+                    }
                 }
                 None
             }

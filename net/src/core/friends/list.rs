@@ -6,19 +6,22 @@ use super::{Invitation, Person, PersonId, Relation, Standing, nearby::Nearby};
 use crate::{
     base::{PlayerKey, Text, limits},
     core::context::Context,
-    protocol::{account::Account, target::Target},
+    protocol::{address::Address, target::Target},
 };
 
 /// The session on a friend's card, if it is of this game.
 fn session_of(context: &Context, nearby: &Nearby, key: PlayerKey) -> Option<Target> {
     let (game, host, addresses) = nearby.card_of(key)?.session.as_ref()?;
-    let mut target = Target::with_key(*host, addresses);
+    let mut target = Target::at(*host, addresses);
+    if nearby.is_far_away(key) && target.internet().is_none() {
+        return None;
+    }
 
     // The address that the friend calls from is known to work.
     if let (true, Some(incoming), Some(listed)) = (
         *host == key,
         &nearby.neighbours[&key].incoming,
-        addresses.iter().find(|address| Account::at(**address).is_none()),
+        addresses.iter().filter(|address| !address.is_account()).find_map(Address::socket),
     ) {
         let mut address = incoming.address;
         address.set_port(listed.port());

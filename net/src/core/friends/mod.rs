@@ -1,7 +1,7 @@
 //! Friends, people nearby, and invitations.
 //!
 //! Without an account, a person is known by their key, so a name cannot be borrowed. A friendship
-//! takes both sides' agreement, given while both are on one LAN or in one session. A provider with
+//! takes both sides' agreement, given while both are on one LAN or in one session, or by a friend link. A provider with
 //! accounts adds its own friends to the same list.
 //!
 //! A game gives [`Session::set_contacts`](crate::Session::set_contacts) what it stored from the last
@@ -17,7 +17,7 @@ mod sync;
 
 use crate::{
     base::{PlayerKey, Text},
-    protocol::{account::Account, target::Target},
+    protocol::{account::Account, friend_link::FriendLink, target::Target},
 };
 
 pub use crate::link::provider::Avatar;
@@ -80,12 +80,14 @@ pub struct Contact {
     pub name: Text,
     /// What they are to this player.
     pub relation: Relation,
+    /// Where they are found from the internet, as they last said.
+    pub link: Option<FriendLink>,
 }
 
 impl Contact {
     /// One that was stored.
     pub fn new(key: PlayerKey, name: &str, relation: Relation) -> Self {
-        Self { key, name: Text::name(name), relation }
+        Self { key, name: Text::name(name), relation, link: None }
     }
 }
 

@@ -1,4 +1,4 @@
-//! People on the same network. Each dials every other, and on that link sends a card whenever it
+//! People on the same network, and friends at their relays. Each dials every other, and on that link sends a card whenever it
 //! changes. A card holds state and not events, so nothing is lost with a link.
 
 use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
@@ -9,15 +9,23 @@ use super::{Relation, contacts::FriendIntent};
 use crate::{
     base::{
         PlayerKey, Text, limits,
+        path::is_iroh_alias,
         rate_limit::{Origin, RateLimit},
     },
     core::context::Context,
-    link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole, decode},
-    protocol::{target::Target, version::PROTOCOL},
+    link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, Reach, SocketRole, decode},
+    protocol::{
+        address::{Address, InternetAddress},
+        target::Target,
+        version::PROTOCOL,
+    },
 };
 
 const DIAL_TIME: Duration = Duration::from_secs(3);
+const DIAL_TIME_FAR_AWAY: Duration = Duration::from_secs(6);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A friend who comes online calls this player, so calling them again only mends what a cut broke.
+const LONGEST_PAUSE_FAR_AWAY: Duration = Duration::from_secs(300);
 const CARDS_PER_SECOND: u32 = 20;
 const LONGEST_CARD: usize = 4096;
 
@@ -26,9 +34,11 @@ const LONGEST_CARD: usize = 4096;
 pub(super) struct Card {
     pub name: Text,
     pub intent: FriendIntent,
+    /// Where the sender is found from the internet, for one whom they want as a friend.
+    pub home: Option<InternetAddress>,
     pub doing: Text,
     /// The game's id, and the key and addresses of the session's host.
-    pub session: Option<(Text, PlayerKey, Vec<SocketAddr>)>,
+    pub session: Option<(Text, PlayerKey, Vec<Address>)>,
     /// The number of an invitation to that session, and its label.
     pub invitation: Option<(u64, Text)>,
     /// The number of the receiver's invitation that was declined.
@@ -38,7 +48,7 @@ pub(super) struct Card {
 enum Outgoing {
     Due(Duration),
     Dialling(LinkId),
-    Open { link: LinkId, port: u16, sent: Option<Card> },
+    Open { link: LinkId, address: SocketAddr, sent: Option<Box<Card>> },
 }
 
 pub(super) struct Incoming {
@@ -84,10 +94,66 @@ pub(crate) struct Nearby {
 }
 
 impl Nearby {
-    pub(crate) fn switch(&mut self, orders: &mut Orders, is_on: bool) {
+    pub(crate) fn switch(&mut self, context: &mut Context, orders: &mut Orders, is_on: bool) {
         if std::mem::replace(&mut self.is_on, is_on) != is_on {
+            context.contacts.own_reach = Reach::default();
             self.neighbours.clear();
             orders.push(Order::Presence(is_on));
+        }
+    }
+
+    pub(crate) fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    pub(crate) fn set_reach(&mut self, context: &mut Context, reach: Reach) {
+        if !self.is_on {
+            return;
+        }
+
+        // Back at the relay, it calls everyone: they cannot know that it is.
+        for other in self.neighbours.values_mut().filter(|_| reach.trouble.is_none()) {
+            if let Outgoing::Due(at) = &mut other.outgoing {
+                *at = context.now;
+                other.pause = Duration::ZERO;
+            }
+        }
+        context.contacts.own_reach = reach;
+        context.contacts.is_stale = true;
+        context.changed = true;
+    }
+
+    pub(super) fn is_far_away(&self, key: PlayerKey) -> bool {
+        let other = self.neighbours.get(&key).filter(|other| !other.is_announced);
+        other
+            .and_then(|other| other.incoming.as_ref())
+            .is_some_and(|incoming| is_iroh_alias(incoming.address))
+    }
+
+    /// Keeps where friends say that they are, and has an entry for each who can be called there.
+    pub(super) fn follow_contacts(&mut self, context: &mut Context, orders: &mut Orders) {
+        for &key in self.neighbours.keys() {
+            if let Some(home) = self.card_of(key).and_then(|card| card.home.as_ref())
+                && context.contacts.intent(key) == FriendIntent::Wants
+            {
+                context.contacts.set_home(key, home);
+            }
+        }
+
+        for contact in &context.contacts.contacts {
+            if context.contacts.home_of(contact.key).is_some() {
+                self.entry(context, orders, contact.key);
+            }
+        }
+
+        for (&key, other) in &mut self.neighbours {
+            let home = context.contacts.home_of(key);
+            if other.target.internet() != home {
+                other.target.set_internet(home.cloned());
+                if !matches!(other.outgoing, Outgoing::Open { .. }) {
+                    other.dial_anew(context.now, orders);
+                }
+            }
         }
     }
 
@@ -107,7 +173,10 @@ impl Nearby {
         orders: &mut Orders,
         key: PlayerKey,
     ) -> Option<&mut Neighbour> {
-        let is_stranger = |key| context.contacts.relation(key) != Some(Relation::Friend);
+        let is_stranger = |key| {
+            context.contacts.relation(key) != Some(Relation::Friend)
+                && context.contacts.home_of(key).is_none()
+        };
         if !self.is_on || key == context.settings.key() {
             return None;
         }
@@ -153,7 +222,7 @@ impl Nearby {
         };
 
         let Some(other) = self.entry(context, orders, key) else { return };
-        let is_news = addresses.iter().any(|address| !other.target.addresses.contains(address));
+        let is_news = addresses.iter().any(|address| !other.target.knows(*address));
         other.target.learn(&addresses);
         other.is_announced = true;
 
@@ -170,15 +239,15 @@ impl Nearby {
         Opened { key, address, .. }: Opened,
     ) -> Option<()> {
         let origin = Origin::of(address);
-        let from_there = self
-            .neighbours
-            .values()
-            .filter_map(|other| other.incoming.as_ref())
+        let is_stranger = |key: PlayerKey| context.contacts.intent(key) != FriendIntent::Wants;
+        let strangers = self.neighbours.iter().filter(|(key, _)| is_stranger(**key));
+        let from_there = strangers
+            .filter_map(|(_, other)| other.incoming.as_ref())
             .filter(|incoming| Origin::of(incoming.address) == origin);
+        let is_crowded =
+            from_there.count() >= limits::NEIGHBOURS_PER_ADDRESS && !origin.is_this_machine();
 
-        if context.contacts.is_blocked(key)
-            || (from_there.count() >= limits::NEIGHBOURS_PER_ADDRESS && !origin.is_this_machine())
-        {
+        if context.contacts.is_blocked(key) || (is_crowded && is_stranger(key)) {
             return None;
         }
 
@@ -189,11 +258,15 @@ impl Nearby {
             orders.push(Order::Abort(old.link));
         }
 
-        // They call from the socket that they listen on. Another port means that they started again.
-        let is_news = !other.target.addresses.contains(&address);
+        // On a LAN they call from the socket that they listen on. Another port means that they started again.
+        let is_far = is_iroh_alias(address);
+        let is_news = !is_far && !other.target.knows(address);
         other.target.learn(&[address]);
         match other.outgoing {
-            Outgoing::Open { port, .. } if port == address.port() => {}
+            Outgoing::Open { address: known, .. }
+                if is_far || is_iroh_alias(known) || known.port() == address.port() => {}
+            // A call that began before they were at their relay is slow to notice them.
+            Outgoing::Dialling(_) if is_far => other.pause = Duration::ZERO,
             Outgoing::Dialling(_) if !is_news => {}
             _ => other.dial_anew(context.now, orders),
         }
@@ -221,10 +294,14 @@ impl Nearby {
         };
 
         let incoming = other.incoming.as_mut().filter(|incoming| incoming.link == link);
+
         let may_speak = incoming.is_some_and(|incoming| incoming.cards.take(context.now));
         match news {
             LinkEvent::Opened(opened) => {
-                other.outgoing = Outgoing::Open { link, port: opened.address.port(), sent: None }
+                other.outgoing = Outgoing::Open { link, address: opened.address, sent: None };
+                if is_iroh_alias(opened.address) {
+                    other.pause = Duration::ZERO;
+                }
             }
             LinkEvent::Message(_, bytes) if may_speak && bytes.len() <= LONGEST_CARD => {
                 // A card of another version is ignored.
@@ -240,7 +317,10 @@ impl Nearby {
             LinkEvent::Stats(_) => {}
             _ if other.outgoing_link() == Some(link) => {
                 orders.push(Order::Abort(link));
-                other.pause = (other.pause * 2).clamp(Duration::from_secs(1), LONGEST_PAUSE);
+                let is_near = other.is_announced || other.incoming.is_some();
+                let (growth, longest) =
+                    if is_near { (2, LONGEST_PAUSE) } else { (5, LONGEST_PAUSE_FAR_AWAY) };
+                other.pause = (other.pause * growth).clamp(Duration::from_secs(1), longest);
                 other.outgoing = Outgoing::Due(context.now + other.pause);
             }
             _ => {
@@ -262,11 +342,13 @@ impl Nearby {
         &mut self,
         context: &Context,
         orders: &mut Orders,
-        card_for: impl Fn(PlayerKey) -> Card,
+        card_for: impl Fn(PlayerKey, bool) -> Card,
     ) {
         self.neighbours.retain(|&key, other| {
             let is_blocked = context.contacts.is_blocked(key);
-            if is_blocked || !(other.is_announced || other.incoming.is_some()) {
+            let is_wanted =
+                other.is_announced || other.incoming.is_some() || other.target.internet().is_some();
+            if is_blocked || !is_wanted {
                 for link in other.links() {
                     orders.push(Order::Abort(link));
                 }
@@ -277,17 +359,21 @@ impl Nearby {
             }
 
             match &mut other.outgoing {
+                // A stranger who calls from far away is not called back.
+                Outgoing::Due(at) if other.target.addresses.is_empty() => {
+                    *at = context.now + LONGEST_PAUSE_FAR_AWAY;
+                }
                 Outgoing::Due(at) if *at <= context.now => {
                     other.outgoing = Outgoing::Dialling(orders.dial(
                         SocketRole::Presence,
                         other.target.clone(),
-                        DIAL_TIME,
+                        if other.is_announced { DIAL_TIME } else { DIAL_TIME_FAR_AWAY },
                     ));
                 }
-                Outgoing::Open { link, sent, .. } => {
-                    let card = card_for(key);
-                    if sent.as_ref() != Some(&card) {
-                        orders.send(*link, Lane::Control, &(PROTOCOL, sent.insert(card)));
+                Outgoing::Open { link, address, sent } => {
+                    let card = card_for(key, is_iroh_alias(*address));
+                    if sent.as_deref() != Some(&card) {
+                        orders.send(*link, Lane::Control, &(PROTOCOL, sent.insert(Box::new(card))));
                     }
                 }
                 _ => {}

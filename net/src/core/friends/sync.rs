@@ -25,7 +25,10 @@ use crate::{
         Order,
         provider::{ProviderEvent, Status},
     },
-    protocol::{account::Account, invite::Invite, lobby::Lobby, messages::FriendRequest},
+    protocol::{
+        account::Account, address::Address, friend_link::FriendLink, invite::Invite, lobby::Lobby,
+        messages::FriendRequest,
+    },
 };
 
 #[derive(Default)]
@@ -54,7 +57,13 @@ impl People {
         self.by_service.values().map(|(_, until)| *until).chain(self.nearby.deadline()).min()
     }
 
-    pub fn describe(&self, status: &mut OnlineStatus) {
+    pub fn describe(&self, context: &Context, status: &mut OnlineStatus) {
+        let reach = &context.contacts.own_reach;
+        status.friend_link = reach
+            .address
+            .clone()
+            .map(|address| FriendLink { key: context.settings.key(), address });
+        status.presence_trouble.clone_from(&reach.trouble);
         status.people = self.list.clone();
         status.invitations = self.invitations.clone();
         status.has_invite_screen = self.has_invite_screen;
@@ -86,16 +95,32 @@ fn status(context: &Context, activity: &Activity) -> Status {
             status.host = guest.host_account();
 
             // This player's friends are strangers to the host, who lets in only those on its LAN.
-            let is_open = lobby.visibility == Visibility::Worldwide
-                || (lobby.visibility == Visibility::Public && status.host.is_none());
-            status.session =
-                target.key.filter(|_| is_open).map(|key| Invite::new(key, &target.addresses));
+            let is_open = !guest.is_through_iroh()
+                && (lobby.visibility == Visibility::Worldwide
+                    || (lobby.visibility == Visibility::Public && status.host.is_none()));
+            status.session = target
+                .key
+                .filter(|_| is_open)
+                .map(|key| Invite::new(key, &target.socket_addresses()));
             if is_open { format!("In {seats}") } else { "In a private session".into() }
         }
         _ => format!("Playing {} alone", game.game_name),
     }
     .into();
     status
+}
+
+/// A friend who cannot see the party on their LAN is told its game.
+fn doing_far_away(context: &Context, status: &Status) -> Text {
+    let Some(lobby) = &context.lobby else { return status.doing.clone() };
+    let seats = format!("{}/{}", lobby.players.len(), lobby.max_players);
+    match (&lobby.game, status.is_host && status.session.is_some()) {
+        (Some(game), true) => format!("Hosting {}, {seats}", game.name),
+        (None, true) => format!("Hosting a party, {seats}"),
+        (Some(game), false) => format!("Playing {}", game.name),
+        (None, false) => "In a party".into(),
+    }
+    .into()
 }
 
 impl Core {
@@ -143,11 +168,7 @@ impl Core {
                 match &online.activity {
                     Activity::Visiting(guest, _)
                         if guest.host_account().is_some()
-                            || guest
-                                .target()
-                                .addresses
-                                .iter()
-                                .all(|address| Account::at(*address).is_some()) =>
+                            || guest.target().addresses.iter().all(Address::is_account) =>
                     {
                         self.after_guest_step(Err(error));
                     }
@@ -257,12 +278,19 @@ impl Core {
         let status = status(context, &online.activity);
         let People { nearby, answers, described, has_service, .. } = &mut online.people;
         let host = if let Activity::Hosting(host) = &online.activity { Some(host) } else { None };
-        let card_for = |key| {
+        nearby.follow_contacts(context, &mut online.orders);
+        let card_for = |key, is_far_away: bool| {
             let id = PersonId::Key(key);
             let intent = context.contacts.intent(key);
             let mut card = Card {
                 name: context.name(),
                 intent,
+                home: context
+                    .contacts
+                    .own_reach
+                    .address
+                    .clone()
+                    .filter(|_| intent == FriendIntent::Wants),
                 doing: Text::default(),
                 session: None,
                 invitation: None,
@@ -273,14 +301,22 @@ impl Core {
                 let invited = host.and_then(|host| {
                     Some((host.invites.invited.get(&id)?.number, &host.hosting.invite))
                 });
-                let session = invited.map(|(_, invite)| invite).or(status.session.as_ref());
-                card.doing = status.doing.clone();
+                // Another host's session is open to its LAN, and is nobody else's business.
+                let may_know = status.is_host || !is_far_away;
+                let session = invited
+                    .map(|(_, invite)| invite)
+                    .or(status.session.as_ref().filter(|_| may_know));
+                card.doing = if is_far_away {
+                    doing_far_away(context, &status)
+                } else {
+                    status.doing.clone()
+                };
 
                 card.session = session.map(|invite| {
                     (
                         context.own_game.manifest().game_id.clone(),
                         invite.key(),
-                        invite.addresses().into(),
+                        invite.all_addresses(),
                     )
                 });
 

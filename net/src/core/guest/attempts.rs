@@ -14,7 +14,7 @@ use crate::{
     },
     link::{Opened, Order, Orders, SocketRole},
     protocol::{
-        account::Account,
+        address::Address,
         messages::{Hello, Purpose},
     },
     trace::Mark,
@@ -25,15 +25,18 @@ const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
 /// Valve gives a connection 10 s to form, and our own handshake follows it.
 const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
 
+/// A relay, iroh and our own handshake take about eight round trips.
+const ATTEMPT_ACROSS_THE_INTERNET: Duration = Duration::from_secs(4);
+
 impl Guest {
     pub(super) fn try_again(&mut self, context: &Context, orders: &mut Orders) {
         self.attempt += 1;
         let left = self.gives_up_at.saturating_sub(context.now);
-        let is_through_a_service =
-            self.target.addresses.iter().any(|address| Account::at(*address).is_some());
+        let is_through_a_service = self.target.addresses.iter().any(Address::is_account);
         let patience = match (self.was_inside, is_through_a_service) {
             (false, _) => left,
             (true, true) => ATTEMPT_THROUGH_A_SERVICE,
+            (true, false) if self.target.internet().is_some() => ATTEMPT_ACROSS_THE_INTERNET,
             // Short attempts notice soon that the network is back, since QUIC's own retries back off.
             (true, false) => Duration::from_secs(u64::from(self.attempt + 1).min(4)),
         };
@@ -87,7 +90,9 @@ impl Guest {
         orders: &mut Orders,
         error: SessionError,
     ) -> Result<(), SessionError> {
-        use SessionError::{ConnectionLost, Denied, Timeout, Unavailable, Unreachable, WrongHost};
+        use SessionError::{
+            ConnectionLost, Denied, Internet, Timeout, Unavailable, Unreachable, WrongHost,
+        };
         debug!(
             code = error.code(),
             while_doing = self.waiting_for().unwrap_or("playing"),
@@ -97,6 +102,7 @@ impl Guest {
         let passing = matches!(
             error,
             Unreachable { .. }
+                | Internet(_)
                 | Timeout(_)
                 | Unavailable(_)
                 | WrongHost(_)

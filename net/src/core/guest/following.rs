@@ -32,6 +32,7 @@ pub(crate) enum SuccessionNews {
 
 /// What a host keeps of its party when it goes on as a guest.
 pub(crate) struct Membership {
+    pub came_by: Option<crate::protocol::address::InternetAddress>,
     pub lobby: Lobby,
     pub epoch: [u8; 8],
     pub chat: ChatLog,
@@ -60,7 +61,8 @@ impl Guest {
         next: &NextHost,
         call: Option<(LinkId, Opened)>,
     ) -> Self {
-        let Membership { lobby, epoch, chat, password, standby } = membership;
+        let Membership { lobby, epoch, chat, password, standby, came_by } = membership;
+        let target = next.target_for(came_by.is_some() || context.uses_internet());
         let password_serial = password.is_some().then_some(lobby.password_serial);
         let options = JoinOptions { password, ..JoinOptions::default() };
         let mut guest = Self {
@@ -73,7 +75,8 @@ impl Guest {
             slot: lobby.player_with(next.key).map(|successor| successor.slot),
             password_serial,
             standby,
-            ..Self::new(context, next.target(), options)
+            came_by,
+            ..Self::new(context, target, options)
         };
         guest.chat.log = chat;
 
@@ -100,19 +103,20 @@ impl Guest {
             return Ok(());
         }
 
-        self.aim_at(next);
+        self.aim_at(context, next);
         Err(SessionError::ConnectionLost)
     }
 
-    fn aim_at(&mut self, next: &NextHost) {
+    fn aim_at(&mut self, context: &Context, next: &NextHost) {
         tracing::debug!(key = ?next.key, addresses = ?next.addresses, "following the party");
-        self.target = Target { secret: self.target.secret, ..next.target() };
+        self.target =
+            Target { secret: self.target.secret, ..next.target_for(self.uses_internet(context)) };
         self.is_following = true;
     }
 
     /// Gives up on the host that it has lost, and goes to this one.
     pub fn follow(&mut self, context: &mut Context, orders: &mut Orders, next: &NextHost) {
-        self.aim_at(next);
+        self.aim_at(context, next);
         self.attempt = 0;
         self.dropped_at = context.now;
         self.gives_up_at = self.gives_up_at.max(context.now + context.settings.timeout);

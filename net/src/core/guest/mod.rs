@@ -39,6 +39,7 @@ use crate::{
     },
     protocol::{
         account::Account,
+        address::InternetAddress,
         emulation::Emulation,
         lobby::{MatchId, Placement, Readiness},
         messages::{FriendRequest, ToHost},
@@ -76,6 +77,8 @@ enum Link {
 
 pub(crate) struct Guest {
     target: Target,
+    /// The way across the internet that its link named. To follow such a link is to agree to use it.
+    pub came_by: Option<InternetAddress>,
     options: JoinOptions,
     link: Link,
     attempt: u32,
@@ -140,6 +143,7 @@ impl Guest {
             host_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND),
             chat: Chat::default(),
             readiness: Readiness::of(context.settings.is_always_ready, &context.settings),
+            came_by: target.internet().cloned(),
             target,
             options,
             link: Link::Paused,
@@ -234,6 +238,14 @@ impl Guest {
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    pub fn uses_internet(&self, context: &Context) -> bool {
+        self.came_by.is_some() || context.uses_internet()
+    }
+
+    pub fn is_through_iroh(&self) -> bool {
+        matches!(&self.link, Link::Open(peer_link, _) if crate::base::path::is_iroh_alias(peer_link.address))
     }
 
     /// The account that it is talking to, if the link goes through a provider that has accounts.

@@ -9,6 +9,7 @@ use crate::{
         error::{out_of_turn, unreadable, violation},
         limits,
     },
+    core::snapshot::GuestLink,
     core::{Event, context::Context},
     link::{Lane, Orders, decode},
     protocol::messages::{FRAME_TAGS, FromHost, ToHost},
@@ -122,7 +123,7 @@ impl Guest {
             FromHost::NoWorld { results } => self.go_without_world(context, orders, results)?,
             FromHost::Lobby(change) => self.take_lobby_change(context, orders, &change)?,
             FromHost::Manifest(manifest) if self.options.observe => {
-                self.next_manifest = Some(*manifest)
+                self.next_manifest = Some(*manifest);
             }
             FromHost::FeedManifest(manifest) if self.options.observe => {
                 if manifest.types.len() > limits::TRACED_TYPES {
@@ -137,9 +138,10 @@ impl Guest {
             FromHost::Moved(next) => return self.take_move(context, &next),
             FromHost::Pong(_) => self.news.push(SuccessionNews::HostAnswered),
             FromHost::Pings(pings) => {
-                context.pings_ms = Default::default();
-                for (slot, ping) in pings {
-                    context.pings_ms[usize::from(slot.number())] = Some(ping);
+                context.guest_links = Default::default();
+                for (slot, ping_ms, path) in pings {
+                    context.guest_links[usize::from(slot.number())] =
+                        Some(GuestLink { ping_ms, path });
                 }
                 context.changed = true;
             }

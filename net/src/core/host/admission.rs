@@ -6,9 +6,11 @@ use std::{
     time::Duration,
 };
 
+use super::{Host, HostContext};
 use crate::{
     base::{
         Denial, PlayerKey, SessionError, Slot, limits,
+        path::is_iroh_alias,
         rate_limit::{PerOrigin, RateLimit},
     },
     core::{context::Context, discovery::beacon::OnlineHooks, hosted::Hosted, options::Applicant},
@@ -181,12 +183,28 @@ fn check_rule(hosted: &Hosted, applicant: &Applicant) -> Result<(), SessionError
     rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
 }
 
-/// Keys cost nothing, so the address is banned too, unless it is this machine's own. It is that
-/// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept in the saves,
-/// so that a host that is killed and restarted still has them.
-pub(super) fn ban(hosted: &mut Hosted, key: PlayerKey, address: Option<SocketAddr>) {
-    let bans = &mut hosted.party.bans;
-    bans.keys.insert(key);
-    bans.addresses.extend(address.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
-    hosted.request_save();
+impl Host {
+    /// Keys cost nothing, so the address is banned too, unless it is this machine's own. It is that
+    /// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept in the saves,
+    /// so that a host that is killed and restarted still has them.
+    pub(super) fn ban(
+        &mut self,
+        cx: &mut HostContext,
+        key: PlayerKey,
+        address: Option<SocketAddr>,
+    ) {
+        let bans = &mut cx.hosted.party.bans;
+        bans.keys.insert(key);
+        let real = address.filter(|address| !is_iroh_alias(*address));
+        bans.addresses.extend(real.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
+        cx.hosted.request_save();
+
+        // A relay hides the address, so with a new key the link is all that they would need.
+        if self.hosting.invite.internet.is_some()
+            && real.is_none_or(|real| !self.lan.contains(real))
+        {
+            self.revoke_invites(cx.context);
+            cx.context.notice("The link has stopped working, so that they cannot come back under another key. There is a new one.");
+        }
+    }
 }

@@ -4,19 +4,20 @@
 //! a connection to the successor that has opened: the successor starts hosting on this host's word
 //! alone, which is sent only after this host has stepped down. So there are never two.
 
-use std::{collections::BTreeSet, net::SocketAddr, time::Duration};
+use std::{collections::BTreeSet, time::Duration};
 
 use bytes::Bytes;
 use tracing::debug;
 
 use super::{Host, HostContext};
 use crate::{
-    base::{PlayerKey, SessionError, Slot, Text, limits},
+    base::{PlayerKey, SessionError, Slot, Text},
     core::{Event, options::HostChange},
     game::Lack,
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole},
     protocol::{
         account::Account,
+        address::Address,
         messages::FromHost,
         succession::{HandOverAnswer, HandOverStep, NextHost},
     },
@@ -82,6 +83,12 @@ impl Host {
             }
             Some(_) => {
                 return refuse(format!("{name} does not have {game}. Change the game first."));
+            }
+            // As the host they would need a seat, and someone would lose their character.
+            None if lobby.is_waiting(player) => {
+                return refuse(format!(
+                    "{name} is waiting for a seat in {game}. Change the game first."
+                ));
             }
             None => {}
         }
@@ -149,7 +156,7 @@ impl Host {
                 self.fail_hand_over(cx, &why);
             }
             (HandOverAnswer::Accept { port, addresses }, Phase::Asking) if is_successor => {
-                self.begin_probing(cx, port, addresses);
+                self.begin_probing(cx, port, &addresses);
             }
             (HandOverAnswer::Reached(has_reached), Phase::Probing(_)) => {
                 self.note_probe(cx, from, has_reached);
@@ -165,20 +172,19 @@ impl Host {
     }
 
     /// Nobody is left behind: every player shows that they can reach the successor.
-    fn begin_probing(&mut self, cx: &mut HostContext, port: u16, mut addresses: Vec<SocketAddr>) {
+    fn begin_probing(&mut self, cx: &mut HostContext, port: u16, offered: &[Address]) {
         let Some(key) = self.hand_over.as_ref().map(|hand_over| hand_over.successor.key) else {
             return;
         };
         let seen_at = self.link_of_player(key).map(|link| self.members[&link].peer_link.address);
-        if let Some(seen_at) = seen_at.filter(|address| Account::at(*address).is_none()) {
-            let mut first = seen_at;
-            first.set_port(port);
-            addresses.retain(|address| *address != first);
-            addresses.insert(0, first);
+        let mut target =
+            NextHost { key, addresses: offered.into() }.target_for(self.uses_internet(cx.context));
+        if let Some(mut seen_at) = seen_at.filter(|address| Account::at(*address).is_none()) {
+            seen_at.set_port(port);
+            target.learn(&[seen_at]);
         }
-        addresses.truncate(limits::ADDRESSES_PER_HOST);
 
-        let successor = NextHost { key, addresses };
+        let successor = NextHost { key, addresses: target.addresses };
         debug!(addresses = ?successor.addresses, "the successor has agreed");
         let others =
             self.members.values().filter(|member| member.slot().is_some() && member.key != key);
@@ -230,7 +236,7 @@ impl Host {
         let me = cx.context.settings.key();
         match (event, &hand_over.phase) {
             (LinkEvent::Opened(opened), Phase::Calling) => {
-                hand_over.phase = Phase::Done(link, opened)
+                hand_over.phase = Phase::Done(link, opened);
             }
             (LinkEvent::Closed(_), Phase::Calling) => {
                 let why = format!("{} could not be reached.", hand_over.name);

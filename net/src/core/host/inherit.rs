@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Host, HostContext, access::Lan};
+use super::{Host, HostContext, Lan};
 use crate::{
     base::{PlayerKey, Slot, codec},
     core::{
@@ -54,9 +54,7 @@ impl Host {
     }
 
     pub(super) fn transfer(&self, cx: &HostContext) -> Transfer {
-        let now = cx.context.now;
         let party = &cx.hosted.party;
-        let left = |(key, until): (&PlayerKey, &Duration)| (*key, until.saturating_sub(now));
         Transfer {
             lobby: party.lobby.clone(),
             libraries: party.seats.libraries().clone(),
@@ -64,19 +62,24 @@ impl Host {
             bans: party.bans.clone(),
             world: cx.hosted.save_data(),
             shelf: cx.hosted.shelf.iter().map(|shelved| shelved.data.clone()).collect(),
-            host: HostState {
-                epoch: self.epoch,
-                term: self.term.wrapping_add(1),
-                password: self.admission.password.clone(),
+            host: self.state(cx),
+        }
+    }
 
-                kicked: self.admission.kicked.clone(),
-                reserved: self.admission.reserved_until.iter().map(left).collect(),
-                awaited: self.awaited(cx),
-                secret: self.hosting.invite.secret,
-                invite_lifetime: self.invites.lifetime,
-                invite_time_left: self.hosting.invite_expires.map(|at| at.saturating_sub(now)),
-                command_queues: self.command_queues.clone(),
-            },
+    pub fn state(&self, cx: &HostContext) -> HostState {
+        let now = cx.context.now;
+        let left = |(key, until): (&PlayerKey, &Duration)| (*key, until.saturating_sub(now));
+        HostState {
+            epoch: self.epoch,
+            term: self.term.wrapping_add(1),
+            password: self.admission.password.clone(),
+            kicked: self.admission.kicked.clone(),
+            reserved: self.admission.reserved_until.iter().map(left).collect(),
+            awaited: self.awaited(cx),
+            secret: self.hosting.invite.secret,
+            invite_lifetime: self.invites.lifetime,
+            invite_time_left: self.hosting.invite_expires.map(|at| at.saturating_sub(now)),
+            command_queues: self.command_queues.clone(),
         }
     }
 
@@ -132,6 +135,7 @@ impl Host {
             chat: party.chat.public(),
             password: self.admission.password.clone(),
             standby: self.standby_sent.clone(),
+            came_by: self.listening.reach.address.clone(),
         };
         let awaited = self.awaited(cx).into_iter().map(|(key, time)| (key, cx.context.now + time));
         let invites = OldInvites::new(

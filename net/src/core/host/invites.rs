@@ -9,14 +9,17 @@ use ring::hmac;
 
 use super::{Host, HostContext};
 use crate::{
-    base::{Denial, PlayerKey, SessionError, Text, Visibility, limits},
+    base::{
+        Denial, InternetError, PlayerKey, SessionError, Text, Visibility, limits,
+        path::is_iroh_alias,
+    },
     core::{
         context::Context,
         friends::PersonId,
         options::{Applicant, Hosting},
         settings::LONGEST_WAIT,
     },
-    link::Listening,
+    link::{Listening, Order, Reach},
     protocol::{
         code::Code,
         invite::{Invite, read_public_address},
@@ -63,15 +66,41 @@ pub(super) fn first_hosting(
     lifetime: Option<Duration>,
     listening: &Listening,
 ) -> (Hosting, Invites) {
-    let invite = Invite::new(context.settings.key(), &listening.addresses);
-    let mut hosting = Hosting { port: listening.port, invite, invite_expires: None, code: None };
+    let mut invite = Invite::new(context.settings.key(), &[]);
+    invite.set_addresses(&listening.offered(&context.internet));
+    let trouble = listening.reach.trouble.clone();
+    if let Some(trouble) = &trouble {
+        context.notice(describe_trouble(trouble, &invite));
+    }
+
+    let mut hosting =
+        Hosting { port: listening.port, invite, invite_expires: None, code: None, trouble };
     let mut invites = Invites { lifetime, ..Invites::default() };
     invites.renew(context, &mut hosting, "");
 
     (hosting, invites)
 }
 
-pub(crate) fn set_public_address(hosting: &mut Hosting, text: &str) -> Result<(), SessionError> {
+fn describe_trouble(trouble: &InternetError, invite: &Invite) -> String {
+    let has_a_port = invite.internet.as_ref().is_some_and(|address| address.mapped.is_some());
+    if has_a_port {
+        format!("{trouble} The link works all the same, through a port that the router opened.")
+    } else {
+        format!("{trouble} Until then, nobody new can join through a relay.")
+    }
+}
+
+pub(crate) fn set_public_address(
+    context: &Context,
+    hosting: &mut Hosting,
+    text: &str,
+) -> Result<(), SessionError> {
+    if context.internet.relay_only && !text.trim().is_empty() {
+        return Err(SessionError::invalid(
+            "Relay only is on, so a link carries no public address.",
+        ));
+    }
+
     hosting.invite.public =
         read_public_address(text)?.map(|(name, port)| (name, port.unwrap_or(hosting.port)));
     Ok(())
@@ -134,8 +163,46 @@ impl Host {
         context.contacts.is_stale = true;
     }
 
-    pub fn new_code(&mut self, context: &mut Context) -> Code {
-        let code = Code::new(context.settings.key(), u32::from_le_bytes(unguessable(context)));
+    /// Brings the link up to date with how the host can be reached, and with what it may show.
+    pub fn refresh_invite(&mut self, context: &mut Context) {
+        self.hosting.invite.set_addresses(&self.listening.offered(&context.internet));
+        self.hosting.invite.public.take_if(|_| context.internet.relay_only);
+        context.changed = true;
+    }
+
+    pub fn set_reach(&mut self, context: &mut Context, reach: Reach) {
+        let before = std::mem::replace(&mut self.listening.reach, reach.clone());
+        self.hosting.trouble.clone_from(&reach.trouble);
+        self.refresh_invite(context);
+
+        match (&reach.trouble, &reach.address) {
+            (Some(trouble), _) if before.trouble.is_none() => {
+                context.notice(describe_trouble(trouble, &self.hosting.invite));
+            }
+            (_, Some(_)) if reach.address != before.address => {
+                context.notice("There is a new link, which works from anywhere. Copy it again.");
+            }
+            (None, Some(_)) => context.notice("The relay is back."),
+            _ => {}
+        }
+    }
+
+    /// Whether the party is on the internet, by this player's choice or by the link that they came with.
+    pub(super) fn uses_internet(&self, context: &Context) -> bool {
+        context.uses_internet() || self.listening.reach.address.is_some()
+    }
+
+    pub fn new_code(&mut self, cx: &mut HostContext) -> Code {
+        let context = &mut *cx.context;
+        let has_relay =
+            self.hosting.invite.internet.as_ref().is_some_and(|address| address.relay.is_some());
+        let secret = u32::from_le_bytes(unguessable(context));
+        let meeting = has_relay.then(|| u32::from_le_bytes(unguessable(context)));
+        let code = Code::new(context.settings.key(), secret, meeting);
+        if let Some(place) = code.meeting_place() {
+            cx.orders.push(Order::AwaitCode(place, CODE_LIFETIME));
+        }
+
         self.hosting.code = Some((code, context.now + CODE_LIFETIME));
         self.invites.wrong_codes = 0;
         context.changed = true;
@@ -239,7 +306,10 @@ impl Host {
             }
             _ if is_expected || secret == self.hosting.invite.secret => Ok(()),
             Some((_, why)) => Err(SessionError::BadInvite((*why).into())),
-            None if visibility == Visibility::Worldwide => Ok(()),
+            // Through iroh there is no address to ban, so only an invite that can be revoked will do.
+            None if visibility == Visibility::Worldwide && !is_iroh_alias(applicant.address) => {
+                Ok(())
+            }
             None if visibility == Visibility::Public && self.lan.contains(applicant.address) => {
                 Ok(())
             }

@@ -267,7 +267,7 @@ impl Host {
             (ToHost::Ack(ack), _) => member.acknowledge(Stream::World, ack),
             (ToHost::ActionAck(ack), _) => member.acknowledge(Stream::Action, ack),
             (ToHost::Battle(progress), _) if member.view.is_some() => {
-                member.handle_battle(cx, progress)?
+                member.handle_battle(cx, progress)?;
             }
             (ToHost::Timings(report), Some(_)) => {
                 member.reports.spend(now, "timing reports", REPORTS_PER_SECOND)?;

@@ -3,7 +3,7 @@
 //! A link is in exactly one of three places: among the pending peers until it is admitted, and then among
 //! the members or the beacons. Whatever goes wrong on one link ends that link alone.
 
-pub(super) mod access;
+mod access;
 mod admission;
 mod battle;
 mod beacons;
@@ -39,6 +39,7 @@ use crate::{
     game::Player,
     link::{LinkEvent, LinkId, Listening, Order, Orders, PortOrder, emulation_plan::Plan},
     protocol::{
+        address::Lan,
         messages::{FriendRequest, FromHost},
         succession::Standby,
     },
@@ -62,7 +63,7 @@ pub(crate) struct Host {
     pub hosting: Hosting,
     pub invites: invites::Invites,
     admission: Admission,
-    lan: access::Lan,
+    lan: Lan,
     listening: Listening,
     /// For the host's own chat, notices and bookmarks.
     pub own_lines: RateLimit,
@@ -128,7 +129,7 @@ impl Host {
 
         // It was checked when the request was made.
         let public_address = options.public_address.as_deref().unwrap_or_default();
-        invites::set_public_address(&mut host.hosting, public_address)
+        invites::set_public_address(cx.context, &mut host.hosting, public_address)
             .or_log("add the public address");
         host
     }
@@ -157,7 +158,7 @@ impl Host {
             hosting,
             invites,
             admission: Admission::new(password),
-            lan: access::Lan::new(&listening.subnets),
+            lan: Lan::new(&listening.subnets),
             listening: listening.clone(),
             own_lines: RateLimit::per_second(limits::HOST_LINES_PER_SECOND / 10),
             epoch: context.random.bytes(),
@@ -362,11 +363,8 @@ impl Host {
         let link = self.link_of_player(player.key);
         if why == Denial::Banned.into() {
             let last_address = self.command_queues.get(&player.key).map(|queue| queue.address);
-            admission::ban(
-                cx.hosted,
-                player.key,
-                link.map(|link| self.members[&link].peer_link.address).or(last_address),
-            );
+            let address = link.map(|link| self.members[&link].peer_link.address);
+            self.ban(cx, player.key, address.or(last_address));
         }
 
         self.admission.note_kicked(player.key);
@@ -384,11 +382,7 @@ impl Host {
         let nobody = || SessionError::invalid(format!("There is no observer {number}."));
         let link = self.link_of(Peer::Observer(number)).ok_or_else(nobody)?;
         if ban {
-            admission::ban(
-                cx.hosted,
-                self.members[&link].key,
-                Some(self.members[&link].peer_link.address),
-            );
+            self.ban(cx, self.members[&link].key, Some(self.members[&link].peer_link.address));
         }
 
         self.admission.note_kicked(self.members[&link].key);

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Host, HostContext, member::Member};
 use crate::{
     base::{Slot, codec, limits},
+    core::snapshot::GuestLink,
     core::{context::Context, party::Outgoing, world::Match},
     game::{Audience, Stream, TICK},
     link::Lane,
@@ -31,8 +32,9 @@ fn ping_is_news(new: u16, old: u16, shown_for: Duration) -> bool {
 }
 
 pub(super) fn pings_message(context: &Context) -> FromHost {
-    let pings = Slot::first(limits::PARTY).zip(context.pings_ms);
-    FromHost::Pings(pings.filter_map(|(slot, ping)| Some((slot, ping?))).collect())
+    let links = Slot::first(limits::PARTY).zip(context.guest_links);
+    let pings = links.filter_map(|(slot, link)| link.map(|link| (slot, link.ping_ms, link.path)));
+    FromHost::Pings(pings.collect())
 }
 
 impl Member {
@@ -187,18 +189,20 @@ impl Host {
         for (slot, stats) in
             self.members.values().filter_map(|member| member.slot().zip(member.peer_link.stats))
         {
-            pings[usize::from(Slot::number(slot))] =
-                Some((stats.round_trip.as_secs_f32() * 1000.0).round() as u16);
+            let ping_ms = (stats.round_trip.as_secs_f32() * 1000.0).round() as u16;
+            pings[usize::from(Slot::number(slot))] = Some(GuestLink { ping_ms, path: stats.path });
         }
 
         let shown_for = cx.context.now.saturating_sub(self.pings_sent);
-        let differs = |pair: (&Option<u16>, Option<u16>)| match pair {
-            (&Some(new), Some(old)) => ping_is_news(new, old, shown_for),
+        let differs = |pair: (&Option<GuestLink>, Option<GuestLink>)| match pair {
+            (&Some(new), Some(old)) => {
+                new.path != old.path || ping_is_news(new.ping_ms, old.ping_ms, shown_for)
+            }
             (new, old) => new.is_some() != old.is_some(),
         };
 
-        if pings.iter().zip(cx.context.pings_ms).any(differs) {
-            cx.context.pings_ms = pings;
+        if pings.iter().zip(cx.context.guest_links).any(differs) {
+            cx.context.guest_links = pings;
             cx.context.changed = true;
             self.pings_sent = cx.context.now;
             let message = pings_message(cx.context);

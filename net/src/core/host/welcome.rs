@@ -28,6 +28,14 @@ pub(super) struct Arrival<'a> {
     pub was_in: bool,
 }
 
+/// The hello of an attempt that its caller has given up can come late, and must not end the one that followed.
+fn check_order(arrival: &Arrival, admitted: Option<LinkId>) -> Result<(), SessionError> {
+    if admitted.is_some_and(|admitted| admitted > arrival.link) {
+        return Err(SessionError::ConnectionLost);
+    }
+    Ok(())
+}
+
 impl Host {
     pub(super) fn seat(
         &mut self,
@@ -39,6 +47,7 @@ impl Host {
     ) -> Result<(), SessionError> {
         let Applicant { key, name, address, .. } = arrival.applicant;
         let key = *key;
+        check_order(arrival, self.link_of_player(key))?;
         self.admission.check_kick(key, arrival.was_in)?;
         self.admission.check_players(cx.hosted, arrival.applicant, &[key])?;
 
@@ -111,7 +120,9 @@ impl Host {
             .members
             .iter()
             .find(|(_, member)| member.key == applicant.key && member.slot().is_none());
-        if let Some((&earlier, _)) = earlier {
+        let earlier = earlier.map(|(link, _)| *link);
+        check_order(arrival, earlier)?;
+        if let Some(earlier) = earlier {
             self.end_link(cx, earlier, Some(SessionError::Replaced));
         }
 

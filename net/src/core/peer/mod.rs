@@ -12,10 +12,10 @@ use bytes::Bytes;
 
 use super::context::Context;
 use crate::{
-    base::{codec::encode_own, rate_limit::RateLimit},
+    base::{Path, codec::encode_own, rate_limit::RateLimit},
     link::{Lane, LinkId, LinkStats, Order, Orders},
     protocol::costs::Costs,
-    trace::{Direction, Emulated, LinkSample, Message, Peer, Topic, What},
+    trace::{Direction, Emulated, LinkSample, Mark, Message, Peer, Topic, What},
 };
 
 /// When the copies go. The last is far out, for loss that comes in bursts.
@@ -193,6 +193,12 @@ impl PeerLink {
         let now = context.now;
         if stats.lost_packets > self.stats.map_or(0, |before| before.lost_packets) {
             self.wary_until = now + WARY_FOR;
+        }
+
+        // A session on a LAN has nothing to mark.
+        if stats.path != self.stats.map_or(Path::Lan, |before| before.path) {
+            tracing::debug!(path = stats.path.word(), "a link's path changed");
+            context.mark(Some(self.peer), Mark::Path(stats.path));
         }
 
         self.stats = Some(stats);

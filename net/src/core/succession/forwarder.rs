@@ -8,10 +8,12 @@ use bytes::Bytes;
 use tracing::debug;
 
 use crate::{
+    base::path::is_iroh_alias,
     base::{Denial, PlayerKey, SessionError, Visibility, codec, error::out_of_turn, limits},
-    core::{context::Context, host::access::Lan, options::Hosting},
+    core::{context::Context, options::Hosting},
     link::{Lane, LinkEvent, LinkId, Listening, Opened, Order, Orders, decode},
     protocol::{
+        address::Lan,
         messages::{FromHost, Hello, Purpose, ToHost},
         password::{self, Agreed, Side},
         succession::{Claim, NextHost},
@@ -41,7 +43,7 @@ impl OldInvites {
             return Err(SessionError::BadInvite("it has expired".into()));
         }
 
-        let is_open = lobby.visibility == Visibility::Worldwide
+        let is_open = (lobby.visibility == Visibility::Worldwide && !is_iroh_alias(caller.address))
             || (lobby.visibility == Visibility::Public && self.lan.contains(caller.address));
         let is_expected = lobby.player_with(caller.key).is_some()
             || self.awaited_until.get(&caller.key).is_some_and(|until| context.now < *until);

@@ -41,8 +41,16 @@ enum Bid {
     TakeOver(TakeOver),
 }
 
+/// What a host that has stepped down holds on to, until its successor is seen to host.
+struct Kept {
+    hosted: Hosted,
+    state: HostState,
+    has_lost_successor: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Succession {
+    kept: Option<Box<Kept>>,
     bid: Option<Bid>,
     forwarder: Option<Forwarder>,
     /// This guest's try at reaching the successor, and the number of that hand-over.
@@ -54,6 +62,16 @@ impl Succession {
     pub fn owns(&self, link: LinkId) -> bool {
         self.probe.is_some_and(|(probe, _)| probe == link)
             || (self.forwarder.is_some() && matches!(link, LinkId::Accepted(_)))
+    }
+
+    pub fn can_take_back(&self) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.has_lost_successor)
+    }
+
+    pub fn set_reach(&mut self, reach: crate::link::Reach) {
+        if let Some(forwarder) = &mut self.forwarder {
+            forwarder.listening.reach = reach;
+        }
     }
 
     pub fn host_change(&self, host: Text) -> Option<HostChange> {
@@ -82,10 +100,15 @@ impl Core {
 
     /// Opens the host's socket, unless this machine still has it from hosting before.
     fn listen_for_the_party(&mut self) {
-        match &self.online.succession.forwarder {
-            Some(forwarder) => self.on_listening_as_guest(Ok(forwarder.listening.clone())),
-            None => self.online.orders.push(Order::Listen(PortChoice::From(DEFAULT_PORT))),
+        if let Some(forwarder) = &self.online.succession.forwarder {
+            return self.on_listening_as_guest(Ok(forwarder.listening.clone()));
         }
+
+        let came_by = self.guest().and_then(|guest| guest.came_by.as_ref());
+        let borrowed = came_by.map(|address| address.choice()).unwrap_or_default();
+        self.online
+            .orders
+            .push(self.context.order_to_listen(PortChoice::From(DEFAULT_PORT), borrowed));
     }
 
     pub(super) fn on_listening_as_guest(&mut self, result: Result<Listening, SessionError>) {
@@ -121,10 +144,26 @@ impl Core {
 
     /// The session has ended, and its sockets with it.
     pub(super) fn end_succession(&mut self) {
+        self.let_worlds_go();
         let online = &mut self.online;
         online.succession.inquiries.stop(&mut online.orders, &mut online.beacons);
         if let Some((link, _)) = std::mem::take(&mut online.succession).probe {
             online.orders.push(Order::Abort(link));
+        }
+    }
+
+    fn let_worlds_go(&mut self) {
+        if let Some(kept) = self.online.succession.kept.take() {
+            self.retire(kept.hosted);
+        }
+    }
+
+    fn note_lost_successor(&mut self) {
+        if let Some(kept) = &mut self.online.succession.kept
+            && !std::mem::replace(&mut kept.has_lost_successor, true)
+        {
+            let why = "The new host stopped answering as the party moved. You still have the party's worlds.";
+            self.context.emit(Event::HostChangeFailed(SessionError::Unavailable(why.into())));
         }
     }
 
@@ -156,6 +195,12 @@ impl Core {
     pub(super) fn follow_guest_news(&mut self) {
         let news = self.guest().map(|guest| std::mem::take(&mut guest.news)).unwrap_or_default();
         for news in news {
+            match news {
+                SuccessionNews::Welcomed => self.let_worlds_go(),
+                SuccessionNews::LinkEnded => self.note_lost_successor(),
+                _ => {}
+            }
+
             match (news, &self.online.succession.bid) {
                 (SuccessionNews::HandOver(number, step), _) => self.take_step(number, step),
                 (SuccessionNews::Appointed, _) => self.succeed(),
@@ -224,7 +269,7 @@ impl Core {
         let has_game_changed =
             context.lobby.as_ref().is_some_and(|old| old.game_id() != hosted.current.game().id());
         context.game = hosted.current.game().clone();
-        context.pings_ms = Default::default();
+        context.guest_links = Default::default();
         hosted.party.seats.set_library(me, context.library());
         hosted.party.seats.rename(Slot::HOST, &context.name());
 
@@ -275,15 +320,21 @@ impl Core {
 
     /// Goes on as a guest of `next`. The worlds are saved here too, so that nothing is lost if it fails.
     pub(super) fn step_down(&mut self, next: &NextHost, call: Option<(LinkId, Opened)>) {
-        let Some((membership, listening, invites)) =
-            self.as_host(|host, cx| host.step_down(cx, next))
+        let Some((state, (membership, listening, invites))) =
+            self.as_host(|host, cx| (host.state(cx), host.step_down(cx, next)))
         else {
             return;
         };
 
         self.end_succession();
-        if let Some(hosted) = self.hosted.take() {
-            self.retire(hosted);
+        match (self.hosted.take(), call) {
+            (Some(mut hosted), Some(_)) => {
+                hosted.save(&mut self.context);
+                self.online.succession.kept =
+                    Some(Box::new(Kept { hosted, state, has_lost_successor: false }));
+            }
+            (Some(hosted), None) => self.retire(hosted),
+            (None, _) => {}
         }
 
         let Self { online, context, .. } = self;

@@ -19,7 +19,7 @@ use crate::{
     game::{Game, Owner},
     link::{LinkEvent, Listening, Order, SocketRole},
     protocol::{
-        account::Account,
+        address::Address,
         succession::{HandOverAnswer, HandOverStep, NextHost},
     },
     replication::save::{SaveData, SaveSlot},
@@ -68,7 +68,7 @@ fn swap_with_host(data: &mut SaveData, successor: PlayerKey) {
     let seat =
         data.seats.iter().find(|seat| seat.key == successor).map(|seat| Owner::Seat(seat.slot));
     let host = Owner::Seat(Slot::HOST);
-    // One who waited in the party has no actors, and takes the host's.
+    // One who was not in a world that the party has left has no actors there, and takes the host's.
     let Some(seat) = seat.filter(|seat| data.actors.iter().any(|actor| actor.owner == Some(*seat)))
     else {
         return;
@@ -163,9 +163,10 @@ impl Core {
 
     fn probe(&mut self, number: u32, successor: &NextHost) {
         let online = &mut self.online;
+        let uses_internet = matches!(&online.activity, Activity::Visiting(guest, _) if guest.uses_internet(&self.context));
         let link = online.orders.dial(
             SocketRole::Discovery,
-            successor.target(),
+            successor.target_for(uses_internet),
             self.context.settings.timeout,
         );
         if let Some((earlier, _)) = online.succession.probe.replace((link, number)) {
@@ -219,16 +220,17 @@ impl Core {
         let Phase::Listening(save) = &mut offer.phase else { return };
         offer.phase = Phase::Accepted(save.take());
 
-        let Listening { port, mut addresses, .. } = match listening {
+        let listening = match listening {
             Ok(listening) => listening,
             Err(error) => return self.give_up_offer(number, error),
         };
 
+        let mut addresses = listening.offered(&self.context.internet);
         // One who came through a service has kept their IP addresses from the others.
         if self.guest().is_some_and(|guest| guest.host_account().is_some()) {
-            addresses.retain(|address| Account::at(*address).is_some());
+            addresses.retain(Address::is_account);
         }
-        self.answer(number, HandOverAnswer::Accept { port, addresses });
+        self.answer(number, HandOverAnswer::Accept { port: listening.port, addresses });
     }
 
     fn take_transfer(&mut self, number: u32, packed: &[u8]) {
@@ -264,11 +266,6 @@ impl Core {
             hosted.start_bot(context, slot);
         }
 
-        // One who waited in the party has not been in this world.
-        let is_new_here = context.game.id() != hosted.current.game().id();
         self.step_up(hosted, state, remains, false);
-        if let Some(hosted) = self.hosted.as_ref().filter(|_| is_new_here) {
-            self.context.load_map(hosted.world().map.clone());
-        }
     }
 }

@@ -6,7 +6,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::{Bid, transfer::HostState};
+use super::{Bid, Kept, transfer::HostState};
 use crate::{
     base::{PlayerKey, SessionError, Slot, limits},
     core::{
@@ -173,22 +173,21 @@ impl Core {
         let Self { online, context, .. } = self;
         let is_candidate = online.succession.claim() == Claim::Candidate;
         match (&mut online.activity, claim) {
-            (Activity::Hosting(host), _) => {
-                if host.gives_way_to(context.now, context.settings.key(), member.key, claim) {
-                    context.notice(format!(
-                        "{name} is hosting the party, so everyone goes back there."
-                    ));
-                    self.step_down(member, None);
-                }
+            (Activity::Hosting(host), _)
+                if host.gives_way_to(context.now, context.settings.key(), member.key, claim) =>
+            {
+                context
+                    .notice(format!("{name} is hosting the party, so everyone goes back there."));
+                self.step_down(member, None);
             }
-            (_, Claim::None) => {}
+            (Activity::Hosting(_), _) | (_, Claim::None) => {}
             (_, Claim::Candidate) => self.meet_candidate(member.key),
-            (Activity::Visiting(guest, _), _) if guest.target().key == Some(member.key) => {
-                if is_candidate {
-                    self.refuse_take_over();
-                }
+            (Activity::Visiting(guest, _), _)
+                if is_candidate && guest.target().key == Some(member.key) =>
+            {
+                self.refuse_take_over();
             }
-            (Activity::Visiting(guest, _), _) => {
+            (Activity::Visiting(guest, _), _) if guest.target().key != Some(member.key) => {
                 if guest.has_lost_its_host(context) {
                     guest.follow(context, &mut online.orders, member);
                 }
@@ -212,10 +211,30 @@ impl Core {
                     && online.succession.inquiries.has_asked_all()
                     && guest.has_lost_its_host(context) =>
             {
-                self.gather();
+                match self.online.succession.kept.take() {
+                    Some(kept) => self.take_back(*kept),
+                    None => self.gather(),
+                }
             }
             _ => {}
         }
+    }
+
+    /// Goes on from the moment of a hand-over whose successor never showed that it hosts.
+    fn take_back(&mut self, Kept { mut hosted, state, .. }: Kept) {
+        let Some(remains) = self.stop_being_a_guest() else { return self.retire(hosted) };
+        let context = &mut self.context;
+        let seats = &mut hosted.party.seats;
+        seats.inherit(seats.players().to_vec(), context.settings.key(), context.now);
+        if let Some(slot) = remains.former_host.key.and_then(|key| seats.slot_of(key)) {
+            seats.hold(slot, context.now + context.settings.reconnect_time);
+        }
+        hosted.is_frozen = false;
+
+        // The successor may have answered commands in its last moment, so this counts as a restart.
+        let state =
+            HostState { epoch: context.random.bytes(), command_queues: BTreeMap::new(), ..state };
+        self.step_up(hosted, state, remains, true);
     }
 
     /// No guest has the whole world, so the party goes on with no game.
@@ -249,7 +268,9 @@ impl Core {
             ..HostState::default()
         };
 
-        let lobby = Lobby { playing: false, match_id: context.random.bytes(), ..lobby };
+        let max_players = if lobby.has_fixed_size { lobby.max_players } else { limits::PARTY };
+        let lobby =
+            Lobby { playing: false, match_id: context.random.bytes(), max_players, ..lobby };
         let party = Party {
             chat: std::mem::take(&mut remains.chat),
             bans: std::mem::take(&mut remains.standby.bans),

@@ -5,8 +5,8 @@ mod eos;
 mod eos_settings;
 mod lan;
 mod mdns;
-#[cfg(any(feature = "steam", feature = "sim", feature = "eos"))]
-mod multi_socket;
+#[cfg(any(feature = "steam", feature = "sim", feature = "eos", feature = "internet"))]
+pub(super) mod multi_socket;
 mod service;
 #[cfg(any(feature = "steam", feature = "sim"))]
 pub(crate) mod steam;

@@ -7,17 +7,17 @@ use std::{
 };
 
 use super::{PacketSocket, Route};
-use crate::protocol::account::Account;
 
-/// Accounts' addresses go through the service, and the rest through the other.
-pub(super) struct MultiSocket<S> {
+pub(crate) struct MultiSocket<S> {
     pub service: S,
+    /// Which addresses go through the service. The rest go through the other.
+    pub carries: fn(SocketAddr) -> bool,
     pub other: Option<Box<dyn PacketSocket>>,
 }
 
 impl<S: PacketSocket> MultiSocket<S> {
     fn carrier(&self, remote: SocketAddr) -> Option<&dyn PacketSocket> {
-        if Account::at(remote).is_some() { Some(&self.service) } else { self.other.as_deref() }
+        if (self.carries)(remote) { Some(&self.service) } else { self.other.as_deref() }
     }
 }
 
@@ -37,7 +37,7 @@ impl<S: PacketSocket> PacketSocket for MultiSocket<S> {
 
         match self.other.as_mut().map_or(Poll::Pending, |other| other.poll_receive(context, buffer))
         {
-            Poll::Ready(Ok((_, route))) if Account::at(route.remote).is_some() => {
+            Poll::Ready(Ok((_, route))) if (self.carries)(route.remote) => {
                 Poll::Ready(Err(io::ErrorKind::InvalidData.into()))
             }
             result => result,
@@ -67,7 +67,7 @@ impl<S: PacketSocket> PacketSocket for MultiSocket<S> {
 
 /// Packets that a service has brought for one socket.
 #[derive(Default)]
-pub(super) struct Arrivals {
+pub(crate) struct Arrivals {
     waiting: std::collections::VecDeque<(SocketAddr, Vec<u8>)>,
     reader: Option<std::task::Waker>,
 }

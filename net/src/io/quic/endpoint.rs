@@ -1,14 +1,15 @@
 //! One socket with QUIC on it, and accepting connections there.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use quinn::{Connection, EndpointConfig, ServerConfig, TokioRuntime};
 use tokio::{sync::mpsc, task::JoinSet, time::timeout};
 
 use crate::{
-    base::{OrLog, SessionError, limits, rate_limit::Origin},
-    io::{driver::Inbound, metered_socket::MeteredSocket},
+    base::{OrLog, Path, SessionError, limits, path::is_iroh_alias, rate_limit::Origin},
+    io::{driver::Inbound, internet::Carrier, metered_socket::MeteredSocket},
     link::SocketRole,
+    protocol::{account::Account, address::Lan},
 };
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
@@ -17,9 +18,11 @@ const UNPROVEN_HANDSHAKES: usize = 8;
 /// Enough for the last packets to leave, through the emulator too.
 const LINGER: Duration = Duration::from_millis(300);
 
-pub(crate) struct Endpoint {
+pub(in crate::io) struct Endpoint {
     pub quic: quinn::Endpoint,
     pub metered_socket: Arc<MeteredSocket>,
+    pub carrier: Arc<Carrier>,
+    lan: Lan,
     /// Accepting and dialling, which end with the endpoint.
     pub tasks: JoinSet<()>,
     /// Links that are saying goodbye, which it waits for.
@@ -29,6 +32,8 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     pub fn new(
         metered_socket: MeteredSocket,
+        carrier: Arc<Carrier>,
+        lan: Lan,
         config: EndpointConfig,
         server: Option<ServerConfig>,
     ) -> Result<Self, SessionError> {
@@ -42,7 +47,23 @@ impl Endpoint {
         .map_err(|error| {
             SessionError::Unavailable(format!("The network could not be started: {error}.").into())
         })?;
-        Ok(Self { quic, metered_socket, tasks: JoinSet::new(), farewells: JoinSet::new() })
+        Ok(Self {
+            quic,
+            metered_socket,
+            carrier,
+            lan,
+            tasks: JoinSet::new(),
+            farewells: JoinSet::new(),
+        })
+    }
+
+    pub fn path_to(&self, address: SocketAddr) -> Path {
+        match Account::at(address) {
+            Some(account) => account.path(),
+            None if is_iroh_alias(address) => self.carrier.path(address).unwrap_or(Path::Relay),
+            None if self.lan.contains(address) => Path::Lan,
+            None => Path::Direct,
+        }
     }
 
     pub fn forget_finished_tasks(&mut self) {
@@ -54,12 +75,14 @@ impl Endpoint {
         while self.farewells.join_next().await.is_some() {}
         self.quic.close(0u8.into(), b"");
         timeout(LINGER, self.quic.wait_idle()).await.ok();
+        self.carrier.close().await;
     }
 }
 
 impl Drop for Endpoint {
     fn drop(&mut self) {
         self.metered_socket.shut();
+        self.carrier.abort();
         self.quic.close(0u8.into(), b"");
     }
 }

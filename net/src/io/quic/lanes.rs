@@ -95,10 +95,12 @@ impl Link {
         Ok(())
     }
 
-    pub fn stats(&self) -> LinkStats {
+    pub fn stats(&self, endpoint: &super::endpoint::Endpoint) -> LinkStats {
         let path = self.connection.stats().path;
+        let address = plain(self.connection.remote_address());
         LinkStats {
-            address: plain(self.connection.remote_address()),
+            address,
+            path: endpoint.path_to(address),
             round_trip: path.rtt,
             jitter: super::jitter(&self.connection),
             window_bytes: path.cwnd,

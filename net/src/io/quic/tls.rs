@@ -32,6 +32,10 @@ pub(crate) fn key_in(shown: &CertificateDer) -> Option<PlayerKey> {
     shown.strip_prefix(&PUBLIC_PREFIX)?.try_into().ok().map(PlayerKey::from_bytes)
 }
 
+pub(crate) fn secret_in_pkcs8(identity: &Identity) -> PrivatePkcs8KeyDer<'static> {
+    [&SECRET_PREFIX[..], &identity.secret()].concat().into()
+}
+
 pub(crate) struct Tls {
     pub client: Arc<QuicClientConfig>,
     pub server: Arc<QuicServerConfig>,
@@ -39,7 +43,7 @@ pub(crate) struct Tls {
 
 impl Tls {
     pub fn new(identity: &Identity, logs_keys: bool) -> Result<Self, Box<dyn std::error::Error>> {
-        let secret = PrivatePkcs8KeyDer::from([&SECRET_PREFIX[..], &identity.secret()].concat());
+        let secret = secret_in_pkcs8(identity);
         let public = CertificateDer::from([&PUBLIC_PREFIX[..], identity.key().as_bytes()].concat());
         let own = Arc::new(CertifiedKey::new(vec![public], ring::sign::any_eddsa_type(&secret)?));
         // ring has no post-quantum key exchange. A hello with one takes two packets, which makes

@@ -82,7 +82,7 @@ mod tests {
             );
 
             let joined = decode(&pieces[0], &mut reassembler).unwrap();
-            assert_eq!(joined.framing_bytes + size, pieces.iter().map(Bytes::len).sum());
+            assert_eq!(joined.framing_bytes + size, pieces.iter().map(Bytes::len).sum::<usize>());
             assert_eq!((joined.flow, joined.bytes), (FLOW, packet));
         }
     }

@@ -143,6 +143,7 @@ pub fn conversation(data: &[u8]) -> usize {
         port: 1,
         addresses: vec![address],
         subnets: Vec::new(),
+        reach: Default::default(),
     })));
 
     cores[1]

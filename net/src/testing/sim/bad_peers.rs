@@ -215,7 +215,8 @@ fn a_host_cannot_forge_a_friend_request() {
     let (sim, sessions) = session(JoinOptions::default());
     let bo = sessions[2].snapshot().me().unwrap().key;
     let hosts_signature = sessions[0].act(|core| core.context.settings.identity.sign(b"anything"));
-    let forged = FriendRequest::Signed { name: "Bo".into(), signature: hosts_signature.into() };
+    let forged =
+        FriendRequest::Signed { home: None, name: "Bo".into(), signature: hosts_signature.into() };
     let asks = |session: &Session| {
         let people = session.snapshot().online.people;
         people.iter().any(|person| person.standing == Standing::Asking)

@@ -121,7 +121,8 @@ impl LauncherState {
 
         // A new host may still have the game that it ran as a guest, which has to end first.
         let round = Round::of(&snapshot).filter(|_| is_ours);
-        let is_left_over = |round: &Round| self.run.as_ref().is_some_and(|run| run.round != round.id);
+        let is_left_over =
+            |round: &Round| self.run.as_ref().is_some_and(|run| run.round != round.id);
         let hosts = snapshot.role == Some(Role::Host) && !round.is_some_and(is_left_over);
 
         match (round, snapshot.role) {

@@ -124,7 +124,9 @@ impl GameProfile {
     /// Says what keeps this machine from hosting it with all the seats that it names.
     pub fn check_hostable(&self) -> Result<(), SessionError> {
         match &self.too_many_players {
-            Some(fault) => Err(SessionError::Invalid(format!("{fault}.").into())),
+            Some(fault) => {
+                Err(SessionError::Invalid(format!("{fault}. Lower it, or host with --max.").into()))
+            }
             None => self.check_installed(true),
         }
     }

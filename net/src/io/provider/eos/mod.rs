@@ -137,6 +137,7 @@ impl Provider for Eos {
             .ok_or_else(|| unavailable("too many sockets are open"))?;
         Ok(Box::new(MultiSocket {
             service,
+            carries: |address| Account::at(address).is_some(),
             other: self.beside.as_mut().map(|other| other.open(port)).transpose()?,
         }))
     }

@@ -115,7 +115,8 @@ impl Provider for Steam {
         let other = self.beside.as_mut().map(|other| other.open(port)).transpose()?;
         let service =
             ports::Socket::open(self.hub.clone(), other.as_ref().map(|other| other.port()));
-        Ok(Box::new(super::multi_socket::MultiSocket { service, other }))
+        let carries = |address| Account::at(address).is_some();
+        Ok(Box::new(super::multi_socket::MultiSocket { service, carries, other }))
     }
 
     fn advertise(&mut self, key: PlayerKey, port: u16) -> Result<(), SessionError> {

@@ -119,7 +119,7 @@ impl Run<'_> {
             match event {
                 Event::Hosting { .. } => self.note_hosting(number, session),
                 Event::HostChanged(_) if is_host && !was_taking_over => {
-                    self.report.party.hand_overs += 1
+                    self.report.party.hand_overs += 1;
                 }
                 Event::HostingOffered(_) => {
                     // It is refused if the offer has been taken back since.
