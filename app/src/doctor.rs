@@ -2,7 +2,7 @@
 
 use partyline_lobby::Profile;
 use partyline_net::{
-    internet::{self, RelayCheck, Router},
+    internet::{self, RelayCheck, RelayChoice, Router},
     provider::Lan,
 };
 use serde_json::json;
@@ -47,6 +47,10 @@ pub fn run(player: &Player, as_json: bool) -> Result<(), Failure> {
     }
 
     let relays = &diagnosis.relays;
-    let has_failed = !relays.is_empty() && relays.iter().all(|relay| relay.round_trip.is_err());
+    let has_failed = match settings.relay {
+        RelayChoice::Off => false,
+        RelayChoice::Direct => diagnosis.upnp != Some(true),
+        _ => relays.iter().all(|relay| relay.round_trip.is_err()),
+    };
     if has_failed { Err(Failure::Reported) } else { Ok(()) }
 }

@@ -85,6 +85,9 @@ fn four_homes_and_an_observer_play_by_one_link_and_hand_the_party_over() {
     observer.until_text("led by Brock");
 
     ash.type_line("hand-over Bo");
+    // A headless guest agrees by itself, and a script that agrees too does no harm.
+    bo.expect(json!({ "event": "hosting_offered" }));
+    bo.type_line("accept-hosting");
     for member in [&mut bo, &mut ash, &mut cy, &mut di, &mut observer] {
         member.expect(json!({ "event": "host_changed", "name": "Bo" }));
     }
@@ -120,6 +123,45 @@ fn nothing_leaves_a_home_until_it_has_a_relay_and_upnp_needs_none() {
     let far = lab.home(Router::Symmetric);
     let _guest = far.computer.join(&[&invite]);
     host.until_path(1, "direct");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_first_link_works_through_upnp_when_the_relay_is_down() {
+    let mut internet = Internet::new();
+    internet.relay = None;
+    let home = internet.lab.home(Router::Home);
+    let _opened = home.offer_upnp();
+
+    let (_host, invite) = home.computer.host(&["--relay", &internet.url]);
+    internet.join(Router::Home, &[&invite]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_link_without_a_relay_says_so_in_another_home() {
+    let lab = Lab::new();
+    let [here, there] = [Router::Home, Router::Home].map(|kind| lab.home(kind));
+    let (_host, invite) = here.computer.host(&[]);
+
+    let mut guest = there.computer.start(&["join", &invite, "--for", "2"]);
+    guest.expect(json!({ "event": "error", "message": "only on the host's own network" }));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_friend_link_leaves_a_relay_that_was_turned_off_alone() {
+    let internet = Internet::new();
+    let (_home, mut ash, _) = internet.host(Router::Home, &["--name", "Ash"]);
+    let there = internet.lab.home(Router::Home);
+    let settings = there.computer.home().join("profiles/player-1/settings.toml");
+    std::fs::create_dir_all(settings.parent().unwrap()).unwrap();
+    std::fs::write(&settings, "relay = \"off\"\n").unwrap();
+
+    let (mut bo, _) = there.computer.host(&["--name", "Bo"]);
+    bo.type_line(&format!("befriend {}", ash.ask("friend-link")));
+    bo.expect(json!({ "event": "error", "message": "relay" }));
+    assert!(std::fs::read_to_string(settings).unwrap().contains("relay = \"off\""));
 }
 
 #[test]

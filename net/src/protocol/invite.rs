@@ -141,7 +141,9 @@ impl FromStr for Invite {
 
     fn from_str(text: &str) -> Result<Self, SessionError> {
         if FriendLink::looks_like(text) {
-            return Err(link_text::bad("it is a friend link, which leads to no session"));
+            return Err(SessionError::invalid(
+                "That is a friend link, which leads to no session. Paste it into the window, or give it to `befriend`.",
+            ));
         }
 
         let (format, body) = link_text::read(SCHEME, text)?;

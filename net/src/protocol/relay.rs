@@ -155,6 +155,9 @@ impl FromStr for RelayChoice {
             _ if words.len() > limits::RELAYS => {
                 Err(SessionError::invalid(format!("Name {} relays at most.", limits::RELAYS)))
             }
+            _ if words.iter().any(|word| ["off", "direct", "public"].contains(word)) => {
+                Err(SessionError::invalid("`public`, `direct` and `off` cannot go with a URL."))
+            }
             _ => words.into_iter().map(str::parse).collect::<Result<_, _>>().map(Self::Own),
         }
     }

@@ -85,10 +85,14 @@ impl Target {
         let sockets = self.socket_addresses();
         let is_local =
             !sockets.is_empty() && sockets.iter().all(|address| address.ip().is_loopback());
+        let is_lan_link = self.secret.is_some()
+            && self.name.is_none()
+            && !self.addresses.iter().any(Address::is_public_ip);
+
         let (tried, likely_cause) = match self.to_string() {
             _ if self.internet().is_some() => (
                 "the host".into(),
-                "The time ran out before the cause was found. Allow five seconds or more.",
+                "The way through the relay is too slow, or less than five seconds were allowed.",
             ),
             tried if tried.is_empty() => {
                 ("the host".into(), "It gave no address that works from here.")
@@ -100,6 +104,10 @@ impl Target {
             tried if is_local && self.name.is_none() => {
                 (tried, "Nothing on this machine is hosting on that port.")
             }
+            tried if is_lan_link => (
+                tried,
+                "This link works only on the host's own network. From elsewhere, ask the host to choose a relay and send a new link. On that network, the host may have left or have a firewall that blocks UDP.",
+            ),
             tried => (
                 tried,
                 "The host may have left, be on another network, or have a firewall that blocks UDP on that port.",

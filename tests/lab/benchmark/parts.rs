@@ -43,7 +43,7 @@ impl Pair {
         let server = lab.home(Router::Open);
         let (relay, url) = server.computer.relay(&[]);
         let homes = kinds.map(|kind| lab.home(kind));
-        let (host, invite) = homes[0].computer.host(&["--relay", &url]);
+        let (host, invite) = homes[0].computer.host(&["--relay", &url, "--record", "host.plcap"]);
         let mut guest = homes[1].computer.join(&[&[invite.as_str()], of_guest].concat());
 
         guest.until_path(1, if kinds[0].can_go_direct_with(kinds[1]) { "direct" } else { "relay" });
@@ -160,7 +160,7 @@ fn loss() {
     ];
     scope(|scope| {
         let measure = |kinds| {
-            let mut pair = Pair::new(kinds, &["--record", "guest.plcap"]);
+            let mut pair = Pair::new(kinds, &[]);
             pair.lab.lose(5);
             sleep(Duration::from_secs(10));
             for _ in 0..COMMANDS {
@@ -170,7 +170,9 @@ fn loss() {
 
             pair.guest.type_line("wait 3\nquit");
             pair.guest.exit_status();
-            pair.homes[1].computer.json(&["report", "guest.plcap"]).remove(0)["command_ms"].take()
+            pair.host.type_line("quit");
+            pair.host.exit_status();
+            pair.homes[0].computer.json(&["report", "host.plcap"]).remove(0)["command_ms"].take()
         };
         for (name, run) in ways.map(|(name, kinds)| (name, scope.spawn(move || measure(kinds)))) {
             let times = run.join().unwrap();
@@ -218,8 +220,8 @@ fn freedoom() {
         }
         host.type_line("wait 5\nstats 5");
         let stats = host.expect(json!({ "event": "stats" }));
-        let port =
-            stats["rows"].as_array().unwrap().iter().find(|row| row["name"] == "game").cloned();
+        let rows = stats["rows"].as_array().unwrap();
+        let port = rows.iter().find(|row| row["name"].as_str().unwrap().contains("game"));
         let players = host.status()["players"].take();
         let paths: Vec<_> = players.as_array().unwrap()[1..]
             .iter()

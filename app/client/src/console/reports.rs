@@ -148,7 +148,12 @@ impl Measurement {
     }
 
     pub fn add(&mut self, manifest: &Manifest, record: &Record) {
-        if let What::Message(message) = &record.what {
+        let messages = match &record.what {
+            What::Message(message) => std::slice::from_ref(message),
+            What::Carried(carried) => &carried.as_messages(),
+            _ => &[],
+        };
+        for message in messages {
             let (group, name) = describe_topic(manifest, message.topic);
             self.rows.entry((group, name.into())).or_default()
                 [usize::from(message.direction == Direction::Received)] += u64::from(message.bytes);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use partyline_net::{
-    Event, OrLog, Player, PlayerKey, Role, SessionError, Slot, Snapshot, State, Text,
+    Event, HostChange, OrLog, Player, PlayerKey, Role, SessionError, Slot, Snapshot, State, Text,
 };
 
 use super::{Demo, invalid};
@@ -127,7 +127,12 @@ impl Controller {
             return self.session.decline_hosting("");
         }
 
-        let lobby = self.session.snapshot().lobby;
+        let Snapshot { lobby, online, .. } = self.session.snapshot();
+        // A headless guest has agreed by itself before its script can.
+        if matches!(online.host_change, Some(HostChange::Accepted(_))) {
+            return Ok(());
+        }
+
         let profile = lobby.as_ref().and_then(|lobby| self.games().get(&lobby.game.as_ref()?.id));
         let mut chosen = None;
         let result =

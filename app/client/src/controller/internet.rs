@@ -90,12 +90,10 @@ impl Controller {
 
     pub(super) fn befriend_by_link(&mut self, link: FriendLink) -> Result<(), SessionError> {
         self.show_to_friends()?;
-        let needs_relay =
-            !self.session.internet().relay.has_relays() && self.internet.options.relay.is_none();
-        if let Some(relay) = link.address().relay().filter(|_| needs_relay) {
+        if let Some(relay) = link.address().relay().filter(|_| self.must_ask_about_internet()) {
             self.set_relay(&RelayChoice::Own(vec![relay.clone()]))?;
             self.notify(&format!(
-                "You had no relay, so you now use your friend's, {}.",
+                "You had chosen no relay, so your settings now have your friend's, {}.",
                 relay.name()
             ));
         }

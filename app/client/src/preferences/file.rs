@@ -126,7 +126,9 @@ impl Reader<'_> {
                     self.values.insert(key.into(), value);
                 }
                 Err(cause) => {
-                    self.warn(top, key, format!("{cause}. It is {safe} for now"));
+                    let instead =
+                        if safe.as_str() == Some("") { "unset".into() } else { safe.to_string() };
+                    self.warn(top, key, format!("{cause}. It is {instead} for now"));
                     self.values.insert(key.into(), safe);
                 }
             },

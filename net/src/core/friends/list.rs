@@ -72,7 +72,7 @@ pub(super) fn people(
             Some(Relation::Asked) => Standing::Asked,
             Some(Relation::Blocked) => Standing::Blocked,
             None | Some(Relation::Recent) if contacts.wishing.contains(&key) => Standing::Asking,
-            _ if card.is_some() => Standing::Nearby,
+            _ if card.is_some() && !nearby.is_far_away(key) => Standing::Nearby,
             _ => Standing::Recent,
         };
 
@@ -82,7 +82,7 @@ pub(super) fn people(
             id,
             name: name.clone(),
             standing,
-            is_online: card.is_some() || is_here,
+            is_online: is_here || (card.is_some() && standing != Standing::Recent),
             doing: doing.unwrap_or(if is_here { "In this session" } else { "" }.into()),
             session: told.and_then(|_| session_of(context, nearby, key)),
             is_invited: is_invited(id),

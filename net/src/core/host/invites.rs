@@ -15,6 +15,7 @@ use crate::{
     },
     core::{
         context::Context,
+        event::Event,
         friends::PersonId,
         options::{Applicant, Hosting},
         settings::LONGEST_WAIT,
@@ -71,6 +72,8 @@ pub(super) fn first_hosting(
     let trouble = listening.reach.trouble.clone();
     if let Some(trouble) = &trouble {
         context.notice(describe_trouble(trouble, &invite));
+    } else if context.internet.relay_only && invite.internet.is_none() {
+        context.notice(describe_trouble(&InternetError::NeedsRelay, &invite));
     }
 
     let mut hosting =
@@ -85,8 +88,10 @@ fn describe_trouble(trouble: &InternetError, invite: &Invite) -> String {
     let has_a_port = invite.internet.as_ref().is_some_and(|address| address.mapped.is_some());
     if has_a_port {
         format!("{trouble} The link works all the same, through a port that the router opened.")
+    } else if invite.internet.is_none() {
+        format!("{trouble} For now the link works on this network only.")
     } else {
-        format!("{trouble} Until then, nobody new can join through a relay.")
+        format!("{trouble} Until then, nobody new can join through it.")
     }
 }
 
@@ -181,6 +186,8 @@ impl Host {
             }
             (_, Some(_)) if reach.address != before.address => {
                 context.notice("There is a new link, which works from anywhere. Copy it again.");
+                let Hosting { port, invite, .. } = self.hosting.clone();
+                context.emit(Event::Hosting { port, invite });
             }
             (None, Some(_)) => context.notice("The relay is back."),
             _ => {}

@@ -130,6 +130,9 @@ impl Diagnosis {
             _ if !has_relay => {
                 "Friends elsewhere cannot join. They need a relay that works, or UPnP on your router."
             }
+            _ if !advice.is_empty() && self.udp != Some(false) => {
+                "You can play, since another relay works."
+            }
             _ if settings.relay_only => {
                 "All is well. Relay only is on, so every game goes through the relay."
             }

@@ -121,6 +121,13 @@ fn mapped_port(endpoint: &Endpoint) -> Option<SocketAddrV4> {
     })
 }
 
+async fn wait_for_a_port(endpoint: &Endpoint) {
+    let mut addresses = endpoint.watch_addr();
+    let mapped =
+        async { while mapped_port(endpoint).is_none() && addresses.updated().await.is_ok() {} };
+    timeout(TIME_TO_MAP_A_PORT, mapped).await.ok();
+}
+
 /// Returns when a new endpoint would get back to the relay sooner than this one, which waits up to
 /// half a minute between tries.
 async fn stay_reachable(
@@ -130,13 +137,10 @@ async fn stay_reachable(
     teller: &mut Teller<impl Fn(Reach)>,
 ) {
     let at = |relay, mapped| InternetAddress { endpoint: *endpoint.id().as_bytes(), relay, mapped };
-    let mut addresses = endpoint.watch_addr();
     if config.relays.is_empty() {
+        let mut addresses = endpoint.watch_addr();
         loop {
-            let mapped = async {
-                while mapped_port(endpoint).is_none() && addresses.updated().await.is_ok() {}
-            };
-            timeout(TIME_TO_MAP_A_PORT, mapped).await.ok();
+            wait_for_a_port(endpoint).await;
 
             let address = mapped_port(endpoint).map(|mapped| at(None, Some(mapped)));
             teller.set(Reach {
@@ -188,6 +192,12 @@ async fn stay_reachable(
             }
             continue;
         };
+
+        // The first link is the one that gets sent, so it waits for the other way in.
+        let is_first = teller.told == Reach::default();
+        if is_first && config.maps_a_port && config.may_go_far() {
+            wait_for_a_port(endpoint).await;
+        }
 
         was_down = true;
         let earlier = teller.told.address.clone().filter(|address| address.mapped.is_none());

@@ -72,6 +72,21 @@ impl RelayOptions {
         }
     }
 
+    fn check(&self) -> Result<(), SessionError> {
+        // Below this a party cannot even connect.
+        const LEAST_BYTES_PER_SECOND: u32 = 20_000;
+
+        if self.bytes_per_second.get() < LEAST_BYTES_PER_SECOND {
+            Err(SessionError::invalid("A relay's rate is 20,000 bytes a second or more."))
+        } else if self.max_clients < 2 {
+            Err(SessionError::invalid("A relay must admit two clients or more."))
+        } else if self.public_address.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()) {
+            Err(SessionError::invalid("The public address must be one that players can reach."))
+        } else {
+            Ok(())
+        }
+    }
+
     /// This machine's IPv4 addresses, or those of one interface. Public ones come first, each with `true`.
     pub fn own_addresses(interface: Option<&str>) -> Vec<(IpAddr, bool)> {
         let is_chosen = |own: &if_addrs::Interface| match interface {
@@ -177,6 +192,7 @@ fn free_port(bind: IpAddr, wanted: u16) -> Result<u16, SessionError> {
 impl RelayServer {
     /// Opens its port. It admits only those who have its [URL](Self::relay).
     pub fn start(options: &RelayOptions) -> Result<Self, SessionError> {
+        options.check()?;
         let (certificate, tls) = certify(&options.identity).map_err(failed)?;
         let token = options.identity.derive("relay token");
         let key = RelayKey {
