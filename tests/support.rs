@@ -19,11 +19,18 @@ const LONGEST_RUN: &str = "300";
 pub struct Computer {
     home: tempfile::TempDir,
     namespace: Option<String>,
+    variables: Vec<(&'static str, &'static str)>,
 }
 
 impl Computer {
     pub fn new() -> Self {
-        Self { home: tempfile::tempdir().unwrap(), namespace: None }
+        Self { home: tempfile::tempdir().unwrap(), namespace: None, variables: Vec::new() }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
+        self.variables.push((name, value));
+        self
     }
 
     /// One that uses every interface of a network namespace, in place of loopback.
@@ -55,6 +62,7 @@ impl Computer {
             .args(arguments)
             .env("PARTYLINE_HOME", self.home())
             .env("SteamAppId", "480")
+            .envs(self.variables.iter().copied())
             .current_dir(self.home());
         command
     }

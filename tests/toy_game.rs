@@ -1,8 +1,12 @@
 //! A test double for another studio's game: `toy_game MODE PORT [WORD...]`.
 //!
-//! - `serve` echoes UDP until it hears `quit`, and `visit` greets such a server.
-//! - `send` writes a megabyte to its first TCP caller, and ends.
+//! - `serve` echoes UDP until it hears `quit`, and `visit` greets such a server. Both append whom they
+//!   hear from to `heard.txt`.
+//! - `send` writes a megabyte to its first TCP caller, and ends. `fetch` appends how much it got.
 //! - `hand-over` starts a server and ends, as a launcher does. `crash` fails at once.
+//!
+//! The server is at the word `at=ADDRESS`, or else at 127.0.0.1. With `ready=SECONDS` it answers nobody
+//! until it has printed `Now open`.
 //!
 //! With the word `save=SECONDS` it takes that long to end when it is asked to, by a signal or a
 //! line of input. It writes how it was asked to `world.txt`, and then `saved`.
@@ -77,7 +81,8 @@ fn receive(socket: &UdpSocket, buffer: &mut [u8]) -> io::Result<(usize, std::net
 
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    if let Some(seconds) = arguments.iter().find_map(|word| word.strip_prefix("save=")) {
+    let word = |key: &str| arguments.iter().find_map(|word| word.strip_prefix(key));
+    if let Some(seconds) = word("save=") {
         save_when_asked(Duration::from_secs(seconds.parse().unwrap()));
     }
     let app_id = std::env::var("SteamAppId").ok();
@@ -87,13 +92,22 @@ fn main() -> io::Result<()> {
         std::process::exit(1);
     });
 
-    let address = format!("127.0.0.1:{}", arguments[1]);
+    let address = format!("{}:{}", word("at=").unwrap_or("127.0.0.1"), arguments[1]);
     let mut buffer = [0; 100];
     match arguments[0].as_str() {
         "serve" => {
             let socket = UdpSocket::bind(address)?;
+            if let Some(seconds) = word("ready=") {
+                pause(Duration::from_secs(seconds.parse().unwrap()));
+                socket.set_nonblocking(true)?;
+                while socket.recv(&mut buffer).is_ok() {}
+                socket.set_nonblocking(false)?;
+                writeln!(io::stdout(), "Now open")?;
+            }
+
             loop {
                 let (length, from) = receive(&socket, &mut buffer)?;
+                append("heard.txt", &from.ip().to_string())?;
                 writeln!(io::stdout(), "heard {length} bytes")?;
                 if &buffer[..length] == b"quit" {
                     return Ok(());
@@ -102,11 +116,18 @@ fn main() -> io::Result<()> {
             }
         }
         "visit" => {
-            let socket = UdpSocket::bind("127.0.0.1:0")?;
+            let socket =
+                UdpSocket::bind(if word("at=").is_some() { "0.0.0.0:0" } else { "127.0.0.1:0" })?;
+            socket.set_broadcast(true)?;
             socket.send_to(b"hello", address)?;
             loop {
-                receive(&socket, &mut buffer)?;
+                let (_, from) = receive(&socket, &mut buffer)?;
+                append("heard.txt", &from.ip().to_string())?;
             }
+        }
+        "fetch" => {
+            let bytes = io::copy(&mut std::net::TcpStream::connect(address)?, &mut io::sink())?;
+            append("heard.txt", &bytes.to_string())
         }
         "send" => TcpListener::bind(address)?.accept()?.0.write_all(&vec![7; 1 << 20]),
         "hand-over" => std::process::Command::new(std::env::current_exe()?)

@@ -273,6 +273,9 @@ pub struct Sim {
     /// Add cuts, crashes, leaves, changes of game and changes of host, chosen by the seed
     #[arg(long)]
     pub faults: bool,
+    /// Also run doubles of a launched game through forwarded ports and a private LAN, and check every byte
+    #[arg(long)]
+    pub tunnel: bool,
     /// Write the host's capture here
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,

@@ -6,6 +6,7 @@ use partyline_lobby::Library;
 
 const BUILT_IN: &[&str] = &[
     include_str!("../../assets/games/freedoom.toml"),
+    include_str!("../../assets/games/lan.toml"),
     include_str!("../../assets/games/openttd.toml"),
 ];
 

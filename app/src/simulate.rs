@@ -3,7 +3,7 @@
 use partyline_game::state::Story;
 use partyline_net::{
     capture::{DEFAULT_CAP_BYTES, Writer},
-    sim::{CommandCounts, Scenario},
+    sim::{CommandCounts, Scenario, TunnelCounts},
 };
 use serde_json::json;
 
@@ -15,6 +15,7 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
     scenario.length = sim.minutes;
     scenario.emulation = sim.emulate;
     scenario.faults = sim.faults;
+    scenario.tunnel = sim.tunnel;
 
     let create = |path: &std::path::PathBuf| Writer::create(path, DEFAULT_CAP_BYTES);
     let mut writer = sim.record.as_ref().map(create).transpose().map_err(Failure::usage)?;
@@ -29,6 +30,7 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
     let recording = recording.and_then(|()| writer.map_or(Ok(()), Writer::finish));
     let battles = &report.battles;
     let party = &report.party;
+    let TunnelCounts { connections, tcp_bytes, udp_packets, lan_packets, .. } = report.tunnel;
     let CommandCounts { submitted, applied, rejected, unknown, lost, duplicated, .. } =
         report.commands;
 
@@ -70,6 +72,12 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
                 "failed_host_changes": party.failed_host_changes,
                 "split_s": rounded(party.split.as_secs_f64()),
             },
+            "tunnel": {
+                "connections": connections,
+                "tcp_bytes": tcp_bytes,
+                "udp_packets": udp_packets,
+                "lan_packets": lan_packets,
+            },
             "host_udp_bytes": report.host_udp_bytes,
             "faults": report.faults,
             "breaches": breaches,
@@ -98,6 +106,11 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
             "Changes of game: {}. Hand-overs: {}. Take-overs: {}",
             party.game_changes, party.hand_overs, party.take_overs
         ));
+        if sim.tunnel {
+            print(format!(
+                "Checked in the tunnel: {tcp_bytes} bytes of TCP, {connections} whole connections, {udp_packets} UDP packets, {lan_packets} packets on the private LAN"
+            ));
+        }
         print(format!("Story completed: {story_completed}. Converged: {}", report.converged()));
         for breach in &breaches {
             print(breach);

@@ -110,6 +110,8 @@ pub use game::{
     Presence, Protocol, Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK,
     TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };
+#[cfg(feature = "online")]
+pub use io::tunnel::PortActivity;
 pub use protocol::lobby::{Lobby, Observer, PartyGame};
 #[cfg(feature = "online")]
 pub use protocol::{
@@ -158,6 +160,29 @@ pub mod internet {
         friend_link::FriendLink,
         relay::{InternetSettings, Relay, RelayChoice},
     };
+}
+
+/// A LAN for the party's copies of another program, and for nothing else.
+///
+/// Each player makes a [`Namespace`](private_lan::Namespace), gives it to [`Session::join_lan`], and
+/// starts the program inside. Broadcast and multicast work, and nobody can use another's address.
+///
+/// ```no_run
+/// use partyline_net::{Session, Slot, private_lan::{Namespace, address_of}};
+///
+/// fn play(session: &Session, own: Slot) -> Result<(), Box<dyn std::error::Error>> {
+///     let namespace = Namespace::new(own)?;
+///     session.join_lan(&namespace, &[])?;
+///
+///     let mut game = std::process::Command::new("cavern");
+///     namespace.enclose(game.arg("--connect").arg(address_of(Slot::HOST).to_string()));
+///     game.status()?;
+///     Ok(())
+/// }
+/// ```
+#[cfg(feature = "online")]
+pub mod private_lan {
+    pub use crate::io::tunnel::lan::{namespace::Namespace, packet::address_of};
 }
 
 /// The manual's samples, so that they are compiled with the tests.

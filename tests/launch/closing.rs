@@ -126,21 +126,16 @@ fn a_game_is_killed_only_past_its_time_or_by_force_quit() {
 }
 
 #[test]
-fn a_game_outlives_a_killed_partyline_and_goes_on_writing_its_log() {
-    let computer = with_profile(SLOW);
-    drop(host_alone(&computer));
+fn a_killed_partylines_game_is_asked_to_end_and_the_next_round_waits_for_it() {
+    for (key, asked) in [("", "signal 15"), ("stop_input = '/stop'", "/stop")] {
+        let computer = with_profile(&format!("{SLOW}\n{key}"));
+        drop(host_alone(&computer));
 
-    let port = launches(&computer)[0].split('"').nth(3).unwrap().to_owned();
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket.connect(format!("127.0.0.1:{port}")).unwrap();
-    socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-    socket.send(b"still there?").unwrap();
-    assert_eq!(socket.recv(&mut [0; 20]).unwrap(), 12);
-    socket.send(b"quit").unwrap();
-
-    let log = computer.home().join("profiles/player-1/logs/toy-host.log");
-    assert!(fs::read_to_string(log).unwrap().contains("heard 12 bytes"));
-    assert_eq!(world(&computer), "", "its input has not ended");
+        let mut host = host_alone(&computer);
+        assert_eq!(world(&computer), format!("{asked}\nsaved\n"));
+        host.type_line("quit");
+        assert_eq!(host.exit_status(), 0);
+    }
 }
 
 #[test]

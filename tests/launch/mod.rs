@@ -3,6 +3,10 @@
 #[cfg(unix)]
 mod closing;
 mod party;
+#[cfg(target_os = "linux")]
+mod private_lan;
+#[cfg(target_os = "linux")]
+mod watching;
 
 use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time::Duration};
 
@@ -25,8 +29,15 @@ static TOY: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// `TOY` in the commands stands for the program.
 fn with_profile(commands: &str) -> Computer {
+    with_tables(
+        commands,
+        "[[ports]]\nprotocol = 'UDP'\n[[options]]\nname = 'map'\nvalues = ['town', 'cave']",
+    )
+}
+
+fn with_tables(commands: &str, tables: &str) -> Computer {
     let computer = Computer::new();
-    let rest = "folder = '..'\n[[ports]]\nprotocol = 'UDP'\n[[options]]\nname = 'map'\nvalues = ['town', 'cave']";
+    let rest = format!("folder = '..'\n{tables}");
     let text =
         format!("id = 'toy'\n{}\n{rest}", commands.replace("TOY", &format!("'{}'", TOY.display())));
     std::fs::create_dir(computer.home().join("games")).unwrap();
@@ -37,7 +48,11 @@ fn with_profile(commands: &str) -> Computer {
 const USUAL: &str = "host = [TOY, 'serve', '{port}', '{players}', '{option.map}']\nguest = [TOY, 'visit', '{port}', '{name}', '{option.map}']";
 
 fn launches(computer: &Computer) -> Vec<String> {
-    std::fs::read_to_string(computer.home().join("launches.txt"))
+    lines_of(computer, "launches.txt")
+}
+
+fn lines_of(computer: &Computer, file: &str) -> Vec<String> {
+    std::fs::read_to_string(computer.home().join(file))
         .unwrap_or_default()
         .lines()
         .map(Into::into)
@@ -54,12 +69,11 @@ fn echo_through(guest: &mut Process) -> UdpSocket {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     socket
         .connect(address.as_str().unwrap())
-        .and_then(|()| socket.set_read_timeout(Some(Duration::from_secs(1))))
+        .and_then(|()| socket.set_read_timeout(Some(Duration::from_secs(60))))
         .unwrap();
 
-    assert!((0..60).any(|_| {
-        socket.send(b"echo").and_then(|_| socket.recv(&mut [0; 9])).is_ok_and(|length| length == 4)
-    }));
+    socket.send(b"echo").unwrap();
+    assert_eq!(socket.recv(&mut [0; 9]).unwrap(), 4);
     socket
 }
 
@@ -242,7 +256,7 @@ fn the_built_in_profiles_load_beside_one_with_a_mistake() {
     let output = computer.run(&["host", "--headless", "--game", "toy"]);
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(
-        message.contains("The profiles are: freedoom, openttd.")
+        message.contains("The profiles are: freedoom, openttd, lan.")
             && message.contains("toy.toml, line 2: "),
         "{message}"
     );

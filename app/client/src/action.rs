@@ -192,8 +192,10 @@ pub enum Action {
     ForceQuit,
     /// Shows everyone the last output of this machine's failed launch.
     ShareOutput,
-    /// As a player who is out, launches the game again.
+    /// As a player who is out, or whose game is silent or unanswered, launches the game again.
     Relaunch,
+    /// Runs this program, with its arguments, on the party's private LAN.
+    RunProgram(String),
     Bookmark(String),
     /// Saves a bug report, and gives an [`Output::BugReport`].
     BugReport,
@@ -243,6 +245,8 @@ pub enum Output {
     Closing(Duration),
     /// This machine's launched game reaches the host's port of each name at this address.
     GameAddresses(Vec<(String, std::net::SocketAddr)>),
+    /// This machine's programs are on the party's private LAN, at this address.
+    PrivateLan(std::net::Ipv4Addr),
     /// A word from the program itself. The game's and the session's come as events.
     Notice(partyline_net::Text),
     /// A bug report is in this folder. A window adds its screenshot.
@@ -264,6 +268,10 @@ impl Output {
                 time.as_secs()
             ),
             Self::BugReport(folder) => format!("The bug report is in {}.", folder.display()),
+            Self::PrivateLan(own) => format!(
+                "You are {own} on the party's private LAN, and the host is {}.",
+                partyline_net::private_lan::address_of(partyline_net::Slot::HOST)
+            ),
             Self::GameAddresses(addresses) => {
                 let each: Vec<_> =
                     addresses.iter().map(|(name, address)| format!("{address} ({name})")).collect();

@@ -99,6 +99,10 @@ impl Findings<'_> {
             })
         });
 
+        let dropped = model.dropped_packets().map(|(peer, cause, packets)| {
+            json!({ "player": model.peer_name(peer), "cause": cause.word(), "packets": packets })
+        });
+
         let advice = model.advice().into_iter().map(|advice| json!({ "text": advice.to_string() }));
         let gaps = model.gaps().iter().map(|gap| {
             json!({
@@ -122,6 +126,7 @@ impl Findings<'_> {
             "rows": Value::from_iter(rows),
             "battles": Value::from_iter(battles),
             "ports": Value::from_iter(ports),
+            "dropped_packets": Value::from_iter(dropped),
             "advice": Value::from_iter(advice),
         });
 
@@ -162,6 +167,7 @@ impl Findings<'_> {
         let parts = [
             self.heading(),
             self.rows(),
+            self.model.dropped_packets().map(|drop| self.model.describe_drop(drop)).collect(),
             self.battles(),
             self.advice(),
             self.comparison(),

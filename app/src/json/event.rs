@@ -95,11 +95,17 @@ pub(super) enum JsonEvent<'a> {
         slot: Slot,
         name: &'a str,
         standing: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cause: Option<String>,
         #[serde(flatten)]
         failure: Option<LaunchFailure<'a>>,
     },
     Closing {
         seconds: u64,
+    },
+    PrivateLan {
+        address: std::net::Ipv4Addr,
+        host: std::net::Ipv4Addr,
     },
     GameAddress {
         ports: BTreeMap<&'a str, String>,
@@ -193,11 +199,19 @@ impl<'a> JsonEvent<'a> {
                     }
                     _ => None,
                 };
-                Self::Launch { slot: *slot, name, standing: standing.word(), failure }
+                let cause = match standing {
+                    Standing::Stalled(stall) => Some(stall.to_string()),
+                    _ => None,
+                };
+                Self::Launch { cause, slot: *slot, name, standing: standing.word(), failure }
             }
             Output::Closing(time) => Self::Closing { seconds: time.as_secs() },
             Output::Notice(text) => Self::Notice { text: Some(text.to_string()) },
             Output::BugReport(folder) => Self::BugReport { folder: folder.display().to_string() },
+            Output::PrivateLan(address) => Self::PrivateLan {
+                address: *address,
+                host: partyline_net::private_lan::address_of(Slot::HOST),
+            },
             Output::GameAddresses(addresses) => {
                 let ports = addresses.iter().map(|(name, at)| (name.as_str(), at.to_string()));
                 Self::GameAddress { ports: ports.collect() }

@@ -93,6 +93,7 @@ pub struct Model {
     marks: VecDeque<TimedMark>,
     evidence: evidence::Evidence,
     largest_packets: ports::Largest,
+    dropped_packets: ports::DroppedPackets,
 }
 
 impl Default for Model {
@@ -137,6 +138,7 @@ impl Model {
             marks: Default::default(),
             evidence: Default::default(),
             largest_packets: Default::default(),
+            dropped_packets: Default::default(),
         }
     }
 
@@ -226,6 +228,10 @@ impl Model {
             }
             What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
                 self.add_carried(at, carried);
+            }
+            What::Dropped(dropped) if can_be(dropped.peer) => {
+                *self.dropped_packets.entry((dropped.peer, dropped.cause)).or_default() +=
+                    u64::from(dropped.packets);
             }
             What::Battle(note) => self.add_battle_note(at, *note),
             What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),

@@ -4,12 +4,14 @@ use std::{collections::BTreeMap, ops::Range};
 
 use partyline_net::{
     Protocol, TypeIndex,
-    trace::{Carried, Direction, Peer, Topic},
+    trace::{Carried, Direction, DropCause, Peer, Topic},
 };
 
 use super::{Category, Micros, Model, SECOND};
 
 pub(super) type Largest = BTreeMap<(TypeIndex, Peer, Direction), u32>;
+
+pub(super) type DroppedPackets = BTreeMap<(Peer, DropCause), u64>;
 
 /// One direction of one port for one peer. For TCP a packet is what one read gave.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -39,7 +41,30 @@ pub struct PortFigures {
     pub ways: [PortWay; 2],
 }
 
+impl PortFigures {
+    /// Its name with its protocol. A port that was seen on a private LAN has that in its name.
+    pub fn label(&self) -> String {
+        let is_seen =
+            self.name.starts_with(&self.protocol.to_string()) || self.name == "other packets";
+        if is_seen { self.name.clone() } else { format!("{} {}", self.protocol, self.name) }
+    }
+}
+
 impl Model {
+    /// How many of a launched game's packets the recording machine dropped, in the whole trace.
+    pub fn dropped_packets(&self) -> impl Iterator<Item = (Peer, DropCause, u64)> {
+        self.dropped_packets.iter().map(|(&(peer, cause), &packets)| (peer, cause, packets))
+    }
+
+    /// One of those in words.
+    pub fn describe_drop(&self, (peer, cause, packets): (Peer, DropCause, u64)) -> String {
+        format!(
+            "{} · dropped {}: {cause}",
+            self.peer_name(peer),
+            super::units::count(packets, "packet")
+        )
+    }
+
     pub(super) fn add_carried(&mut self, at: Micros, carried: Carried) {
         let largest = self
             .largest_packets

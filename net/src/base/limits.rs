@@ -128,5 +128,7 @@ pub const PORTS: usize = 16;
 pub const PORT_PACKET_BYTES: usize = 65_507;
 /// The UDP sockets of one guest's program that a host keeps apart. Past it the least used goes.
 pub const PORT_SOCKETS: usize = 64;
-/// The TCP connections that one guest can have open through ports. More wait their turn.
+/// The TCP connections that one guest can have open through forwarded ports. More are reset.
 pub const PORT_CONNECTIONS: usize = 64;
+/// The ports of a private LAN that get a row of their own in one round. The rest share one.
+pub const LAN_PORT_ROWS: usize = 64;

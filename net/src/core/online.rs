@@ -18,9 +18,12 @@ use super::{
     succession::Succession,
 };
 use crate::{
-    base::{SessionError, Slot, Text},
-    game::TypeIndex,
-    link::{Order, Orders, Report, SocketRole, emulation_plan::Plan, provider::PortChoice},
+    base::{PlayerKey, SessionError, Slot, Text},
+    game::{Protocol, TypeIndex},
+    link::{
+        Attachment, LinkId, Order, Orders, PortOrder, PortRow, Report, SocketRole,
+        emulation_plan::Plan, provider::PortChoice,
+    },
     protocol::{lobby::LobbyRequest, relay::RelayChoice},
     trace::{Peer, Viewpoint, What},
 };
@@ -142,6 +145,27 @@ impl Context {
         }
     }
 
+    pub(crate) fn order_to_attach(
+        &self,
+        link: LinkId,
+        peer: Slot,
+        key: Option<PlayerKey>,
+    ) -> Order {
+        let ports = self.traced_ports();
+        let reconnect_time = self.settings.reconnect_time;
+        Order::Ports(PortOrder::Attach(Attachment { link, peer, key, ports, reconnect_time }))
+    }
+
+    fn index_of_row(&mut self, row: PortRow) -> TypeIndex {
+        match row {
+            PortRow::Declared(index, _) => index,
+            PortRow::Seen(protocol, number) => {
+                self.trace_port(&format!("{protocol} {number}"), protocol)
+            }
+            PortRow::Other => self.trace_port("other packets", Protocol::Udp),
+        }
+    }
+
     pub(super) fn set_state(&mut self, state: State) {
         if std::mem::replace(&mut self.state, state) != state {
             self.emit(Event::State(state));
@@ -182,10 +206,12 @@ impl Core {
                     .then_some(Peer::Player(Slot::HOST));
                 context.record_socket(flows, only_peer);
             }
-            Report::Carried(carried) => {
+            Report::Carried(row, mut carried) => {
                 online.port_bytes += u64::from(carried.bytes);
+                carried.port = context.index_of_row(row);
                 context.record(What::Carried(carried));
             }
+            Report::Dropped(dropped) => context.record(What::Dropped(dropped)),
             Report::Met(key, addresses) => {
                 online.people.nearby.on_sighting(context, &mut online.orders, key, addresses);
             }

@@ -86,6 +86,13 @@ impl Context {
         ports.map(|(index, protocol)| (self.traced_games.index_of(index), protocol)).collect()
     }
 
+    /// Gives the index of a port that no game has declared, and names it in the trace if it is new.
+    pub fn trace_port(&mut self, name: &str, protocol: Protocol) -> TypeIndex {
+        let index = self.traced_games.add_port(name, protocol);
+        self.trace.set_manifest(self.traced_games.manifest().clone());
+        index
+    }
+
     pub fn record(&mut self, mut what: What) {
         self.traced_games.place(&mut what);
         self.trace.record(self.now, what);

@@ -85,6 +85,13 @@ pub struct TypeInfo {
     pub(crate) schema: Schema,
 }
 
+impl TypeInfo {
+    pub(crate) fn of_port(name: &str, protocol: Protocol) -> Self {
+        let schema = Schema::of::<()>().expect("the unit type has a schema");
+        Self { kind: TypeKind::Port(protocol), name: name.into(), version: 1, schema }
+    }
+}
+
 /// What the version check needs to know of a type: a few bytes in place of its schema.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TypeStamp {

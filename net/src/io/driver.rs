@@ -221,7 +221,7 @@ impl Driver {
             endpoint.carrier.count_own_bytes();
         }
         if self.session_endpoints().next().is_some() {
-            self.reports.extend(self.tunnel.read().map(Report::Carried));
+            self.reports.extend(self.tunnel.read());
             self.reports.push_back(Report::Socket(self.signals.meter.read()));
         }
 
@@ -402,7 +402,8 @@ impl Driver {
         } else {
             crate::base::random::entropy::<32>().into()
         };
-        let config = quic::endpoint(&reset_secret, self.simulated.then(|| self.random.bytes()));
+        let config =
+            quic::endpoint(role, &reset_secret, self.simulated.then(|| self.random.bytes()));
         let server = as_host.then(|| quic::server(&self.tls));
         let lan = Lan::new(&listening.subnets);
         Ok((Endpoint::new(metered_socket, carrier, lan, config, server)?, listening))
@@ -531,6 +532,6 @@ impl Driver {
     /// The packets of a socket's last moments, so that the trace has every one.
     fn last_reading(&self) -> Vec<Report> {
         let socket = Some(self.signals.meter.read()).filter(|flows| !flows.is_empty());
-        self.tunnel.read().map(Report::Carried).chain(socket.map(Report::Socket)).collect()
+        self.tunnel.read().into_iter().chain(socket.map(Report::Socket)).collect()
     }
 }

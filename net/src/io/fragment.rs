@@ -6,6 +6,8 @@ use crate::base::limits;
 
 /// Packets that may be incomplete at once. Past it the oldest is given up.
 const MOST_INCOMPLETE: usize = 32;
+/// The largest UDP packet, with room for any header that is put before it.
+const LARGEST_BYTES: usize = limits::PORT_PACKET_BYTES + 16;
 /// An incomplete packet this far behind is given up, long before its number comes round again.
 const MOST_BEHIND: u16 = 1024;
 
@@ -51,7 +53,7 @@ impl<F: PartialEq> Reassembler<F> {
             *missing = Some(bytes.into());
             packet.bytes += bytes.len();
         }
-        if packet.bytes > limits::PORT_PACKET_BYTES {
+        if packet.bytes > LARGEST_BYTES {
             return None;
         }
 
@@ -83,7 +85,7 @@ mod tests {
                 prop_assert!(reassembler.0.len() <= MOST_INCOMPLETE);
                 for packet in &reassembler.0 {
                     let held: usize = packet.parts.iter().flatten().map(Vec::len).sum();
-                    prop_assert!(held <= limits::PORT_PACKET_BYTES);
+                    prop_assert!(held <= LARGEST_BYTES);
                 }
             }
         }

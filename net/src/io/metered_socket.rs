@@ -193,6 +193,12 @@ impl AsyncUdpSocket for MeteredSocket {
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
         let route = Route { remote: plain(transmit.destination), local: transmit.src_ip };
         let mut inner = self.lock();
+        // It is a probe for a size that the carrier does not take, and so is lost at no cost.
+        let largest = inner.socket.as_ref().map_or(0, |socket| socket.largest_packet(route.remote));
+        if transmit.contents.len() > largest {
+            return Ok(());
+        }
+
         let due_before = inner.emulator.next_due();
         if !self.emulate(&mut inner, Direction::Sent, route, transmit.contents) {
             self.transmit(&inner, route, transmit.contents);
@@ -224,6 +230,10 @@ impl AsyncUdpSocket for MeteredSocket {
             dst_ip: route.local,
         };
         Poll::Ready(Ok(1))
+    }
+
+    fn may_fragment(&self) -> bool {
+        false
     }
 
     fn local_addr(&self) -> io::Result<SocketAddr> {

@@ -25,7 +25,7 @@ use crate::{
         relay::{InternetSettings, RelayChoice},
         target::Target,
     },
-    trace::{Carried, Flow},
+    trace::{Carried, Dropped, Flow},
 };
 use emulation_plan::Rules;
 use provider::{PortChoice, ProviderEvent, Sighting, Status};
@@ -108,19 +108,36 @@ pub(crate) enum Order {
     Ports(PortOrder),
 }
 
+/// Lets a link carry the tunnel, for the player in the seat at its other end.
+#[derive(Debug)]
+pub(crate) struct Attachment {
+    pub link: LinkId,
+    pub peer: Slot,
+    pub key: Option<PlayerKey>,
+    /// Each has the index by which the trace names it.
+    pub ports: Vec<(TypeIndex, Protocol)>,
+    /// How long a connection waits for the next link.
+    pub reconnect_time: Duration,
+}
+
+/// What the tunnel's bytes are counted under.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PortRow {
+    Declared(TypeIndex, Protocol),
+    /// A port that a program has called on the private LAN.
+    Seen(Protocol, u16),
+    Other,
+}
+
 /// A port is named by its place among the game's.
 #[derive(Debug)]
 pub(crate) enum PortOrder {
-    /// Lets this link carry these ports, for the player in this seat at its other end.
-    Attach {
-        link: LinkId,
-        peer: Slot,
-        key: Option<PlayerKey>,
-        ports: Vec<(TypeIndex, Protocol)>,
-    },
-    /// Stops this link carrying any.
+    Attach(Attachment),
+    /// The player at this link's other end is out of the match, and will not come back to it.
     Detach(LinkId),
-    Forward(u8, u16),
+    Forward(u8, SocketAddr),
+    /// Starts reading the interface that the tunnel has been given. It has the game's ports.
+    JoinLan(Vec<(TypeIndex, Protocol)>),
     /// Starts reading the local socket that the tunnel has bound for this port.
     Listen(u8),
     /// Closes that socket unread.
@@ -167,7 +184,8 @@ pub(crate) enum Report {
     /// Someone nearby, at these addresses or with none gone.
     Met(PlayerKey, Option<Vec<SocketAddr>>),
     Service(ProviderEvent),
-    Carried(Carried),
+    Carried(PortRow, Carried),
+    Dropped(Dropped),
     /// The packets since the last reading, sent and received, by address.
     Socket(Vec<(SocketAddr, [Flow; 2])>),
 }
@@ -228,19 +246,6 @@ impl Orders {
 
     pub fn send(&mut self, link: LinkId, lane: Lane, message: &impl serde::Serialize) {
         self.push(Order::Send(link, lane, codec::encode_own(message)));
-    }
-
-    /// Each port has the index by which the trace names it.
-    pub fn attach_ports(
-        &mut self,
-        ports: Vec<(TypeIndex, Protocol)>,
-        link: LinkId,
-        peer: Slot,
-        key: Option<PlayerKey>,
-    ) {
-        if !ports.is_empty() {
-            self.push(Order::Ports(PortOrder::Attach { link, peer, key, ports }));
-        }
     }
 
     /// `Bye` is laid out alike in both directions.

@@ -153,7 +153,7 @@ impl Digest {
                 });
                 self.keep_mark(record);
             }
-            What::Ran(_) | What::Delivery(_) | What::Battle(_) => {}
+            What::Ran(_) | What::Delivery(_) | What::Battle(_) | What::Dropped(_) => {}
         }
     }
 

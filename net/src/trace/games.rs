@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{Cargo, Mark, Topic, What};
 use crate::{
     base::limits,
-    game::{Game, Manifest, TypeIndex, TypeInfo},
+    game::{Game, Manifest, Protocol, TypeIndex, TypeInfo, TypeKind},
 };
 
 const UNKNOWN: TypeIndex = TypeIndex(u16::MAX);
@@ -56,6 +56,19 @@ impl TracedGames {
             types.push(TypeInfo { name, ..info.clone() });
         }
         self.manifest = Arc::new(Manifest { types, ..Manifest::clone(game.manifest()) });
+    }
+
+    /// Finds or adds a port that was seen on a private LAN.
+    pub fn add_port(&mut self, name: &str, protocol: Protocol) -> TypeIndex {
+        let kind = TypeKind::Port(protocol);
+        let count = self.manifest.types.len();
+        self.manifest.find(kind.role(), name).unwrap_or_else(|| {
+            if count == limits::TRACED_TYPES {
+                return UNKNOWN;
+            }
+            Arc::make_mut(&mut self.manifest).types.push(TypeInfo::of_port(name, protocol));
+            TypeIndex(count as u16)
+        })
     }
 
     /// The trace's index for one of the current game's.

@@ -27,7 +27,7 @@ pub(crate) use games::TracedGames;
 pub(crate) use log::Trace;
 pub use log::{Batch, Cursor, Viewpoint};
 pub use notes::{BattleNote, Cargo, Delivery, Ran};
-pub use socket::{Carried, Emulated, Flow, LinkSample, PeerFlow, SocketSample};
+pub use socket::{Carried, DropCause, Dropped, Emulated, Flow, LinkSample, PeerFlow, SocketSample};
 
 /// The other end of a link. On a guest it is always the host's slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -173,6 +173,8 @@ pub enum What {
     Battle(Box<BattleNote>),
     /// A port carried something since the socket was last read.
     Carried(Carried),
+    /// This machine dropped a launched game's packets in that time.
+    Dropped(Dropped),
 }
 
 /// A message, or the part of one that belongs to one topic.

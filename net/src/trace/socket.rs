@@ -126,3 +126,68 @@ impl Carried {
         )
     }
 }
+
+/// Why a session dropped another program's packet. Captures hold it, so variants are only added at the end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum DropCause {
+    /// It had waited too long for the link.
+    Congested,
+    /// There was no link.
+    LinkDown,
+    /// No program was there to take it.
+    PortClosed,
+    /// It was for an address on the private LAN that nobody has.
+    NoSuchPlayer,
+    /// It was for an address outside the private LAN.
+    OutsideTheLan,
+    /// Its source was not its sender's address, or it was no IPv4 packet.
+    Forged,
+    /// It was a connection past the limit.
+    TooManyConnections,
+    /// The path took only smaller ones.
+    TooLarge,
+}
+
+impl DropCause {
+    /// A stable word for scripts, such as `link_down`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Congested => "congested",
+            Self::LinkDown => "link_down",
+            Self::PortClosed => "port_closed",
+            Self::NoSuchPlayer => "no_such_player",
+            Self::OutsideTheLan => "outside_the_lan",
+            Self::Forged => "forged",
+            Self::TooManyConnections => "too_many_connections",
+            Self::TooLarge => "too_large",
+        }
+    }
+}
+
+impl std::fmt::Display for DropCause {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Congested => "the link could not keep up",
+            Self::LinkDown => "the link was down",
+            Self::PortClosed => "no game was listening",
+            Self::NoSuchPlayer => "no player has that address",
+            Self::OutsideTheLan => "a private LAN has no internet",
+            Self::Forged => "the source address was forged",
+            Self::TooManyConnections => "too many connections were open",
+            Self::TooLarge => "the path had narrowed",
+        })
+    }
+}
+
+/// Another program's packets, or connections, that this machine dropped for one cause.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Whom they came from or were for. Those that were for nobody have this machine's own seat.
+    pub peer: Peer,
+    /// Why.
+    pub cause: DropCause,
+    /// How many.
+    pub packets: u32,
+}

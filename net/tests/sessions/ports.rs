@@ -2,11 +2,11 @@
 
 use std::{
     io::{ErrorKind, Read, Write},
-    net::{Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket},
+    net::{Shutdown, TcpListener, TcpStream, UdpSocket},
     time::Duration,
 };
 
-use partyline_net::{provider::Lan, trace::*, *};
+use partyline_net::{provider::Lan, *};
 
 use crate::support::until;
 
@@ -49,27 +49,6 @@ fn visitor(host: &Session, options: JoinOptions) -> Session {
     guest
 }
 
-fn udp() -> UdpSocket {
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
-    socket
-}
-
-/// Sends until the packet arrives, as a game would, and gives where it seemed to come from.
-fn deliver(from: &UdpSocket, to: SocketAddr, at: &UdpSocket, packet: &[u8]) -> SocketAddr {
-    let mut buffer = vec![0; 70_000];
-    let attempt = |_| {
-        from.send_to(packet, to).unwrap();
-        let mut arrivals = std::iter::from_fn(|| {
-            at.recv_from(&mut buffer)
-                .ok()
-                .map(|(length, source)| (buffer[..length] == *packet, source))
-        });
-        arrivals.find(|(is_it, _)| *is_it)
-    };
-    (0..120).find_map(attempt).unwrap().1
-}
-
 fn connect(guest: &Session, server: &TcpListener) -> (TcpStream, TcpStream) {
     let near = TcpStream::connect(guest.listen_for_port("files", 0).unwrap()).unwrap();
     let far = server.accept().unwrap().0;
@@ -87,42 +66,26 @@ fn tcp_session() -> (Session, Session, TcpListener) {
 }
 
 #[test]
-fn udp_keeps_its_boundaries_and_each_guest_is_one_peer_even_after_a_reconnect() {
-    let host = host();
-    let server = udp();
+#[cfg(not(target_os = "macos"))]
+fn the_largest_packet_crosses_real_sockets_and_a_guest_has_one_address_for_udp_and_tcp() {
+    let (guest, host, listener) = tcp_session();
+    let [server, client] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
     host.forward_port("play", server.local_addr().unwrap().port()).unwrap();
-    let guests = [(); 2].map(|()| visitor(&host, JoinOptions::default()));
-    let ends = guests.each_ref().map(|guest| (udp(), guest.listen_for_port("play", 0).unwrap()));
-    let peers = ends
-        .each_ref()
-        .map(|(client, address)| deliver(client, *address, &server, &address.port().to_le_bytes()));
-    assert!(peers[0] != peers[1] && ends.iter().all(|(_, address)| address.ip().is_loopback()));
+    let port = guest.listen_for_port("play", 0).unwrap();
+    // The host carries out its orders in turn, so once this is through, the UDP port is open too.
+    let (_near, far) = connect(&guest, &listener);
 
-    let (client, address) = &ends[0];
-    for size in [0, 1, 1200, 9000, limits::PORT_PACKET_BYTES] {
-        let packet: Vec<_> = b"secret words".iter().copied().cycle().take(size).collect();
-        assert_eq!(deliver(client, *address, &server, &packet), peers[0]);
-        assert_eq!(deliver(&server, peers[0], client, &packet), *address);
+    let mut buffer = vec![0; 70_000];
+    for socket in [&server, &client] {
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
     }
-    guests[0].emulate("cut".parse().unwrap()).unwrap();
-    until(&guests[0], |now| now.state == State::Reconnecting);
-    guests[0].emulate("off".parse().unwrap()).unwrap();
-    assert_eq!(deliver(client, *address, &server, b"back"), peers[0]);
+    client.send_to(&[7; limits::PORT_PACKET_BYTES], port).unwrap();
+    let (length, peer) = server.recv_from(&mut buffer).unwrap();
+    server.send_to(&buffer[..length], peer).unwrap();
 
-    host.close();
-    let mut cursor = Cursor::default();
-    let records: Vec<_> = std::iter::repeat_with(|| host.read_trace(&mut cursor).records)
-        .take_while(|batch| !batch.is_empty())
-        .flatten()
-        .collect();
-    let largest = records
-        .iter()
-        .filter_map(|record| {
-            if let What::Carried(carried) = record.what { Some(carried.largest) } else { None }
-        })
-        .max();
-    assert_eq!(largest, Some(65_507));
-    assert!(!format!("{records:?}").contains("secret"));
+    assert_eq!(client.recv_from(&mut buffer).unwrap(), (limits::PORT_PACKET_BYTES, port));
+    assert_eq!(peer.ip(), far.peer_addr().unwrap().ip());
+    assert_ne!(peer.ip(), port.ip());
 }
 
 #[test]

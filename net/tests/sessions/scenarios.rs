@@ -63,6 +63,27 @@ fn a_party_converges_through_changes_of_game_and_of_host() {
 }
 
 #[test]
+fn both_kinds_of_tunnel_carry_every_byte_through_the_faults() {
+    for seed in 1..=8 {
+        let report = run(seed, 90, "bad", |scenario| {
+            scenario.faults = true;
+            scenario.tunnel = true;
+        });
+        assert_eq!(report.breaches, [], "seed {seed}: {:#?}", report.faults);
+        assert!(report.tunnel.tcp_bytes > 100_000, "seed {seed}: {:?}", report.tunnel);
+    }
+}
+
+#[test]
+fn a_byte_that_the_tunnel_loses_is_caught() {
+    let report = run(1, 16, "average", |scenario| {
+        scenario.tunnel = true;
+        scenario.planted = Some(Planted::LostByte);
+    });
+    assert_eq!(Vec::from_iter(report.breaches.iter().map(|breach| breach.check)), [Check::Tunnel]);
+}
+
+#[test]
 fn the_same_seed_gives_the_same_run() {
     let fingerprint = |seed| {
         let report = run(seed, 40, "bad", |scenario| scenario.faults = true);

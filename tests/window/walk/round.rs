@@ -106,6 +106,20 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs root"]
+fn every_control_of_a_round_on_the_private_lan_can_be_reached_and_left() {
+    let mut walk = Walk::new("private lan");
+    walk.deck.choose(&["Your games", "Any LAN game, Installed", "Start hosting"]);
+    walk.deck.run_until("Start the game to open");
+    walk.deck.choose(&["Start the game"]);
+    walk.deck.run_until("You are 10.77.0.1");
+    walk.audit("round");
+    walk.visit(&["Run a program"], "run a program");
+    walk.finish();
+}
+
+#[test]
 fn every_control_of_a_guests_round_can_be_reached_and_left() {
     let mut walk = with_the_toy("launch as guest");
     let mut options = HostOptions::default();
@@ -119,6 +133,9 @@ fn every_control_of_a_guests_round_can_be_reached_and_left() {
     walk.deck.partner.as_mut().unwrap().perform(Action::Start);
     walk.deck.run_until("Copy the address");
     walk.audit("round");
+    walk.deck.run(20.0);
+    walk.deck.run_until("has to be joined from its menu");
+    walk.audit("silent");
     walk.deck.open_tab("Inspector");
     walk.look("traffic");
     walk.deck.open_tab("Play");

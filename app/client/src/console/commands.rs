@@ -26,7 +26,8 @@ const COMMANDS: &[CommandHelp] = &[
     ("stop-game", "End your launched game. As host, that ends the round"),
     ("force-quit", "Kill a game that is closing, though it may not have saved"),
     ("share-output", "Show everyone the last output of your failed launch"),
-    ("relaunch", "Launch it again, in a round that you are out of"),
+    ("relaunch", "Launch it again, if you are out of the round or it is not playing"),
+    ("run PROGRAM [ARGUMENTS]", "Run any program on the party's private LAN"),
     ("autojoin [SECONDS] [LABEL]", "Search, and join the first session that admits you"),
     ("join TARGET", "Join an address, a host name, an invite or a code"),
     ("observe [TARGET]", "Watch a session without a seat"),
@@ -208,6 +209,7 @@ fn action(
         "force-quit" => arguments.none(Action::ForceQuit)?,
         "share-output" => arguments.none(Action::ShareOutput)?,
         "relaunch" => arguments.none(Action::Relaunch)?,
+        "run" => Action::RunProgram(arguments.text()?),
         "bookmark" => Action::Bookmark(arguments.typed.into()),
         "autojoin" => {
             let (seconds, label) = arguments.number_and_label();

@@ -180,7 +180,7 @@ impl Controller {
             Action::Status => {
                 let snapshot = session.snapshot();
                 let game_lines = if self.runs_another_game(&snapshot) {
-                    launching::status(&snapshot)
+                    [launching::status(&snapshot), self.dropped_packets()].concat()
                 } else {
                     self.console.status(&snapshot)
                 };
@@ -238,6 +238,7 @@ impl Controller {
             Action::ForceQuit => self.require_launcher()?.force_quit()?,
             Action::ShareOutput => self.require_launcher()?.share_failure()?,
             Action::Relaunch => self.require_launcher()?.relaunch()?,
+            Action::RunProgram(typed) => self.run_program(&typed)?,
             Action::Bookmark(words) => {
                 session.bookmark(if words.is_empty() { "look here" } else { &words })?;
             }

@@ -8,7 +8,7 @@ use partyline_net::{Event, Role, SessionError, Snapshot, State};
 use super::invalid;
 use crate::{
     Controller, GameProfile, LaunchNews, Library, Output, Standing,
-    games::{Launcher, Phase, Round, WeakLauncher},
+    games::{GameNetwork, Launcher, Phase, Round, WeakLauncher},
 };
 
 /// How often a player who lacks the party's game is looked at again, since they may be installing it.
@@ -20,7 +20,7 @@ pub(super) struct Launching {
     launcher: Option<Launcher>,
     /// The same launcher, for a [`Caretaker`](super::Caretaker).
     pub shared: Arc<Mutex<WeakLauncher>>,
-    told_ports: Vec<u16>,
+    told_network: GameNetwork,
     /// While this player lacks the party's game, when the profiles were last read.
     looked_at: Option<Duration>,
 }
@@ -176,6 +176,24 @@ impl Controller {
         self.launcher().ok_or_else(|| invalid("This is not a session of a launched game."))
     }
 
+    pub(super) fn run_program(&self, typed: &str) -> Result<(), SessionError> {
+        let none =
+            || invalid("The party has no private LAN. The host gets one with `switch-game lan`.");
+        self.launcher().ok_or_else(none)?.run_program(typed)
+    }
+
+    /// A line for each cause for which this machine has dropped its game's packets, in this round or the last.
+    pub fn dropped_packets(&self) -> Vec<String> {
+        let dropped = self.launcher().map(Launcher::dropped).unwrap_or_default();
+        let line = |(cause, packets)| {
+            format!(
+                "Dropped {}: {cause}.",
+                partyline_inspector::model::units::count(packets, "packet")
+            )
+        };
+        dropped.into_iter().map(line).collect()
+    }
+
     /// Whether the party plays another game than the program's own, or none.
     pub fn runs_another_game(&self, snapshot: &Snapshot) -> bool {
         let own = &self.session.game().manifest().game_id;
@@ -210,17 +228,14 @@ impl Controller {
 
     pub(super) fn tell_game_addresses(&mut self) {
         let Some(launcher) = &self.launching.launcher else { return };
-        let ports = launcher.ports();
-        if std::mem::replace(&mut self.launching.told_ports, ports.clone()) != ports
-            && !ports.is_empty()
-            && self.session.snapshot().role == Some(Role::Guest)
-        {
-            let named = launcher.profile().ports.iter().zip(ports);
-            self.outputs.push(Output::GameAddresses(
-                named
-                    .map(|(port, number)| (port.name.clone(), ([127, 0, 0, 1], number).into()))
-                    .collect(),
-            ));
+        let network = launcher.network();
+        if std::mem::replace(&mut self.launching.told_network, network.clone()) == network {
+            return;
+        }
+
+        self.outputs.extend(network.private_address.map(Output::PrivateLan));
+        if !network.ports.is_empty() && self.session.snapshot().role == Some(Role::Guest) {
+            self.outputs.push(Output::GameAddresses(network.ports));
         }
     }
 }

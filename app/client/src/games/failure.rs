@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use partyline_net::Text;
+use partyline_net::{SessionError, Text};
 
 use crate::Standing;
 
@@ -17,6 +17,12 @@ pub struct Failure {
     pub output: Vec<Text>,
     /// The file that has all of them.
     pub log: Option<PathBuf>,
+}
+
+impl From<SessionError> for Failure {
+    fn from(error: SessionError) -> Self {
+        Self::new(error.to_string())
+    }
 }
 
 impl Failure {

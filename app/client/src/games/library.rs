@@ -44,7 +44,7 @@ fn is_profile(path: &Path) -> bool {
 }
 
 /// Splits at spaces outside double quotes. A backslash is text, since Windows paths have them.
-fn split_arguments(text: &str) -> Vec<String> {
+pub(super) fn split_arguments(text: &str) -> Vec<String> {
     let mut is_quoted = false;
     let is_gap = |c: char| {
         is_quoted ^= c == '"';
@@ -126,7 +126,7 @@ impl Library {
             }
         }
 
-        library.profiles.sort_by_key(|profile| profile.name().to_lowercase());
+        library.profiles.sort_by_key(|it| (it.is_started_by_hand(), it.name().to_lowercase()));
         library
     }
 
@@ -215,19 +215,13 @@ impl Library {
         let command = |arguments| {
             Value::from([vec![program.to_owned()], split_arguments(arguments)].concat())
         };
-        let mut table = Table::from_iter([
+        let table = Table::from_iter([
             ("id".into(), id.into()),
             ("name".into(), name.into()),
             ("host".into(), command(&new.host_arguments)),
             ("guest".into(), command(&new.guest_arguments)),
             ("ports".into(), vec![port].into()),
         ]);
-
-        // Most games look for their files in the folder that they are started in.
-        let own_folder = Path::new(program).parent().filter(|folder| folder.is_absolute());
-        table.extend(
-            own_folder.and_then(Path::to_str).map(|folder| ("folder".into(), folder.into())),
-        );
 
         let text = table.to_string();
         GameProfile::parse(&path, &text, std::env::consts::OS)
@@ -280,6 +274,10 @@ mod tests {
             ("\"a\"", "\"a b\"", 1, "no space"),
             ("id =", "stop_signal = 'KILL'\nid =", 1, "TERM, INT"),
             ("id =", "stop_seconds = 0\nid =", 1, "1 to 3600"),
+            ("id =", "network = 'vpn'\nid =", 1, "ports or private"),
+            ("id =", "ready_text = ' '\nid =", 1, "1 to 200"),
+            ("name = \"game\"", "follows = 'game'", 6, "no port above"),
+            ("name = \"game\"", "offset = 1", 6, "needs `follows`"),
             ("", "", 1, "has the id `a` too"),
         ] {
             let (library, _home) = library_of(&[
@@ -299,8 +297,8 @@ mod tests {
     fn a_platform_has_its_own_program_and_folder() {
         let text = format!("{PLAIN}[windows]\nprogram = 'C:\\Games\\x.exe'\nfolder = 'data'\n");
         let on = |platform| GameProfile::parse(Path::new("a.toml"), &text, platform).unwrap();
-        assert_eq!((on("linux").host.program, on("linux").folder), ("x".into(), None));
-        assert_eq!(on("windows").host.program, Path::new(r"C:\Games\x.exe"));
+        assert_eq!((on("linux").host.unwrap().program, on("linux").folder), ("x".into(), None));
+        assert_eq!(on("windows").host.unwrap().program, Path::new(r"C:\Games\x.exe"));
         assert!(on("windows").folder.unwrap().ends_with("data"));
     }
 
@@ -321,7 +319,8 @@ mod tests {
 
         let library = library.reloaded();
         let profile = library.get("my-game-2").unwrap();
-        assert_eq!(profile.host.arguments[1].as_plain_text().unwrap(), r"C:\a b");
+        let path = crate::games::template::Template::parse(r"C:\a b", &[], &[]).unwrap();
+        assert_eq!(profile.host.as_ref().unwrap().arguments[1], path);
         assert!(profile.is_joined_from_its_menu() && profile.check_installed(true).is_err());
     }
 }

@@ -1,24 +1,29 @@
 //! Other programs, launched from the lobby and played through the session.
 //!
 //! Each profile becomes an ordinary [`Game`](partyline_net::Game) whose state is one round and whose
-//! ports the session carries. What is launched always comes from a profile on this machine's disk.
+//! traffic the session carries. What is launched always comes from a profile on this machine's disk.
 
 mod failure;
 mod launcher;
 mod library;
+mod numbering;
 mod output;
+mod private_lan;
 mod process;
 mod profile;
 mod round;
 mod sockets;
+mod stall;
 mod template;
+mod variables;
 
 pub use failure::Failure;
-pub use launcher::Launcher;
 pub(crate) use launcher::WeakLauncher;
+pub use launcher::{GameNetwork, Launcher};
 pub use library::Library;
 pub use library::NewGame;
 pub use profile::GameProfile;
 pub(crate) use round::choose;
 pub use round::{LaunchNews, Standing};
 pub use round::{Phase, Round};
+pub use stall::Stall;

@@ -18,6 +18,21 @@ pub(super) struct OutputLog {
     path: PathBuf,
     /// Whether the previous log is of this run too.
     has_been_cut: bool,
+    /// How far [`has_printed`](Self::has_printed) has looked.
+    searched: u64,
+}
+
+/// Whether any process still has the handle that a game was given for this log.
+#[cfg(not(windows))]
+pub(super) fn is_in_use(path: &Path) -> bool {
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+}
+
+#[cfg(windows)]
+pub(super) fn is_in_use(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+    path.exists() && File::options().read(true).share_mode(0).open(path).is_err()
 }
 
 fn read_end(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
@@ -31,14 +46,14 @@ fn read_end(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
 impl OutputLog {
     /// Also gives the handle for the game. The last run's log is kept as the previous one.
     pub fn create(path: &Path) -> io::Result<(Self, File)> {
-        let log = Self { path: path.into(), has_been_cut: false };
+        let log = Self { path: path.into(), has_been_cut: false, searched: 0 };
         files::private_folder(files::folder_of(path))?;
         if path.exists() {
             fs::rename(path, log.previous())?;
         }
 
         let file = files::private().append(true).open(path)?;
-        // The game inherits the lock with the handle, which is how `is_open_elsewhere` sees it.
+        // The game inherits the lock with the handle, which is how `is_in_use` sees it.
         #[cfg(unix)]
         file.try_lock().ok();
         Ok((log, file))
@@ -52,17 +67,16 @@ impl OutputLog {
         self.path.with_extension("previous.log")
     }
 
-    /// Whether any process still has the handle that the game was given.
-    #[cfg(not(windows))]
-    pub fn is_open_elsewhere(&self) -> bool {
-        File::open(&self.path)
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
-    }
+    /// Whether this text is in what the game has printed since the last call.
+    pub fn has_printed(&mut self, text: &str) -> io::Result<bool> {
+        let mut file = File::open(&self.path)?;
+        // It may have been half printed then.
+        let start = self.searched.saturating_sub(text.len() as u64);
+        file.seek(SeekFrom::Start(start))?;
 
-    #[cfg(windows)]
-    pub fn is_open_elsewhere(&self) -> bool {
-        use std::os::windows::fs::OpenOptionsExt;
-        self.path.exists() && File::options().read(true).share_mode(0).open(&self.path).is_err()
+        let mut news = Vec::new();
+        self.searched = start + file.take(2 * CAP_BYTES).read_to_end(&mut news)? as u64;
+        Ok(String::from_utf8_lossy(&news).contains(text))
     }
 
     /// The game appends, so it goes on at the start of a file that has been emptied.
@@ -73,6 +87,7 @@ impl OutputLog {
         let end = read_end(&self.path, CAP_BYTES)?;
         File::options().write(true).open(&self.path)?.set_len(0)?;
         self.has_been_cut = true;
+        self.searched = 0;
         files::replace(&self.previous(), &end)
     }
 
@@ -100,6 +115,18 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_text_is_found_although_it_is_printed_in_pieces() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut log, mut game) = OutputLog::create(&folder.path().join("game.log")).unwrap();
+        for (piece, is_found) in
+            [(&b"\xff loading\nNow acc"[..], false), (b"", false), (b"epting", true)]
+        {
+            game.write_all(piece).unwrap();
+            assert_eq!(log.has_printed("Now accepting").unwrap(), is_found);
+        }
+    }
 
     #[test]
     fn a_log_past_its_cap_starts_again_and_keeps_its_last_lines() {

@@ -6,7 +6,7 @@ use partyline_net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::profile::Port;
+use super::{Stall, profile::Port};
 use crate::GameProfile;
 
 pub(super) const OUTPUT_LINES: usize = 8;
@@ -20,7 +20,7 @@ pub enum Standing {
     Missing,
     /// Their game waits for the host's, or has not reached it yet.
     Launching,
-    /// They are in it.
+    /// They are in it: a guest's game has had traffic both ways lately.
     Playing,
     /// Their game has ended.
     Out,
@@ -33,6 +33,10 @@ pub enum Standing {
     },
     /// Their game has been asked to end, and is taking its time.
     Closing,
+    /// Their game is running, and is silent or gets no answer.
+    Stalled(Stall),
+    /// The game needs a private LAN, which their machine cannot have.
+    NoLan,
 }
 
 impl Standing {
@@ -45,12 +49,20 @@ impl Standing {
             Self::Closing => "closing",
             Self::Out => "out",
             Self::Failed { .. } => "failed",
+            Self::Stalled(stall) if stall.is_silent() => "silent",
+            Self::Stalled(_) => "unanswered",
+            Self::NoLan => "no_lan",
         }
     }
 
     /// Whether the player is part of the round that is on.
     pub fn is_in(&self) -> bool {
-        matches!(self, Self::Launching | Self::Playing | Self::Closing)
+        matches!(self, Self::Launching | Self::Playing | Self::Closing | Self::Stalled(_))
+    }
+
+    /// Whether the player's machine cannot run the game at all.
+    pub fn is_unable(&self) -> bool {
+        matches!(self, Self::Missing | Self::NoLan)
     }
 }
 
@@ -73,6 +85,15 @@ impl std::fmt::Display for LaunchNews {
             Self::Ended(number) => write!(formatter, "Round {number} is over."),
             Self::Player(_, name, Standing::Missing) => {
                 write!(formatter, "{name} does not have the game installed.")
+            }
+            Self::Player(_, name, Standing::NoLan) => {
+                write!(
+                    formatter,
+                    "{name}'s machine cannot have the private LAN that this game needs."
+                )
+            }
+            Self::Player(_, name, standing @ Standing::Stalled(stall)) => {
+                write!(formatter, "{name} is {}. {stall}", standing.word())
             }
             Self::Player(_, name, Standing::Failed { why, output }) => {
                 write!(formatter, "{name}'s launch failed. {why}")?;
@@ -110,6 +131,10 @@ pub struct Round {
     pub players: u8,
     /// Each option's name and value. A guest takes only values that its own profile lists.
     pub options: Vec<(String, String)>,
+    /// Once it is open: the number of each port on the host's machine.
+    pub ports: Vec<u16>,
+    /// Once it is open: whether the host's game is on the private LAN.
+    pub is_private: bool,
     /// By key, since a seat can change hands. They stay after the round, to show how it went.
     standings: Vec<(PlayerKey, Standing)>,
 }
@@ -155,7 +180,7 @@ impl Command for Report {
     fn apply(self, world: &mut WorldMut, sender: Sender) {
         let round = world.get::<Round>();
         let Self(id, standing) = self;
-        let is_about_installing = matches!(standing, None | Some(Standing::Missing));
+        let is_about_installing = standing.as_ref().is_none_or(Standing::is_unable);
         let has_failed =
             |standing: Option<&Standing>| matches!(standing, Some(Standing::Failed { .. }));
         let before = world.player(sender.slot).and_then(|player| round.standing(player));
@@ -189,7 +214,7 @@ fn set_standing(world: &mut WorldMut, slot: Slot, standing: Option<Standing>) {
 /// Everyone who is here, is ready and has the game is in the new round.
 pub(super) fn begin(world: &mut WorldMut) -> Round {
     let has_it =
-        |player: &&Player| world.get::<Round>().standing(player) != Some(&Standing::Missing);
+        |player: &&Player| !world.get::<Round>().standing(player).is_some_and(Standing::is_unable);
     let slots: Vec<_> = world
         .players()
         .iter()
@@ -204,7 +229,7 @@ pub(super) fn begin(world: &mut WorldMut) -> Round {
     round.id = id;
     round.phase = Phase::Launching;
     round.players = slots.len() as u8;
-    round.standings.retain(|(_, standing)| *standing == Standing::Missing);
+    round.standings.retain(|(_, standing)| standing.is_unable());
 
     let began = LaunchNews::Began(round.number);
     world.send_to_all(&began);

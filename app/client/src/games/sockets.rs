@@ -1,83 +1,105 @@
-//! Which ports are in use on this machine.
+//! Which sockets are open, on this machine or on a game's private LAN.
 //!
 //! It asks the system. A test connection could be taken for a player, and a test bind could take
 //! the port just as the game reaches for it.
 
-use std::{
-    io,
-    net::{IpAddr, Ipv4Addr, SocketAddr},
-};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use partyline_net::Protocol;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Use {
-    Free,
-    /// TCP connections remain, though nothing listens for more.
-    Connected,
-    Listening,
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Socket {
+    pub protocol: Protocol,
+    pub address: SocketAddr,
+    /// If not, it is a TCP connection.
+    pub is_listening: bool,
+    /// By which its owner is found. It is 0 where the system does not say.
+    pub inode: u64,
 }
 
-/// Whether the tunnel reaches a socket with this address, which it does only through 127.0.0.1.
-fn is_reached(ip: IpAddr) -> bool {
-    ip.is_unspecified() || ip.to_canonical() == Ipv4Addr::LOCALHOST
-}
+#[derive(Default)]
+pub(super) struct Sockets(pub Vec<Socket>);
 
-pub(super) fn use_of(protocol: Protocol, port: u16) -> Use {
-    sockets_of(protocol)
-        .into_iter()
-        .filter(|(address, _)| address.port() == port && is_reached(address.ip()))
-        .map(|(_, used)| used)
-        .max()
-        .unwrap_or(Use::Free)
-}
-
-/// The kernel's tables also list other users' sockets, and need no walk of every process.
-#[cfg(target_os = "linux")]
-fn sockets_of(protocol: Protocol) -> Vec<(SocketAddr, Use)> {
-    use procfs::net::{TcpState, tcp, tcp6, udp, udp6};
-
-    // A kernel without IPv6 has no table for it.
-    if protocol == Protocol::Udp {
-        let sockets = [udp(), udp6()].into_iter().flatten().flatten();
-        return sockets.map(|socket| (socket.local_address, Use::Listening)).collect();
+impl Sockets {
+    pub fn at(&self, protocol: Protocol, number: u16) -> impl Iterator<Item = &Socket> {
+        self.0.iter().filter(move |it| (it.protocol, it.address.port()) == (protocol, number))
     }
-    let sockets = [tcp(), tcp6()].into_iter().flatten().flatten();
-    sockets
-        .map(|socket| match socket.state {
-            TcpState::Listen => (socket.local_address, Use::Listening),
-            TcpState::Established => (socket.local_address, Use::Connected),
-            _ => (socket.local_address, Use::Free),
+
+    /// Of several on one number, the one at which guests are best told apart.
+    pub fn listener(&self, protocol: Protocol, number: u16) -> Option<&Socket> {
+        self.at(protocol, number).filter(|socket| socket.is_listening).max_by_key(|socket| {
+            let ip = socket.address.ip().to_canonical();
+            (ip.is_ipv4(), ip.is_unspecified(), ip.is_loopback())
         })
-        .collect()
-}
+    }
 
-#[cfg(not(target_os = "linux"))]
-fn sockets_of(protocol: Protocol) -> Vec<(SocketAddr, Use)> {
-    use listeners::{Protocol::*, SocketState};
+    /// Those that this machine's programs have.
+    pub fn here() -> Self {
+        Self::beside(std::process::id())
+    }
 
-    let sockets = listeners::get_all().into_iter().flatten();
-    sockets
-        .map(|socket| match (protocol, socket.protocol, socket.state) {
-            (Protocol::Udp, UDP, _) | (Protocol::Tcp, TCP, SocketState::Listen) => {
-                (socket.socket, Use::Listening)
-            }
-            (Protocol::Tcp, TCP, SocketState::Established) => (socket.socket, Use::Connected),
-            _ => (socket.socket, Use::Free),
-        })
-        .collect()
-}
+    /// Those on the same network as this process. The kernel's tables also list other users'.
+    #[cfg(target_os = "linux")]
+    pub fn beside(process: u32) -> Self {
+        use procfs::net::TcpState;
 
-/// A number that is free for both protocols, since some games take both.
-pub(super) fn free_port(taken: &[u16]) -> io::Result<u16> {
-    for _ in 0..32 {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let address = listener.local_addr()?;
-        if !taken.contains(&address.port()) && std::net::UdpSocket::bind(address).is_ok() {
-            return Ok(address.port());
+        let Ok(process) = procfs::process::Process::new(process as i32) else {
+            return Self::default();
+        };
+
+        // A kernel without IPv6 has no table for it.
+        let mut sockets = Vec::new();
+        for entry in [process.udp(), process.udp6()].into_iter().flatten().flatten() {
+            let (address, inode) = (entry.local_address, entry.inode);
+            sockets.push(Socket { protocol: Protocol::Udp, address, is_listening: true, inode });
         }
+        for entry in [process.tcp(), process.tcp6()].into_iter().flatten().flatten() {
+            let (address, inode) = (entry.local_address, entry.inode);
+            let is_listening = entry.state == TcpState::Listen;
+            if is_listening || entry.state == TcpState::Established {
+                sockets.push(Socket { protocol: Protocol::Tcp, address, is_listening, inode });
+            }
+        }
+        Self(sockets)
     }
-    Err(io::ErrorKind::AddrInUse.into())
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn beside(_: u32) -> Self {
+        use listeners::{Protocol::*, SocketState};
+
+        let mut sockets = Vec::new();
+        for entry in listeners::get_all().into_iter().flatten() {
+            let (protocol, is_listening) = match (entry.protocol, entry.state) {
+                (UDP, _) => (Protocol::Udp, true),
+                (TCP, SocketState::Listen) => (Protocol::Tcp, true),
+                (TCP, SocketState::Established) => (Protocol::Tcp, false),
+                _ => continue,
+            };
+            sockets.push(Socket { protocol, address: entry.socket, is_listening, inode: 0 });
+        }
+        Self(sockets)
+    }
+}
+
+/// Whether this machine could listen there on loopback. Only for a port that no game is about to take.
+pub(super) fn can_bind(protocol: Protocol, number: u16) -> bool {
+    let address = (Ipv4Addr::LOCALHOST, number);
+    match protocol {
+        Protocol::Udp => std::net::UdpSocket::bind(address).is_ok(),
+        Protocol::Tcp => std::net::TcpListener::bind(address).is_ok(),
+    }
+}
+
+impl Socket {
+    /// Where to call it. The tables do not say whether one on every IPv6 address takes IPv4 too.
+    pub fn target(&self, takes_ipv4: impl FnOnce() -> bool) -> SocketAddr {
+        let ip = match self.address.ip().to_canonical() {
+            ip if !ip.is_unspecified() => ip,
+            IpAddr::V6(_) if !takes_ipv4() => Ipv6Addr::LOCALHOST.into(),
+            _ => Ipv4Addr::LOCALHOST.into(),
+        };
+        SocketAddr::new(ip, self.address.port())
+    }
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -85,17 +107,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_port_counts_only_where_the_tunnel_reaches_it() {
-        for (ip, expected) in [("127.0.0.1", Use::Listening), ("127.0.0.2", Use::Free)] {
-            let listener = std::net::TcpListener::bind((ip, 0)).unwrap();
-            let port = listener.local_addr().unwrap().port();
-            assert_eq!(use_of(Protocol::Tcp, port), expected, "{ip}");
+    fn a_server_is_called_where_it_listens() {
+        for (bound, called) in [("127.0.0.1", "127.0.0.1"), ("127.0.0.2", "127.0.0.2")] {
+            let listener = std::net::TcpListener::bind((bound, 0)).unwrap();
+            let number = listener.local_addr().unwrap().port();
+            let socket = *Sockets::here().listener(Protocol::Tcp, number).unwrap();
+            assert_eq!(socket.target(|| true).ip().to_string(), called);
         }
 
-        for (ip, expected) in
-            [("0.0.0.0", true), ("::", true), ("::ffff:127.0.0.1", true), ("::1", false)]
-        {
-            assert_eq!(is_reached(ip.parse().unwrap()), expected, "{ip}");
+        for (bound, takes_ipv4, called) in [
+            ("0.0.0.0:9", true, "127.0.0.1:9"),
+            ("[::]:9", true, "127.0.0.1:9"),
+            ("[::]:9", false, "[::1]:9"),
+            ("[::ffff:192.168.1.5]:9", true, "192.168.1.5:9"),
+        ] {
+            let address = bound.parse().unwrap();
+            let socket = Socket { protocol: Protocol::Udp, address, is_listening: true, inode: 0 };
+            assert_eq!(socket.target(|| takes_ipv4).to_string(), called);
         }
     }
 }

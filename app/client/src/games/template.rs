@@ -2,12 +2,17 @@
 //!
 //! It is filled in one pass and stays one argument, so no value is ever read as a placeholder or split.
 
+use std::{ffi::OsString, net::Ipv4Addr};
+
+use super::variables::Variables;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Placeholder {
     /// Each is a position in the profile's list.
     Port(usize),
     Address(usize),
     Option(usize),
+    Host,
     Players,
     Name,
 }
@@ -23,8 +28,11 @@ pub(super) struct Template(Vec<Part>);
 
 /// What the placeholders stand for in one launch.
 pub(super) struct Values {
+    pub host: Ipv4Addr,
     pub ports: Vec<u16>,
+    /// Each is from the profile's own list.
     pub options: Vec<String>,
+    pub variables: Variables,
     pub players: u8,
     pub name: String,
 }
@@ -41,6 +49,12 @@ fn placeholder(word: &str, ports: &[&str], options: &[&str]) -> Result<Placehold
 
     let lowered = word.to_lowercase();
     Ok(match lowered.split_once('.').unwrap_or((&lowered, "")) {
+        ("port" | "address", "") if ports.is_empty() => {
+            return Err(format!(
+                "`{{{word}}}` needs a `[[ports]]` table. For the host's IP address alone, use `{{host}}`"
+            ));
+        }
+        ("host", "") => Placeholder::Host,
         ("port", "") => Placeholder::Port(0),
         ("address", "") => Placeholder::Address(0),
         ("players", "") => Placeholder::Players,
@@ -50,7 +64,7 @@ fn placeholder(word: &str, ports: &[&str], options: &[&str]) -> Result<Placehold
         ("option", name) => Placeholder::Option(find(options, "option", name)?),
         _ => {
             return Err(format!(
-                "there is no placeholder `{{{word}}}`. Use port, address, players, name, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
+                "there is no placeholder `{{{word}}}`. Use host, port, address, players, name, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
             ));
         }
     })
@@ -67,7 +81,7 @@ impl Template {
     pub fn parse(mut text: &str, ports: &[&str], options: &[&str]) -> Result<Self, String> {
         let mut parts = Vec::new();
         while let Some((before, rest)) = text.split_once('{') {
-            parts.push(Part::Text(before.into()));
+            push_text(&mut parts, before);
             let escaped = rest.strip_prefix('{').and_then(|rest| word_before(rest, "}}"));
             let (part, rest) = match (escaped, word_before(rest, "}")) {
                 (Some((word, rest)), _) => (Part::Text(format!("{{{word}}}")), rest),
@@ -77,38 +91,58 @@ impl Template {
                 _ => (Part::Text("{".into()), rest),
             };
 
-            parts.push(part);
+            match part {
+                Part::Text(text) => push_text(&mut parts, &text),
+                value => parts.push(value),
+            }
             text = rest;
         }
 
-        parts.push(Part::Text(text.into()));
+        push_text(&mut parts, text);
         Ok(Self(parts))
     }
 
-    pub fn as_plain_text(&self) -> Option<String> {
-        self.0
-            .iter()
-            .map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None })
-            .collect()
+    pub fn is_plain_text(&self) -> bool {
+        self.0.iter().all(|part| matches!(part, Part::Text(_)))
     }
 
-    pub fn names_port(&self, port: usize) -> bool {
-        [Placeholder::Port(port), Placeholder::Address(port)]
-            .map(Part::Value)
-            .iter()
-            .any(|part| self.0.contains(part))
+    pub fn names(&self, placeholder: &Placeholder) -> bool {
+        self.0.contains(&Part::Value(placeholder.clone()))
     }
 
-    pub fn fill(&self, values: &Values) -> String {
-        let fill = |part: &Part| match part {
-            Part::Text(text) => text.clone(),
-            Part::Value(Placeholder::Port(port)) => values.ports[*port].to_string(),
-            Part::Value(Placeholder::Address(port)) => format!("127.0.0.1:{}", values.ports[*port]),
-            Part::Value(Placeholder::Option(option)) => values.options[*option].clone(),
-            Part::Value(Placeholder::Players) => values.players.to_string(),
-            Part::Value(Placeholder::Name) => never_an_option(&values.name),
+    pub fn fill(&self, values: &Values) -> OsString {
+        let mut filled = OsString::new();
+        for (position, part) in self.0.iter().enumerate() {
+            filled.push(match part {
+                Part::Text(text) => {
+                    values.variables.expand_part(text, position == 0, position + 1 == self.0.len())
+                }
+                Part::Value(placeholder) => values.of(placeholder),
+            });
+        }
+        filled
+    }
+}
+
+impl Values {
+    fn of(&self, placeholder: &Placeholder) -> OsString {
+        let text = match *placeholder {
+            Placeholder::Option(option) => return self.variables.expand(&self.options[option]),
+            Placeholder::Port(port) => self.ports[port].to_string(),
+            Placeholder::Address(port) => format!("{}:{}", self.host, self.ports[port]),
+            Placeholder::Host => self.host.to_string(),
+            Placeholder::Players => self.players.to_string(),
+            Placeholder::Name => never_an_option(&self.name),
         };
-        self.0.iter().map(fill).collect()
+        text.into()
+    }
+}
+
+/// Adds to the text before it, so that a variable's braces stay with its sign.
+fn push_text(parts: &mut Vec<Part>, text: &str) {
+    match parts.last_mut() {
+        Some(Part::Text(before)) => before.push_str(text),
+        _ => parts.push(Part::Text(text.into())),
     }
 }
 
@@ -128,12 +162,15 @@ mod tests {
 
     fn filled(text: &str, name: &str) -> Result<String, String> {
         let values = Values {
+            host: Ipv4Addr::LOCALHOST,
             ports: vec![70, 71],
             options: vec!["E1M2".into()],
+            variables: Variables::for_tests(false),
             players: 3,
             name: name.into(),
         };
-        Template::parse(text, &["game", "voice"], &["map"]).map(|template| template.fill(&values))
+        let template = Template::parse(text, &["game", "voice"], &["map"])?;
+        Ok(template.fill(&values).into_string().unwrap())
     }
 
     #[test]
@@ -141,7 +178,8 @@ mod tests {
         for (text, wanted) in [
             ("{port} {port.voice} {PORT.Game}", "70 71 70"),
             ("--to={address}/{address.voice}", "--to=127.0.0.1:70/127.0.0.1:71"),
-            ("{players}{option.map}{name}", "3E1M2Bo"),
+            ("{players}{option.map}{name} {host}", "3E1M2Bo 127.0.0.1"),
+            ("~/{name}~/${DATA}", "/home/bo/Bo~//$DATA/{port}"),
             (r#"{"port":{port}} {} {{name}} ${HOME} {"#, r#"{"port":70} {} {name} ${HOME} {"#),
         ] {
             assert_eq!(filled(text, "Bo").unwrap(), wanted);
@@ -152,11 +190,12 @@ mod tests {
     }
 
     #[test]
-    fn a_name_is_never_an_option_or_a_placeholder() {
+    fn a_name_is_never_an_option_a_placeholder_or_a_variable() {
         for (name, wanted) in [
             ("-file", "_file"),
             ("--x +exec /y @z", "_-x _exec _y _z"),
             ("{port}; $(id)", "{port}; $(id)"),
+            ("~/$DATA", "~/$DATA"),
         ] {
             assert_eq!(filled("{name}", name).unwrap(), wanted);
         }

@@ -40,6 +40,9 @@ pub(super) struct Dialogs {
     pub person: Option<PersonId>,
     pub party: Option<PartyDialog>,
     pub internet: Option<super::internet::InternetDialog>,
+    pub asks_for_program: bool,
+    /// It is kept, to be corrected or run again.
+    pub typed_program: String,
     pub menu_is_open: bool,
     pub confirmation: Option<Confirmation>,
     /// A prompt would take the keys from someone who is playing, so it waits for another tab.
@@ -62,6 +65,7 @@ impl Dialogs {
             || is_waiting(snapshot)
             || self.party.is_some()
             || self.internet.is_some()
+            || self.asks_for_program
             || (self.may_prompt
                 && (party::is_offered(snapshot) || !snapshot.online.invitations.is_empty()))
     }
@@ -78,6 +82,10 @@ impl Dialogs {
             }
             (None, None) if self.internet.is_some() => {
                 _ = self.internet.take_if(|dialog| dialog.show(context, screen));
+            }
+            (None, None) if self.asks_for_program => {
+                self.asks_for_program =
+                    !super::round::ask_for_program(context, screen, &mut self.typed_program);
             }
             (None, None) if self.inviting.is_some() => {
                 _ = self.inviting.take_if(|inviting| inviting.show(context, screen));

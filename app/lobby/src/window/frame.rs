@@ -249,6 +249,7 @@ impl Window {
                     self.toasts.add("The link is copied as soon as it works from anywhere.".into());
                 }
             }
+            Request::AskForProgram => self.dialogs.asks_for_program = true,
             Request::OpenInternet(dialog) => self.dialogs.internet = Some(dialog),
             Request::Fail(error) => self.dialogs.error = Some(error),
             Request::OpenInviting => {

@@ -100,6 +100,7 @@ impl Games {
         let (state, colour) = match profile.fault() {
             Some(_) => ("Has a mistake", theme::DANGER),
             None if is_installed => ("Installed", theme::GOOD),
+            None if profile.check_network().is_err() => ("No private LAN", theme::MUTED),
             None => ("Not installed", theme::MUTED),
         };
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 8.0 * GRID));
@@ -155,7 +156,14 @@ impl Games {
             &if options.is_empty() { "Nothing".into() } else { options.join(", ") },
         );
 
-        widgets::fact(ui, "Ports", &ports.join(", "));
+        widgets::fact(
+            ui,
+            "Network",
+            if profile.is_private { "A private LAN" } else { "Forwarded ports" },
+        );
+        if !ports.is_empty() {
+            widgets::fact(ui, "Ports", &ports.join(", "));
+        }
         widgets::fact(ui, "Id", profile.id());
         ui.separator();
         muted(
@@ -163,6 +171,9 @@ impl Games {
             match &profile.file {
                 Some(file) => {
                     format!("Each friend needs the game, and a copy of {}", file.display())
+                }
+                None if profile.is_started_by_hand() => {
+                    "It needs no profile. Each of you runs a game on the party's private LAN, and finds the others in its LAN list.".into()
                 }
                 None => "Its profile is built in, so each friend needs only the game.".into(),
             },

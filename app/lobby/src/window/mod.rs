@@ -83,6 +83,7 @@ enum Request {
     CopyInvite,
     OpenInviting,
     OpenInternet(internet::InternetDialog),
+    AskForProgram,
 
     Fail(partyline_net::SessionError),
     OpenGamePicker,

@@ -1,11 +1,11 @@
 //! The room's part for a launched game: its options, the address to copy, and why a launch failed.
 
-use egui::{RichText, Ui};
+use egui::{Context, RichText, TextEdit, Ui};
 use partyline_inspector::view::{
     theme::{self, GRID},
-    widgets::{self, button, caption, focus_by_default, muted, primary, row},
+    widgets::{self, button, caption, dialog, focus_by_default, muted, primary, row},
 };
-use partyline_net::{Lobby, Player, Role};
+use partyline_net::{Lobby, Player, Role, Slot, private_lan};
 
 use super::{Request, Screen};
 use partyline_client::{
@@ -17,12 +17,15 @@ use partyline_client::{
 pub(super) fn standing(round: &Round, player: &Player) -> Option<(&'static str, egui::Color32)> {
     Some(match (round.standing(player), round.phase) {
         (Some(Standing::Missing), _) => ("Not installed", theme::DANGER),
+        (Some(Standing::NoLan), _) => ("No private LAN", theme::DANGER),
         (Some(Standing::Failed { .. }), phase) if phase != Phase::Lobby || !player.ready => {
             ("Launch failed", theme::DANGER)
         }
         (_, Phase::Lobby) => return None,
         (Some(Standing::Launching), _) => ("Launching", theme::ACCENT),
         (Some(Standing::Playing), _) => ("Playing", theme::GOOD),
+        (Some(Standing::Stalled(stall)), _) if stall.is_silent() => ("Silent", theme::ACCENT),
+        (Some(Standing::Stalled(_)), _) => ("Unanswered", theme::ACCENT),
         (Some(Standing::Closing), _) => ("Closing…", theme::ACCENT),
         (Some(_), _) => ("Out", theme::MUTED),
         (None, _) => ("Next round", theme::MUTED),
@@ -39,11 +42,32 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
 
     show_options(ui, screen, round, launcher);
     show_progress(ui, screen, round, launcher);
+    show_troubles(ui, screen, round, lobby);
     for player in &lobby.players {
         if let Some(shared @ Standing::Failed { .. }) = round.standing(player) {
             let own = launcher.failure().filter(|_| Some(player.slot) == screen.snapshot.slot);
             show_failure(ui, screen, player, shared, own);
         }
+    }
+}
+
+/// A guest reads of their own game, and the host of the first that is stalled.
+fn show_troubles(ui: &mut Ui, screen: &mut Screen, round: &Round, lobby: &Lobby) {
+    let is_host = screen.snapshot.role == Some(Role::Host);
+    let mut players =
+        lobby.players.iter().filter(|it| is_host || Some(it.slot) == screen.snapshot.slot);
+    let stalled = players.find_map(|player| match round.standing(player)? {
+        Standing::Stalled(stall) => Some((player, stall)),
+        _ => None,
+    });
+
+    if let Some((player, stall)) = stalled {
+        let whose = if is_host { format!("{}: ", player.name) } else { String::new() };
+        ui.colored_label(theme::ACCENT, format!("{whose}{stall}"));
+    }
+    let dropped = screen.controller.dropped_packets();
+    if !dropped.is_empty() && round.phase != Phase::Lobby {
+        muted(ui, dropped.join(" "));
     }
 }
 
@@ -121,10 +145,10 @@ fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Laun
 }
 
 fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
-    let ports = launcher.ports();
+    let network = launcher.network();
     let profile = launcher.profile();
     let own = screen.snapshot.me().and_then(|me| round.standing(me));
-    if own == Some(&Standing::Missing) {
+    if own.is_some_and(Standing::is_unable) {
         if let Some(why) = profile.check_installed(false).err() {
             ui.label(RichText::new(why.to_string()).color(theme::DANGER));
         }
@@ -138,24 +162,38 @@ fn show_progress(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Lau
             widgets::spinner(ui);
             muted(
                 ui,
-                match ports.first().filter(|_| screen.snapshot.role == Some(Role::Host)) {
-                    Some(port) => format!(
-                        "Waiting for the game to listen on {} port {port}.",
-                        profile.ports[0].protocol
-                    ),
+                match launcher.awaited() {
+                    Some(what) => format!("Waiting for the game to {what}."),
                     None => "Waiting for the host's game.".into(),
                 },
             );
         });
+    } else if let Some(own) = network.private_address {
+        let host = private_lan::address_of(Slot::HOST);
+        row(ui, |ui| {
+            caption(ui, "Private LAN");
+            ui.label(match network.ports.first() {
+                _ if own == host => format!("You are {own}."),
+                Some((_, address)) => {
+                    format!("You are {own}, and the host's game is at {address}.")
+                }
+                None => format!("You are {own}, and the host is {host}."),
+            });
+            if !profile.is_started_by_hand() && button(ui, "Run a program").clicked() {
+                screen.requests.push(Request::AskForProgram);
+            }
+        });
+    } else if round.phase == Phase::Lobby && profile.is_started_by_hand() {
+        muted(
+            ui,
+            "Start the game to open the party's private LAN. Then each of you runs a game on it.",
+        );
     } else if screen.snapshot.role == Some(Role::Guest) && profile.is_joined_from_its_menu() {
-        for (port, number) in profile.ports.iter().zip(ports) {
+        for (name, address) in &network.ports {
             row(ui, |ui| {
-                let address = format!("127.0.0.1:{number}");
-                let which = if profile.ports.len() > 1 {
-                    format!(" ({})", port.name)
-                } else {
-                    String::new()
-                };
+                let address = address.to_string();
+                let which =
+                    if profile.ports.len() > 1 { format!(" ({name})") } else { String::new() };
 
                 caption(ui, &format!("In the game's menu, join{which}"));
                 ui.label(RichText::new(&address).size(theme::HEADING));
@@ -181,8 +219,12 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     // The first button has the focus, and a press meant for the game must not end it.
     let has_only_a_server =
         screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in;
+    let is_by_hand =
+        screen.controller.launcher().is_some_and(|it| it.profile().is_started_by_hand());
     let (text, request) = if has_only_a_server {
         ("Launch the game", Request::Do(Action::Relaunch))
+    } else if is_by_hand && is_in {
+        ("Run a program", Request::AskForProgram)
     } else {
         ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector))
     };
@@ -198,8 +240,33 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
         _ => ("Launch the game", Action::Relaunch),
     };
 
+    let is_stalled = matches!(round.standing(me), Some(Standing::Stalled(_)));
+    if is_stalled && !is_by_hand && button(ui, "Launch it again").clicked() {
+        screen.act(Action::Relaunch);
+    }
     if button(ui, text).clicked() {
         screen.requests.push(Request::Do(action));
     }
     true
+}
+
+/// Returns whether it was closed.
+pub(super) fn ask_for_program(context: &Context, screen: &mut Screen, typed: &mut String) -> bool {
+    let mut is_done = false;
+    let escaped = dialog(context, "Run a program", 760.0, |ui| {
+        ui.label("It runs on the party's private LAN until the round ends. It reaches the other players' programs, and neither the internet nor your own network.");
+        let edit =
+            TextEdit::singleline(typed).hint_text("A program, and its arguments").char_limit(2000);
+        let field = focus_by_default(widgets::field(ui, "Program to run", 700.0, edit));
+        muted(ui, "Put quotes around a path with spaces. {host} stands for the host's address.");
+
+        row(ui, |ui| {
+            if widgets::entered(&field) | primary(ui, "Run it").clicked() {
+                screen.act(Action::RunProgram(typed.clone()));
+                is_done = true;
+            }
+            is_done |= button(ui, "Cancel").clicked();
+        });
+    });
+    is_done || escaped
 }

@@ -179,6 +179,11 @@ impl Flattener {
                 ],
                 ..line("message", "port", manifest.name_of(carried.port))
             },
+            What::Dropped(dropped) => Line {
+                peer: self.peer(dropped.peer),
+                figures: vec![("packets", dropped.packets.into())],
+                ..line("dropped", "port", dropped.cause.word())
+            },
             What::Delivery(delivery) => self.delivery(manifest, record.micros, delivery),
             What::Battle(note) => self.battle(manifest, line("battle", "", ""), note),
             What::Mark { peer, mark } => {

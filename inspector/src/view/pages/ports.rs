@@ -36,14 +36,16 @@ impl PortsCard {
         let mut ports =
             scene.model.ports(scene.axis.range.clone().unwrap_or(end.saturating_sub(RECENT)..end));
         ports.retain(|port| scene.peer.is_none_or(|peer| peer == port.peer));
-        if ports.is_empty() {
+        let dropped = scene.model.dropped_packets();
+        let dropped: Vec<_> =
+            dropped.filter(|(peer, ..)| scene.peer.is_none_or(|it| it == *peer)).collect();
+        let rows = ports.len() + dropped.len();
+        if rows == 0 {
             return rect;
         }
 
-        let (card, rest) = split_top(
-            rect,
-            (ports.len().min(ROWS_SHOWN) + 1) as f32 * ROW_HEIGHT + 4.0 * GRID + 1.0,
-        );
+        let (card, rest) =
+            split_top(rect, (rows.min(ROWS_SHOWN) + 1) as f32 * ROW_HEIGHT + 4.0 * GRID + 1.0);
         card_in(ui, card, |ui| {
             let rect = ui.max_rect();
             let right = ui.max_rect().right() - 18.0;
@@ -65,15 +67,15 @@ impl PortsCard {
                 ui,
                 rect.with_min_y(titles.bottom()),
                 "Ports",
-                ports.len(),
+                rows,
                 |painter, position, place| {
-                    let port = &ports[position];
-                    let name = format!(
-                        "{} · {} {}",
-                        scene.model.peer_name(port.peer),
-                        port.protocol,
-                        port.name
-                    );
+                    let Some(port) = ports.get(position) else {
+                        let words = scene.model.describe_drop(dropped[position - ports.len()]);
+                        text_in(painter, place, Align2::LEFT_CENTER, &words, BODY, theme::MUTED);
+                        return words;
+                    };
+
+                    let name = format!("{} · {}", scene.model.peer_name(port.peer), port.label());
 
                     let words = |way: PortWay| {
                         (format!("{:.1}", way.packets_per_second), units::bytes(way.mean_bytes))

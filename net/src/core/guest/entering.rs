@@ -349,7 +349,7 @@ impl Guest {
 
         self.open_battle_stream(context, orders);
         if self.slot.is_some() && self.copy.is_some() {
-            orders.attach_ports(context.traced_ports(), link, Slot::HOST, self.target.key);
+            orders.push(context.order_to_attach(link, Slot::HOST, self.target.key));
         }
         for command in self.outbox.unanswered() {
             self.send(context, orders, Lane::Control, &command);

@@ -12,7 +12,7 @@ use crate::{
     },
     core::{context::Context, options::Applicant, peer::PeerLink},
     game::{Manifest, Stream},
-    link::{Lane, LinkId, decode},
+    link::{Lane, LinkId, Order, PortOrder, decode},
     protocol::{
         chat::LineId,
         emulation::Emulation,
@@ -106,7 +106,7 @@ impl Member {
 
     /// Frees or holds what the member had. With no reason, it left of its own accord.
     pub fn depart(&self, cx: &mut HostContext, why: Option<&SessionError>) {
-        let HostContext { hosted, context, .. } = cx;
+        let HostContext { hosted, context, orders, .. } = cx;
         let reason = why.map_or("left", SessionError::code);
         context.mark(Some(self.peer_link.peer), Mark::Left(reason.into()));
 
@@ -126,12 +126,16 @@ impl Member {
         }
 
         hosted.current.inputs.remove(&slot);
-        // A kick has freed the seat already, and someone who waited may have it by now.
-        let Some(slot) = hosted.party.seats.slot_of(self.key) else { return hosted.request_save() };
         let may_return = matches!(
             why,
             Some(SessionError::ConnectionLost | SessionError::Replaced | SessionError::Timeout(_))
         );
+        if !may_return {
+            orders.push(Order::Ports(PortOrder::Detach(self.peer_link.link)));
+        }
+
+        // A kick has freed the seat already, and someone who waited may have it by now.
+        let Some(slot) = hosted.party.seats.slot_of(self.key) else { return hosted.request_save() };
 
         if may_return && self.had_seat {
             hosted.party.seats.hold(slot, context.now + context.settings.reconnect_time);
@@ -234,12 +238,7 @@ impl Host {
                 member.had_seat = true;
                 if let Some(slot) = slot {
                     if member.view.is_some() {
-                        cx.orders.attach_ports(
-                            cx.context.traced_ports(),
-                            link,
-                            slot,
-                            Some(member.key),
-                        );
+                        cx.orders.push(cx.context.order_to_attach(link, slot, Some(member.key)));
                     }
                     cx.hosted.make_present(slot, false);
                     cx.hosted.publish_lobby(cx.context);

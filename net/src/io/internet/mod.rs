@@ -358,6 +358,11 @@ impl PacketSocket for Socket {
         self.0.arrivals.lock().poll(context, buffer)
     }
 
+    /// What iroh's datagrams hold on Ethernet. A larger packet would always be split.
+    fn largest_packet(&self, _: SocketAddr) -> usize {
+        1400
+    }
+
     fn port(&self) -> u16 {
         0
     }

@@ -82,7 +82,10 @@ pub trait Provider: Send + 'static {
     }
 }
 
-/// Carries packets of up to 1200 bytes. It may lose, repeat or reorder them.
+/// The size of packet that every carrier must take.
+pub(crate) const LEAST_PACKET_BYTES: usize = 1200;
+
+/// Carries packets of up to 1200 bytes, or more if it says so. It may lose, repeat or reorder them.
 pub trait PacketSocket: Send + 'static {
     /// Sends a packet without waiting. An error counts as a lost packet.
     fn send(&self, route: Route, packet: &[u8]) -> io::Result<()>;
@@ -105,6 +108,12 @@ pub trait PacketSocket: Send + 'static {
     /// count as on the LAN, as those from any private address do.
     fn subnets(&self) -> Vec<(IpAddr, u8)> {
         Vec::new()
+    }
+
+    /// The largest packet that it may be given for this peer. The session finds out what the path takes.
+    fn largest_packet(&self, remote: SocketAddr) -> usize {
+        let _ = remote;
+        LEAST_PACKET_BYTES
     }
 
     /// The bytes that it adds to a packet of this length, as by splitting it. The inspector gives them a row.

@@ -60,6 +60,10 @@ impl<S: PacketSocket> PacketSocket for MultiSocket<S> {
         self.other.as_ref().map(|other| other.subnets()).unwrap_or_default()
     }
 
+    fn largest_packet(&self, remote: SocketAddr) -> usize {
+        self.carrier(remote).map_or(0, |carrier| carrier.largest_packet(remote))
+    }
+
     fn added_bytes(&self, remote: SocketAddr, length: usize) -> usize {
         self.carrier(remote).map_or(0, |carrier| carrier.added_bytes(remote, length))
     }

@@ -175,6 +175,12 @@ impl PacketSocket for UdpPort {
         Poll::Ready(Ok((range.len(), route)))
     }
 
+    fn largest_packet(&self, _: SocketAddr) -> usize {
+        // A probe that the system had split would arrive, and prove nothing.
+        let may_fragment = self.bound.iter().any(|bound| bound.state.may_fragment());
+        if may_fragment { super::LEAST_PACKET_BYTES } else { usize::MAX }
+    }
+
     fn port(&self) -> u16 {
         self.bound[0].address.port()
     }

@@ -102,7 +102,7 @@ impl Link {
             address,
             path: endpoint.path_to(address),
             round_trip: path.rtt,
-            jitter: super::jitter(&self.connection),
+            jitter: super::congestion::jitter(&self.connection),
             window_bytes: path.cwnd,
             queued_bytes: self.queued.load(Relaxed),
             sent_packets: path.sent_packets,

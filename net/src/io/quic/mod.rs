@@ -1,24 +1,22 @@
 //! QUIC as a game needs it, which is not as a file transfer does.
 
+pub(crate) mod congestion;
 pub(crate) mod dial;
 pub(crate) mod endpoint;
 pub(crate) mod lanes;
+mod path_model;
 pub(crate) mod tls;
 
-use std::{
-    any::Any,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use quinn::{
-    ClientConfig, EndpointConfig, ServerConfig, TransportConfig, VarInt,
-    congestion::{Controller, ControllerFactory, CubicConfig},
+    ClientConfig, EndpointConfig, MtuDiscoveryConfig, ServerConfig, TransportConfig, VarInt,
 };
-use quinn_proto::{RandomConnectionIdGenerator, RttEstimator};
+use quinn_proto::RandomConnectionIdGenerator;
 use ring::hmac;
 
-use crate::base::limits;
+use super::{provider::LEAST_PACKET_BYTES, tunnel};
+use crate::{base::limits, link::SocketRole};
 use tls::Tls;
 
 /// A link that is silent for this long has dropped.
@@ -27,14 +25,22 @@ const HOST_KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// Longer than the host's, so that it fires only when the host has gone quiet. It then shows the
 /// host a guest's new address.
 const GUEST_KEEP_ALIVE: Duration = Duration::from_millis(1500);
-/// Random loss shrinks Cubic's window to a few packets, which starves a game.
-const MINIMUM_WINDOW: u64 = 16 << 10;
+/// A datagram that has waited is stale.
+pub(super) const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
 /// Each byte of an id costs a byte in every packet, and with none a guest could not move.
 const CONNECTION_ID_BYTES: usize = 4;
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
 
 const STREAM_WINDOW: u32 = 512 << 10;
 const CONNECTION_WINDOW: u32 = 4 * STREAM_WINDOW;
+
+/// Ethernet's 1,452 bytes are tried first, so most paths cost one probe, and then 1,325 for a VPN.
+fn search_for_packet_size() -> MtuDiscoveryConfig {
+    let mut search = MtuDiscoveryConfig::default();
+    // Loss can pass for a path that has narrowed, so it is soon tried again.
+    search.minimum_change(127).black_hole_cooldown(Duration::from_secs(5));
+    search
+}
 
 fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
@@ -48,21 +54,20 @@ fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig
         .stream_receive_window(VarInt::from_u32(STREAM_WINDOW))
         .receive_window(VarInt::from_u32(CONNECTION_WINDOW))
         .send_window(CONNECTION_WINDOW.into())
-        // Packets stay at 1200 bytes, which every VPN and carrier takes.
-        .mtu_discovery_config(None)
+        .mtu_discovery_config(Some(search_for_packet_size()))
         .enable_segmentation_offload(false)
-        // A datagram that has waited is stale.
-        .datagram_send_buffer_size(16 << 10)
+        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES)
         .datagram_receive_buffer_size(Some(256 << 10))
         .allow_spin(false)
-        .congestion_controller_factory(Arc::new(WithMinimumWindow));
+        .congestion_controller_factory(Arc::new(congestion::Factory));
     Arc::new(transport)
 }
 
-/// Gives a link room for a stream for each TCP connection, so that those which are not being read
-/// hold up nothing else. Only a guest opens them.
+/// Gives a link room for a stream for each TCP connection, so that they hold up nothing else. Only a
+/// guest opens them.
 pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool) {
-    let streams = limits::PORT_CONNECTIONS as u32;
+    // QUIC gives streams back only once an eighth of them have ended.
+    let streams = tunnel::MOST_CONNECTIONS as u32 * 5 / 4;
     connection.set_receive_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
     connection.set_send_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
     if is_host {
@@ -87,107 +92,20 @@ pub(super) fn server(tls: &Tls) -> ServerConfig {
 }
 
 /// A host that restarts with the same `reset_secret` can tell its old guests so at once.
-pub(super) fn endpoint(reset_secret: &[u8], seed: Option<[u8; 32]>) -> EndpointConfig {
+pub(super) fn endpoint(
+    role: SocketRole,
+    reset_secret: &[u8],
+    seed: Option<[u8; 32]>,
+) -> EndpointConfig {
     let mut endpoint =
         EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_secret)));
     endpoint
         .cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CONNECTION_ID_BYTES)))
         .rng_seed(seed);
+
+    // Browsers and friends say little, and with this neither end probes for a larger size.
+    if !role.is_of_the_session() {
+        endpoint.max_udp_payload_size(LEAST_PACKET_BYTES as u16).expect("QUIC's own least");
+    }
     endpoint
-}
-
-struct WithMinimumWindow;
-
-impl ControllerFactory for WithMinimumWindow {
-    fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(FlooredCubic(Arc::new(CubicConfig::default()).build(now, mtu), Jitter::default()))
-    }
-}
-
-/// QUIC keeps its round-trip samples to itself, but a congestion controller sees their average, and
-/// each sample moves that an eighth of the way towards itself.
-#[derive(Clone, Copy, Default)]
-struct Jitter {
-    smoothed: Option<Duration>,
-    mean_deviation: Duration,
-}
-
-impl Jitter {
-    fn follow(&mut self, smoothed: Duration) {
-        if let Some(before) = self.smoothed.replace(smoothed) {
-            self.mean_deviation = (self.mean_deviation * 15 + smoothed.abs_diff(before) * 8) / 16;
-        }
-    }
-}
-
-/// How far a connection's round trips lie from their average.
-pub(super) fn jitter(connection: &quinn::Connection) -> Duration {
-    let controller = connection.congestion_state().into_any().downcast::<FlooredCubic>();
-    controller.map_or(Duration::ZERO, |controller| controller.1.mean_deviation)
-}
-
-struct FlooredCubic(Box<dyn Controller>, Jitter);
-
-impl Controller for FlooredCubic {
-    fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
-        self.0.on_sent(now, bytes, packet);
-    }
-
-    fn on_ack(
-        &mut self,
-        now: Instant,
-        sent: Instant,
-        bytes: u64,
-        app_limited: bool,
-        rtt: &RttEstimator,
-    ) {
-        self.0.on_ack(now, sent, bytes, app_limited, rtt);
-        // Before its first sample the estimate is a guess.
-        let is_news = self.1.smoothed.map_or(rtt.get() != INITIAL_ROUND_TRIP, |known| {
-            known != rtt.get() || now - sent == known
-        });
-        if is_news {
-            self.1.follow(rtt.get());
-        }
-    }
-
-    fn on_end_acks(
-        &mut self,
-        now: Instant,
-        in_flight: u64,
-        app_limited: bool,
-        largest: Option<u64>,
-    ) {
-        self.0.on_end_acks(now, in_flight, app_limited, largest);
-    }
-
-    fn on_congestion_event(
-        &mut self,
-        now: Instant,
-        sent: Instant,
-        persistent: bool,
-        lost_bytes: u64,
-    ) {
-        self.0.on_congestion_event(now, sent, persistent, lost_bytes);
-    }
-
-    fn on_mtu_update(&mut self, mtu: u16) {
-        self.0.on_mtu_update(mtu);
-    }
-
-    fn window(&self) -> u64 {
-        self.0.window().max(MINIMUM_WINDOW)
-    }
-
-    fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self(self.0.clone_box(), self.1))
-    }
-
-    fn initial_window(&self) -> u64 {
-        self.0.initial_window().max(MINIMUM_WINDOW)
-    }
-
-    fn into_any(self: Box<Self>) -> Box<dyn Any> {
-        self
-    }
 }

@@ -9,13 +9,19 @@ use std::{
     time::Duration,
 };
 
-use socket2::SockRef;
+use socket2::{Domain, SockRef, Socket, Type};
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::{TcpListener, TcpStream, UdpSocket},
+    net::{TcpListener, TcpSocket, TcpStream, UdpSocket},
+    sync::oneshot,
 };
 
-use crate::base::OrLog;
+use crate::base::{OrLog, limits};
+
+/// How many packets are still taken from a socket that is being closed.
+const LAST_PACKETS: usize = 512;
+/// The system caps it.
+const BACKLOG: i32 = 1024;
 
 /// Some systems' usual buffers do not hold the largest packet.
 const UDP_BUFFER_BYTES: usize = 1 << 20;
@@ -24,23 +30,62 @@ pub(crate) type Connecting = Pin<Box<dyn Future<Output = io::Result<Box<dyn Stre
 
 /// A machine's loopback interface. Port 0 stands for any that is free.
 pub(crate) trait Loopback: Send + Sync {
-    fn bind_udp(&self, port: u16) -> io::Result<Arc<dyn Datagrams>>;
+    fn bind_udp(&self, address: SocketAddr) -> io::Result<Arc<dyn Datagrams>>;
     fn listen_tcp(&self, port: u16) -> io::Result<Box<dyn Listener>>;
-    fn connect_tcp(&self, port: u16) -> Connecting;
+    fn connect_tcp(&self, from: SocketAddr, to: SocketAddr) -> Connecting;
 }
 
-/// A UDP socket.
-pub(crate) trait Datagrams: Send + Sync {
-    fn port(&self) -> u16;
-    /// A packet that cannot be sent at once is lost.
-    fn send(&self, packet: &[u8], to: SocketAddr);
-    fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received>;
+/// Where a program's packets come from, each with a sender of the type `S`.
+pub(crate) trait Packets<S>: Send + Sync {
+    fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received<S>>;
     /// Fails with `WouldBlock` only if no packet is waiting.
-    fn try_receive(&self, buffer: &mut [u8]) -> Received;
+    fn try_receive(&self, buffer: &mut [u8]) -> Received<S>;
 }
 
 /// A packet's length, and its sender.
-pub(crate) type Received = io::Result<(usize, SocketAddr)>;
+pub(crate) type Received<S = SocketAddr> = io::Result<(usize, S)>;
+
+/// A UDP socket.
+pub(crate) trait Datagrams: Packets<SocketAddr> {
+    fn port(&self) -> u16;
+    /// A packet that cannot be sent at once is lost.
+    fn send(&self, packet: &[u8], to: SocketAddr);
+}
+
+/// Dropping it ends a [`read`].
+pub(super) type Reading = oneshot::Sender<()>;
+
+pub(super) fn read<S: Send + 'static>(
+    source: Arc<dyn Packets<S>>,
+    mut on_packet: impl FnMut(S, &[u8]) + Send + 'static,
+) -> Reading {
+    let (reading, mut dropped) = oneshot::channel();
+    tokio::spawn(async move {
+        let mut buffer = vec![0; limits::PORT_PACKET_BYTES];
+        loop {
+            tokio::select! {
+                biased;
+                _ = &mut dropped => break,
+                // An error tells of an earlier packet that found nobody listening.
+                result = std::future::poll_fn(|context| source.poll_receive(context, &mut buffer)) => {
+                    if let Ok((length, from)) = result {
+                        on_packet(from, &buffer[..length]);
+                    }
+                }
+            }
+        }
+
+        // A program's last packets may still be waiting.
+        for _ in 0..LAST_PACKETS {
+            match source.try_receive(&mut buffer) {
+                Ok((length, from)) => on_packet(from, &buffer[..length]),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                Err(_) => {}
+            }
+        }
+    });
+    reading
+}
 
 pub(crate) trait Listener: Send {
     fn port(&self) -> u16;
@@ -57,35 +102,67 @@ pub(crate) fn address_of(port: u16) -> SocketAddr {
     (Ipv4Addr::LOCALHOST, port).into()
 }
 
+/// Where a guest with this loopback address of its own calls `target` from.
+pub(super) fn source_for(own: Ipv4Addr, target: SocketAddr) -> SocketAddr {
+    // IPv6 has one loopback address, macOS has one of each family, and only Linux lets one reach
+    // the machine's other addresses.
+    let can_be_own = target.is_ipv4()
+        && !cfg!(target_os = "macos")
+        && (cfg!(target_os = "linux") || target.ip().is_loopback());
+    let mut source = if can_be_own { (own, 0).into() } else { target };
+    source.set_port(0);
+    source
+}
+
+type NewSocket = Box<dyn Fn(Domain, Type) -> io::Result<Socket> + Send + Sync>;
+
 /// The operating system's. A socket is bound on the game's thread, so that a failure can be
 /// returned to it, and joins the network thread's runtime when it is first polled.
-pub(super) struct SystemLoopback;
+pub(super) struct SystemLoopback(pub NewSocket);
+
+impl SystemLoopback {
+    pub fn new() -> Self {
+        Self(Box::new(|domain, kind| Socket::new(domain, kind, None)))
+    }
+
+    fn open(&self, address: SocketAddr, kind: Type) -> io::Result<Socket> {
+        let socket = self.0(Domain::for_address(address), kind)?;
+        socket.set_nonblocking(true)?;
+        Ok(socket)
+    }
+}
 
 impl Loopback for SystemLoopback {
-    fn bind_udp(&self, port: u16) -> io::Result<Arc<dyn Datagrams>> {
-        let direct = std::net::UdpSocket::bind(address_of(port))?;
-        SockRef::from(&direct)
-            .set_recv_buffer_size(UDP_BUFFER_BYTES)
-            .or_log("enlarge a port's buffer");
-        SockRef::from(&direct)
-            .set_send_buffer_size(UDP_BUFFER_BYTES)
-            .or_log("enlarge a port's buffer");
-        direct.set_nonblocking(true)?;
+    fn bind_udp(&self, address: SocketAddr) -> io::Result<Arc<dyn Datagrams>> {
+        let socket = self.open(address, Type::DGRAM)?;
+        socket.set_recv_buffer_size(UDP_BUFFER_BYTES).or_log("enlarge a port's buffer");
+        socket.set_send_buffer_size(UDP_BUFFER_BYTES).or_log("enlarge a port's buffer");
+        socket.bind(&address.into())?;
 
+        let direct = std::net::UdpSocket::from(socket);
         let port = direct.local_addr()?.port();
         Ok(Arc::new(SystemDatagrams { port, direct, polled: Default::default() }))
     }
 
     fn listen_tcp(&self, port: u16) -> io::Result<Box<dyn Listener>> {
-        let bound = std::net::TcpListener::bind(address_of(port))?;
-        bound.set_nonblocking(true)?;
+        let socket = self.open(address_of(port), Type::STREAM)?;
+        // The last round's connections must not hold the number. On Windows this would let others take it.
+        socket.set_reuse_address(cfg!(unix))?;
+        socket.bind(&address_of(port).into())?;
+        socket.listen(BACKLOG)?;
 
+        let bound = std::net::TcpListener::from(socket);
         let port = bound.local_addr()?.port();
         Ok(Box::new(SystemListener { port, bound, polled: None }))
     }
 
-    fn connect_tcp(&self, port: u16) -> Connecting {
-        Box::pin(async move { TcpStream::connect(address_of(port)).await.map(without_delay) })
+    fn connect_tcp(&self, from: SocketAddr, to: SocketAddr) -> Connecting {
+        let socket = self.open(from, Type::STREAM);
+        Box::pin(async move {
+            let socket = TcpSocket::from_std_stream(socket?.into());
+            socket.bind(from)?;
+            socket.connect(to).await.map(without_delay)
+        })
     }
 }
 
@@ -106,7 +183,9 @@ impl Datagrams for SystemDatagrams {
             tracing::trace!(%to, %error, "lost a packet on loopback");
         }
     }
+}
 
+impl Packets<SocketAddr> for SystemDatagrams {
     fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received> {
         let polled = self.polled.get_or_init(|| {
             let socket = self.direct.try_clone().and_then(UdpSocket::from_std);

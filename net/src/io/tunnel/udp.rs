@@ -1,71 +1,35 @@
-//! UDP ports. Each socket of a guest's program gets one of its own on the host, so the host's
+//! Forwarded UDP ports. Each socket of a guest's program gets one of its own on the host, so the host's
 //! program tells its peers apart as it would on a LAN.
 
-use std::{collections::VecDeque, future::poll_fn, io, net::SocketAddr, sync::Arc, time::Duration};
-
-use quinn::Connection;
-use tokio::{
-    sync::{mpsc, oneshot},
-    time::Instant,
-};
+use std::{collections::VecDeque, net::SocketAddr, sync::Arc};
 
 use super::{
     Tunnel, TunnelState,
     datagram::{self, Flow},
-    loopback::{Datagrams, address_of},
+    loopback::{self, Datagrams, Reading, address_of},
+    outbox::Packet,
 };
 use crate::{
     base::{Slot, limits},
     game::Protocol,
-    io::fragment::Reassembler,
-    link::LinkId,
-    trace::Direction,
+    trace::{Direction, DropCause},
 };
 
-const QUEUED_PACKETS: usize = 512;
-/// On a link that cannot keep up, a game is better served by loss than by ever more delay.
-const STALE_AFTER: Duration = Duration::from_millis(500);
+/// A host must not have a guest's machine answer for its system's own services.
+const FIRST_USER_PORT: u16 = 1024;
 
-pub(super) type Queued = (Instant, Flow, Vec<u8>);
-
-/// A loopback socket, which is read until this is dropped.
+/// A local socket, which is read until this is dropped.
 struct Open {
     socket: Arc<dyn Datagrams>,
-    _reading: oneshot::Sender<()>,
+    _reading: Reading,
 }
 
 impl Open {
     fn new(
         socket: Arc<dyn Datagrams>,
-        mut on_packet: impl FnMut(SocketAddr, &[u8]) + Send + 'static,
+        on_packet: impl FnMut(SocketAddr, &[u8]) + Send + 'static,
     ) -> Self {
-        let source = socket.clone();
-        let (reading, mut dropped) = oneshot::channel();
-        tokio::spawn(async move {
-            let mut buffer = vec![0; limits::PORT_PACKET_BYTES];
-            loop {
-                tokio::select! {
-                    biased;
-                    _ = &mut dropped => break,
-                    // An error tells of an earlier packet that found nobody listening.
-                    result = poll_fn(|context| source.poll_receive(context, &mut buffer)) => {
-                        if let Ok((length, from)) = result {
-                            on_packet(from, &buffer[..length]);
-                        }
-                    }
-                }
-            }
-
-            // A program's last packets may still be waiting in the socket.
-            for _ in 0..QUEUED_PACKETS {
-                match source.try_receive(&mut buffer) {
-                    Ok((length, from)) => on_packet(from, &buffer[..length]),
-                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                    Err(_) => {}
-                }
-            }
-        });
-        Self { socket, _reading: reading }
+        Self { _reading: loopback::read(socket.clone(), on_packet), socket }
     }
 }
 
@@ -74,45 +38,50 @@ fn touch<T>(
     items: &mut VecDeque<T>,
     is_it: impl Fn(&T) -> bool,
     new: impl FnOnce() -> Option<T>,
-) -> Option<&T> {
+) -> Option<&mut T> {
     let item = items.iter().rposition(is_it).and_then(|at| items.remove(at)).or_else(new)?;
     items.drain(..items.len().saturating_sub(limits::PORT_SOCKETS - 1));
     Some(items.push_back_mut(item))
 }
 
-pub(super) struct Remote {
-    queue: mpsc::Sender<Queued>,
-    reassembler: Reassembler<Flow>,
-    /// On a host: what stands in for each of the guest's sockets.
-    proxy_sockets: VecDeque<(Flow, Open)>,
+fn send(state: &mut TunnelState, peer: Slot, flow: Flow, payload: &[u8]) {
+    let packet = Packet {
+        message: datagram::of_port(flow, payload),
+        row: state.row_of(flow.port),
+        payload_bytes: payload.len(),
+        is_bulk: false,
+    };
+    state.tally.activity.sent += 1;
+    state.send(peer, packet);
 }
 
-impl Remote {
-    /// The state for a new link, which keeps the sockets of the same player's last one.
-    pub fn after(before: Option<Self>) -> (Self, mpsc::Receiver<Queued>) {
-        let (queue, queued) = mpsc::channel(QUEUED_PACKETS);
-        let proxy_sockets = before.map(|before| before.proxy_sockets).unwrap_or_default();
-        (Self { queue, reassembler: Reassembler::default(), proxy_sockets }, queued)
-    }
+pub(super) fn receive(
+    tunnel: &Tunnel,
+    state: &mut TunnelState,
+    peer: Slot,
+    flow: Flow,
+    payload: &[u8],
+    wire_bytes: usize,
+) -> Result<(), DropCause> {
+    let key = (peer, state.row_of(flow.port), Direction::Received);
+    state.tally.count(key, payload.len(), wire_bytes);
 
-    pub fn is_busy(&self, connection: &Connection) -> bool {
-        self.queue.capacity() < QUEUED_PACKETS && connection.close_reason().is_none()
-    }
-
-    pub fn close(&mut self) {
-        self.proxy_sockets.clear();
-    }
+    let delivered = if peer == Slot::HOST {
+        deliver_to_client(tunnel, state, flow, payload)
+    } else {
+        deliver_to_server(tunnel, state, peer, flow, payload)
+    };
+    delivered.ok_or(DropCause::PortClosed)?;
+    state.tally.activity.received += 1;
+    Ok(())
 }
 
-fn enqueue(state: &TunnelState, peer: Slot, flow: Flow, packet: &[u8]) {
-    if let Some(remote) = state.remotes.get(&peer) {
-        remote.udp.queue.try_send((Instant::now(), flow, packet.into())).ok();
-    }
-}
-
+/// On a guest: what stands in for one of the host's ports.
 pub(super) struct Listener {
     open: Open,
     callers: VecDeque<SocketAddr>,
+    /// For each other port that the host's game has answered from.
+    others: VecDeque<(u16, Open)>,
 }
 
 pub(super) fn listen(
@@ -122,84 +91,116 @@ pub(super) fn listen(
     socket: Arc<dyn Datagrams>,
 ) {
     let tunnel = tunnel.clone();
-    let open = Open::new(socket, move |from, packet| {
+    let open = Open::new(socket, move |from, payload| {
         let state = &mut *tunnel.lock();
         if let Some(listener) = state.udp_listeners.get_mut(&port) {
             touch(&mut listener.callers, |caller| caller.port() == from.port(), || Some(from));
         }
-        enqueue(state, Slot::HOST, Flow { port, socket: from.port() }, packet);
+        send(state, Slot::HOST, Flow { port, socket: from.port(), other_port: None }, payload);
     });
-    state.udp_listeners.insert(port, Listener { open, callers: VecDeque::new() });
+    let listener = Listener { open, callers: VecDeque::new(), others: VecDeque::new() };
+    state.udp_listeners.insert(port, listener);
 }
 
-pub(super) async fn send_all(
-    tunnel: Tunnel,
-    peer: Slot,
-    connection: Connection,
-    mut queue: mpsc::Receiver<Queued>,
-) {
-    let mut last_number = 0;
-    while let Some((queued_at, flow, packet)) = queue.recv().await {
-        if queued_at.elapsed() > STALE_AFTER {
-            continue;
-        }
-
-        let datagrams = datagram::encode(
-            flow,
-            &packet,
-            &mut last_number,
-            connection.max_datagram_size().unwrap_or(0),
-        );
-        let Some(framing) =
-            datagrams.iter().map(|piece| piece.len()).sum::<usize>().checked_sub(packet.len())
-        else {
-            continue;
-        };
-
-        for datagram in datagrams {
-            if connection.send_datagram_wait(datagram).await.is_err() {
-                return;
-            }
-        }
-        tunnel.lock().count((peer, flow.port, Direction::Sent), packet.len(), framing);
-    }
-}
-
-pub(super) fn receive(
+fn deliver_to_client(
     tunnel: &Tunnel,
     state: &mut TunnelState,
-    link: LinkId,
-    datagram: &[u8],
+    flow: Flow,
+    payload: &[u8],
 ) -> Option<()> {
-    let (&peer, remote) = state.remotes.iter_mut().find(|(_, remote)| remote.link == link)?;
-    let datagram::Packet { flow, bytes, framing_bytes } =
-        datagram::decode(datagram, &mut remote.udp.reassembler)?;
-    state.count((peer, flow.port, Direction::Received), bytes.len(), framing_bytes);
-
-    if peer == Slot::HOST {
-        let Listener { open, callers } = state.udp_listeners.get(&flow.port)?;
-        open.socket.send(&bytes, *callers.iter().rfind(|caller| caller.port() == flow.socket)?);
+    let listener = state.udp_listeners.get(&flow.port)?;
+    let caller = *listener.callers.iter().rfind(|caller| caller.port() == flow.socket)?;
+    let Some(number) = flow.other_port else {
+        listener.open.socket.send(payload, caller);
         return Some(());
-    }
-
-    let target = state.target(flow.port, Protocol::Udp)?;
-    let loopback = state.loopback.clone();
-    let new = || {
-        let tunnel = tunnel.clone();
-        let on_packet = move |from: SocketAddr, packet: &[u8]| {
-            if from.port() == target {
-                enqueue(&tunnel.lock(), peer, flow, packet);
-            }
-        };
-
-        let socket = super::or_system(&loopback).bind_udp(0).inspect_err(|error| {
-            tracing::debug!(%peer, %error, "could not open a socket for a guest's program");
-        });
-        Some((flow, Open::new(socket.ok()?, on_packet)))
     };
 
-    let proxy_sockets = &mut state.remotes.get_mut(&peer)?.udp.proxy_sockets;
-    let (_, proxy) = touch(proxy_sockets, |(other, _)| *other == flow, new)?;
-    proxy.socket.send(&bytes, address_of(target));
+    let loopback = state.loopback();
+    let new = || {
+        let wanted = if number < FIRST_USER_PORT { 0 } else { number };
+        let socket = loopback.bind_udp(address_of(wanted));
+        let socket = socket.or_else(|_| loopback.bind_udp(address_of(0))).ok()?;
+
+        // The host chose this number, so only the game is heard at it.
+        let tunnel = tunnel.clone();
+        let on_packet = move |from: SocketAddr, payload: &[u8]| {
+            let state = &mut *tunnel.lock();
+            if state.udp_listeners.get(&flow.port).is_some_and(|it| it.callers.contains(&from)) {
+                send(state, Slot::HOST, Flow { socket: from.port(), ..flow }, payload);
+            }
+        };
+        Some((number, Open::new(socket, on_packet)))
+    };
+
+    let others = &mut state.udp_listeners.get_mut(&flow.port)?.others;
+    let (_, open) = touch(others, |(other, _)| *other == number, new)?;
+    open.socket.send(payload, caller);
     Some(())
+}
+
+/// On a host: what stands in for one socket of a guest's program.
+struct Proxy {
+    port: u8,
+    socket: u16,
+    open: Open,
+    /// The other sockets of this machine that have sent to it, which the guest may answer.
+    heard_from: VecDeque<SocketAddr>,
+}
+
+impl Proxy {
+    fn is_for(&self, flow: Flow) -> bool {
+        (self.port, self.socket) == (flow.port, flow.socket)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Proxies(VecDeque<Proxy>);
+
+fn deliver_to_server(
+    tunnel: &Tunnel,
+    state: &mut TunnelState,
+    peer: Slot,
+    flow: Flow,
+    payload: &[u8],
+) -> Option<()> {
+    let target = state.target(flow.port, Protocol::Udp)?;
+    let loopback = state.loopback();
+    let remote = state.remotes.get_mut(&peer)?;
+    let source = loopback::source_for(remote.address, target);
+
+    let new = || {
+        let socket = loopback.bind_udp(source).inspect_err(|error| {
+            tracing::debug!(%peer, %error, "could not open a socket for a guest's program");
+        });
+        let tunnel = tunnel.clone();
+        let open = Open::new(socket.ok()?, move |from, payload| {
+            pass_answer(&mut tunnel.lock(), peer, flow, (from, target), payload);
+        });
+        Some(Proxy { port: flow.port, socket: flow.socket, open, heard_from: VecDeque::new() })
+    };
+    let proxy = touch(&mut remote.proxies.0, |proxy| proxy.is_for(flow), new)?;
+
+    let to = match flow.other_port {
+        None => target,
+        Some(number) => *proxy.heard_from.iter().find(|other| other.port() == number)?,
+    };
+    proxy.open.socket.send(payload, to);
+    Some(())
+}
+
+fn pass_answer(
+    state: &mut TunnelState,
+    peer: Slot,
+    flow: Flow,
+    (from, target): (SocketAddr, SocketAddr),
+    payload: &[u8],
+) {
+    let other_port = Some(from.port()).filter(|number| *number != target.port());
+    if other_port.is_some()
+        && let Some(remote) = state.remotes.get_mut(&peer)
+        && let Some(proxy) = remote.proxies.0.iter_mut().find(|proxy| proxy.is_for(flow))
+    {
+        touch(&mut proxy.heard_from, |other| *other == from, || Some(from));
+    }
+    send(state, peer, Flow { other_port, ..flow }, payload);
 }

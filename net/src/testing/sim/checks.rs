@@ -40,6 +40,8 @@ pub enum Check {
     Battles,
     /// No two machines host, unless a cut has kept one that took over from the other until moments ago.
     OneHost,
+    /// The tunnel changes, doubles and forges nothing, and a connection outlasts every cut.
+    Tunnel,
 }
 
 /// A check that failed.

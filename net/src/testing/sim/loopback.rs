@@ -1,4 +1,4 @@
-//! A simulated machine's loopback interface, on which its programs meet the tunnel.
+//! A simulated machine's loopback interface and its interface on the private LAN, on which its programs meet the tunnel.
 
 use std::{
     collections::BTreeMap,
@@ -11,8 +11,9 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{io::DuplexStream, sync::mpsc};
 
-use crate::io::tunnel::loopback::{
-    Connecting, Datagrams, Listener, Loopback, Received, Stream, address_of,
+use crate::io::tunnel::{
+    lan::Interface,
+    loopback::{Connecting, Datagrams, Listener, Loopback, Packets, Received, Stream},
 };
 
 const FIRST_EPHEMERAL_PORT: u16 = 40_000;
@@ -20,7 +21,7 @@ const FIRST_EPHEMERAL_PORT: u16 = 40_000;
 const BACKLOG: usize = 1024;
 const STREAM_BUFFER_BYTES: usize = 64 << 10;
 
-type Packet = (u16, Vec<u8>);
+type Packet<S = SocketAddr> = (S, Vec<u8>);
 
 /// One protocol's ports. A port is free again once its receiver is dropped.
 struct Ports<T>(Mutex<BTreeMap<u16, mpsc::Sender<T>>>);
@@ -59,9 +60,14 @@ pub(super) struct MemoryLoopback {
 }
 
 impl Loopback for MemoryLoopback {
-    fn bind_udp(&self, port: u16) -> io::Result<Arc<dyn Datagrams>> {
-        let (port, arrivals) = self.udp.bind(port)?;
-        Ok(Arc::new(MemoryDatagrams { port, ports: self.udp.clone(), arrivals: arrivals.into() }))
+    fn bind_udp(&self, mut address: SocketAddr) -> io::Result<Arc<dyn Datagrams>> {
+        let (port, arrivals) = self.udp.bind(address.port())?;
+        address.set_port(port);
+        Ok(Arc::new(MemoryDatagrams {
+            address,
+            ports: self.udp.clone(),
+            arrivals: arrivals.into(),
+        }))
     }
 
     fn listen_tcp(&self, port: u16) -> io::Result<Box<dyn Listener>> {
@@ -69,9 +75,9 @@ impl Loopback for MemoryLoopback {
         Ok(Box::new(MemoryListener { port, arrivals }))
     }
 
-    fn connect_tcp(&self, port: u16) -> Connecting {
+    fn connect_tcp(&self, _: SocketAddr, to: SocketAddr) -> Connecting {
         let (near, far) = tokio::io::duplex(STREAM_BUFFER_BYTES);
-        let result: io::Result<Box<dyn Stream>> = if self.tcp.deliver(port, Box::new(far)) {
+        let result: io::Result<Box<dyn Stream>> = if self.tcp.deliver(to.port(), Box::new(far)) {
             Ok(Box::new(near))
         } else {
             Err(io::ErrorKind::ConnectionRefused.into())
@@ -81,33 +87,73 @@ impl Loopback for MemoryLoopback {
 }
 
 struct MemoryDatagrams {
-    port: u16,
+    address: SocketAddr,
     ports: Arc<Ports<Packet>>,
     arrivals: Mutex<mpsc::Receiver<Packet>>,
 }
 
-fn copy_into(buffer: &mut [u8], packet: Option<Packet>) -> Received {
+fn copy_into<S>(buffer: &mut [u8], packet: Option<Packet<S>>) -> Received<S> {
     let (from, bytes) = packet.ok_or(io::ErrorKind::WouldBlock)?;
     let length = bytes.len().min(buffer.len());
     buffer[..length].copy_from_slice(&bytes[..length]);
-    Ok((length, address_of(from)))
+    Ok((length, from))
 }
 
 impl Datagrams for MemoryDatagrams {
     fn port(&self) -> u16 {
-        self.port
+        self.address.port()
     }
 
     fn send(&self, packet: &[u8], to: SocketAddr) {
-        self.ports.deliver(to.port(), (self.port, packet.into()));
+        self.ports.deliver(to.port(), (self.address, packet.into()));
     }
+}
 
+impl Packets<SocketAddr> for MemoryDatagrams {
     fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received> {
         self.arrivals.lock().poll_recv(context).map(|packet| copy_into(buffer, packet))
     }
 
     fn try_receive(&self, buffer: &mut [u8]) -> Received {
         copy_into(buffer, self.arrivals.lock().try_recv().ok())
+    }
+}
+
+/// One end of a cable: the tunnel has one, and the machine's programs the other.
+pub(super) struct MemoryInterface {
+    outward: mpsc::Sender<Packet<()>>,
+    arrivals: Mutex<mpsc::Receiver<Packet<()>>>,
+}
+
+impl MemoryInterface {
+    pub fn pair() -> [Arc<Self>; 2] {
+        let (to_first, at_first) = mpsc::channel(BACKLOG);
+        let (to_second, at_second) = mpsc::channel(BACKLOG);
+        [(to_second, at_first), (to_first, at_second)]
+            .map(|(outward, arrivals)| Arc::new(Self { outward, arrivals: arrivals.into() }))
+    }
+}
+
+impl Packets<()> for MemoryInterface {
+    fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received<()>> {
+        match self.arrivals.lock().poll_recv(context) {
+            Poll::Ready(packet @ Some(_)) => Poll::Ready(copy_into(buffer, packet)),
+            _ => Poll::Pending,
+        }
+    }
+
+    fn try_receive(&self, buffer: &mut [u8]) -> Received<()> {
+        copy_into(buffer, self.arrivals.lock().try_recv().ok())
+    }
+}
+
+impl Interface for MemoryInterface {
+    fn send(&self, packet: &[u8]) {
+        self.outward.try_send(((), packet.into())).ok();
+    }
+
+    fn loopback(self: Arc<Self>) -> Option<Arc<dyn Loopback>> {
+        None
     }
 }
 

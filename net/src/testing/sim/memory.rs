@@ -234,6 +234,11 @@ impl PacketSocket for MemorySocket {
         Poll::Ready(Ok((packet.len(), Route::to(from))))
     }
 
+    /// As IPv4 on Ethernet.
+    fn largest_packet(&self, _: SocketAddr) -> usize {
+        1472
+    }
+
     fn port(&self) -> u16 {
         self.port
     }

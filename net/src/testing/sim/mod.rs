@@ -30,6 +30,7 @@ mod checks;
 mod faults;
 mod loopback;
 mod memory;
+mod programs;
 mod report;
 mod run;
 mod scenario;
@@ -54,7 +55,7 @@ use crate::{
 use memory::{MemoryNetwork, MemoryProvider};
 
 pub use checks::{Breach, Check};
-pub use report::{BattleCounts, CommandCounts, PartyCounts, Report};
+pub use report::{BattleCounts, CommandCounts, PartyCounts, Report, TunnelCounts};
 pub use scenario::{Planted, Scenario};
 pub use steam::SteamDouble;
 

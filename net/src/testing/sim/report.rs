@@ -55,6 +55,29 @@ pub struct PartyCounts {
     pub split: Duration,
 }
 
+/// What came through a scenario's tunnel, and was checked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TunnelCounts {
+    /// Forwarded connections whose every byte went there and back.
+    pub connections: u64,
+    /// The bytes that came back, on any connection.
+    pub tcp_bytes: u64,
+    /// Packets that went to a forwarded port and back.
+    pub udp_packets: u64,
+    /// Packets that arrived on the private LAN.
+    pub lan_packets: u64,
+}
+
+impl TunnelCounts {
+    pub(super) fn add(&mut self, other: Self) {
+        self.connections += other.connections;
+        self.tcp_bytes += other.tcp_bytes;
+        self.udp_packets += other.udp_packets;
+        self.lan_packets += other.lan_packets;
+    }
+}
+
 /// What came of a [`Scenario`](super::Scenario).
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -75,6 +98,8 @@ pub struct Report {
     pub reconnects: u64,
     /// What the party went through.
     pub party: PartyCounts,
+    /// What came through the tunnel.
+    pub tunnel: TunnelCounts,
     /// UDP payload bytes on the socket of whoever hosted, in both directions.
     pub host_udp_bytes: u64,
     /// The host's world at the end.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Report, audit, run::Run};
+use super::{Report, audit, programs, run::Run};
 use crate::{
     base::limits,
     game::{DeclareError, GameBuilder},
@@ -30,6 +30,8 @@ pub enum Planted {
     SecondHost,
     /// One guest's game never hears of one battle event.
     SkippedBattleEvent,
+    /// One byte goes missing from a connection through the tunnel.
+    LostByte,
 }
 
 /// A run of a game with a host, guests and one observer. Change the fields that you need.
@@ -47,6 +49,8 @@ pub struct Scenario {
     /// Whether the seed picks faults: five at least of cuts, crashes, leaves and changes of address,
     /// and a change of game, a hand-over, a take-over and a try at taking over from a live host.
     pub faults: bool,
+    /// Whether each player also runs a double of a launched game, through forwarded ports and on the private LAN.
+    pub tunnel: bool,
     /// A fault to commit half way through.
     pub planted: Option<Planted>,
 }
@@ -56,7 +60,15 @@ impl Scenario {
     pub fn new(seed: u64) -> Self {
         let length = Duration::from_secs(60);
         let emulation = Emulation::default();
-        Self { seed, players: limits::PLAYERS, length, emulation, faults: false, planted: None }
+        Self {
+            seed,
+            players: limits::PLAYERS,
+            length,
+            emulation,
+            faults: false,
+            tunnel: false,
+            planted: None,
+        }
     }
 
     /// Runs it. A few sections and a command named `audit_…` are added to the game for the checks.
@@ -70,6 +82,7 @@ impl Scenario {
         game: GameBuilder,
         mut on_trace: impl FnMut(Batch),
     ) -> Result<Report, DeclareError> {
+        let game = if self.tunnel { programs::declare(game) } else { game };
         let game = audit::declare(game).build()?;
         if !(2..=game.max_players()).contains(&self.players) {
             return Err(DeclareError::NoSeatsFor {

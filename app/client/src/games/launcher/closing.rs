@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use super::{LauncherState, LocalRun};
-use crate::{Output, Standing};
+use crate::{Output, Standing, games::process::Process};
 
 /// A game that has just lost its host may want to finish by itself.
 const TIME_TO_FINISH: Duration = Duration::from_secs(2);
@@ -49,8 +49,12 @@ fn has_guests_in(session: &partyline_net::Session) -> bool {
 }
 
 impl LocalRun {
+    fn all_processes(&mut self) -> impl Iterator<Item = &mut Process> {
+        self.processes.iter_mut().chain(self.programs.iter_mut().map(|(_, program)| program))
+    }
+
     fn has_ended(&mut self, now: Duration) -> bool {
-        self.processes.iter_mut().all(|process| process.has_ended(now))
+        self.all_processes().all(|process| process.has_ended(now))
     }
 }
 
@@ -77,7 +81,7 @@ impl LauncherState {
         }
 
         let step = match step {
-            ClosingStep::Stopping if run.has_server && run.reached.is_some() => {
+            ClosingStep::Stopping if run.has_server && run.is_open => {
                 ClosingStep::Emptying { last_occupied: self.now }
             }
             _ => step,
@@ -85,7 +89,7 @@ impl LauncherState {
         tracing::debug!(?step, "closing the game");
         run.closing = Some(Closing { step, since: self.now, is_announced: false });
         // A game that we cannot end goes on sending, so there would be no end to wait for.
-        run.is_out_of_reach = run.processes.is_empty()
+        run.is_out_of_reach = (run.processes.is_empty() && run.lan.is_none())
             || run.processes.iter_mut().any(|process| process.is_out_of_reach(self.now));
     }
 
@@ -110,7 +114,7 @@ impl LauncherState {
                 let mut is_occupied =
                     now < closing.since + TIME_FOR_GUESTS && has_guests_in(&self.session);
                 if let Some(own_copy) = run.processes.get_mut(1) {
-                    own_copy.ask_to_end(stop, now);
+                    own_copy.ask_to_end(now);
                     is_occupied |= !own_copy.has_ended(now);
                 }
 
@@ -134,10 +138,11 @@ impl LauncherState {
                     );
                     self.outputs.push(Output::Notice(notice.into()));
                     run.processes.clear();
+                    run.programs.clear();
                     self.go_on_to(ClosingStep::Delivering);
                 } else {
-                    for process in &mut run.processes {
-                        process.ask_to_end(stop, now);
+                    for process in run.all_processes() {
+                        process.ask_to_end(now);
                     }
                     self.announce_wait();
                 }

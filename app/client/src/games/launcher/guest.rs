@@ -1,16 +1,20 @@
-//! A guest's part: it launches once the host's game listens, aimed at ports that the session carries.
+//! A guest's part: it launches once the host's game is ready, on the private LAN or aimed at forwarded ports.
 
 use std::time::Duration;
 
-use partyline_net::Snapshot;
+use partyline_net::{Snapshot, State};
 
 use super::{LauncherState, LocalRun, closing::ClosingStep};
 use crate::{
-    Standing,
-    games::{Failure, Phase, Round, round::Report},
+    Output, Standing,
+    games::{
+        Failure, Phase, Round, numbering, private_lan, profile::Side, round::Report, sockets,
+        stall::TrafficWatch,
+    },
 };
 
 const INSTALL_CHECK_INTERVAL: Duration = Duration::from_secs(3);
+const TIME_TO_RECOVER: Duration = Duration::from_secs(5);
 
 impl LauncherState {
     pub(super) fn step_as_guest(&mut self, snapshot: &Snapshot, round: &Round) {
@@ -21,19 +25,22 @@ impl LauncherState {
                 // The server waits for its players to go.
                 self.close(ClosingStep::Stopping);
             } else if !self.is_closing() {
-                self.watch_as_guest(snapshot);
+                self.watch_as_guest(snapshot, round);
             }
             return;
         }
-        if snapshot.state != partyline_net::State::Connected || self.is_leaving {
+        if snapshot.state != State::Connected || self.is_leaving {
             return;
         }
 
         let standing = snapshot.me().and_then(|me| round.standing(me));
-        let is_new = self.last_round != Some(round.id) && round.phase == Phase::Open;
+        let is_open = round.phase == Phase::Open;
+        let is_new = self.last_round != Some(round.id) && is_open;
         let is_expected = standing == Some(&Standing::Launching)
-            || (self.profile.late_join && standing != Some(&Standing::Missing));
-        if is_new && is_expected && snapshot.said_ready {
+            || (self.profile.late_join && !standing.is_some_and(Standing::is_unable));
+        let is_asked_for = self.relaunch_in.take() == Some(round.id) && is_open;
+
+        if is_asked_for || (is_new && is_expected && snapshot.said_ready) {
             self.launch_as_guest(snapshot, round);
         } else if is_new && standing.is_some_and(Standing::is_in) {
             // This player's last run of Partyline was in the round, or they took back their word.
@@ -41,25 +48,34 @@ impl LauncherState {
             self.report(round.id, Standing::Out);
         } else if self.now >= self.install_check_due && !standing.is_some_and(Standing::is_in) {
             self.install_check_due = self.now + INSTALL_CHECK_INTERVAL;
-            let is_missing = self.profile.check_installed(false).is_err();
-            if is_missing != (standing == Some(&Standing::Missing))
-                && !matches!(standing, Some(Standing::Failed { .. }))
-            {
-                self.unsent = Some(Report(round.id, is_missing.then_some(Standing::Missing)));
-            }
+            self.check_ability(round, standing);
+        }
+    }
+
+    fn check_ability(&mut self, round: &Round, standing: Option<&Standing>) {
+        let obstacle = match self.profile.check_network() {
+            Err(why) => Some((Standing::NoLan, Some(why))),
+            Ok(()) => self.profile.check_installed(false).err().map(|_| (Standing::Missing, None)),
+        };
+        let (lack, why) = obstacle.unzip();
+
+        if lack.as_ref() != standing.filter(|standing| standing.is_unable())
+            && !matches!(standing, Some(Standing::Failed { .. }))
+        {
+            self.outputs.extend(why.flatten().map(|why| Output::Notice(why.to_string().into())));
+            self.unsent = Some(Report(round.id, lack));
         }
     }
 
     pub(super) fn launch_as_guest(&mut self, snapshot: &Snapshot, round: &Round) {
-        self.last_round = Some(round.id);
-        self.port_bytes_at_launch = snapshot.online.port_bytes;
+        let mut run = self.begin_run(round);
+        let activity = self.session.port_activity();
+        run.traffic =
+            Some(TrafficWatch::new(self.now, &activity, self.profile.is_joined_from_its_menu()));
 
-        let mut run = LocalRun::new(round, self.now);
-        let launched = self.listen().and_then(|ports| {
-            if let Some(line) = &self.profile.guest {
-                run.processes.push(self.start(line, snapshot, round, &ports)?);
-            }
-            run.ports = ports;
+        let launched = self.connect(snapshot, round, &mut run).and_then(|()| {
+            let game = self.start(Side::Guest, snapshot, round, &run)?;
+            run.processes.extend(game);
             Ok(())
         });
 
@@ -70,29 +86,63 @@ impl LauncherState {
         }
     }
 
-    fn listen(&self) -> Result<Vec<u16>, Failure> {
-        let listen = |(position, port): (usize, &crate::games::profile::Port)| {
-            // A game that is told the address can do without its usual port, which a host on this machine has.
-            let is_flexible = self.profile.guest_is_told(position)
-                || (position == 0 && self.profile.is_joined_from_its_menu());
-            let on = |number| self.session.listen_for_port(&port.name, number);
-            let address = on(port.number.unwrap_or(0))
-                .or_else(|error| if is_flexible { on(0) } else { Err(error) });
-            address.map(|address| address.port()).map_err(|error| Failure::new(error.to_string()))
-        };
-        self.profile.ports.iter().enumerate().map(listen).collect()
+    fn connect(
+        &self,
+        snapshot: &Snapshot,
+        round: &Round,
+        run: &mut LocalRun,
+    ) -> Result<(), Failure> {
+        let profile = &self.profile;
+        let has_every_number = round.ports.len() == profile.ports.len();
+        // A game that a store's client or the player starts would not be inside.
+        let is_ours_to_start = profile.ports.is_empty() || profile.command(Side::Guest).is_some();
+        let is_private =
+            round.is_private && profile.is_private && has_every_number && is_ours_to_start;
+
+        match snapshot.slot.filter(|_| is_private).map(private_lan::open) {
+            Some(Ok(lan)) => {
+                run.lan = Some(lan);
+                run.ports.clone_from(&round.ports);
+                return self.join_lan(run);
+            }
+            Some(Err(why)) if profile.ports.is_empty() => return Err(why.into()),
+            None if profile.ports.is_empty() => {
+                return Err(Failure::new("The host has no private LAN."));
+            }
+            Some(Err(why)) => tracing::debug!("the game's ports are forwarded instead: {why}"),
+            None => {}
+        }
+
+        let numbers = numbering::choose(profile, Side::Guest, &round.ports, sockets::can_bind)?;
+        for (port, number) in profile.ports.iter().zip(&numbers) {
+            self.session.listen_for_port(&port.name, *number)?;
+        }
+        run.ports = numbers;
+        Ok(())
     }
 
-    fn watch_as_guest(&mut self, snapshot: &Snapshot) {
-        let has_reached = self.run.as_ref().is_some_and(|run| run.reached.is_none())
-            && snapshot.online.port_bytes > self.port_bytes_at_launch;
+    fn watch_as_guest(&mut self, snapshot: &Snapshot, round: &Round) {
         let Some(run) = &mut self.run else { return };
         if let Some(failure) = run.ending(self.now) {
-            self.drop_out(failure);
-        } else if has_reached {
-            run.reached = Some(self.now);
-            let round = run.round;
-            self.report(round, Standing::Playing);
+            return self.drop_out(failure);
+        }
+
+        let Some(mut traffic) = run.traffic.take() else { return };
+        traffic.note(self.now, &self.session.port_activity());
+        let standing = traffic.judge(self.now, || run.is_connected(self.now));
+        run.traffic = Some(traffic);
+
+        // A link that is down, or a round that is ending, is no fault of this game's.
+        if snapshot.state != State::Connected || round.phase != Phase::Open {
+            run.judge_from = self.now + TIME_TO_RECOVER;
+        }
+        let is_due =
+            |standing: &Standing| *standing == Standing::Playing || self.now >= run.judge_from;
+        if let Some(standing) =
+            standing.filter(|standing| is_due(standing) && *standing != run.standing)
+        {
+            run.standing = standing.clone();
+            self.report(round.id, standing);
         }
     }
 }

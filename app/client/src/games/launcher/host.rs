@@ -1,27 +1,20 @@
 //! The host's part: it begins a round, opens it once its game listens, and ends it with its game.
 
-use partyline_net::OrLog;
 use std::time::Duration;
 
-use partyline_net::{HostChange, Snapshot};
+use partyline_net::{HostChange, OrLog, Slot, Snapshot};
 
 use super::{LauncherState, LocalRun, describe};
 use crate::{
-    Standing,
+    Output, Standing,
     games::{
-        Failure, Phase, Round,
-        process::ProcessState,
-        round,
-        sockets::{self, Use},
+        Failure, Phase, Round, numbering, output, private_lan, process::ProcessState,
+        profile::Side, round,
     },
 };
 
-const PORT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
-const RUNNING_CHECK_INTERVAL: Duration = Duration::from_millis(500);
-/// Some games open their other ports only later, or never.
-const TIME_FOR_OTHER_PORTS: Duration = Duration::from_secs(2);
-/// A game may close its port for a moment, as it changes the map.
-const ABSENCES_TO_END: u8 = 4;
+/// Beside `stop_seconds`, for a game that was left behind to be killed.
+const TIME_TO_KILL: Duration = Duration::from_secs(3);
 
 impl LauncherState {
     pub(super) fn step_as_host(&mut self, snapshot: &Snapshot, round: &Round) {
@@ -35,14 +28,13 @@ impl LauncherState {
             Phase::Lobby if is_started && must_end => return self.end_round(),
             // Guests who are still on their way from the last game would be left out of the round.
             Phase::Lobby if !snapshot.online.guests_behind.is_empty() => None,
+            Phase::Lobby if is_playing && self.awaits_an_earlier_game() => None,
             Phase::Lobby if is_playing && !self.is_leaving => {
                 self.launch_as_host(snapshot).err().map(Some)
             }
             Phase::Lobby => None,
             _ if self.run.is_none() => return self.end_round(),
-            Phase::Launching if is_playing => {
-                self.wait_for_listening(snapshot, round).err().map(Some)
-            }
+            Phase::Launching if is_playing => self.open_when_ready(snapshot, round).err().map(Some),
             Phase::Open if is_playing => self.watch(),
             _ => Some(None),
         };
@@ -60,96 +52,85 @@ impl LauncherState {
         }
     }
 
-    fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
-        let round = self
-            .session
-            .change_world(round::begin)
-            .map_err(|error| Failure::new(error.to_string()))?;
-        self.last_round = Some(round.id);
-        self.run = Some(LocalRun::new(&round, self.now));
-
-        let mut ports = Vec::new();
-        for port in &self.profile.ports {
-            ports.push(match port.number {
-                // Guests must not be let through to whatever that is.
-                Some(number) if sockets::use_of(port.protocol, number) == Use::Listening => {
-                    return Err(Failure::new(format!(
-                        "Another program is using {} port {number}. Close it, and start again.",
-                        port.protocol
-                    )));
-                }
-                Some(number) => number,
-                None => sockets::free_port(&ports)
-                    .map_err(|error| Failure::new(format!("No port is free: {error}.")))?,
-            });
+    /// The game of a Partyline that was killed may still be saving, and hold its ports.
+    fn awaits_an_earlier_game(&mut self) -> bool {
+        if self.last_round.is_some() || !output::is_in_use(&self.log_of(Side::Host.word())) {
+            return false;
         }
 
-        let processes = vec![self.start(&self.profile.host, snapshot, &round, &ports)?];
-        let has_server = self.profile.is_dedicated;
-        self.run =
-            Some(LocalRun { ports, processes, has_server, ..LocalRun::new(&round, self.now) });
+        let since = *self.earlier_game_seen.get_or_insert_with(|| {
+            let notice = "The game from Partyline's last run is still closing. The round starts when it has.";
+            self.outputs.push(Output::Notice(notice.into()));
+            self.now
+        });
+        self.now < since + self.profile.stop.time + TIME_TO_KILL
+    }
+
+    fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+        let round = self.session.change_world(round::begin)?;
+        let mut run = self.begin_run(&round);
+        // This one ends the round if the launch fails.
+        self.run = Some(LocalRun::new(&round, self.now));
+
+        run.has_server = self.profile.is_dedicated;
+        match self.profile.is_private.then(|| private_lan::open(Slot::HOST)) {
+            Some(Ok(lan)) => run.lan = Some(lan),
+            Some(Err(why)) if self.profile.ports.is_empty() => return Err(why.into()),
+            Some(Err(why)) if cfg!(target_os = "linux") => {
+                let notice = format!(
+                    "{why} So the game has no private LAN, and may be open to this machine's network."
+                );
+                self.outputs.push(Output::Notice(notice.into()));
+            }
+            _ => {}
+        }
+
+        // Guests must not be let through to whatever else has a port.
+        let taken = run.sockets();
+        run.ports = numbering::choose(&self.profile, Side::Host, &[], |protocol, number| {
+            taken.listener(protocol, number).is_none()
+        })?;
+        self.join_lan(&run)?;
+
+        let server = self.start(Side::Host, snapshot, &round, &run)?;
+        run.processes.extend(server);
+        self.run = Some(run);
         Ok(())
     }
 
-    /// The use of each port, unless it was asked a moment ago.
-    fn check_ports(&mut self, now: Duration, interval: Duration) -> Option<Vec<Use>> {
-        let run = self.run.as_mut().filter(|run| now >= run.checked + interval)?;
-        run.checked = now;
-        Some(
-            self.profile
-                .ports
-                .iter()
-                .zip(&run.ports)
-                .map(|(port, &number)| sockets::use_of(port.protocol, number))
-                .collect(),
-        )
-    }
-
-    fn wait_for_listening(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
-        let now = self.now;
-        let uses = self.check_ports(now, PORT_CHECK_INTERVAL).unwrap_or_default();
+    fn open_when_ready(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
         let Some(run) = &mut self.run else { return Ok(()) };
-        let port = format!("{} port {} of 127.0.0.1", self.profile.ports[0].protocol, run.ports[0]);
-
-        if let ProcessState::Ended(status) = run.processes[0].state_at(now) {
-            let advice = if status.success() {
-                " If it only starts another program, put `launcher = true` in its profile."
-            } else {
-                ""
-            };
-
-            let cause =
-                format!("The game {} before it listened on {port}.{advice}", describe(status));
-            return Err(run.processes[0].failure(cause));
-        }
-
-        if uses.first() != Some(&Use::Listening) {
-            let seconds = self.profile.listen_time.as_secs();
-            return if now < run.began + self.profile.listen_time {
-                Ok(())
-            } else {
-                Err(run.processes[0]
-                    .failure(format!("The game did not listen on {port} within {seconds} s.")))
-            };
-        }
-
-        if now < *run.reached.get_or_insert(now) + TIME_FOR_OTHER_PORTS && uses.contains(&Use::Free)
-        {
+        if !run.is_ready(&self.profile, self.now)? {
             return Ok(());
         }
 
+        run.is_open = true;
         let ports = run.ports.clone();
+        let is_private = run.lan.is_some();
         self.launch_beside_server(snapshot, round)?;
-        for (port, number) in self.profile.ports.iter().zip(ports) {
-            self.session
-                .forward_port(&port.name, number)
-                .map_err(|error| Failure::new(error.to_string()))?;
-        }
+        self.forward_ports()?;
 
-        self.session
-            .change_world(|world| world.edit::<Round>().phase = Phase::Open)
-            .or_log("change the round");
+        self.session.change_world(|world| {
+            let round = world.edit::<Round>();
+            round.phase = Phase::Open;
+            round.ports = ports;
+            round.is_private = is_private;
+        })?;
         self.report(round.id, Standing::Playing);
+        Ok(())
+    }
+
+    /// They are forwarded on a private LAN too, for the guests who cannot have one.
+    fn forward_ports(&self) -> Result<(), Failure> {
+        let Some(run) = &self.run else { return Ok(()) };
+        for ((port, number), target) in
+            self.profile.ports.iter().zip(&run.ports).zip(&run.serving.targets)
+        {
+            match target {
+                Some(address) => self.session.forward_port_to(&port.name, *address)?,
+                None => self.session.forward_port(&port.name, *number)?,
+            }
+        }
         Ok(())
     }
 
@@ -159,15 +140,14 @@ impl LauncherState {
         snapshot: &Snapshot,
         round: &Round,
     ) -> Result<bool, Failure> {
-        let line = self.profile.guest.as_ref().filter(|_| self.profile.is_dedicated);
-        let Some((line, run)) = line.zip(self.run.as_ref().filter(|run| run.processes.len() == 1))
+        let Some(run) = self.run.as_ref().filter(|run| run.has_server && run.processes.len() == 1)
         else {
             return Ok(false);
         };
 
-        let player = self.start(line, snapshot, round, &run.ports)?;
+        let player = self.start(Side::Guest, snapshot, round, run)?;
         if let Some(run) = &mut self.run {
-            run.processes.push(player);
+            run.processes.extend(player);
         }
         Ok(true)
     }
@@ -193,16 +173,19 @@ impl LauncherState {
             return Some(ending);
         }
 
-        // Of a launcher's game, only the ports can be seen.
-        if run.processes[0].state_at(now) != ProcessState::HandedOver {
-            return None;
+        let targets = run.serving.targets.clone();
+        if run.has_lost_its_ports(&self.profile, now) {
+            let server = &mut run.processes[0];
+            return Some(match server.state_at(now) {
+                ProcessState::HandedOver(status) if !status.success() => {
+                    Some(server.failure(format!("The game {}.", describe(status))))
+                }
+                _ => None,
+            });
         }
 
-        let is_gone =
-            self.check_ports(now, RUNNING_CHECK_INTERVAL)?.iter().all(|used| *used == Use::Free);
-        let run = self.run.as_mut()?;
-        run.absences = if is_gone { run.absences + 1 } else { 0 };
-        (run.absences >= ABSENCES_TO_END).then_some(None)
+        let has_moved = run.serving.targets != targets;
+        has_moved.then(|| self.forward_ports().err()).flatten().map(Some)
     }
 
     /// Brings everyone back to the lobby, once the host's game is gone.

@@ -5,8 +5,12 @@
 mod closing;
 mod guest;
 mod host;
+mod serving;
+mod starting;
 
 use std::{
+    collections::BTreeMap,
+    net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     process::ExitStatus,
     sync::{Arc, Weak},
@@ -15,19 +19,33 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use partyline_net::{Role, Session, SessionError, Snapshot, Submitted};
+use partyline_net::{
+    Role, Session, SessionError, Submitted,
+    private_lan::{self, Namespace},
+    trace::DropCause,
+};
 
 use super::{
     Failure, Phase, Round,
     process::{Process, ProcessState},
-    profile::{CommandLine, GameOption},
     round::Report,
-    template::Values,
+    stall::TrafficWatch,
 };
 use crate::{GameProfile, Output, Standing};
 use closing::{Closing, ClosingStep};
+use serving::Serving;
 
 const POLL: Duration = Duration::from_millis(50);
+
+/// How this machine's game reaches the host's.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GameNetwork {
+    /// This machine's address, if its game is on the private LAN.
+    pub private_address: Option<Ipv4Addr>,
+    /// Where it finds each of the host's ports, by name and in the profile's order.
+    pub ports: Vec<(String, SocketAddr)>,
+}
 
 /// This machine's part in one round.
 struct LocalRun {
@@ -37,11 +55,18 @@ struct LocalRun {
     ports: Vec<u16>,
     /// A host with a dedicated server has that first, and its own copy second.
     processes: Vec<Process>,
-    /// When the host's game first listened, or a guest's first sent something.
-    reached: Option<Duration>,
-    checked: Duration,
-    /// How many checks in a row have found a launcher's game gone.
-    absences: u8,
+    /// What the player has run on the private LAN, each with the number of its log.
+    programs: Vec<(usize, Process)>,
+    lan: Option<Namespace>,
+    /// On a host: whether guests have been let in.
+    is_open: bool,
+    serving: Serving,
+    /// On a guest.
+    traffic: Option<TrafficWatch>,
+    /// As the traffic last showed.
+    standing: Standing,
+    judge_from: Duration,
+    was_connected: bool,
     closing: Option<Closing>,
     is_out_of_reach: bool,
     has_server: bool,
@@ -62,8 +87,11 @@ struct LauncherState {
     unsent: Option<Report>,
     outputs: Vec<Output>,
     install_check_due: Duration,
-    /// What the ports had carried when this machine's game was launched as a guest.
-    port_bytes_at_launch: u64,
+    /// The round in which to launch again, once the game has closed.
+    relaunch_in: Option<u64>,
+    dropped_before: BTreeMap<DropCause, u64>,
+    /// When a host first found the game of an earlier run still there.
+    earlier_game_seen: Option<Duration>,
     /// The player is on their way out of the session, so nothing more is launched.
     is_leaving: bool,
     should_stop: bool,
@@ -87,9 +115,14 @@ impl LocalRun {
             began: now,
             ports: Vec::new(),
             processes: Vec::new(),
-            reached: None,
-            checked: Duration::ZERO,
-            absences: 0,
+            programs: Vec::new(),
+            lan: None,
+            is_open: false,
+            serving: Serving::default(),
+            traffic: None,
+            standing: Standing::Launching,
+            judge_from: now,
+            was_connected: false,
             closing: None,
             is_out_of_reach: false,
             has_server: false,
@@ -130,6 +163,7 @@ impl LauncherState {
             (Some(round), Some(Role::Guest)) => self.step_as_guest(&snapshot, round),
             _ => self.close(ClosingStep::Receiving { last_busy: self.now }),
         }
+        self.watch_programs();
         let had_run = self.run.is_some();
         self.advance_closing();
         if had_run && self.run.is_none() && hosts {
@@ -179,38 +213,18 @@ impl LauncherState {
         self.close(ClosingStep::Stopping);
     }
 
-    fn start(
-        &self,
-        line: &CommandLine,
-        snapshot: &Snapshot,
-        round: &Round,
-        ports: &[u16],
-    ) -> Result<Process, Failure> {
-        let chosen = |option: &GameOption| {
-            let value = round.value_of(&option.name).unwrap_or(&option.values[option.default].0);
-            // The error lists this profile's own values, which may be paths.
-            self.profile.check_option(&option.name, value).map(|(_, value)| value).map_err(
-                |error| {
-                    let cause =
-                        format!("The option `{}` has no value `{value}` there.", option.name);
-                    Failure::with_detail(cause, error.to_string())
-                },
-            )
-        };
+    fn begin_run(&mut self, round: &Round) -> LocalRun {
+        self.last_round = Some(round.id);
+        self.dropped_before = self.session.port_activity().dropped;
+        LocalRun::new(round, self.now)
+    }
 
-        // The seat's name is the host's word, so it only shows that another player has this one.
-        let own = self.session.name();
-        let name = match snapshot.me().filter(|me| me.name != own) {
-            Some(me) => format!("{own} {}", me.slot.number() + 1),
-            None => own.to_string(),
-        };
-        let values = Values {
-            ports: ports.into(),
-            options: self.profile.options.iter().map(chosen).collect::<Result<_, _>>()?,
-            players: round.players.clamp(1, self.profile.max_players),
-            name,
-        };
-        Process::start(&self.profile, line, &values, &self.logs, self.now)
+    fn join_lan(&self, run: &LocalRun) -> Result<(), Failure> {
+        if let Some(lan) = &run.lan {
+            let names = self.profile.ports.iter().map(|port| port.name.as_str());
+            self.session.join_lan(lan, &Vec::from_iter(names.zip(run.ports.iter().copied())))?;
+        }
+        Ok(())
     }
 }
 
@@ -265,7 +279,9 @@ impl Launcher {
             unsent: None,
             outputs: Vec::new(),
             install_check_due: Duration::ZERO,
-            port_bytes_at_launch: 0,
+            relaunch_in: None,
+            dropped_before: session.port_activity().dropped,
+            earlier_game_seen: None,
             is_leaving: false,
             should_stop: false,
         }));
@@ -289,11 +305,46 @@ impl Launcher {
         &self.profile
     }
 
-    /// The game's ports on this machine while it is being played, in the profile's order.
-    pub fn ports(&self) -> Vec<u16> {
+    /// How this machine's game reaches the host's, while it is being played.
+    pub fn network(&self) -> GameNetwork {
         let state = self.state.lock();
-        let playing = state.run.as_ref().filter(|run| run.closing.is_none());
-        playing.map(|run| run.ports.clone()).unwrap_or_default()
+        let Some(run) = state.run.as_ref().filter(|run| run.closing.is_none()) else {
+            return GameNetwork::default();
+        };
+
+        let slot = run.lan.as_ref().and_then(|_| state.session.snapshot().slot);
+        let named = self.profile.ports.iter().zip(&run.ports);
+        GameNetwork {
+            private_address: slot.map(private_lan::address_of),
+            ports: named
+                .map(|(port, number)| (port.name.clone(), (run.hosts_address(), *number).into()))
+                .collect(),
+        }
+    }
+
+    /// How many packets this machine has dropped since it last launched, for each cause.
+    pub fn dropped(&self) -> Vec<(DropCause, u64)> {
+        let state = self.state.lock();
+        let mut dropped = state.session.port_activity().dropped;
+        for (cause, packets) in &mut dropped {
+            *packets -= state.dropped_before.get(cause).unwrap_or(&0);
+        }
+        dropped.into_iter().filter(|(_, packets)| *packets > 0).collect()
+    }
+
+    /// On a host whose round is not open yet: what its game has yet to do, such as `listen on a port`.
+    pub fn awaited(&self) -> Option<String> {
+        let state = self.state.lock();
+        let run = state.run.as_ref().filter(|run| !run.is_open && run.traffic.is_none())?;
+        Some(run.awaited(&self.profile))
+    }
+
+    /// Runs a program and its arguments on the party's private LAN, until it or the round ends.
+    pub fn run_program(&self, typed: &str) -> Result<(), SessionError> {
+        let state = &mut *self.state.lock();
+        // A round that was started a moment ago is one to run it in too.
+        state.step();
+        state.run_program(typed)
     }
 
     /// Whether this machine's game is running or closing.
@@ -330,6 +381,7 @@ impl Launcher {
             return Err(invalid("The game is not running here."));
         }
 
+        state.relaunch_in = None;
         state.drop_out(None);
         Ok(())
     }
@@ -361,7 +413,7 @@ impl Launcher {
         Ok(())
     }
 
-    /// Joins the round that is on, unless this player's game is known to be running.
+    /// Joins the round that is on. A game that is running and not playing is closed first.
     pub fn relaunch(&self) -> Result<(), SessionError> {
         let state = &mut *self.state.lock();
         let snapshot = state.session.snapshot();
@@ -373,14 +425,21 @@ impl Launcher {
         }
 
         // The end of a launcher's game cannot be seen.
+        let is_stuck = state.run.as_ref().is_some_and(|run| run.standing != Standing::Playing);
+        let has_programs = state.run.as_ref().is_some_and(|run| !run.programs.is_empty());
         let mut processes = state.run.iter_mut().flat_map(|run| &mut run.processes);
         let is_free = processes.all(|process| process.is_out_of_reach(snapshot.at));
         match snapshot.role {
-            Some(Role::Guest) if is_free => {
+            Some(Role::Guest) if is_free && !has_programs => {
                 if state.run.take().is_some() {
                     state.session.close_ports();
                 }
-                state.launch_as_guest(&snapshot, round);
+                // The next step launches, by when the ports' numbers are free again.
+                state.relaunch_in = Some(round.id);
+            }
+            Some(Role::Guest) if is_stuck => {
+                state.relaunch_in = Some(round.id);
+                state.drop_out(None);
             }
             Some(Role::Host)
                 if state
@@ -389,7 +448,7 @@ impl Launcher {
             {
                 state.report(round.id, Standing::Playing);
             }
-            _ => return Err(invalid("Only a player who is out of the round can launch again.")),
+            _ => return Err(invalid("Only a player who is not playing can launch again.")),
         }
         Ok(())
     }

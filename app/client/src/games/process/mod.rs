@@ -1,42 +1,39 @@
 //! One launched program, with whatever it starts.
 
-#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 mod control;
 
-use partyline_net::OrLog;
 use std::{
+    ffi::OsString,
     io,
-    path::Path,
+    path::PathBuf,
     process::{Child, Command, ExitStatus},
     time::Duration,
 };
 
 use control::Control;
-use partyline_net::provider::EosSettings;
+use partyline_net::{OrLog, private_lan::Namespace, provider::EosSettings};
 
 use super::{
     Failure,
-    output::OutputLog,
-    profile::{CommandLine, Side, Stop},
-    template::Values,
+    output::{self, OutputLog},
+    profile::{Program, Stop},
 };
-use crate::GameProfile;
 
 /// With these a game would pass for Partyline with Steam.
 const STEAM_VARIABLES: [&str; 3] = ["SteamAppId", "SteamGameId", "SteamOverlayGameId"];
-/// A program that exits well this soon, and leaves another running, was a launcher.
-const LAUNCHER_TIME: Duration = Duration::from_secs(20);
-/// What it started may outlive it by a moment, and have the last word.
-const TIME_FOR_LAST_OUTPUT: Duration = Duration::from_millis(300);
+/// udev's news of a pad that is plugged in does not reach a namespace. With these, libraries watch `/dev/input`.
+const PAD_VARIABLES: [&str; 2] = ["SDL_JOYSTICK_DISABLE_UDEV", "GILRS_DISABLE_UDEV"];
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 /// A guest's copy that has not read the profile's `stop_input` by then has no console.
 const TIME_TO_READ_INPUT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum ProcessState {
     Running,
-    /// It was a launcher, and the game goes on in another process.
-    HandedOver,
+    /// The first process has exited, and the game goes on in another.
+    HandedOver(ExitStatus),
     Ended(ExitStatus),
 }
 
@@ -47,62 +44,74 @@ enum Asked {
     BySignal,
 }
 
+/// All that it takes to start a program.
+pub(super) struct Launch {
+    pub program: Program,
+    pub arguments: Vec<OsString>,
+    pub env: Vec<(String, OsString)>,
+    pub log: PathBuf,
+    pub stop: Stop,
+    /// It starts the game where that cannot be seen.
+    pub is_launcher: bool,
+    /// Something waits for a line of its output.
+    pub is_listened_to: bool,
+}
+
+impl Launch {
+    fn command(&self, lan: Option<&Namespace>) -> Command {
+        // Most programs keep their output to themselves until there is a lot, unless it goes to a terminal.
+        let stdbuf = self.is_listened_to.then(|| which::which("stdbuf").ok()).flatten();
+        let mut command = Command::new(stdbuf.as_ref().unwrap_or(&self.program.path));
+        if stdbuf.is_some() {
+            command.arg("-oL").arg(&self.program.path);
+        }
+        if self.is_listened_to {
+            command.env("PYTHONUNBUFFERED", "1");
+        }
+
+        command.args(&self.arguments);
+        if let Some(folder) = &self.program.folder {
+            command.current_dir(folder);
+        }
+        if let Some(lan) = lan {
+            lan.enclose(command.envs(PAD_VARIABLES.map(|name| (name, "1"))));
+        }
+
+        for (name, _) in std::env::vars_os() {
+            let text = name.to_string_lossy();
+            if STEAM_VARIABLES.contains(&&*text) || text.starts_with(EosSettings::PREFIX) {
+                command.env_remove(&name);
+            }
+        }
+        command.envs(self.env.iter().cloned());
+        command
+    }
+}
+
 /// Dropping it kills whatever is left of it.
 pub(super) struct Process {
     child: Child,
     control: Control,
     log: OutputLog,
-    side: Side,
+    stop: Stop,
     is_launcher: bool,
-    started: Duration,
-    exited: Option<(Duration, ExitStatus)>,
+    looked_at: Duration,
+    exited: Option<ExitStatus>,
     /// Once nothing of it is left its id can be another program's, so it is never signalled again.
     is_gone: bool,
     asked: Asked,
 }
 
-fn command_for(
-    profile: &GameProfile,
-    line: &CommandLine,
-    program: &Path,
-    values: &Values,
-) -> Command {
-    let mut command = Command::new(program);
-    command.args(line.arguments.iter().map(|argument| argument.fill(values)));
-    if let Some(folder) = &profile.folder {
-        command.current_dir(folder);
-    }
-
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        if STEAM_VARIABLES.contains(&&*text) || text.starts_with(EosSettings::PREFIX) {
-            command.env_remove(&name);
-        }
-    }
-    command.envs(profile.env.iter().map(|(name, value)| (name, value.fill(values))));
-    command
-}
-
 impl Process {
-    pub fn start(
-        profile: &GameProfile,
-        line: &CommandLine,
-        values: &Values,
-        logs: &Path,
-        now: Duration,
-    ) -> Result<Self, Failure> {
-        let program = profile
-            .find(line)
-            .map_err(|why| Failure::with_detail("The game is not installed.", why))?;
+    pub fn start(launch: Launch, lan: Option<&Namespace>) -> Result<Self, Failure> {
         let failed = |detail| Failure::with_detail("The game could not be started.", detail);
-
-        let log_path = logs.join(format!("{}-{}.log", profile.id(), line.side.word()));
-        let (log, output) = OutputLog::create(&log_path).map_err(|error| {
-            failed(format!("Its log {} could not be written: {error}.", log_path.display()))
+        let (log, output) = OutputLog::create(&launch.log).map_err(|error| {
+            failed(format!("Its log {} could not be written: {error}.", launch.log.display()))
         })?;
         let spawn = || {
-            let mut command = command_for(profile, line, &program, values);
-            Control::spawn(command.stdout(output.try_clone()?).stderr(output))
+            let mut command = launch.command(lan);
+            command.stdout(output.try_clone()?).stderr(output.try_clone()?);
+            Control::spawn(&mut command, &output, &launch.stop)
         };
 
         let (child, control) = spawn().map_err(|error| {
@@ -113,16 +122,19 @@ impl Process {
             } else {
                 ""
             };
-            failed(format!("{} could not be started: {error}.{advice}", program.display()))
+            failed(format!(
+                "{} could not be started: {error}.{advice}",
+                launch.program.path.display()
+            ))
         })?;
 
         Ok(Self {
             child,
             control,
             log,
-            side: line.side,
-            is_launcher: profile.is_launcher,
-            started: now,
+            stop: launch.stop,
+            is_launcher: launch.is_launcher,
+            looked_at: Duration::ZERO,
             exited: None,
             is_gone: false,
             asked: Asked::NotYet,
@@ -130,31 +142,55 @@ impl Process {
     }
 
     pub fn state_at(&mut self, now: Duration) -> ProcessState {
-        if let Err(error) = self.log.keep_within_cap() {
-            tracing::debug!("a game's log was not cut: {error}");
-        }
-        self.exited = self.exited.or_else(|| Some((now, self.child.try_wait().ok()??)));
-        let Some((at, status)) = self.exited else { return ProcessState::Running };
+        let has_just_exited = self.exited.is_none() && {
+            self.exited = self.child.try_wait().ok().flatten();
+            self.exited.is_some()
+        };
 
-        self.is_gone = self.is_gone || !self.control.has_children();
-        let left_something = !self.is_gone || self.log.is_open_elsewhere();
-        match status.success() {
-            true if self.is_launcher => ProcessState::HandedOver,
-            _ if left_something && now < at + TIME_FOR_LAST_OUTPUT => ProcessState::Running,
-            true if left_something && at < self.started + LAUNCHER_TIME => ProcessState::HandedOver,
-            _ => ProcessState::Ended(status),
+        let is_awaited = !matches!(self.asked, Asked::NotYet);
+        if has_just_exited || is_awaited || now >= self.looked_at + LOOK_INTERVAL {
+            self.looked_at = now;
+            self.log.keep_within_cap().or_log("cut a game's log");
+            if !self.is_gone {
+                self.control.refresh();
+                self.is_gone = self.exited.is_some() && self.control.is_empty();
+            }
+        }
+
+        let Some(status) = self.exited else { return ProcessState::Running };
+        // Where a game's processes cannot be listed, its log shows whether any is left.
+        let is_elsewhere = || {
+            self.is_launcher || (!cfg!(target_os = "linux") && output::is_in_use(self.log.path()))
+        };
+        if !self.is_gone || (status.success() && is_elsewhere()) {
+            ProcessState::HandedOver(status)
+        } else {
+            ProcessState::Ended(status)
         }
     }
 
     /// Whether the game may be running where nothing here can end it, as under a store's client.
     pub fn is_out_of_reach(&mut self, now: Duration) -> bool {
-        self.state_at(now) == ProcessState::HandedOver && self.is_gone
+        matches!(self.state_at(now), ProcessState::HandedOver(_)) && self.is_gone
     }
 
     pub fn has_ended(&mut self, now: Duration) -> bool {
         self.state_at(now);
-        self.is_gone = self.is_gone || (self.exited.is_some() && self.control.has_only_zombies());
         self.is_gone
+    }
+
+    /// The ids of its processes, where the system lists them.
+    pub fn members(&self) -> Vec<u32> {
+        self.control.members()
+    }
+
+    /// The inode of each of its sockets, with the process that has it.
+    pub fn sockets(&self) -> Vec<(u64, u32)> {
+        self.control.sockets()
+    }
+
+    pub fn has_printed(&mut self, text: &str) -> bool {
+        self.log.has_printed(text).is_ok_and(|is_found| is_found)
     }
 
     /// This cause, which everyone may hear, with the game's last output, which is private.
@@ -167,19 +203,19 @@ impl Process {
     }
 
     /// Asks it to end. Call it until it [has](Self::has_ended).
-    pub fn ask_to_end(&mut self, stop: &Stop, now: Duration) {
+    pub fn ask_to_end(&mut self, now: Duration) {
         if self.is_gone {
             return;
         }
 
-        let wants_signal = match (self.asked, &stop.input) {
+        let wants_signal = match (self.asked, &self.stop.input) {
             (Asked::NotYet, Some(text)) => {
                 self.asked = Asked::ByInput { at: now };
                 self.control.type_text(text).is_err()
             }
             (Asked::NotYet, None) => true,
             (Asked::ByInput { at }, _) => {
-                self.side == Side::Guest
+                self.stop.may_have_no_console
                     && now >= at + TIME_TO_READ_INPUT
                     && self.control.has_unread_input()
             }
@@ -188,7 +224,7 @@ impl Process {
 
         if wants_signal {
             self.asked = Asked::BySignal;
-            self.control.signal(stop.signal);
+            self.control.signal(self.stop.signal);
         }
     }
 }

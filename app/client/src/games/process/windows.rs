@@ -2,11 +2,12 @@
 
 use partyline_net::OrLog;
 use std::{
+    fs::File,
     io::{self, Write},
     process::{Child, ChildStdin, Command, Stdio},
 };
 
-use crate::games::profile::StopSignal;
+use crate::games::profile::{Stop, StopSignal};
 
 pub(super) struct Control {
     id: u32,
@@ -14,7 +15,7 @@ pub(super) struct Control {
 }
 
 impl Control {
-    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub fn spawn(command: &mut Command, _: &File, _: &Stop) -> io::Result<(Child, Self)> {
         // Its input stays open, since some servers quit at its end.
         let mut child = command.stdin(Stdio::piped()).spawn()?;
         let control = Self { id: child.id(), input: child.stdin.take() };
@@ -45,11 +46,17 @@ impl Control {
         command
     }
 
-    pub fn has_children(&self) -> bool {
-        false
+    pub fn refresh(&mut self) {}
+
+    pub fn is_empty(&self) -> bool {
+        true
     }
 
-    pub fn has_only_zombies(&self) -> bool {
-        false
+    pub fn members(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    pub fn sockets(&self) -> Vec<(u64, u32)> {
+        Vec::new()
     }
 }

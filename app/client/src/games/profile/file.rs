@@ -6,16 +6,17 @@ use std::{
     time::Duration,
 };
 
-use partyline_net::{Protocol, Text, limits};
+use partyline_net::{Text, limits};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{CommandLine, GameOption, Port, Side, Stop, StopSignal};
+use super::{CommandLine, GameOption, Side, Stop, StopSignal, ports::PortEntry};
 use crate::{
     FileError, GameProfile,
     games::{
         round,
         template::{Template, is_word},
+        variables::Variables,
     },
     text_file,
 };
@@ -24,6 +25,8 @@ const FORMAT: u32 = 1;
 const MOST_OPTIONS: usize = 16;
 /// It has to fit the game's input without waiting for the game to read.
 const LONGEST_STOP_INPUT: usize = 1000;
+
+const LONGEST_READY_TEXT: usize = 200;
 
 /// A number is as good as text in a list of arguments.
 type Words = Spanned<Vec<Spanned<Value>>>;
@@ -36,14 +39,6 @@ struct PlatformEntry {
     guest: Option<Words>,
     folder: Option<Spanned<Value>>,
     env: BTreeMap<String, Spanned<Value>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PortEntry {
-    name: Option<Spanned<String>>,
-    protocol: Spanned<String>,
-    number: Option<Spanned<i64>>,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +63,8 @@ struct File {
     guest: Option<Words>,
     folder: Option<Spanned<Value>>,
     env: BTreeMap<String, Spanned<Value>>,
+    network: Option<Spanned<String>>,
+    ready_text: Option<Spanned<String>>,
     launcher: bool,
     late_join: bool,
     dedicated: bool,
@@ -83,13 +80,13 @@ struct File {
     macos: PlatformEntry,
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
 }
 
 impl Reader<'_> {
-    fn fault<T>(&self, at: &Spanned<T>, cause: impl ToString) -> FileError {
+    pub(super) fn fault<T>(&self, at: &Spanned<T>, cause: impl ToString) -> FileError {
         FileError::new(self.path, Some(text_file::line_at(self.text, at.span().start)), cause)
     }
 
@@ -121,11 +118,10 @@ impl Reader<'_> {
             ));
         }
 
-        let in_home = Path::new(&text).strip_prefix("~").ok().zip(std::env::home_dir());
-        Ok(in_home.map_or_else(|| text.as_str().into(), |(rest, home)| home.join(rest)))
+        Ok(Variables::of_this_process().expand(&text).into())
     }
 
-    fn number(
+    pub(super) fn number(
         &self,
         value: &Spanned<i64>,
         key: &str,
@@ -140,7 +136,7 @@ impl Reader<'_> {
             .ok_or_else(|| self.fault(value, cause()))
     }
 
-    fn word<'a>(
+    pub(super) fn word<'a>(
         &self,
         name: &Spanned<String>,
         mut taken: impl Iterator<Item = &'a String>,
@@ -195,41 +191,28 @@ impl Reader<'_> {
                 .stop_signal
                 .as_ref()
                 .map_or(Ok(StopSignal::Term), |name| self.stop_signal(name))?,
+            may_have_no_console: false,
             input: file.stop_input.as_ref().map(|text| self.stop_input(text)).transpose()?,
         })
     }
 
-    fn port(&self, entry: &Spanned<PortEntry>, earlier: &[Port]) -> Result<Port, FileError> {
-        let PortEntry { name, protocol, number } = entry.get_ref();
-        let name = name.clone().unwrap_or_else(|| Spanned::new(entry.span(), "game".into()));
-        let port = Port {
-            name: self.word(&name, earlier.iter().map(|port| &port.name))?,
-            protocol: match protocol.get_ref().trim().to_lowercase().as_str() {
-                "udp" => Protocol::Udp,
-                "tcp" => Protocol::Tcp,
-                other => {
-                    return Err(
-                        self.fault(protocol, format!("`protocol` is udp or tcp, not `{other}`"))
-                    );
-                }
-            },
-            number: number
-                .as_ref()
-                .map(|number| self.number(number, "number", 1..=u16::MAX))
-                .transpose()?,
-        };
+    fn is_private(&self, network: &Spanned<String>) -> Result<bool, FileError> {
+        match network.get_ref().trim().to_lowercase().as_str() {
+            "private" => Ok(true),
+            "ports" => Ok(false),
+            other => {
+                Err(self.fault(network, format!("`network` is ports or private, not `{other}`")))
+            }
+        }
+    }
 
-        let clashes = |other: &Port| {
-            port.number.is_some() && (other.protocol, other.number) == (port.protocol, port.number)
-        };
-        match earlier.len() {
-            limits::PORTS => {
-                Err(self.fault(entry, format!("a profile has {} ports at most", limits::PORTS)))
-            }
-            _ if earlier.iter().any(clashes) => {
-                Err(self.fault(entry, "another port has this protocol and number"))
-            }
-            _ => Ok(port),
+    fn ready_text(&self, text: &Spanned<String>) -> Result<String, FileError> {
+        let words = text.get_ref().trim();
+        if (1..=LONGEST_READY_TEXT).contains(&words.len()) {
+            Ok(words.into())
+        } else {
+            Err(self
+                .fault(text, format!("`ready_text` takes 1 to {LONGEST_READY_TEXT} bytes of text")))
         }
     }
 
@@ -299,8 +282,11 @@ impl GameProfile {
         let id = reader.word(&file.id.ok_or_else(|| reader.missing("an `id`"))?, [].iter())?;
         let ports = each(&file.ports, |entry, earlier| reader.port(entry, earlier))?;
         let options = each(&file.options, |entry, earlier| reader.option(entry, earlier))?;
-        if ports.is_empty() {
-            return Err(reader.missing("a `[[ports]]` table with the game's `protocol`"));
+        let is_private = file.network.as_ref().map_or(Ok(false), |it| reader.is_private(it))?;
+        if ports.is_empty() && !is_private {
+            return Err(reader.missing(
+                "a `[[ports]]` table with the game's `protocol`, or `network = \"private\"`",
+            ));
         }
         let port_names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
         let option_names: Vec<_> = options.iter().map(|option| option.name.as_str()).collect();
@@ -314,7 +300,7 @@ impl GameProfile {
             "macos" => file.macos,
             _ => file.linux,
         };
-        let command_line = |side, words: Option<Words>| {
+        let command_line = |words: Option<Words>| {
             let Some((program, arguments)) =
                 words.as_ref().and_then(|words| words.get_ref().split_first())
             else {
@@ -322,7 +308,8 @@ impl GameProfile {
             };
 
             let program = own.program.as_ref().unwrap_or(program);
-            if template(program)?.as_plain_text().is_none() {
+            // Any other word in braces is part of a folder's name.
+            if template(program).is_ok_and(|template| !template.is_plain_text()) {
                 return Err(reader.fault(
                     program,
                     "the program itself cannot have a placeholder. Give each argument \
@@ -331,13 +318,14 @@ impl GameProfile {
             }
 
             let arguments = arguments.iter().map(template).collect::<Result<_, _>>()?;
-            Ok(Some(CommandLine { side, program: reader.path(program)?, arguments }))
+            Ok(Some(CommandLine { program: reader.path(program)?, arguments }))
         };
 
-        let host = command_line(Side::Host, own.host.or(file.host))?
-            .ok_or_else(|| reader.missing("a `host` command"))?;
-        let guest = command_line(Side::Guest, own.guest.or(file.guest))?;
-        if file.dedicated && guest.is_none() {
+        let host = command_line(own.host.or(file.host))?;
+        let guest = command_line(own.guest.or(file.guest))?;
+        if host.is_none() && (guest.is_some() || !ports.is_empty()) {
+            return Err(reader.missing("a `host` command"));
+        } else if file.dedicated && guest.is_none() {
             return Err(
                 reader.missing("a `guest` command, for the host to join its dedicated server with")
             );
@@ -352,21 +340,6 @@ impl GameProfile {
         };
         let env: Vec<_> =
             file.env.iter().chain(&own.env).map(variable).collect::<Result<_, _>>()?;
-        let is_told = |port| {
-            host.arguments
-                .iter()
-                .chain(env.iter().map(|(_, value)| value))
-                .any(|word| word.names_port(port))
-        };
-
-        if let Some(port) = (0..ports.len()).find(|at| ports[*at].number.is_none() && !is_told(*at))
-        {
-            let name = &ports[port].name;
-            let cause = format!(
-                "the game is never told this port. Put `{{port.{name}}}` in `host`, or give the port's `number`"
-            );
-            return Err(reader.fault(&file.ports[port], cause));
-        }
 
         let base =
             path.parent().and_then(|folder| std::path::absolute(folder).ok()).unwrap_or_default();
@@ -392,7 +365,7 @@ impl GameProfile {
             .listen_seconds
             .map_or(Ok(120), |time| reader.number(&time, "listen_seconds", 1..=3600))?;
 
-        Ok(Self {
+        let profile = Self {
             game: game.map_err(|error| FileError::new(path, None, error))?,
             max_players: seats,
             too_many_players,
@@ -404,6 +377,8 @@ impl GameProfile {
                 .map(|folder| reader.path(&folder))
                 .transpose()?
                 .map(|folder| base.join(folder)),
+            is_private,
+            ready_text: file.ready_text.map(|text| reader.ready_text(&text)).transpose()?,
             is_launcher: file.launcher,
             is_dedicated: file.dedicated,
             listen_time: Duration::from_secs(listen_seconds.into()),
@@ -415,6 +390,17 @@ impl GameProfile {
             guest,
             env,
             base,
-        })
+        };
+
+        for (port, entry) in profile.ports.iter().zip(&file.ports) {
+            if port.number.is_none() && !profile.is_told_port(Side::Host, port.leader) {
+                let cause = format!(
+                    "the game is never told this port. Put `{{port.{}}}` in `host`, give the port's `number`, or say which port it `follows`",
+                    port.name
+                );
+                return Err(reader.fault(entry, cause));
+            }
+        }
+        Ok(profile)
     }
 }

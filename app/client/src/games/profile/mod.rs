@@ -1,22 +1,29 @@
 //! A game profile: how to launch one program as host and as guest.
 
 mod file;
+mod ports;
+mod program;
 
 use std::{path::PathBuf, time::Duration};
 
 use partyline_net::{Game, Protocol, SessionError, Text};
 
-use super::template::Template;
+use super::{
+    private_lan,
+    template::{Placeholder, Template},
+};
 use crate::FileError;
-
-/// Debian puts games here, and leaves it out of some users' `PATH`.
-const GAME_FOLDERS: &[&str] = if cfg!(unix) { &["/usr/games", "/usr/local/games"] } else { &[] };
+pub(super) use program::Program;
 
 #[derive(Debug, Clone)]
 pub struct Port {
     pub name: String,
     pub protocol: Protocol,
     pub number: Option<u16>,
+    /// The position of the first port of those that move with it, which may be its own.
+    pub(super) leader: usize,
+    /// How far its number is from that one's.
+    pub(super) offset: i32,
 }
 
 #[derive(Debug, Clone)]
@@ -61,11 +68,12 @@ pub(super) struct Stop {
     pub signal: StopSignal,
     /// Whole lines for its standard input, in place of the signal.
     pub input: Option<String>,
+    /// Whether it gets the signal after all if it leaves that unread, as a player's copy may.
+    pub may_have_no_console: bool,
 }
 
 #[derive(Debug, Clone)]
 pub(super) struct CommandLine {
-    pub side: Side,
     pub program: PathBuf,
     pub arguments: Vec<Template>,
 }
@@ -86,7 +94,10 @@ pub struct GameProfile {
     pub late_join: bool,
     /// None for one that is built in.
     pub file: Option<PathBuf>,
-    pub(super) host: CommandLine,
+    /// Whether it runs on the party's private LAN, where a machine can have one.
+    pub is_private: bool,
+    /// None for a game on the private LAN that the host starts by hand too.
+    pub(super) host: Option<CommandLine>,
     /// None for a game that guests start themselves.
     pub(super) guest: Option<CommandLine>,
     pub(super) folder: Option<PathBuf>,
@@ -94,6 +105,7 @@ pub struct GameProfile {
     pub(super) is_launcher: bool,
     pub(super) is_dedicated: bool,
     pub(super) listen_time: Duration,
+    pub(super) ready_text: Option<String>,
     pub(super) stop: Stop,
     /// Where a relative path starts, if there is no working folder.
     base: PathBuf,
@@ -138,11 +150,32 @@ impl GameProfile {
 
     /// Says what keeps this machine from launching it, as host or as guest.
     pub fn check_installed(&self, as_host: bool) -> Result<(), SessionError> {
+        self.check_network()?;
+        let host = self.host.as_ref().filter(|_| as_host);
         let guest = self.guest.as_ref().filter(|_| !as_host || self.is_dedicated);
-        let mut needed = as_host.then_some(&self.host).into_iter().chain(guest);
-        needed
-            .try_for_each(|line| self.find(line).map(drop))
-            .map_err(|why| SessionError::Unavailable(why.into()))
+        for line in host.into_iter().chain(guest) {
+            self.find(line).map_err(|why| SessionError::Unavailable(why.into()))?;
+        }
+        Ok(())
+    }
+
+    /// Says why, if it has no ports to forward and this machine can have no private LAN.
+    pub fn check_network(&self) -> Result<(), SessionError> {
+        if !self.ports.is_empty() {
+            return Ok(());
+        }
+        private_lan::check().map_err(|why| {
+            let text = format!(
+                "{} needs a private LAN, which this machine cannot have. {why}",
+                self.name()
+            );
+            SessionError::Unavailable(text.into())
+        })
+    }
+
+    /// Whether it has no commands, so that each player runs a program of their own choice.
+    pub fn is_started_by_hand(&self) -> bool {
+        self.host.is_none()
     }
 
     /// Gives the value that a choice means. It may be given by its label, in any letter case.
@@ -185,46 +218,37 @@ impl GameProfile {
 
     /// Whether guests have to type the address into the game.
     pub fn is_joined_from_its_menu(&self) -> bool {
-        !self.guest_is_told(0)
+        let has_address = self.is_told_port(Side::Guest, 0);
+        let has_fixed_port = self.ports.first().is_none_or(|port| port.number.is_some());
+        !(has_address || (has_fixed_port && self.is_told(Side::Guest, &Placeholder::Host)))
     }
 
-    pub(super) fn guest_is_told(&self, port: usize) -> bool {
+    pub(super) fn command(&self, side: Side) -> Option<&CommandLine> {
+        match side {
+            Side::Host => self.host.as_ref(),
+            Side::Guest => self.guest.as_ref(),
+        }
+    }
+
+    /// Whether that command, or the environment that it gets, has this placeholder.
+    pub(super) fn is_told(&self, side: Side, placeholder: &Placeholder) -> bool {
         let env = self.env.iter().map(|(_, value)| value);
-        self.guest.as_ref().is_some_and(|guest| {
-            guest.arguments.iter().chain(env).any(|word| word.names_port(port))
+        self.command(side).is_some_and(|line| {
+            line.arguments.iter().chain(env).any(|word| word.names(placeholder))
         })
     }
 
-    pub(super) fn find(&self, line: &CommandLine) -> Result<PathBuf, String> {
-        let start = self.folder.as_ref().unwrap_or(&self.base);
-        let missing = |what: String| {
-            format!("{} is not installed: {what}. {}", self.name(), self.install)
-                .trim_end()
-                .to_owned()
-        };
-        if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
-            return Err(missing(format!("there is no folder {}", folder.display())));
-        }
+    /// Whether it is told any port that moves with this one.
+    pub(super) fn is_told_port(&self, side: Side, leader: usize) -> bool {
+        let group = (0..self.ports.len()).filter(|port| self.ports[*port].leader == leader);
+        let mut names =
+            group.flat_map(|port| [Placeholder::Port(port), Placeholder::Address(port)]);
+        names.any(|placeholder| self.is_told(side, &placeholder))
+    }
 
-        let on_path = std::env::var_os("PATH").unwrap_or_default();
-        let folders = self
-            .folder
-            .iter()
-            .cloned()
-            .chain(std::env::split_paths(&on_path))
-            .chain(GAME_FOLDERS.iter().map(Into::into));
-        let folders = std::env::join_paths(folders.chain([self.base.clone()])).unwrap_or(on_path);
-        let beside_the_profile = |_| which::which_in(&line.program, Some(&folders), &self.base);
-
-        which::which_in(&line.program, Some(&folders), start).or_else(beside_the_profile).map_err(
-            |_| {
-                let state = if start.join(&line.program).is_file() {
-                    "is not marked as executable"
-                } else {
-                    "was not found"
-                };
-                missing(format!("{} {state}", line.program.display()))
-            },
-        )
+    pub(super) fn find(&self, line: &CommandLine) -> Result<Program, String> {
+        Program::find(&line.program, self.folder.as_deref(), &self.base).map_err(|what| {
+            format!("{} is not installed: {what}. {}", self.name(), self.install).trim_end().into()
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod people;
 mod strikes;
+mod tunnel;
 mod watch;
 
 use std::{
@@ -53,6 +54,7 @@ struct Station {
     asked_to_take_over_at: Duration,
     /// Its session's bytes at the last step.
     udp_bytes: u64,
+    running: Option<tunnel::Running>,
 }
 
 impl Station {
@@ -72,6 +74,7 @@ impl Station {
             took_over_at: None,
             asked_to_take_over_at: Duration::ZERO,
             udp_bytes: 0,
+            running: None,
         }
     }
 
@@ -97,6 +100,8 @@ pub(super) struct Run<'a> {
     save: SaveSlot,
     strikes: VecDeque<Strike>,
     planted: Option<Planted>,
+    /// How often programs have been started on the tunnel.
+    launches: u64,
     checks: Checks,
     overheard: (Sender<Overheard>, Receiver<Overheard>),
     report: Report,
@@ -127,6 +132,7 @@ impl<'a> Run<'a> {
             save: SaveSlot::memory(),
             strikes: strikes.into(),
             planted: scenario.planted,
+            launches: 0,
             checks: Checks::default(),
             overheard: mpsc::channel(),
             report: Report::default(),
@@ -190,6 +196,9 @@ impl<'a> Run<'a> {
         self.checks.now = self.sim.now();
         self.plant();
         self.watch();
+        if self.scenario.tunnel {
+            self.tend_programs();
+        }
     }
 
     fn is_planted(&mut self, fault: Planted) -> bool {
@@ -230,6 +239,10 @@ impl<'a> Run<'a> {
             || host.lobby.as_ref().is_some_and(|lobby| lobby.game_id() != self.game.id())
         {
             return Some("the party is not back in its game".into());
+        }
+
+        if let Some(number) = self.guest_without_tunnel() {
+            return Some(format!("the tunnel does not work for machine {number}"));
         }
 
         let others = self.stations.iter().enumerate().filter(|(number, _)| *number != self.host);

@@ -50,6 +50,7 @@ impl Run<'_> {
         let was_host = std::mem::take(&mut station.is_host);
         station.is_taking_over = false;
         station.took_over_at = None;
+        station.running = None;
         if let Some(session) = station.session.take() {
             station.machine.crash(session);
         }
@@ -111,6 +112,7 @@ impl Run<'_> {
             Fault::OneWayCut(direction) => station.machine.cut_one_way(direction),
             Fault::Leave => {
                 station.is_taking_over = false;
+                station.running = None;
                 if let Some(session) = &station.session {
                     session.leave();
                 }

@@ -1,0 +1,147 @@
+//! How much a connection may have in flight.
+//!
+//! A Rust game's link has Cubic. One that carries another program's traffic has a window that follows
+//! the path's measured rate instead, since Cubic fills any queue, and a download would delay the game.
+
+use std::{
+    any::Any,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn_proto::RttEstimator;
+
+use super::{INITIAL_ROUND_TRIP, path_model::PathModel};
+
+/// Random loss shrinks Cubic's window to a few packets, which starves a game.
+const MINIMUM_WINDOW: u64 = 16 << 10;
+
+pub(super) struct Factory;
+
+impl ControllerFactory for Factory {
+    fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
+        Box::new(GameController {
+            cubic: Arc::new(CubicConfig::default()).build(now, mtu),
+            model: PathModel::new(now),
+            follows_model: Arc::default(),
+            jitter: Jitter::default(),
+        })
+    }
+}
+
+/// QUIC keeps its round-trip samples to itself, but a congestion controller sees their average, and
+/// each sample moves that an eighth of the way towards itself.
+#[derive(Clone, Copy, Default)]
+struct Jitter {
+    smoothed: Option<Duration>,
+    mean_deviation: Duration,
+}
+
+impl Jitter {
+    fn follow(&mut self, smoothed: Duration) {
+        if let Some(before) = self.smoothed.replace(smoothed) {
+            self.mean_deviation = (self.mean_deviation * 15 + smoothed.abs_diff(before) * 8) / 16;
+        }
+    }
+}
+
+fn copy_of(connection: &quinn::Connection) -> Option<Box<GameController>> {
+    connection.congestion_state().into_any().downcast().ok()
+}
+
+/// How far a connection's round trips lie from their average.
+pub(super) fn jitter(connection: &quinn::Connection) -> Duration {
+    copy_of(connection).map_or(Duration::ZERO, |controller| controller.jitter.mean_deviation)
+}
+
+pub(in crate::io) fn keep_queue_short(connection: &quinn::Connection) {
+    if let Some(controller) = copy_of(connection) {
+        controller.follows_model.store(true, Relaxed);
+    }
+}
+
+struct GameController {
+    cubic: Box<dyn Controller>,
+    model: PathModel,
+    /// QUIC hands out only copies of a controller, and they share this.
+    follows_model: Arc<AtomicBool>,
+    jitter: Jitter,
+}
+
+impl Controller for GameController {
+    fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
+        self.cubic.on_sent(now, bytes, packet);
+    }
+
+    fn on_ack(
+        &mut self,
+        now: Instant,
+        sent: Instant,
+        bytes: u64,
+        app_limited: bool,
+        rtt: &RttEstimator,
+    ) {
+        self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
+        self.model.on_ack(now - sent, bytes, app_limited);
+
+        // Before its first sample the estimate is a guess.
+        let is_news = self.jitter.smoothed.map_or(rtt.get() != INITIAL_ROUND_TRIP, |known| {
+            known != rtt.get() || now - sent == known
+        });
+        if is_news {
+            self.jitter.follow(rtt.get());
+        }
+    }
+
+    fn on_end_acks(
+        &mut self,
+        now: Instant,
+        in_flight: u64,
+        app_limited: bool,
+        largest: Option<u64>,
+    ) {
+        self.cubic.on_end_acks(now, in_flight, app_limited, largest);
+        self.model.on_end_acks(now);
+    }
+
+    fn on_congestion_event(
+        &mut self,
+        now: Instant,
+        sent: Instant,
+        persistent: bool,
+        lost_bytes: u64,
+    ) {
+        self.cubic.on_congestion_event(now, sent, persistent, lost_bytes);
+        self.model.on_loss(lost_bytes);
+    }
+
+    fn on_mtu_update(&mut self, mtu: u16) {
+        self.cubic.on_mtu_update(mtu);
+    }
+
+    fn window(&self) -> u64 {
+        let follows_model = self.follows_model.load(Relaxed);
+        let window = if follows_model { self.model.window() } else { self.cubic.window() };
+        window.max(MINIMUM_WINDOW)
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(Self {
+            cubic: self.cubic.clone_box(),
+            follows_model: self.follows_model.clone(),
+            ..*self
+        })
+    }
+
+    fn initial_window(&self) -> u64 {
+        self.cubic.initial_window().max(MINIMUM_WINDOW)
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
