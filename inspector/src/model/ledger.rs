@@ -296,8 +296,14 @@ impl Ledger {
 
         let kept = u64::from(flow.bytes - dropped);
         let packets = u64::from(flow.packets) * kept / u64::from(flow.bytes.max(1));
-        let room = kept.saturating_sub(packets * u64::from(LEAST_OVERHEAD));
         let mut way = self.ways.remove(&(known, direction)).unwrap_or_default();
+        // iroh's own packets are among them, and have none of our QUIC's overhead.
+        let is_irohs = |(number, _): &(_, u64)| {
+            self.columns[usize::from(*number)].category == Category::Topic(Topic::Iroh)
+        };
+        let least_overhead = if way.waiting.iter().any(is_irohs) { 0 } else { LEAST_OVERHEAD };
+
+        let room = kept.saturating_sub(packets * u64::from(least_overhead));
         let mut left = room;
         for (number, bytes) in settle(&mut way.waiting, &mut left) {
             self.open(number).0.wire += bytes;
@@ -464,4 +470,26 @@ fn settle(waiting: &mut VecDeque<(u16, u64)>, room: &mut u64) -> Vec<(u16, u64)>
         waiting.pop_front_if(|(_, bytes)| *bytes == 0);
     }
     settled
+}
+
+#[cfg(test)]
+mod tests {
+    use partyline_net::Slot;
+
+    use super::*;
+
+    #[test]
+    fn a_packet_of_irohs_own_is_all_irohs() {
+        let peer = Peer::Player(Slot::HOST);
+        let mut ledger = Ledger::default();
+        let sums = Sums { encoded: 100, count: 1, ..Sums::default() };
+        ledger.add(Topic::Iroh, peer, Direction::Sent, sums, false);
+
+        let mut flow = PeerFlow::default();
+        flow.peer = Some(peer);
+        flow.sent.bytes = 100;
+        flow.sent.packets = 2;
+        ledger.close_interval(1, &[flow]);
+        assert_eq!(ledger.sums(0..1)[0].wire, 100);
+    }
 }
