@@ -81,10 +81,17 @@ fn a_host_whose_display_goes_away_saves_and_sees_its_guests_out() {
 
     let computer = Computer::new();
     let label = computer.label();
+    let script = computer.path("open.txt");
+    std::fs::write(&script, "wait 0.2\nstatus\n").unwrap();
     let arguments = ["host", "--port", "0", "--for", "300", "--save", "game.save"];
     let mut command = computer.command(&arguments);
     command.args(["--label", &label]).env("DISPLAY", format!(":{number}"));
+    command.args(["--json", "--script"]).arg(&script).stdout(Stdio::piped());
     let mut host = Running(command.env_remove("WAYLAND_DISPLAY").spawn().unwrap());
+
+    // Mesa crashes if the display goes while it is starting up. Only an open window runs the script.
+    let mut printed = BufReader::new(host.0.stdout.take().unwrap()).lines();
+    assert!(printed.any(|line| line.unwrap().contains(r#""event":"status""#)));
     let mut guest = play_as_guest(&computer);
     drop(display);
 

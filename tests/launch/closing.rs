@@ -127,8 +127,11 @@ fn a_game_is_killed_only_past_its_time_or_by_force_quit() {
 
 #[test]
 fn a_killed_partylines_game_is_asked_to_end_and_the_next_round_waits_for_it() {
-    for (key, asked) in [("", "signal 15"), ("stop_input = '/stop'", "/stop")] {
-        let computer = with_profile(&format!("{SLOW}\n{key}"));
+    let by_input = format!("{SLOW}\nstop_input = '/stop'");
+    let detached = r#"host = ['sh', '-c', 'setsid --fork "$0" serve $1 save=3 >/dev/null 2>&1', TOY, '{port}']"#;
+    let cases = [(SLOW, "signal 15"), (&by_input, "/stop"), (detached, "signal 15")];
+    for (profile, asked) in cases.into_iter().take(if cfg!(target_os = "linux") { 3 } else { 2 }) {
+        let computer = with_profile(profile);
         drop(host_alone(&computer));
 
         let mut host = host_alone(&computer);

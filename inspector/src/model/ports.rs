@@ -61,7 +61,7 @@ impl Model {
         format!(
             "{} · dropped {}: {cause}",
             self.peer_name(peer),
-            super::units::count(packets, "packet")
+            super::units::count(packets, cause.noun())
         )
     }
 

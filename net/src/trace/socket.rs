@@ -150,6 +150,11 @@ pub enum DropCause {
 }
 
 impl DropCause {
+    /// What is dropped for it: a `packet` or a `connection`.
+    pub fn noun(self) -> &'static str {
+        if self == Self::TooManyConnections { "connection" } else { "packet" }
+    }
+
     /// A stable word for scripts, such as `link_down`.
     pub fn word(self) -> &'static str {
         match self {
@@ -174,7 +179,7 @@ impl std::fmt::Display for DropCause {
             Self::NoSuchPlayer => "no player has that address",
             Self::OutsideTheLan => "a private LAN has no internet",
             Self::Forged => "the source address was forged",
-            Self::TooManyConnections => "too many connections were open",
+            Self::TooManyConnections => "too many were open",
             Self::TooLarge => "the path had narrowed",
         })
     }

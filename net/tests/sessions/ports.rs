@@ -89,6 +89,20 @@ fn the_largest_packet_crosses_real_sockets_and_a_guest_has_one_address_for_udp_a
 }
 
 #[test]
+#[cfg(not(target_os = "macos"))]
+fn a_host_that_forwards_to_its_own_guests_listener_makes_no_loop() {
+    let host = host();
+    let guest = visitor(&host, JoinOptions::default());
+    let port = guest.listen_for_port("files", 0).unwrap();
+    host.forward_port("files", port.port()).unwrap();
+
+    let mut near = TcpStream::connect(port).unwrap();
+    near.set_read_timeout(Some(PATIENCE)).unwrap();
+    assert_eq!(near.read(&mut [0]).unwrap(), 0);
+    assert_eq!(guest.port_activity().dropped.len(), 0);
+}
+
+#[test]
 fn tcp_lets_the_server_speak_first_and_answer_after_a_half_close() {
     let (guest, _host, server) = tcp_session();
     let (mut near, mut far) = connect(&guest, &server);

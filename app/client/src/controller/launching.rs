@@ -185,10 +185,10 @@ impl Controller {
     /// A line for each cause for which this machine has dropped its game's packets, in this round or the last.
     pub fn dropped_packets(&self) -> Vec<String> {
         let dropped = self.launcher().map(Launcher::dropped).unwrap_or_default();
-        let line = |(cause, packets)| {
+        let line = |(cause, packets): (partyline_net::trace::DropCause, u64)| {
             format!(
                 "Dropped {}: {cause}.",
-                partyline_inspector::model::units::count(packets, "packet")
+                partyline_inspector::model::units::count(packets, cause.noun())
             )
         };
         dropped.into_iter().map(line).collect()

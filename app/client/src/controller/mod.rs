@@ -329,7 +329,10 @@ impl Controller {
             }
 
             match (&event, &self.demo) {
-                (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _) => {
+                // A launched game's only commands are the launcher's own reports.
+                (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _)
+                    if self.launcher().is_none() =>
+                {
                     self.notify("It is not known whether your last action took effect.");
                 }
                 (Event::Hosting { invite, .. }, Demo::Starting) => {

@@ -23,6 +23,14 @@ pub(super) fn choose(
     is_free: impl Fn(Protocol, u16) -> bool,
 ) -> Result<Vec<u16>, Failure> {
     let ports = &profile.ports;
+    // A host on this machine has its first port already, and may open the others later.
+    let is_host_here = ports
+        .first()
+        .zip(hosts.first())
+        .is_some_and(|(port, number)| !is_free(port.protocol, *number));
+    let is_free =
+        |protocol, number| !(is_host_here && hosts.contains(&number)) && is_free(protocol, number);
+
     let mut numbers = vec![0; ports.len()];
     for (leader, port) in ports.iter().enumerate().filter(|(at, port)| port.leader == *at) {
         let group = || ports.iter().enumerate().filter(|(_, port)| port.leader == leader);
@@ -105,6 +113,14 @@ mod tests {
             let stuck = choose(&profile, side, &[], |_, number| number != 80).unwrap_err();
             assert!(stuck.cause.contains("UDP port 80"));
         }
+    }
+
+    #[test]
+    fn a_guest_on_the_hosts_machine_leaves_it_the_ports_that_it_has_yet_to_open() {
+        let profile = profile("{port} {port.p1}", &["'udp'", "'tcp'"]);
+        let numbers =
+            choose(&profile, Side::Guest, &[40_000, 50_000], |_, number| number != 40_000);
+        assert!(!numbers.unwrap().contains(&50_000));
     }
 
     #[test]

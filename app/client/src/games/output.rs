@@ -71,12 +71,13 @@ impl OutputLog {
     pub fn has_printed(&mut self, text: &str) -> io::Result<bool> {
         let mut file = File::open(&self.path)?;
         // It may have been half printed then.
-        let start = self.searched.saturating_sub(text.len() as u64);
+        let start = self.searched.saturating_sub(LAST_LINES_BYTES);
         file.seek(SeekFrom::Start(start))?;
 
         let mut news = Vec::new();
         self.searched = start + file.take(2 * CAP_BYTES).read_to_end(&mut news)? as u64;
-        Ok(String::from_utf8_lossy(&news).contains(text))
+        let news = String::from_utf8_lossy(&news);
+        Ok(news.contains(text) || strip_ansi_escapes::strip_str(&news).contains(text))
     }
 
     /// The game appends, so it goes on at the start of a file that has been emptied.
@@ -121,7 +122,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (mut log, mut game) = OutputLog::create(&folder.path().join("game.log")).unwrap();
         for (piece, is_found) in
-            [(&b"\xff loading\nNow acc"[..], false), (b"", false), (b"epting", true)]
+            [(&b"\xff loading\nNow acc"[..], false), (b"", false), (b"\x1b[32mepting", true)]
         {
             game.write_all(piece).unwrap();
             assert_eq!(log.has_printed("Now accepting").unwrap(), is_found);

@@ -122,7 +122,7 @@ impl Confirmation {
             "This link is from the player with the tag {}. They will see your name, and when you are online. Their relay, {relay}, will see your address.",
             PersonId::Key(link.key()).tag()
         );
-        if !screen.controller.session().internet().relay.has_relays() {
+        if screen.controller.must_ask_about_internet() {
             text += " You have no relay, so it becomes yours too.";
         }
 

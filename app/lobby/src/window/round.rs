@@ -257,11 +257,13 @@ pub(super) fn ask_for_program(context: &Context, screen: &mut Screen, typed: &mu
         ui.label("It runs on the party's private LAN until the round ends. It reaches the other players' programs, and neither the internet nor your own network.");
         let edit =
             TextEdit::singleline(typed).hint_text("A program, and its arguments").char_limit(2000);
-        let field = focus_by_default(widgets::field(ui, "Program to run", 700.0, edit));
+        let field = widgets::field(ui, "Program to run", 700.0, edit);
+        let is_entered = widgets::entered(&field);
+        focus_by_default(field);
         muted(ui, "Put quotes around a path with spaces. {host} stands for the host's address.");
 
         row(ui, |ui| {
-            if widgets::entered(&field) | primary(ui, "Run it").clicked() {
+            if primary(ui, "Run it").clicked() || is_entered {
                 screen.act(Action::RunProgram(typed.clone()));
                 is_done = true;
             }

@@ -38,9 +38,15 @@ pub(super) fn standing(
 ) -> (&'static str, egui::Color32) {
     let in_the_round =
         Round::of(screen.snapshot).and_then(|round| super::round::standing(round, player));
+    let is_unable = Round::of(screen.snapshot)
+        .and_then(|round| round.standing(player))
+        .is_some_and(partyline_client::Standing::is_unable);
+
     match player.presence {
         Presence::Joining => ("Joining", theme::ACCENT),
         Presence::Away => ("Dropped, seat held", theme::DANGER),
+        // The round knows more of why someone cannot play.
+        _ if let Some(standing) = in_the_round.filter(|_| is_unable) => standing,
         _ if let Some(obstacle) = describe_obstacle(lobby, player) => {
             (obstacle, if player.has_game() { theme::MUTED } else { theme::DANGER })
         }

@@ -114,6 +114,12 @@ pub(super) fn source_for(own: Ipv4Addr, target: SocketAddr) -> SocketAddr {
     source
 }
 
+/// Whether a caller is a host on this same machine, which is passing a guest's own traffic back to it
+/// because its game has not opened that port.
+pub(super) fn is_a_guests(address: SocketAddr) -> bool {
+    matches!(address, SocketAddr::V4(v4) if v4.ip().is_loopback() && v4.ip().octets()[1] > 0)
+}
+
 type NewSocket = Box<dyn Fn(Domain, Type) -> io::Result<Socket> + Send + Sync>;
 
 /// The operating system's. A socket is bound on the game's thread, so that a failure can be
@@ -219,7 +225,12 @@ impl Listener for SystemListener {
             Some(listener) => listener,
             None => self.polled.insert(TcpListener::from_std(self.bound.try_clone()?)?),
         };
-        listener.poll_accept(context).map_ok(|(stream, _)| without_delay(stream))
+        loop {
+            let (stream, from) = ready!(listener.poll_accept(context))?;
+            if !is_a_guests(from) {
+                return Poll::Ready(Ok(without_delay(stream)));
+            }
+        }
     }
 }
 

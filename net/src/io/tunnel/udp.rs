@@ -93,6 +93,10 @@ pub(super) fn listen(
     let tunnel = tunnel.clone();
     let open = Open::new(socket, move |from, payload| {
         let state = &mut *tunnel.lock();
+        if loopback::is_a_guests(from) {
+            return state.tally.count_drop(Slot::HOST, DropCause::PortClosed);
+        }
+
         if let Some(listener) = state.udp_listeners.get_mut(&port) {
             touch(&mut listener.callers, |caller| caller.port() == from.port(), || Some(from));
         }

@@ -26,6 +26,8 @@ const STEAM_VARIABLES: [&str; 3] = ["SteamAppId", "SteamGameId", "SteamOverlayGa
 /// udev's news of a pad that is plugged in does not reach a namespace. With these, libraries watch `/dev/input`.
 const PAD_VARIABLES: [&str; 2] = ["SDL_JOYSTICK_DISABLE_UDEV", "GILRS_DISABLE_UDEV"];
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+/// A process may start another just as it ends, and that one takes a moment to show whose it is.
+const TIME_TO_SHOW_UP: Duration = Duration::from_millis(200);
 /// A guest's copy that has not read the profile's `stop_input` by then has no console.
 const TIME_TO_READ_INPUT: Duration = Duration::from_secs(2);
 
@@ -97,6 +99,7 @@ pub(super) struct Process {
     is_launcher: bool,
     looked_at: Duration,
     exited: Option<ExitStatus>,
+    empty_since: Option<Duration>,
     /// Once nothing of it is left its id can be another program's, so it is never signalled again.
     is_gone: bool,
     asked: Asked,
@@ -136,6 +139,7 @@ impl Process {
             is_launcher: launch.is_launcher,
             looked_at: Duration::ZERO,
             exited: None,
+            empty_since: None,
             is_gone: false,
             asked: Asked::NotYet,
         })
@@ -147,21 +151,22 @@ impl Process {
             self.exited.is_some()
         };
 
-        let is_awaited = !matches!(self.asked, Asked::NotYet);
+        let is_awaited = !matches!(self.asked, Asked::NotYet) || self.empty_since.is_some();
         if has_just_exited || is_awaited || now >= self.looked_at + LOOK_INTERVAL {
             self.looked_at = now;
             self.log.keep_within_cap().or_log("cut a game's log");
             if !self.is_gone {
                 self.control.refresh();
-                self.is_gone = self.exited.is_some() && self.control.is_empty();
+                let is_empty = self.exited.is_some() && self.control.is_empty();
+                self.empty_since = is_empty.then(|| self.empty_since.unwrap_or(now));
+                self.is_gone = self.empty_since.is_some_and(|since| now >= since + TIME_TO_SHOW_UP);
             }
         }
 
         let Some(status) = self.exited else { return ProcessState::Running };
-        // Where a game's processes cannot be listed, its log shows whether any is left.
-        let is_elsewhere = || {
-            self.is_launcher || (!cfg!(target_os = "linux") && output::is_in_use(self.log.path()))
-        };
+        // Windows does not list a game's processes, so there its log shows whether any is left.
+        let is_elsewhere =
+            || self.is_launcher || (cfg!(windows) && output::is_in_use(self.log.path()));
         if !self.is_gone || (status.success() && is_elsewhere()) {
             ProcessState::HandedOver(status)
         } else {

@@ -283,7 +283,10 @@ impl GameProfile {
         let ports = each(&file.ports, |entry, earlier| reader.port(entry, earlier))?;
         let options = each(&file.options, |entry, earlier| reader.option(entry, earlier))?;
         let is_private = file.network.as_ref().map_or(Ok(false), |it| reader.is_private(it))?;
-        if ports.is_empty() && !is_private {
+        if let Some(network) = file.network.as_ref().filter(|_| is_private && file.launcher) {
+            let cause = "a game that a store's client starts cannot be put on a private LAN. Leave out `network` or `launcher`";
+            return Err(reader.fault(network, cause));
+        } else if ports.is_empty() && !is_private {
             return Err(reader.missing(
                 "a `[[ports]]` table with the game's `protocol`, or `network = \"private\"`",
             ));

@@ -94,9 +94,10 @@ fn call_host(tunnel: &Tunnel, port: u8, socket: Box<dyn Stream>) {
     });
 
     let source = Source::Open { port, id: random::entropy(), is_new: true };
-    let carrier = match is_full {
-        true => Err(DropCause::TooManyConnections),
-        false => Carrier::new(tunnel, state, Slot::HOST, port, source).ok_or(DropCause::LinkDown),
+    let carrier = if is_full {
+        Err(DropCause::TooManyConnections)
+    } else {
+        Carrier::new(tunnel, state, Slot::HOST, port, source).ok_or(DropCause::LinkDown)
     };
     match carrier {
         Ok(carrier) => drop(tokio::spawn(carrier.run(socket))),

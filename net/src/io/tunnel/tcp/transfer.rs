@@ -198,7 +198,7 @@ impl Transfer {
         let position = header[1..].try_into().ok().map(u64::from_le_bytes);
         match (header, position) {
             (&[DATA, low, high], _) => {
-                self.stream.data_left = u16::from_le_bytes([low, high]).into()
+                self.stream.data_left = u16::from_le_bytes([low, high]).into();
             }
             ([FROM_HERE, ..], Some(position)) if position <= self.received() => {
                 self.stream.read = position;
@@ -260,7 +260,7 @@ mod tests {
                     own.transfer.note_program_ended();
                 }
             }
-            1 => _ = own.transfer.write_frames(&mut own.wire, amount % 2 == 0),
+            1 => _ = own.transfer.write_frames(&mut own.wire, amount.is_multiple_of(2)),
             2 => {
                 let bytes: Vec<_> = own.wire.drain(..amount.min(own.wire.len())).collect();
                 other.transfer.read_frames(&bytes).unwrap();

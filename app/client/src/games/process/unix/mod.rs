@@ -57,7 +57,7 @@ impl Control {
         mkfifo(&pipe, Mode::S_IRUSR | Mode::S_IWUSR)?;
         let input = File::options().read(true).write(true).open(pipe)?;
 
-        let watchdog = Watchdog::start(stop, input.try_clone()?)
+        let watchdog = Watchdog::start(stop, input.try_clone()?, log.try_clone()?)
             .inspect_err(|error| tracing::warn!("a game would outlive a crash: {error}"))
             .ok();
         let mark = format!("{}-{}", std::process::id(), folder.path().display());

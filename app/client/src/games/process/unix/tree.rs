@@ -11,6 +11,9 @@ use procfs::process::{FDTarget, Process, Stat};
 
 use super::MARK;
 
+/// A process shows no environment while it is starting its program.
+const LOOKS: u8 = 8;
+
 pub(super) struct Tree {
     root: i32,
     mark: String,
@@ -18,8 +21,8 @@ pub(super) struct Tree {
     log: (u64, u64),
     /// Those that are running, each with its start time, since an id is used again.
     members: BTreeMap<i32, Stat>,
-    /// Each process is looked at once.
-    seen: BTreeSet<i32>,
+    /// How often each other process has been looked at.
+    strangers: BTreeMap<i32, u8>,
     began: u64,
 }
 
@@ -34,7 +37,7 @@ impl Tree {
         let began =
             Process::new(root).and_then(|root| root.stat()).map_or(0, |stat| stat.starttime);
         let log = (log.dev(), log.ino());
-        Self { root, mark, log, members: BTreeMap::new(), seen: BTreeSet::new(), began }
+        Self { root, mark, log, members: BTreeMap::new(), strangers: BTreeMap::new(), began }
     }
 
     /// A game can shed any one of these signs, and seldom all.
@@ -48,22 +51,13 @@ impl Tree {
             output.is_ok_and(|output| (output.dev(), output.ino()) == self.log)
         };
 
-        stat.starttime >= self.began
-            && (stat.pgrp == self.root
-                || self.members.contains_key(&stat.ppid)
-                || has_mark()
-                || writes_the_log())
+        stat.pgrp == self.root
+            || self.members.contains_key(&stat.ppid)
+            || has_mark()
+            || writes_the_log()
     }
 
     pub fn refresh(&mut self) {
-        self.look();
-        // The last one may have started another just as it ended.
-        if self.members.is_empty() {
-            self.look();
-        }
-    }
-
-    fn look(&mut self) {
         self.members.retain(|id, known| {
             let now = stat_of(*id).filter(|stat| stat.starttime == known.starttime);
             now.map(|stat| *known = stat).is_some()
@@ -72,12 +66,20 @@ impl Tree {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let present: BTreeSet<i32> =
             entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-        for id in present.difference(&self.seen) {
-            if let Some(stat) = stat_of(*id).filter(|stat| self.belongs(stat)) {
-                self.members.insert(*id, stat);
+        self.strangers.retain(|id, _| present.contains(id));
+
+        for id in present {
+            let looks = self.strangers.get(&id).copied().unwrap_or(0);
+            if looks == LOOKS || self.members.contains_key(&id) {
+                continue;
+            }
+
+            match stat_of(id).filter(|stat| stat.starttime >= self.began) {
+                Some(stat) if self.belongs(&stat) => _ = self.members.insert(id, stat),
+                Some(_) => _ = self.strangers.insert(id, looks + 1),
+                None => _ = self.strangers.insert(id, LOOKS),
             }
         }
-        self.seen = present;
     }
 
     pub fn members(&self) -> Vec<u32> {

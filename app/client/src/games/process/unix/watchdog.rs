@@ -19,7 +19,7 @@ pub(super) struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn start(stop: &Stop, games_input: File) -> io::Result<Self> {
+    pub fn start(stop: &Stop, games_input: File, log: File) -> io::Result<Self> {
         let seconds = stop.time.as_secs();
         let signal_after = match stop.input {
             None => 0,
@@ -38,7 +38,7 @@ impl Watchdog {
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(games_input)
-            .stderr(Stdio::null())
+            .stderr(log)
             .spawn()?;
         Ok(Self { shell, told: String::new() })
     }

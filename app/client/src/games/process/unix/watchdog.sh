@@ -2,6 +2,9 @@
 #
 # Each line of input says whether Partyline has asked already, and which groups and processes the game
 # has. The input ends when Partyline does. The output is the game's own input.
+#
+# It keeps the game's log open, by which the next Partyline knows to wait.
+exec 3>&2 2>/dev/null
 signal=$1 seconds=$2 text=$3 signal_after=$4
 was_asked=yes targets=
 while read -r state now; do was_asked=$state targets=$now; done
@@ -23,5 +26,5 @@ while [ -n "$targets" ]; do
     # An id that has gone is forgotten, since another program may get it.
     targets=$left
     waited=$((waited + 1))
-    sleep 1
+        [ -z "$targets" ] || sleep 1
 done
