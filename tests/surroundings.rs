@@ -81,7 +81,7 @@ fn a_host_whose_display_goes_away_saves_and_sees_its_guests_out() {
 
     let computer = Computer::new();
     let label = computer.label();
-    let script = computer.path("open.txt");
+    let script = computer.home().join("open.txt");
     std::fs::write(&script, "wait 0.2\nstatus\n").unwrap();
     let arguments = ["host", "--port", "0", "--for", "300", "--save", "game.save"];
     let mut command = computer.command(&arguments);
