@@ -19,7 +19,7 @@ const LONGEST_RUN: &str = "300";
 pub struct Computer {
     home: tempfile::TempDir,
     namespace: Option<String>,
-    variables: Vec<(&'static str, &'static str)>,
+    variables: Vec<(&'static str, String)>,
 }
 
 impl Computer {
@@ -28,8 +28,8 @@ impl Computer {
     }
 
     #[cfg(target_os = "linux")]
-    pub fn with_variable(mut self, name: &'static str, value: &'static str) -> Self {
-        self.variables.push((name, value));
+    pub fn with_variable(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.variables.push((name, value.into()));
         self
     }
 
@@ -62,7 +62,7 @@ impl Computer {
             .args(arguments)
             .env("PARTYLINE_HOME", self.home())
             .env("SteamAppId", "480")
-            .envs(self.variables.iter().copied())
+            .envs(self.variables.iter().cloned())
             .current_dir(self.home());
         command
     }

@@ -275,6 +275,12 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             window.set_platform(platform);
         }
 
+        // A run that a script or a bot plays has nobody to ask.
+        let is_played_by_hand =
+            role.is_none() || (pad_script.is_none() && run.script.is_none() && !run.bot);
+        if is_played_by_hand && capture.is_none() && !matches!(role, Some(Role::Demo(_))) {
+            window.ask_for_name();
+        }
         if let Some(events) = pad_script {
             window.replay_pad(events);
         }

@@ -7,6 +7,8 @@ mod party;
 mod private_lan;
 #[cfg(target_os = "linux")]
 mod watching;
+#[cfg(target_os = "linux")]
+mod worlds;
 
 use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time::Duration};
 

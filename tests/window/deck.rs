@@ -36,13 +36,18 @@ pub struct Deck {
 
 impl Deck {
     pub fn new(size: [f32; 2]) -> Self {
+        Self::of("Ash", size)
+    }
+
+    /// `Player 1` is asked for a name.
+    pub fn of(name: &str, size: [f32; 2]) -> Self {
         let sim = Simulation::new(3);
         let home = tempfile::tempdir().unwrap();
-        let machine = sim.machine("Ash");
+        let machine = sim.machine(name);
         let session = machine.launch(&partyline_game::game());
         let mut controller = Controller::new(
             session,
-            Profile::open(home.path(), Some("Ash")).unwrap(),
+            Profile::open(home.path(), Some(name)).unwrap(),
             SampleConsole::default(),
         );
 
@@ -62,7 +67,9 @@ impl Deck {
             Harness::builder().with_size(size).with_max_steps(1).with_step_dt(FRAME_SECONDS);
         #[cfg(feature = "pictures")]
         let builder = super::pictures::prepare(builder);
-        let window = builder.build_ui_state(frame, Window::new(controller, SampleView::default()));
+        let mut window = Window::new(controller, SampleView::default());
+        window.ask_for_name();
+        let window = builder.build_ui_state(frame, window);
         let mut deck = Self {
             window,
             others: Vec::new(),
@@ -153,6 +160,28 @@ impl Deck {
 
     pub fn send(&mut self, event: PadEvent) {
         self.window.state_mut().pad_event(event);
+    }
+
+    /// Presses a key of the keyboard, with the text that it types.
+    pub fn press_key(&mut self, key: egui::Key, text: &str) {
+        let event = |pressed| egui::Event::Key {
+            key,
+            physical_key: None,
+            pressed,
+            repeat: false,
+            modifiers: egui::Modifiers::NONE,
+        };
+        let text = Some(egui::Event::Text(text.into())).filter(|_| !text.is_empty());
+        self.window
+            .input_mut()
+            .events
+            .extend([event(true)].into_iter().chain(text).chain([event(false)]));
+        self.frames(4);
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.window.input_mut().events.push(egui::Event::Paste(text.into()));
+        self.frames(3);
     }
 
     pub fn hold(&mut self, button: Button, seconds: f32) {

@@ -43,7 +43,9 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     deck.sees("Ping ");
 
     deck.press(&[Start]);
-    deck.choose(&["Debug commands", "battle quay"]);
+    deck.choose(&["Seats and characters"]);
+    deck.open_tab("Console");
+    deck.choose(&["battle quay"]);
     deck.others[0].set_bot(true).unwrap();
     deck.open_tab("Play");
 
@@ -98,7 +100,9 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
     );
 
     deck.press(&[Start]);
-    deck.choose(&["Open the inspector", "Battle"]);
+    deck.choose(&["Seats and characters"]);
+    deck.open_tab("Inspector");
+    deck.choose(&["Battle"]);
     deck.sees("Lane of ");
     let mut event_after = |buttons: &[_]| {
         deck.press(buttons);
@@ -141,12 +145,17 @@ fn a_cold_start_leads_through_hosting_an_invite_a_battle_and_its_timeline() {
 #[test]
 fn the_stick_repeats_and_the_pad_is_ignored_without_the_windows_focus() {
     let mut deck = Deck::new([1280.0, 800.0]);
-    deck.send(PadEvent::LeftStick(vec2(0.2, 0.9)));
+    deck.go_to("Start a party");
+    deck.send(PadEvent::LeftStick(vec2(0.9, 0.2)));
     deck.run(0.3);
-    assert_eq!(deck.focused_label(), "Your games");
-    deck.run(1.0);
+    assert_eq!(deck.focused_label(), "Join by link or code");
+    deck.run(0.3);
     deck.send(PadEvent::Disconnected);
-    assert_eq!(deck.focused_label(), "Demo");
+    assert!(
+        ["Observe", "Demo"].contains(&deck.focused_label().as_str()),
+        "{}",
+        deck.focused_label()
+    );
 
     deck.window.input_mut().focused = false;
     deck.press(&[A]);
@@ -215,7 +224,7 @@ fn the_focus_stays_near_when_its_row_goes() {
 #[test]
 fn b_closes_a_detail_and_a_host_with_a_guest_is_asked_before_the_end() {
     let mut deck = Deck::new([1280.0, 800.0]);
-    deck.choose(&["Host", "Start hosting"]);
+    deck.choose(&["Host Lantern", "Start hosting"]);
     deck.add_player("Bo").quick_join(None, None, Default::default()).unwrap();
     deck.run(2.0);
     deck.open_tab("Inspector");
@@ -295,6 +304,8 @@ fn a_link_asks_before_it_joins_and_says_if_it_is_broken_or_leads_here() {
     deck.sees("That invite cannot be used");
     deck.press(&[A]);
 
+    // The home screen would call each host nearby by itself.
+    deck.open_tab("Settings");
     deck.add_player("Bo").host(Default::default()).unwrap();
     deck.run(1.0);
     let link = deck.others[0].snapshot().online.hosting.unwrap().invite.to_string();

@@ -186,6 +186,18 @@ pub enum Action {
     ListGames,
     /// As host of a launched game, gives this option this value.
     SetOption(String, String),
+    /// As host of a launched game, offers its profile to the guests in these slots.
+    OfferProfile(Vec<Slot>),
+    /// Stores a profile that the player has read, with the programs that they chose. The server may be empty.
+    AdoptProfile {
+        offer: Box<crate::games::Offer>,
+        game: String,
+        server: String,
+    },
+    /// Forgets the profile that the host has offered.
+    DeclineProfile,
+    /// Takes the profile with this id out of the library. Its file is kept under another name.
+    RemoveGame(String),
     /// Ends this machine's launched game. For the host that ends the round.
     StopGame,
     /// Kills a launched game that is closing.
@@ -241,6 +253,8 @@ pub enum Output {
     Games(Library),
     /// Something happened to a launched game.
     Launch(LaunchNews),
+    /// The host offers its profile of the game with this name.
+    ProfileOffered(String),
     /// This machine's launched game has been asked to end, and is waited for this long at most.
     Closing(Duration),
     /// This machine's launched game reaches the host's port of each name at this address.
@@ -263,6 +277,9 @@ impl Output {
             Self::Notice(text) => text.to_string(),
             Self::Stats(stats) => stats.to_string(),
             Self::Launch(news) => news.to_string(),
+            Self::ProfileOffered(name) => {
+                format!("The host offers its profile of {name}. Read it in the window's Lobby tab.")
+            }
             Self::Closing(time) => format!(
                 "Closing… The game has {} s to save and end. `force-quit` kills it now.",
                 time.as_secs()
@@ -304,9 +321,10 @@ impl Output {
                 };
                 people.iter().map(line).collect::<Vec<_>>().join("\n")
             }
-            Self::Event(Event::Invited(invitation)) => {
-                format!("{} invites you to {}.", invitation.name, invitation.label)
-            }
+            Self::Event(Event::Invited(invitation)) => match &invitation.game {
+                Some(game) => format!("{} invites you to play {game}.", invitation.name),
+                None => format!("{} invites you to {}.", invitation.name, invitation.label),
+            },
             Self::Refused(error)
             | Self::Event(Event::Error(error) | Event::HostChangeFailed(error)) => {
                 format!("Error: {error}")

@@ -17,6 +17,7 @@ pub mod games;
 pub mod inbox;
 mod preferences;
 mod profile;
+pub mod recent;
 pub mod saves;
 mod stored_toml;
 mod text_file;

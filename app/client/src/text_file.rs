@@ -94,7 +94,7 @@ fn advice_on(line: &str) -> Option<&'static str> {
         Some("Its quotes are curly. Use plain ones")
     } else if line.contains('\u{a0}') {
         Some("It has a non-breaking space, as from a web page. Type the spaces again")
-    } else if ["[ports]", "[options]"].contains(&line.trim()) {
+    } else if ["[ports]", "[options]", "[files]"].contains(&line.trim()) {
         Some("This table can be repeated, so it takes double brackets")
     } else if line
         .split('"')

@@ -95,6 +95,11 @@ impl Skirmish {
         self.site.2
     }
 
+    /// What winning it gives the party, in words.
+    pub fn reward(&self) -> Option<String> {
+        crate::story::describe(&content().battles.encounter(&self.encounter)?.reward)
+    }
+
     /// The encounter's title.
     pub fn title(&self) -> &'static str {
         content()

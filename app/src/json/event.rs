@@ -73,6 +73,7 @@ pub(super) enum JsonEvent<'a> {
         name: &'a str,
         tag: String,
         label: &'a str,
+        game: Option<&'a str>,
     },
     InviteAccepted,
     Admission {
@@ -207,6 +208,7 @@ impl<'a> JsonEvent<'a> {
             }
             Output::Closing(time) => Self::Closing { seconds: time.as_secs() },
             Output::Notice(text) => Self::Notice { text: Some(text.to_string()) },
+            Output::ProfileOffered(_) => Self::Notice { text: output.describe() },
             Output::BugReport(folder) => Self::BugReport { folder: folder.display().to_string() },
             Output::PrivateLan(address) => Self::PrivateLan {
                 address: *address,
@@ -274,6 +276,7 @@ impl<'a> JsonEvent<'a> {
                 name: &invitation.name,
                 tag: invitation.from.tag(),
                 label: &invitation.label,
+                game: invitation.game.as_deref(),
             },
             Event::InviteAccepted(_) => Self::InviteAccepted,
             Event::AdmissionChanged => {

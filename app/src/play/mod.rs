@@ -68,6 +68,7 @@ impl Now<'_> {
 pub struct SampleView {
     camera: camera::Camera,
     battle: battle::BattleScreen,
+    ending: Option<battle::Ending>,
     /// The mode of the battle that was last drawn, for the hints.
     mode: Option<Mode>,
     /// Whether the player could move or give an order then.
@@ -161,6 +162,14 @@ impl PlayView for SampleView {
             None => self.show_exploring(ui, now, lens, &mut labels),
         }
 
+        self.ending.take_if(|ending| ending.is_over(now));
+        if let Some(view) = battle {
+            self.ending = battle::Ending::of(view, now);
+        }
+        if let Some(ending) = self.ending.as_ref().filter(|_| battle.is_some() || self.can_act) {
+            ending.show(ui, now);
+        }
+
         if self.notice_area.is_some() {
             for bubble in &self.bubbles {
                 if let Some(at) = &lens.above(now, bubble.over) {
@@ -228,6 +237,10 @@ impl PlayView for SampleView {
             Some(Mode::Action) => battle::ACTION_HINTS,
             Some(_) => battle::TURN_HINTS,
         }
+    }
+
+    fn chat_key(&self) -> egui::Key {
+        egui::Key::T
     }
 
     fn pad_actions(&self) -> &[partyline_lobby::pad::PadAction] {

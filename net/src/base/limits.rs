@@ -57,6 +57,8 @@ pub const NAME_CHARS: usize = 32;
 pub const LABEL_CHARS: usize = 64;
 /// The longest chat line, in characters.
 pub const CHAT_CHARS: usize = 500;
+/// Bytes in a game profile that a host offers to a guest.
+pub const OFFERED_PROFILE_BYTES: usize = 16 << 10;
 /// The longest text of any other kind, such as a refusal or a notice, in characters.
 pub const TEXT_CHARS: usize = 2000;
 

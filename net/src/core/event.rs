@@ -149,6 +149,9 @@ pub enum Event {
     /// The host, who has this name, asks this player to take the party. Answer with
     /// `accept_hosting` or `decline_hosting`.
     HostingOffered(Text),
+    /// The host offers its way of launching the party's game. The text is as the host wrote it, so
+    /// act on none of it until the player has seen and agreed to it.
+    ProfileOffered(String),
     /// A hand-over or a take-over did not happen. The party is as it was.
     HostChangeFailed(SessionError),
     /// Something that the player should be told.

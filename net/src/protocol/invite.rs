@@ -45,6 +45,15 @@ impl Invite {
         }
     }
 
+    /// Gives none until the target's key is known.
+    pub(crate) fn to(target: &Target) -> Option<Self> {
+        let public =
+            target.name.clone().filter(|(name, _)| Self::check_public_address(name).is_ok());
+        let mut invite = Self { public, secret: target.secret, ..Self::new(target.key?, &[]) };
+        invite.set_addresses(&target.addresses);
+        Some(invite)
+    }
+
     /// Gives it these ways to the host, in place of those that it had.
     pub(crate) fn set_addresses(&mut self, addresses: &[Address]) {
         let target = Target::at(self.key, addresses);

@@ -147,6 +147,8 @@ pub(crate) enum FromHost {
     HandOver(u32, HandOverStep),
     /// A farewell: the party has another host.
     Moved(NextHost),
+    /// How the host launches the party's game.
+    Profile(String),
 }
 
 impl FromHost {

@@ -4,11 +4,11 @@ use super::Session;
 use crate::{
     base::{SessionError, Slot, Text, limits},
     core::{
-        WorldOptions, context::Context, host::Host, options::Start, succession::successor::OwnSave,
-        world::autosave::save_error,
+        WorldOptions, context::Context, host::Host, online::Activity, options::Start,
+        succession::successor::OwnSave, world::autosave::save_error,
     },
     game::Game,
-    protocol::lobby::LobbyRequest,
+    protocol::{invite::Invite, lobby::LobbyRequest},
     replication::save::{Claimed, SaveSlot},
 };
 
@@ -78,6 +78,32 @@ impl Session {
             };
             core.request(LobbyRequest::Suggest { id: Text::cut(id, limits::LABEL_CHARS), name })
         })
+    }
+
+    /// As host, gives the player in `slot` an [`Event::ProfileOffered`](crate::Event::ProfileOffered)
+    /// with this text, of up to [`limits::OFFERED_PROFILE_BYTES`].
+    pub fn offer_profile(&self, slot: Slot, text: &str) -> Result<(), SessionError> {
+        if text.len() > limits::OFFERED_PROFILE_BYTES {
+            return Err(SessionError::invalid("A profile of more than 16 KiB cannot be offered."));
+        }
+
+        self.act(|core| {
+            core.own_host()?;
+            core.pace_own_line()?;
+            let is_sent = core.as_host(|host, cx| host.offer_profile(cx, slot, text));
+            is_sent
+                .filter(|is_sent| *is_sent)
+                .map(drop)
+                .ok_or_else(|| SessionError::invalid("No guest is connected in that slot."))
+        })
+    }
+
+    /// As a guest, a link to the party as this machine reached it, with which to come back later.
+    pub fn way_back(&self) -> Option<Invite> {
+        match &self.shared.lock().online.activity {
+            Activity::Visiting(guest, _) => Invite::to(guest.target()),
+            _ => None,
+        }
     }
 
     /// As host, asks the player in `slot` to take the party, with its worlds.

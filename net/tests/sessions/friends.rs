@@ -76,7 +76,7 @@ fn a_friend_sees_and_joins_what_a_stranger_with_the_same_name_cannot() {
     let [friends_view, strangers_view] = [&bo, &impostor].map(|person| person.sees("Ash").unwrap());
     assert_eq!(
         [friends_view.doing.as_str(), strangers_view.doing.as_str()],
-        ["Hosting Ash's game, 1/2", ""]
+        ["Hosting test, 1/2", ""]
     );
 
     assert_eq!(strangers_view.session, None);
@@ -98,7 +98,7 @@ fn a_friend_sees_and_joins_what_a_stranger_with_the_same_name_cannot() {
     sim.run(2.0);
     assert_eq!(
         bo.sees("Ash").map(|ash| (ash.doing, ash.session)),
-        Some(("In a private session".into(), None))
+        Some(("Playing test".into(), None))
     );
 }
 

@@ -110,7 +110,7 @@ fn a_friend_has_presence_and_an_avatar_and_joins_by_steams_word_alone() {
     let Town { people: [ash, bo, cy], accounts, steam, sim } = &town(Visibility::Friends);
     let seen = bo.sees("Ash").unwrap();
     assert!(
-        seen.doing == "Hosting Ash's game, 1/2"
+        seen.doing == "Hosting test, 1/2"
             && seen.avatar.is_some()
             && seen.id == PersonId::Account(accounts[0])
     );

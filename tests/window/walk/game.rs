@@ -8,7 +8,7 @@ use super::{Walk, command};
 
 fn playing(part: &'static str) -> Walk {
     let mut walk = Walk::new(part);
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.fill_the_session();
     walk.deck.choose(&["Start the game"]);
     walk.deck.run(1.0);
@@ -16,8 +16,8 @@ fn playing(part: &'static str) -> Walk {
 }
 
 fn toggle_the_side_panel(walk: &mut Walk) {
-    walk.deck.press(&[Start]);
-    walk.deck.choose(&["the side panel"]);
+    walk.deck.press_key(egui::Key::F7, "");
+    walk.deck.press(&[Start, B]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn no_battle_hides_its_text() {
         // With guests, a gauge battle would be played in another mode.
         let mut walk = if encounter == "swarm" { Walk::new("battle") } else { playing("battle") };
         if encounter == "swarm" {
-            walk.deck.choose(&["Play solo", "Start playing"]);
+            walk.deck.choose(&["Host Lantern", "Play solo", "Start playing"]);
         }
 
         for other in walk.deck.others.iter().take(3) {
@@ -152,6 +152,12 @@ fn no_battle_hides_its_text() {
                 walk.deck.frames(1);
             }
             walk.look("outcome");
+            while walk.deck.snapshot().battle.is_some() {
+                walk.deck.frames(1);
+            }
+            walk.deck.run(1.0);
+            walk.deck.sees("Victory. 3 of 3 foes beaten");
+            walk.look("ending");
         }
         faults.append(&mut walk.faults);
     }
@@ -161,7 +167,7 @@ fn no_battle_hides_its_text() {
 #[test]
 fn a_defeat_is_shown_whole() {
     let mut walk = Walk::new("battle");
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.fill_the_session();
     walk.deck.choose(&["Start the game"]);
     command(walk.deck.session(), "battle sluice");

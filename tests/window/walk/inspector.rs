@@ -16,7 +16,7 @@ fn inspecting(part: &'static str) -> Walk {
     walk.deck.open_tab("Settings");
     walk.deck.choose(&["Off"]);
     walk.deck.open_tab("Lobby");
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.fill_the_session();
 
     for other in &walk.deck.others[..3] {
@@ -36,7 +36,8 @@ fn inspecting(part: &'static str) -> Walk {
     }
 
     walk.deck.press(&[Start]);
-    walk.deck.choose(&["Open the inspector"]);
+    walk.deck.choose(&["Seats and characters"]);
+    walk.deck.open_tab("Inspector");
     walk
 }
 
@@ -83,7 +84,7 @@ fn the_inspector_reads_well_with_something_picked_and_under_a_finger() {
 #[test]
 fn the_inspector_says_what_to_do_with_no_guest() {
     let mut walk = Walk::new("empty inspector");
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.deck.open_tab("Inspector");
     for page in PAGES {
         walk.deck.choose(&[page]);

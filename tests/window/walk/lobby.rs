@@ -77,9 +77,9 @@ fn every_control_of_finding_and_joining_can_be_reached_and_left() {
 #[test]
 fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     let mut walk = Walk::new("tabs");
-    walk.visit(&["Host"], "host form");
+    walk.visit(&["Host Lantern"], "host form");
     walk.deck.press(&[B]);
-    walk.visit(&["Play solo"], "solo form");
+    walk.visit(&["Host Lantern", "Play solo"], "solo form");
     walk.deck.press(&[B, Start]);
     walk.audit("menu");
     walk.deck.press(&[Start]);
@@ -113,17 +113,17 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
     walk.deck.open_tab("Lobby");
     walk.deck.press(&[View]);
     walk.look("notice");
-    walk.deck.choose(&["Play solo", "Start playing"]);
+    walk.deck.choose(&["Host Lantern", "Play solo", "Start playing"]);
     walk.deck.press(&[Start]);
     walk.audit("paused");
-    walk.visit(&["Seats, characters and chat"], "solo room");
+    walk.visit(&["Seats and characters"], "solo room");
     walk.deck.choose(&["Leave"]);
 
     while walk.deck.snapshot().saving {
         walk.deck.frames(1);
     }
 
-    walk.visit(&["Host"], "saved game");
+    walk.visit(&["Host Lantern"], "saved game");
     walk.deck.sees("Saved game");
     walk.finish();
 }
@@ -131,7 +131,7 @@ fn every_control_of_the_forms_and_tabs_can_be_reached_and_left() {
 #[test]
 fn every_control_of_the_saved_games_can_be_reached_and_left() {
     let mut walk = Walk::new("saves");
-    walk.visit(&["Host", "Saved games"], "none");
+    walk.visit(&["Host Lantern", "Saved games"], "none");
     walk.deck.press(&[B, B]);
 
     let folder = walk.deck.window.state().controller().profile().folder().join("saves");
@@ -155,7 +155,7 @@ fn every_control_of_the_saved_games_can_be_reached_and_left() {
     std::fs::write(damaged.path().unwrap(), "PARTYLINE SAVE\n").unwrap();
 
     walk.deck.open_tab("Lobby");
-    walk.visit(&["Host", "Saved games"], "list");
+    walk.visit(&["Host Lantern", "Saved games"], "list");
     walk.deck.sees("It is damaged");
     walk.deck.choose(&["Restore Lighthouse"]);
     assert!(damaged.summary().is_ok() && !walk.deck.shows("It is damaged"));
@@ -164,7 +164,7 @@ fn every_control_of_the_saved_games_can_be_reached_and_left() {
     assert!(damaged.summary() == Ok(None) && !walk.deck.shows("Delete Lighthouse"));
 
     walk.visit(&["Continue Guarded", "Start hosting"], "password wanted");
-    walk.deck.sees("This game had a password");
+    walk.deck.sees("Enter its password");
     assert_eq!(walk.deck.snapshot().role, None);
     walk.deck.choose(&["Go on without", "Start hosting"]);
     walk.deck.sees("Hosting");
@@ -245,7 +245,7 @@ fn every_control_of_the_friends_can_be_reached_and_left() {
 #[test]
 fn every_control_about_the_internet_can_be_reached_and_left() {
     let mut walk = Walk::new("internet");
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.visit(&["Copy invite"], "question");
     walk.deck.choose(&["This network only"]);
     walk.deck.sees("Copied. It works on this network only.");

@@ -1,7 +1,9 @@
 //! Every screen in each of its states, reached with the pad, and audited at each size that matters.
 
+mod front_end;
 mod game;
 mod inspector;
+mod library;
 mod lobby;
 mod party;
 mod room;
@@ -38,7 +40,11 @@ fn command(session: &Session, line: &str) {
 
 impl Walk {
     fn new(part: &'static str) -> Self {
-        let mut deck = Deck::new(SIZES[3]);
+        Self::of("Ash", part)
+    }
+
+    fn of(name: &str, part: &'static str) -> Self {
+        let mut deck = Deck::of(name, SIZES[3]);
         // It has no use in the menus, but shows that a pad is in hand.
         deck.press(&[Button::LeftStick]);
         Self { deck, part, faults: Vec::new() }

@@ -48,7 +48,7 @@ fn every_control_of_a_party_of_32_can_be_reached_and_left() {
 #[test]
 fn a_host_who_leaves_passes_the_party_to_the_first_guest_who_agrees() {
     let mut walk = Walk::new("handing over");
-    walk.deck.choose(&["Host", "Start hosting"]);
+    walk.deck.choose(&["Host Lantern", "Start hosting"]);
     walk.fill_the_session();
     walk.deck.choose(&["Leave", "Hand over and leave"]);
     walk.deck.run_until("Asking Bo");

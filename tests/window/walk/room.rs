@@ -8,7 +8,7 @@ use super::{LONG_NAME, Walk};
 #[test]
 fn every_control_of_a_hosts_room_can_be_reached_and_left() {
     let mut walk = Walk::new("host");
-    walk.visit(&["Host", "Start hosting"], "empty room");
+    walk.visit(&["Host Lantern", "Start hosting"], "empty room");
     walk.fill_the_session();
     walk.deck.others[0].set_ready(true).unwrap();
     walk.deck.others[1]

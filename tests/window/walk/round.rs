@@ -1,11 +1,11 @@
-//! Adding a game, and the rounds of a launched one. The game is the test double `tests/toy_game.rs`.
+//! The rounds of a launched one. The game is the test double `tests/toy_game.rs`.
 
-use partyline_lobby::{Action, Controller, Profile, pad::Button::*};
+use partyline_lobby::{Action, Controller, Profile};
 use partyline_net::{HostOptions, Start as When};
 
 use super::{LONG_NAME, Walk};
 
-fn with_the_toy(part: &'static str) -> Walk {
+pub(super) fn with_the_toy(part: &'static str) -> Walk {
     let walk = Walk::new(part);
     let home = walk.deck.home.path();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs");
@@ -31,7 +31,12 @@ fn with_the_toy(part: &'static str) -> Walk {
 }
 
 fn add_partner(walk: &mut Walk, action: Action) {
-    let home = walk.deck.home.path();
+    let home = walk.deck.home.path().to_owned();
+    add_partner_from(walk, &home, action);
+}
+
+/// The partner has the games that are in `home`.
+pub(super) fn add_partner_from(walk: &mut Walk, home: &std::path::Path, action: Action) {
     let session = walk.deck.sim.machine(LONG_NAME).launch(&partyline_game::game());
     let mut partner = Controller::new(session, Profile::open(home, Some("Partner")).unwrap(), ());
     partner.offer_games(partyline::games::library(home));
@@ -48,22 +53,10 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
 
     let absent = "id = 'absent'\nname = 'Absent'\nhost = ['no-such-program', '{port}']\n[[ports]]\nprotocol = 'tcp'";
     std::fs::write(walk.deck.home.path().join("games/absent.toml"), absent).unwrap();
-    walk.visit(&["Your games"], "your games");
+    walk.visit(&["All games"], "all games");
     walk.deck.run(12.0);
     walk.deck.go_to("Absent, Not installed");
     walk.look("not installed");
-    walk.visit(&["Add a game"], "add a game");
-    walk.visit(&["Add it"], "incomplete game");
-
-    // The list opens beside what is typed, and so not in a home folder that could hold anything.
-    walk.deck.go_to("Program of the game");
-
-    let typed = walk.deck.home.path().join("toy").to_string_lossy().into();
-    walk.deck.window.input_mut().events.push(egui::Event::Paste(typed));
-    walk.deck.frames(2);
-    walk.visit(&["Browse"], "files");
-    walk.deck.sees("games /");
-    walk.deck.press(&[B, B]);
     walk.visit(&["A toy, Installed"], "host form");
     walk.deck.choose(&["Start hosting"]);
 
@@ -87,8 +80,9 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
         walk.deck.choose(&["Force quit"]);
     }
 
-    walk.deck.run_until("Next Mode");
-    walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
+    walk.deck.run_until("Mode: serve");
+    walk.visit(&["Mode: serve"], "option");
+    walk.deck.choose(&["visit", "Start the game", "Start anyway"]);
     walk.deck.run_until("Waiting for the game to listen");
     walk.audit("launching");
     walk.deck.choose(&["End the round", "End it"]);
@@ -98,8 +92,8 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
         walk.deck.choose(&["Force quit"]);
     }
 
-    walk.deck.run_until("Next Mode");
-    walk.deck.choose(&["Next Mode", "Start the game", "Start anyway"]);
+    walk.deck.run_until("Mode: visit");
+    walk.deck.choose(&["Mode: visit", "crash", "Start the game", "Start anyway"]);
     walk.deck.run_until("no such map");
     walk.audit("failed");
     walk.finish();
@@ -110,7 +104,7 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
 #[ignore = "needs root"]
 fn every_control_of_a_round_on_the_private_lan_can_be_reached_and_left() {
     let mut walk = Walk::new("private lan");
-    walk.deck.choose(&["Your games", "Any LAN game, Installed", "Start hosting"]);
+    walk.deck.choose(&["Host Any LAN game"]);
     walk.deck.run_until("Start the game to open");
     walk.deck.choose(&["Start the game"]);
     walk.deck.run_until("You are 10.77.0.1");

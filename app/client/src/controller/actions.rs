@@ -229,6 +229,17 @@ impl Controller {
                 self.require_launcher()?.profile(),
                 Some((&name, &value)),
             )?,
+            Action::OfferProfile(slots) => self.offer_profile(&slots)?,
+            Action::AdoptProfile { offer, game, server } => {
+                self.adopt_profile(&offer, &game, &server)?
+            }
+            Action::DeclineProfile => self.offered_profile = None,
+            Action::RemoveGame(id) => {
+                let kept = self.games().remove(&id)?;
+                self.reload_games();
+                let name = kept.file_name().unwrap_or_default().display();
+                self.notify(&format!("Its profile is kept in the games folder, as {name}."));
+            }
             Action::BugReport => {
                 let folder = crate::bug_report::save(self, &self.log)
                     .map_err(|error| invalid(format!("{error}.")))?;

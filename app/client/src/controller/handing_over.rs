@@ -21,7 +21,7 @@ pub(super) struct HandingOver {
     /// Whether that is done also if nobody takes the party.
     is_determined: bool,
     /// What the host has chosen for a launched game, which its successor keeps.
-    options: Vec<(String, String)>,
+    options: Vec<games::Choice>,
 }
 
 impl HandingOver {
@@ -209,7 +209,18 @@ impl Controller {
 
         let options = std::mem::take(&mut self.handing_over).options;
         let Some(launcher) = self.launcher() else { return };
-        for (name, value) in &options {
+        let is_own_to_choose = |name: &str| {
+            let mut options = launcher.profile().options.iter();
+            options.any(|option| {
+                option.name.eq_ignore_ascii_case(name)
+                    && (option.is_text || option.is_from_a_folder())
+            })
+        };
+
+        // What another host typed must not reach this machine's command line, and its saves stay with it.
+        for games::Choice { name, value, .. } in
+            options.iter().filter(|it| !is_own_to_choose(&it.name))
+        {
             // This machine's profile may not have that value, and then its default stands.
             games::choose(&self.session, launcher.profile(), Some((name, value)))
                 .or_log("keep an option");

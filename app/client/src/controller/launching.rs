@@ -8,7 +8,7 @@ use partyline_net::{Event, Role, SessionError, Snapshot, State};
 use super::invalid;
 use crate::{
     Controller, GameProfile, LaunchNews, Library, Output, Standing,
-    games::{GameNetwork, Launcher, Phase, Round, WeakLauncher},
+    games::{Failure, GameNetwork, Launcher, Phase, Round, Trial, WeakLauncher},
 };
 
 /// How often a player who lacks the party's game is looked at again, since they may be installing it.
@@ -47,7 +47,7 @@ pub(super) fn status(snapshot: &Snapshot) -> Vec<String> {
     let options = round
         .options
         .iter()
-        .map(|(name, value)| partyline_net::Text::new(format!("{name}: {value}")));
+        .map(|choice| partyline_net::Text::new(format!("{}: {}", choice.label, choice.shown)));
 
     let news = |player: &partyline_net::Player| {
         Some(LaunchNews::Player(player.slot, player.name.clone(), round.standing(player)?.clone()))
@@ -66,6 +66,7 @@ impl Controller {
     /// Lets the player host and join these games, besides the session's own. Each file with a
     /// mistake gets a notice.
     pub fn offer_games(&mut self, mut library: Library) {
+        library.keep_data_in(&self.profile.folder().join("games"));
         library.reserve_id(&self.session.game().manifest().game_id);
         let is_news =
             |problem: &&crate::FileError| !self.launching.library.problems().contains(problem);
@@ -142,6 +143,19 @@ impl Controller {
         if let Some(launcher) = self.launching.launcher.take() {
             self.outputs.extend(launcher.take_outputs());
         }
+    }
+
+    /// Has a guest's next round use the profile as it is now. A game that is running keeps the old one.
+    pub(super) fn renew_launcher(&mut self) {
+        if self.launcher().is_some_and(|launcher| !launcher.has_game()) {
+            self.let_launcher_go();
+        }
+        self.tend_launcher();
+    }
+
+    /// Runs a game once by itself, as its host would.
+    pub fn try_out(&self, profile: &GameProfile) -> Result<Trial, Failure> {
+        Trial::start(profile, &self.session.name(), &self.profile.folder().join("logs"))
     }
 
     /// Passes on what the launcher has to say, and keeps it the one for the party's game. The last

@@ -5,8 +5,10 @@ mod caretaker;
 mod handing_over;
 mod internet;
 mod launching;
+mod offering;
 mod people;
 mod recording;
+mod remembering;
 mod switching;
 
 use partyline_net::OrLog;
@@ -77,6 +79,8 @@ pub struct Controller {
     switching: switching::Switching,
     handing_over: handing_over::HandingOver,
     internet: internet::Internet,
+    offered_profile: Option<crate::games::Offer>,
+    recent: crate::recent::Recent,
     /// Nobody is there to answer a question, or to start a game.
     is_unattended: bool,
     has_window: bool,
@@ -102,6 +106,8 @@ impl Controller {
         session.set_internet(NetworkOptions::default().over(profile.preferences()));
         Self {
             launching: Default::default(),
+            offered_profile: None,
+            recent: crate::recent::Recent::load(profile.folder()),
             session: Arc::new(session),
             profile,
             console,
@@ -164,6 +170,15 @@ impl Controller {
     /// The player's saves of the session's own game.
     pub fn saves(&self) -> Saves {
         Saves::of(&self.profile, self.session.game().manifest())
+    }
+
+    /// Whether the player still has the name that their profile was numbered with, and never chose it.
+    pub fn must_ask_for_name(&self) -> bool {
+        let name = self.session.name();
+        let is_numbered =
+            name.strip_prefix("Player ").is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let preferences = self.profile.preferences();
+        is_numbered && name == preferences.name.as_str() && !preferences.name_chosen
     }
 
     /// Sets the password for each host and join that names none.
@@ -351,6 +366,8 @@ impl Controller {
             }
 
             self.follow_people(&event);
+            self.follow_offers(&event);
+            self.remember(&event);
             self.follow_hand_over(&event);
             if let Event::State(state) = event {
                 self.record_automatically(state);

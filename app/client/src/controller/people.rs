@@ -100,22 +100,17 @@ impl Controller {
             Towards::Invite
                 if snapshot.state == State::Idle && *standing == Standing::Friend && *is_online =>
             {
-                let saves = self.saves();
                 let mut options = HostOptions::default();
                 options.visibility = Visibility::Friends;
                 options.start = Start::ByHost;
 
-                options.world = match saves.latest() {
-                    Some(SavedGame { latest: Ok(save), name, .. })
-                        if save.access.has_password && self.password.is_none() =>
-                    {
-                        return Err(invalid(format!(
-                            "{name} has a password. Host it first, and then invite."
-                        )));
-                    }
-                    Some(SavedGame { latest: Ok(_), slot, .. }) => WorldOptions::continuing(slot),
-                    _ => saves.new_game(saves.usual_name()),
-                };
+                // In a window with many games, which one to play is the party's to settle.
+                if self.has_window && self.games().folder().is_some() {
+                    options.game = Some(partyline_net::NO_GAME.into());
+                    options.label = Some(format!("{}'s party", self.session.name()));
+                } else {
+                    options.world = self.world_to_invite_to()?;
+                }
 
                 self.try_perform(Action::Host(options))?;
                 self.to_invite = Some(*id);
@@ -126,6 +121,19 @@ impl Controller {
                 self.notify(&format!("{name} is invited, and a seat is held for two minutes."));
                 Ok(())
             }
+        }
+    }
+
+    fn world_to_invite_to(&self) -> Result<WorldOptions, SessionError> {
+        let saves = self.saves();
+        match saves.latest() {
+            Some(SavedGame { latest: Ok(save), name, .. })
+                if save.access.has_password && self.password.is_none() =>
+            {
+                Err(invalid(format!("{name} has a password. Host it first, and then invite.")))
+            }
+            Some(SavedGame { latest: Ok(_), slot, .. }) => Ok(WorldOptions::continuing(slot)),
+            _ => Ok(saves.new_game(saves.usual_name())),
         }
     }
 

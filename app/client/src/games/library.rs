@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use partyline_net::{Protocol, SessionError};
-use toml::{Table, Value};
+use partyline_net::{SessionError, files};
 
 use crate::{FileError, GameProfile, text_file};
 
@@ -13,26 +12,11 @@ const MOST_FILES: usize = 512;
 #[derive(Debug, Clone, Default)]
 pub struct Library {
     folder: Option<PathBuf>,
+    /// Where each game has a folder of its own.
+    data: PathBuf,
     built_in: &'static [&'static str],
     profiles: Vec<GameProfile>,
     problems: Vec<FileError>,
-}
-
-/// What the window asks of a game that is being added.
-#[derive(Clone)]
-pub struct NewGame {
-    /// The game's name.
-    pub name: String,
-    /// The program to run.
-    pub program: String,
-    /// The host's arguments, as one line.
-    pub host_arguments: String,
-    /// A guest's arguments, as one line.
-    pub guest_arguments: String,
-    /// The protocol of its port.
-    pub protocol: Protocol,
-    /// The port's number, or nothing if the game can be told one.
-    pub number: String,
 }
 
 /// Notepad adds `.txt` to a name where nobody sees it.
@@ -43,14 +27,9 @@ fn is_profile(path: &Path) -> bool {
         && path.is_file()
 }
 
-/// Splits at spaces outside double quotes. A backslash is text, since Windows paths have them.
-pub(super) fn split_arguments(text: &str) -> Vec<String> {
-    let mut is_quoted = false;
-    let is_gap = |c: char| {
-        is_quoted ^= c == '"';
-        c.is_whitespace() && !is_quoted
-    };
-    text.split(is_gap).filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
+/// An id may be `..`.
+fn data_folder(all: &Path, id: &str) -> PathBuf {
+    all.join(if id.starts_with('.') { format!("+{id}") } else { id.into() })
 }
 
 impl Library {
@@ -59,11 +38,24 @@ impl Library {
         Self { folder: Some(home.join("games")), built_in, ..Self::default() }.reloaded()
     }
 
+    /// Each player has their own, so that two copies on one machine never share a game's files.
+    pub(crate) fn keep_data_in(&mut self, folder: &Path) {
+        self.data = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+        for profile in &mut self.profiles {
+            profile.data = data_folder(&self.data, profile.id());
+        }
+    }
+
+    pub(super) fn parse(&self, path: &Path, text: &str) -> Result<GameProfile, FileError> {
+        let mut profile = GameProfile::parse(path, text, std::env::consts::OS)?;
+        profile.data = data_folder(&self.data, profile.id());
+        Ok(profile)
+    }
+
     pub(crate) fn reloaded(&self) -> Self {
-        let mut library =
-            Self { folder: self.folder.clone(), built_in: self.built_in, ..Self::default() };
+        let mut library = Self { profiles: Vec::new(), problems: Vec::new(), ..self.clone() };
         let Some(folder) = &self.folder else { return library };
-        let parse = |path: &Path, text: &str| GameProfile::parse(path, text, std::env::consts::OS);
+
         let listing = std::fs::read_dir(folder);
         let trouble =
             listing.as_ref().err().filter(|error| error.kind() != std::io::ErrorKind::NotFound);
@@ -88,7 +80,7 @@ impl Library {
 
         for path in paths.iter().take(MOST_FILES) {
             let read = text_file::read_text(path).and_then(|text| {
-                let profile = parse(path, &text)?;
+                let profile = self.parse(path, &text)?;
                 let Some(first) = library.get(profile.id()).and_then(|first| first.file.as_ref())
                 else {
                     return Ok(profile);
@@ -116,7 +108,7 @@ impl Library {
         }
 
         for text in self.built_in {
-            match parse(&folder.join("(built in)"), text) {
+            match self.parse(&folder.join("(built in)"), text) {
                 Ok(profile) if library.get(profile.id()).is_some() => {}
                 Ok(mut profile) => {
                     profile.file = None;
@@ -171,62 +163,20 @@ impl Library {
         })
     }
 
-    /// Writes a new profile. Its id comes from its name, so friends who add the same name match.
-    pub fn add(&self, new: &NewGame) -> Result<PathBuf, String> {
-        let folder = self.folder.as_ref().ok_or("This program launches no other games.")?;
-        let name = new.name.trim();
-        let program = new.program.trim().trim_matches('"');
-        if name.is_empty() || program.is_empty() {
-            return Err("A game needs a name and a program.".into());
-        }
+    /// Takes a game's profile out of use, and gives the name that its file has now. Its worlds stay.
+    pub(crate) fn remove(&self, id: &str) -> Result<PathBuf, SessionError> {
+        let invalid = |why: String| SessionError::Invalid(why.into());
+        let profile = self.require(id)?;
+        let path = profile
+            .file
+            .as_ref()
+            .ok_or_else(|| invalid(format!("{} is built in.", profile.name())))?;
 
-        // A name in another script is spelled by its code points.
-        let spell =
-            |c: char| if c.is_ascii() { c.to_string() } else { format!("{:x}", u32::from(c)) };
-        let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let id: String =
-            words.collect::<Vec<_>>().join("-").to_lowercase().chars().map(spell).collect();
-        let id = if id.is_empty() {
-            "game"
-        } else {
-            &id[..id.len().min(partyline_net::limits::NAME_CHARS)]
-        };
-
-        let path = folder.join(format!("{id}.toml"));
-        if self.get(id).is_some() || path.exists() {
-            return Err(format!(
-                "There is already a game with the id `{id}`. Choose another name."
-            ));
-        }
-
-        let mut port =
-            Table::from_iter([("protocol".into(), new.protocol.to_string().to_lowercase().into())]);
-        if !new.number.trim().is_empty() {
-            port.insert(
-                "number".into(),
-                new.number
-                    .trim()
-                    .parse::<i64>()
-                    .map_err(|_| "The port is a number, or empty.")?
-                    .into(),
-            );
-        }
-
-        let command = |arguments| {
-            Value::from([vec![program.to_owned()], split_arguments(arguments)].concat())
-        };
-        let table = Table::from_iter([
-            ("id".into(), id.into()),
-            ("name".into(), name.into()),
-            ("host".into(), command(&new.host_arguments)),
-            ("guest".into(), command(&new.guest_arguments)),
-            ("ports".into(), vec![port].into()),
-        ]);
-
-        let text = table.to_string();
-        GameProfile::parse(&path, &text, std::env::consts::OS)
-            .map_err(|error| format!("That cannot be used: {}.", error.cause()))?;
-        text_file::write(&path, &text).map(|()| path).map_err(|error| format!("{error}."))
+        let aside =
+            files::free_name(|number| path.with_added_extension(format!("removed-{number}")));
+        std::fs::rename(path, &aside)
+            .map_err(|error| invalid(format!("{}: {error}.", path.display())))?;
+        Ok(aside)
     }
 }
 
@@ -278,6 +228,18 @@ mod tests {
             ("id =", "ready_text = ' '\nid =", 1, "1 to 200"),
             ("name = \"game\"", "follows = 'game'", 6, "no port above"),
             ("name = \"game\"", "offset = 1", 6, "needs `follows`"),
+            ("id =", "keep_server = true\nid =", 1, "`dedicated = true`"),
+            (", 5]", ", { when = 'map', then = [] }]", 3, "`map` is no option"),
+            (", 5]", ", { if = 'map' }]", 3, "with `unless`"),
+            ("[[ports]]", "[[files]]\nname = '../x'\ntext = ''\n[[ports]]", 6, "inside `{data}`"),
+            ("[[ports]]", "[[files]]\nname = '/x'\ntext = ''\n[[ports]]", 6, "inside `{data}`"),
+            ("[[ports]]", "[[options]]\nname = 'x'\n[[ports]]", 5, "needs `values`"),
+            (
+                "[[ports]]",
+                "guest = ['x', '{option.x}']\n[[options]]\nname = 'x'\ntext = true\n[[ports]]",
+                6,
+                "never reaches a guest's",
+            ),
             ("", "", 1, "has the id `a` too"),
         ] {
             let (library, _home) = library_of(&[
@@ -297,30 +259,11 @@ mod tests {
     fn a_platform_has_its_own_program_and_folder() {
         let text = format!("{PLAIN}[windows]\nprogram = 'C:\\Games\\x.exe'\nfolder = 'data'\n");
         let on = |platform| GameProfile::parse(Path::new("a.toml"), &text, platform).unwrap();
-        assert_eq!((on("linux").host.unwrap().program, on("linux").folder), ("x".into(), None));
-        assert_eq!(on("windows").host.unwrap().program, Path::new(r"C:\Games\x.exe"));
+        assert_eq!(
+            (on("linux").host.unwrap().programs, on("linux").folder),
+            (vec!["x".into()], None)
+        );
+        assert_eq!(on("windows").host.unwrap().programs, [Path::new(r"C:\Games\x.exe")]);
         assert!(on("windows").folder.unwrap().ends_with("data"));
-    }
-
-    #[test]
-    fn an_added_game_loads_and_is_never_overwritten() {
-        let (library, _home) = library_of(&[]);
-        let new = NewGame {
-            name: "My \"Game\" 2".into(),
-            program: "not installed".into(),
-            host_arguments: r#"-map "C:\a b" -port {port}"#.into(),
-            guest_arguments: String::new(),
-            protocol: Protocol::Tcp,
-            number: String::new(),
-        };
-
-        library.add(&new).unwrap();
-        assert!(library.add(&new).unwrap_err().contains("already a game"));
-
-        let library = library.reloaded();
-        let profile = library.get("my-game-2").unwrap();
-        let path = crate::games::template::Template::parse(r"C:\a b", &[], &[]).unwrap();
-        assert_eq!(profile.host.as_ref().unwrap().arguments[1], path);
-        assert!(profile.is_joined_from_its_menu() && profile.check_installed(true).is_err());
     }
 }

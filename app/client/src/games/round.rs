@@ -6,7 +6,7 @@ use partyline_net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Stall, profile::Port};
+use super::{Choice, Stall, profile::Port};
 use crate::GameProfile;
 
 pub(super) const OUTPUT_LINES: usize = 8;
@@ -129,8 +129,8 @@ pub struct Round {
     pub phase: Phase,
     /// How many players it began with.
     pub players: u8,
-    /// Each option's name and value. A guest takes only values that its own profile lists.
-    pub options: Vec<(String, String)>,
+    /// What the host has chosen. A guest takes only values that its own profile lists.
+    pub options: Vec<Choice>,
     /// Once it is open: the number of each port on the host's machine.
     pub ports: Vec<u16>,
     /// Once it is open: whether the host's game is on the private LAN.
@@ -155,9 +155,15 @@ impl Round {
         self.standings.iter().find(|(key, _)| *key == player.key).map(|(_, standing)| standing)
     }
 
-    /// The value that the host chose for an option.
-    pub fn value_of(&self, option: &str) -> Option<&str> {
-        self.options.iter().find(|(name, _)| name == option).map(|(_, value)| value.as_str())
+    /// What the host chose for an option.
+    pub fn choice(&self, option: &str) -> Option<&Choice> {
+        self.options.iter().find(|choice| choice.name == option)
+    }
+
+    pub(super) fn set(&mut self, choice: Choice) {
+        if let Some(old) = self.options.iter_mut().find(|old| old.name == choice.name) {
+            *old = choice;
+        }
     }
 }
 
@@ -260,20 +266,17 @@ pub(crate) fn choose(
     choice: Option<(&str, &str)>,
 ) -> Result<(), SessionError> {
     let choice = choice.map(|(name, value)| profile.check_option(name, value)).transpose()?;
+    let defaults: Vec<_> = profile.options.iter().map(|it| profile.default_choice(it)).collect();
     session.change_world(|world| {
         let round = world.edit::<Round>();
         if round.phase != Phase::Lobby {
             return Err(SessionError::Invalid("Options are chosen between rounds.".into()));
         }
 
-        let value = |option: &super::profile::GameOption| {
-            round.value_of(&option.name).unwrap_or(&option.values[option.default].0).into()
-        };
-        round.options =
-            profile.options.iter().map(|option| (option.name.clone(), value(option))).collect();
-
-        if let Some((position, value)) = choice {
-            round.options[position].1 = value;
+        let kept = |default: Choice| round.choice(&default.name).cloned().unwrap_or(default);
+        round.options = defaults.into_iter().map(kept).collect();
+        if let Some(choice) = choice {
+            round.set(choice);
         }
         Ok(())
     })?
@@ -288,7 +291,7 @@ pub(super) fn declare(
 ) -> Result<Game, DeclareError> {
     let options = |world: &World| {
         let chosen =
-            world.get::<Round>().options.iter().map(|(name, value)| format!("{name} {value}"));
+            world.get::<Round>().options.iter().map(|it| format!("{} {}", it.label, it.shown));
         chosen.collect::<Vec<_>>().join(", ")
     };
     let game = Game::builder(id, version)

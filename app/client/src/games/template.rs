@@ -2,7 +2,7 @@
 //!
 //! It is filled in one pass and stays one argument, so no value is ever read as a placeholder or split.
 
-use std::{ffi::OsString, net::Ipv4Addr};
+use std::{ffi::OsString, net::Ipv4Addr, path::PathBuf};
 
 use super::variables::Variables;
 
@@ -15,6 +15,8 @@ pub(super) enum Placeholder {
     Host,
     Players,
     Name,
+    Data,
+    Stamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,8 +32,12 @@ pub(super) struct Template(Vec<Part>);
 pub(super) struct Values {
     pub host: Ipv4Addr,
     pub ports: Vec<u16>,
-    /// Each is from the profile's own list.
-    pub options: Vec<String>,
+    /// Each is from the profile's own list, from this machine's disk, or typed here.
+    pub options: Vec<OsString>,
+    /// The game's own folder.
+    pub data: PathBuf,
+    /// The date and time, as a file's name.
+    pub stamp: String,
     pub variables: Variables,
     pub players: u8,
     pub name: String,
@@ -59,12 +65,14 @@ fn placeholder(word: &str, ports: &[&str], options: &[&str]) -> Result<Placehold
         ("address", "") => Placeholder::Address(0),
         ("players", "") => Placeholder::Players,
         ("name", "") => Placeholder::Name,
+        ("data", "") => Placeholder::Data,
+        ("stamp", "") => Placeholder::Stamp,
         ("port", name) => Placeholder::Port(find(ports, "port", name)?),
         ("address", name) => Placeholder::Address(find(ports, "port", name)?),
         ("option", name) => Placeholder::Option(find(options, "option", name)?),
         _ => {
             return Err(format!(
-                "there is no placeholder `{{{word}}}`. Use host, port, address, players, name, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
+                "there is no placeholder `{{{word}}}`. Use host, port, address, players, name, data, stamp, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
             ));
         }
     })
@@ -122,12 +130,23 @@ impl Template {
         }
         filled
     }
+
+    /// For a file or a game's input, where `~` and `$` are the game's to read.
+    pub fn fill_text(&self, values: &Values) -> String {
+        let fill = |part: &Part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Value(placeholder) => values.of(placeholder).to_string_lossy().into(),
+        };
+        self.0.iter().map(fill).collect()
+    }
 }
 
 impl Values {
     fn of(&self, placeholder: &Placeholder) -> OsString {
         let text = match *placeholder {
-            Placeholder::Option(option) => return self.variables.expand(&self.options[option]),
+            Placeholder::Option(option) => return self.options[option].clone(),
+            Placeholder::Data => return self.data.clone().into(),
+            Placeholder::Stamp => self.stamp.clone(),
             Placeholder::Port(port) => self.ports[port].to_string(),
             Placeholder::Address(port) => format!("{}:{}", self.host, self.ports[port]),
             Placeholder::Host => self.host.to_string(),
@@ -148,7 +167,7 @@ fn push_text(parts: &mut Vec<Part>, text: &str) {
 
 /// Games start options with these, and a file of more options with `@`. Some join their arguments
 /// and split them again, so each word of the name is guarded.
-fn never_an_option(name: &str) -> String {
+pub(super) fn never_an_option(name: &str) -> String {
     let guard = |word: &str| match word.strip_prefix(['-', '+', '/', '@']) {
         Some(rest) => format!("_{rest}"),
         None => word.into(),
@@ -167,6 +186,8 @@ mod tests {
             options: vec!["E1M2".into()],
             variables: Variables::for_tests(false),
             players: 3,
+            data: "/$DATA".into(),
+            stamp: "noon".into(),
             name: name.into(),
         };
         let template = Template::parse(text, &["game", "voice"], &["map"])?;
@@ -179,6 +200,7 @@ mod tests {
             ("{port} {port.voice} {PORT.Game}", "70 71 70"),
             ("--to={address}/{address.voice}", "--to=127.0.0.1:70/127.0.0.1:71"),
             ("{players}{option.map}{name} {host}", "3E1M2Bo 127.0.0.1"),
+            ("{data}/{stamp}", "/$DATA/noon"),
             ("~/{name}~/${DATA}", "/home/bo/Bo~//$DATA/{port}"),
             (r#"{"port":{port}} {} {{name}} ${HOME} {"#, r#"{"port":70} {} {name} ${HOME} {"#),
         ] {

@@ -34,6 +34,8 @@ pub enum ProviderChoice {
 pub struct Preferences {
     /// The player's name.
     pub name: String,
+    /// Whether the first start has asked for it.
+    pub name_chosen: bool,
     /// The size of everything on screen, in percent.
     pub scale_percent: u32,
     /// Whether the inspector shows beside the game.
@@ -79,6 +81,7 @@ impl Default for Preferences {
     fn default() -> Self {
         Self {
             name: String::new(),
+            name_chosen: false,
             scale_percent: 100,
             inspector_panel: false,
             overlay: true,

@@ -1,4 +1,4 @@
-//! The bar at the bottom: the hints, and beside them the latest notice. It grows for a long one.
+//! The bar at the bottom: the hints, and the latest notice. That goes above them if it does not fit beside them.
 
 use egui::{Align2, Frame, Id, LayerId, Margin, Order, Painter, Panel, Rect, Ui, vec2};
 use partyline_inspector::view::{
@@ -21,7 +21,13 @@ fn width(painter: &Painter, family: Family, (glyphs, what): &Hint) -> f32 {
 
 pub(super) fn show(ui: &mut Ui, hints: Vec<Hint>, notice: Option<&str>) {
     let notice = notice.map(|text| Notice::new(ui.painter(), text, 0.8 * ui.available_width()));
-    let height = notice.as_ref().map_or(HEIGHT, |notice| HEIGHT.max(notice.size().y + 4.0));
+    let family = Shown::of(ui.ctx()).family;
+    let hints_width: f32 =
+        hints.iter().map(|hint| width(ui.painter(), family, hint) + 2.0 * GRID).sum();
+    let spare = vec2(ui.available_width() - 5.0 * GRID - hints_width, HEIGHT);
+    let is_above = |size: &egui::Vec2| size.x > spare.x || size.y > spare.y;
+    let above = notice.as_ref().map(Notice::size).filter(is_above).map_or(0.0, |size| size.y + 4.0);
+    let height = HEIGHT + above;
     let frame = Frame::new().fill(theme::SURFACE).inner_margin(Margin::symmetric(16, 0));
     Panel::bottom("hints")
         .frame(frame)
@@ -32,11 +38,18 @@ pub(super) fn show(ui: &mut Ui, hints: Vec<Hint>, notice: Option<&str>) {
             // Above a dialog's shade, since all this is for the dialog too.
             let painter =
                 ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("hints")));
-            let mut room = ui.max_rect();
-            if let Some(notice) = notice {
-                let place = Align2::RIGHT_CENTER.align_size_within_rect(notice.size(), room);
-                notice.paint(ui, &painter, place);
-                room.max.x = place.left() - GRID;
+            let (top, mut room) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().top() + above);
+            match notice {
+                Some(notice) if above > 0.0 => {
+                    let place = Align2::RIGHT_BOTTOM.align_size_within_rect(notice.size(), top);
+                    notice.paint(ui, &painter, place);
+                }
+                Some(notice) => {
+                    let place = Align2::RIGHT_CENTER.align_size_within_rect(notice.size(), room);
+                    notice.paint(ui, &painter, place);
+                    room.max.x = place.left() - GRID;
+                }
+                None => {}
             }
             paint_hints(ui, &painter, room, hints);
         });

@@ -51,7 +51,7 @@ fn row_id(listing: &Listing) -> Id {
     Id::unique(("session", listing.key))
 }
 
-fn brief(obstacle: &SessionError) -> &'static str {
+pub(super) fn brief(obstacle: &SessionError) -> &'static str {
     match obstacle {
         SessionError::Full => "Full",
         SessionError::InBattle => "In battle",

@@ -104,6 +104,16 @@ impl Confirmation {
                 ),
                 ["Start anyway", "Wait"],
             ),
+            Action::OfferProfile(_) => (
+                "Offer your profile?",
+                "They see its arguments, variables and files, with any password that those hold. They do not see where its programs are.".into(),
+                ["Offer it", "Cancel"],
+            ),
+            Action::RemoveGame(id) => (
+                "Remove this game?",
+                format!("Your profile of {} goes out of use. The game and its saves stay.", controller.games().get(id)?.name()),
+                ["Remove it", "Keep it"],
+            ),
             _ => return None,
         };
         Some(Self {

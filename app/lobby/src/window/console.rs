@@ -8,7 +8,7 @@ use partyline_inspector::view::{
     theme::{self, CONTROL_HEIGHT, GRID},
     widgets::{self, card_in, focus_by_default, split_top},
 };
-use partyline_net::Event;
+use partyline_net::{Event, Role};
 
 use super::{Request, Screen};
 use partyline_client::Output;
@@ -46,6 +46,19 @@ impl Console {
 
     pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
         let (left, right) = widgets::split_left(ui.max_rect(), ui.max_rect().width() - 312.0);
+        let hosted =
+            screen.snapshot.lobby.as_ref().filter(|_| screen.snapshot.role == Some(Role::Host));
+        let left = match hosted {
+            Some(lobby) => {
+                let (switches, rest) = split_top(left, CONTROL_HEIGHT);
+                widgets::area(ui, switches, |ui| {
+                    super::observers::show_switches(ui, screen, lobby)
+                });
+                rest
+            }
+            None => left,
+        };
+
         let (log, prompt) = split_top(left, left.height() - CONTROL_HEIGHT - 2.0 * GRID);
         let has_pad = Device::of(ui.ctx()) == Device::Pad;
         card_in(ui, right, |ui| self.show_menu(ui, screen, has_pad));

@@ -40,6 +40,8 @@ pub(super) struct Dialogs {
     pub person: Option<PersonId>,
     pub party: Option<PartyDialog>,
     pub internet: Option<super::internet::InternetDialog>,
+    pub welcome: Option<super::welcome::Welcome>,
+    pub link: Option<super::joining::LinkQuestion>,
     pub asks_for_program: bool,
     /// It is kept, to be corrected or run again.
     pub typed_program: String,
@@ -66,6 +68,8 @@ impl Dialogs {
             || self.party.is_some()
             || self.internet.is_some()
             || self.asks_for_program
+            || self.welcome.is_some()
+            || self.link.is_some()
             || (self.may_prompt
                 && (party::is_offered(snapshot) || !snapshot.online.invitations.is_empty()))
     }
@@ -73,6 +77,9 @@ impl Dialogs {
     pub fn show(&mut self, context: &Context, screen: &mut Screen) {
         match (&self.error, &mut self.question) {
             (Some(error), _) => _ = show_error(context, error).then(|| self.error = None),
+            (None, _) if self.welcome.is_some() => {
+                _ = self.welcome.take_if(|it| it.show(context, screen, &mut self.question));
+            }
             (None, Some(question)) => {
                 _ = show_question(context, screen, question).then(|| self.question = None);
             }
@@ -82,6 +89,9 @@ impl Dialogs {
             }
             (None, None) if self.internet.is_some() => {
                 _ = self.internet.take_if(|dialog| dialog.show(context, screen));
+            }
+            (None, None) if self.link.is_some() => {
+                _ = self.link.take_if(|question| question.show(context, screen));
             }
             (None, None) if self.asks_for_program => {
                 self.asks_for_program =
@@ -116,7 +126,7 @@ fn next_step(error: &SessionError) -> Option<&'static str> {
             "Talk to the host, or find another session."
         }
         SessionError::Denied(Denial::ClosedToPlayers | Denial::ClosedToObservers) => {
-            "Ask the host to open it, in the Lobby tab."
+            "Ask the host to open it, under Invite people."
         }
         SessionError::Internet(_) => "Test this network, in Settings, says more.",
         SessionError::Replaced => "To play twice on one machine, give each copy its own --profile.",

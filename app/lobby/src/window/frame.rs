@@ -17,8 +17,9 @@ use super::{
     inspect::Inspect,
     internet::InternetDialog,
     inviting, joining,
+    library::GameForm,
     party::{self, PartyDialog},
-    play,
+    play, room,
     saved_games::SavedGames,
 };
 use crate::pad::{self, bindings::Effect};
@@ -41,6 +42,10 @@ impl Window {
             self.copy_invite_when_ready(ui.ctx());
         }
 
+        let is_in_front = self.tab == Tab::Lobby && self.page == Page::Front;
+        let is_in_a_room = snapshot.role.is_some() && snapshot.state != State::Creating;
+        self.home.prepare(ui.ctx(), &mut self.controller, is_in_front && !is_in_a_room);
+
         let shortcut = self
             .input
             .shortcut
@@ -52,7 +57,7 @@ impl Window {
             Screen { controller: &self.controller, snapshot: &snapshot, shortcut, requests };
         self.dialogs.may_prompt = self.tab != Tab::Play;
 
-        let has_dialog = self.dialogs.is_open(&snapshot);
+        let has_dialog = self.dialogs.is_open(&snapshot) || self.chat.is_open;
         // A page can have a dialog of its own, such as the list of files.
         let is_covered = has_dialog || ui.memory(|memory| memory.top_modal_layer().is_some());
         if !is_covered || self.link.is_some() {
@@ -65,6 +70,10 @@ impl Window {
 
         let situation = self.situation(ui.ctx(), &snapshot);
         self.focus.begin(ui.ctx(), (self.tab, self.page, snapshot.role), is_covered);
+
+        if is_in_front && is_in_a_room && !is_covered {
+            self.chat.catch_typing(ui.ctx());
+        }
 
         let capture = self.inspect.inspector.capture().filter(|_| self.tab == Tab::Inspector);
         chrome::top_bar(ui, self.tab, situation, capture, &mut screen);
@@ -89,19 +98,17 @@ impl Window {
                     ui.new_child(egui::UiBuilder::new().id_salt((self.tab as u8, self.page as u8)));
                 let ui = &mut tab_ui;
                 match (self.tab, self.page) {
-                    (Tab::Lobby, Page::Front)
-                        if snapshot.role.is_some() && snapshot.state != State::Creating =>
-                    {
-                        self.room.show(ui, &mut screen, &*self.view);
+                    (Tab::Lobby, Page::Front) if is_in_a_room => {
+                        room::show(ui, &mut screen, &*self.view, &mut self.chat);
                     }
                     (Tab::Lobby, Page::Front | Page::Controls) => {
-                        home::show(ui, &mut screen, &*self.view);
+                        self.home.show(ui, &mut screen, &*self.view, &mut self.friends);
                     }
                     (Tab::Lobby, Page::HostForm) => self.host_form.show(ui, &mut screen),
                     (Tab::Lobby, Page::SavedGames) => self.saved_games.show(ui, &mut screen),
                     (Tab::Lobby, Page::Browser) => self.browser.show(ui, &mut screen),
                     (Tab::Lobby, Page::Games) => self.games.show(ui, &mut screen),
-                    (Tab::Lobby, Page::AddGame) => self.add_game.show(ui, &mut screen),
+                    (Tab::Lobby, Page::GameForm) => self.game_form.show(ui, &mut screen),
                     (Tab::Play, _) => play::show(
                         ui,
                         &mut screen,
@@ -119,6 +126,9 @@ impl Window {
                 }
             });
 
+        if self.chat.is_open && !self.dialogs.is_open(&snapshot) {
+            self.chat.show_as_dialog(ui.ctx(), &mut screen);
+        }
         self.dialogs.show(ui.ctx(), &mut screen);
         if !is_covered
             && self.tab != Tab::Play
@@ -159,9 +169,18 @@ impl Window {
             self.dialogs.menu_is_open
                 || matches!(self.tab, Tab::Lobby | Tab::Friends | Tab::Settings),
         );
-        if let Err(error) =
-            session.set_browsing((self.tab, self.page) == (Tab::Lobby, Page::Browser))
-        {
+        self.look_for_sessions(is_in_front && snapshot.role.is_none());
+    }
+
+    fn look_for_sessions(&mut self, is_at_home: bool) {
+        // Looking tells each host this player's name, so the home screen does it only for one who shows it anyway.
+        let is_shown = self.controller.profile().preferences().visible_nearby
+            && self.dialogs.welcome.is_none();
+        let looks_from_home = is_at_home && is_shown && home::is_a_front_end(&self.controller);
+        let is_in_the_browser = (self.tab, self.page) == (Tab::Lobby, Page::Browser);
+
+        let result = self.controller.session().set_browsing(is_in_the_browser || looks_from_home);
+        if let Some(error) = result.err().filter(|_| is_in_the_browser) {
             self.dialogs.error = Some(error);
             self.page = Page::Front;
         }
@@ -198,12 +217,26 @@ impl Window {
                 self.saved_games = SavedGames::read(&self.controller);
                 self.page = Page::SavedGames;
             }
-            Request::Open(page) => {
-                self.controller.reload_games();
-                self.games.refresh(self.controller.games());
-                self.tab = Tab::Lobby;
-                self.page = page;
+            Request::Open(page) => self.open_page(page),
+            Request::ShowGame(id) => {
+                self.games.selected = Some(id);
+                self.open_page(Page::Games);
             }
+            Request::EditGame(id) => {
+                self.game_form = GameForm::new(id.and_then(|id| self.controller.games().get(&id)));
+                self.page = Page::GameForm;
+            }
+            Request::OpenFolder(folder) => {
+                let opened = partyline_net::files::private_folder(&folder)
+                    .and_then(|()| open::that_detached(&folder));
+                self.toasts.add(match opened {
+                    Ok(()) => format!("The folder is {}", folder.display()),
+                    Err(error) => format!("{} could not be opened: {error}.", folder.display()),
+                });
+            }
+            Request::AskForLink => self.dialogs.link = Some(Default::default()),
+            Request::FollowLink(link) => self.link = Some(link),
+            Request::OpenChat => self.chat.is_open = true,
             Request::Copy(text) => {
                 context.copy_text(text);
                 self.toasts.add("Copied.".into());
@@ -222,8 +255,8 @@ impl Window {
             Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::SavedGames) => {
                 self.page = Page::HostForm;
             }
-            Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::AddGame) => {
-                self.page = Page::Games;
+            Request::Back if (self.tab, self.page) == (Tab::Lobby, Page::GameForm) => {
+                self.open_page(Page::Games)
             }
             Request::Back
                 if self.page == Page::Controls
@@ -270,6 +303,13 @@ impl Window {
         }
     }
 
+    fn open_page(&mut self, page: Page) {
+        self.controller.reload_games();
+        self.games.refresh(self.controller.games());
+        self.tab = Tab::Lobby;
+        self.page = page;
+    }
+
     fn must_ask_before_inviting(&self, snapshot: &Snapshot) -> bool {
         let is_lan_only =
             snapshot.online.hosting.as_ref().is_some_and(|hosting| hosting.invite.is_lan_only());
@@ -304,6 +344,7 @@ impl Window {
         }
 
         let changes_saves = matches!(action, Action::RestoreSave(_) | Action::DeleteSave(_));
+        let changes_games = matches!(action, Action::RemoveGame(_));
         let is_major = changes_saves
             || action.starts_a_session()
             || matches!(
@@ -312,6 +353,7 @@ impl Window {
                     | Action::HandOver { .. }
                     | Action::AnswerOffer(true)
                     | Action::BefriendByLink(_)
+                    | Action::AdoptProfile { .. }
             );
         match self.controller.try_perform(action) {
             Err(error) if is_major => self.dialogs.error = Some(error),
@@ -320,6 +362,7 @@ impl Window {
                 self.saved_games = SavedGames::read(&self.controller);
                 self.host_form.choose_latest(&self.controller);
             }
+            Ok(()) if changes_games => self.games.refresh(self.controller.games()),
             Ok(()) => {}
         }
     }
@@ -355,6 +398,7 @@ impl Window {
         match self.tab {
             _ if self.keyboard.is_open() => Situation::Keyboard,
             Tab::Settings if self.settings.controls.is_listening() => Situation::Binding,
+            _ if has_dialog && self.dialogs.welcome.is_some() => Situation::Welcome,
             _ if has_dialog => Situation::Dialog,
             Tab::Play if focus::is_in_the_game(context) && snapshot.slot.is_none() => {
                 Situation::Watching

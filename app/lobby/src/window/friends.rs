@@ -68,7 +68,7 @@ impl Friends {
                     "Add someone nearby or from a game, or paste their friend link here.",
                 );
             }
-            self.show_list(ui, screen, "friends", &friends);
+            self.show_list(ui, screen, "friends", &friends, false);
         });
 
         card_in(ui, right, |ui| {
@@ -91,7 +91,7 @@ impl Friends {
             }
 
             match (others.is_empty(), preferences.visible_nearby) {
-                (false, _) => self.show_list(ui, screen, "others", &others),
+                (false, _) => self.show_list(ui, screen, "others", &others, false),
                 (true, true) => widgets::empty_state(
                     ui,
                     "Nobody else is here",
@@ -109,13 +109,21 @@ impl Friends {
         });
     }
 
-    fn show_list(&mut self, ui: &mut Ui, screen: &mut Screen, name: &str, people: &[&Person]) {
+    /// A brief list has only each person's main button.
+    pub fn show_list(
+        &mut self,
+        ui: &mut Ui,
+        screen: &mut Screen,
+        name: &str,
+        people: &[&Person],
+        is_brief: bool,
+    ) {
         ScrollArea::vertical().id_salt(name).auto_shrink([false, true]).show(ui, |ui| {
             for person in people {
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
                 // A row beyond each edge is laid out too, for the keyboard to move to.
                 if ui.clip_rect().expand(2.0 * ROW_HEIGHT).intersects(rect) {
-                    self.show_row(ui, screen, rect, person);
+                    self.show_row(ui, screen, rect, person, is_brief);
                 }
             }
             widgets::keep_focus_in_view(ui);
@@ -152,7 +160,14 @@ impl Friends {
         }
     }
 
-    fn show_row(&mut self, ui: &mut Ui, screen: &mut Screen, rect: Rect, person: &Person) {
+    fn show_row(
+        &mut self,
+        ui: &mut Ui,
+        screen: &mut Screen,
+        rect: Rect,
+        person: &Person,
+        is_brief: bool,
+    ) {
         ui.painter().rect_filled(rect, theme::RADIUS, theme::RAISED.gamma_multiply(0.5));
         let inner = rect.shrink(GRID);
         let usual = if person.is_online { theme::TEXT } else { theme::MUTED };
@@ -164,7 +179,7 @@ impl Friends {
             .max_rect(inner)
             .layout(Layout::right_to_left(Align::Center));
         let mut buttons = ui.new_child(builder);
-        show_buttons(&mut buttons, screen, person);
+        show_buttons(&mut buttons, screen, person, is_brief);
 
         let text = rect
             .shrink2(vec2(0.0, 5.0))
@@ -215,7 +230,7 @@ fn show_friend_link(ui: &mut Ui, screen: &mut Screen) {
 }
 
 /// From right to left.
-fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
+fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person, is_brief: bool) {
     let mut leftmost = None;
     let mut offer = |text: &str, is_main: bool| {
         let response =
@@ -227,6 +242,7 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
     };
 
     if matches!(person.id, PersonId::Key(_))
+        && !is_brief
         && person.standing != Standing::Blocked
         && offer("More", false)
     {
@@ -237,6 +253,7 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person) {
     let can_invite = person.is_online
         && !person.is_invited
         && !is_seated
+        && !(is_brief && person.session.is_some())
         && matches!(screen.snapshot.state, State::Idle | State::Hosting);
     let offers: &[_] = match person.standing {
         Standing::Asking => {
@@ -298,7 +315,15 @@ pub(super) fn show_invitation(context: &Context, screen: &mut Screen) {
     let Some(invitation) = screen.snapshot.online.invitations.first() else { return };
     let mut answer = None;
     let escaped = dialog(context, "An invitation", 520.0, |ui| {
-        widgets::lead(ui, &format!("{} invites you to play", invitation.name));
+        widgets::lead(
+            ui,
+            format!(
+                "{} invites you to play {}",
+                invitation.name,
+                invitation.game.as_deref().unwrap_or_default()
+            )
+            .trim_end(),
+        );
         ui.label(format!("A seat is held for you in {}.", invitation.label));
 
         let cost = joining::cost_of_leaving(screen.snapshot);

@@ -126,7 +126,7 @@ impl GamePicker {
         let title = if self.is_host { "Choose a game" } else { "Suggest a game" };
         let escaped = dialog(context, title, 760.0, |ui| {
             if self.entries.is_empty() {
-                muted(ui, "There is no other game. Add one under Your games, on the home screen.");
+                muted(ui, "There is no other game. Add one on the home screen.");
             }
 
             ScrollArea::vertical().max_height(context.content_rect().height() - 280.0).show(

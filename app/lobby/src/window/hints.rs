@@ -16,6 +16,8 @@ use crate::pad::{
 pub(super) enum Situation {
     /// The first screen, from which there is no way back.
     Home,
+    /// The first start's dialog, which has to be answered.
+    Welcome,
     Menus,
     Browser {
         enter_does: Option<&'static str>,
@@ -44,7 +46,12 @@ impl Situation {
     pub fn allows_changing_tabs(self) -> bool {
         !matches!(
             self,
-            Self::Dialog | Self::Question | Self::Keyboard | Self::Binding | Self::Game { .. }
+            Self::Welcome
+                | Self::Dialog
+                | Self::Question
+                | Self::Keyboard
+                | Self::Binding
+                | Self::Game { .. }
         )
     }
 }
@@ -58,9 +65,12 @@ pub(super) fn glyphs_of(press: Press) -> Vec<Glyph<'static>> {
 fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
     let moving = [("Arrows", "Move"), ("Enter", "Choose"), ("Esc", "Back")];
     match situation {
-        Situation::Game { is_connected: true, .. } => {
-            [&[("Esc", "Menu")], view.hints(), &[("F8", "Bookmark")]].concat()
-        }
+        Situation::Game { is_connected: true, .. } => [
+            &[("Esc", "Menu"), (view.chat_key().name(), "Chat")],
+            view.hints(),
+            &[("F8", "Bookmark")],
+        ]
+        .concat(),
         Situation::Game { .. } | Situation::Watching => vec![("Esc", "Menu"), ("F8", "Bookmark")],
         Situation::Inspector { pause_does, is_live } => {
             let mut keys =
@@ -70,6 +80,7 @@ fn for_keys(situation: Situation, view: &dyn PlayView) -> Vec<(&str, &str)> {
             keys
         }
         Situation::Dialog | Situation::Keyboard | Situation::Binding => moving.into(),
+        Situation::Welcome => moving[..2].into(),
         Situation::Question => [&moving[..2], &[("Esc", "Menu")]].concat(),
         Situation::Home | Situation::Menus | Situation::Browser { .. } => {
             let moving = if situation == Situation::Home { &moving[..2] } else { &moving };
@@ -117,7 +128,7 @@ fn for_pad<'a>(
 
     match situation {
         // The shoulders and Start have their signs in the top bar.
-        Situation::Home | Situation::Question => vec![stick, choose],
+        Situation::Home | Situation::Welcome | Situation::Question => vec![stick, choose],
         Situation::Menus => [stick, choose, back]
             .into_iter()
             .chain(can_scroll(context).then(|| right_stick("Scroll")))

@@ -234,15 +234,19 @@ impl HostForm {
                     }
                 }
 
+                if !self.solo
+                    && !self.has_game
+                    && self.game.is_none()
+                    && button(ui, "Play solo").clicked()
+                {
+                    screen.requests.push(Request::OpenHostForm { solo: true, game: None });
+                }
                 if button(ui, "Back").clicked() {
                     screen.requests.push(Request::Back);
                 }
 
                 if self.lacks_password {
-                    ui.colored_label(
-                        theme::DANGER,
-                        "This game had a password: enter it, or go on without.",
-                    );
+                    ui.colored_label(theme::DANGER, "Enter its password, or go on without.");
                 }
             });
         });

@@ -36,32 +36,39 @@ pub(super) fn ask(screen: &mut Screen) {
 }
 
 fn show_question(context: &Context, screen: &mut Screen, copies_invite: bool) -> bool {
+    let mut is_answered = false;
+    let escaped = dialog(context, "Play over the internet?", 760.0, |ui| {
+        is_answered = ask_in(ui, screen, copies_invite);
+    });
+    is_answered || escaped
+}
+
+/// The question and its answers. Returns whether one was chosen.
+pub(super) fn ask_in(ui: &mut Ui, screen: &mut Screen, copies_invite: bool) -> bool {
+    ui.label("Friends in other homes can then join you, and see when you are online. They find you through a relay, which also carries the game when your routers allow no direct way.");
+    ui.label("The public relays are run by n0, a company. They are for hobby use, and can be slow or away. A relay's operator sees your address, whom you talk to, when and how much. It cannot read your game or your chat.");
+    muted(
+        ui,
+        "Partyline also asks your router to open a port. You can change all this in Settings.",
+    );
+    ui.add_space(GRID);
+
     let mut answer = None;
     let mut has_own_relay = false;
-    let escaped = dialog(context, "Play over the internet?", 760.0, |ui| {
-        ui.label("Friends in other homes can then join you, and see when you are online. They find you through a relay, which also carries the game when your routers allow no direct way.");
-        ui.label("The public relays are run by n0, a company. They are for hobby use, and can be slow or away. A relay's operator sees your address, whom you talk to, when and how much. It cannot read your game or your chat.");
-        muted(
-            ui,
-            "Partyline also asks your router to open a port. You can change all this in Settings.",
-        );
-        ui.add_space(GRID);
-
-        row(ui, |ui| {
-            if primary(ui, "Use the public relays").clicked() {
-                answer = Some(RelayChoice::Public);
-            }
-            has_own_relay = button(ui, "I have a relay").clicked();
-            if focus_by_default(button(ui, "This network only")).clicked() {
-                answer = Some(RelayChoice::Off);
-            }
-        });
+    row(ui, |ui| {
+        if primary(ui, "Use the public relays").clicked() {
+            answer = Some(RelayChoice::Public);
+        }
+        has_own_relay = button(ui, "I have a relay").clicked();
+        if focus_by_default(button(ui, "This network only")).clicked() {
+            answer = Some(RelayChoice::Off);
+        }
     });
 
     if has_own_relay {
         screen.requests.push(Request::OpenInternet(InternetDialog::Relay(String::new())));
     }
-    let Some(answer) = answer else { return escaped || has_own_relay };
+    let Some(answer) = answer else { return has_own_relay };
     screen.act(Action::SetRelay(answer));
     if copies_invite {
         screen.requests.push(Request::CopyInvite);

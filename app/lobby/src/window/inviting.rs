@@ -10,7 +10,7 @@ use partyline_inspector::{
         widgets::{self, button, choice, dialog, focus_by_default, muted, primary, row},
     },
 };
-use partyline_net::{Hosting, Visibility, internet::RelayChoice};
+use partyline_net::{Hosting, Lobby, Visibility, internet::RelayChoice};
 
 use super::{Request, Screen, chrome::Tab, host_form::entry};
 use partyline_client::Action;
@@ -71,6 +71,7 @@ impl Inviting {
                 screen.act(Action::SetVisibility(visibility));
             }
             self.show_password(ui, screen, lobby.has_password);
+            show_doors(ui, screen, lobby);
 
             row(ui, |ui| {
                 is_done = button(ui, "Done").clicked();
@@ -120,6 +121,18 @@ impl Inviting {
             }
         });
     }
+}
+
+fn show_doors(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    entry(ui, "Let in", |ui| {
+        let (mut players, mut observers) = (lobby.open_to_players, lobby.open_to_observers);
+        if widgets::switch(ui, &mut players, "Open to new players") {
+            screen.act(Action::OpenToPlayers(players));
+        }
+        if widgets::switch(ui, &mut observers, "Open to observers") {
+            screen.act(Action::OpenToObservers(observers));
+        }
+    });
 }
 
 fn show_link_and_code(ui: &mut Ui, screen: &mut Screen, hosting: &Hosting) {

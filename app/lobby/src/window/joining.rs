@@ -1,6 +1,10 @@
 //! Setting out for a session, from whichever screen.
 
-use egui::Ui;
+use egui::{Context, TextEdit, Ui};
+use partyline_inspector::view::{
+    theme,
+    widgets::{self, button, dialog, focus_by_default, muted, primary, row},
+};
 use partyline_net::{
     Invite, JoinOptions, SessionError, Slot, Snapshot, State, Target, internet::FriendLink,
 };
@@ -91,6 +95,57 @@ pub(super) fn follow_invite(
         join(screen, text.parse()?, false, false);
     }
     Ok(())
+}
+
+/// The dialog for a link, a code or an address.
+#[derive(Default)]
+pub(super) struct LinkQuestion {
+    typed: String,
+    mistake: Option<String>,
+}
+
+impl LinkQuestion {
+    /// Returns whether it was closed.
+    pub fn show(&mut self, context: &Context, screen: &mut Screen) -> bool {
+        let mut is_sent = false;
+        let mut is_cancelled = false;
+        let escaped = dialog(context, "Join by link or code", 640.0, |ui| {
+            let edit = TextEdit::singleline(&mut self.typed)
+                .hint_text("Link, code or address")
+                .char_limit(2000);
+            let field = widgets::field(ui, "Address or invite", ui.available_width(), edit);
+            is_sent = widgets::entered(&field)
+                || (field.changed() && self.typed.parse::<Invite>().is_ok());
+            focus_by_default(field);
+
+            match &self.mistake {
+                Some(mistake) => ui.colored_label(theme::DANGER, mistake),
+                None => muted(ui, "A link also works if you paste it on any other screen."),
+            };
+            row(ui, |ui| {
+                is_sent |= primary(ui, "Join").clicked();
+                is_cancelled = button(ui, "Cancel").clicked();
+            });
+        });
+
+        match self.typed.parse() {
+            _ if !is_sent => return is_cancelled || escaped,
+            Ok(target) => join(screen, target, false, false),
+            Err(_) if FriendLink::looks_like(&self.typed) => {
+                screen.requests.push(Request::FollowLink(self.typed.clone()))
+            }
+            Err(error) => {
+                let is_empty = self.typed.trim().is_empty();
+                self.mistake = Some(if is_empty {
+                    "Paste a link, or type a code first.".into()
+                } else {
+                    error.to_string()
+                });
+                return false;
+            }
+        }
+        true
+    }
 }
 
 fn is_seated_by(snapshot: &Snapshot, invite: &Invite) -> bool {

@@ -11,7 +11,7 @@ use partyline_client::Action;
 pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
     let Screen { snapshot, controller, .. } = *screen;
     let role = snapshot.role;
-    let preferences = controller.profile().preferences();
+
     let world = snapshot.world.as_ref().filter(|_| !controller.runs_another_game(snapshot));
     let is_playing = world.is_some_and(|world| world.is_playing());
     let has_bot = is_playing && controller.session().game().has_bot() && snapshot.slot.is_some();
@@ -34,7 +34,6 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         ),
         (is_handing_over, "Keep hosting", Request::Do(Action::KeepHosting)),
         (dialogs::can_take_over(snapshot), "Carry on as host", Request::Do(Action::TakeOver)),
-        (role.is_some(), "Seats, characters and chat", Request::Show(Tab::Lobby)),
         (
             has_bot,
             if snapshot.bot_playing { "Take over from the bot" } else { "Let a bot play" },
@@ -53,17 +52,10 @@ pub(super) fn show(context: &Context, screen: &mut Screen) -> bool {
         (role.is_none(), "Quit Partyline", Request::Do(Action::Quit)),
     ];
 
-    let panel = screen.changing(|preferences| preferences.inspector_panel ^= true);
     let tools = [
-        (role.is_some(), "Open the inspector", Request::Show(Tab::Inspector)),
-        (
-            is_playing,
-            if preferences.inspector_panel { "Hide the side panel" } else { "Show the side panel" },
-            panel,
-        ),
-        (true, "Debug commands", Request::Show(Tab::Console)),
-        (role.is_some(), "Set a bookmark", Request::Bookmark),
+        (snapshot.slot.is_some() && snapshot.is_multiplayer(), "Chat", Request::OpenChat),
         (true, "Save a bug report", Request::Do(Action::BugReport)),
+        (role.is_some(), "Seats and characters", Request::Show(Tab::Lobby)),
         (role.is_some(), "Join another session", Request::OpenBrowser { observing: false }),
         (true, "Change the settings", Request::Show(Tab::Settings)),
     ];

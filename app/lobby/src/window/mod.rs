@@ -1,17 +1,26 @@
 //! The window. Screens read a [`Screen`] and return [`Request`]s; only `frame` acts on them.
 
+mod attention;
+mod banner;
 mod bottom_bar;
 mod browser;
+mod chat;
 mod chrome;
 mod confirm;
 mod console;
 mod controls;
+mod covers;
 mod dialogs;
 mod focus;
 mod frame;
 mod friends;
 mod game_picker;
-mod games;
+mod library;
+mod observers;
+mod offer;
+mod options;
+mod welcome;
+
 mod hints;
 mod home;
 mod host_form;
@@ -66,7 +75,7 @@ enum Page {
     SavedGames,
     Browser,
     Games,
-    AddGame,
+    GameForm,
     Controls,
 }
 
@@ -74,16 +83,28 @@ enum Request {
     Do(Action),
     Ask(dialogs::JoinQuestion),
     Show(Tab),
-    OpenHostForm { solo: bool, game: Option<String> },
+    OpenHostForm {
+        solo: bool,
+        game: Option<String>,
+    },
     Open(Page),
     Copy(String),
     Tell(&'static str),
-    OpenBrowser { observing: bool },
+    OpenBrowser {
+        observing: bool,
+    },
     Back,
     CopyInvite,
     OpenInviting,
     OpenInternet(internet::InternetDialog),
     AskForProgram,
+    AskForLink,
+    FollowLink(String),
+    OpenChat,
+    /// With none, a new one.
+    EditGame(Option<String>),
+    ShowGame(String),
+    OpenFolder(PathBuf),
 
     Fail(partyline_net::SessionError),
     OpenGamePicker,
@@ -135,9 +156,10 @@ pub struct Window {
     host_form: host_form::HostForm,
     saved_games: saved_games::SavedGames,
     browser: browser::Browser,
-    games: games::Games,
-    add_game: games::AddGame,
-    room: room::Room,
+    home: home::Home,
+    games: library::Games,
+    game_form: library::GameForm,
+    chat: chat::Chat,
     friends: friends::Friends,
     console: console::Console,
     settings: settings::Settings,
@@ -171,7 +193,7 @@ impl Window {
     pub fn new(mut controller: Controller, view: impl PlayView + 'static) -> Self {
         controller.keep_detail();
         controller.set_windowed();
-        controller.perform(Action::Presence(controller.profile().preferences().visible_nearby));
+
         Self {
             controller,
             view: Box::new(view),
@@ -186,8 +208,9 @@ impl Window {
             saved_games: Default::default(),
             browser: Default::default(),
             games: Default::default(),
-            add_game: Default::default(),
-            room: Default::default(),
+            home: Default::default(),
+            game_form: Default::default(),
+            chat: Default::default(),
             friends: Default::default(),
 
             console: Default::default(),
@@ -249,6 +272,11 @@ impl Window {
     pub fn when_unattended(mut self, program: impl Unattended + 'static) -> Self {
         self.unattended = Box::new(program);
         self
+    }
+
+    /// Begins by asking for the player's name and about the internet, if they have never chosen a name.
+    pub fn ask_for_name(&mut self) {
+        self.dialogs.welcome = self.controller.must_ask_for_name().then(welcome::Welcome::new);
     }
 
     /// Shows the inspector when the next game starts, in place of the game.

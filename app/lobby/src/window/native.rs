@@ -14,7 +14,7 @@ use egui::{Context, RawInput, Ui, ViewportBuilder, ViewportCommand};
 
 use partyline_client::inbox::Inbox;
 
-use super::{Window, WindowError, lost_display::Watchdog};
+use super::{Window, WindowError, attention::Notifier, lost_display::Watchdog};
 use crate::pad::{self, PadEvent};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -40,6 +40,7 @@ pub(super) struct Outside {
     news: Receiver<News>,
     has_focus: Arc<AtomicBool>,
     has_been_fitted: bool,
+    notifier: Notifier,
 }
 
 impl Window {
@@ -132,7 +133,8 @@ impl Window {
 
         let alive = Arc::downgrade(&has_focus);
         let should_stop = move || alive.strong_count() == 0;
-        self.outside = Some(Outside { news, has_focus, has_been_fitted: false });
+        self.outside =
+            Some(Outside { news, has_focus, has_been_fitted: false, notifier: Notifier::start() });
 
         let tell_pad = tell.clone();
         let stop_pad = should_stop.clone();
@@ -185,6 +187,13 @@ impl Window {
 
         if is_full != Some(true) && context.content_rect().height() + DESKTOP_MARGIN > screen.y {
             context.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
+    }
+
+    /// Tells the player through the desktop, if they are not looking at this window.
+    pub(super) fn call_for_attention(&self, context: &Context, text: String) {
+        if let Some(outside) = self.outside.as_ref().filter(|it| !it.has_focus.load(Relaxed)) {
+            outside.notifier.call(context, text);
         }
     }
 

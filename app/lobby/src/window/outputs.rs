@@ -6,7 +6,7 @@ use egui::Context;
 use partyline_inspector::view::theme;
 use partyline_net::{Denial, Event, Role, SessionError, State};
 
-use super::{Page, Window, chrome::Tab, confirm::Confirmation, dialogs, room};
+use super::{Page, Window, attention, chat, chrome::Tab, confirm::Confirmation, dialogs};
 use partyline_client::{Action, Output, games::Launcher};
 
 /// How often what counts down or streams in is drawn again.
@@ -26,12 +26,19 @@ impl Window {
             let shows_the_game = self.shows_the_game.clone();
             let pace = move || if shows_the_game.load(Relaxed) { GAME_PACE } else { MENU_PACE };
             self.controller.session().on_change(move || context.request_repaint_after(pace()));
+
+            // Nobody is shown to others before they have a name.
+            let is_visible = self.controller.profile().preferences().visible_nearby;
+            self.controller.perform(Action::Presence(is_visible && self.dialogs.welcome.is_none()));
         }
 
         self.has_run.store(true, Relaxed);
         self.follow_closing(context);
         for output in self.controller.update() {
             self.take(&output);
+            if let Some(text) = attention::news(&output, &self.controller.session().snapshot()) {
+                self.call_for_attention(context, text);
+            }
         }
 
         let snapshot = self.controller.session().snapshot();
@@ -47,6 +54,10 @@ impl Window {
         if is_settled && is_playing != std::mem::replace(&mut self.was_playing, is_playing) {
             self.page = Page::Front;
             if is_playing {
+                let name = &self.controller.session().game().manifest().game_name;
+                if snapshot.role == Some(Role::Guest) {
+                    self.call_for_attention(context, format!("{name} is starting."));
+                }
                 self.tab =
                     self.first_tab.take().unwrap_or(if snapshot.role == Some(Role::Observer) {
                         Tab::Inspector
@@ -121,6 +132,9 @@ impl Window {
                 )) if self.tab != Tab::Lobby => {
                     self.toasts.add(format!("{name}'s launch failed. The Lobby tab says why."));
                 }
+                Output::ProfileOffered(_) if self.tab != Tab::Lobby => {
+                    self.toasts.add(output.describe().unwrap_or_default());
+                }
                 Output::BugReport(folder) => {
                     self.screenshot_for = Some(folder.clone());
                 }
@@ -139,7 +153,7 @@ impl Window {
         };
 
         self.view.on_event(event);
-        self.room.take(event, self.controller.session());
+        self.chat.take(event, self.controller.session());
         match event {
             Event::Error(
                 error @ SessionError::Denied(Denial::PasswordNeeded | Denial::WrongPassword),
@@ -165,7 +179,7 @@ impl Window {
             Event::GameChanged(_) => {
                 self.view.hidden(self.controller.session());
                 if self.tab != Tab::Lobby {
-                    self.toasts.add(room::describe_game(self.controller.session()));
+                    self.toasts.add(chat::describe_game(self.controller.session()));
                 }
             }
             Event::Hosting { .. } | Event::Joined { .. } | Event::Observing
@@ -182,7 +196,7 @@ impl Window {
                 self.tab = Tab::Lobby;
                 self.was_playing = false;
             }
-            Event::Chat { .. } if self.tab == Tab::Lobby => {}
+            Event::Chat { .. } if self.tab == Tab::Lobby || self.chat.is_open => {}
             _ if self.tab == Tab::Console => {}
             // There the game's chatter would cover the hints, and the answers to the player's own presses.
             Event::Notice(_) if self.tab == Tab::Inspector => {}

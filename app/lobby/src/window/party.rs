@@ -14,15 +14,19 @@ pub(super) enum PartyDialog {
     Games(GamePicker),
     Member(PlayerKey),
     Successors,
+    Offer(Box<super::offer::OfferDialog>),
+    Option(super::options::OptionDialog),
 }
 
 impl PartyDialog {
     /// Returns whether it was closed.
-    pub fn show(&self, context: &Context, screen: &mut Screen) -> bool {
+    pub fn show(&mut self, context: &Context, screen: &mut Screen) -> bool {
         match self {
             Self::Games(picker) => picker.show(context, screen),
             Self::Member(key) => roster::show_details(context, screen, *key),
             Self::Successors => show_successors(context, screen),
+            Self::Offer(dialog) => dialog.show(context, screen),
+            Self::Option(dialog) => dialog.show(context, screen),
         }
     }
 }

@@ -54,6 +54,9 @@ pub(super) fn show(
         return;
     }
 
+    if snapshot.slot.is_some() && !ui.ctx().text_edit_focused() && pressed(ui, view.chat_key()) {
+        screen.requests.push(Request::OpenChat);
+    }
     if pressed(ui, Key::F7) {
         screen.requests.push(screen.changing(|preferences| preferences.inspector_panel ^= true));
     }

@@ -33,6 +33,11 @@ pub trait PlayView {
         &[]
     }
 
+    /// The key that opens the chat. The game does not see it.
+    fn chat_key(&self) -> egui::Key {
+        egui::Key::F9
+    }
+
     /// The game's keys that a pad's buttons press. The left stick presses the arrows.
     fn pad_actions(&self) -> &[PadAction] {
         &[]
@@ -58,6 +63,6 @@ pub trait PlayView {
         painter.circle_filled(rect.center() + egui::vec2(0.0, 0.5 * size), 0.38 * size, colour);
     }
 
-    /// Paints the picture on the home screen.
+    /// Paints the game's picture, for the home screen and the party's.
     fn cover(&self, painter: &Painter, rect: Rect) {}
 }

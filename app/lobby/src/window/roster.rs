@@ -1,17 +1,20 @@
-//! The members of a party that is too large for seat cards, and what a host can do about one.
+//! The members of a party that is too large for seat cards, and what can be done about a member.
 
 use egui::{Align2, Context, Id, Ui, vec2};
-use partyline_client::{Action, controller::successors};
+use partyline_client::{Action, Towards, Who, controller::successors};
 use partyline_inspector::view::{
     theme::{self, BODY, GRID},
     widgets::{button, dialog, focus_by_default, muted, row, text_in, tile, wide_button, width_of},
 };
-use partyline_net::{Lobby, Path, Player, PlayerKey, Role, Slot};
+use partyline_net::{
+    Lobby, Path, Player, PlayerKey, Role, Slot,
+    people::{PersonId, Standing},
+};
 
 use super::{
     Request, Screen,
     party::PartyDialog,
-    seats::{columns, standing},
+    seats::{Vacancy, columns, standing},
 };
 
 const ROW_HEIGHT: f32 = 52.0;
@@ -19,25 +22,47 @@ const NARROWEST_TILE: f32 = 200.0;
 
 pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     let count = ((ui.available_width() / NARROWEST_TILE) as usize).clamp(1, 4);
+    let free = usize::from(lobby.max_players).saturating_sub(lobby.players.len());
+    let mut vacancies: Vec<_> = Vacancy::all(screen).take(free).collect();
+
+    // One free seat stands for all, where it can be used.
+    let held = vacancies.iter().filter(|it| matches!(it, Vacancy::HeldFor(_))).count();
+    vacancies.truncate(held + usize::from(screen.snapshot.role == Some(Role::Host)));
+
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = GRID / 2.0;
-        for players in lobby.players.chunks(count) {
-            let (_, line) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-            for (player, rect) in players.iter().zip(columns(line, count)) {
-                show_member(ui, rect, screen, lobby, player);
+        let mut places = Vec::new();
+        for _ in 0..(lobby.players.len() + vacancies.len()).div_ceil(count) {
+            places.extend(columns(
+                ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT)).1,
+                count,
+            ));
+        }
+
+        for (player, rect) in lobby.players.iter().zip(&places) {
+            show_member(ui, *rect, screen, lobby, player);
+        }
+        for (position, (vacancy, rect)) in
+            vacancies.iter().zip(&places[lobby.players.len()..]).enumerate()
+        {
+            let [title, detail] = vacancy.words();
+            if tile(
+                ui,
+                Id::unique(("vacancy", position)),
+                *rect,
+                &format!("{title}, {detail}"),
+                false,
+            )
+            .clicked()
+            {
+                screen.requests.extend(vacancy.request());
             }
+
+            let inner = rect.shrink2(vec2(1.5 * GRID, 3.0));
+            text_in(ui.painter(), inner, Align2::LEFT_TOP, &title, BODY, theme::MUTED);
+            text_in(ui.painter(), inner, Align2::LEFT_BOTTOM, &detail, BODY, theme::ACCENT);
         }
     });
-
-    let game = screen.snapshot.world.as_ref().map(|world| world.game());
-    let is_free = |slot: Slot| slot.number() < lobby.max_players && lobby.player(slot).is_none();
-    let has_seat_for_a_bot = game.is_some_and(|game| game.has_bot() && game.slots().any(is_free));
-    if screen.snapshot.slot == Some(Slot::HOST)
-        && has_seat_for_a_bot
-        && button(ui, "Add a bot").clicked()
-    {
-        screen.act(Action::AddBot);
-    }
 }
 
 fn show_member(ui: &mut Ui, rect: egui::Rect, screen: &mut Screen, lobby: &Lobby, player: &Player) {
@@ -58,8 +83,10 @@ fn show_member(ui: &mut Ui, rect: egui::Rect, screen: &mut Screen, lobby: &Lobby
     text_in(painter, name, Align2::LEFT_TOP, &player.name, BODY, theme::slot_colour(player.slot));
     text_in(painter, inner, Align2::RIGHT_TOP, &corner, BODY, theme::MUTED);
 
-    // A tile has little room, and the LAN is no news.
-    let path = ping.and(screen.snapshot.path(player.slot)).filter(|path| *path != Path::Lan);
+    // A tile has little room, so the LAN gives way to a long word.
+    let has_room = width_of(painter, words) + 56.0 < inner.width();
+    let path =
+        ping.and(screen.snapshot.path(player.slot)).filter(|path| has_room || *path != Path::Lan);
     let path = path.map(|path| path.to_string()).unwrap_or_default();
     let rest = inner.with_max_x(inner.right() - width_of(painter, &path));
     text_in(painter, rest, Align2::LEFT_BOTTOM, words, BODY, colour);
@@ -78,9 +105,33 @@ pub(super) fn show_details(context: &Context, screen: &mut Screen, key: PlayerKe
         character.map(|character| character.name.to_string()),
         Some(standing(screen, lobby, player).0.into()),
         snapshot.path(player.slot).map(|path| path.to_string()),
+        snapshot.online.people.iter().find(|it| it.id == PersonId::Key(key)).and_then(
+            |it| match it.standing {
+                Standing::Friend => Some("Friend".into()),
+                Standing::Asked => Some("Asked to be friends".into()),
+                _ => None,
+            },
+        ),
     ];
     let may_remove = snapshot.role == Some(Role::Host) && player.slot != Slot::HOST;
+    let id = PersonId::Key(key);
+    let person = snapshot.online.people.iter().find(|person| person.id == id);
+    let relation = person.map(|person| person.standing);
     let choices = [
+        (
+            matches!(relation, Some(Standing::Nearby | Standing::Recent | Standing::Asking)),
+            if relation == Some(Standing::Asking) {
+                "Accept as a friend"
+            } else {
+                "Add as a friend"
+            },
+            Action::Person(Towards::Befriend, Who::Id(id)),
+        ),
+        (
+            may_remove && player.is_present() && screen.controller.launcher().is_some(),
+            "Offer your profile",
+            Action::OfferProfile(vec![player.slot]),
+        ),
         (
             successors(snapshot).any(|other| other.key == key),
             "Make them the host",

@@ -1,4 +1,4 @@
-//! The room's part for a launched game: its options, the address to copy, and why a launch failed.
+//! The room's part for a launched game: the address to copy, and why a launch failed.
 
 use egui::{Context, RichText, TextEdit, Ui};
 use partyline_inspector::view::{
@@ -40,7 +40,10 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         return;
     };
 
-    show_options(ui, screen, round, launcher);
+    super::options::show(ui, screen, round, launcher.profile());
+    if !launcher.profile().hint.is_empty() {
+        ui.label(launcher.profile().hint.as_str());
+    }
     show_progress(ui, screen, round, launcher);
     show_troubles(ui, screen, round, lobby);
     for player in &lobby.players {
@@ -102,44 +105,6 @@ fn show_failure(
                 }
                 muted(ui, "The others see only the cause.");
             });
-        }
-    });
-}
-
-fn show_options(ui: &mut Ui, screen: &mut Screen, round: &Round, launcher: &Launcher) {
-    let may_choose = screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Lobby;
-    let options = &launcher.profile().options;
-    if options.is_empty() {
-        return;
-    }
-
-    row(ui, |ui| {
-        for option in options {
-            let value = round.value_of(&option.name).unwrap_or_default();
-            let position = option.values.iter().position(|(other, _)| other == value);
-            let label = position.map_or_else(
-                || partyline_net::Text::cut(value, 32),
-                |at| option.values[at].1.clone(),
-            );
-            let mut step = |ui: &mut Ui, sign, word, by: usize| {
-                if may_choose
-                    && widgets::sign_button(ui, sign, &format!("{word} {}", option.label)).clicked()
-                {
-                    let (value, _) =
-                        &option.values[(position.unwrap_or(0) + by) % option.values.len()];
-                    screen.act(Action::SetOption(option.name.clone(), value.clone()));
-                }
-            };
-
-            muted(ui, option.label.as_str());
-            step(ui, "‹", "Previous", option.values.len() - 1);
-            ui.add_sized(
-                [if may_choose { 96.0 } else { 0.0 }, theme::CONTROL_HEIGHT],
-                egui::Label::new(label.as_str()).extend(),
-            );
-
-            step(ui, "›", "Next", 1);
-            ui.add_space(2.0 * GRID);
         }
     });
 }
@@ -212,16 +177,18 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     };
 
     let is_in = round.standing(me).is_some_and(Standing::is_in);
-    if round.phase == Phase::Lobby {
+    if round.phase == Phase::Lobby || (!is_in && screen.controller.offered_profile().is_some()) {
         return false;
     }
 
     // The first button has the focus, and a press meant for the game must not end it.
-    let has_only_a_server =
-        screen.snapshot.role == Some(Role::Host) && round.phase == Phase::Open && !is_in;
+    let is_host = screen.snapshot.role == Some(Role::Host);
+    let is_late = round.standing(me).is_none()
+        && screen.controller.launcher().is_some_and(|it| it.profile().late_join);
+    let launches_next = round.phase == Phase::Open && !is_in && (is_host || is_late);
     let is_by_hand =
         screen.controller.launcher().is_some_and(|it| it.profile().is_started_by_hand());
-    let (text, request) = if has_only_a_server {
+    let (text, request) = if launches_next {
         ("Launch the game", Request::Do(Action::Relaunch))
     } else if is_by_hand && is_in {
         ("Run a program", Request::AskForProgram)
@@ -235,7 +202,7 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     let (text, action) = match screen.snapshot.role {
         _ if round.phase == Phase::Closing || screen.controller.is_closing() => return true,
         Some(Role::Host) => ("End the round", Action::StopGame),
-        _ if round.phase == Phase::Launching => return true,
+        _ if round.phase == Phase::Launching || launches_next => return true,
         _ if is_in => ("Quit the game", Action::StopGame),
         _ => ("Launch the game", Action::Relaunch),
     };

@@ -2,12 +2,12 @@
 
 use egui::{Align2, Id, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use partyline_inspector::view::{
-    theme::{self, BODY, CONTROL_HEIGHT, GRID, LEAD},
-    widgets::{self, area, text_in},
+    theme::{self, BODY, GRID, LEAD},
+    widgets::{self, text_in},
 };
 use partyline_net::{Lobby, Player, Presence, Slot};
 
-use super::{PlayView, Screen};
+use super::{PlayView, Request, Screen, party::PartyDialog};
 use partyline_client::{Action, console::describe_obstacle, games::Round};
 
 const CARDS: u8 = 4;
@@ -67,18 +67,30 @@ pub(super) fn show_seats(
     lobby: &Lobby,
     view: &dyn PlayView,
 ) {
-    let is_host = screen.snapshot.slot == Some(Slot::HOST);
+    let mut vacancies = Vacancy::all(screen);
     let has_characters =
         screen.snapshot.manifest.as_ref().is_some_and(|manifest| !manifest.characters.is_empty());
     for (slot, card) in Slot::first(lobby.max_players).zip(columns(rect, CARDS.into())) {
         let painter = ui.painter().clone();
         let player = lobby.player(slot);
-        painter.rect_filled(card, theme::RADIUS + 4, theme::SURFACE);
+        let vacancy = if player.is_none() { vacancies.next() } else { None };
+        let request = match &vacancy {
+            Some(vacancy) => vacancy.request(),
+            None => player.map(|it| Request::OpenPartyDialog(PartyDialog::Member(it.key))),
+        };
+
+        let sense = if request.is_some() { Sense::click() } else { Sense::hover() };
+        let response = ui.interact(card, Id::unique(("seat", slot)), sense);
+        let is_lit = request.is_some() && response.hovered();
+        painter.rect_filled(
+            card,
+            theme::RADIUS,
+            if is_lit { theme::RAISED } else { theme::SURFACE },
+        );
+        screen.requests.extend(request.filter(|_| response.clicked()));
 
         let inner = card.shrink(1.5 * GRID);
-        let controls =
-            inner.with_min_y(inner.bottom() - if is_host { CONTROL_HEIGHT } else { 0.0 });
-        let picture = inner.with_max_y(controls.top() - if has_characters { 92.0 } else { 65.0 });
+        let picture = inner.with_max_y(inner.bottom() - if has_characters { 84.0 } else { 57.0 });
         let line = |number: f32| {
             Rect::from_min_size(
                 picture.left_bottom() + vec2(0.0, 4.0 + 27.0 * number),
@@ -138,7 +150,8 @@ pub(super) fn show_seats(
                     theme::HEADING,
                     theme::MUTED.gamma_multiply(0.6),
                 );
-                ["Free seat", "", ""].map(|text| (text.into(), theme::MUTED))
+                let [title, detail] = vacancy.as_ref().map(Vacancy::words).unwrap_or_default();
+                [(title, theme::MUTED), (String::new(), theme::MUTED), (detail, theme::ACCENT)]
             }
         };
 
@@ -194,33 +207,50 @@ pub(super) fn show_seats(
                 .join(", ")
         );
 
-        ui.interact(picture, Id::unique(("seat", slot)), Sense::hover())
-            .widget_info(|| WidgetInfo::labeled(Role::Group, true, &label));
-        if is_host && slot != Slot::HOST {
-            area(ui, controls, |ui| {
-                ui.push_id(slot, |ui| show_seat_controls(ui, screen, slot, player))
-            });
-        }
+        let role = if response.sense.senses_click() { Role::Button } else { Role::Group };
+        response.widget_info(|| WidgetInfo::labeled(role, true, &label));
     }
 }
 
-fn show_seat_controls(ui: &mut Ui, screen: &mut Screen, slot: Slot, player: Option<&Player>) {
-    let action = match player {
-        None if screen.snapshot.world.as_ref().is_none_or(|world| !world.game().has_bot()) => None,
-        None => widgets::wide_button(ui, "Add a bot").clicked().then_some(Action::AddBot),
-        Some(player) if player.bot => {
-            widgets::wide_button(ui, "Remove bot").clicked().then_some(Action::Kick(slot))
-        }
-        Some(_) => ui.columns_const(|[left, right]| {
-            let wide = |ui: &mut Ui, text| widgets::wide_button(ui, text).clicked();
-            wide(left, "Kick")
-                .then_some(Action::Kick(slot))
-                .or(wide(right, "Ban").then_some(Action::Ban(slot)))
-        }),
-    };
+/// A seat with nobody in it.
+#[derive(Clone)]
+pub(super) enum Vacancy {
+    HeldFor(String),
+    Free { can_invite: bool },
+}
 
-    if let Some(action) = action {
-        screen.act(action);
+impl Vacancy {
+    /// Those that are held first, and then free ones without end.
+    pub fn all(screen: &Screen) -> impl Iterator<Item = Self> + use<> {
+        let invited = screen.snapshot.online.people.iter().filter(|person| person.is_invited);
+        let held: Vec<_> = invited.map(|person| Self::HeldFor(person.name.to_string())).collect();
+        let can_invite = screen.snapshot.role == Some(partyline_net::Role::Host);
+        held.into_iter().chain(std::iter::repeat(Self::Free { can_invite }))
+    }
+
+    pub fn words(&self) -> [String; 2] {
+        match self {
+            Self::HeldFor(name) => ["Held seat".into(), format!("For {name}")],
+            Self::Free { can_invite } => {
+                ["Free seat", if *can_invite { "Invite someone" } else { "" }].map(Into::into)
+            }
+        }
+    }
+
+    pub fn request(&self) -> Option<Request> {
+        matches!(self, Self::Free { can_invite: true }).then_some(Request::OpenInviting)
+    }
+}
+
+pub(super) fn show_bot_button(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
+    let game = screen.snapshot.world.as_ref().map(|world| world.game());
+    let is_free = |slot: Slot| slot.number() < lobby.max_players && lobby.player(slot).is_none();
+    let has_seat = game.is_some_and(|game| game.has_bot() && game.slots().any(is_free));
+    if screen.snapshot.slot == Some(Slot::HOST)
+        && has_seat
+        && widgets::button(ui, "Add a bot").clicked()
+    {
+        screen.act(Action::AddBot);
     }
 }
 

@@ -54,7 +54,7 @@ fn the_keyboard_alone_hosts_joins_and_leaves() {
     let mut room = Room::new(2);
     room.press(0, &[Key::Enter, Key::Enter]);
     room.press(1, &[Key::ArrowDown, Key::ArrowDown, Key::Enter, Key::Enter, Key::Enter]);
-    room.sees(0, "everyone is ready");
+    room.sees(0, "Everyone is ready");
     room.press(0, &[Key::Enter]);
     room.press(1, &[Key::ArrowUp, Key::Space, Key::Escape]);
     room.sees(1, "The game goes on while this is open.");
@@ -278,7 +278,7 @@ fn two_windows_become_friends_and_one_press_on_each_side_starts_a_game() {
 
     room.click(1, "Leave");
     room.click(1, "Friends");
-    room.sees(1, "Ash: Hosting Ash's game, 1/4");
+    room.sees(1, &format!("Ash: Hosting {}, 1/4", support::game("1").manifest().game_name));
     room.click(1, "Join Ash");
     room.sees(0, "Seat 1: Bo");
     room.click(0, "Friends");

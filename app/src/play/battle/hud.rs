@@ -12,7 +12,7 @@ use super::Figure;
 use crate::play::{
     Now,
     camera::Lens,
-    hud::{PARTY_HEIGHT, RIGHT_COLUMN, headline, paint_bar, plate, show_party},
+    hud::{RIGHT_COLUMN, headline, paint_bar, plate, show_party},
     labels::{Labels, short},
 };
 
@@ -111,7 +111,6 @@ fn what_is_happening(now: Now, view: &View) -> String {
 
 /// Returns the room that is left for notices.
 pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Labels) -> Rect {
-    let painter = ui.painter();
     let inner = now.rect.shrink(2.0 * GRID);
     let state = view.battle.state::<Skirmish>();
     let mut title = format!("{} · {}", state.title(), view.battle.mode);
@@ -130,16 +129,6 @@ pub fn show(ui: &Ui, now: Now, view: &View, figures: &[Figure], labels: &mut Lab
     }
 
     let notice_area = headline(ui, inner, &title, &what_is_happening(now, view));
-    if let Some(outcome) = &view.battle.outcome {
-        let galley =
-            painter.layout_no_wrap(outcome.to_string(), theme::font(theme::DISPLAY), theme::ACCENT);
-        let band = Align2::CENTER_BOTTOM.anchor_size(
-            inner.center_bottom() - vec2(0.0, PARTY_HEIGHT),
-            galley.size() + vec2(8.0, 3.0) * GRID,
-        );
-        plate(painter, band);
-        painter.galley(band.center() - galley.size() / 2.0, galley, theme::ACCENT);
-    }
 
     let note = match now.snapshot.me() {
         _ if view.rate > 1.8 => format!("Catching up at {:.1} times the speed", view.rate),

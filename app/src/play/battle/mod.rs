@@ -1,6 +1,7 @@
 //! Battles on screen. The camera, the numbers and the order being made are this player's own.
 
 mod cast;
+mod ending;
 mod field;
 mod hud;
 mod orders;
@@ -8,6 +9,7 @@ mod orders;
 use cast::Figure;
 pub use cast::{cast, paint_figure, paint_raider};
 use egui::{Color32, Key, Rect, Ui};
+pub use ending::Ending;
 pub use field::{is_on_board, paint_board};
 use partyline_game::combat::{Beat, Skirmish};
 use partyline_inspector::view::theme;

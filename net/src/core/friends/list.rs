@@ -37,13 +37,14 @@ pub(super) fn invitations(context: &Context, nearby: &Nearby) -> Vec<Invitation>
         let card = nearby
             .card_of(key)
             .filter(|_| context.contacts.relation(key) == Some(Relation::Friend))?;
-        let (number, label) = card.invitation.as_ref()?;
+        let (number, label, game) = card.invitation.as_ref()?;
         let target = session_of(context, nearby, key)?;
 
         Some(Invitation {
             from: PersonId::Key(key),
             name: card.name.clone(),
             label: Text::cut(label, limits::LABEL_CHARS),
+            game: game.as_ref().map(|name| Text::cut(name, limits::LABEL_CHARS)),
             number: *number,
             target,
         })

@@ -141,6 +141,8 @@ pub struct Invitation {
     pub name: Text,
     /// Their session's label.
     pub label: Text,
+    /// The name of the game that their party plays, where it has one and the provider tells.
+    pub game: Option<Text>,
     pub(crate) number: u64,
     pub(crate) target: Target,
 }

@@ -39,8 +39,8 @@ pub(super) struct Card {
     pub doing: Text,
     /// The game's id, and the key and addresses of the session's host.
     pub session: Option<(Text, PlayerKey, Vec<Address>)>,
-    /// The number of an invitation to that session, and its label.
-    pub invitation: Option<(u64, Text)>,
+    /// The number of an invitation to that session, its label, and its game's name.
+    pub invitation: Option<(u64, Text, Option<Text>)>,
     /// The number of the receiver's invitation that was declined.
     pub declined: Option<u64>,
 }

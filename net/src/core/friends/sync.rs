@@ -70,25 +70,19 @@ impl People {
     }
 }
 
-/// The label of a session that is not public is its host's to give out.
+/// Friends are told the party's game. Its label is its host's to give out.
 fn status(context: &Context, activity: &Activity) -> Status {
     let game = context.game.manifest();
     let mut status = Status { doing: "In the menu".into(), ..Status::default() };
     let Some(lobby) = &context.lobby else { return status };
-    let seats = format!("{}, {}/{}", lobby.label, lobby.players.len(), lobby.max_players);
     status.visibility = lobby.visibility;
     status.seats = lobby.max_players;
 
-    status.doing = match activity {
+    match activity {
         Activity::Hosting(host) => {
             status.is_host = true;
             status.session = Some(host.hosting.invite.without_secret())
                 .filter(|_| lobby.visibility != Visibility::InviteOnly);
-            if status.session.is_some() {
-                format!("Hosting {seats}")
-            } else {
-                "In a private session".into()
-            }
         }
         Activity::Visiting(guest, _) => {
             let target = guest.target();
@@ -102,25 +96,22 @@ fn status(context: &Context, activity: &Activity) -> Status {
                 .key
                 .filter(|_| is_open)
                 .map(|key| Invite::new(key, &target.socket_addresses()));
-            if is_open { format!("In {seats}") } else { "In a private session".into() }
         }
-        _ => format!("Playing {} alone", game.game_name),
+        _ => {
+            status.doing = format!("Playing {} alone", game.game_name).into();
+            return status;
+        }
     }
-    .into();
-    status
-}
 
-/// A friend who cannot see the party on their LAN is told its game.
-fn doing_far_away(context: &Context, status: &Status) -> Text {
-    let Some(lobby) = &context.lobby else { return status.doing.clone() };
     let seats = format!("{}/{}", lobby.players.len(), lobby.max_players);
-    match (&lobby.game, status.is_host && status.session.is_some()) {
+    status.doing = match (&lobby.game, status.is_host && status.session.is_some()) {
         (Some(game), true) => format!("Hosting {}, {seats}", game.name),
         (None, true) => format!("Hosting a party, {seats}"),
         (Some(game), false) => format!("Playing {}", game.name),
         (None, false) => "In a party".into(),
     }
-    .into()
+    .into();
+    status
 }
 
 impl Core {
@@ -150,6 +141,7 @@ impl Core {
                     from: PersonId::Account(by),
                     name,
                     label,
+                    game: None,
                     number,
                     target: (&invite).into(),
                 };
@@ -306,11 +298,7 @@ impl Core {
                 let session = invited
                     .map(|(_, invite)| invite)
                     .or(status.session.as_ref().filter(|_| may_know));
-                card.doing = if is_far_away {
-                    doing_far_away(context, &status)
-                } else {
-                    status.doing.clone()
-                };
+                card.doing = status.doing.clone();
 
                 card.session = session.map(|invite| {
                     (
@@ -320,9 +308,11 @@ impl Core {
                     )
                 });
 
-                card.invitation = invited
-                    .zip(context.lobby.as_ref())
-                    .map(|((number, _), lobby)| (number, lobby.label.clone()));
+                card.invitation =
+                    invited.zip(context.lobby.as_ref()).map(|((number, _), lobby)| {
+                        let game = lobby.game.as_ref().map(|game| game.name.clone());
+                        (number, lobby.label.clone(), game)
+                    });
                 card.declined = answers
                     .get(&id)
                     .filter(|(_, is_declined)| *is_declined)

@@ -153,6 +153,18 @@ impl Guest {
                 }
             }
             FromHost::Notice(text) => context.emit(Event::Notice(text)),
+            FromHost::Profile(text) => {
+                if text.len() > limits::OFFERED_PROFILE_BYTES {
+                    return Err(violation("the host offered a profile that is too long"));
+                }
+
+                // It counts as the longest lines that would hold as much.
+                for _ in 0..=text.len() / limits::CHAT_CHARS {
+                    let limit = limits::HOST_LINES_PER_SECOND;
+                    self.host_lines.spend(context.now, "profiles", limit)?;
+                }
+                context.emit(Event::ProfileOffered(text));
+            }
             FromHost::Saving => {
                 self.host_is_saving = true;
                 context.emit(Event::Saving);

@@ -350,6 +350,15 @@ impl Host {
         }
     }
 
+    /// Returns whether a guest is connected in that slot.
+    pub fn offer_profile(&mut self, cx: &mut HostContext, slot: Slot, text: &str) -> bool {
+        let Some(guest) = self.members.values().find(|member| member.slot() == Some(slot)) else {
+            return false;
+        };
+        guest.send_control(cx, &FromHost::Profile(text.into()));
+        true
+    }
+
     /// From here on it is for the host to say when to start.
     pub fn return_to_lobby(&mut self, cx: &mut HostContext) {
         self.start = Start::ByHost;

@@ -65,7 +65,7 @@ impl LauncherState {
 
     pub(super) fn closing_time_left(&self) -> Option<Duration> {
         let closing = self.run.as_ref()?.closing?;
-        Some((closing.since + self.profile.stop.time).saturating_sub(self.now))
+        Some((closing.since + self.profile.stop_time).saturating_sub(self.now))
     }
 
     /// Begins at this step, unless the closing has come further already.
@@ -97,8 +97,8 @@ impl LauncherState {
         let Some(run) = &mut self.run else { return };
         let Some(closing) = &mut run.closing else { return };
         let now = self.now;
-        let stop = &self.profile.stop;
-        let is_overdue = now >= closing.since + stop.time;
+        let stop_time = self.profile.stop_time;
+        let is_overdue = now >= closing.since + stop_time;
 
         match closing.step {
             ClosingStep::Receiving { .. } if self.session.ports_are_busy() && !is_overdue => {
@@ -134,7 +134,7 @@ impl LauncherState {
                     let notice = format!(
                         "{} did not end within {} s, and was killed. If it needs longer, raise `stop_seconds` in its profile.",
                         self.profile.name(),
-                        stop.time.as_secs()
+                        stop_time.as_secs()
                     );
                     self.outputs.push(Output::Notice(notice.into()));
                     run.processes.clear();
@@ -172,7 +172,7 @@ impl LauncherState {
         }
 
         closing.is_announced = true;
-        self.outputs.push(Output::Closing(self.profile.stop.time));
+        self.outputs.push(Output::Closing(self.profile.stop_time));
         if run.outcome == Standing::Out {
             let round = run.round;
             self.report(round, Standing::Closing);

@@ -1,8 +1,8 @@
 //! The host's part: it begins a round, opens it once its game listens, and ends it with its game.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use partyline_net::{HostChange, OrLog, Slot, Snapshot};
+use partyline_net::{HostChange, OrLog, Protocol, Slot, Snapshot};
 
 use super::{LauncherState, LocalRun, describe};
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 
 /// Beside `stop_seconds`, for a game that was left behind to be killed.
 const TIME_TO_KILL: Duration = Duration::from_secs(3);
+const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
 
 impl LauncherState {
     pub(super) fn step_as_host(&mut self, snapshot: &Snapshot, round: &Round) {
@@ -63,11 +64,13 @@ impl LauncherState {
             self.outputs.push(Output::Notice(notice.into()));
             self.now
         });
-        self.now < since + self.profile.stop.time + TIME_TO_KILL
+        self.now < since + self.profile.stop_time + TIME_TO_KILL
     }
 
     fn launch_as_host(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
         let round = self.session.change_world(round::begin)?;
+        // Some disks keep a file's time only to two seconds.
+        self.launched_at = Some(SystemTime::now() - Duration::from_secs(2));
         let mut run = self.begin_run(&round);
         // This one ends the round if the launch fails.
         self.run = Some(LocalRun::new(&round, self.now));
@@ -101,7 +104,7 @@ impl LauncherState {
     fn open_when_ready(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
         let Some(run) = &mut self.run else { return Ok(()) };
         if !run.is_ready(&self.profile, self.now)? {
-            return Ok(());
+            return self.tend_founder(snapshot, round);
         }
 
         run.is_open = true;
@@ -118,6 +121,34 @@ impl LauncherState {
         })?;
         self.report(round.id, Standing::Playing);
         Ok(())
+    }
+
+    /// A founder goes in before the guests, as soon as the server listens.
+    fn tend_founder(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
+        let now = self.now;
+        let is_due =
+            |run: &&mut LocalRun| run.serving.is_listening && self.profile.founder.is_some();
+        let Some(run) = self.run.as_mut().filter(is_due) else { return Ok(()) };
+
+        if let Some(founder) = run.processes.get_mut(1) {
+            if let ProcessState::Ended(status) = founder.state_at(now) {
+                let cause = format!("The host's game {} before it was in.", describe(status));
+                return Err(founder.failure(cause));
+            }
+
+            // A guest can launch a game again that hangs as it starts. Nobody could do that for this one.
+            let is_tcp =
+                self.profile.ports.first().is_some_and(|port| port.protocol == Protocol::Tcp);
+            if !is_tcp || now < run.founder_due || run.has_a_caller() {
+                return Ok(());
+            }
+            tracing::debug!("the host's own copy has not connected, and is started again");
+            run.processes.truncate(1);
+        }
+
+        // Each try has longer, in case the game is only slow.
+        run.founder_due = now + TIME_TO_CONNECT + (now - run.began);
+        self.launch_beside_server(snapshot, round).map(drop)
     }
 
     /// They are forwarded on a private LAN too, for the guests who cannot have one.
@@ -145,7 +176,9 @@ impl LauncherState {
             return Ok(false);
         };
 
-        let player = self.start(Side::Guest, snapshot, round, run)?;
+        let is_first = round.phase == Phase::Launching && self.profile.founder.is_some();
+        let side = if is_first { Side::Founder } else { Side::Guest };
+        let player = self.start(side, snapshot, round, run)?;
         if let Some(run) = &mut self.run {
             run.processes.extend(player);
         }
@@ -160,12 +193,18 @@ impl LauncherState {
         // A crash of the host's own copy is no reason to stop a server that others are playing on.
         if let Some(ProcessState::Ended(status)) =
             run.processes.get_mut(1).map(|player| player.state_at(now))
-            && !status.success()
+            && (!status.success() || self.profile.keeps_server)
         {
             let round = run.round;
-            let cause = format!("The game {}. Its server goes on.", describe(status));
-            let failure = run.processes.remove(1).failure(cause);
-            self.report_failure(round, failure);
+            let own_copy = run.processes.remove(1);
+            if status.success() {
+                self.report(round, Standing::Out);
+                let notice = "Your game has closed. Its server goes on until you end the round.";
+                self.outputs.push(Output::Notice(notice.into()));
+            } else {
+                let cause = format!("The game {}. Its server goes on.", describe(status));
+                self.report_failure(round, own_copy.failure(cause));
+            }
             return None;
         }
 
@@ -191,9 +230,20 @@ impl LauncherState {
     /// Brings everyone back to the lobby, once the host's game is gone.
     pub(super) fn end_round(&mut self) {
         self.session.return_to_lobby().or_log("return to the lobby");
+
+        // The next round goes on with what this one has saved.
+        let options = self.profile.options.iter();
+        let saves: Vec<_> = match self.launched_at.take() {
+            Some(time) => options.filter_map(|it| self.profile.newest_save(it, time)).collect(),
+            None => Vec::new(),
+        };
+
         let end = |world: &mut partyline_net::WorldMut| {
             if world.try_get::<Round>().is_some_and(|round| round.phase != Phase::Lobby) {
                 round::end(world);
+                for save in saves {
+                    world.edit::<Round>().set(save);
+                }
             }
         };
         self.session.change_world(end).or_log("end the round");

@@ -12,7 +12,6 @@ use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
-    process::ExitStatus,
     sync::{Arc, Weak},
     thread::JoinHandle,
     time::Duration,
@@ -27,7 +26,7 @@ use partyline_net::{
 
 use super::{
     Failure, Phase, Round,
-    process::{Process, ProcessState},
+    process::{Process, ProcessState, describe},
     round::Report,
     stall::TrafficWatch,
 };
@@ -70,6 +69,8 @@ struct LocalRun {
     closing: Option<Closing>,
     is_out_of_reach: bool,
     has_server: bool,
+    /// When the host's first copy should have connected to it.
+    founder_due: Duration,
     /// How this player stands once the game is gone.
     outcome: Standing,
 }
@@ -82,6 +83,8 @@ struct LauncherState {
     run: Option<LocalRun>,
     /// The round in which this machine last launched, which it does only once unasked.
     last_round: Option<u64>,
+    /// On a host, by the clock that dates files.
+    launched_at: Option<std::time::SystemTime>,
     /// This machine's latest, with its round.
     failure: Option<(u64, Failure)>,
     unsent: Option<Report>,
@@ -99,13 +102,6 @@ struct LauncherState {
 
 fn invalid(why: &str) -> SessionError {
     SessionError::Invalid(why.into())
-}
-
-fn describe(status: ExitStatus) -> String {
-    status.code().map_or_else(
-        || format!("was stopped by {status}"),
-        |code| format!("ended with status {code}"),
-    )
 }
 
 impl LocalRun {
@@ -126,6 +122,7 @@ impl LocalRun {
             closing: None,
             is_out_of_reach: false,
             has_server: false,
+            founder_due: now,
             outcome: Standing::Out,
         }
     }
@@ -275,6 +272,7 @@ impl Launcher {
             now: Duration::ZERO,
             run: None,
             last_round: None,
+            launched_at: None,
             failure: None,
             unsent: None,
             outputs: Vec::new(),
@@ -336,7 +334,7 @@ impl Launcher {
     pub fn awaited(&self) -> Option<String> {
         let state = self.state.lock();
         let run = state.run.as_ref().filter(|run| !run.is_open && run.traffic.is_none())?;
-        Some(run.awaited(&self.profile))
+        Some(if run.processes.len() > 1 { "let you in".into() } else { run.awaited(&self.profile) })
     }
 
     /// Runs a program and its arguments on the party's private LAN, until it or the round ends.

@@ -27,6 +27,7 @@ const TIME_TO_RESTART: Duration = Duration::from_secs(10);
 pub(super) struct Serving {
     checked: Duration,
     has_printed: bool,
+    pub is_listening: bool,
     listening_since: Option<Duration>,
     /// Where each port was last found.
     pub targets: Vec<Option<SocketAddr>>,
@@ -118,7 +119,8 @@ impl LocalRun {
             return Ok(false);
         };
         let has_printed = self.serving.has_printed || profile.ready_text.is_none();
-        if self.is_listening(profile, &sockets, now)? && has_printed {
+        self.serving.is_listening = self.is_listening(profile, &sockets, now)?;
+        if self.serving.is_listening && has_printed {
             return Ok(true);
         } else if now < self.began + profile.listen_time {
             return Ok(false);
@@ -201,6 +203,13 @@ impl LocalRun {
 
         let patience = if is_running { TIME_TO_RESTART } else { TIME_WITHOUT_PORTS };
         now >= *self.serving.gone_since.get_or_insert(now) + patience
+    }
+
+    /// On a host: whether anything has a TCP connection to its game.
+    pub(super) fn has_a_caller(&self) -> bool {
+        let is_call =
+            |socket: &Socket| !socket.is_listening && self.ports.contains(&socket.address.port());
+        self.sockets().0.iter().any(is_call)
     }
 
     /// Whether a guest's game has a TCP connection to the host's. It is looked up only now and then.

@@ -8,11 +8,11 @@ use super::{LauncherState, LocalRun, describe, invalid};
 use crate::{
     Output,
     games::{
-        Failure, Round, library,
+        Failure, Round,
         process::{Launch, Process, ProcessState},
-        profile::{Program, Side, Stop, StopSignal},
-        template::{Placeholder, Template, Values},
-        variables::Variables,
+        profile::{Program, Side},
+        template::{Template, Values},
+        words,
     },
 };
 
@@ -29,23 +29,25 @@ impl LauncherState {
         self.logs.join(format!("{}-{what}.log", self.profile.id()))
     }
 
-    /// The options are left empty.
-    fn values(&self, snapshot: &Snapshot, round: &Round, run: &LocalRun) -> Values {
-        // The seat's name is the host's word, so it only shows that another player has this one.
+    /// This player's name by the game's rules, with a number if someone before them has it too.
+    fn name_in_game(&self, snapshot: &Snapshot) -> String {
+        let rules = &self.profile.name_rules;
         let own = self.session.name();
-        let name = match snapshot.me().filter(|me| me.name != own) {
-            Some(me) => format!("{own} {}", me.slot.number() + 1),
-            None => own.to_string(),
-        };
+        let plain = rules.fit(&own, None);
+        let Some(me) = snapshot.me() else { return plain };
 
-        Values {
-            host: run.hosts_address(),
-            ports: run.ports.clone(),
-            options: vec![String::new(); self.profile.options.len()],
-            variables: Variables::of_this_process(),
-            players: round.players.clamp(1, self.profile.max_players),
-            name,
-        }
+        // The seat's name is the host's word, so it only shows that another player has this one.
+        let mut others = snapshot.lobby.iter().flat_map(|lobby| &lobby.players);
+        let is_taken = me.name != own
+            || others.any(|other| {
+                other.slot < me.slot && rules.fit(&other.name, None).eq_ignore_ascii_case(&plain)
+            });
+        rules.fit(&own, is_taken.then_some(me.slot.number() + 1))
+    }
+
+    fn values(&self, snapshot: &Snapshot, round: &Round, run: &LocalRun) -> Values {
+        let name = self.name_in_game(snapshot);
+        self.profile.values(run.hosts_address(), &run.ports, round.players, name)
     }
 
     /// Gives none if the profile has no such command.
@@ -56,39 +58,10 @@ impl LauncherState {
         round: &Round,
         run: &LocalRun,
     ) -> Result<Option<Process>, Failure> {
-        let profile = &self.profile;
-        let Some(line) = profile.command(side) else { return Ok(None) };
-
-        let mut values = self.values(snapshot, round, run);
-        for (position, option) in profile.options.iter().enumerate() {
-            if profile.is_told(side, &Placeholder::Option(position)) {
-                let value =
-                    round.value_of(&option.name).unwrap_or(&option.values[option.default].0);
-                // The error lists this profile's own values, which may be paths.
-                let (_, own) = profile.check_option(&option.name, value).map_err(|error| {
-                    let cause =
-                        format!("The option `{}` has no value `{value}` there.", option.name);
-                    Failure::with_detail(cause, error.to_string())
-                })?;
-                values.options[position] = own;
-            }
-        }
-
-        let missing = |why| Failure::with_detail("The game is not installed.", why);
-        let launch = Launch {
-            program: profile.find(line).map_err(missing)?,
-            arguments: line.arguments.iter().map(|argument| argument.fill(&values)).collect(),
-            env: profile
-                .env
-                .iter()
-                .map(|(name, value)| (name.clone(), value.fill(&values)))
-                .collect(),
-            log: self.log_of(side.word()),
-            stop: Stop { may_have_no_console: side == Side::Guest, ..profile.stop.clone() },
-            is_launcher: profile.is_launcher,
-            is_listened_to: side == Side::Host && profile.ready_text.is_some(),
-        };
-        Process::start(launch, run.lan.as_ref()).map(Some)
+        let values = self.values(snapshot, round, run);
+        let launch =
+            self.profile.prepare(side, &round.options, values, self.log_of(side.word()))?;
+        launch.map(|launch| Process::start(launch, run.lan.as_ref())).transpose()
     }
 
     /// Runs what this player has typed, on the private LAN.
@@ -105,7 +78,7 @@ impl LauncherState {
         let number = (1..=MOST_PROGRAMS).find(is_free);
         let number = number
             .ok_or_else(|| invalid(&format!("{MOST_PROGRAMS} programs are running already.")))?;
-        let words = library::split_arguments(typed);
+        let words = words::split(typed);
         let (name, words) = words.split_first().ok_or_else(|| invalid("Name a program to run."))?;
 
         let values = self.values(&snapshot, round, run);
@@ -122,15 +95,10 @@ impl LauncherState {
 
         let here = std::env::current_dir().unwrap_or_default();
         let program = Program::find(values.variables.expand(name).as_ref(), None, &here);
-        let launch = Launch {
-            program: program.map_err(|what| invalid(&format!("That cannot be run: {what}.")))?,
-            arguments,
-            env: Vec::new(),
-            log: self.log_of(&format!("program-{number}")),
-            stop: Stop { signal: StopSignal::Term, input: None, ..self.profile.stop },
-            is_launcher: false,
-            is_listened_to: false,
-        };
+        let program = program.map_err(|what| invalid(&format!("That cannot be run: {what}.")))?;
+        let log = self.log_of(&format!("program-{number}"));
+        let mut launch = Launch::new(program, arguments, &self.profile.data, log);
+        launch.stop.time = self.profile.stop_time;
 
         let process = Process::start(launch, run.lan.as_ref()).map_err(|it| invalid(&it.detail))?;
         if let Some(run) = &mut self.run {

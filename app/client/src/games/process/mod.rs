@@ -7,7 +7,7 @@ mod control;
 use std::{
     ffi::OsString,
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, ExitStatus},
     time::Duration,
 };
@@ -39,6 +39,13 @@ pub(super) enum ProcessState {
     Ended(ExitStatus),
 }
 
+pub(super) fn describe(status: ExitStatus) -> String {
+    status.code().map_or_else(
+        || format!("was stopped by {status}"),
+        |code| format!("ended with status {code}"),
+    )
+}
+
 #[derive(Clone, Copy)]
 enum Asked {
     NotYet,
@@ -60,6 +67,20 @@ pub(super) struct Launch {
 }
 
 impl Launch {
+    /// One with no variables of its own, which is stopped in the usual way.
+    pub fn new(program: Program, arguments: Vec<OsString>, data: &Path, log: PathBuf) -> Self {
+        let sandbox = program.flatpak.iter().flat_map(|flatpak| flatpak.arguments(data));
+        Self {
+            arguments: sandbox.chain(arguments).collect(),
+            program,
+            env: Vec::new(),
+            log,
+            stop: Stop::default(),
+            is_launcher: false,
+            is_listened_to: false,
+        }
+    }
+
     fn command(&self, lan: Option<&Namespace>) -> Command {
         // Most programs keep their output to themselves until there is a lot, unless it goes to a terminal.
         let stdbuf = self.is_listened_to.then(|| which::which("stdbuf").ok()).flatten();

@@ -1,10 +1,19 @@
 //! A game profile: how to launch one program as host and as guest.
 
-mod file;
+mod command;
+mod launch;
+mod options;
+mod own_files;
+mod player_name;
 mod ports;
 mod program;
+mod reading;
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use partyline_net::{Game, Protocol, SessionError, Text};
 
@@ -13,7 +22,12 @@ use super::{
     template::{Placeholder, Template},
 };
 use crate::FileError;
+use command::CommandLine;
+pub use options::{Choice, GameOption, LONGEST_TEXT};
 pub(super) use program::Program;
+
+/// At the start of a folder's path, it stands for the game's own folder.
+const DATA: &str = "{data}";
 
 #[derive(Debug, Clone)]
 pub struct Port {
@@ -26,27 +40,20 @@ pub struct Port {
     pub(super) offset: i32,
 }
 
-#[derive(Debug, Clone)]
-pub struct GameOption {
-    pub name: String,
-    pub label: Text,
-    /// Each value, and what players see of it.
-    pub values: Vec<(String, Text)>,
-    pub default: usize,
-}
-
-/// Which of a profile's two commands a process runs.
+/// Which of a profile's commands a process runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
     Host,
     Guest,
+    /// The host's own copy, where it is the first into a dedicated server.
+    Founder,
 }
 
 impl Side {
     pub fn word(self) -> &'static str {
         match self {
             Self::Host => "host",
-            Self::Guest => "guest",
+            Self::Guest | Self::Founder => "guest",
         }
     }
 }
@@ -72,10 +79,11 @@ pub(super) struct Stop {
     pub may_have_no_console: bool,
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct CommandLine {
-    pub program: PathBuf,
-    pub arguments: Vec<Template>,
+impl Default for Stop {
+    fn default() -> Self {
+        let time = Duration::from_secs(60);
+        Self { time, signal: StopSignal::Term, input: None, may_have_no_console: false }
+    }
 }
 
 /// How to launch one program as host and as guest.
@@ -96,17 +104,32 @@ pub struct GameProfile {
     pub file: Option<PathBuf>,
     /// Whether it runs on the party's private LAN, where a machine can have one.
     pub is_private: bool,
+    /// What players do inside the game, once it has opened.
+    pub hint: Text,
+    /// The name or the path of its icon, if that is not its program's name.
+    icon: Option<String>,
+    /// Its file's text.
+    pub(super) source: Arc<str>,
+    /// The folder of its worlds and its own files.
+    pub(super) data: PathBuf,
     /// None for a game on the private LAN that the host starts by hand too.
     pub(super) host: Option<CommandLine>,
     /// None for a game that guests start themselves.
     pub(super) guest: Option<CommandLine>,
+    pub(super) founder: Option<CommandLine>,
+    files: Vec<own_files::OwnFile>,
+    pub(super) name_rules: player_name::NameRules,
     pub(super) folder: Option<PathBuf>,
     pub(super) env: Vec<(String, Template)>,
     pub(super) is_launcher: bool,
     pub(super) is_dedicated: bool,
+    /// Whether a dedicated server runs on when the host's own copy has ended.
+    pub(super) keeps_server: bool,
     pub(super) listen_time: Duration,
     pub(super) ready_text: Option<String>,
-    pub(super) stop: Stop,
+    pub(super) stop_time: Duration,
+    stop_signal: StopSignal,
+    stop_input: Option<Template>,
     /// Where a relative path starts, if there is no working folder.
     base: PathBuf,
     install: Text,
@@ -153,7 +176,8 @@ impl GameProfile {
         self.check_network()?;
         let host = self.host.as_ref().filter(|_| as_host);
         let guest = self.guest.as_ref().filter(|_| !as_host || self.is_dedicated);
-        for line in host.into_iter().chain(guest) {
+        let founder = self.founder.as_ref().filter(|_| as_host);
+        for line in host.into_iter().chain(guest).chain(founder) {
             self.find(line).map_err(|why| SessionError::Unavailable(why.into()))?;
         }
         Ok(())
@@ -178,42 +202,23 @@ impl GameProfile {
         self.host.is_none()
     }
 
-    /// Gives the value that a choice means. It may be given by its label, in any letter case.
-    pub fn check_option(&self, name: &str, value: &str) -> Result<(usize, String), SessionError> {
-        let refuse = |why: String, known: Vec<&str>| {
-            let known = if known.is_empty() {
-                "It has none".into()
-            } else {
-                format!("There is: {}", known.join(", "))
-            };
-            SessionError::Invalid(format!("{why}. {known}.").into())
-        };
+    /// The PNG file of its icon, if the system has one.
+    pub fn icon(&self) -> Option<PathBuf> {
+        let program = self.guest.as_ref().or(self.host.as_ref()).and_then(|it| self.find(it).ok());
+        let programs = program.and_then(|program| match program.flatpak {
+            Some(flatpak) => Some(flatpak.id),
+            None => Some(program.path.file_stem()?.to_str()?.into()),
+        });
+        self.icon.iter().chain(&programs).find_map(|name| super::installed::find_icon(name))
+    }
 
-        let position = self
-            .options
-            .iter()
-            .position(|option| option.name.eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                refuse(
-                    format!("{} has no option `{name}`", self.name()),
-                    self.options.iter().map(|option| option.name.as_str()).collect(),
-                )
-            })?;
+    /// The folder of its worlds and its own files. It is made when the game is first launched.
+    pub fn data_folder(&self) -> &Path {
+        &self.data
+    }
 
-        let values = &self.options[position].values;
-        let alike = || {
-            values.iter().find(|(other, label)| {
-                other.eq_ignore_ascii_case(value) || label.eq_ignore_ascii_case(value)
-            })
-        };
-        let (found, _) =
-            values.iter().find(|(other, _)| other == value).or_else(alike).ok_or_else(|| {
-                refuse(
-                    format!("The option `{name}` has no value `{value}` here"),
-                    values.iter().map(|(value, _)| value.as_str()).collect(),
-                )
-            })?;
-        Ok((position, found.clone()))
+    fn resolve(&self, folder: &Path) -> PathBuf {
+        folder.strip_prefix(DATA).map_or_else(|_| folder.into(), |rest| self.data.join(rest))
     }
 
     /// Whether guests have to type the address into the game.
@@ -227,14 +232,16 @@ impl GameProfile {
         match side {
             Side::Host => self.host.as_ref(),
             Side::Guest => self.guest.as_ref(),
+            Side::Founder => self.founder.as_ref(),
         }
     }
 
-    /// Whether that command, or the environment that it gets, has this placeholder.
+    /// Whether that command, or the environment or the files that it gets, has this placeholder.
     pub(super) fn is_told(&self, side: Side, placeholder: &Placeholder) -> bool {
         let env = self.env.iter().map(|(_, value)| value);
+        let files = self.files.iter().filter(|file| file.is_for(side)).map(|file| &file.text);
         self.command(side).is_some_and(|line| {
-            line.arguments.iter().chain(env).any(|word| word.names(placeholder))
+            line.names(placeholder) || env.chain(files).any(|text| text.names(placeholder))
         })
     }
 
@@ -246,9 +253,17 @@ impl GameProfile {
         names.any(|placeholder| self.is_told(side, &placeholder))
     }
 
-    pub(super) fn find(&self, line: &CommandLine) -> Result<Program, String> {
-        Program::find(&line.program, self.folder.as_deref(), &self.base).map_err(|what| {
-            format!("{} is not installed: {what}. {}", self.name(), self.install).trim_end().into()
-        })
+    fn find(&self, line: &CommandLine) -> Result<Program, String> {
+        let folder = self.folder.as_deref().filter(|folder| !folder.starts_with(DATA));
+        let mut first_trouble = None;
+        for name in &line.programs {
+            match Program::find(name, folder, &self.base) {
+                Ok(program) => return Ok(program),
+                Err(what) => first_trouble = first_trouble.or(Some(what)),
+            }
+        }
+
+        let what = first_trouble.unwrap_or_default();
+        Err(format!("{} is not installed: {what}. {}", self.name(), self.install).trim_end().into())
     }
 }

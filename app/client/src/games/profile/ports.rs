@@ -4,7 +4,7 @@ use partyline_net::{Protocol, limits};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Port, file::Reader};
+use super::{Port, reading::Reader};
 use crate::FileError;
 
 const FARTHEST_OFFSET: u16 = 1000;

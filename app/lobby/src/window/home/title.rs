@@ -1,26 +1,24 @@
-//! The home screen.
+//! The title screen of a game that opens the lobby for itself.
 
 use egui::{Align2, Id, RichText, Ui, vec2};
 use partyline_inspector::view::{
     theme::{self, BODY, GRID, LEAD},
     widgets::{area, focus_by_default, muted, split_left, text_in, tile},
 };
-use partyline_net::{JoinOptions, NO_GAME};
 
-use super::{PlayView, Request, Screen};
+use crate::window::{PlayView, Request, Screen};
 use partyline_client::Action;
 
 pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
     let game = screen.controller.session().game();
-    let quick_join =
-        Action::QuickJoin { label: None, search_for: None, options: JoinOptions::default() };
+
     let mut entries = vec![
         (
             "Host",
             "Open your world to your friends",
             Request::OpenHostForm { solo: false, game: None },
         ),
-        ("Quick join", "Join the first session that has room", Request::Do(quick_join)),
+        ("Quick join", "Join the first session that has room", super::quick_join()),
         (
             "Browse sessions",
             "Pick one nearby, or use an invite or a code",
@@ -37,14 +35,6 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView) {
             Request::OpenHostForm { solo: true, game: None },
         ),
     ];
-    if screen.controller.games().folder().is_some() {
-        entries.insert(
-            1,
-            ("Your games", "Launch any co-op game together", Request::Open(super::Page::Games)),
-        );
-        let party = Request::OpenHostForm { solo: false, game: Some(NO_GAME.into()) };
-        entries.insert(2, ("Start a party", "Gather first, and choose a game together", party));
-    }
     if game.has_bot() {
         entries.push((
             "Demo",

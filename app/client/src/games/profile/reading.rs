@@ -10,45 +10,48 @@ use partyline_net::{Text, limits};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{CommandLine, GameOption, Side, Stop, StopSignal, ports::PortEntry};
+use super::{
+    DATA, Side, Stop, StopSignal, command::Programs, options::OptionEntry, own_files::FileEntry,
+    player_name::NameRules, ports::PortEntry,
+};
 use crate::{
     FileError, GameProfile,
     games::{
         round,
-        template::{Template, is_word},
+        template::{Placeholder, Template, is_word},
         variables::Variables,
     },
     text_file,
 };
 
 const FORMAT: u32 = 1;
-const MOST_OPTIONS: usize = 16;
+
 /// It has to fit the game's input without waiting for the game to read.
 const LONGEST_STOP_INPUT: usize = 1000;
 
 const LONGEST_READY_TEXT: usize = 200;
+const LONGEST_HINT: usize = 200;
+const LISTEN_TIME: Duration = Duration::from_secs(120);
 
 /// A number is as good as text in a list of arguments.
-type Words = Spanned<Vec<Spanned<Value>>>;
+pub(super) type Words = Spanned<Vec<Spanned<Value>>>;
+
+/// What placeholders can name.
+pub(super) struct Names<'a> {
+    ports: Vec<&'a str>,
+    pub options: Vec<&'a str>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct PlatformEntry {
     program: Option<Spanned<Value>>,
+    programs: Programs,
+    founder: Option<Words>,
     host: Option<Words>,
     guest: Option<Words>,
     folder: Option<Spanned<Value>>,
     env: BTreeMap<String, Spanned<Value>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct OptionEntry {
-    name: Spanned<String>,
-    label: Option<String>,
-    values: Words,
-    labels: Option<Spanned<Vec<String>>>,
-    default: Option<Spanned<Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +66,14 @@ struct File {
     guest: Option<Words>,
     folder: Option<Spanned<Value>>,
     env: BTreeMap<String, Spanned<Value>>,
+    founder: Option<Words>,
+    programs: Programs,
+    icon: Option<String>,
+    hint: String,
+    name_signs: Option<String>,
+    name_length: Option<Spanned<i64>>,
+    keep_server: bool,
+    files: Vec<Spanned<FileEntry>>,
     network: Option<Spanned<String>>,
     ready_text: Option<Spanned<String>>,
     launcher: bool,
@@ -94,7 +105,16 @@ impl Reader<'_> {
         FileError::new(self.path, Some(1), format!("the profile needs {what}"))
     }
 
-    fn scalar(&self, value: &Spanned<Value>) -> Result<String, FileError> {
+    pub(super) fn template(
+        &self,
+        value: &Spanned<Value>,
+        names: &Names,
+    ) -> Result<Template, FileError> {
+        Template::parse(&self.scalar(value)?, &names.ports, &names.options)
+            .map_err(|cause| self.fault(value, cause))
+    }
+
+    pub(super) fn scalar(&self, value: &Spanned<Value>) -> Result<String, FileError> {
         match value.get_ref() {
             Value::String(text) if text.contains('\0') => {
                 Err(self.fault(value, "an argument cannot hold a NUL"))
@@ -107,7 +127,7 @@ impl Reader<'_> {
         }
     }
 
-    fn path(&self, value: &Spanned<Value>) -> Result<PathBuf, FileError> {
+    pub(super) fn path(&self, value: &Spanned<Value>) -> Result<PathBuf, FileError> {
         let text = self.scalar(value)?;
         if text.trim().is_empty() {
             return Err(self.fault(value, "this path is empty"));
@@ -169,31 +189,25 @@ impl Reader<'_> {
         }
     }
 
-    fn stop_input(&self, text: &Spanned<String>) -> Result<String, FileError> {
-        match text.get_ref() {
-            lines if !(1..=LONGEST_STOP_INPUT).contains(&lines.len()) => Err(self.fault(
-                text,
-                format!("`stop_input` takes 1 to {LONGEST_STOP_INPUT} bytes of text"),
-            )),
-            lines if lines.ends_with('\n') => Ok(lines.clone()),
-            lines => Ok(format!("{lines}\n")),
+    fn stop_input(&self, text: &Spanned<String>) -> Result<Template, FileError> {
+        let lines = text.get_ref();
+        if !(1..=LONGEST_STOP_INPUT).contains(&lines.len()) {
+            let cause = format!("`stop_input` takes 1 to {LONGEST_STOP_INPUT} bytes of text");
+            return Err(self.fault(text, cause));
         }
+
+        let lines = format!("{}\n", lines.strip_suffix('\n').unwrap_or(lines));
+        Template::parse(&lines, &[], &[]).map_err(|cause| self.fault(text, cause))
     }
 
-    fn stop(&self, file: &File) -> Result<Stop, FileError> {
-        let seconds = file
-            .stop_seconds
-            .as_ref()
-            .map_or(Ok(60), |time| self.number(time, "stop_seconds", 1..=3600))?;
-        Ok(Stop {
-            time: Duration::from_secs(seconds.into()),
-            signal: file
-                .stop_signal
-                .as_ref()
-                .map_or(Ok(StopSignal::Term), |name| self.stop_signal(name))?,
-            may_have_no_console: false,
-            input: file.stop_input.as_ref().map(|text| self.stop_input(text)).transpose()?,
-        })
+    fn seconds(
+        &self,
+        value: Option<&Spanned<i64>>,
+        key: &str,
+        usual: Duration,
+    ) -> Result<Duration, FileError> {
+        let seconds = value.map(|value| self.number(value, key, 1..=3600)).transpose()?;
+        Ok(seconds.map_or(usual, |seconds| Duration::from_secs(seconds.into())))
     }
 
     fn is_private(&self, network: &Spanned<String>) -> Result<bool, FileError> {
@@ -216,43 +230,35 @@ impl Reader<'_> {
         }
     }
 
-    fn option(
-        &self,
-        entry: &Spanned<OptionEntry>,
-        earlier: &[GameOption],
-    ) -> Result<GameOption, FileError> {
-        let OptionEntry { name, label, values: written, labels, default } = entry.get_ref();
-        let values: Vec<_> =
-            written.get_ref().iter().map(|value| self.scalar(value)).collect::<Result<_, _>>()?;
-        if earlier.len() == MOST_OPTIONS {
-            return Err(self.fault(entry, format!("a profile has {MOST_OPTIONS} options at most")));
-        } else if values.is_empty() {
-            return Err(self.fault(written, "an option needs at least one value"));
-        } else if let Some(labels) =
-            labels.as_ref().filter(|labels| labels.get_ref().len() != values.len())
-        {
-            return Err(self.fault(
-                labels,
-                format!("there are {} values, and each needs a label", values.len()),
-            ));
+    /// What is wrong only once all the parts are known.
+    fn check_whole(&self, profile: &GameProfile, file: &File) -> Result<(), FileError> {
+        if profile.host.is_none() && (profile.guest.is_some() || !profile.ports.is_empty()) {
+            return Err(self.missing("a `host` command"));
+        } else if profile.is_dedicated && profile.guest.is_none() {
+            return Err(
+                self.missing("a `guest` command, for the host to join its dedicated server with")
+            );
+        } else if !profile.is_dedicated && (profile.keeps_server || profile.founder.is_some()) {
+            return Err(self.missing("`dedicated = true`, for its `keep_server` or `founder`"));
         }
 
-        let position = |default| {
-            let wanted = self.scalar(default)?;
-            values
-                .iter()
-                .position(|value| *value == wanted)
-                .ok_or_else(|| self.fault(default, "the default is not among the values"))
-        };
+        for (port, entry) in profile.ports.iter().zip(&file.ports) {
+            if port.number.is_none() && !profile.is_told_port(Side::Host, port.leader) {
+                let cause = format!(
+                    "the game is never told this port. Put `{{port.{}}}` in `host`, give the port's `number`, or say which port it `follows`",
+                    port.name
+                );
+                return Err(self.fault(entry, cause));
+            }
+        }
 
-        let short = |text: &String| Text::cut(text, limits::LABEL_CHARS);
-        let labels = labels.as_ref().map_or(&values, Spanned::get_ref).iter().map(short);
-        Ok(GameOption {
-            name: self.word(name, earlier.iter().map(|option| &option.name))?,
-            label: short(label.as_ref().unwrap_or(name.get_ref())),
-            default: default.as_ref().map_or(Ok(0), position)?,
-            values: values.iter().cloned().zip(labels).collect(),
-        })
+        for (position, (option, entry)) in profile.options.iter().zip(&file.options).enumerate() {
+            if option.is_text && profile.is_told(Side::Guest, &Placeholder::Option(position)) {
+                let cause = "what a host types never reaches a guest's command, variables or files. Use it in `host`, or in a file with `for = \"host\"`";
+                return Err(self.fault(entry, cause));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -275,11 +281,11 @@ impl GameProfile {
     ) -> Result<Self, FileError> {
         let reader = Reader { path, text };
         let file: File = text_file::parse_toml(path, text)?;
-        let stop = reader.stop(&file);
-        if let Some(format) = file.format.filter(|format| *format.get_ref() > FORMAT) {
-            return Err(reader.fault(&format, "it is from a newer version of Partyline"));
+        if let Some(format) = file.format.as_ref().filter(|format| *format.get_ref() > FORMAT) {
+            return Err(reader.fault(format, "it is from a newer version of Partyline"));
         }
-        let id = reader.word(&file.id.ok_or_else(|| reader.missing("an `id`"))?, [].iter())?;
+        let id =
+            reader.word(file.id.as_ref().ok_or_else(|| reader.missing("an `id`"))?, [].iter())?;
         let ports = each(&file.ports, |entry, earlier| reader.port(entry, earlier))?;
         let options = each(&file.options, |entry, earlier| reader.option(entry, earlier))?;
         let is_private = file.network.as_ref().map_or(Ok(false), |it| reader.is_private(it))?;
@@ -291,54 +297,26 @@ impl GameProfile {
                 "a `[[ports]]` table with the game's `protocol`, or `network = \"private\"`",
             ));
         }
-        let port_names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
-        let option_names: Vec<_> = options.iter().map(|option| option.name.as_str()).collect();
-        let template = |value: &Spanned<Value>| {
-            Template::parse(&reader.scalar(value)?, &port_names, &option_names)
-                .map_err(|cause| reader.fault(value, cause))
-        };
 
+        let names = Names {
+            ports: ports.iter().map(|port| port.name.as_str()).collect(),
+            options: options.iter().map(|option| option.name.as_str()).collect(),
+        };
         let own = match platform {
-            "windows" => file.windows,
-            "macos" => file.macos,
-            _ => file.linux,
+            "windows" => &file.windows,
+            "macos" => &file.macos,
+            _ => &file.linux,
         };
-        let command_line = |words: Option<Words>| {
-            let Some((program, arguments)) =
-                words.as_ref().and_then(|words| words.get_ref().split_first())
-            else {
-                return Ok(None);
-            };
-
-            let program = own.program.as_ref().unwrap_or(program);
-            // Any other word in braces is part of a folder's name.
-            if template(program).is_ok_and(|template| !template.is_plain_text()) {
-                return Err(reader.fault(
-                    program,
-                    "the program itself cannot have a placeholder. Give each argument \
-                 apart, as in [\"game\", \"--port\", \"{port}\"]",
-                ));
-            }
-
-            let arguments = arguments.iter().map(template).collect::<Result<_, _>>()?;
-            Ok(Some(CommandLine { program: reader.path(program)?, arguments }))
+        let command = |own_words: &Option<Words>, usual: &Option<Words>| {
+            let words = own_words.as_ref().or(usual.as_ref());
+            reader.command(words, own.program.as_ref(), [&own.programs, &file.programs], &names)
         };
-
-        let host = command_line(own.host.or(file.host))?;
-        let guest = command_line(own.guest.or(file.guest))?;
-        if host.is_none() && (guest.is_some() || !ports.is_empty()) {
-            return Err(reader.missing("a `host` command"));
-        } else if file.dedicated && guest.is_none() {
-            return Err(
-                reader.missing("a `guest` command, for the host to join its dedicated server with")
-            );
-        }
 
         let variable = |(name, value): (&String, &Spanned<Value>)| {
             if name.is_empty() || name.contains(['=', '\0']) {
                 Err(reader.fault(value, format!("`{name}` cannot be the name of a variable")))
             } else {
-                Ok((name.clone(), template(value)?))
+                Ok((name.clone(), reader.template(value, &names)?))
             }
         };
         let env: Vec<_> =
@@ -349,7 +327,7 @@ impl GameProfile {
         let short =
             |text: &str| Some(Text::cut(text, limits::LABEL_CHARS)).filter(|text| !text.is_empty());
         let name = file.name.as_deref().and_then(short).unwrap_or_else(|| id.as_str().into());
-        let version = file.version.map(|version| reader.scalar(&version)).transpose()?;
+        let version = file.version.as_ref().map(|version| reader.scalar(version)).transpose()?;
         let max_players = match &file.max_players {
             Some(count) => reader.number(count, "max_players", 2..=u16::MAX)?,
             None => limits::PLAYERS.into(),
@@ -364,9 +342,12 @@ impl GameProfile {
 
         let version = version.as_deref().and_then(short);
         let game = round::declare(&id, &name, version.as_deref().unwrap_or("1"), seats, &ports);
-        let listen_seconds = file
-            .listen_seconds
-            .map_or(Ok(120), |time| reader.number(&time, "listen_seconds", 1..=3600))?;
+        let folder = own.folder.as_ref().or(file.folder.as_ref());
+        let folder = folder.map(|folder| reader.path(folder)).transpose()?;
+        let name_length =
+            file.name_length.as_ref().map(|it| reader.number(it, "name_length", 4..=255));
+        let stop = Stop::default();
+        let stop_signal = file.stop_signal.as_ref().map(|name| reader.stop_signal(name));
 
         let profile = Self {
             game: game.map_err(|error| FileError::new(path, None, error))?,
@@ -374,36 +355,40 @@ impl GameProfile {
             too_many_players,
             late_join: file.late_join,
             file: Some(path.into()),
-            folder: own
-                .folder
-                .or(file.folder)
-                .map(|folder| reader.path(&folder))
-                .transpose()?
-                .map(|folder| base.join(folder)),
+            source: text.into(),
+            data: PathBuf::new(),
+            folder: folder.map(|it| if it.starts_with(DATA) { it } else { base.join(it) }),
             is_private,
-            ready_text: file.ready_text.map(|text| reader.ready_text(&text)).transpose()?,
+            host: command(&own.host, &file.host)?,
+            guest: command(&own.guest, &file.guest)?,
+            founder: command(&own.founder, &file.founder)?,
+            files: each(&file.files, |entry, earlier| reader.own_file(entry, earlier, &names))?,
+            name_rules: NameRules {
+                signs: file.name_signs.clone(),
+                length: name_length.transpose()?.map(Into::into),
+            },
+            ready_text: file.ready_text.as_ref().map(|text| reader.ready_text(text)).transpose()?,
             is_launcher: file.launcher,
             is_dedicated: file.dedicated,
-            listen_time: Duration::from_secs(listen_seconds.into()),
-            stop: stop?,
-            install: file.install.into(),
+            keeps_server: file.keep_server,
+            listen_time: reader.seconds(
+                file.listen_seconds.as_ref(),
+                "listen_seconds",
+                LISTEN_TIME,
+            )?,
+            stop_time: reader.seconds(file.stop_seconds.as_ref(), "stop_seconds", stop.time)?,
+            stop_signal: stop_signal.transpose()?.unwrap_or(stop.signal),
+            stop_input: file.stop_input.as_ref().map(|text| reader.stop_input(text)).transpose()?,
+            install: Text::new(&file.install),
+            hint: Text::cut(&file.hint, LONGEST_HINT),
+            icon: file.icon.clone(),
             ports,
             options,
-            host,
-            guest,
             env,
             base,
         };
 
-        for (port, entry) in profile.ports.iter().zip(&file.ports) {
-            if port.number.is_none() && !profile.is_told_port(Side::Host, port.leader) {
-                let cause = format!(
-                    "the game is never told this port. Put `{{port.{}}}` in `host`, give the port's `number`, or say which port it `follows`",
-                    port.name
-                );
-                return Err(reader.fault(entry, cause));
-            }
-        }
+        reader.check_whole(&profile, &file)?;
         Ok(profile)
     }
 }
