@@ -68,7 +68,8 @@ fn home_shows_friends_with_their_games_sessions_nearby_and_the_way_back() {
     walk.deck.add_player("Cy");
     walk.deck.run(2.0);
 
-    let ash = PersonId::Key(walk.deck.window.state().controller().profile().key());
+    let ash =
+        walk.deck.others[0].snapshot().online.people.iter().find(|it| it.name == "Ash").unwrap().id;
     for other in &walk.deck.others {
         other.befriend(ash).unwrap();
     }

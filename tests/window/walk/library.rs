@@ -117,7 +117,13 @@ fn an_offered_profile_runs_only_once_it_is_read_and_a_changed_one_is_asked_about
 
     walk.deck.choose(&["I am ready"]);
     walk.deck.partner.as_mut().unwrap().perform(Action::Start);
-    walk.deck.run_until("Ash, Playing");
+    walk.deck.run_until("Ash, Silent");
+    while !std::fs::read_to_string(walk.deck.home.path().join("launches.txt"))
+        .is_ok_and(|it| it.contains("first"))
+    {
+        walk.deck.run_until("Ash, Silent");
+        walk.deck.frames(1);
+    }
     offer(&mut walk);
     assert!(walk.deck.window.state().controller().offered_profile().is_none());
 

@@ -17,6 +17,7 @@ pub(super) enum Placeholder {
     Name,
     Data,
     Stamp,
+    Side,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,6 +39,8 @@ pub(super) struct Values {
     pub data: PathBuf,
     /// The date and time, as a file's name.
     pub stamp: String,
+    /// Which command is being filled: `host` or `guest`.
+    pub side: &'static str,
     pub variables: Variables,
     pub players: u8,
     pub name: String,
@@ -67,12 +70,13 @@ fn placeholder(word: &str, ports: &[&str], options: &[&str]) -> Result<Placehold
         ("name", "") => Placeholder::Name,
         ("data", "") => Placeholder::Data,
         ("stamp", "") => Placeholder::Stamp,
+        ("side", "") => Placeholder::Side,
         ("port", name) => Placeholder::Port(find(ports, "port", name)?),
         ("address", name) => Placeholder::Address(find(ports, "port", name)?),
         ("option", name) => Placeholder::Option(find(options, "option", name)?),
         _ => {
             return Err(format!(
-                "there is no placeholder `{{{word}}}`. Use host, port, address, players, name, data, stamp, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
+                "there is no placeholder `{{{word}}}`. Use host, port, address, players, name, data, stamp, side, port.NAME, address.NAME or option.NAME, or write `{{{{{word}}}}}` for the text itself"
             ));
         }
     })
@@ -147,6 +151,7 @@ impl Values {
             Placeholder::Option(option) => return self.options[option].clone(),
             Placeholder::Data => return self.data.clone().into(),
             Placeholder::Stamp => self.stamp.clone(),
+            Placeholder::Side => self.side.into(),
             Placeholder::Port(port) => self.ports[port].to_string(),
             Placeholder::Address(port) => format!("{}:{}", self.host, self.ports[port]),
             Placeholder::Host => self.host.to_string(),
@@ -188,6 +193,7 @@ mod tests {
             players: 3,
             data: "/$DATA".into(),
             stamp: "noon".into(),
+            side: "host",
             name: name.into(),
         };
         let template = Template::parse(text, &["game", "voice"], &["map"])?;
@@ -200,7 +206,7 @@ mod tests {
             ("{port} {port.voice} {PORT.Game}", "70 71 70"),
             ("--to={address}/{address.voice}", "--to=127.0.0.1:70/127.0.0.1:71"),
             ("{players}{option.map}{name} {host}", "3E1M2Bo 127.0.0.1"),
-            ("{data}/{stamp}", "/$DATA/noon"),
+            ("{data}/{side}/{stamp}", "/$DATA/host/noon"),
             ("~/{name}~/${DATA}", "/home/bo/Bo~//$DATA/{port}"),
             (r#"{"port":{port}} {} {{name}} ${HOME} {"#, r#"{"port":70} {} {name} ${HOME} {"#),
         ] {

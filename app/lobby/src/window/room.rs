@@ -46,12 +46,12 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, view: &dyn PlayView, chat: 
 
 fn show_party(ui: &mut Ui, height: f32, screen: &mut Screen, lobby: &Lobby, view: &dyn PlayView) {
     // The rest is for the characters, or for a launched game's options and its news.
-    let room = height - 168.0;
+    let room = height - if round::has_a_failure(screen, lobby) { 400.0 } else { 168.0 };
     if seats::fit(lobby) {
         let banner_height = (0.4 * room).clamp(112.0, 200.0);
         banner::show(ui, banner_height, screen, lobby, view);
         let (_, cards) = ui
-            .allocate_space(vec2(ui.available_width(), (room - banner_height).clamp(180.0, 376.0)));
+            .allocate_space(vec2(ui.available_width(), (room - banner_height).clamp(160.0, 376.0)));
         seats::show_seats(ui, cards, screen, lobby, view);
     } else {
         banner::show(

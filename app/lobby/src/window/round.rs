@@ -54,6 +54,14 @@ pub(super) fn show(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     }
 }
 
+pub(super) fn has_a_failure(screen: &Screen, lobby: &Lobby) -> bool {
+    let Some(round) = Round::of(screen.snapshot) else { return false };
+    lobby
+        .players
+        .iter()
+        .any(|player| matches!(round.standing(player), Some(Standing::Failed { .. })))
+}
+
 /// A guest reads of their own game, and the host of the first that is stalled.
 fn show_troubles(ui: &mut Ui, screen: &mut Screen, round: &Round, lobby: &Lobby) {
     let is_host = screen.snapshot.role == Some(Role::Host);

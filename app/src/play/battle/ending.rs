@@ -47,8 +47,14 @@ impl Ending {
     pub fn show(&self, ui: &Ui, now: Now) {
         let height = if self.reward.is_some() { 152.0 } else { 120.0 };
         let bottom = now.rect.center_bottom() - vec2(0.0, PARTY_HEIGHT + 6.0 * GRID);
-        let card = Align2::CENTER_BOTTOM.anchor_size(bottom, vec2(400.0, height));
         let painter = ui.painter();
+        let title = painter.layout_no_wrap(
+            self.outcome.clone(),
+            theme::font(theme::DISPLAY),
+            theme::ACCENT,
+        );
+        let width = (title.size().x + 6.0 * GRID).max(400.0);
+        let card = Align2::CENTER_BOTTOM.anchor_size(bottom, vec2(width, height));
         plate(painter, card);
 
         let line = |top: f32, height: f32| {

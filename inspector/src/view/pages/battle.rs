@@ -311,7 +311,7 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
     }
 
     if let Some(control) = event.control {
-        fact(ui, "In the hands of", &who(model, control, *at));
+        fact(ui, "Played by", &who(model, control, *at));
     }
 
     if !battle.guests.is_empty() {

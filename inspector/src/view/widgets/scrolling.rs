@@ -19,7 +19,7 @@ pub fn focus_by_default(response: Response) -> Response {
 pub fn keep_focus_in_view(ui: &Ui) {
     let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
     // An area that has shrunk may have hidden the widget again.
-    let shown = focused.as_ref().map(|response| (response.id, ui.ctx().content_rect().height()));
+    let shown = focused.as_ref().map(|response| (response.id, ui.clip_rect().height()));
     let is_news = ui
         .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.unique_id()), shown))
         != shown;

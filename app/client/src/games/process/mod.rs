@@ -49,7 +49,11 @@ pub(super) fn describe(status: ExitStatus) -> String {
 #[derive(Clone, Copy)]
 enum Asked {
     NotYet,
-    ByInput { at: Duration },
+    /// With the number of lines that have been typed.
+    ByInput {
+        at: Duration,
+        lines: usize,
+    },
     BySignal,
 }
 
@@ -228,6 +232,15 @@ impl Process {
         }
     }
 
+    /// Some games take one line from each read and leave the rest until more comes, so each line of
+    /// `stop_input` waits until the one before has been read. Returns false if typing failed.
+    fn type_line(&mut self, position: usize, now: Duration) -> bool {
+        let text = self.stop.input.as_deref().unwrap_or_default();
+        let Some(line) = text.split_inclusive('\n').nth(position) else { return true };
+        self.asked = Asked::ByInput { at: now, lines: position + 1 };
+        self.control.type_text(line).is_ok()
+    }
+
     /// Asks it to end. Call it until it [has](Self::has_ended).
     pub fn ask_to_end(&mut self, now: Duration) {
         if self.is_gone {
@@ -235,15 +248,14 @@ impl Process {
         }
 
         let wants_signal = match (self.asked, &self.stop.input) {
-            (Asked::NotYet, Some(text)) => {
-                self.asked = Asked::ByInput { at: now };
-                self.control.type_text(text).is_err()
-            }
+            (Asked::NotYet, Some(_)) => !self.type_line(0, now),
             (Asked::NotYet, None) => true,
-            (Asked::ByInput { at }, _) => {
-                self.stop.may_have_no_console
-                    && now >= at + TIME_TO_READ_INPUT
-                    && self.control.has_unread_input()
+            (Asked::ByInput { at, lines }, _) => {
+                let is_unread = self.control.has_unread_input();
+                let is_ignored =
+                    is_unread && self.stop.may_have_no_console && now >= at + TIME_TO_READ_INPUT;
+                // Windows cannot tell whether a line has been read.
+                is_ignored || ((!is_unread || cfg!(windows)) && !self.type_line(lines, now))
             }
             (Asked::BySignal, _) => false,
         };

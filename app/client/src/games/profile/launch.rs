@@ -30,6 +30,7 @@ impl GameProfile {
             options: vec![Default::default(); self.options.len()],
             data: self.data.clone(),
             stamp: jiff::Zoned::now().strftime("%Y-%m-%d_%H-%M-%S").to_string(),
+            side: Side::Guest.word(),
             variables: Variables::of_this_process(),
             players: players.clamp(1, self.max_players),
             name,
@@ -75,6 +76,7 @@ impl GameProfile {
         log: PathBuf,
     ) -> Result<Option<Launch>, Failure> {
         let Some(line) = self.command(side) else { return Ok(None) };
+        values.side = side.word();
         self.take_options(side, chosen, &mut values)?;
         let mut program = self
             .find(line)

@@ -9,7 +9,8 @@ signal=$1 seconds=$2 text=$3 signal_after=$4
 was_asked=yes targets=
 while read -r state now; do was_asked=$state targets=$now; done
 
-[ "$was_asked" = yes ] || printf %s "$text"
+# Some games take one line from each read, and leave the rest until more comes.
+[ "$was_asked" = yes ] || printf %s "$text" | while IFS= read -r line; do printf '%s\n' "$line"; sleep 1; done
 waited=0
 while [ -n "$targets" ]; do
     left=
@@ -26,5 +27,5 @@ while [ -n "$targets" ]; do
     # An id that has gone is forgotten, since another program may get it.
     targets=$left
     waited=$((waited + 1))
-        [ -z "$targets" ] || sleep 1
+    [ -z "$targets" ] || sleep 1
 done
