@@ -7,7 +7,7 @@ use partyline_inspector::view::{
 };
 use partyline_net::{Lobby, Role, Slot, Visibility};
 
-use super::{PlayView, Request, Screen, covers, room::is_without_a_game, seats};
+use super::{PlayView, Request, Screen, covers, room::is_without_a_game};
 
 /// From this height up, the game's name has the largest type.
 const TALL: f32 = 180.0;
@@ -64,7 +64,7 @@ fn facts(lobby: &Lobby) -> String {
     let parts = [
         if lobby.label.is_empty() { "Solo play" } else { &lobby.label },
         &lobby.map,
-        if seats::fit(lobby) { "" } else { &size },
+        if lobby.label.is_empty() { "" } else { &size },
         match lobby.visibility {
             Visibility::Worldwide => "open worldwide",
             Visibility::Public => "",

@@ -22,13 +22,13 @@ pub(super) fn columns(rect: Rect, count: usize) -> impl Iterator<Item = Rect> {
     })
 }
 
-/// Whether four cards can show the party.
+/// Whether four cards can show the party, with a free seat if it has one.
 pub(super) fn fit(lobby: &Lobby) -> bool {
     let seats = lobby
         .game
         .as_ref()
         .map_or(lobby.max_players, |game| game.max_players.min(lobby.max_players));
-    seats <= CARDS && lobby.players.iter().all(|player| player.slot.number() < CARDS)
+    (seats <= CARDS || lobby.players.len() < CARDS.into()) && lobby.players.iter().all(|player| player.slot.number() < CARDS)
 }
 
 pub(super) fn standing(
