@@ -89,7 +89,10 @@ impl Deck {
                 let name = names.entry(control).or_insert_with(|| self.focused_label());
                 let place = self.window.ctx.read_response(control).unwrap();
                 if !self.is_in_full_view(&place) {
-                    faults.push(format!("{name:?} has the focus off the screen"));
+                    faults.push(format!(
+                        "{name:?} has the focus off the screen, at {:?} of {:?}",
+                        place.interact_rect, place.rect
+                    ));
                 }
 
                 if name.is_empty() {

@@ -79,10 +79,25 @@ pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(
     toml::from_str(text).map_err(|error| {
         let line = error.span().map(|span| line_at(text, span.start));
         let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+        if let Some(cause) = misspelt_key(error.message()) {
+            return FileError::new(path, line, cause);
+        }
+
         match advice_on(written) {
             Some(advice) => FileError::new(path, line, format!("{}. {advice}", error.message())),
             None => FileError::new(path, line, error.message()),
         }
+    })
+}
+
+/// In place of serde's list of every key, the one that was probably meant.
+fn misspelt_key(message: &str) -> Option<String> {
+    let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
+    let key = quoted.next()?;
+    let distance = |known: &&str| strsim::damerau_levenshtein(key, known);
+    Some(match quoted.min_by_key(distance).filter(|known| distance(known) <= 2) {
+        Some(known) => format!("there is no key `{key}` here. It may be `{known}`"),
+        None => format!("there is no key `{key}` here"),
     })
 }
 

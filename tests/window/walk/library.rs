@@ -118,12 +118,12 @@ fn an_offered_profile_runs_only_once_it_is_read_and_a_changed_one_is_asked_about
     walk.deck.choose(&["I am ready"]);
     walk.deck.partner.as_mut().unwrap().perform(Action::Start);
     walk.deck.run_until("Ash, Silent");
-    while !std::fs::read_to_string(walk.deck.home.path().join("launches.txt"))
-        .is_ok_and(|it| it.contains("first"))
-    {
-        walk.deck.run_until("Ash, Silent");
+    let launches = walk.deck.home.path().join("launches.txt");
+    let has_launched = |_| {
         walk.deck.frames(1);
-    }
+        std::fs::read_to_string(&launches).is_ok_and(|launch| launch.contains("first"))
+    };
+    assert!((0..20_000).any(has_launched));
     offer(&mut walk);
     assert!(walk.deck.window.state().controller().offered_profile().is_none());
 

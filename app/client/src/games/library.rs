@@ -216,7 +216,7 @@ mod tests {
             ("\"x\"", r#""C:\Games\x.exe""#, 3, "single quotes"),
             ("\"x\"", r#""C:\new\thing.exe""#, 3, "single quotes"),
             ("\"x\"", "\"{name}\"", 3, "the program itself"),
-            ("name = \"C", "nmae = \"C", 2, "`nmae`"),
+            ("name = \"C", "nmae = \"C", 2, "`nmae` here. It may be `name`"),
             ("[\"x\", \"{port}\", 5]", "\"x {port}\"", 3, "expected a sequence"),
             ("[[ports]]", "[ports]", 5, "double brackets"),
             ("id =", "max_players = \"4\"\nid =", 1, "without quotes"),

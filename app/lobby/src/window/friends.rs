@@ -191,7 +191,8 @@ impl Friends {
 
         // Anyone can take a name, so a stranger has their key's tag where no name can hide or fake it.
         let detail = if person.standing == Standing::Friend {
-            about.clone()
+            // The button to join says as much, and the game's name needs the room.
+            about.strip_prefix("Hosting ").filter(|_| is_brief).unwrap_or(&about).into()
         } else {
             format!("{} · {about}", person.id.tag())
         };

@@ -194,7 +194,9 @@ impl Window {
     pub(super) fn call_for_attention(&self, context: &Context, text: String) {
         // Some window managers minimise a window and leave it the focus.
         let is_minimised = context.input(|input| input.viewport().minimized == Some(true));
-        if let Some(outside) = self.outside.as_ref().filter(|it| is_minimised || !it.has_focus.load(Relaxed)) {
+        if let Some(outside) =
+            self.outside.as_ref().filter(|it| is_minimised || !it.has_focus.load(Relaxed))
+        {
             outside.notifier.call(context, text);
         }
     }
@@ -236,7 +238,9 @@ impl eframe::App for &mut Window {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         // On X11 the urgency hint stays until it is taken back.
         if ui.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
-            ui.ctx().send_viewport_cmd(ViewportCommand::RequestUserAttention(egui::UserAttentionType::Reset));
+            ui.ctx().send_viewport_cmd(ViewportCommand::RequestUserAttention(
+                egui::UserAttentionType::Reset,
+            ));
         }
         self.fit_the_screen(ui.ctx());
         self.show(ui);

@@ -201,7 +201,7 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
     } else if is_by_hand && is_in {
         ("Run a program", Request::AskForProgram)
     } else {
-        ("Watch the traffic", Request::Show(super::chrome::Tab::Inspector))
+        ("Chat", Request::OpenChat)
     };
 
     if focus_by_default(primary(ui, text)).clicked() {

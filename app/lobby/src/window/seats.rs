@@ -28,7 +28,8 @@ pub(super) fn fit(lobby: &Lobby) -> bool {
         .game
         .as_ref()
         .map_or(lobby.max_players, |game| game.max_players.min(lobby.max_players));
-    (seats <= CARDS || lobby.players.len() < CARDS.into()) && lobby.players.iter().all(|player| player.slot.number() < CARDS)
+    (seats <= CARDS || lobby.players.len() < CARDS.into())
+        && lobby.players.iter().all(|player| player.slot.number() < CARDS)
 }
 
 pub(super) fn standing(

@@ -29,7 +29,7 @@ pub fn keep_focus_in_view(ui: &Ui) {
         let shows_elsewhere = response.interact_rect.is_positive()
             && !ui.clip_rect().intersects(response.interact_rect);
         response.layer_id == ui.layer_id()
-            && ui.min_rect().contains_rect(response.rect)
+            && ui.min_rect().expand(1.0).contains_rect(response.rect)
             && !shows_elsewhere
     };
 
