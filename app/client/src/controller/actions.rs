@@ -231,7 +231,7 @@ impl Controller {
             )?,
             Action::OfferProfile(slots) => self.offer_profile(&slots)?,
             Action::AdoptProfile { offer, game, server } => {
-                self.adopt_profile(&offer, &game, &server)?
+                self.adopt_profile(&offer, &game, &server)?;
             }
             Action::DeclineProfile => self.offered_profile = None,
             Action::RemoveGame(id) => {

@@ -54,7 +54,7 @@ impl Controller {
 
         match Offer::parse(text, lobby.game_id()) {
             Err(why) => {
-                self.notify(&format!("The host offered a profile that cannot be used: {why}."))
+                self.notify(&format!("The host offered a profile that cannot be used: {why}."));
             }
             Ok(offer) if self.games().get(offer.id()).is_some_and(|own| offer.is_same_as(own)) => {
                 self.offered_profile = None;

@@ -24,7 +24,7 @@ impl Controller {
         match event {
             Event::Error(SessionError::HostLeft | SessionError::Kicked) => recent.party = None,
             Event::Hosting { .. } | Event::Joined { .. } | Event::GameChanged(_) => {
-                self.note_party(&mut recent)
+                self.note_party(&mut recent);
             }
             Event::HostChanged(_) => {
                 recent.party = None;

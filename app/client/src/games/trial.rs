@@ -4,7 +4,7 @@ use std::{
     net::Ipv4Addr,
     path::Path,
     sync::{Arc, Weak},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -47,7 +47,8 @@ struct Watcher {
     /// For a game whose processes cannot be seen: what was open before it started.
     before: Option<Sockets>,
     seen: Vec<Socket>,
-    began: Instant,
+    /// As the polls add up.
+    now: Duration,
 }
 
 /// A port on loopback alone is usually for administration, so it counts only where there is no other.
@@ -68,6 +69,11 @@ fn likely_ports(seen: &[Socket]) -> Vec<(Protocol, u16)> {
 }
 
 impl Watcher {
+    fn pause(&mut self) {
+        std::thread::park_timeout(POLL);
+        self.now += POLL;
+    }
+
     fn look(&mut self) {
         let own = self.process.sockets();
         let sockets = match self.process.members().first().filter(|_| self.lan.is_some()) {
@@ -93,7 +99,7 @@ impl Watcher {
 
     fn watch(mut self, findings: &Weak<Mutex<Findings>>, stop_time: Duration) {
         while let Some(findings) = findings.upgrade() {
-            if let ProcessState::Ended(status) = self.process.state_at(self.began.elapsed()) {
+            if let ProcessState::Ended(status) = self.process.state_at(self.now) {
                 let cause = format!("It {}.", super::process::describe(status));
                 let mut findings = findings.lock();
                 findings.has_ended = true;
@@ -104,13 +110,13 @@ impl Watcher {
             self.look();
             findings.lock().ports = likely_ports(&self.seen);
             drop(findings);
-            std::thread::park_timeout(POLL);
+            self.pause();
         }
 
-        let deadline = self.began.elapsed() + stop_time;
-        while !self.process.has_ended(self.began.elapsed()) && self.began.elapsed() < deadline {
-            self.process.ask_to_end(self.began.elapsed());
-            std::thread::park_timeout(POLL);
+        let deadline = self.now + stop_time;
+        while !self.process.has_ended(self.now) && self.now < deadline {
+            self.process.ask_to_end(self.now);
+            self.pause();
         }
     }
 }
@@ -136,7 +142,7 @@ impl Trial {
             before: (profile.is_launcher || !cfg!(target_os = "linux")).then_some(taken),
             lan,
             seen: Vec::new(),
-            began: Instant::now(),
+            now: Duration::ZERO,
         };
 
         let findings = Arc::default();

@@ -52,7 +52,7 @@ impl Console {
             Some(lobby) => {
                 let (switches, rest) = split_top(left, CONTROL_HEIGHT);
                 widgets::area(ui, switches, |ui| {
-                    super::observers::show_switches(ui, screen, lobby)
+                    super::observers::show_switches(ui, screen, lobby);
                 });
                 rest
             }

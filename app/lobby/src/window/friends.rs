@@ -251,10 +251,11 @@ fn show_buttons(ui: &mut Ui, screen: &mut Screen, person: &Person, is_brief: boo
     }
 
     let is_seated = seat_of(screen, person).is_some();
+    let has_room = !is_brief || person.session.is_none();
     let can_invite = person.is_online
         && !person.is_invited
         && !is_seated
-        && !(is_brief && person.session.is_some())
+        && has_room
         && matches!(screen.snapshot.state, State::Idle | State::Hosting);
     let offers: &[_] = match person.standing {
         Standing::Asking => {

@@ -132,7 +132,7 @@ impl LinkQuestion {
             _ if !is_sent => return is_cancelled || escaped,
             Ok(target) => join(screen, target, false, false),
             Err(_) if FriendLink::looks_like(&self.typed) => {
-                screen.requests.push(Request::FollowLink(self.typed.clone()))
+                screen.requests.push(Request::FollowLink(self.typed.clone()));
             }
             Err(error) => {
                 let is_empty = self.typed.trim().is_empty();

@@ -1,4 +1,4 @@
-//! The window. Screens read a [`Screen`] and return [`Request`]s; only `frame` acts on them.
+//! The window. Screens read a [`Screen`] and return [`Request`]s; only `requests` acts on them.
 
 mod attention;
 mod banner;
@@ -38,6 +38,7 @@ mod outputs;
 mod party;
 mod play;
 mod play_view;
+mod requests;
 mod room;
 mod roster;
 mod round;

@@ -360,7 +360,8 @@ mod tests {
     fn a_mistake_names_its_field() {
         let home = tempfile::tempdir().unwrap();
         let library = Library::load(home.path(), &[]);
-        let mistakes: [(fn(&mut Fields), &str); 7] = [
+        type Mistake = fn(&mut Fields);
+        let mistakes: [(Mistake, &str); 7] = [
             (|fields| fields.name.clear(), "Name: "),
             (|fields| fields.program = "no-such-program".into(), "Program: "),
             (|fields| fields.server = "no-such-program".into(), "Server: "),

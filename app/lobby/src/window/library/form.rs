@@ -130,7 +130,11 @@ impl GameForm {
             return;
         } else if !self.draft.is_an_edit() {
             entry(ui, "", |ui| {
-                _ = widgets::switch(ui, &mut self.shows_commands, "A separate server, or arguments")
+                _ = widgets::switch(
+                    ui,
+                    &mut self.shows_commands,
+                    "A separate server, or arguments",
+                );
             });
         }
 
@@ -174,7 +178,7 @@ impl GameForm {
         match profile {
             Ok(profile) => {
                 self.trial =
-                    Some(TrialDialog::new(screen.controller.try_out(&profile), is_learning))
+                    Some(TrialDialog::new(screen.controller.try_out(&profile), is_learning));
             }
             Err(mistake) => self.mistake = Some(mistake),
         }
