@@ -188,7 +188,6 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
         print_error(format!("partyline: {error}"));
     }
 
-    let link_to_show = target.filter(|_| opening == Opening::Link || broken_link.is_some());
     let occasion = Occasion {
         has_window: !run.headless && capture.is_none(),
         is_local: matches!(role, Some(Role::Demo(_))),
@@ -246,6 +245,18 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
     if let Some(script) = script {
         controller.run_script(script);
     }
+
+    // A run that a script or a bot plays has nobody to ask for a name.
+    let is_played_by_hand =
+        role.is_none() || (pad_script.is_none() && run.script.is_none() && !run.bot);
+    let is_watched = run.headless || run.json || run.length.is_some();
+    let names_first = matches!(role, Some(Role::Join { character: None, .. }))
+        && target.is_some_and(Invite::looks_like)
+        && is_played_by_hand
+        && !is_watched
+        && controller.must_ask_for_name();
+    let link_to_show =
+        target.filter(|_| opening == Opening::Link || broken_link.is_some() || names_first);
     let first = role
         .as_ref()
         .filter(|_| link_to_show.is_none())
@@ -275,9 +286,6 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             window.set_platform(platform);
         }
 
-        // A run that a script or a bot plays has nobody to ask.
-        let is_played_by_hand =
-            role.is_none() || (pad_script.is_none() && run.script.is_none() && !run.bot);
         if is_played_by_hand && capture.is_none() && !matches!(role, Some(Role::Demo(_))) {
             window.ask_for_name();
         }

@@ -258,7 +258,7 @@ fn the_built_in_profiles_load_beside_one_with_a_mistake() {
     let output = computer.run(&["host", "--headless", "--game", "toy"]);
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(
-        message.contains("The profiles are: freedoom, openttd, lan.")
+        message.contains("The profiles are: armagetron, bzflag, freeciv, freedoom, ")
             && message.contains("toy.toml, line 2: "),
         "{message}"
     );

@@ -79,7 +79,7 @@ impl Deck {
                 // The frames also let a scroll area catch up with the focus.
                 if self.focused() != Some(control) || way == WAYS[0] {
                     self.window.ctx.memory_mut(|memory| memory.request_focus(control));
-                    self.frames(3);
+                    self.frames(4);
                 }
 
                 if self.focused() != Some(control) {

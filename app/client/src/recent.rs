@@ -45,6 +45,9 @@ impl LastParty {
 pub struct Recent {
     /// The id of the game that they last hosted.
     pub game: Option<String>,
+    /// The name and value of each option in its last round, but for those that follow the newest save.
+    #[serde(default)]
+    pub options: Vec<(String, String)>,
     pub(crate) party: Option<LastParty>,
 }
 

@@ -91,10 +91,10 @@ fn each_visibility_sets_the_lobby_and_who_finds_it() {
                 .all(|invite| invite == invite.without_secret())
         );
 
-        assert_eq!(
-            published.iter().any(|text| text.contains("Ash's game")),
-            visibility != Visibility::InviteOnly
-        );
+        let has = |words| published.iter().any(|text| text.contains(words));
+        let is_private = visibility == Visibility::InviteOnly;
+        assert_eq!(has("Hosting test"), !is_private);
+        assert!(!is_private || !has("Ash's game"));
     }
 
     cy.go_to(sim, cy.snapshot().online.sessions[0].target.clone(), JoinOptions::default()).unwrap();

@@ -96,6 +96,11 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.deck.choose(&["Mode: visit", "crash", "Start the game", "Start anyway"]);
     walk.deck.run_until("no such map");
     walk.audit("failed");
+
+    walk.deck.choose(&["Leave", "End it"]);
+    walk.deck.run_until("Continue A toy");
+    walk.deck.choose(&["Continue A toy"]);
+    walk.deck.run_until("Mode: crash");
     walk.finish();
 }
 

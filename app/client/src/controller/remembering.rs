@@ -4,7 +4,8 @@ use partyline_net::{Event, NO_GAME, Role, SessionError};
 
 use super::Demo;
 use crate::{
-    Controller,
+    Controller, LaunchNews,
+    games::Round,
     recent::{LastParty, Recent},
 };
 
@@ -26,6 +27,9 @@ impl Controller {
             Event::Hosting { .. } | Event::Joined { .. } | Event::GameChanged(_) => {
                 self.note_party(&mut recent);
             }
+            Event::Game(event) if matches!(event.read(), Some(LaunchNews::Began(_))) => {
+                self.note_options_of_round(&mut recent);
+            }
             Event::HostChanged(_) => {
                 recent.party = None;
                 self.note_party(&mut recent);
@@ -39,6 +43,16 @@ impl Controller {
         }
     }
 
+    fn note_options_of_round(&self, recent: &mut Recent) {
+        let snapshot = self.session.snapshot();
+        let hosted = Round::of(&snapshot).filter(|_| snapshot.role == Some(Role::Host));
+        if let Some((round, launcher)) = hosted.zip(self.launcher()) {
+            let kept = launcher.profile().options.iter().filter(|option| !option.continues());
+            let choices = kept.filter_map(|option| round.choice(&option.name));
+            recent.options = choices.map(|it| (it.name.clone(), it.value.clone())).collect();
+        }
+    }
+
     fn note_party(&self, recent: &mut Recent) {
         let snapshot = self.session.snapshot();
         match (snapshot.role, &snapshot.lobby, self.session.way_back()) {
@@ -47,7 +61,10 @@ impl Controller {
                 recent.party = Some(LastParty::new(&lobby.label, game, &invite));
             }
             (Some(Role::Host), Some(lobby), _) if lobby.game_id() != NO_GAME => {
-                recent.game = Some(lobby.game_id().into());
+                let before = recent.game.replace(lobby.game_id().into());
+                if before != recent.game {
+                    recent.options.clear();
+                }
             }
             _ => {}
         }

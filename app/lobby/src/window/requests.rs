@@ -173,6 +173,7 @@ impl Window {
         }
 
         let changes_saves = matches!(action, Action::RestoreSave(_) | Action::DeleteSave(_));
+        let runs_a_program = matches!(action, Action::RunProgram(_));
         let changes_games = matches!(action, Action::RemoveGame(_));
         let is_major = changes_saves
             || action.starts_a_session()
@@ -192,6 +193,9 @@ impl Window {
                 self.host_form.choose_latest(&self.controller);
             }
             Ok(()) if changes_games => self.games.refresh(self.controller.games()),
+            Ok(()) if runs_a_program => {
+                self.toasts.add("It has started, on the private LAN.".into());
+            }
             Ok(()) => {}
         }
     }

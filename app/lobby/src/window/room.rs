@@ -8,7 +8,7 @@ use partyline_inspector::view::{
         self, area, button, card_in, focus_by_default, muted, primary, row, split_left, split_top,
     },
 };
-use partyline_net::{Lack, Lobby, Role};
+use partyline_net::{Lack, Lobby, Player, Role, Slot};
 
 use super::{
     PlayView, Request, Screen, banner, chat::Chat, chrome::Tab, observers, offer::OfferDialog,
@@ -102,16 +102,27 @@ fn show_own_obstacle(ui: &mut Ui, screen: &Screen, lobby: &Lobby) {
     ui.colored_label(theme::ACCENT, advice);
 }
 
+/// The guests whom this host could offer its profile.
+fn without_the_profile(screen: &Screen, lobby: &Lobby) -> Vec<Slot> {
+    let can_offer =
+        screen.snapshot.role == Some(Role::Host) && screen.controller.launcher().is_some();
+    let lacks_it = |player: &&Player| matches!(player.lacks, Some(Lack::Game | Lack::Version));
+    let lacking =
+        lobby.players.iter().filter(|player| can_offer && player.is_present()).filter(lacks_it);
+    lacking.map(|player| player.slot).collect()
+}
+
+/// Whether offering it is the next step, since no guest could play without.
+fn must_offer(screen: &Screen, lobby: &Lobby) -> bool {
+    let mut guests = lobby.players.iter().filter(|player| player.slot != Slot::HOST);
+    !lobby.playing
+        && !guests.any(|guest| lobby.can_play(guest))
+        && !without_the_profile(screen, lobby).is_empty()
+}
+
 fn show_guests_obstacle(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
-    let lacking = lobby
-        .players
-        .iter()
-        .filter(|it| it.is_present() && matches!(it.lacks, Some(Lack::Game | Lack::Version)));
-    let slots: Vec<_> = lacking.map(|player| player.slot).collect();
-    if slots.is_empty()
-        || screen.snapshot.role != Some(Role::Host)
-        || screen.controller.launcher().is_none()
-    {
+    let slots = without_the_profile(screen, lobby);
+    if slots.is_empty() || must_offer(screen, lobby) {
         return;
     }
 
@@ -129,6 +140,7 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     let is_ready = screen.snapshot.me().is_some_and(|me| me.ready);
     let invites_first =
         is_host && lobby.game.is_some() && !lobby.playing && lobby.players.len() == 1;
+    let starts_later = invites_first || must_offer(screen, lobby);
     let (text, request) = match role {
         Some(Role::Observer) => ("Open the inspector", Request::Show(Tab::Inspector)),
         Some(Role::Host) if lobby.game.is_none() => ("Choose a game", Request::OpenGamePicker),
@@ -138,6 +150,10 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
         }
         _ if is_without_a_game(screen, lobby) => ("Suggest a game", Request::OpenGamePicker),
         _ if lobby.playing => ("Back to the game", Request::Show(Tab::Play)),
+        _ if must_offer(screen, lobby) => (
+            "Offer your profile",
+            Request::Do(Action::OfferProfile(without_the_profile(screen, lobby))),
+        ),
         _ if invites_first => ("Copy invite", Request::CopyInvite),
         Some(Role::Host) => ("Start the game", Request::Do(Action::Start)),
         _ => (
@@ -157,7 +173,7 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
             screen.requests.push(request);
         }
     };
-    if invites_first {
+    if starts_later {
         offer(ui, "Start the game", Request::Do(Action::Start));
     }
     if is_host {
@@ -165,7 +181,7 @@ fn show_actions(ui: &mut Ui, screen: &mut Screen, lobby: &Lobby) {
     }
 
     // The dialog has this too, so it gives way where the last button needs the room.
-    if is_host && !invites_first && ui.available_size_before_wrap().x > 300.0 {
+    if is_host && !starts_later && ui.available_size_before_wrap().x > 300.0 {
         offer(ui, "Copy invite", Request::CopyInvite);
     }
     if role == Some(Role::Solo) {

@@ -28,7 +28,7 @@ pub(super) fn standing(round: &Round, player: &Player) -> Option<(&'static str, 
         (Some(Standing::Stalled(_)), _) => ("Unanswered", theme::ACCENT),
         (Some(Standing::Closing), _) => ("Closing…", theme::ACCENT),
         (Some(_), _) => ("Out", theme::MUTED),
-        (None, _) => ("Next round", theme::MUTED),
+        (None, _) => ("Not in yet", theme::MUTED),
     })
 }
 
@@ -191,13 +191,13 @@ pub(super) fn show_action(ui: &mut Ui, screen: &mut Screen) -> bool {
 
     // The first button has the focus, and a press meant for the game must not end it.
     let is_host = screen.snapshot.role == Some(Role::Host);
-    let is_late = round.standing(me).is_none()
-        && screen.controller.launcher().is_some_and(|it| it.profile().late_join);
-    let launches_next = round.phase == Phase::Open && !is_in && (is_host || is_late);
+    let takes_late = screen.controller.launcher().is_some_and(|it| it.profile().late_join);
+    let is_welcome = is_host || round.standing(me).map_or(takes_late, |it| !it.is_unable());
+    let launches_next = round.phase == Phase::Open && !is_in && is_welcome;
     let is_by_hand =
         screen.controller.launcher().is_some_and(|it| it.profile().is_started_by_hand());
     let (text, request) = if launches_next {
-        ("Launch the game", Request::Do(Action::Relaunch))
+        (if is_by_hand { "Join the LAN" } else { "Launch the game" }, Request::Do(Action::Relaunch))
     } else if is_by_hand && is_in {
         ("Run a program", Request::AskForProgram)
     } else {

@@ -95,6 +95,12 @@ impl Draft {
         if let Some(icon) = &program.icon {
             document["icon"] = value(icon);
         }
+        if let Some(folder) = &program.folder {
+            document["folder"] = value(folder);
+        }
+        for (name, text) in &program.env {
+            document["env"][name] = value(text);
+        }
 
         let fields = Fields {
             name: program.name.clone(),
@@ -140,6 +146,14 @@ impl Draft {
     /// Whether the game is in the library already.
     pub fn is_an_edit(&self) -> bool {
         self.before.is_some()
+    }
+
+    /// Whether its ports could be learned by watching. One that the game is told would only show our own choice.
+    pub fn can_learn_ports(&self) -> bool {
+        ports::read(&self.fields.ports)
+            .unwrap_or_default()
+            .iter()
+            .all(|(_, number)| number.is_some())
     }
 
     fn id(&self) -> String {

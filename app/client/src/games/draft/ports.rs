@@ -41,8 +41,8 @@ pub(super) fn read(text: &str) -> Result<Vec<Port>, String> {
 
     if ports.len() > limits::PORTS {
         return Err(format!("Ports: a game has {} at most.", limits::PORTS));
-    } else if ports.iter().skip(1).any(|(_, number)| number.is_none()) {
-        return Err("Ports: only the first can go without a number.".into());
+    } else if ports.windows(2).any(|pair| pair[0].1.is_some() && pair[1].1.is_none()) {
+        return Err("Ports: those without a number come first.".into());
     }
     Ok(ports)
 }
@@ -56,6 +56,8 @@ pub(super) fn tables(ports: &[Port]) -> Item {
         table["protocol"] = value(protocol.to_string().to_lowercase());
         if let Some(number) = number {
             table["number"] = value(i64::from(*number));
+        } else if position > 0 {
+            table["follows"] = value("game");
         }
         tables.push(table);
     }
@@ -71,7 +73,7 @@ mod tests {
         for (typed, meant) in [
             ("udp 2456; 2457/TCP,", "UDP 2456, TCP 2457"),
             (" 80, tcp:80", "UDP 80, TCP 80"),
-            ("Udp", "UDP"),
+            ("Udp, tcp, udp 5000", "UDP, TCP, UDP 5000"),
         ] {
             assert_eq!(describe_ports(read(typed).unwrap()), meant);
         }

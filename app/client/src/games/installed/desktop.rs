@@ -31,6 +31,36 @@ pub fn find_icon(name: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// Takes off an `env`, and a shell that only silences the game, so that the first word is the game
+/// itself. Gives the variables that were set.
+#[cfg(target_os = "linux")]
+fn take_off_wrappers(words: &mut Vec<String>) -> Vec<(String, String)> {
+    let runs = |words: &[String], name: &str| {
+        words.first().is_some_and(|it| it.rsplit('/').next() == Some(name))
+    };
+    if let [_, switch, line] = &words[..]
+        && runs(words, "sh")
+        && switch == "-c"
+    {
+        let is_silencing = |word: &&str| [">/dev/null", "2>/dev/null", "2>&1"].contains(word);
+        let inner: Vec<_> =
+            line.split_whitespace().filter(|word| !is_silencing(word)).map(String::from).collect();
+        if inner.concat().chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
+            *words = inner;
+        }
+    }
+
+    if !runs(words, "env")
+        || words.iter().skip(1).find(|it| !it.contains('=')).is_none_or(|it| it.starts_with('-'))
+    {
+        return Vec::new();
+    }
+    let settings = words[1..].iter().map_while(|word| word.split_once('='));
+    let env: Vec<_> = settings.map(|(name, value)| (name.into(), value.into())).collect();
+    words.drain(..=env.len());
+    env
+}
+
 #[cfg(target_os = "linux")]
 pub(super) fn applications(data_folders: &[PathBuf]) -> Vec<Installed> {
     use freedesktop_desktop_entry::{Iter, get_languages_from_env};
@@ -48,6 +78,8 @@ pub(super) fn applications(data_folders: &[PathBuf]) -> Vec<Installed> {
             Some(id) => vec![format!("flatpak:{id}")],
             None => entry.parse_exec().unwrap_or_default(),
         };
+        let env = take_off_wrappers(&mut words);
+
         // Steam's own list has its games, with their folders.
         if words.is_empty() || words.iter().any(|word| word.starts_with("steam://")) {
             continue;
@@ -57,6 +89,8 @@ pub(super) fn applications(data_folders: &[PathBuf]) -> Vec<Installed> {
             name: entry.name(&languages).unwrap_or(entry.id().into()).into(),
             program: words.remove(0),
             arguments: words,
+            env,
+            folder: entry.path().filter(|path| !path.is_empty()).map(Into::into),
             icon: entry.icon().map(Into::into),
             is_a_game: entry.categories().is_some_and(|kinds| kinds.contains(&"Game")),
             steam_folder: None,
@@ -82,6 +116,9 @@ mod tests {
             (&system, "b", "Name=B\nExec=/usr/bin/flatpak run org.b.B\nX-Flatpak=org.b.B"),
             (&system, "c", "Name=C\nExec=c"),
             (&own, "c", "Name=C\nExec=c\nHidden=true"),
+            (&own, "e", "Name=E\nExec=env A=1 /opt/e --x\nPath=/opt"),
+            (&own, "f", "Name=F\nExec=sh -c \"f-1.16 -e >/dev/null 2>&1\""),
+            (&own, "g", "Name=G\nExec=sh -c \"cd g && ./g\""),
             (&own, "d", "Name=D\nExec=steam steam://rungameid/70"),
         ] {
             let folder = folder.path().join("applications");
@@ -98,7 +135,17 @@ mod tests {
             .collect();
         assert_eq!(
             commands,
-            [("/opt/a game/a", "--lan".into(), true), ("flatpak:org.b.B", String::new(), false)]
+            [
+                ("/opt/a game/a", "--lan".into(), true),
+                ("flatpak:org.b.B", String::new(), false),
+                ("/opt/e", "--x".into(), false),
+                ("f-1.16", "-e".into(), false),
+                ("sh", "-c cd g && ./g".into(), false)
+            ]
+        );
+        assert_eq!(
+            (&found[2].env[..], found[2].folder.as_deref()),
+            (&[("A".into(), "1".into())][..], Some("/opt"))
         );
     }
 }

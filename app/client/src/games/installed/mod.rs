@@ -17,6 +17,10 @@ pub struct Installed {
     pub program: String,
     /// What that needs after it.
     pub arguments: Vec<String>,
+    /// The variables that it is started with.
+    pub env: Vec<(String, String)>,
+    /// The folder that it is started in.
+    pub folder: Option<String>,
     /// The name or the path of its icon.
     pub icon: Option<String>,
     /// Whether the system files it under games.

@@ -49,6 +49,7 @@ pub(super) fn games(installations: &[SteamDir]) -> Vec<Installed> {
                     icon: Some(format!("steam_icon_{}", app.app_id)),
                     is_a_game: true,
                     steam_folder: Some(library.resolve_app_dir(&app)),
+                    ..Installed::default()
                 });
             }
         }

@@ -89,6 +89,10 @@ impl GameOption {
         self.listing.is_some()
     }
 
+    pub(crate) fn continues(&self) -> bool {
+        self.listing.as_ref().is_some_and(|listing| listing.continues)
+    }
+
     pub(super) fn folders(&self) -> &[PathBuf] {
         self.listing.as_ref().map_or(&[], |listing| &listing.folders)
     }

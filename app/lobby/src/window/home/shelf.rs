@@ -111,6 +111,9 @@ impl Shelf {
             let game = &self.games[*position];
             if show_resume(ui, place, &format!("Continue {}", game.name), world) {
                 screen.requests.push(game.host(controller));
+                for (name, value) in controller.recent().options.iter().filter(|_| !game.is_own) {
+                    screen.act(Action::SetOption(name.clone(), value.clone()));
+                }
             }
         }
         rest

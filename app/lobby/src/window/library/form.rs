@@ -114,7 +114,7 @@ impl GameForm {
                 376.0,
                 TextEdit::singleline(&mut self.draft.fields.ports).hint_text(hint).char_limit(200),
             );
-            if button(ui, "Watch it host").clicked() {
+            if self.draft.can_learn_ports() && button(ui, "Watch it host").clicked() {
                 let profile = self.draft.profile_to_watch(screen.controller.games());
                 self.try_out(screen, profile, true);
             }
@@ -194,6 +194,7 @@ impl GameForm {
             if chosen.icon.is_none() && !before.name.trim().is_empty() {
                 self.draft.fields.name = before.name;
             }
+            self.shows_commands |= !chosen.arguments.is_empty() && chosen.steam_folder.is_none();
             self.steam_folder = chosen.steam_folder;
         }
         self.server.choose_plain(context, &mut self.draft.fields.server);
