@@ -103,7 +103,7 @@ pub enum Event {
     Observing,
     /// The host restarted from its save, so whatever happened since that save is undone.
     RolledBack,
-    /// The sessions in the snapshot changed while browsing.
+    /// The sessions in the snapshot changed while browsing, by more than their age or a drift of their ping.
     #[cfg(feature = "online")]
     SessionsChanged,
     /// A search ended with these sessions.

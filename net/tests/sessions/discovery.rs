@@ -33,6 +33,24 @@ fn the_browser_keeps_itself_current_and_says_why_a_session_cannot_be_joined() {
 }
 
 #[test]
+fn a_session_that_only_grows_older_wakes_no_browser() {
+    let party = Party::new();
+    let browser = party.person("Bo");
+    browser.set_browsing(true).unwrap();
+    party.sim.run(2.0);
+    browser.forget();
+
+    let changes =
+        || browser.heard(|event| matches!(event, Event::SessionsChanged).then_some(())).len();
+    party.sim.run(10.0);
+    assert_eq!(changes(), 0);
+    assert!(browser.snapshot().online.sessions[0].running.as_secs() >= 10);
+
+    party.host.add_bot().unwrap();
+    party.until(1.5, || changes() == 1);
+}
+
+#[test]
 fn a_crashed_host_is_gone_from_browsers_within_five_seconds_and_back_when_it_restarts() {
     let mut party = Party::new();
     let browser = party.person("Bo");

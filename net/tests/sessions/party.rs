@@ -310,3 +310,23 @@ fn one_capture_spans_the_games_and_names_each_games_rows() {
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 3);
 }
+
+#[test]
+fn an_offered_profile_reaches_one_guest_whole_and_a_long_one_is_refused() {
+    let party = Party::new();
+    let [bo, cy] = ["Bo", "Cy"].map(|name| party.guest(name));
+    let offers = |person: &Person| {
+        person.heard(|event| {
+            if let Event::ProfileOffered(text) = event { Some(text.clone()) } else { None }
+        })
+    };
+
+    let longest = "x\n".repeat(limits::OFFERED_PROFILE_BYTES / 2);
+    party.host.offer_profile(slot(1), &longest).unwrap();
+    assert!(party.host.offer_profile(slot(1), &format!("{longest}x")).is_err());
+    assert!(
+        party.host.offer_profile(slot(3), "").is_err() && bo.offer_profile(slot(2), "").is_err()
+    );
+    party.sim.run(1.0);
+    assert_eq!((offers(&bo), offers(&cy)), (vec![longest], Vec::new()));
+}

@@ -145,12 +145,12 @@ pub fn idle_window() -> Vec<Row> {
     let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let home = tempfile::tempdir().unwrap();
     let display = format!(":{number}");
-    let at_home = Process::start(&home, &display, &[]).percent_of_a_core();
+    let at_home = Process::start(&home, &display, &["--name", "Ash"]).percent_of_a_core();
 
     let mut room = Process::start(
         &home,
         &display,
-        &["host", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
+        &["host", "--name", "Ash", "--port", "0", "--label", &label(), "--for", LONGEST_RUN],
     );
 
     let _guests = guests(&home, &[]);

@@ -11,6 +11,7 @@ use partyline_client::{Action, Output, games::Launcher};
 
 /// How often what counts down or streams in is drawn again.
 const LIVE_REFRESH: Duration = Duration::from_millis(250);
+const PING_REFRESH: Duration = Duration::from_secs(1);
 /// The least time from a change to its frame, in the game and elsewhere. Changes in between share the frame.
 const GAME_PACE: Duration = Duration::from_millis(30);
 const MENU_PACE: Duration = Duration::from_millis(100);
@@ -77,7 +78,11 @@ impl Window {
         let is_streaming =
             snapshot.role.is_some() && matches!(self.tab, Tab::Play | Tab::Inspector);
         let counts_down = !is_settled || self.dialogs.inviting.is_some();
-        let refresh = (is_streaming || counts_down).then_some(LIVE_REFRESH);
+        let shows_pings = (self.tab, self.page) == (Tab::Lobby, Page::Browser)
+            && !snapshot.online.sessions.is_empty();
+        let refresh = (is_streaming || counts_down)
+            .then_some(LIVE_REFRESH)
+            .or(shows_pings.then_some(PING_REFRESH));
         let soonest = self
             .controller
             .next_update_in()

@@ -17,6 +17,13 @@ use crate::{
 
 const RETRY: Duration = Duration::from_secs(2);
 
+/// Each event repaints a window, and a listing's ping and age change every second.
+fn is_news(old: &Listing, new: &Listing) -> bool {
+    let has_jumped =
+        (new.quality.ping_ms - old.quality.ping_ms).abs() > 10.0 + old.quality.ping_ms / 10.0;
+    has_jumped || *old != Listing { quality: old.quality, running: old.running, ..new.clone() }
+}
+
 struct Entry {
     target: Target,
     watch: Option<BeaconId>,
@@ -96,8 +103,12 @@ impl Browser {
 
         match event {
             BeaconEvent::Listing(listing) => {
+                let is_news = entry.listing.as_ref().is_none_or(|old| is_news(old, &listing));
                 entry.listing = Some(*listing);
                 entry.dial_at = None;
+                if !is_news {
+                    return None;
+                }
             }
             BeaconEvent::Closed(error) => {
                 entry.watch = None;
