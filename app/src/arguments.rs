@@ -297,6 +297,23 @@ pub struct Report {
     /// Exit with status 1 if a limit in this TOML file is passed
     #[arg(long, value_name = "FILE")]
     pub budget: Option<PathBuf>,
+    /// Count from this many seconds into the capture
+    #[arg(long, value_name = "SECONDS", value_parser = seconds_into_a_capture)]
+    pub from: Option<f64>,
+    /// Count up to this many seconds into it
+    #[arg(long, value_name = "SECONDS", value_parser = seconds_into_a_capture)]
+    pub to: Option<f64>,
+    /// Count only the traffic of the peer with this name
+    #[arg(long, value_name = "NAME")]
+    pub peer: Option<String>,
+    /// Write a web page with the graphs to this file, or with no file print it
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<Option<PathBuf>>,
+}
+
+fn seconds_into_a_capture(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..1e9).contains(seconds));
+    seconds.ok_or("it takes a number of seconds from 0 up, such as 90 or 12.5")
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -110,6 +110,7 @@ pub use game::{
     Presence, Protocol, Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK,
     TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };
+pub use game::{FieldId, FieldPaths, Leaf, LeafKind};
 #[cfg(feature = "online")]
 pub use io::tunnel::PortActivity;
 pub use protocol::lobby::{Lobby, Observer, PartyGame};

@@ -1,53 +1,18 @@
 //! `export`: a capture for another tool.
 
-use partyline_net::OrLog;
-use std::{
-    fs::{self, File},
-    io::{self, IsTerminal, Write},
-    path::Path,
-};
+use std::io::{self, IsTerminal, Write};
 
 use partyline_inspector::model::export::{ExportError, Format, export, is_an_export};
-use partyline_net::{
-    capture::Reader,
-    files::{self, Output},
-};
+use partyline_net::capture::Reader;
 
+use super::output::{self, Kind};
 use crate::{
     Failure,
     arguments::{Export, ExportFormat},
     print_error,
 };
 
-/// Takes a file that is empty, or that holds an earlier export.
-fn claim(path: &Path) -> io::Result<Output> {
-    let output = Output::claim(path)?;
-    let beginning = output.beginning()?;
-    if beginning.is_empty() || is_an_export(&beginning) {
-        Ok(output)
-    } else {
-        Err(io::Error::other(
-            "it is not an earlier export, so it was left as it is. Name another file",
-        ))
-    }
-}
-
-/// The file is replaced only once the export is whole.
-fn replace(
-    output: Output,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), ExportError>,
-) -> Result<(), ExportError> {
-    let mut temporary = files::temporary_for(&output.path)?;
-    write(&mut temporary)?;
-
-    // Windows replaces no file that is open.
-    if cfg!(windows) {
-        drop(output.file);
-    }
-
-    temporary.persist(&output.path).map_err(io::Error::from)?;
-    Ok(())
-}
+const EXPORT: Kind = Kind { name: "export", is_one: is_an_export };
 
 pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
     let mut reader = Reader::open(capture).map_err(Failure::usage)?;
@@ -65,21 +30,9 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
         })
     };
 
-    let refused = |path: &Path, error| Failure::Usage(format!("{}: {error}", path.display()));
     let result = match output {
         None => write(&mut io::stdout().lock()),
-        Some(path) if files::is_stream(path) => write(
-            &mut File::options().write(true).open(path).map_err(|error| refused(path, error))?,
-        ),
-        Some(path) => {
-            let is_new = !path.exists();
-            let output = claim(path).map_err(|error| refused(path, error))?;
-            replace(output, write).inspect_err(|_| {
-                if is_new {
-                    fs::remove_file(path).or_log("delete an unfinished export");
-                }
-            })
-        }
+        Some(path) => output::write(path, EXPORT, write)?,
     };
 
     match result {

@@ -1,6 +1,7 @@
 //! The commands that read a capture.
 
 pub mod export;
+mod output;
 pub mod report;
 
 use std::path::Path;

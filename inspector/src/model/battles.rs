@@ -12,6 +12,22 @@ use partyline_net::{
 use super::{Micros, Model};
 
 const MOST_LANES: usize = 64;
+/// A battle each minute for half a year.
+const MOST_SUMMARIES: usize = 1 << 18;
+
+/// What is kept of every battle, whatever a cap lets go.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BattleSummary {
+    /// Its encounter.
+    pub encounter: Text,
+    /// When the trace first had it.
+    pub began: Micros,
+    /// How many of its events the trace has.
+    pub events: u64,
+    /// How it ended.
+    pub outcome: Option<Text>,
+}
 
 /// An event, and when it happened or arrived.
 #[derive(Debug, Clone)]
@@ -107,6 +123,8 @@ pub struct BattleLog {
     pub control: Vec<Vec<(Micros, Control)>>,
     /// Those who were sent it, by place and name. In a guest's own trace, its one lane is under the host's slot.
     pub guests: BTreeMap<(Peer, String), GuestLane>,
+    /// When its snapshot was whole. On a guest its chunks come earlier.
+    shown: Micros,
     first_event: u32,
     bytes: usize,
 }
@@ -285,6 +303,15 @@ impl Model {
                     let control = units.iter().map(|unit| vec![(at, unit.control)]).collect();
                     let encounter = Text::cut(&encounter, limits::LABEL_CHARS);
 
+                    if self.battle_summaries.len() < MOST_SUMMARIES {
+                        let encounter = encounter.clone();
+                        self.battle_summaries.push(BattleSummary {
+                            encounter,
+                            began: at,
+                            events: 0,
+                            outcome: None,
+                        });
+                    }
                     self.battles.push_back(BattleLog {
                         number,
                         encounter,
@@ -297,6 +324,7 @@ impl Model {
                         turns: Default::default(),
                         control,
                         guests: Default::default(),
+                        shown: at,
                         first_event: events,
                         bytes: Default::default(),
                     });
@@ -312,8 +340,21 @@ impl Model {
                 }
             }
             BattleNote::Event(event) => {
-                if let Some(battle) = self.battle_numbered(event.battle) {
-                    battle.add(at, event.clone());
+                let Some(battle) = self.battle_numbered(event.battle) else { return };
+                battle.add(at, event);
+
+                let (shown, events) = (battle.shown, battle.events.len() as u64);
+                let outcome =
+                    battle.outcome.as_ref().map(|words| Text::cut(words, limits::LABEL_CHARS));
+                if let Some(summary) = self
+                    .battle_summaries
+                    .iter_mut()
+                    .rev()
+                    .take(3)
+                    .find(|summary| summary.began == shown)
+                {
+                    summary.events = events;
+                    summary.outcome = outcome;
                 }
             }
             // A guest has a snapshot's chunks before it knows the battle.
@@ -377,10 +418,23 @@ impl Model {
         }
     }
 
-    /// The fields of a game's own battle event.
-    pub fn battle_fields(&self, event: &BattleEvent) -> Option<Field> {
+    /// The fields of a game's own battle event, with its units by name.
+    pub fn battle_fields(&self, battle: &BattleLog, event: &BattleEvent) -> Option<Field> {
         let (index, _) =
             self.manifest()?.types().find(|(_, info)| info.kind == TypeKind::BattleEvent)?;
-        self.read(index, event.fields.as_ref()?).map(|(field, _)| field)
+        let (mut fields, _) = self.read(index, event.fields.as_ref()?)?;
+        name_units(&mut fields, &|unit| {
+            battle.units.get(unit.position()).map(|unit| unit.name.to_string())
+        });
+        Some(fields)
+    }
+}
+
+pub(super) fn name_units(field: &mut Field, name_of: &dyn Fn(UnitId) -> Option<String>) {
+    if let Some(name) = field.unit.map(UnitId).and_then(name_of) {
+        field.value = name;
+    }
+    for child in &mut field.children {
+        name_units(child, name_of);
     }
 }

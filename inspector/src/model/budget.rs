@@ -2,29 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use partyline_net::{TypeKind, trace::Direction};
+use partyline_net::TypeKind;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Filter, Model, RateSeries, compare};
+use super::Model;
 
 /// The names that a row can have in any game.
 const BUILT_IN_ROWS: &[&str] = &[
     "input",
-    "dormant, at join",
     "results",
     "battle stream",
     "action stream",
     "repeats",
-    "observer feed",
     "timing reports",
     "framing",
     "split packets",
     "iroh",
     "lobby and chat",
-    "before admission",
     "emulator loss",
     "QUIC overhead",
+];
+/// These have no part in steady play, so their rates are over the whole capture.
+const ROWS_APART: &[&str] = &[
+    "dormant, at join",
+    "before admission",
+    "observer feed",
+    "observers' state",
+    "observers' overhead",
 ];
 
 /// A mistake in a budget.
@@ -45,6 +50,8 @@ type Limit = Spanned<f64>;
 struct Limits {
     udp_bytes: Option<Limit>,
     udp_bytes_per_second: Option<Limit>,
+    guest_bytes_per_second: Option<Limit>,
+    join_bytes: Option<Limit>,
     peak_bytes_per_second: Option<Limit>,
     command_p99_ms: Option<Limit>,
     advice: Option<Limit>,
@@ -120,42 +127,43 @@ impl Budget {
 
         let limits = &self.limits;
         let table = model.whole_table();
-        let peak = || {
-            let bars =
-                RateSeries::default().bars(model, Filter::default(), 0..model.latest() + 1, 1);
-            let highest = |direction| {
-                bars.iter()
-                    .filter(|bar| bar.direction == direction)
-                    .map(super::Bar::rate)
-                    .fold(0.0, f32::max)
-            };
-            f64::from(highest(Direction::Sent).max(highest(Direction::Received)))
+        let steady = |measured: f64| {
+            let why = "the capture has no steady play: nobody in it had finished joining";
+            if table.steady_time > 0 { Ok(measured) } else { Err(why.to_owned()) }
         };
+        let guest_rate = || steady(table.guest_rate(table.steady_total()));
 
         let growth = || {
-            let rows = compare(
-                &against.ok_or("it needs a capture to compare with: add --against")?.whole_table(),
-                &table,
-            );
-            let (before, after) = rows
-                .iter()
-                .fold((0.0, 0.0), |(before, after), row| (before + row.before, after + row.after));
-
+            let earlier =
+                against.ok_or("it needs a capture to compare with: add --against")?.whole_table();
+            let before = earlier.guest_rate(earlier.steady_total());
+            let after = guest_rate()?;
             if before > 0.0 {
                 Ok(100.0 * (after - before) / before)
             } else {
-                Err("the capture to compare with has no traffic".into())
+                Err("the capture to compare with has no steady play".into())
             }
         };
 
         let no_commands =
             || "the capture has no timed command: record a host whose guests send some".to_owned();
-        let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 6] = [
-            ("udp_bytes", &limits.udp_bytes, &|| Ok(table.total() as f64)),
-            ("udp_bytes_per_second", &limits.udp_bytes_per_second, &|| {
-                Ok(table.rate(table.total()))
+        let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 8] = [
+            ("udp_bytes", &limits.udp_bytes, &|| {
+                Ok((table.total() - table.observers_total()) as f64)
             }),
-            ("peak_bytes_per_second", &limits.peak_bytes_per_second, &|| Ok(peak())),
+            ("udp_bytes_per_second", &limits.udp_bytes_per_second, &|| {
+                steady(table.steady_rate(table.steady_total()))
+            }),
+            ("guest_bytes_per_second", &limits.guest_bytes_per_second, &guest_rate),
+            ("peak_bytes_per_second", &limits.peak_bytes_per_second, &|| {
+                steady(model.steady_peak())
+            }),
+            ("join_bytes", &limits.join_bytes, &|| {
+                model
+                    .largest_join_bytes()
+                    .map(|bytes| bytes as f64)
+                    .ok_or("nobody joins in the capture".into())
+            }),
             ("command_p99_ms", &limits.command_p99_ms, &|| {
                 model.command_ms(99.0).map(|ms| ms as f64).ok_or_else(no_commands)
             }),
@@ -165,13 +173,14 @@ impl Budget {
 
         let types = || model.manifest().into_iter().flat_map(|manifest| manifest.types());
         let row = |name: &str| {
-            let is_known =
-                BUILT_IN_ROWS.contains(&name) || types().any(|(_, info)| info.name == name);
-            let bytes =
-                table.rows.iter().filter(|row| row.name == name).map(|row| row.sums.wire).sum();
-            is_known
-                .then(|| table.rate(bytes))
-                .ok_or("this game has no row of that name".to_owned())
+            let rows = table.rows.iter().filter(|row| row.name == name);
+            if ROWS_APART.contains(&name) {
+                Ok(table.rate(rows.map(|row| row.sums.wire).sum()))
+            } else if BUILT_IN_ROWS.contains(&name) || types().any(|(_, info)| info.name == name) {
+                steady(table.steady_rate(rows.map(|row| row.steady.wire).sum()))
+            } else {
+                Err("this game has no row of that name".to_owned())
+            }
         };
 
         let section = |name: &str| {

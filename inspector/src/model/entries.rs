@@ -4,10 +4,10 @@ use std::{collections::VecDeque, ops::Range};
 
 use partyline_net::{
     CodecError, Field, Slot,
-    trace::{Direction, Message, Peer, Ran, Revision, Topic, Viewpoint},
+    trace::{Direction, Message, Peer, Ran, Revision, Topic},
 };
 
-use super::{Micros, Model, Sums};
+use super::{Micros, Model};
 
 /// Storage grows and shrinks by these, so that nothing is ever copied.
 const ENTRIES_PER_CHUNK: usize = 2048;
@@ -50,6 +50,8 @@ pub struct Entry {
     pub bytes: u32,
     /// A section's whole size.
     pub raw_bytes: u32,
+    /// Whether a message went in a datagram.
+    pub is_datagram: bool,
     /// The number of the command or the revision, and `u64::MAX` for none.
     number: u64,
     /// The payload's chunk and its place there, and `u32::MAX` for none.
@@ -74,6 +76,7 @@ impl Entry {
             peer,
             bytes: 0,
             raw_bytes: 0,
+            is_datagram: false,
             number: number.unwrap_or(u64::MAX),
             payload: [u32::MAX; 2],
             payload_len: 0,
@@ -122,6 +125,18 @@ impl Entries {
 
         self.end += 1;
         self.end - 1
+    }
+
+    pub fn add_message(
+        &mut self,
+        at: Micros,
+        message: &Message,
+        raw_bytes: u32,
+        payload: Option<&[u8]>,
+    ) {
+        let &Message { peer, direction, topic, bytes, is_datagram, command, .. } = message;
+        let entry = Entry::new(at, EntryKind::Message(direction), topic, Some(peer), command);
+        self.push(Entry { bytes, raw_bytes, is_datagram, ..entry }, payload);
     }
 
     pub fn add_ran(&mut self, at: Micros, ran: &Ran) {
@@ -211,35 +226,6 @@ impl Entries {
 }
 
 impl Model {
-    /// `count` is how many messages or packets the record stands for.
-    pub(super) fn add_message(&mut self, at: Micros, message: Message, count: u32) {
-        let Message { peer, direction, topic, bytes, is_datagram, command, .. } = message;
-        let mut raw_bytes = 0;
-        if let Topic::Declared(index) = topic {
-            // A guest hears of a section's size after the message that brought it.
-            raw_bytes = self
-                .sections
-                .raw_bytes(index, peer.slot())
-                .filter(|_| direction == Direction::Sent)
-                .unwrap_or(0);
-
-            if command.is_some() && self.viewpoint == Viewpoint::Guest {
-                self.evidence.command(at, peer, index);
-            }
-        }
-
-        self.ledger.add(
-            topic,
-            peer,
-            direction,
-            Sums { raw: raw_bytes.into(), encoded: bytes.into(), wire: 0, count: count.into() },
-            is_datagram,
-        );
-
-        let entry = Entry::new(at, EntryKind::Message(direction), topic, Some(peer), command);
-        self.entries.push(Entry { bytes, raw_bytes, ..entry }, message.payload.as_deref());
-    }
-
     /// The entry with this id, if it is still kept.
     pub fn entry(&self, id: EntryId) -> Option<&Entry> {
         self.entries.get(id)

@@ -8,12 +8,10 @@ use partyline_net::{
     trace::{Mark, Peer},
 };
 
-use super::{Change, Entry, EntryId, Micros, Model, SECOND, units};
+use super::{Micros, Model, SECOND, units};
 
-/// A change is costly from this size on, if it is also this share of its section.
-const COSTLY_BYTES: u32 = 128;
-const COSTLY_SHARE: u32 = 8;
-const COSTLY_CHANGES: u64 = 5;
+/// A link is backed up while more than its least window is waiting for it.
+const BACKLOG_BYTES: u32 = 16 << 10;
 /// So many a second, for so many seconds in a row.
 pub(super) const COMMAND_FLOOD: (u32, u32) = (20, 3);
 pub(super) const CORRECTION_FLOOD: (u32, u32) = (2, 5);
@@ -77,35 +75,40 @@ impl Streak {
     }
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Costly {
-    pub count: u64,
-    pub sample: Option<Sample>,
-}
-
-/// One costly change.
-#[derive(Debug, Clone)]
-pub(super) struct Sample {
-    pub entry: Entry,
-    /// How many values it changed, if that is known, and the path of what it reordered.
-    pub values: Option<usize>,
-    pub reordered: Option<String>,
+/// How many samples of a link there were in steady play, and how many had a queue.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Backlog {
+    pub all: u64,
+    pub backed_up: u64,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Lateness {
     pub count: u64,
     pub total: u128,
+    /// The longest, and when it was.
     pub worst: (Micros, Micros),
+}
+
+impl Lateness {
+    pub fn add(&mut self, at: Micros, took: Micros) {
+        self.count += 1;
+        self.total += u128::from(took);
+        self.worst = self.worst.max((took, at));
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
-    pub costly: BTreeMap<TypeIndex, Costly>,
+    /// The highest bytes a second of one reading in steady play, one way.
+    pub steady_peak: f64,
+    /// In steady play: steps that took long, and times that the session was not let run.
+    pub stalls: [Lateness; 2],
+    pub backlogs: BTreeMap<Peer, Backlog>,
     pub oversized: BTreeSet<TypeIndex>,
     /// How often, and when first.
     pub unmarked: BTreeMap<TypeIndex, (u64, Micros)>,
-    pub diverged: BTreeMap<(Peer, TypeIndex), (u64, Micros)>,
+    pub diverged: BTreeMap<TypeIndex, (BTreeSet<Peer>, u64, Micros)>,
     pub commands: BTreeMap<(Peer, TypeIndex), Streak>,
     pub corrections: BTreeMap<Peer, (Streak, f32)>,
     pub lateness: BTreeMap<Peer, Lateness>,
@@ -118,13 +121,10 @@ impl Evidence {
         self.commands.entry((sender, command)).or_default().add(at, COMMAND_FLOOD);
     }
 
-    pub fn delivery(&mut self, peer: Peer, sent: Micros, took: Micros) {
-        let lateness = self.lateness.entry(peer).or_default();
-        *lateness = Lateness {
-            count: lateness.count + 1,
-            total: lateness.total + u128::from(took),
-            worst: lateness.worst.max((took, sent)),
-        };
+    pub fn queue(&mut self, peer: Peer, queued_bytes: u32) {
+        let backlog = self.backlogs.entry(peer).or_default();
+        backlog.all += 1;
+        backlog.backed_up += u64::from(queued_bytes > BACKLOG_BYTES);
     }
 
     pub fn round_trip(&mut self, took: Micros) {
@@ -150,7 +150,10 @@ impl Evidence {
             }
             (&Mark::Unmarked(section), _) => self.unmarked.entry(section).or_insert((0, at)).0 += 1,
             (&Mark::Mismatch(section), Some(peer)) => {
-                self.diverged.entry((peer, section)).or_insert((0, at)).0 += 1;
+                let (peers, count, _) =
+                    self.diverged.entry(section).or_insert((BTreeSet::new(), 0, at));
+                peers.insert(peer);
+                *count += 1;
             }
             _ => {}
         }
@@ -158,31 +161,9 @@ impl Evidence {
 }
 
 impl Model {
-    /// Looks into a section's changes once they have proved costly, while their detail is there.
-    pub(super) fn weigh_change(&mut self, id: EntryId) {
-        let Some((&entry, copy)) = self
-            .entry(id)
-            .filter(|entry| entry.bytes >= COSTLY_BYTES.max(entry.raw_bytes / COSTLY_SHARE))
-            .zip(self.copy_of(id))
-        else {
-            return;
-        };
-
-        let costly = self.evidence.costly.entry(copy.section).or_default();
-        costly.count += 1;
-        if costly.count == COSTLY_CHANGES {
-            let changes = self.state_after(id).changes;
-            let is_reordering = |change: &&Change| matches!(change, Change::Reordered { .. });
-            let reordered =
-                changes.iter().flatten().find(is_reordering).map(|change| change.path().to_owned());
-            let sample = Sample {
-                entry,
-                values: changes
-                    .map(|changes| changes.iter().filter(|change| !is_reordering(change)).count()),
-                reordered,
-            };
-            self.evidence.costly.entry(copy.section).or_default().sample = Some(sample);
-        }
+    /// The most bytes a second that went one way in a quarter of a second of steady play.
+    pub fn steady_peak(&self) -> f64 {
+        self.evidence.steady_peak
     }
 
     /// The time from a guest's submit to its result that this percentage of commands did not

@@ -118,11 +118,14 @@ impl Model {
             Some(Hop::new(
                 format!("It reached {}", self.name_at(peer, entry.at)),
                 trip.arrived,
-                Some(entry.at),
+                Some(self.departure(entry.at)),
                 Some(trip.uncertainty),
             ))
         };
-        self.links().filter_map(arrival).collect()
+        let left = self.departure(entry.at);
+        let stall = (left > entry.at)
+            .then(|| Hop::new("The host's step ended", left, Some(entry.at), None));
+        stall.into_iter().chain(self.links().filter_map(arrival)).collect()
     }
 
     /// The way of the command that an entry belongs to or was caused by. It is empty if there is none.

@@ -83,6 +83,7 @@ impl Model {
         let Delivery { peer, cargo, uncertainty_micros: uncertainty, .. } = delivery;
         let sent = at.saturating_sub(delivery.sent_ago_micros.into());
         let arrived = at.saturating_sub(delivery.arrived_ago_micros.into()).max(sent);
+        let left = self.departure(sent).min(arrived);
         let link = self.links.entry(peer).or_default();
         let (route, number) = match cargo {
             Cargo::Command(number) => (Route::Command, number),
@@ -122,8 +123,11 @@ impl Model {
         };
 
         if route != Route::Command {
-            link.deliveries.push(sent, [(arrived - sent) as f32 / 1000.0]);
-            self.evidence.delivery(peer, sent, arrived - sent);
+            link.deliveries.push(sent, [(arrived - left) as f32 / 1000.0]);
+            // What was sent while a guest was joining waited behind its world.
+            if self.ledger.steady.contains(&peer) && sent >= link.steady_since {
+                self.evidence.lateness.entry(peer).or_default().add(sent, arrived - left);
+            }
         }
 
         if route == Route::Result
@@ -138,6 +142,12 @@ impl Model {
             arrived,
             uncertainty,
         });
+    }
+
+    /// When something left that was sent at this time, which is only after a step that stalled.
+    pub(super) fn departure(&self, sent: Micros) -> Micros {
+        let stall = self.stalls.get(self.stalls.partition_point(|stall| stall.end < sent));
+        stall.filter(|stall| stall.start <= sent + ROUNDING).map_or(sent, |stall| stall.end)
     }
 
     /// The latest time up to which a guest should have said what it has.

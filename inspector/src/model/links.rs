@@ -4,10 +4,13 @@ use std::{collections::VecDeque, ops::Range};
 
 use partyline_net::{
     Text, TypeIndex, limits,
-    trace::{LinkSample, Mark},
+    trace::{Fates, LinkSample, Mark, Packets},
 };
 
-use super::{Micros, drop_before, peaks::Peaks};
+use super::{Micros, SECOND, drop_before, packets::PacketLog, peaks::Peaks};
+
+const LOSS_WINDOW: Micros = 10 * SECOND;
+const READINGS_IN_THE_WINDOW: usize = 64;
 
 /// Something that is measured of a link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,10 +24,36 @@ pub enum Metric {
     Loss,
     /// The congestion window, in bytes.
     Window,
-    /// Bytes waiting to be handed to QUIC.
+    /// Bytes of messages that no packet has carried yet.
     Queued,
     /// How long an update took from the host until the guest applied it, in milliseconds.
     Delivery,
+    /// As `Loss`, of the packets that were sent to this machine.
+    LossIn,
+    /// The share of the last ten seconds' sent packets that arrived after a later one, in percent.
+    ReorderedOut,
+    /// The same, of the packets that were sent to this machine.
+    ReorderedIn,
+}
+
+enum Column {
+    Sample(usize),
+    Share(usize),
+    Delivery,
+}
+
+impl Metric {
+    fn column(self) -> Column {
+        match self {
+            Self::RoundTrip | Self::Jitter | Self::Loss | Self::Window | Self::Queued => {
+                Column::Sample(self as usize)
+            }
+            Self::Delivery => Column::Delivery,
+            Self::LossIn => Column::Share(0),
+            Self::ReorderedOut => Column::Share(1),
+            Self::ReorderedIn => Column::Share(2),
+        }
+    }
 }
 
 /// One peer and its link.
@@ -40,12 +69,40 @@ pub struct Link {
     /// When a section's copy was known to differ from the host's.
     pub(super) divergences: VecDeque<(Range<Micros>, TypeIndex)>,
     pub(super) deliveries: Peaks<1>,
+    pub(super) packets: PacketLog,
+    /// When it last finished joining.
+    pub(super) steady_since: Micros,
     samples: Peaks<5>,
+    /// Loss in, and reordering out and in.
+    shares: Peaks<3>,
+    recent_fates: VecDeque<(Micros, [Fates; 2])>,
     latest: Option<LinkSample>,
 }
 
 impl Link {
-    pub(super) fn add(&mut self, at: Micros, sample: LinkSample) {
+    pub(super) fn add_packets(&mut self, at: Micros, packets: Packets) {
+        let recent = &mut self.recent_fates;
+        recent.truncate(
+            recent
+                .partition_point(|(then, _)| at - then <= LOSS_WINDOW)
+                .min(READINGS_IN_THE_WINDOW),
+        );
+        recent.push_front((at, packets.fates));
+
+        let [mut sent, mut received] = [Fates::default(); 2];
+        for (_, [out, into]) in recent {
+            sent += *out;
+            received += *into;
+        }
+
+        let shares =
+            [received.loss_percent(), sent.reordered_percent(), received.reordered_percent()];
+        self.shares.push(at, shares.map(Option::unwrap_or_default));
+        self.packets.add(at, packets);
+    }
+
+    /// Returns whether the sample's figures are possible ones.
+    pub(super) fn add(&mut self, at: Micros, sample: LinkSample) -> bool {
         let values = [
             sample.round_trip_ms,
             sample.jitter_ms,
@@ -53,7 +110,8 @@ impl Link {
             sample.window_bytes as f32,
             sample.queued_bytes as f32,
         ];
-        if values.iter().all(|value| (0.0..5e9).contains(value)) {
+        let is_possible = values.iter().all(|value| (0.0..5e9).contains(value));
+        if is_possible {
             self.samples.push(at, values);
             self.latest = Some(sample);
         }
@@ -62,6 +120,7 @@ impl Link {
             // Its arrival is still to come, or was lost to a cap.
             self.note(at, &Mark::Joined("Peer".into()));
         }
+        is_possible
     }
 
     pub(super) fn note(&mut self, at: Micros, mark: &Mark) {
@@ -78,6 +137,7 @@ impl Link {
                 }
             }
             Mark::Left(_) => {
+                self.recent_fates.clear();
                 let open = self
                     .stays
                     .back_mut()
@@ -94,6 +154,8 @@ impl Link {
 
     pub(super) fn drop_before(&mut self, cut: Micros) {
         self.samples.drop_before(cut);
+        self.shares.drop_before(cut);
+        self.packets.drop_before(cut);
         self.deliveries.drop_before(cut);
         drop_before(&mut self.corrections, cut, |correction| correction.0);
         drop_before(&mut self.stays, cut, |stay| stay.end);
@@ -102,6 +164,8 @@ impl Link {
 
     pub(super) fn weight(&self) -> usize {
         self.samples.weight()
+            + self.shares.weight()
+            + self.packets.weight()
             + self.deliveries.weight()
             + 24 * (self.corrections.capacity()
                 + self.stays.capacity()
@@ -129,10 +193,10 @@ impl Link {
     /// A measurement at a time when the link was up.
     pub fn value_at(&self, metric: Metric, at: Micros) -> Option<f32> {
         let stay = self.stay_at(at)?;
-        let sample = if metric == Metric::Delivery {
-            self.deliveries.at(at).map(|(at, [ms])| (at, ms))
-        } else {
-            self.samples.at(at).map(|(at, values)| (at, values[metric as usize]))
+        let sample = match metric.column() {
+            Column::Sample(column) => self.samples.at(at).map(|(at, values)| (at, values[column])),
+            Column::Share(column) => self.shares.at(at).map(|(at, values)| (at, values[column])),
+            Column::Delivery => self.deliveries.at(at).map(|(at, [ms])| (at, ms)),
         };
         sample.filter(|(at, _)| stay.contains(at)).map(|(_, value)| value)
     }
@@ -144,10 +208,10 @@ impl Link {
         time: &Range<Micros>,
         columns: usize,
     ) -> Vec<(Micros, f32)> {
-        if metric == Metric::Delivery {
-            self.deliveries.points(0, time, columns)
-        } else {
-            self.samples.points(metric as usize, time, columns)
+        match metric.column() {
+            Column::Sample(column) => self.samples.points(column, time, columns),
+            Column::Share(column) => self.shares.points(column, time, columns),
+            Column::Delivery => self.deliveries.points(0, time, columns),
         }
     }
 
@@ -157,14 +221,18 @@ impl Link {
             .is_some_and(|sample| sample.emulated_here.is_some() && sample.emulated_there.is_some())
     }
 
-    /// The round trip in milliseconds and the loss of sent packets in percent that the emulators
-    /// at both ends are set to, if either is.
-    pub fn emulated(&self) -> Option<(f32, f32)> {
+    /// The round trip in milliseconds, and the loss out and in in percent, that the emulators at
+    /// both ends are set to, if either is.
+    pub fn emulated(&self) -> Option<[f32; 3]> {
         let LinkSample { emulated_here: here, emulated_there: there, .. } = self.now()?;
         let round_trip =
             here.iter().chain(&there).map(|set| set.round_trip_ms).reduce(|a, b| a + b)?;
-        let kept = (100.0 - here.map_or(0.0, |set| set.loss_sent_percent))
-            * (100.0 - there.map_or(0.0, |set| set.loss_received_percent));
-        Some((round_trip, 100.0 - kept / 100.0))
+        let losses = |set: Option<partyline_net::trace::Emulated>| {
+            set.map_or([0.0; 2], |set| [set.loss_sent_percent, set.loss_received_percent])
+        };
+        let [sent_here, received_here] = losses(here);
+        let [sent_there, received_there] = losses(there);
+        let both = |first: f32, second: f32| first + second - first * second / 100.0;
+        Some([round_trip, both(sent_here, received_there), both(sent_there, received_here)])
     }
 }

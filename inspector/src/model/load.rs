@@ -12,15 +12,54 @@ use std::{
 
 use partyline_net::capture::{CaptureError, Reader};
 
-use super::Model;
+use super::{Model, Part, part::Sieve};
 
 const BATCHES_AHEAD: usize = 4;
+/// A report needs only totals, and the detail of the last moments to work them out.
+const SUMMARY_BYTES: usize = 40 << 20;
 
 impl Model {
     /// Reads a capture. `go_on` is told the share that has been read, and can stop there by saying no.
-    pub fn open(path: &Path, mut go_on: impl FnMut(f32) -> bool) -> Result<Self, CaptureError> {
+    pub fn open(path: &Path, go_on: impl FnMut(f32) -> bool) -> Result<Self, CaptureError> {
+        Self::default().read_capture(path, go_on)
+    }
+
+    /// As [`open`](Self::open), for a report on a part of a capture. It keeps every total and little
+    /// of the detail, so its memory does not grow with the capture's length.
+    pub fn summarize(
+        path: &Path,
+        part: Part,
+        go_on: impl FnMut(f32) -> bool,
+    ) -> Result<Self, CaptureError> {
+        Self { sieve: Sieve::new(part), ..Self::with_capacity(SUMMARY_BYTES) }
+            .read_capture(path, go_on)
+    }
+
+    /// Why the part that it was asked for has nothing, if that is so.
+    pub fn missing_part(&self) -> Option<String> {
+        let Sieve { part, has_met_the_peer, other_names, .. } = &self.sieve;
+        if let Some(name) = part.peer.as_ref().filter(|_| !has_met_the_peer) {
+            let names: Vec<_> = other_names.iter().map(String::as_str).collect();
+            let others = if names.is_empty() {
+                "It has no peers.".into()
+            } else {
+                format!("Its peers are: {}.", names.join(", "))
+            };
+            let when = if part.to.is_some() { " up to that time" } else { "" };
+            return Some(format!("it has no peer called {name}{when}. {others}"));
+        }
+
+        (part.from > 0 && self.ledger.series.intervals.is_empty()).then(|| {
+            format!("it ends at {:.1} s, before the range begins", self.latest as f64 / 1e6)
+        })
+    }
+
+    fn read_capture(
+        mut self,
+        path: &Path,
+        mut go_on: impl FnMut(f32) -> bool,
+    ) -> Result<Self, CaptureError> {
         let mut reader = Reader::open(path)?;
-        let mut model = Self::default();
         let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
 
         // Unpacking is half of the work, so it has a thread of its own.
@@ -35,12 +74,12 @@ impl Model {
             });
 
             for (batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
-                model.take(batch);
+                self.take(batch);
             }
 
-            (model.is_truncated, model.gaps, model.skipped) =
+            (self.is_truncated, self.gaps, self.skipped) =
                 unpacking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            Ok(model)
+            Ok(self)
         })
     }
 }

@@ -10,44 +10,60 @@ mod changes;
 mod entries;
 mod evidence;
 pub mod export;
+mod fields;
+mod intake;
+mod joins;
 mod journey;
 mod lag;
 mod ledger;
 mod links;
 mod load;
+mod overhead;
+mod packets;
+pub(crate) mod palette;
+mod part;
 mod peaks;
+mod peers;
 mod ports;
+pub mod report;
 mod rows;
 mod search;
+mod series;
 mod state;
 mod traffic;
 pub mod units;
 
 use std::{
     collections::{BTreeMap, VecDeque},
+    ops::Range,
     sync::Arc,
 };
 
 pub use advice::{Advice, Finding};
-pub use battles::{BattleLog, GuestLane, Logged, Moment, Play, TurnSpan};
+pub use battles::{BattleLog, BattleSummary, GuestLane, Logged, Moment, Play, TurnSpan};
 pub use changes::{Change, changes};
 pub use entries::{Entry, EntryId, EntryKind};
+pub use fields::FieldRow;
 pub use journey::Hop;
 pub use lag::SyncState;
-pub use ledger::{Category, Sums};
+pub use ledger::Category;
 pub use links::{Link, Metric};
 pub use load::Loading;
+pub use packets::{Fate, PacketList, PacketRow};
+pub use part::Part;
 use partyline_net::{
     Manifest, Session, Text, TypeIndex,
     capture::Gap,
-    limits,
-    trace::{Batch, BattleNote, Cursor, Mark, Peer, Record, Topic, Viewpoint, What},
+    trace::{Batch, BattleNote, Cursor, HistoryState, Mark, Peer, Record, Viewpoint},
 };
+pub use peers::PeerTotals;
 pub use ports::{PortFigures, PortWay};
-pub use rows::{Comparison, Group, Row, Table, compare, describe_topic};
+pub use rows::{Comparison, Group, Row, Table, compare, compare_guests, describe_topic};
 pub use search::{Query, Search};
+pub use series::Sums;
 pub use state::{SectionCopy, SectionFigures, SectionState};
-pub use traffic::{Bar, Filter, RateSeries};
+pub use traffic::{Bar, Filter, RateSeries, Rates};
+pub(crate) use traffic::{round_up, steady_ceiling};
 
 /// A time, or a length of time, in microseconds.
 pub type Micros = u64;
@@ -56,10 +72,8 @@ pub const SECOND: Micros = 1_000_000;
 /// The memory that a model takes unless it is told otherwise: room for about 15 million records.
 pub const DEFAULT_CAPACITY_BYTES: usize = 1 << 30;
 
-/// No session lasts this long, and no sum of such times overflows.
-const LATEST_POSSIBLE: Micros = 10 * 365 * 86_400 * SECOND;
-
-const NAMES_KEPT: usize = 256;
+/// How much of a late observer's history is read in one call, so that no frame waits for all of it.
+const HISTORY_BATCHES_PER_CALL: usize = 64;
 
 /// A mark, when it was made, and whom it concerns.
 pub type TimedMark = (Micros, Option<Peer>, Mark);
@@ -69,6 +83,12 @@ pub type TimedMark = (Micros, Option<Peer>, Mark);
 pub struct Model {
     capacity_bytes: usize,
     cursor: Cursor,
+    /// The same trace with its history, while that is being read.
+    successor: Option<Box<Self>>,
+    is_awaiting_history: bool,
+    sieve: part::Sieve,
+    /// Changes when it starts on another trace.
+    identity: u64,
     /// Changes whenever what was worked out from the model no longer holds.
     generation: u64,
     manifest: Option<Arc<Manifest>>,
@@ -77,6 +97,8 @@ pub struct Model {
     records: u64,
     unweighed_bytes: usize,
     detail_from: Micros,
+    /// The part of that which the trace itself lacks.
+    thinned_until: Micros,
     is_truncated: bool,
     gaps: Vec<Gap>,
     skipped: u64,
@@ -92,8 +114,15 @@ pub struct Model {
     early_chunks: Vec<(Micros, BattleNote)>,
     marks: VecDeque<TimedMark>,
     evidence: evidence::Evidence,
-    largest_packets: ports::Largest,
-    dropped_packets: ports::DroppedPackets,
+    battle_summaries: Vec<BattleSummary>,
+    ports: ports::Ports,
+    fields: fields::Fields,
+    causes: overhead::Causes,
+    joins: joins::Joins,
+    peers: peers::Peers,
+    /// The longest step of each reading, in milliseconds.
+    steps: peaks::Peaks<1>,
+    stalls: VecDeque<Range<Micros>>,
 }
 
 impl Default for Model {
@@ -116,6 +145,11 @@ impl Model {
         Self {
             capacity_bytes,
             cursor: Default::default(),
+            successor: None,
+            is_awaiting_history: false,
+            sieve: Default::default(),
+            identity: generation,
+            thinned_until: 0,
             generation,
             manifest: Default::default(),
             viewpoint: Default::default(),
@@ -137,8 +171,14 @@ impl Model {
             early_chunks: Default::default(),
             marks: Default::default(),
             evidence: Default::default(),
-            largest_packets: Default::default(),
-            dropped_packets: Default::default(),
+            battle_summaries: Vec::new(),
+            ports: Default::default(),
+            fields: Default::default(),
+            causes: Default::default(),
+            joins: Default::default(),
+            peers: Default::default(),
+            steps: Default::default(),
+            stalls: Default::default(),
         }
     }
 
@@ -151,25 +191,50 @@ impl Model {
                 also(&batch.manifest, record);
             }
 
+            let has_history = batch.history == HistoryState::Arrived;
             self.take(batch);
+            if has_history {
+                self.successor = Some(Box::new(Self::with_capacity(self.capacity_bytes)));
+            }
             if is_up_to_date {
-                return;
+                return self.read_history(session);
             }
         }
     }
 
+    /// Reads the trace again from its start, and changes over to that once it has caught up.
+    fn read_history(&mut self, session: &Session) {
+        let Some(mut successor) = self.successor.take() else { return };
+        for _ in 0..HISTORY_BATCHES_PER_CALL {
+            let batch = session.read_trace(&mut successor.cursor);
+            let is_up_to_date = batch.records.is_empty();
+            successor.take(batch);
+            if is_up_to_date {
+                *self = Self { identity: self.identity, ..*successor };
+                return;
+            }
+        }
+        self.successor = Some(successor);
+    }
+
+    /// Whether this is a late observer's trace, whose detail from before it came is still on its way.
+    pub fn is_awaiting_history(&self) -> bool {
+        self.is_awaiting_history || self.successor.is_some()
+    }
+
     /// Takes one batch of a trace.
-    pub fn take(&mut self, Batch { restarted, viewpoint, manifest, records, .. }: Batch) {
+    pub fn take(&mut self, Batch { restarted, viewpoint, manifest, history, records, .. }: Batch) {
         if restarted {
-            let cursor = std::mem::take(&mut self.cursor);
             *self = Self {
-                cursor,
+                cursor: std::mem::take(&mut self.cursor),
+                sieve: std::mem::take(&mut self.sieve),
                 manifest: Some(manifest.clone()),
                 viewpoint,
                 ..Self::with_capacity(self.capacity_bytes)
             };
         }
 
+        self.is_awaiting_history = history == HistoryState::Coming;
         if let Some(known) = &mut self.manifest {
             if !Arc::ptr_eq(known, &manifest) {
                 *known = manifest.clone();
@@ -183,100 +248,6 @@ impl Model {
         if self.unweighed_bytes > self.capacity_bytes / 32 {
             self.stay_within_capacity();
         }
-    }
-
-    fn add(&mut self, manifest: &Manifest, record: Record) {
-        let at = record.micros.clamp(self.latest, LATEST_POSSIBLE);
-        self.latest = at;
-        self.records += 1;
-        self.unweighed_bytes += 128 + record.payload_len();
-
-        let can_be = |peer| {
-            !matches!(
-                peer,
-                Peer::Observer(number) if usize::from(number) > limits::OBSERVERS
-            )
-        };
-
-        let is_declared = |index: TypeIndex| manifest.get(index).is_some();
-        match record.what {
-            What::Message(message)
-                if can_be(message.peer)
-                    && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
-            {
-                self.add_message(at, message, 1);
-            }
-            What::Revision(revision) if is_declared(revision.section) => {
-                self.add_revision(at, revision);
-            }
-            What::Ran(ran) if is_declared(ran.command) => {
-                self.evidence.command(at, Peer::Player(ran.sender), ran.command);
-                self.entries.add_ran(at, &ran);
-            }
-            What::Socket(mut flows) => {
-                for flow in &mut flows {
-                    flow.peer = flow.peer.filter(|peer| can_be(*peer));
-                }
-                self.unweighed_bytes += flows.len() * 128;
-                self.ledger.close_interval(at, &flows);
-            }
-            What::Link(peer, sample) if can_be(peer) => {
-                self.links.entry(peer).or_default().add(at, sample);
-            }
-            What::Delivery(delivery) if can_be(delivery.peer) => {
-                self.add_delivery(manifest, at, delivery);
-            }
-            What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
-                self.add_carried(at, carried);
-            }
-            What::Dropped(dropped) if can_be(dropped.peer) => {
-                *self.dropped_packets.entry((dropped.peer, dropped.cause)).or_default() +=
-                    u64::from(dropped.packets);
-            }
-            What::Battle(note) => self.add_battle_note(at, *note),
-            What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
-            _ => {}
-        }
-    }
-
-    fn add_mark(&mut self, at: Micros, peer: Option<Peer>, mark: Mark) {
-        self.evidence.mark(at, peer, &mark);
-        if let Some(peer) = peer.filter(|_| !matches!(mark, Mark::Bookmark(_))) {
-            self.links.entry(peer).or_default().note(at, &mark);
-        }
-
-        match &mark {
-            Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved => return,
-            Mark::Seated(slot, name) => {
-                return self.add_name(at, Peer::Player(*slot), name);
-            }
-            Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
-            Mark::Joined(name) => {
-                if let Some(peer) = peer {
-                    self.add_name(at, peer, name);
-                }
-            }
-            Mark::Left(_) => {
-                if let Some(peer) = peer {
-                    self.ledger.forget_unsent(peer);
-                    self.add_absence(at, peer);
-                }
-            }
-            Mark::Restarted => {
-                for link in self.links.values_mut() {
-                    link.note(at, &Mark::Left(Text::default()));
-                }
-            }
-            Mark::Thinned => self.detail_from = at,
-            _ => {}
-        }
-        self.marks.push_back((at, peer, mark));
-    }
-
-    fn add_name(&mut self, at: Micros, peer: Peer, name: &str) {
-        let names = self.names.entry(peer).or_default();
-        names.drain(..names.len().saturating_sub(NAMES_KEPT));
-        names.push_back((at, Text::cut(name, limits::NAME_CHARS)));
     }
 
     /// Roughly the memory that it takes, and how much of that is payloads.
@@ -299,7 +270,10 @@ impl Model {
         let marks = self.marks.capacity() * size_of::<TimedMark>() + texts.sum::<usize>();
         let (entries, payloads) = self.entries.weight();
         (
-            self.ledger.weight()
+            self.ledger.series.weight()
+                + self.fields.weight()
+                + self.ports.weight()
+                + self.steps.weight()
                 + entries
                 + payloads
                 + self.sections.weight()
@@ -313,7 +287,12 @@ impl Model {
 
     fn stay_within_capacity(&mut self) {
         self.unweighed_bytes = 0;
-        if self.ledger.coarsen_to(self.capacity_bytes / 4) {
+        let coarsened = [
+            self.ledger.coarsen_to(self.capacity_bytes / 4),
+            self.fields.coarsen_to(self.capacity_bytes / 8),
+            self.ports.coarsen_to(self.capacity_bytes / 8),
+        ];
+        if coarsened.contains(&true) {
             self.generation = next_generation();
         }
 
@@ -333,7 +312,9 @@ impl Model {
             }
 
             self.trips.drop_before(cut);
-            self.battles.retain(|battle| battle.began >= cut);
+            self.steps.drop_before(cut);
+            self.battles
+                .retain(|battle| battle.began >= cut || (battle.ended.is_none() && share > 1));
             drop_before(&mut self.marks, cut, |mark| mark.0);
             self.detail_from = cut.min(self.latest);
             self.generation = next_generation();
@@ -366,9 +347,34 @@ impl Model {
         self.generation
     }
 
+    pub(crate) fn identity(&self) -> u64 {
+        self.identity
+    }
+
+    /// The longest step of the recording machine's session over a time range, in milliseconds: the
+    /// highest in each of about `columns` parts. A capture of format 1 has none.
+    pub fn step_times(&self, time: &Range<Micros>, columns: usize) -> Vec<(Micros, f32)> {
+        self.steps.points(0, time, columns)
+    }
+
+    /// The longest step of the latest reading up to a time, in milliseconds.
+    pub fn step_time_at(&self, at: Micros) -> Option<f32> {
+        self.steps.at(at).map(|(_, [ms])| ms)
+    }
+
+    /// Every battle that the trace has had, also those whose detail a cap has let go.
+    pub fn battle_summaries(&self) -> &[BattleSummary] {
+        &self.battle_summaries
+    }
+
     /// Before this time a cap has left only byte totals. It is 0 if nothing was lost.
     pub fn detail_from(&self) -> Micros {
         self.detail_from
+    }
+
+    /// The part of that time for which the trace itself has only totals, whatever the model's capacity.
+    pub fn thinned_until(&self) -> Micros {
+        self.thinned_until
     }
 
     /// Whether it is of a capture that was cut short.
@@ -467,6 +473,13 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Restarted => "The session started again".into(),
         Mark::GameChanged(name) => format!("Game: {name}"),
         Mark::Path(path) => format!("{who}'s path: {path}"),
+        Mark::Loaded => format!("{who} has loaded the world"),
+        &Mark::Stalled { micros, was_in_a_step: true } => {
+            format!("A step took {}", units::span(micros.into()))
+        }
+        &Mark::Stalled { micros, .. } => {
+            format!("The session was not let run for {}", units::span(micros.into()))
+        }
         _ => "A mark of a newer version".into(),
     }
 }

@@ -6,6 +6,9 @@ use super::Micros;
 
 const LEVELS: usize = 5;
 const POINTS_PER_GROUP: u64 = 8;
+/// From this level on, so many points outlast the detail, and give a long trace its graphs.
+const KEPT_FROM_LEVEL: usize = 2;
+const POINTS_KEPT: usize = 512;
 
 /// Each level has the highest values of each group of points in the one below, at the group's first time.
 #[derive(Debug, Default)]
@@ -46,10 +49,16 @@ impl<const N: usize> Peaks<N> {
             points.partition_point(|point| point.0 < time.start).saturating_sub(1)
                 ..(points.partition_point(|point| point.0 < time.end) + 1).min(points.len())
         };
+        let earliest = self.levels[LEVELS - 1].front().map_or(0, |point| point.0).max(time.start);
+        let reaches_back = |points: &VecDeque<(Micros, [f32; N])>| {
+            points.front().is_some_and(|point| point.0 <= earliest)
+        };
         let points = self
             .levels
             .iter()
-            .find(|points| within(points).len() <= columns * POINTS_PER_GROUP as usize)
+            .find(|points| {
+                reaches_back(points) && within(points).len() <= columns * POINTS_PER_GROUP as usize
+            })
             .unwrap_or(&self.levels[LEVELS - 1]);
 
         let width = ((time.end - time.start) / columns.max(1) as u64).max(1).next_power_of_two();
@@ -65,7 +74,11 @@ impl<const N: usize> Peaks<N> {
     }
 
     pub fn drop_before(&mut self, cut: Micros) {
-        for points in &mut self.levels {
+        for (level, points) in self.levels.iter_mut().enumerate() {
+            let oldest_kept = points
+                .get(points.len().saturating_sub(POINTS_KEPT))
+                .filter(|_| level >= KEPT_FROM_LEVEL);
+            let cut = oldest_kept.map_or(cut, |point| point.0.min(cut));
             super::drop_before(points, cut, |point| point.0);
         }
     }

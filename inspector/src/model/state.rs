@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use partyline_net::{
-    Field, Slot, TypeIndex, limits,
+    Field, Manifest, Slot, TypeIndex, limits,
     trace::{Direction, Peer, Revision, Topic, Viewpoint},
 };
 
-use super::{Change, EntryId, EntryKind, Micros, Model, Sums, changes};
+use super::{Change, EntryId, EntryKind, Micros, Model, Sums, changes, fields::Route};
 
 /// A trace has a whole copy every 512 revisions. One that does not is not searched for ever.
 const LONGEST_CHAIN: usize = 2048;
@@ -80,7 +80,7 @@ impl Sections {
 }
 
 impl Model {
-    pub(super) fn add_revision(&mut self, at: Micros, revision: Revision) {
+    pub(super) fn add_revision(&mut self, manifest: &Manifest, at: Micros, revision: Revision) {
         let id = self.entries.add_revision(at, &revision);
         let &Revision { section, owner, raw_bytes, encoded_bytes, is_baseline, .. } = &revision;
         let history = self.sections.copies.entry(SectionCopy { section, owner }).or_default();
@@ -89,15 +89,19 @@ impl Model {
             || history.revisions.is_empty();
         history.revisions.push_back(id);
 
+        let cause = self.cause_of(id).and_then(|ran| self.entry(ran)).map(|ran| ran.topic);
+        let command = if let Some(Topic::Declared(command)) = cause { Some(command) } else { None };
+        let is_steady = !self.ledger.steady.is_empty();
+        self.fields.add_revision(manifest, at, &revision, command, is_steady);
+
+        // A guest learns what a message was about only from the revision that follows it.
         if self.viewpoint == Viewpoint::Guest && is_news {
+            let route =
+                Route { peer: Peer::Player(Slot::HOST), direction: Direction::Received, is_steady };
             let sums = Sums { raw: raw_bytes.into(), ..Sums::default() };
-            self.ledger.add(
-                Topic::Declared(section),
-                Peer::Player(Slot::HOST),
-                Direction::Received,
-                sums,
-                false,
-            );
+            self.ledger.add(Topic::Declared(section), route.peer, route.direction, sums, false);
+            self.fields.add_section_bytes(at, section, route, encoded_bytes);
+            self.joins.note_world(at);
         }
 
         let figures = self.sections.figures.entry(section).or_default();
@@ -109,7 +113,6 @@ impl Model {
         if !is_baseline {
             figures.changes += 1;
             figures.change_bytes += u64::from(encoded_bytes);
-            self.weigh_change(id);
         }
     }
 

@@ -11,10 +11,8 @@ use partyline_net::{
 use super::{
     Category, Micros, Model, SECOND,
     ledger::{Column, LOOKBACK},
+    series::seconds,
 };
-
-/// How often the socket is read. A shorter interval is one that a closing socket cut off.
-const READING: Micros = SECOND / 4;
 
 /// Which traffic to count. The default is all of the socket's.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -48,12 +46,35 @@ pub struct Bar {
     pub direction: Direction,
     /// Bytes a second by account, in the order of the accounts.
     pub parts: Vec<(Category, f32)>,
+    /// Whether nearly all of it is steady play.
+    pub is_steady: bool,
 }
 
 impl Bar {
     /// Its height, in bytes a second.
     pub fn rate(&self) -> f32 {
         self.parts.iter().map(|(_, rate)| rate).sum()
+    }
+}
+
+/// Mean bytes a second, sent and received, for each of some things in each part of a time range.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Rates<K> {
+    /// The parts.
+    pub times: Vec<Range<Micros>>,
+    /// The things that had any bytes, each with its rates in every part.
+    pub of: BTreeMap<K, Vec<[f32; 2]>>,
+}
+
+impl<K: Ord> Rates<K> {
+    pub(crate) fn over(times: Vec<Range<Micros>>) -> Self {
+        Self { times, of: BTreeMap::new() }
+    }
+
+    pub(super) fn add(&mut self, key: K, position: usize, direction: Direction, rate: f64) {
+        let rates = self.of.entry(key).or_insert_with(|| vec![[0.0; 2]; self.times.len()]);
+        rates[position][direction as usize] += rate as f32;
     }
 }
 
@@ -84,39 +105,35 @@ impl Model {
                     category => category.is_on_the_socket(),
                 }
         };
-        self.ledger.columns.iter().map(passes).collect()
+        self.ledger.series.columns.iter().map(passes).collect()
     }
 
     fn seconds_of(&self, interval: usize) -> f32 {
-        (self.ledger.intervals[interval].ends - self.ledger.begins(interval)).max(READING) as f32
-            / SECOND as f32
+        seconds(&self.ledger.series.time_of(&(interval..interval + 1))) as f32
     }
 
-    /// The bytes of each account in each of the `N` whole seconds before `end`, oldest first.
-    pub fn recent<const N: usize>(
-        &self,
-        end: Micros,
-        filter: Filter,
-    ) -> BTreeMap<Category, [u64; N]> {
+    /// Each account's mean rates in about `most` parts of a time range.
+    pub fn row_rates(&self, filter: Filter, time: &Range<Micros>, most: usize) -> Rates<Category> {
+        let series = &self.ledger.series;
         let passing = self.passing(filter);
-        let last = end / SECOND;
-        let mut series = BTreeMap::new();
-        for interval in &self.ledger.intervals
-            [self.ledger.covering(&(last.saturating_sub(N as u64) * SECOND..last * SECOND))]
-        {
-            let Some(age) =
-                last.checked_sub(interval.ends / SECOND + 1).filter(|age| *age < N as u64)
-            else {
-                continue;
-            };
-
-            for cell in interval.cells.iter().filter(|cell| passing[usize::from(cell.column)]) {
-                series
-                    .entry(self.ledger.columns[usize::from(cell.column)].category)
-                    .or_insert([0; N])[N - 1 - age as usize] += u64::from(cell.wire);
+        let groups: Vec<_> = series.groups(time, most).collect();
+        let mut rates = Rates::over(groups.iter().map(|group| series.time_of(group)).collect());
+        for (position, group) in groups.into_iter().enumerate() {
+            let seconds = seconds(&rates.times[position]);
+            for ((column, sums), passes) in
+                series.columns.iter().zip(series.sums(group)).zip(&passing)
+            {
+                if *passes && sums.wire > 0 {
+                    rates.add(
+                        column.category,
+                        position,
+                        column.direction,
+                        sums.wire as f64 / seconds,
+                    );
+                }
             }
         }
-        series
+        rates
     }
 
     /// UDP payload bytes a second on the socket over the last two seconds, sent and received.
@@ -139,7 +156,7 @@ impl RateSeries {
         // Recent readings can still be shared out anew.
         self.rates.truncate(self.rates.len().saturating_sub(LOOKBACK));
 
-        let ledger = &model.ledger;
+        let ledger = &model.ledger.series;
         let ways: Vec<_> = ledger
             .columns
             .iter()
@@ -165,20 +182,13 @@ impl RateSeries {
         most: usize,
     ) -> Vec<Bar> {
         let passing = model.passing(filter);
-        let ledger = &model.ledger;
+        let ledger = &model.ledger.series;
         self.update(model, filter, &passing);
 
-        // Groups are counted from the start of the trace, so that they hold still as it scrolls.
-        let group = ((time.end - time.start) / READING)
-            .div_ceil(most.max(1) as u64)
-            .next_power_of_two() as usize;
-
-        let covered = ledger.covering(&time);
-        let group = group.max(covered.len().div_ceil(4 * most.max(1)).next_power_of_two());
         let mut bars = Vec::new();
-        for first in (covered.start / group * group..covered.end).step_by(group) {
-            let members = first..(first + group).min(self.rates.len());
-            let time = ledger.begins(first)..ledger.intervals[members.end - 1].ends;
+        for members in ledger.groups(&time, most) {
+            let first = members.start;
+            let time = ledger.time_of(&members);
             for direction in [Direction::Sent, Direction::Received] {
                 let rate = |at: usize| self.rates[at][direction as usize];
                 let highest = members
@@ -192,6 +202,11 @@ impl RateSeries {
                 let ours = cells
                     .map(|cell| (ledger.columns[usize::from(cell.column)], cell.wire))
                     .filter(|(column, _)| column.direction == direction);
+                let steady = ours
+                    .clone()
+                    .filter(|(column, _)| column.is_steady || column.category.is_of_observers());
+                let steady_rate =
+                    steady.map(|(_, bytes)| bytes as f32).sum::<f32>() / model.seconds_of(highest);
                 let mut parts: Vec<_> = ours
                     .map(|(column, bytes)| {
                         (column.category, bytes as f32 / model.seconds_of(highest))
@@ -206,10 +221,31 @@ impl RateSeries {
                         reading: ledger.begins(highest)..ledger.intervals[highest].ends,
                         direction,
                         parts,
+                        is_steady: steady_rate >= 0.9 * rate(highest),
                     });
                 }
             }
         }
         bars
+    }
+}
+
+/// The least round number that is not below `value`.
+pub(crate) fn round_up(value: f32) -> f32 {
+    let power = 10f32.powf(value.log10().floor());
+    let rounds = [1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0].map(|step| step * power);
+    rounds.into_iter().find(|round| *round >= value).unwrap_or(10.0 * power)
+}
+
+/// The rate that one direction of a graph needs room for. Joins and rare bursts would flatten steady
+/// play, so those run off the graph.
+pub(crate) fn steady_ceiling(bars: &[Bar], direction: Direction) -> f32 {
+    let bars = || bars.iter().filter(|bar| bar.direction == direction);
+    let mut rates: Vec<_> = bars().filter(|bar| bar.is_steady).map(Bar::rate).collect();
+    rates.sort_unstable_by(f32::total_cmp);
+
+    match rates.last() {
+        Some(&highest) => highest.min(1.5 * rates[(rates.len() - 1) * 95 / 100]),
+        None => bars().map(Bar::rate).fold(0.0, f32::max),
     }
 }

@@ -17,6 +17,16 @@ pub fn rate(bytes_per_second: f64) -> String {
     format!("{}/s", bytes(bytes_per_second))
 }
 
+/// A round figure for an axis, such as `2 KB/s` for `2.0 KB/s`.
+pub(crate) fn short(figure: &str) -> String {
+    figure.replace(".0 ", " ")
+}
+
+/// A share, such as `4.8 %`.
+pub fn percent(value: f64) -> String {
+    format!("{value:.1} %")
+}
+
 /// A time, such as `4:07` or `1:04:07`.
 pub fn clock(seconds: u64) -> String {
     match (seconds / 3600, seconds / 60 % 60, seconds % 60) {

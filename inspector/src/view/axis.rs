@@ -1,17 +1,22 @@
 //! The time axis that every graph shares: what it shows, the cursor, and the range that is marked.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use egui::{Align2, PointerButton, Pos2, Rangef, Rect, Sense, Ui, pos2, vec2};
+use egui::{Id, PointerButton, Pos2, Rangef, Rect, Sense, Ui, pos2, vec2};
+use egui_plot::AxisHints;
 
 use super::{
     Move,
+    plot::{self, Plotted},
     theme::{self, BODY},
+    widgets::{area, width_of},
 };
 use crate::model::{Micros, SECOND, units};
 
 pub(super) const RULER_HEIGHT: f32 = 26.0;
 const USUAL_SPAN: Micros = 60 * SECOND;
+/// A young trace fills the view, from this length on.
+const FIRST_SPAN: Micros = 10 * SECOND;
 const SHORTEST_SPAN: Micros = SECOND / 20;
 
 /// Maps a time range onto a stretch of the screen.
@@ -97,6 +102,8 @@ pub(super) struct TimeAxis {
     shown: Range<Micros>,
     /// The captions between this frame's graphs, from the top. The cursor and the range leave them out.
     pub captions: Vec<Rangef>,
+    /// The graph that a box was drawn on, and the values that the box covered.
+    zoomed: Option<(Id, RangeInclusive<f64>)>,
 }
 
 impl Default for TimeAxis {
@@ -114,6 +121,7 @@ impl Default for TimeAxis {
             latest: Default::default(),
             shown: 0..USUAL_SPAN,
             captions: Vec::new(),
+            zoomed: None,
         }
     }
 }
@@ -128,8 +136,10 @@ impl TimeAxis {
         self.latest = latest;
         self.captions.clear();
 
-        let end = self.end.unwrap_or(latest).max(self.span);
-        self.shown = subject.filter(|_| !self.is_adjusted).unwrap_or(end - self.span..end);
+        let end = self.end.unwrap_or(latest);
+        let span = if self.is_adjusted { self.span } else { self.span.min(end.max(FIRST_SPAN)) };
+        let end = end.max(span);
+        self.shown = subject.filter(|_| !self.is_adjusted).unwrap_or(end - span..end);
         if self.is_playing {
             let step = ui.input(|input| input.unstable_dt.min(0.5)) * self.speed * SECOND as f32;
             self.put_cursor(self.cursor.unwrap_or(self.shown.start) + step as Micros);
@@ -179,11 +189,13 @@ impl TimeAxis {
     }
 
     pub fn show_all(&mut self) {
+        self.zoomed = None;
         self.show(0..self.latest.max(SECOND));
     }
 
     pub fn zoom(&mut self, factor: f64, around: Option<Micros>) {
         let span = self.shown.end - self.shown.start;
+        self.zoomed.take_if(|_| factor > 1.0);
         let follows = self.is_live() && around.is_none();
         let around = around.or(self.cursor).filter(|at| self.shown.contains(at)).unwrap_or(
             self.shown.start.midpoint(self.shown.end.min(self.latest)).max(self.shown.start),
@@ -234,16 +246,49 @@ impl TimeAxis {
         }
     }
 
-    /// Call it after painting the graphs in `rect`, whose last strip is the ruler. Returns where a click was.
-    pub fn attach(&mut self, ui: &Ui, rect: Rect, scale: Scale) -> Option<Pos2> {
+    /// The values that a graph shows after a box zoom. Zooming out ends that.
+    pub fn zoomed_range(&self, graph: Id) -> Option<RangeInclusive<f64>> {
+        self.zoomed.clone().filter(|(id, _)| *id == graph).map(|(_, range)| range)
+    }
+
+    /// Does what the pointer asked of one graph. Returns whether that was a click.
+    pub fn follow(
+        &mut self,
+        ui: &Ui,
+        Plotted { id, response, transform }: &Plotted,
+        scale: Scale,
+    ) -> bool {
+        let time_at = |pointer: Pos2| scale.at(pointer.x.clamp(scale.left, scale.right));
+        let origin = ui.input(|input| input.pointer.press_origin());
+        let pointer = response.interact_pointer_pos();
+
+        if response.drag_stopped_by(PointerButton::Secondary) {
+            let bounds = transform.bounds();
+            self.show(bounds.min()[0] as Micros..bounds.max()[0] as Micros);
+            self.zoomed = Some((*id, bounds.range_y()));
+        } else if response.dragged_by(PointerButton::Middle) {
+            self.pan(f64::from(-response.drag_delta().x / scale.width()));
+        } else if let Some((pointer, origin)) =
+            pointer.zip(origin).filter(|_| response.dragged_by(PointerButton::Primary))
+        {
+            let [from, to] = [origin, pointer].map(|end| time_at(end).min(self.latest));
+            self.pause();
+            self.range = Some(from.min(to)..from.max(to) + 1);
+        } else if let Some(pointer) = pointer.filter(|_| response.clicked()) {
+            self.range = None;
+            self.anchor = None;
+            self.put_cursor(time_at(pointer));
+            return true;
+        }
+        false
+    }
+
+    /// Call it after drawing the graphs in `rect`, whose last strip is the ruler.
+    pub fn attach(&mut self, ui: &mut Ui, rect: Rect, scale: Scale) {
         let rect = rect.with_min_x(scale.left);
-        let graphs = rect.with_max_y(rect.bottom() - RULER_HEIGHT);
-        let ruler = rect.with_min_y(rect.bottom() - RULER_HEIGHT);
-        let [on_graphs, on_ruler] = [(graphs, "graphs"), (ruler, "ruler")].map(|(rect, name)| {
-            ui.interact(rect, egui::Id::unique(("time", name)), Sense::CLICK | Sense::DRAG)
-        });
+        let (graphs, ruler) = rect.split_top_bottom_at_y(rect.bottom() - RULER_HEIGHT);
         let time_at = |pointer: Pos2| scale.at(rect.x_range().clamp(pointer.x));
-        let hover = on_graphs.hover_pos().or(on_ruler.hover_pos());
+        let hover = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(rect));
 
         if let Some(pointer) = hover {
             let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
@@ -254,32 +299,23 @@ impl TimeAxis {
             }
         }
 
-        let origin = ui.input(|input| input.pointer.press_origin());
-        match (on_graphs.interact_pointer_pos().zip(origin), on_ruler.interact_pointer_pos()) {
-            (Some((pointer, origin)), _) if on_graphs.dragged_by(PointerButton::Primary) => {
-                let [from, to] = [origin, pointer].map(|end| time_at(end).min(self.latest));
-                self.pause();
-                self.range = Some(from.min(to)..from.max(to) + 1);
-            }
-            (Some(_), _) if on_graphs.dragged() => {
-                self.pan(f64::from(-on_graphs.drag_delta().x / scale.width()));
-            }
-            (_, Some(pointer)) => self.put_cursor(time_at(pointer)),
-            _ => {}
-        }
-
-        let click = on_graphs.interact_pointer_pos().filter(|_| on_graphs.clicked());
-        if let Some(pointer) = click {
-            self.range = None;
-            self.anchor = None;
+        let flag = self.paint(ui, graphs, ruler, scale, hover);
+        draw_ruler(ui, ruler, scale, flag);
+        let on_ruler = ui.interact(ruler, Id::unique("ruler"), Sense::CLICK | Sense::DRAG);
+        if let Some(pointer) = on_ruler.interact_pointer_pos() {
             self.put_cursor(time_at(pointer));
         }
-
-        self.paint(ui, graphs, ruler, scale, hover);
-        click
     }
 
-    fn paint(&self, ui: &Ui, graphs: Rect, ruler: Rect, scale: Scale, hover: Option<Pos2>) {
+    /// Paints the range and the cursor, and gives the place of the cursor's flag.
+    fn paint(
+        &self,
+        ui: &Ui,
+        graphs: Rect,
+        ruler: Rect,
+        scale: Scale,
+        hover: Option<Pos2>,
+    ) -> Option<Rect> {
         let painter = ui.painter().with_clip_rect(graphs.union(ruler).expand2(vec2(1.0, 0.0)));
         let tops =
             [graphs.top()].into_iter().chain(self.captions.iter().map(|caption| caption.max));
@@ -312,41 +348,50 @@ impl TimeAxis {
             }
         }
 
-        let flag = self
-            .cursor
-            .filter(|at| (scale.time().start..=scale.time().end).contains(at))
-            .map(|at| {
-                let galley =
-                    painter.layout_no_wrap(units::moment(at), theme::font(BODY), theme::ON_ACCENT);
-                let half = galley.size().x / 2.0 + 6.0;
-                let flag = Rect::from_center_size(
-                    pos2(
-                        scale.x(at).min(ruler.right() - half).max(ruler.left() + half),
-                        ruler.center().y + 1.0,
-                    ),
-                    vec2(2.0 * half, 23.0),
-                );
-
-                painter.rect_filled(flag, 5, theme::TEXT);
-                painter.galley(flag.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
-                flag
-            });
-
-        let is_fine = scale.ticks().any(|at| !at.is_multiple_of(SECOND));
-        for at in scale.ticks() {
-            let galley = painter.layout_no_wrap(
-                if is_fine { units::moment(at) } else { units::clock(at / SECOND) },
-                theme::font(BODY),
-                theme::MUTED,
+        self.cursor.filter(|at| (scale.time().start..=scale.time().end).contains(at)).map(|at| {
+            let galley =
+                painter.layout_no_wrap(units::moment(at), theme::font(BODY), theme::ON_ACCENT);
+            let half = galley.size().x / 2.0 + 6.0;
+            let flag = Rect::from_center_size(
+                pos2(
+                    scale.x(at).min(ruler.right() - half).max(ruler.left() + half),
+                    ruler.center().y + 1.0,
+                ),
+                vec2(2.0 * half, 23.0),
             );
-            let label = Align2::CENTER_CENTER
-                .anchor_size(pos2(scale.x(at), ruler.center().y + 1.0), galley.size());
 
-            if ruler.expand2(vec2(0.0, 4.0)).contains_rect(label)
-                && flag.is_none_or(|flag| !flag.expand(4.0).intersects(label))
-            {
-                painter.galley(label.min, galley, theme::MUTED);
-            }
-        }
+            painter.rect_filled(flag, 5, theme::TEXT);
+            painter.galley(flag.center() - galley.size() / 2.0, galley, theme::ON_ACCENT);
+            flag
+        })
     }
+}
+
+/// The time axis is that of an empty plot one pixel high, so that the graphs above it share one.
+fn draw_ruler(ui: &mut Ui, rect: Rect, scale: Scale, flag: Option<Rect>) {
+    let is_fine = scale.ticks().any(|at| !at.is_multiple_of(SECOND));
+    let label =
+        move |at: Micros| if is_fine { units::moment(at) } else { units::clock(at / SECOND) };
+    let has_room = |at: &Micros| {
+        let half = width_of(ui.painter(), &label(*at)) / 2.0;
+        let place = Rangef::new(scale.x(*at) - half, scale.x(*at) + half);
+        rect.x_range().intersection(place) == place
+            && flag.is_none_or(|flag| !flag.x_range().expand(4.0).intersects(place))
+    };
+    let ticks: Vec<_> = scale.ticks().filter(has_room).map(|at| at as f64).collect();
+
+    let ruler = plot::fixed(Id::unique("ruler's plot"), rect)
+        .show_axes([true, false])
+        .show_grid(false)
+        .show_x(false)
+        .show_y(false)
+        .custom_x_axes(plot::axis(AxisHints::new_x(), RULER_HEIGHT - 3.0, move |at| {
+            label(at as Micros)
+        }))
+        .x_grid_spacer(move |_| plot::marks(ticks.iter().copied()));
+    area(ui, rect, |ui| {
+        ruler.show(ui, |plot| {
+            plot.set_plot_bounds_x(scale.time().start as f64..=scale.time().end as f64)
+        })
+    });
 }

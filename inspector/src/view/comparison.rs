@@ -12,7 +12,7 @@ use crate::model::{Model, compare, units};
 pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model), model: &Model) {
     let tables = [baseline, model].map(Model::whole_table);
     let rows = compare(&tables[0], &tables[1]);
-    let [before, after] = tables.each_ref().map(|table| table.rate(table.total()));
+    let [before, after] = tables.each_ref().map(|table| table.guest_rate(table.steady_total()));
     ui.add(
         egui::Label::new(RichText::new(format!("Against {name}")).color(theme::ACCENT)).truncate(),
     );
@@ -23,7 +23,7 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, (name, baseline): (&str, &Model
 
     fact(
         ui,
-        "On the socket",
+        "Each guest",
         &format!(
             "{} before, {} now: {}",
             units::rate(before),

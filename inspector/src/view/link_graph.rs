@@ -1,15 +1,17 @@
 //! The graph of one measurement of each link.
 
-use egui::{Align2, Mesh, Rect, Ui, pos2, vec2};
-use partyline_net::trace::Peer;
+use egui::{Color32, Id, Rect, Ui};
+use egui_plot::Points;
+use partyline_net::trace::{Peer, Viewpoint};
 
 use super::{
     Scene,
     axis::Scale,
-    graph::{caption_above, figure, ground, hover_in, paint_marks, round_up, tooltip},
+    caption, marks,
+    plot::{self, TimePlot},
     theme,
 };
-use crate::model::{Metric, Micros, units};
+use crate::model::{Link, Metric, Micros, units};
 
 /// More lines than this cannot be told apart. The rest are a grey crowd behind the worst.
 const LINES_IN_COLOUR: usize = 4;
@@ -28,113 +30,189 @@ fn abbreviate(name: &str, all: &[&str]) -> String {
 
 fn format(metric: Metric, value: f32) -> String {
     match metric {
-        Metric::Loss => format!("{value:.1} %"),
+        Metric::Loss | Metric::LossIn | Metric::ReorderedOut | Metric::ReorderedIn => {
+            units::percent(value.into())
+        }
         Metric::Window | Metric::Queued => units::bytes(value.into()),
         _ => units::span((value * 1000.0) as Micros),
     }
 }
 
-/// One measurement of each link, under a caption that has its values at the cursor.
-pub(super) fn lines(ui: &Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric: Metric) {
-    let (title, least) = match metric {
+/// Its title, and the least that its graph has room for.
+fn title_and_least(metric: Metric) -> (&'static str, f32) {
+    match metric {
         Metric::RoundTrip => ("Round trip", 5.0),
         Metric::Jitter => ("Jitter", 2.0),
-        Metric::Loss => ("Loss, last 10 s", 5.0),
+        Metric::Loss => ("Loss out", 5.0),
+        Metric::LossIn => ("Loss in", 5.0),
+        Metric::ReorderedOut => ("Reordered out", 5.0),
+        Metric::ReorderedIn => ("Reordered in", 5.0),
         Metric::Window => ("Congestion window", 1000.0),
         Metric::Queued => ("Queued", 100.0),
         Metric::Delivery => ("From the host until applied", 5.0),
-    };
+    }
+}
 
-    let whole = rect;
-    let rect = super::graph::below_the_caption(rect);
-    let (area, painter) = ground(ui, rect, scale);
-    let model = scene.model;
+struct Curve<'a> {
+    peer: Peer,
+    link: &'a Link,
+    points: Vec<(Micros, f32)>,
+}
+
+/// Of a crowd, the highest come first.
+fn curves<'a>(scene: &Scene<'a>, scale: Scale, metric: Metric) -> Vec<Curve<'a>> {
     let is_shown = |peer: Peer| {
         scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
     };
-    let shown = model.links().filter(|(peer, _)| is_shown(*peer));
-    let mut series: Vec<_> = shown
-        .map(|(peer, link)| {
-            (peer, link, link.points(metric, &scale.time(), (scale.width() / 2.0) as usize))
+    let columns = (scale.width() / 2.0) as usize;
+    let shown = scene.model.links().filter(|(peer, _)| is_shown(*peer));
+    let mut curves: Vec<_> = shown
+        .map(|(peer, link)| Curve {
+            peer,
+            link,
+            points: link.points(metric, &scale.time(), columns),
         })
         .collect();
 
-    let is_crowd = series.len() > LINES_IN_COLOUR;
-    if is_crowd {
+    if curves.len() > LINES_IN_COLOUR {
         // In steps of a quarter, so that links which are alike do not keep changing places.
-        series.sort_by_cached_key(|(.., points)| {
+        curves.sort_by_cached_key(|Curve { points, .. }| {
             let mean = points.iter().map(|point| point.1).sum::<f32>() / points.len().max(1) as f32;
-            std::cmp::Reverse(mean.max(least / 5.0).log(1.25) as i32)
+            std::cmp::Reverse(mean.max(title_and_least(metric).1 / 5.0).log(1.25) as i32)
         });
     }
-    let links: Vec<_> = series.iter().map(|(peer, link, _)| (*peer, *link)).collect();
+    curves
+}
 
+fn paint_caption(
+    ui: &Ui,
+    line: Rect,
+    scene: &mut Scene,
+    title: &str,
+    readings: &[(String, Color32)],
+) {
+    scene.axis.captions.push(line.y_range());
+    caption::paint(ui, line, title, readings);
+}
+
+/// One measurement of each link, under a caption that has its values at the cursor.
+pub(super) fn lines(ui: &mut Ui, rect: Rect, scale: Scale, scene: &mut Scene, metric: Metric) {
+    let (title, least) = title_and_least(metric);
+    let (line, rect) = caption::split(rect);
+    let model = scene.model;
+    let only = *scene.peer;
+    let curves = curves(scene, scale, metric);
     let highest =
-        series.iter().flat_map(|(.., points)| points).map(|point| point.1).fold(least, f32::max);
-    let top = round_up(highest);
-    let mut dots = Mesh::default();
-    for (rank, (peer, link, points)) in series.iter().enumerate().rev() {
-        let place = |&(at, value): &(Micros, f32)| {
-            pos2(scale.x(at), area.bottom() - 2.0 - (area.height() - 4.0) * value / top)
-        };
-        let colour =
-            if rank < LINES_IN_COLOUR { theme::peer_colour(*peer) } else { theme::HOVERED };
-        if metric == Metric::Delivery {
-            for point in points {
-                dots.add_colored_rect(Rect::from_center_size(place(point), vec2(3.0, 3.0)), colour);
+        curves.iter().flat_map(|curve| &curve.points).map(|point| point.1).fold(least, f32::max);
+
+    let value_at =
+        |curve: &Curve, at| curve.link.value_at(metric, at).map(|value| format(metric, value));
+    let hover = |at, _| {
+        let values = curves
+            .iter()
+            .filter_map(|curve| Some(format!("{}: {}", curve.link.name, value_at(curve, at)?)));
+        marks::near(at, scale, model, only).into_iter().chain(values.take(TOOLTIP_LINES)).collect()
+    };
+    let label = |value| units::short(&format(metric, value as f32));
+    let id = Id::unique(("link graph", metric as u8));
+    let range = scene
+        .axis
+        .zoomed_range(id)
+        .unwrap_or_else(|| plot::range_for(rect.height(), [0.0, highest]));
+
+    let graph = TimePlot {
+        id,
+        rect,
+        scale,
+        range,
+        label: Some(&label),
+        hover: &hover,
+        is_interactive: true,
+    };
+    let plotted = graph.show(ui, |plot| {
+        for (rank, Curve { peer, link, points }) in curves.iter().enumerate().rev() {
+            let colour =
+                if rank < LINES_IN_COLOUR { theme::peer_colour(*peer) } else { theme::HOVERED };
+            if metric == Metric::Delivery {
+                let dots: Vec<_> = points.iter().map(|&(at, ms)| [at as f64, ms.into()]).collect();
+                plot.points(Points::new("", dots).radius(1.8).color(colour).allow_hover(false));
+                continue;
             }
-            continue;
-        }
 
-        for stretch in
-            points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
-        {
-            painter.line(stretch.iter().map(place).collect(), (1.5, colour));
+            for stretch in
+                points.chunk_by(|a, b| link.stay_at(a.0).is_some_and(|stay| stay.contains(&b.0)))
+            {
+                plot.line(plot::line(stretch.iter().copied(), colour));
+            }
         }
+    });
+    marks::paint(ui, rect, scale, model, only);
+
+    let at = plotted.response.hover_pos().map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
+    let names: Vec<_> = curves.iter().map(|curve| curve.link.name.as_str()).collect();
+    let reading = |curve: &Curve| {
+        let words = format!("{} {}", abbreviate(&curve.link.name, &names), value_at(curve, at)?);
+        Some((words, theme::peer_colour(curve.peer)))
+    };
+    let mut readings: Vec<_> = curves.iter().take(LINES_IN_COLOUR).filter_map(reading).collect();
+    let is_unrecorded = curves.iter().all(|curve| curve.points.is_empty())
+        && curves.iter().any(|curve| curve.link.value_at(Metric::RoundTrip, at).is_some());
+    if is_unrecorded && metric != Metric::Delivery {
+        readings.push(("not recorded".into(), theme::MUTED));
     }
 
-    painter.add(dots);
-    figure(ui, rect, scale, Align2::RIGHT_TOP, &format(metric, top));
-    if rect.height() > 46.0 {
-        figure(ui, rect, scale, Align2::RIGHT_BOTTOM, "0");
-    }
+    let title = if curves.len() > LINES_IN_COLOUR {
+        format!("{title}, highest of {}", curves.len())
+    } else {
+        title.into()
+    };
+    paint_caption(ui, line, scene, &title, &readings);
+    scene.axis.follow(ui, &plotted, scale);
+}
 
-    let hover = hover_in(ui, area);
-    let at = hover.map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
-    let values: Vec<_> = links
-        .iter()
-        .filter_map(|(peer, link)| {
-            Some((*peer, &link.name, format(metric, link.value_at(metric, at)?)))
-        })
-        .collect();
+/// The longest step of the recording machine's session, in which nothing could be sent.
+pub(super) fn steps(ui: &mut Ui, rect: Rect, scale: Scale, scene: &mut Scene) {
+    const LEAST_MS: f32 = 5.0;
+    let model = scene.model;
+    let (line, rect) = caption::split(rect);
+    let points = model.step_times(&scale.time(), (scale.width() / 2.0) as usize);
+    let highest = points.iter().map(|point| point.1).reduce(f32::max);
 
-    let names: Vec<_> = links.iter().map(|(_, link)| link.name.as_str()).collect();
-    let in_colour = &links[..links.len().min(LINES_IN_COLOUR)];
-    let readings = values
-        .iter()
-        .filter(|(peer, ..)| in_colour.iter().any(|(other, _)| other == peer))
-        .map(|(peer, name, value)| {
-            (format!("{} {value}", abbreviate(name, &names)), theme::peer_colour(*peer))
-        });
+    let words = |ms: f32| units::span((ms * 1000.0) as Micros);
+    let hover = |at, _| {
+        marks::near(at, scale, model, None)
+            .into_iter()
+            .chain(model.step_time_at(at).map(words))
+            .collect()
+    };
+    let label = |ms| units::short(&words(ms as f32));
+    let id = Id::unique("step graph");
+    let usual_range =
+        || plot::range_for(rect.height(), [0.0, highest.unwrap_or(0.0).max(LEAST_MS)]);
+    let range = scene.axis.zoomed_range(id).unwrap_or_else(usual_range);
+
+    let graph = TimePlot {
+        id,
+        rect,
+        scale,
+        range,
+        label: Some(&label),
+        hover: &hover,
+        is_interactive: true,
+    };
+    let plotted = graph.show(ui, |plot| plot.line(plot::line(points, theme::TEXT)));
+    marks::paint(ui, rect, scale, model, None);
+
+    let at = plotted.response.hover_pos().map_or(scene.axis.now(), |pointer| scale.at(pointer.x));
+    let now = model.step_time_at(at).map(|ms| (words(ms), theme::TEXT));
+    let longest = (
+        highest.map_or("not recorded".into(), |ms| format!("longest {}", words(ms))),
+        theme::MUTED,
+    );
     let title =
-        if is_crowd { format!("{title}, highest of {}", links.len()) } else { title.into() };
-    caption_above(ui, whole, scene, &title, readings.collect());
-
-    let marks = paint_marks(ui, area, scale, scene.model, *scene.peer);
-    if hover.is_some() {
-        tooltip(
-            ui,
-            marks
-                .into_iter()
-                .chain(
-                    values
-                        .iter()
-                        .take(TOOLTIP_LINES)
-                        .map(|(_, name, value)| format!("{name}: {value}")),
-                )
-                .collect(),
-        );
-    }
+        if model.viewpoint() == Viewpoint::Guest { "This guest's step" } else { "The host's step" };
+    paint_caption(ui, line, scene, title, &Vec::from_iter(now.into_iter().chain([longest])));
+    scene.axis.follow(ui, &plotted, scale);
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! shares one time axis, one cursor and one chosen peer.
 
 mod axis;
+mod caption;
 mod comparison;
 mod device;
 mod embedded;
@@ -12,10 +13,13 @@ mod files;
 mod graph;
 mod link_graph;
 mod list;
+mod marks;
 mod pages;
 mod peer_choice;
 mod peers;
 mod picker;
+mod plot;
+mod row_lanes;
 mod table;
 pub mod theme;
 mod transport;
@@ -90,8 +94,8 @@ pub struct Inspector {
     pages: pages::Pages,
     files: files::Files,
     panel: (table::TableView, RateSeries),
-    /// The generation and the latest time of the model that was last drawn.
-    drawn: (u64, u64),
+    /// The identity of the model that was last drawn, and whether it was waiting for its history.
+    drawn: (u64, bool),
     has_time_axis: bool,
     /// The page of the last frame. When it changes, the focus goes to the new page's button.
     followed_page: Followed,
@@ -197,13 +201,15 @@ impl Inspector {
 
     /// Forgets what belongs to another trace.
     fn follow(&mut self, model: &Model, is_capture: bool) {
-        let (generation, latest) =
-            std::mem::replace(&mut self.drawn, (model.generation(), model.latest()));
+        let (identity, was_waiting) =
+            std::mem::replace(&mut self.drawn, (model.identity(), model.is_awaiting_history()));
         let is_fresh = std::mem::take(&mut self.files.is_fresh);
-        if is_fresh
-            || (generation != model.generation()
-                && (model.latest() < latest || model.detail_from() == 0))
-        {
+        // With its history, a trace's entries have other numbers.
+        if was_waiting && !model.is_awaiting_history() {
+            self.pages.forget_entries();
+        }
+
+        if is_fresh || identity != model.identity() {
             self.axis = if is_capture {
                 TimeAxis::showing_all(model.latest())
             } else {
@@ -331,16 +337,11 @@ impl Inspector {
         let (table, profile) = &mut self.panel;
         let (_, rect) = ui.allocate_space(egui::vec2(ui.available_width(), GRAPH_HEIGHT));
         let end = model.latest().max(30 * SECOND);
-        graph::traffic(
-            ui,
-            rect,
-            axis::Scale::new(rect, graph::GUTTER, end - 30 * SECOND..end),
-            model,
-            profile,
-            filter,
-        );
+        let scale = axis::Scale::new(rect, plot::GUTTER, end - 30 * SECOND..end);
+        graph::Traffic { rect, scale, filter, highlight: &[] }.draw(ui, model, profile, None);
 
         peers::show_briefly(ui, model);
-        table.show(ui, ui.available_rect_before_wrap(), model, filter, None, model.latest());
+        let period = table::Period { time: 0..model.latest() + 1, is_live: true };
+        table.show(ui, ui.available_rect_before_wrap(), model, filter, &period);
     }
 }

@@ -5,25 +5,51 @@ use partyline_net::trace::Peer;
 
 use super::{
     device::target_height,
+    list::cells,
     theme::{self, BODY, GRID},
     widgets::{dot, muted, text_in, tile},
 };
 use crate::model::{Link, Metric, Micros, Model, units};
 
 const ROW_HEIGHT: f32 = 32.0;
+const HEADING_HEIGHT: f32 = 22.0;
+/// Of the round trip, and of loss out and in.
+const COLUMNS: [f32; 3] = [132.0, 116.0, 116.0];
 const ROWS_SHOWN: usize = 4;
 const NOBODY: &str = "No peers. Traffic starts when someone joins.";
 
 pub(super) fn height(ui: &Ui, model: &Model) -> f32 {
-    (model.links().count().clamp(1, ROWS_SHOWN) as f32
-        * (target_height(ui.ctx(), ROW_HEIGHT) + 4.0))
+    let rows = model.links().count().clamp(1, ROWS_SHOWN) as f32;
+    (HEADING_HEIGHT + GRID + rows * (target_height(ui.ctx(), ROW_HEIGHT) + 4.0))
         .min(ui.available_height())
 }
 
+/// The worse of a link's two directions.
+fn loss(link: &Link, at: Micros) -> Option<f32> {
+    [Metric::Loss, Metric::LossIn]
+        .into_iter()
+        .filter_map(|metric| link.value_at(metric, at))
+        .reduce(f32::max)
+}
+
 fn measured(link: &Link, at: Micros) -> String {
-    let values = link.value_at(Metric::RoundTrip, at).zip(link.value_at(Metric::Loss, at));
+    let values = link.value_at(Metric::RoundTrip, at).zip(loss(link, at));
     values.map_or("not there".into(), |(ms, loss)| {
         format!("{}, {loss:.1} % loss", units::milliseconds(ms))
+    })
+}
+
+/// The round trip and the loss each way, each with what the emulators are set to now.
+fn figures(link: &Link, at: Micros, is_now: bool) -> [(String, String); 3] {
+    let set = link.emulated().filter(|_| is_now);
+    let metrics = [Metric::RoundTrip, Metric::Loss, Metric::LossIn];
+    std::array::from_fn(|column| {
+        let words = |value: f32| {
+            if column == 0 { units::milliseconds(value) } else { units::percent(value.into()) }
+        };
+        let measured = link.value_at(metrics[column], at).map_or("-".into(), words);
+        let set = set.map(|set| format!(" ({})", (set[column] * 10.0).round() / 10.0));
+        (measured, set.unwrap_or_default())
     })
 }
 
@@ -31,72 +57,53 @@ fn measured(link: &Link, at: Micros) -> String {
 pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option<Peer>) {
     if model.links().next().is_none() {
         muted(ui, NOBODY);
+        return;
+    }
+
+    let (_, heading) = ui.allocate_space(vec2(ui.available_width(), HEADING_HEIGHT));
+    let right = heading.right() - 2.0 * GRID;
+    let (first, places) = cells(heading.with_max_x(right), COLUMNS);
+    let is_now = at >= model.latest();
+    if is_now && model.links().any(|(_, link)| link.emulated().is_some()) {
+        text_in(ui.painter(), first, Align2::LEFT_CENTER, "Measured (set)", BODY, theme::ACCENT);
+    }
+    for (place, title) in places.into_iter().zip(["Round trip", "Loss out", "Loss in"]) {
+        text_in(ui.painter(), place, Align2::RIGHT_CENTER, title, BODY, theme::MUTED);
     }
 
     ScrollArea::vertical().id_salt("peers").min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 4.0;
         for (peer, link) in model.links() {
-            let name = if peer.slot().is_some() {
-                link.name.to_string()
-            } else {
-                format!("{} (observer)", link.name)
-            };
-
-            let set = link.emulated().filter(|_| at >= model.latest()).map_or(
-                if link.is_up() && at >= model.latest() { "not emulated" } else { "" }.into(),
-                |(ms, loss)| format!("set: {ms:.0} ms, {loss:.1} %"),
-            );
+            let name =
+                format!("{}{}", link.name, if peer.slot().is_some() { "" } else { " (observer)" });
+            let figures = figures(link, at, is_now);
+            let [round_trip, out, into] =
+                figures.each_ref().map(|(measured, set)| format!("{measured}{set}"));
+            let label = format!("{name}: {round_trip}, loss out {out}, loss in {into}");
 
             let (_, rect) =
                 ui.allocate_space(vec2(ui.available_width(), target_height(ui.ctx(), ROW_HEIGHT)));
-            let label = format!("{name}: {}; {set}", measured(link, at));
             if tile(ui, egui::Id::unique(("peer", peer)), rect, &label, *selected == Some(peer))
                 .clicked()
             {
                 *selected = (*selected != Some(peer)).then_some(peer);
             }
 
-            let inner = rect.shrink2(vec2(1.5 * GRID, 0.0));
             let painter = ui.painter();
-            let column = |from: f32, to: f32| {
-                Rect::from_x_y_ranges(
-                    inner.left() + inner.width() * from..=inner.left() + inner.width() * to,
-                    inner.y_range(),
-                )
-            };
-
+            let (first, places) =
+                cells(rect.with_min_x(rect.left() + 4.0 * GRID).with_max_x(right), COLUMNS);
+            let ink = if link.stay_at(at).is_some() { theme::TEXT } else { theme::MUTED };
             painter.circle_filled(
-                inner.left_center() + vec2(4.0, 0.0),
+                rect.left_center() + vec2(2.0 * GRID, 0.0),
                 6.0,
                 theme::peer_colour(peer),
             );
-
-            text_in(
-                painter,
-                column(0.035, if set.is_empty() { 0.6 } else { 0.37 }),
-                Align2::LEFT_CENTER,
-                &name,
-                BODY,
-                theme::TEXT,
-            );
-
-            text_in(
-                painter,
-                column(if set.is_empty() { 0.62 } else { 0.38 }, 1.0),
-                Align2::LEFT_CENTER,
-                &measured(link, at),
-                BODY,
-                if link.is_up() { theme::TEXT } else { theme::MUTED },
-            );
-
-            text_in(
-                painter,
-                column(0.69, 1.0),
-                Align2::RIGHT_CENTER,
-                &set,
-                BODY,
-                if link.emulated().is_some() { theme::ACCENT } else { theme::MUTED },
-            );
+            text_in(painter, first, Align2::LEFT_CENTER, &name, BODY, ink);
+            for (place, (measured, set)) in places.into_iter().zip(&figures) {
+                let left = place.with_max_x(place.right() - super::widgets::width_of(painter, set));
+                text_in(painter, left, Align2::RIGHT_CENTER, measured, BODY, ink);
+                text_in(painter, place, Align2::RIGHT_CENTER, set, BODY, theme::ACCENT);
+            }
         }
         super::widgets::keep_focus_in_view(ui);
     });
@@ -133,6 +140,7 @@ pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
         players.filter_map(|(_, link)| link.value_at(metric, model.latest())).reduce(f32::max)
     };
     let Some((ping, loss)) = worst(Metric::RoundTrip).zip(worst(Metric::Loss)) else { return };
+    let loss = loss.max(worst(Metric::LossIn).unwrap_or(0.0));
     let [sent, received] = model.socket_rate().map(units::rate);
     let lines = [
         ("Ping", units::milliseconds(ping)),

@@ -1,13 +1,9 @@
 //! The one dark theme, from named tokens, on an 8 px grid.
 
 use egui::{Color32, CornerRadius, FontId, Stroke, TextStyle, vec2};
-use partyline_net::{
-    Slot,
-    battle::Control,
-    trace::{Peer, Topic},
-};
+use partyline_net::{Slot, battle::Control, trace::Peer};
 
-use crate::model::{Category, Group};
+use crate::model::{Category, Group, palette};
 
 /// Every gap is a multiple of this.
 pub const GRID: f32 = 8.0;
@@ -55,29 +51,12 @@ pub const SHADE: Color32 = Color32::from_black_alpha(170);
 /// The focus ring.
 pub const FOCUS: Color32 = Color32::WHITE;
 
-/// Okabe and Ito's colours for colour-blind readers, lightened for a dark ground, and then more
-/// that differ from their neighbours in lightness. A name always stands beside a colour. The first
-/// four are the players', and keep clear of the accent.
-const SERIES: [[u8; 3]; 14] = [
-    [0x56, 0xb4, 0xe9],
-    [0xf0, 0x7a, 0x3c],
-    [0x2c, 0xc2, 0x96],
-    [0xe0, 0x8f, 0xbe],
-    [0xf0, 0xe4, 0x42],
-    [0x4f, 0x83, 0xe8],
-    [0xe6, 0x9f, 0x00],
-    [0xc9, 0xe8, 0xff],
-    [0x8c, 0xa8, 0x3c],
-    [0xa9, 0x86, 0xf0],
-    [0xff, 0xd2, 0xa8],
-    [0x2a, 0x9a, 0xa8],
-    [0xf2, 0x6d, 0x85],
-    [0xb4, 0xf0, 0xb0],
-];
+fn from_palette([red, green, blue]: palette::Rgb) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
 
 pub(crate) fn series_colour(position: usize) -> Color32 {
-    let [red, green, blue] = SERIES[position % SERIES.len()];
-    Color32::from_rgb(red, green, blue)
+    from_palette(palette::series(position))
 }
 
 /// A player has this one colour everywhere.
@@ -93,35 +72,9 @@ pub(crate) fn control_colour(control: Control) -> Color32 {
     if let Control::Player(slot) = control { slot_colour(slot) } else { Color32::from_gray(150) }
 }
 
-/// A row has this one colour everywhere. What is no part of the game is a grey with a tint of its own.
+/// A row has this one colour everywhere.
 pub(crate) fn account_colour(category: Category, group: Group) -> Color32 {
-    match category {
-        Category::Topic(Topic::Declared(index))
-            if matches!(group, Group::Sections | Group::Ports) =>
-        {
-            series_colour(index.position())
-        }
-        // Duller, so that none is taken for the section with the same hue.
-        Category::Topic(Topic::Declared(index)) => {
-            series_colour(index.position()).lerp_to_gamma(HOVERED, 0.35)
-        }
-        Category::Topic(Topic::BattleStream) => DANGER,
-        Category::Topic(Topic::ActionStream) => DANGER.lerp_to_gamma(TEXT, 0.55),
-        Category::Topic(Topic::Input) => Color32::from_gray(215),
-        Category::Topic(Topic::Repeats) => Color32::from_rgb(0xb8, 0xa4, 0xa4),
-        Category::Topic(Topic::Results) => Color32::from_rgb(0xa8, 0xb8, 0x9c),
-        Category::Topic(Topic::Session) => Color32::from_rgb(0x8c, 0x9c, 0xbc),
-        Category::Topic(Topic::Timings) => Color32::from_rgb(0x58, 0x84, 0x78),
-        Category::Topic(Topic::DormantActors) => Color32::from_rgb(0x9c, 0x98, 0x68),
-        Category::Topic(Topic::Feed) => Color32::from_rgb(0x7a, 0x68, 0x50),
-        Category::Topic(Topic::Iroh) => Color32::from_rgb(0x4a, 0x6e, 0x78),
-        Category::Topic(Topic::Splitting) => Color32::from_rgb(0x48, 0x64, 0x48),
-        Category::Topic(_) => Color32::from_gray(135),
-        Category::Strangers => Color32::from_rgb(0x7c, 0x60, 0x8c),
-        Category::DroppedOnArrival => Color32::from_rgb(0x7c, 0x48, 0x48),
-        Category::Headers => Color32::from_rgb(0x33, 0x3c, 0x50),
-        _ => Color32::from_rgb(0x4d, 0x5a, 0x73),
-    }
+    from_palette(palette::of_row(category, group))
 }
 
 /// The theme's typeface at this size.

@@ -17,15 +17,22 @@ fn a_sound_game_gets_none() {
 }
 
 #[test]
-fn a_section_that_is_too_large() {
+fn a_section_that_is_too_large_only_if_it_keeps_changing() {
     let party = Party::new("off", &["Bo"]);
-    party.set_bulk(vec![0; 300_000]);
+    party.set_bulk(vec![0; 1_000_000]);
+    assert_eq!(findings(&party), []);
+
+    for _ in 0..10 {
+        party.host().change_world(|world| world.edit::<Bulk>().0[7] += 1).unwrap();
+        party.sim.run(1.0);
+    }
     assert_eq!(findings(&party), [Finding::LargeSection(party.index("bulk"))]);
 }
 
 #[test]
 fn a_section_whose_bytes_reorder_and_one_that_is_rewritten() {
     let party = Party::new("off", &["Bo"]);
+    party.sim.run(2.0);
     let mut titles: Vec<_> = (0..100).map(|seed| format!("{:x?}", noise(seed, 4))).collect();
     for seed in 0..20 {
         titles.sort_by_key(|title| {
@@ -50,13 +57,14 @@ fn a_change_that_was_never_marked() {
 }
 
 #[test]
-fn a_command_sent_every_frame() {
+fn a_command_sent_every_frame_by_two_guests_is_one_finding() {
     let party = Party::new("off", &["Bo", "Cy"]);
     for _ in 0..150 {
+        party.sessions[1].submit(&pay(1));
         party.sessions[2].submit(&pay(1));
         party.sim.run(1.0 / 30.0);
     }
-    assert_eq!(findings(&party), [Finding::CommandFlood(player(2), party.index("pay"))]);
+    assert_eq!(findings(&party), [Finding::CommandFlood(party.index("pay"))]);
 }
 
 #[test]

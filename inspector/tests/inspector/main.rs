@@ -4,7 +4,10 @@
 
 mod advice;
 mod bytes;
+mod costs;
+mod farm;
 mod files;
 mod history;
+mod links;
 mod screens;
 mod support;

@@ -7,9 +7,6 @@ use partyline_net::trace::Cursor;
 
 use crate::support::*;
 
-/// A guest and an observer on `lossy` watch a battle of 25 events, in another crate's test game.
-const BATTLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../net/tests/sessions/format-1.plcap");
-
 type Screen = Harness<'static, (Inspector, Model)>;
 
 fn screen(model: Model) -> Screen {
@@ -76,6 +73,61 @@ fn a_paused_view_holds_still_while_recording_goes_on() {
     sees(&screen, "coins = 10");
 }
 
+#[test]
+fn advice_leads_to_the_field_and_a_row_opens_and_closes() {
+    let model = crate::farm::Farmers::new(&crate::farm::MISTAKES, "off", &["Bo"]).play(20);
+    let mut screen = screen(model);
+    click(&mut screen, "Advice (6)");
+    click(&mut screen, "Show me: `farm.animals[*].heading`");
+    click(&mut screen, "animals[*].heading: ");
+    sees(&screen, "Changes a second: ");
+    sees(&screen, "line: the field");
+
+    click(&mut screen, "Sort by Mean");
+    click(&mut screen, "Lanes");
+    for section in ["farm", "clock", "market"] {
+        sees(&screen, &format!("Lane of {section}"));
+    }
+}
+
+#[test]
+fn a_box_drawn_with_the_second_button_zooms_to_its_time() {
+    let party = Party::new("off", &["Bo"]);
+    party.trade(40);
+    let mut screen = screen(model_of(party.host()));
+    click(&mut screen, "Packets");
+
+    let packets = |screen: &Screen| {
+        use egui_kittest::kittest::NodeT;
+        let node = screen.get_by_label_contains("• data").accesskit_node();
+        let caption = node.value().or(node.label()).unwrap();
+        caption.split("data ").nth(1).unwrap().split(',').next().unwrap().parse::<u32>().unwrap()
+    };
+    let before = packets(&screen);
+
+    let button = |x, y, pressed| egui::Event::PointerButton {
+        pos: egui::pos2(x, y),
+        button: egui::PointerButton::Secondary,
+        pressed,
+        modifiers: Default::default(),
+    };
+    let moved = |x, y| egui::Event::PointerMoved(egui::pos2(x, y));
+    for event in [
+        moved(500.0, 120.0),
+        button(500.0, 120.0, true),
+        moved(510.0, 125.0),
+        moved(620.0, 220.0),
+        button(620.0, 220.0, false),
+    ] {
+        screen.event(event);
+        screen.step();
+    }
+
+    screen.run_steps(2);
+    let after = packets(&screen);
+    assert!((before / 15..before / 7).contains(&after), "{after} of {before}");
+}
+
 /// A capture's checksums are easy to forge, so any record may hold anything.
 #[test]
 fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
@@ -84,7 +136,7 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
     party.sim.run(3.0);
 
     let batches = [
-        capture::Reader::open(BATTLE.as_ref()).unwrap().next_batch().unwrap().unwrap(),
+        capture::Reader::open(FORMAT_1.as_ref()).unwrap().next_batch().unwrap().unwrap(),
         party.host().read_trace(&mut Cursor::default()),
     ];
 
@@ -132,6 +184,8 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
 
         model.take(batch);
         assert!(model.memory_bytes().0 < 20 << 20);
+        let report = report::Report::new(&model, Some(&model), &[]);
+        drop((report.to_string(), report.json(), report.html()));
         for id in model.entries_in(0..Micros::MAX) {
             drop((
                 model.journey(id),
@@ -157,7 +211,7 @@ struct DroppedBattle;
 
 impl egui::DroppedFile for DroppedBattle {
     fn path(&self) -> &std::path::Path {
-        BATTLE.as_ref()
+        FORMAT_1.as_ref()
     }
 
     fn bytes(&self) -> Result<Vec<u8>, String> {
@@ -193,7 +247,7 @@ fn a_dropped_capture_opens_and_its_timeline_steps_by_turn_and_by_event() {
 
 #[test]
 fn a_timeline_splits_each_turn_and_has_every_guests_playing_of_every_event() {
-    let model = Model::open(BATTLE.as_ref(), |_| true).unwrap();
+    let model = Model::open(FORMAT_1.as_ref(), |_| true).unwrap();
     let battle = &model.battles()[0];
     let second_turn: Vec<_> = battle.turns[2..4]
         .iter()

@@ -62,17 +62,36 @@ pub fn model_of(session: &Session) -> Model {
     model
 }
 
+/// A guest and an observer on `lossy` watch a battle of 25 events, in another crate's test game.
+pub const FORMAT_1: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../net/tests/sessions/format-1.plcap");
+
+pub fn test_game() -> GameBuilder {
+    Game::builder("test", "1")
+        .section(Section::shared("purse", Purse::default()))
+        .section(Section::shared("bulk", Bulk::default()))
+        .section(Section::shared("shelf", Shelf::default()))
+        .section(Section::shared("sly", Sly::default()))
+        .command::<Pay>("pay")
+        .event::<Thanks>("thanks")
+}
+
 /// A host, and guests in the order of their slots.
 pub struct Party {
     pub sessions: Vec<Session>,
     pub machines: Vec<Machine>,
     pub sim: Simulation,
+    game: Game,
 }
 
 impl Party {
     pub fn new(links: &str, guests: &[&str]) -> Self {
+        Self::playing(test_game().build().unwrap(), links, guests)
+    }
+
+    pub fn playing(game: Game, links: &str, guests: &[&str]) -> Self {
         let mut party =
-            Self { sessions: Vec::new(), machines: Vec::new(), sim: Simulation::new(1) };
+            Self { sessions: Vec::new(), machines: Vec::new(), sim: Simulation::new(1), game };
         let host = party.launch("Ash");
         for rule in links.split("; ") {
             host.emulate(rule.parse().unwrap()).unwrap();
@@ -86,16 +105,8 @@ impl Party {
     }
 
     fn launch(&mut self, name: &str) -> &Session {
-        let game = Game::builder("test", "1")
-            .section(Section::shared("purse", Purse::default()))
-            .section(Section::shared("bulk", Bulk::default()))
-            .section(Section::shared("shelf", Shelf::default()))
-            .section(Section::shared("sly", Sly::default()))
-            .command::<Pay>("pay")
-            .event::<Thanks>("thanks");
-
         let machine = self.sim.machine(name);
-        self.sessions.push(machine.launch(&game.build().unwrap()));
+        self.sessions.push(machine.launch(&self.game));
         self.machines.push(machine);
         self.sessions.last().unwrap()
     }

@@ -206,10 +206,13 @@ impl Core {
                     .then_some(Peer::Player(Slot::HOST));
                 context.record_socket(flows, only_peer);
             }
-            Report::Carried(row, mut carried) => {
+            Report::WokeLate(by) => context.mark_stall(by, false),
+            Report::Carried(row, mut carried, mut spread) => {
                 online.port_bytes += u64::from(carried.bytes);
                 carried.port = context.index_of_row(row);
+                spread.port = carried.port;
                 context.record(What::Carried(carried));
+                context.record(What::Spread(spread));
             }
             Report::Dropped(dropped) => context.record(What::Dropped(dropped)),
             Report::Met(key, addresses) => {

@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, VecDeque},
     net::SocketAddr,
     sync::Arc,
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -11,12 +12,12 @@ use bytes::Bytes;
 use super::context::Context;
 use crate::{
     base::patch::Patch,
-    game::{Game, Manifest, Protocol, TypeIndex},
+    game::{Game, Manifest, Protocol, Reach, TypeIndex, TypeKind},
     protocol::lobby::Lobby,
     rules::battle::playback::Arrived,
     trace::{
-        BattleNote, Direction, Flow, Mark, Message, Peer, PeerFlow, Revision, Topic, TracedGames,
-        Viewpoint, What,
+        BattleNote, Direction, Flow, Mark, Message, Peer, PeerFlow, Revision, Steps, Topic,
+        TracedGames, Viewpoint, What,
     },
 };
 
@@ -24,6 +25,12 @@ use crate::{
 const REVISIONS_PER_BASELINE: u64 = 512;
 /// A peer's last packets come after it has gone, so addresses outlive their links.
 const ADDRESSES_KEPT: usize = 256;
+/// A step that takes this long has held up the next tick, and gets a mark.
+const LONG_STEP: Duration = Duration::from_millis(50);
+
+fn short_micros(time: Duration) -> u32 {
+    time.as_micros().try_into().unwrap_or(u32::MAX)
+}
 
 /// What is counted between two readings of the socket.
 #[derive(Default)]
@@ -32,6 +39,7 @@ pub(crate) struct TrafficAttribution {
     addresses: VecDeque<(SocketAddr, Peer)>,
     /// As one record a reading, the feed does not feed on itself.
     feed_bytes: BTreeMap<Peer, usize>,
+    longest_step: Duration,
 }
 
 impl TrafficAttribution {
@@ -94,8 +102,61 @@ impl Context {
     }
 
     pub fn record(&mut self, mut what: What) {
+        if let What::Message(message) = &mut what {
+            message.private |= self.may_show_an_owners_values(message);
+        }
         self.traced_games.place(&mut what);
         self.trace.record(self.now, what);
+    }
+
+    /// A player's actors can have values that only their owner may see.
+    fn may_show_an_owners_values(&self, message: &Message) -> bool {
+        let manifest = self.game.manifest();
+        let Topic::Declared(index) = message.topic else { return false };
+        let is_actor = |kind| matches!(kind, TypeKind::MovingActor | TypeKind::DormantActor);
+
+        message.payload.is_some()
+            && message.peer.slot().is_some()
+            && manifest.get(index).is_some_and(|info| is_actor(info.kind))
+            && manifest.types().any(|(_, info)| info.kind == TypeKind::ActorValue(Reach::OwnerOnly))
+    }
+
+    /// Notes that the step which began at `now` has ended.
+    pub fn end_step(&mut self, ended: Duration) {
+        let lasted = ended.saturating_sub(self.now);
+        self.attribution.longest_step = self.attribution.longest_step.max(lasted);
+        if lasted >= LONG_STEP {
+            self.now = ended;
+            self.mark_stall(lasted, true);
+        }
+    }
+
+    pub fn mark_stall(&mut self, lasted: Duration, was_in_a_step: bool) {
+        tracing::debug!(?lasted, was_in_a_step, "the session stalled");
+        self.mark(None, Mark::Stalled { micros: short_micros(lasted), was_in_a_step });
+    }
+
+    #[cfg(feature = "online")]
+    pub fn record_packets(&mut self, peer: Peer, reading: crate::link::PacketReading) {
+        use crate::trace::{Loss, Packet, Packets};
+
+        let crate::link::PacketReading { mut packets, mut unlisted, fates, losses } = reading;
+        if packets.is_empty() && fates == <[_; 2]>::default() {
+            return;
+        }
+        // A list of the feed's own packets would feed on itself.
+        if peer.slot().is_none() {
+            unlisted += packets.drain(..).len() as u32;
+        }
+
+        let list = Packet::pack(&packets, self.now.as_micros() as u64);
+        let loss = |(direction, number, at)| Loss {
+            direction,
+            number,
+            ago_micros: short_micros(self.now.saturating_sub(at)),
+        };
+        let losses = losses.into_iter().map(loss).collect();
+        self.record(What::Packets(Packets { peer, fates, losses, unlisted, list }));
     }
 
     pub fn mark(&mut self, peer: Option<Peer>, mark: Mark) {
@@ -140,6 +201,9 @@ impl Context {
 
     /// `only_peer` is whom every packet is to or from, on a socket that has just one.
     pub fn record_socket(&mut self, flows: Vec<(SocketAddr, [Flow; 2])>, only_peer: Option<Peer>) {
+        let longest_micros = short_micros(std::mem::take(&mut self.attribution.longest_step));
+        self.record(What::Steps(Steps { longest_micros }));
+
         for (observer, bytes) in std::mem::take(&mut self.attribution.feed_bytes) {
             self.record(What::Message(Message::new(observer, Direction::Sent, Topic::Feed, bytes)));
         }

@@ -43,7 +43,7 @@ pub(crate) use hooks::Hooks;
 pub(crate) use manifest::TypeStamp;
 pub use manifest::{Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
 pub use roster::{Character, CharacterId, Lack, Player, Presence};
-pub use schema::Field;
+pub use schema::{Field, FieldId, FieldPaths, Leaf, LeafKind};
 pub(crate) use section::{Migration, SectionDef, SectionKey};
 pub use section::{OldSection, Scope, Section};
 pub use world::World;

@@ -11,6 +11,7 @@ use quinn::Connection;
 use tokio::{sync::mpsc, task::JoinSet};
 
 use super::{
+    Clock,
     emulator::Emulator,
     internet::Carrier,
     metered_socket::MeteredSocket,
@@ -43,6 +44,8 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
 /// When this is full, links stop reading, and QUIC's flow control slows their peers.
 const INBOUND_QUEUE: usize = 64;
 const SIGHTING_QUEUE: usize = 1024;
+/// Timers are never exact. One that goes off this late shows a machine that is overloaded, or was asleep.
+const LATE: Duration = Duration::from_millis(100);
 
 /// What the driver's tasks tell it.
 pub(super) enum Inbound {
@@ -181,8 +184,8 @@ impl Driver {
     }
 
     async fn wait(&mut self, deadline: Option<Duration>) {
-        let time = deadline
-            .map_or(Duration::from_secs(3600), |at| at.saturating_sub(self.shared.clock.now()));
+        let began = self.shared.clock.now();
+        let time = deadline.map_or(Duration::from_secs(3600), |at| at.saturating_sub(began));
         tokio::select! {
             biased;
             Some(inbound) = self.inbound.1.recv() => self.take(inbound),
@@ -193,6 +196,11 @@ impl Driver {
             Some(_) = self.closing.join_next() => self.report_if_released(),
             () = self.signals.wake.notified() => {}
             () = tokio::time::sleep(time) => {}
+        }
+
+        let late = self.shared.clock.now().saturating_sub(began + time);
+        if late >= LATE && self.session_endpoints().next().is_some() {
+            self.reports.push_front(Report::WokeLate(late));
         }
 
         // What came together is answered together, in fewer packets.
@@ -226,10 +234,10 @@ impl Driver {
         }
 
         for (&id, link) in &self.links {
-            if let (role @ (SocketRole::Host | SocketRole::Guest), LinkState::Open(link)) = link
+            if let (role, LinkState::Open(link)) = link
                 && let Some(endpoint) = self.endpoints.get(role)
             {
-                self.reports.push_back(Report::Link(id, LinkEvent::Stats(link.stats(endpoint))));
+                self.reports.extend(link.measure(endpoint).map(|event| Report::Link(id, event)));
             }
         }
     }
@@ -404,9 +412,13 @@ impl Driver {
         };
         let config =
             quic::endpoint(role, &reset_secret, self.simulated.then(|| self.random.bytes()));
-        let server = as_host.then(|| quic::server(&self.tls));
+        let server = as_host.then(|| quic::server(&self.tls, self.tap_clock(role)));
         let lan = Lan::new(&listening.subnets);
         Ok((Endpoint::new(metered_socket, carrier, lan, config, server)?, listening))
+    }
+
+    fn tap_clock(&self, role: SocketRole) -> Option<Clock> {
+        role.is_of_the_session().then(|| self.shared.clock.clone())
     }
 
     fn report_trouble(&mut self, result: Result<(), SessionError>) {
@@ -476,7 +488,7 @@ impl Driver {
         let dialling = dial::dial(
             endpoint.quic.clone(),
             endpoint.carrier.clone(),
-            quic::client(&self.tls),
+            quic::client(&self.tls, self.tap_clock(role)),
             target,
             timeout,
         );

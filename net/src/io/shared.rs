@@ -44,6 +44,7 @@ impl Shared {
     pub fn step<T>(&self, step: impl FnOnce(&mut Core) -> T) -> T {
         let mut core = self.lock();
         let result = core.step(step);
+        core.context.end_step(self.clock.now());
         let changed = std::mem::take(&mut core.context.changed);
         drop(core);
 

@@ -25,7 +25,7 @@ use crate::{
         relay::{InternetSettings, RelayChoice},
         target::Target,
     },
-    trace::{Carried, Dropped, Flow},
+    trace::{Carried, Direction, Dropped, Fates, Flow, Packet, Spread},
 };
 use emulation_plan::Rules;
 use provider::{PortChoice, ProviderEvent, Sighting, Status};
@@ -184,7 +184,9 @@ pub(crate) enum Report {
     /// Someone nearby, at these addresses or with none gone.
     Met(PlayerKey, Option<Vec<SocketAddr>>),
     Service(ProviderEvent),
-    Carried(PortRow, Carried),
+    Carried(PortRow, Carried, Spread),
+    /// The system let the session run this much later than it had asked to.
+    WokeLate(Duration),
     Dropped(Dropped),
     /// The packets since the last reading, sent and received, by address.
     Socket(Vec<(SocketAddr, [Flow; 2])>),
@@ -207,15 +209,25 @@ pub(crate) struct LinkStats {
     pub jitter: Duration,
     pub window_bytes: u64,
     pub queued_bytes: usize,
-    pub sent_packets: u64,
-    pub lost_packets: u64,
+    /// Those that QUIC gave up on. Some of them were only late.
+    pub packets_given_up: u64,
+}
+
+/// A link's packets since it was last measured. Their times are on the session's clock.
+#[derive(Debug, Default)]
+pub(crate) struct PacketReading {
+    pub packets: Vec<Packet>,
+    pub unlisted: u32,
+    pub fates: [Fates; 2],
+    /// Each with its number and its time.
+    pub losses: Vec<(Direction, u64, Duration)>,
 }
 
 #[derive(Debug)]
 pub(crate) enum LinkEvent {
     Opened(Opened),
     Message(Lane, Bytes),
-    Stats(LinkStats),
+    Stats(LinkStats, Box<PacketReading>),
     /// The peer passed a limit that the driver keeps. The link stays open for a farewell.
     Misbehaved(String),
     /// The link is gone, or could not be made. A farewell came as a message before this.

@@ -8,8 +8,8 @@ use super::messages::{FromHost, ToHost};
 use crate::{
     base::codec::{encode_own, varint::Reader},
     game::{Manifest, Stream, TypeIndex, TypeKind},
-    replication::Part,
-    trace::{Direction, Message, Peer, Topic},
+    replication::{Part, actors::KindCost},
+    trace::{ActorSample, Direction, Message, Peer, Topic},
 };
 
 fn kind_of(image: &Bytes) -> Topic {
@@ -46,12 +46,13 @@ impl Costs {
         self.records
     }
 
-    pub fn of_frame(mut self, stream: Stream, kinds: &[(TypeIndex, usize)]) -> Vec<Message> {
+    pub fn of_frame(mut self, stream: Stream, kinds: &[KindCost]) -> Vec<Message> {
         if stream == Stream::Action {
             return self.all(Topic::ActionStream);
         }
-        for &(kind, bytes) in kinds {
-            self.claim(Topic::Declared(kind), bytes);
+        for cost in kinds {
+            self.claim(Topic::Declared(cost.kind), cost.bytes).payload =
+                cost.sample.as_ref().and_then(ActorSample::payload);
         }
         self.all(Topic::Framing)
     }
@@ -93,13 +94,15 @@ impl Costs {
                     self.claim(Topic::Declared(section.index), section.whole.len());
                 }
 
-                let mut kinds = std::collections::BTreeMap::new();
+                let mut kinds = std::collections::BTreeMap::<_, (usize, ActorSample)>::new();
                 for (_, image) in &image.moving {
-                    *kinds.entry(kind_of(image)).or_default() += image.len();
+                    let (bytes, sample) = kinds.entry(kind_of(image)).or_default();
+                    *bytes += image.len();
+                    sample.add(&[], image);
                 }
 
-                for (kind, bytes) in kinds {
-                    self.claim(kind, bytes);
+                for (kind, (bytes, sample)) in kinds {
+                    self.claim(kind, bytes).payload = sample.payload();
                 }
 
                 self.claim(Topic::DormantActors, image.dormant.len());
@@ -114,7 +117,11 @@ impl Costs {
         match part {
             Part::Section { index, patch } => _ = self.claim(Topic::Declared(*index), patch.len()),
             Part::Repair(image) => _ = self.claim(Topic::Declared(image.index), image.whole.len()),
-            Part::Dormant { image, .. } => _ = self.claim(kind_of(image), image.len()),
+            Part::Dormant { image, .. } => {
+                let mut sample = ActorSample::default();
+                sample.add(&[], image);
+                self.claim(kind_of(image), image.len()).payload = sample.payload();
+            }
             Part::Despawn { .. } | Part::Map(_) | Part::Checkpoint => {}
             Part::Event { index, bytes } | Part::Cue { index, bytes } => {
                 let record = self.claim(Topic::Declared(*index), bytes.len());

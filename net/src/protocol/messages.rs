@@ -149,6 +149,15 @@ pub(crate) enum FromHost {
     Moved(NextHost),
     /// How the host launches the party's game.
     Profile(String),
+    /// The feed starts with a summary of so many records, and the history behind it will follow.
+    HistoryFollows {
+        summary_records: u64,
+        before: u64,
+    },
+    /// A block of that history, or with none its end.
+    History(Option<Bytes>),
+    /// The host no longer has the history that an observer who came back still lacked.
+    HistoryLost,
 }
 
 impl FromHost {
@@ -235,6 +244,7 @@ pub(crate) enum Purpose {
     Observe {
         host_epoch: Option<[u8; 8]>,
         fed: Option<(u32, u64)>,
+        lacks_history_before: Option<u64>,
     },
     /// The built-in beacon: pings, and [`Details`] for each call.
     Watch,

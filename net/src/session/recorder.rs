@@ -12,7 +12,7 @@ use std::{
 use crate::{
     io::shared::Shared,
     trace::{
-        Cursor, Trace,
+        Cursor, HistoryState, Trace,
         capture::{CaptureError, Writer},
     },
 };
@@ -34,6 +34,11 @@ fn record(
     let mut is_last = false;
     loop {
         let batch = trace.read(&mut cursor);
+        if batch.history == HistoryState::Arrived && writer.start_over() {
+            cursor = Cursor::default();
+            continue;
+        }
+
         let is_up_to_date = batch.records.is_empty();
         writer.write(batch)?;
         if is_up_to_date && is_last {

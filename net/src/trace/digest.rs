@@ -1,5 +1,5 @@
 //! What is left of the oldest records when a cap is reached: byte totals at a coarser step, the
-//! latest mark of each sort, and each section as it stood at the end.
+//! latest mark of each sort, each section as it stood at the end, and a battle that was going on.
 //!
 //! The records may come from a peer or a file, so everything here is bounded.
 
@@ -8,11 +8,13 @@ use std::{collections::BTreeMap, mem::discriminant};
 use bytes::Bytes;
 
 use super::{
-    Direction, Flow, LinkSample, Mark, Message, Peer, PeerFlow, Record, Revision, Topic, What,
+    BattleNote, Direction, Fates, Flow, LinkSample, Mark, Message, Packets, Peer, PeerFlow, Record,
+    Revision, Topic, What,
 };
 use crate::{
     base::{Slot, codec, limits, patch::Patch},
     game::TypeIndex,
+    rules::battle::Kind,
 };
 
 const FIRST_STEP_MICROS: u64 = 5_000_000;
@@ -22,6 +24,7 @@ const MOST_ROWS: usize = 4096;
 const MOST_MARKS: usize = 512;
 /// A chain this much longer than twice its start is folded into one payload.
 const CHAIN_BYTES: usize = 64 << 10;
+const BATTLE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 struct Bucket {
@@ -29,6 +32,7 @@ struct Bucket {
     messages: BTreeMap<(Peer, Direction, Topic, bool), u32>,
     flows: BTreeMap<Option<Peer>, [Flow; 2]>,
     links: BTreeMap<Peer, LinkSample>,
+    fates: BTreeMap<Peer, [Fates; 2]>,
 }
 
 impl Bucket {
@@ -53,12 +57,21 @@ impl Bucket {
         }
     }
 
+    fn add_fates(&mut self, peer: Peer, fates: [Fates; 2]) {
+        for (sum, fates) in self.fates.entry(peer).or_default().iter_mut().zip(fates) {
+            *sum += fates;
+        }
+    }
+
     fn followed_by(mut self, next: Self) -> Self {
         for (row, bytes) in next.messages {
             self.add_bytes(row, bytes);
         }
         for (peer, flows) in next.flows {
             self.add_flows(peer, flows);
+        }
+        for (peer, fates) in next.fates {
+            self.add_fates(peer, fates);
         }
 
         self.links.extend(next.links);
@@ -74,10 +87,20 @@ impl Bucket {
                 })
             });
 
+        let fates = self.fates.iter().map(|(&peer, &fates)| {
+            What::Packets(Packets {
+                peer,
+                fates,
+                losses: Vec::new(),
+                unlisted: 0,
+                list: Bytes::new(),
+            })
+        });
         let links = self.links.iter().map(|(&peer, &sample)| What::Link(peer, sample));
         let flows =
             self.flows.iter().map(|(&peer, &[sent, received])| PeerFlow { peer, sent, received });
         messages
+            .chain(fates)
             .chain(links)
             .chain([What::Socket(flows.collect())])
             .map(|what| Record { micros: self.ends, what })
@@ -113,6 +136,8 @@ pub(crate) struct Digest {
     /// Each section's latest revision. Its chain is empty if its bytes are not known.
     sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Chain)>,
     section_bytes: usize,
+    battle: Vec<Record>,
+    battle_bytes: usize,
 }
 
 impl Digest {
@@ -135,7 +160,11 @@ impl Digest {
                 self.close_step_if_due();
             }
             What::Revision(revision) => self.revise(revision),
-            What::Mark { mark: Mark::Thinned | Mark::Moved { .. }, .. } => {}
+            What::Packets(packets) => self.open.add_fates(packets.peer, packets.fates),
+            What::Battle(note) => self.follow_battle(record, note),
+            What::Mark {
+                mark: Mark::Thinned | Mark::Moved { .. } | Mark::Stalled { .. }, ..
+            } => {}
             What::Mark { mark, .. } if mark.correction().is_some() => {}
             What::Mark { mark: Mark::Bookmark(_) | Mark::GameChanged(_), .. } => {
                 self.keep_mark(record);
@@ -153,7 +182,25 @@ impl Digest {
                 });
                 self.keep_mark(record);
             }
-            What::Ran(_) | What::Delivery(_) | What::Battle(_) | What::Dropped(_) => {}
+            What::Ran(_)
+            | What::Delivery(_)
+            | What::Dropped(_)
+            | What::Spread(_)
+            | What::Steps(_) => {}
+        }
+    }
+
+    fn follow_battle(&mut self, record: &Record, note: &BattleNote) {
+        let is_start = matches!(note, BattleNote::Shown { .. });
+        let is_end = matches!(note, BattleNote::Event(event) if event.kind == Kind::Closed);
+        if is_start || is_end {
+            self.battle.clear();
+            self.battle_bytes = 0;
+        }
+
+        if is_start || (!self.battle.is_empty() && self.battle_bytes < BATTLE_BYTES) {
+            self.battle_bytes += record.payload_len();
+            self.battle.push(record.clone());
         }
     }
 
@@ -233,7 +280,7 @@ impl Digest {
 
     /// Everything, as records that can stand in for those that were added.
     pub fn records(&self) -> Vec<Record> {
-        let mut records = self.marks.clone();
+        let mut records = [&self.marks[..], &self.battle].concat();
         records.extend(self.steps.iter().chain([&self.open]).flat_map(Bucket::records));
         records.sort_by_key(|record| record.micros);
         records.push(Record {

@@ -8,8 +8,10 @@ mod block;
 pub mod capture;
 mod digest;
 mod games;
+mod histogram;
 mod log;
 mod notes;
+mod packets;
 mod sealed;
 mod socket;
 
@@ -23,10 +25,14 @@ use crate::{
     game::TypeIndex,
 };
 
+pub use crate::replication::actors::ActorSample;
 pub(crate) use games::TracedGames;
-pub(crate) use log::Trace;
-pub use log::{Batch, Cursor, Viewpoint};
+pub use histogram::{Bin, Histogram, Spread};
+pub use log::{Batch, Cursor, HistoryState, Viewpoint};
+pub(crate) use log::{History, Trace};
 pub use notes::{BattleNote, Cargo, Delivery, Ran};
+pub(crate) use packets::LISTED_PER_READING;
+pub use packets::{Fates, Loss, Packet, Packets};
 pub use socket::{Carried, DropCause, Dropped, Emulated, Flow, LinkSample, PeerFlow, SocketSample};
 
 /// The other end of a link. On a guest it is always the host's slot.
@@ -135,6 +141,10 @@ impl Record {
                     + refusal.as_ref().map_or(0, |words| words.len())
             }
             What::Battle(note) => note.weight(),
+            What::Packets(packets) => packets.list.len() + size_of_val(&packets.losses[..]),
+            What::Spread(spread) => {
+                size_of_val(&spread.sizes.0[..]) + size_of_val(&spread.gaps.0[..])
+            }
             What::Mark { mark: Mark::Joined(text) | Mark::Left(text), .. }
             | What::Mark {
                 mark: Mark::Emulation(text) | Mark::Bookmark(text) | Mark::GameChanged(text),
@@ -175,6 +185,20 @@ pub enum What {
     Carried(Carried),
     /// This machine dropped a launched game's packets in that time.
     Dropped(Dropped),
+    /// A link had packets in that time, or the fate of earlier ones became known.
+    Packets(Packets),
+    /// How the packets of a [`Carried`] were spread.
+    Spread(Spread),
+    /// How long this machine's session worked in that time.
+    Steps(Steps),
+}
+
+/// A session works in steps, in which the game's ticks and commands run. Nothing is sent during one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Steps {
+    /// How long the longest took.
+    pub longest_micros: u32,
 }
 
 /// A message, or the part of one that belongs to one topic.
@@ -195,7 +219,8 @@ pub struct Message {
     pub command: Option<u64>,
     /// Whether it is for one player's eyes only. Of results, that is the refusals.
     pub private: bool,
-    /// The encoded command or event, or the words of a refusal. Observers do not get a private one.
+    /// The encoded command or event, the words of a refusal, or an [`ActorSample`]. Observers do
+    /// not get a private one.
     pub payload: Option<Bytes>,
 }
 
@@ -270,6 +295,12 @@ pub enum Mark {
     GameChanged(Text),
     /// A peer's packets take this way from now on.
     Path(crate::base::Path),
+    /// The link's guest has the world, and has loaded its map.
+    Loaded,
+    /// This machine's session sent nothing in the `micros` before this record. Either one step took
+    /// that long, or the system did not let it run.
+    #[allow(missing_docs, reason = "the variant explains its fields")]
+    Stalled { micros: u32, was_in_a_step: bool },
 }
 
 impl Message {

@@ -29,7 +29,7 @@ pub struct LinkSample {
     pub loss_percent: f32,
     /// The congestion window, in bytes.
     pub window_bytes: u32,
-    /// Bytes waiting to be handed to the transport.
+    /// Bytes of messages that no packet has carried yet.
     pub queued_bytes: u32,
     /// What this machine's emulator adds.
     pub emulated_here: Option<Emulated>,

@@ -283,7 +283,7 @@ fn a_late_observer_gets_the_history_at_the_set_pace_and_resumes_after_a_drop() {
         observer.records().len(),
         history.len()
     );
-    assert!((30_000..70_000).contains(&observer.traffic().received), "{:?}", observer.traffic());
+    assert!((30_000..80_000).contains(&observer.traffic().received), "{:?}", observer.traffic());
 
     observer.machine.cut();
     party.until(10.0, || observer.state() == State::Reconnecting);

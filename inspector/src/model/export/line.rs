@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use partyline_net::{
     Manifest, Text, TypeIndex, TypeKind,
     battle::UnitId,
-    trace::{BattleNote, Cargo, Delivery, Direction, Flow, Mark, Peer, Record, Topic, What},
+    trace::{
+        BattleNote, Cargo, Delivery, Direction, Flow, Mark, Packet, Packets, Peer, Record, Topic,
+        What,
+    },
 };
 
-use crate::model::{Micros, describe_mark, describe_topic};
+use crate::model::{Group, Micros, battles::name_units, describe_mark, describe_topic};
 
 const DETAIL_CHARS: usize = 2000;
 
@@ -40,17 +43,6 @@ fn way(direction: Direction) -> &'static str {
     if direction == Direction::Sent { "sent" } else { "received" }
 }
 
-fn contents(manifest: &Manifest, index: TypeIndex, payload: Option<&[u8]>) -> String {
-    payload
-        .map(|bytes| {
-            manifest.read(index, bytes).map_or_else(
-                |why| format!("not described: {why}"),
-                |field| field.summary(DETAIL_CHARS),
-            )
-        })
-        .unwrap_or_default()
-}
-
 fn rounded(value: f32) -> f64 {
     (f64::from(value) * 1000.0).round() / 1000.0
 }
@@ -69,6 +61,19 @@ impl Flattener {
             .unwrap_or_default()
     }
 
+    fn contents(&self, manifest: &Manifest, index: TypeIndex, payload: Option<&[u8]>) -> String {
+        match payload.map(|bytes| manifest.read(index, bytes)) {
+            Some(Ok(mut field)) => {
+                name_units(&mut field, &|unit| {
+                    self.units.get(unit.position()).map(ToString::to_string)
+                });
+                field.summary(DETAIL_CHARS)
+            }
+            Some(Err(why)) => format!("not described: {why}"),
+            None => String::new(),
+        }
+    }
+
     pub fn lines(&mut self, manifest: &Manifest, record: &Record) -> Vec<Line> {
         let line = |record_name, kind: &str, name: &str| Line {
             at: record.micros,
@@ -82,7 +87,10 @@ impl Flattener {
             What::Message(message) => {
                 let (group, name) = describe_topic(manifest, message.topic);
                 let detail = match message.topic {
-                    Topic::Declared(index) => contents(manifest, index, message.payload.as_deref()),
+                    Topic::Declared(_) if group == Group::Actors => String::new(),
+                    Topic::Declared(index) => {
+                        self.contents(manifest, index, message.payload.as_deref())
+                    }
                     _ => Text::new(String::from_utf8_lossy(
                         message.payload.as_deref().unwrap_or_default(),
                     ))
@@ -120,7 +128,7 @@ impl Flattener {
                 peer: self.peer(Peer::Player(ran.sender)),
                 number: Some(ran.number),
                 detail: ran.refusal.as_ref().map_or_else(
-                    || contents(manifest, ran.command, ran.payload.as_deref()),
+                    || self.contents(manifest, ran.command, ran.payload.as_deref()),
                     ToString::to_string,
                 ),
                 ..line(
@@ -167,18 +175,35 @@ impl Flattener {
                         ..line("socket", "", "")
                     }
                 };
-                return both.map(flow_line).collect();
+                let mut lines: Vec<_> = both.map(flow_line).collect();
+                // A reading with no packets still ends the one before.
+                if lines.is_empty() {
+                    lines.push(Line { bytes: Some(0), ..line("socket", "", "") });
+                }
+                return lines;
             }
-            What::Carried(carried) => Line {
-                peer: self.peer(carried.peer),
-                direction: way(carried.direction),
-                bytes: Some(carried.bytes.into()),
-                figures: vec![
+            What::Packets(packets) => return self.packets(record.micros, packets),
+            What::Steps(steps) => Line {
+                figures: vec![("step_ms", f64::from(steps.longest_micros) / 1000.0)],
+                ..line("step", "", "")
+            },
+            What::Carried(carried) => {
+                let message = |kind, name, bytes: u32| Line {
+                    peer: self.peer(carried.peer),
+                    direction: way(carried.direction),
+                    bytes: Some(bytes.into()),
+                    ..line("message", kind, name)
+                };
+                let figures = vec![
                     ("packets", carried.packets.into()),
                     ("largest_bytes", carried.largest.into()),
-                ],
-                ..line("message", "port", manifest.name_of(carried.port))
-            },
+                ];
+                let own = Line {
+                    figures,
+                    ..message("port", manifest.name_of(carried.port), carried.bytes)
+                };
+                return vec![own, message("session", "framing", carried.framing_bytes)];
+            }
             What::Dropped(dropped) => Line {
                 peer: self.peer(dropped.peer),
                 figures: vec![("packets", dropped.packets.into())],
@@ -196,10 +221,65 @@ impl Flattener {
                 }
                 let peer = peer.map(|peer| self.peer(peer)).unwrap_or_default();
                 let words = describe_mark(&peer, mark, Some(manifest));
-                Line { peer, ..line("mark", "", &words) }
+                let kind = if let Mark::Left(_) = mark { "left" } else { "" };
+                Line { peer, ..line("mark", kind, &words) }
             }
             _ => return Vec::new(),
         }]
+    }
+
+    fn packets(&self, at: Micros, packets: &Packets) -> Vec<Line> {
+        let line = |record, at, direction| Line {
+            at,
+            record,
+            peer: self.peer(packets.peer),
+            direction,
+            ..Line::default()
+        };
+        let mut lines = Vec::new();
+        for packet in Packet::unpack(&packets.list, at) {
+            let figures = [
+                ("stream_bytes", packet.stream_bytes),
+                ("resent_bytes", packet.resent_bytes),
+                ("datagram_bytes", packet.datagram_bytes),
+            ];
+            lines.push(Line {
+                kind: if packet.needs_ack { "data" } else { "ack" }.into(),
+                number: Some(packet.number),
+                bytes: Some(packet.bytes.into()),
+                figures: figures.map(|(name, bytes)| (name, bytes.into())).into(),
+                ..line("packet", packet.micros, way(packet.direction))
+            });
+        }
+
+        for loss in &packets.losses {
+            let at = at.saturating_sub(loss.ago_micros.into());
+            lines.push(Line {
+                kind: "lost".into(),
+                number: Some(loss.number),
+                ..line("loss", at, way(loss.direction))
+            });
+        }
+
+        for (fates, direction) in packets.fates.iter().zip([Direction::Sent, Direction::Received]) {
+            let counts = [
+                ("arrived_packets", fates.arrived),
+                ("reordered_packets", fates.reordered),
+                ("lost_packets", fates.lost),
+            ];
+            if counts.iter().any(|(_, count)| *count > 0) {
+                let figures = counts.map(|(name, count)| (name, count.into())).into();
+                lines.push(Line { figures, ..line("fates", at, way(direction)) });
+            }
+        }
+
+        if packets.unlisted > 0 {
+            lines.push(Line {
+                figures: vec![("unlisted_packets", packets.unlisted.into())],
+                ..line("fates", at, "")
+            });
+        }
+        lines
     }
 
     fn delivery(&self, manifest: &Manifest, at: Micros, delivery: &Delivery) -> Line {
@@ -248,7 +328,7 @@ impl Flattener {
                     .find(|(_, info)| info.kind == TypeKind::BattleEvent)
                     .map(|(index, _)| index);
                 let fields = index
-                    .map(|index| contents(manifest, index, event.fields.as_deref()))
+                    .map(|index| self.contents(manifest, index, event.fields.as_deref()))
                     .unwrap_or_default();
 
                 let target = event

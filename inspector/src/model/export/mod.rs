@@ -1,7 +1,9 @@
 //! A capture for other tools. It is written as it is read, so memory does not grow with its length.
 
 mod line;
+mod order;
 mod perfetto;
+mod table;
 
 use std::io::{self, Write};
 
@@ -13,7 +15,7 @@ use serde_json::json;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// A table with a heading. No cell can be taken for a formula.
+    /// A table with a heading, and a column for each measure. No cell can be taken for a formula.
     Csv,
     /// One JSON object a line.
     JsonLines,
@@ -49,11 +51,21 @@ pub fn export(
 ) -> Result<(), ExportError> {
     let mut each_line = |write: &mut dyn FnMut(&Line) -> io::Result<()>| {
         let mut flattener = Flattener::default();
+        let mut lines = order::InOrder::default();
         while let Some(batch) = reader.next_batch()? {
             for record in &batch.records {
-                flattener.lines(&batch.manifest, record).iter().try_for_each(&mut *write)?;
+                for line in flattener.lines(&batch.manifest, record) {
+                    lines.add(line);
+                }
+                while let Some(line) = lines.next_due(record.micros) {
+                    write(&line)?;
+                }
             }
             progress(reader.progress());
+        }
+
+        while let Some(line) = lines.next_due(u64::MAX) {
+            write(&line)?;
         }
         Ok::<_, ExportError>(())
     };
@@ -61,24 +73,10 @@ pub fn export(
     let mut out = io::BufWriter::new(out);
     match format {
         Format::Csv => {
-            let mut table = csv::Writer::from_writer(&mut out);
-            let columns = [
-                "time_s",
-                "record",
-                "kind",
-                "name",
-                "peer",
-                "direction",
-                "number",
-                "bytes",
-                "raw_bytes",
-                "duration_ms",
-                "detail",
-            ];
-
-            table.write_record(columns).map_err(plain)?;
-            each_line(&mut |line| table.write_record(cells(line)).map_err(plain))?;
-            table.flush()?;
+            let mut writer = csv::Writer::from_writer(&mut out);
+            writer.write_record(table::heading()).map_err(plain)?;
+            each_line(&mut |line| writer.write_record(table::cells(line)).map_err(plain))?;
+            writer.flush()?;
         }
         Format::JsonLines => each_line(&mut |line| writeln!(out, "{}", object(line)))?,
         Format::Perfetto => {
@@ -95,39 +93,6 @@ fn plain(error: csv::Error) -> io::Error {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     }
-}
-
-/// A spreadsheet takes a cell that starts with one of these for a formula, quoted or not.
-fn as_text(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}")
-    } else {
-        text.into()
-    }
-}
-
-fn cells(line: &Line) -> [String; 11] {
-    let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
-    let figures = line.figures.iter().map(|(name, value)| format!("{name}={value}"));
-    let detail: Vec<_> = Some(line.detail.clone())
-        .filter(|detail| !detail.is_empty())
-        .into_iter()
-        .chain(figures)
-        .collect();
-
-    [
-        format!("{:.6}", line.at as f64 / 1e6),
-        line.record.into(),
-        line.kind.clone(),
-        as_text(&line.name),
-        as_text(&line.peer),
-        line.direction.into(),
-        number(line.number),
-        number(line.bytes),
-        number(line.raw_bytes),
-        line.lasts.map(|micros| format!("{:.3}", micros as f64 / 1e3)).unwrap_or_default(),
-        as_text(&detail.join(" ")),
-    ]
 }
 
 fn object(line: &Line) -> serde_json::Value {

@@ -33,7 +33,7 @@ impl AdvicePage {
 
     pub(super) fn show(&self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
         if self.advice.is_empty() {
-            let looked_for = "This looks for sections that are too large, reorder, change at great cost or are not marked; for commands sent every frame; and for guests that are slow, diverge or are always corrected.";
+            let looked_for = "This looks for fields that change on every tick, jitter, reorder or repeat a constant; for what makes joining slow; for commands sent every frame; and for a host that stalls or guests who lag.";
             return card_in(ui, rect, |ui| empty_state(ui, "Nothing to fix so far", looked_for));
         }
 
@@ -58,6 +58,9 @@ impl AdvicePage {
                         ui.label(
                             RichText::new(&advice.title).size(theme::LEAD).color(theme::ACCENT),
                         );
+                        if let Some(saving) = advice.saving_in_words() {
+                            ui.label(RichText::new(saving).color(theme::GOOD));
+                        }
                         ui.label(&advice.evidence);
                         muted(ui, advice.remedy);
                     });

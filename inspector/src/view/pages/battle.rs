@@ -26,7 +26,7 @@ use crate::{
     },
 };
 
-const TRAFFIC_HEIGHT: f32 = 48.0;
+const TRAFFIC_HEIGHT: f32 = 56.0;
 
 /// Which events are marked and stepped to.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -168,21 +168,17 @@ impl BattlePage {
             let rest = ui.available_rect_before_wrap();
             let graphs = rest.with_max_y(rest.bottom() - lanes::LEGEND_HEIGHT + GRID);
             let scale = Scale::new(graphs, lanes::GUTTER, scene.axis.shown());
-            graph::traffic(
-                ui,
-                graphs.with_max_y(graphs.top() + TRAFFIC_HEIGHT),
-                scale,
-                model,
-                scene.profile,
-                *scene.filter,
-            );
+            let strip = graphs.with_max_y(graphs.top() + TRAFFIC_HEIGHT);
+            graph::Traffic { rect: strip, scale, filter: *scene.filter, highlight: &[] }
+                .show(ui, scene);
 
             let area = graphs
                 .with_min_y(graphs.top() + TRAFFIC_HEIGHT + 4.0)
                 .with_max_y(graphs.bottom() - RULER_HEIGHT);
-            let pointed_at =
+            let picked =
                 self.lanes.show(ui, (area, scale), scene, battle, &mut self.sieve, self.selected);
-            if let Some(position) = scene.axis.attach(ui, graphs, scale).and(pointed_at) {
+            scene.axis.attach(ui, graphs, scale);
+            if let Some(position) = picked {
                 self.select(scene, battle, position);
             }
 
@@ -347,7 +343,7 @@ fn show_event(ui: &mut Ui, model: &Model, battle: &BattleLog, Logged { at, event
         fact(ui, "Their clocks", &format!("± {}", units::span(doubt)));
     }
 
-    if let Some(fields) = model.battle_fields(event) {
+    if let Some(fields) = model.battle_fields(battle, event) {
         detail::part(ui, "Its fields");
         detail::fields(ui, &fields);
     }

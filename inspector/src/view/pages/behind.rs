@@ -13,9 +13,9 @@ use crate::{
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
-        graph::GUTTER,
         link_graph,
         list::{List, ROW_HEIGHT, cells},
+        plot::GUTTER,
         theme::{self, BODY, GRID},
         widgets::{card_in, empty_state, split_top, text_in},
     },

@@ -3,13 +3,12 @@
 use egui::{Align2, Color32, Mesh, Painter, Rect, pos2, vec2};
 use partyline_net::trace::{Peer, Viewpoint};
 
-use super::lanes::annotate;
 use crate::{
     model::{GuestLane, Micros, Moment, SECOND},
     view::{
         Scene,
         axis::Scale,
-        theme::{self, BODY, GRID},
+        theme::{self, BODY},
         widgets::{text_in, width_of},
     },
 };
@@ -22,9 +21,11 @@ pub(super) fn paint_guest(
     scale: Scale,
     scene: &Scene,
     ((peer, name), guest, moments): (&(Peer, String), &GuestLane, &[Moment]),
-    end: Micros,
+    (end, most_behind): (Micros, u32),
 ) {
-    const LEAST_SCALE: u32 = 10;
+    /// Every guest's lane has one scale, which is a multiple of this.
+    const SCALE_STEP: u32 = 5;
+    const SCALE_WIDTH: f32 = 36.0;
     const FASTEST: f32 = 4.0;
     let model = scene.model;
     let colour =
@@ -36,7 +37,14 @@ pub(super) fn paint_guest(
         model.latest().saturating_sub(SECOND).min(end + SECOND)
     };
     let moments = &moments[..moments.partition_point(|moment| moment.at <= known_until)];
-    let label = place.with_max_x(scale.left - 4.0).shrink2(vec2(4.0, 0.0));
+    let most = most_behind.clamp(1, 995).next_multiple_of(SCALE_STEP);
+    let gutter = place.with_max_x(scale.left - 6.0);
+    let label = gutter.with_min_x(gutter.left() + 4.0).with_max_x(gutter.right() - SCALE_WIDTH);
+    text_in(painter, gutter, Align2::RIGHT_TOP, &most.to_string(), BODY, theme::MUTED);
+    if place.height() >= 38.0 {
+        text_in(painter, gutter, Align2::RIGHT_BOTTOM, "0", BODY, theme::MUTED);
+    }
+
     let at = scene.axis.cursor.unwrap_or(Micros::MAX);
     let now = moments.get(moments.partition_point(|moment| moment.at <= at).wrapping_sub(1));
     let figures = now.map_or_else(String::new, |now| match (now.behind, now.rate > 1.05) {
@@ -56,10 +64,8 @@ pub(super) fn paint_guest(
     text_in(painter, label, Align2::RIGHT_CENTER, &figures, BODY, theme::MUTED);
 
     let area = place.with_min_x(scale.left).shrink2(vec2(0.0, 2.0));
-    let mut free_from = f32::MIN;
     let painter =
         painter.with_clip_rect(place.with_min_x(scale.left).intersect(painter.clip_rect()));
-    let most = moments.iter().map(|moment| moment.behind).fold(LEAST_SCALE, u32::max);
     painter.hline(area.x_range(), place.bottom() - 0.5, (1.0, theme::LINE));
 
     for stay in moments.chunk_by(|moment, _| !moment.is_away).filter(|stay| !stay[0].is_away) {
@@ -92,7 +98,9 @@ pub(super) fn paint_guest(
 
         painted = (stretch.right(), moment.behind);
         mesh.add_colored_rect(
-            stretch.with_min_y(area.bottom() - area.height() * moment.behind as f32 / most as f32),
+            stretch.with_min_y(
+                area.bottom() - area.height() * moment.behind.min(most) as f32 / most as f32,
+            ),
             colour.gamma_multiply(0.55),
         );
 
@@ -119,18 +127,7 @@ pub(super) fn paint_guest(
         }
     }
 
-    let gone = guest.departures.iter().copied().filter(|left| scale.time().contains(left));
-    let worst = moments
-        .iter()
-        .filter(|moment| moment.behind >= LEAST_SCALE / 2 && scale.time().contains(&moment.at))
-        .max_by_key(|moment| moment.behind);
-    let mut notes: Vec<_> = gone
-        .take(16)
-        .map(|left| (left, "gone".to_owned()))
-        .chain(worst.map(|worst| (worst.at, format!("{} behind", worst.behind))))
-        .collect();
-    notes.sort();
-    for (at, words) in notes {
-        annotate(&painter, pos2(scale.x(at) - GRID, area.center().y), words, &mut free_from);
+    for left in guest.departures.iter().filter(|left| scale.time().contains(left)).take(16) {
+        painter.vline(scale.x(*left), area.y_range(), (2.0, theme::DANGER));
     }
 }

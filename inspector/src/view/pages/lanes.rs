@@ -15,13 +15,14 @@ use crate::{
     view::{
         Scene,
         axis::Scale,
-        graph,
+        caption,
+        plot::TimePlot,
         theme::{self, BODY, GRID},
         widgets::{pages_scrolled, paint_scroll_handle, text_in},
     },
 };
 
-pub(super) const GUTTER: f32 = 176.0;
+pub(super) const GUTTER: f32 = 200.0;
 pub(super) const LEGEND_HEIGHT: f32 = 30.0;
 const LOWEST_LANE: f32 = 24.0;
 const HIGHEST_LANE: f32 = 52.0;
@@ -114,6 +115,7 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
             ("out", Kind::KnockOut),
             ("timeout", Kind::Timeout),
             ("AI", Kind::Takeover),
+            ("back", Kind::Return),
         ]
     };
 
@@ -122,21 +124,8 @@ pub(super) fn legend(ui: &Ui, rect: Rect, mode: Mode) {
     }
 
     entry("chunk", &|at| _ = painter.vline(at.x, at.y - 8.0..=at.y + 8.0, (3.0, CHUNK)));
-    entry("behind", &|at| _ = painter.rect_filled(square(at), 0, grey.gamma_multiply(0.55)));
+    entry("events behind", &|at| _ = painter.rect_filled(square(at), 0, grey.gamma_multiply(0.55)));
     entry("rate", &|at| _ = painter.hline(at.x - 7.0..=at.x + 7.0, at.y, (2.0, theme::TEXT)));
-}
-
-/// Paints a few words to the right of a point, unless they would run into the last ones on that lane.
-pub(super) fn annotate(painter: &Painter, at: Pos2, words: String, free_from: &mut f32) {
-    let galley = painter.layout_no_wrap(words, theme::font(BODY), theme::TEXT);
-    let place = Align2::LEFT_CENTER.anchor_size(at + vec2(11.0, 0.0), galley.size());
-    let place =
-        place.translate(vec2((painter.clip_rect().right() - 4.0 - place.right()).min(0.0), 0.0));
-    if place.left() > *free_from {
-        *free_from = place.right() + GRID;
-        painter.rect_filled(place.expand2(vec2(3.0, -1.0)), 4, theme::BACKDROP.gamma_multiply(0.8));
-        painter.galley(place.min, galley, theme::TEXT);
-    }
 }
 
 #[derive(Default)]
@@ -148,12 +137,12 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
-    /// Gives the position of the event at the pointer.
+    /// Gives the position of an event that was clicked.
     pub fn show(
         &mut self,
-        ui: &Ui,
+        ui: &mut Ui,
         (rect, scale): (Rect, Scale),
-        scene: &Scene,
+        scene: &mut Scene,
         battle: &BattleLog,
         sieve: &mut Sieve,
         selected: Option<usize>,
@@ -191,7 +180,19 @@ impl Lanes {
             )
         };
 
-        let (area, painter) = graph::ground(ui, rect, scale);
+        let id = egui::Id::unique("battle lanes");
+        let ground = TimePlot {
+            id,
+            rect,
+            scale,
+            range: 0.0..=1.0,
+            label: None,
+            hover: &|_, _| Vec::new(),
+            is_interactive: true,
+        };
+        let plotted = ground.show(ui, |_| {});
+        let area = rect.with_min_x(scale.left);
+        let painter = ui.painter().with_clip_rect(area.intersect(ui.clip_rect()));
         let end = battle.ended.unwrap_or(scene.model.latest());
 
         for unit in (0..battle.units.len() as u8).map(UnitId) {
@@ -245,6 +246,8 @@ impl Lanes {
             theme::SURFACE,
         );
 
+        let most_behind =
+            self.moments.1.iter().flatten().map(|moment| moment.behind).max().unwrap_or(0);
         for (position, ((key, guest), moments)) in
             battle.guests.iter().zip(&self.moments.1).enumerate()
         {
@@ -258,10 +261,11 @@ impl Lanes {
                 scale,
                 scene,
                 (key, guest, moments),
-                end,
+                (end, most_behind),
             );
         }
-        pointed_at.filter(|_| ui.rect_contains_pointer(area))
+        let is_clicked = scene.axis.follow(ui, &plotted, scale);
+        pointed_at.filter(|_| is_clicked)
     }
 
     fn name_unit(
@@ -409,7 +413,6 @@ fn paint_events(
         .take_while(|(_, logged)| logged.at <= scale.time().end);
 
     let mut painted_to = vec![[f32::MIN; SORTS]; battle.units.len()];
-    let mut free_from = vec![f32::MIN; battle.units.len()];
     let mut marks = Vec::new();
     let mut nearest = None;
     for (position, logged) in in_view.filter(|(_, logged)| sieve.passes(logged)) {
@@ -449,48 +452,46 @@ fn paint_events(
         let last = &mut painted_to[unit.position()][kind as usize % SORTS];
         if at.x >= *last + 2.0 || selected == Some(position) {
             *last = at.x;
-            if let Some(from) =
-                logged.event.unit.filter(|from| *from != unit && kind != Kind::KnockOut)
-            {
-                let colour = if kind == Kind::Heal { theme::GOOD } else { theme::DANGER };
-                painter.line_segment(
-                    [pos2(at.x, lane(from).center().y), at],
-                    (
-                        1.0,
-                        colour.gamma_multiply(if battle.mode == Mode::Action { 0.2 } else { 0.45 }),
-                    ),
-                );
-            }
-            marks.push((at, unit, kind, selected == Some(position)));
+            marks.push((position, at, unit));
         }
     }
 
-    for &(at, _, kind, _) in &marks {
-        paint_mark(painter, at, kind);
+    let pointed_at = nearest.map(|(_, position)| position);
+    for &(position, at, unit) in &marks {
+        let event = &battle.events[position].event;
+        let Some(from) = event.unit.filter(|from| *from != unit && event.kind != Kind::KnockOut)
+        else {
+            continue;
+        };
+        let colour = if event.kind == Kind::Heal { theme::GOOD } else { theme::DANGER };
+        let origin = pos2(at.x, lane(from).center().y);
+
+        // A line for each blow would cross every lane between the two. So a blow is a stub that points
+        // at its target, and is drawn whole only when it is asked about.
+        if [selected, pointed_at].contains(&Some(position)) || sieve.unit.is_some() {
+            painter.line_segment([origin, at], (1.5, colour));
+        } else {
+            let towards = vec2(0.0, (at.y - origin.y).signum() * lane(from).height());
+            painter.line_segment([origin + 0.2 * towards, origin + 0.48 * towards], (2.0, colour));
+        }
     }
 
-    for &(at, unit, kind, is_selected) in &marks {
-        let words = [(Kind::Timeout, "timeout"), (Kind::Takeover, "AI"), (Kind::Return, "back")]
-            .into_iter()
-            .find(|(which, _)| *which == kind);
-        if let Some((_, words)) = words {
-            annotate(painter, at, words.into(), &mut free_from[unit.position()]);
-        }
-
-        if is_selected {
+    for &(position, at, _) in &marks {
+        paint_mark(painter, at, battle.events[position].event.kind);
+        if selected == Some(position) {
             painter.circle_stroke(at, 12.0, (2.0, theme::FOCUS));
         }
     }
 
-    let position = nearest.map(|(_, position)| position)?;
-    if graph::hover_in(ui, painter.clip_rect()).is_some() {
+    let position = pointed_at?;
+    if caption::hover_in(ui, painter.clip_rect()).is_some() {
         let event = &battle.events[position].event;
         let names: Vec<_> = [event.unit, event.target]
             .into_iter()
             .flatten()
             .map(|unit| battle.unit_name(unit))
             .collect();
-        graph::tooltip(ui, vec![format!("{}: {}", names.join(" on "), event.label)]);
+        caption::tooltip(ui, format!("{}: {}", names.join(" on "), event.label));
     }
     Some(position)
 }

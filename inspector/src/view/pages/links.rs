@@ -8,19 +8,31 @@ use crate::{
     view::{
         EmulatorAccess, Scene,
         axis::{RULER_HEIGHT, Scale},
-        emulator,
-        graph::GUTTER,
-        link_graph, peers,
-        widgets::{caption, card_in, fact, muted, split_left, split_top},
+        emulator, link_graph, peers,
+        plot::GUTTER,
+        widgets::{caption, card_in, choice, fact, row, split_left, split_top},
     },
 };
 
-const METRICS: [Metric; 5] =
-    [Metric::RoundTrip, Metric::Jitter, Metric::Loss, Metric::Window, Metric::Queued];
+/// None stands for the step time.
+const DELAY_AND_LOSS: &[Option<Metric>] = &[
+    Some(Metric::RoundTrip),
+    Some(Metric::Jitter),
+    Some(Metric::Loss),
+    Some(Metric::LossIn),
+    None,
+];
+const ORDER_AND_QUEUES: &[Option<Metric>] = &[
+    Some(Metric::ReorderedOut),
+    Some(Metric::ReorderedIn),
+    Some(Metric::Window),
+    Some(Metric::Queued),
+];
 
 #[derive(Default)]
 pub(super) struct LinksPage {
     emulator: emulator::Controls,
+    pub shows_queues: bool,
 }
 
 impl LinksPage {
@@ -33,32 +45,36 @@ impl LinksPage {
     ) -> Option<Emulation> {
         let (left, right) = split_left(rect, rect.width() - 590.0);
         card_in(ui, left, |ui| {
-            let rect = ui.max_rect().with_min_y(ui.max_rect().top() - 8.0);
+            let rect = ui.max_rect().expand2(vec2(0.0, 8.0));
             let scale = Scale::new(rect, GUTTER, scene.axis.shown());
-            let height = (rect.height() - RULER_HEIGHT) / METRICS.len() as f32;
-            for (position, metric) in METRICS.into_iter().enumerate() {
-                link_graph::lines(
-                    ui,
-                    Rect::from_min_size(
-                        rect.min + vec2(0.0, position as f32 * height),
-                        vec2(rect.width(), height),
-                    ),
-                    scale,
-                    scene,
-                    metric,
-                );
+            let graphs = if self.shows_queues { ORDER_AND_QUEUES } else { DELAY_AND_LOSS };
+            let size = vec2(rect.width(), (rect.height() - RULER_HEIGHT) / graphs.len() as f32);
+            for (position, metric) in graphs.iter().enumerate() {
+                let place =
+                    Rect::from_min_size(rect.min + vec2(0.0, position as f32 * size.y), size);
+                match metric {
+                    Some(metric) => link_graph::lines(ui, place, scale, scene, *metric),
+                    None => link_graph::steps(ui, place, scale, scene),
+                }
             }
             scene.axis.attach(ui, rect, scale);
         });
 
         let (top, bottom) = split_top(right, right.height() - emulator::HEIGHT - 16.0);
         card_in(ui, top, |ui| {
+            row(ui, |ui| {
+                choice(
+                    ui,
+                    &mut self.shows_queues,
+                    [(false, "Delay and loss"), (true, "Order and queues")],
+                )
+            });
             ui.allocate_ui(vec2(ui.available_width(), peers::height(ui, scene.model)), |ui| {
                 peers::show(ui, scene.model, scene.axis.now(), scene.peer);
             });
             ui.spacing_mut().item_spacing.y = 2.0;
 
-            if ui.available_height() > 80.0 {
+            if ui.available_height() > 54.0 {
                 caption(ui, "Marks on the graphs");
                 let marks = scene.model.marks();
                 let before_now =
@@ -66,7 +82,6 @@ impl LinksPage {
                 for mark in before_now.rev().take((ui.available_height() / 26.0) as usize - 1) {
                     fact(ui, &scene.model.describe_mark(mark), &units::moment(mark.0));
                 }
-                muted(ui, "A tick at the top of a graph is a prediction correction.");
             }
         });
         card_in(ui, bottom, |ui| self.emulator.show(ui, scene.model, *scene.peer, access))

@@ -8,7 +8,9 @@ mod guest_lane;
 mod lanes;
 mod links;
 mod messages;
+mod packets;
 mod ports;
+mod row_detail;
 mod state;
 mod traffic;
 mod tree;
@@ -39,6 +41,8 @@ pub enum Page {
     State,
     /// What was sent, and why did it feel slow?
     Messages,
+    /// What was in each packet, and did it arrive?
+    Packets,
     /// Who is behind?
     Behind,
     /// What should be fixed?
@@ -49,12 +53,13 @@ pub enum Page {
 
 impl Page {
     /// Every page, in order.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Traffic,
         Self::Links,
         Self::Battle,
         Self::State,
         Self::Messages,
+        Self::Packets,
         Self::Behind,
         Self::Advice,
         Self::Captures,
@@ -65,6 +70,8 @@ impl Page {
 pub(super) enum Jump {
     Spike(Bar),
     Row(Category),
+    /// A launched game's packets.
+    Ports,
     /// The state that a revision left.
     Revision(EntryId),
     Entry(EntryId),
@@ -79,6 +86,7 @@ pub(super) struct Pages {
     pub battle: battle::BattlePage,
     state: state::StatePage,
     messages: messages::MessagesPage,
+    packets: packets::PacketsPage,
     behind: behind::BehindPage,
 }
 
@@ -92,7 +100,12 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
     });
 
     let thinned = (model.detail_from() > 0).then(|| {
-        format!("A cap left only totals before {}.", units::clock(model.detail_from() / SECOND))
+        let until = units::clock(model.detail_from() / SECOND);
+        if model.is_awaiting_history() {
+            format!("The detail before {until} is on its way.")
+        } else {
+            format!("There are only totals before {until}.")
+        }
     });
     model
         .is_truncated()
@@ -149,6 +162,7 @@ impl Pages {
             Page::Battle => self.battle.show(ui, rect, scene),
             Page::State => self.state.show(ui, rect, scene),
             Page::Messages => self.messages.show(ui, rect, scene),
+            Page::Packets => self.packets.show(ui, rect, scene),
             Page::Behind => self.behind.show(ui, rect, scene),
             Page::Advice => self.advice.show(ui, rect, scene),
             Page::Captures => {}
@@ -162,6 +176,7 @@ impl Pages {
         match page {
             Page::Battle => self.battle.step(scene, backwards, matches!(step, Move::StepTurn(_))),
             Page::Messages => self.messages.step(scene, backwards),
+            Page::Packets => self.packets.step(scene, backwards),
             Page::State => self.state.step(scene, backwards),
             _ => {
                 let marks = scene.model.marks();
@@ -173,6 +188,17 @@ impl Pages {
                 }
             }
         }
+    }
+
+    pub fn forget_entries(&mut self) {
+        self.messages = Default::default();
+        self.state = Default::default();
+    }
+
+    fn reveal_row(&mut self, topic: Topic) -> Page {
+        self.traffic.has_lanes = false;
+        self.traffic.table.reveal(Category::Topic(topic));
+        Page::Traffic
     }
 
     /// Sets a page up to show something, and says which.
@@ -209,6 +235,10 @@ impl Pages {
             Jump::Row(category) => {
                 self.messages.look_for(&format!("name:\"{}\"", model.describe(category).1));
             }
+            Jump::Ports => {
+                self.packets.shows_link = false;
+                return Page::Packets;
+            }
             Jump::Entry(id) => {
                 let at = model.entry(id).map(|entry| entry.at);
                 scene.axis.range.take_if(|range| at.is_none_or(|at| !range.contains(&at)));
@@ -232,17 +262,31 @@ impl Pages {
                 match finding {
                     Finding::LargeSection(section)
                     | Finding::Reordering(section)
-                    | Finding::CostlyChanges(section)
                     | Finding::Unmarked(section) => {
                         self.state
                             .choose(model.section_copies().find(|copy| copy.section == section));
                         return Page::State;
                     }
-                    Finding::CommandFlood(_, command) => {
+                    Finding::CostlyChanges(index)
+                    | Finding::EveryTick(index)
+                    | Finding::FloatNoise(index)
+                    | Finding::Constant(index)
+                    | Finding::HeavyJoin(Some(index)) => {
+                        // The table is of the time up to the end of the view, and must hold the mistake.
+                        scene.axis.range = None;
+                        scene.axis.show_all();
+                        return self.reveal_row(Topic::Declared(index));
+                    }
+                    Finding::HeavyJoin(None) => return self.reveal_row(Topic::DormantActors),
+                    Finding::CommandFlood(command) => {
                         scene.axis.range = Some(at..at + SECOND);
                         self.messages.look_for(&format!("name:\"{}\"", name(command)));
                     }
-                    Finding::Corrections(peer) => {
+                    Finding::Stalls => {
+                        self.links.shows_queues = false;
+                        return Page::Links;
+                    }
+                    Finding::Corrections(peer) | Finding::SlowJoin(peer) => {
                         look_at_peer(peer);
                         return Page::Links;
                     }

@@ -1,196 +1,179 @@
 //! Where did every byte go?
 
-use egui::{Rect, RichText, Ui};
-use partyline_net::{
-    Scope, TypeKind,
-    trace::{Direction, Topic},
-};
+use egui::{Align, Layout, Rect, Ui, vec2};
+use partyline_net::trace::Direction;
 
-use super::Jump;
+use super::{Jump, row_detail};
 use crate::{
-    model::{Category, Metric, Model, Table, units},
+    model::{Metric, Micros, units},
     view::{
         Scene,
         axis::{RULER_HEIGHT, Scale},
-        graph::{self, GUTTER},
+        caption,
+        graph::Traffic,
         link_graph,
-        table::TableView,
-        theme::{self, GRID},
-        widgets::{area, card_in, chip, cycle, fact, muted, row, split_left},
+        plot::GUTTER,
+        row_lanes::{self, RowLanes},
+        table::{Key, Period, TableView},
+        theme::{self, CONTROL_HEIGHT, GRID},
+        widgets::{area, card_in, chip, cycle, notes_in},
     },
 };
 
-const TOTALS_HEIGHT: f32 = 104.0;
-const NOTE_HEIGHT: f32 = 48.0;
+const DETAIL_WIDTH: f32 = 392.0;
+/// The graph has this share of the page, and the table the rest.
+const GRAPH_SHARE: f32 = 0.58;
+/// A graph's card that is this tall has room for the links' graphs, and not only their figures.
+const TALL: f32 = 480.0;
+const LINK_GRAPH_HEIGHT: f32 = 70.0;
+const HIGHLIGHT_POINTS: usize = 200;
 
 #[derive(Default)]
 pub(super) struct TrafficPage {
-    table: TableView,
-    ports: super::ports::PortsCard,
+    pub table: TableView,
+    pub has_lanes: bool,
+    lanes: RowLanes,
 }
 
 impl TrafficPage {
     pub fn show(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
-        let (left, right) = split_left(rect, (rect.width() * 0.45).max(rect.width() - 800.0));
-        let end = if scene.axis.is_live() { scene.model.latest() } else { scene.axis.horizon() };
-        let right = self.ports.show(ui, right, scene, end);
-        let table = card_in(ui, right, |ui| {
-            let rect = ui.max_rect();
-            let table = self.table.show(
+        let split = if self.has_lanes {
+            rect.bottom()
+        } else {
+            rect.top() + (rect.height() * GRAPH_SHARE).round()
+        };
+        let top = rect.with_max_y(split);
+        card_in(ui, top, |ui| self.show_graphs(ui, top.shrink2(vec2(2.0 * GRID, GRID)), scene));
+        if split == rect.bottom() {
+            return;
+        }
+
+        let bottom = rect.with_min_y(split + GRID);
+        let left =
+            bottom.with_max_x(bottom.right() - DETAIL_WIDTH.min(0.4 * bottom.width()) - GRID);
+        let is_live = scene.axis.is_live() && scene.axis.range.is_none();
+        let end = if is_live { scene.model.latest() } else { scene.axis.horizon() };
+        let period = Period { time: scene.axis.range.clone().unwrap_or(0..end + 1), is_live };
+
+        let shown = card_in(ui, left, |ui| {
+            self.table.show(
                 ui,
-                rect.with_max_y(rect.bottom() - NOTE_HEIGHT - GRID),
+                left.shrink2(vec2(2.0 * GRID, GRID / 2.0)),
                 scene.model,
                 *scene.filter,
-                scene.axis.range.clone(),
-                end,
-            );
-
-            area(ui, rect.with_min_y(rect.bottom() - NOTE_HEIGHT), |ui| {
-                muted(ui, note(scene.model, &table, self.table.selected))
-            });
-            table
+                &period,
+            )
         });
+        notes_in(ui, bottom.with_min_x(left.right() + GRID), "row", |ui| {
+            row_detail::show(ui, scene, &shown, &mut self.table.selected);
+        });
+    }
 
-        scene.jump = self
-            .table
-            .opened
-            .filter(|category| matches!(category, Category::Topic(_)))
-            .map(Jump::Row);
+    fn show_graphs(&mut self, ui: &mut Ui, rect: Rect, scene: &mut Scene) {
+        let (bar, graphs) = rect.split_top_bottom_at_y(rect.top() + CONTROL_HEIGHT);
+        let has_lanes = self.has_lanes;
+        let controls = area(ui, bar, |ui| self.show_controls(ui, scene));
+        let title = bar.with_max_x(controls - GRID);
+        let graphs = graphs.with_min_y(graphs.top() + GRID / 2.0);
 
-        card_in(ui, left, |ui| {
-            row(ui, |ui| {
-                ui.spacing_mut().button_padding.x = 12.0;
-                let ways = [
-                    (None, "Both ways"),
-                    (Some(Direction::Sent), "Sent"),
-                    (Some(Direction::Received), "Received"),
-                ];
-
-                scene.filter.sections_only ^=
-                    chip(ui, scene.filter.sections_only, "Sections only").clicked();
-                scene.filter.with_headers ^=
-                    chip(ui, scene.filter.with_headers, "IP headers").clicked();
-
-                cycle(
-                    ui,
-                    &mut scene.filter.direction,
-                    ways.map(|(way, words)| (way, words.into())),
-                );
-            });
-
-            let rest = ui.available_rect_before_wrap();
-            let graphs = rest.with_max_y(rest.bottom() - TOTALS_HEIGHT - GRID);
-            let scale = Scale::new(graphs, GUTTER, scene.axis.shown());
-            let above_ruler = graphs.with_max_y(graphs.bottom() - RULER_HEIGHT);
-            let (bytes, round_trip) = above_ruler.split_top_bottom_at_y(
-                above_ruler.bottom() - (above_ruler.height() * 0.27).max(72.0),
-            );
-            let painted = graph::traffic(
+        if has_lanes {
+            let scale = Scale::new(graphs, row_lanes::GUTTER, scene.axis.shown());
+            caption::paint(
                 ui,
-                graph::below_the_caption(bytes),
-                scale,
-                scene.model,
-                scene.profile,
-                *scene.filter,
+                title,
+                "Traffic",
+                &[("each lane has its own scale".into(), theme::MUTED)],
             );
+            self.lanes.show(ui, graphs.with_max_y(graphs.bottom() - RULER_HEIGHT), scale, scene);
+            return scene.axis.attach(ui, graphs, scale);
+        }
 
-            let peaks = painted.peaks.into_iter().zip(["out", "in"]).filter_map(|(peak, way)| {
-                Some((format!("peak {way} {}", units::rate(peak?.into())), theme::MUTED))
-            });
-            graph::caption_above(ui, bytes, scene, "Traffic", peaks.collect());
+        let is_tall = rect.height() >= TALL;
+        let (graphs, figures) = graphs.split_top_bottom_at_y(graphs.bottom() - caption::HEIGHT);
+        let scale = Scale::new(graphs, GUTTER, scene.axis.shown());
+        let links_height = if is_tall { 2.0 * LINK_GRAPH_HEIGHT } else { 0.0 };
+        let bytes = graphs.with_max_y(graphs.bottom() - RULER_HEIGHT - links_height);
+
+        let highlight = self.highlight(scene);
+        let (drawn, is_clicked) =
+            Traffic { rect: bytes, scale, filter: *scene.filter, highlight: &highlight }
+                .show(ui, scene);
+        if is_clicked {
+            scene.jump = drawn.pointed_at.map(Jump::Spike);
+        }
+
+        let peak = |(peak, way): (Option<f32>, _)| {
+            Some((format!("peak {way} {}", units::rate(peak?.into())), theme::MUTED))
+        };
+        let peaks = drawn.peaks.into_iter().zip(["out", "in"]).filter_map(peak);
+        let key = (!highlight.is_empty()).then(|| ("line: the field".into(), theme::FOCUS));
+        caption::paint(ui, title, "Traffic", &Vec::from_iter(peaks.chain(key)));
+
+        if is_tall {
+            let links = graphs.with_min_y(bytes.bottom()).with_max_y(bytes.bottom() + links_height);
+            let (round_trip, steps) = links.split_top_bottom_at_fraction(0.5);
             link_graph::lines(ui, round_trip, scale, scene, Metric::RoundTrip);
+            link_graph::steps(ui, steps, scale, scene);
+        }
+        scene.axis.attach(ui, graphs, scale);
+        paint_link_figures(ui, figures, scene);
+    }
 
-            if scene.axis.attach(ui, graphs, scale).is_some() {
-                scene.jump = painted.pointed_at.map(Jump::Spike);
-            }
-
-            area(ui, rest.with_min_y(rest.bottom() - TOTALS_HEIGHT), |ui| {
-                totals(ui, scene, &table);
-            });
+    /// Gives the left edge of the controls.
+    fn show_controls(&mut self, ui: &mut Ui, scene: &mut Scene) -> f32 {
+        let ways = [
+            (None, "Both ways"),
+            (Some(Direction::Sent), "Out only"),
+            (Some(Direction::Received), "In only"),
+        ];
+        let controls = ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.spacing_mut().button_padding.x = 12.0;
+            let filter = &mut *scene.filter;
+            cycle(ui, &mut filter.direction, ways.map(|(way, words)| (way, words.into())));
+            filter.with_headers ^= chip(ui, filter.with_headers, "IP headers").clicked();
+            filter.sections_only ^= chip(ui, filter.sections_only, "Sections only").clicked();
+            let lanes = chip(ui, self.has_lanes, "Lanes");
+            self.has_lanes ^= lanes.clicked();
+            lanes.rect.left()
         });
+        controls.inner
+    }
+
+    /// The selected field's rates over what is shown.
+    fn highlight(&self, scene: &Scene) -> Vec<(Micros, [f32; 2])> {
+        let Some(Key::Field(index, field)) = self.table.selected else { return Vec::new() };
+        let mut rates =
+            scene.model.field_rates(*scene.filter, &scene.axis.shown(), HIGHLIGHT_POINTS);
+        let middles = rates.times.iter().map(|time| time.start.midpoint(time.end));
+        middles.zip(rates.of.remove(&(index, field)).unwrap_or_default()).collect()
     }
 }
 
-fn totals(ui: &mut Ui, scene: &Scene, table: &Table) {
-    ui.spacing_mut().item_spacing.y = 2.0;
+/// The chosen link's figures at the cursor, or the worst of the players'.
+fn paint_link_figures(ui: &Ui, line: Rect, scene: &Scene) {
     let model = scene.model;
-    let filter = *scene.filter;
-    let (title, colour) = super::caveat(model)
-        .map_or((model.socket_name().into(), theme::ACCENT), |caveat| (caveat, theme::DANGER));
-    ui.add(egui::Label::new(RichText::new(title).color(colour)).truncate());
-
-    let time = format!("{} to {}", units::moment(table.time.start), units::moment(table.time.end));
-    let what = if filter.sections_only {
-        "of sections".into()
-    } else {
-        format!("in {}", units::count(table.packets, "packet"))
+    let at = scene.axis.now();
+    let links = || {
+        model
+            .links()
+            .filter(|(peer, _)| scene.peer.map_or(peer.slot().is_some(), |only| only == *peer))
     };
+    let worst = |metric| links().filter_map(|(_, link)| link.value_at(metric, at)).reduce(f32::max);
 
-    fact(ui, &time, &format!("{} B {what}", units::grouped(table.total())));
-    fact(ui, "Apart: still queued", &units::bytes(table.waiting_bytes as f64));
-    fact(ui, "Apart: dropped unsent by the emulator", &units::bytes(table.dropped_bytes as f64));
-}
-
-fn note(model: &Model, table: &Table, selected: Option<Category>) -> String {
-    let Some(row) = table.rows.iter().find(|row| Some(row.category) == selected) else {
-        return "Mark a range for its own table. Pick a spike for its messages, or a row twice."
-            .into();
-    };
-
-    let words = match row.category {
-        Category::Topic(Topic::Declared(index)) => {
-            let audience = match model
-                .manifest()
-                .and_then(|manifest| manifest.get(index))
-                .map(|info| info.kind)
-            {
-                Some(TypeKind::Section(Scope::PerPlayer)) => "for each player",
-                Some(TypeKind::Section(Scope::HostOnly)) => "that stays on the host",
-                _ => "for everyone",
-            };
-
-            match model.section_figures(index) {
-                Some(figures) => {
-                    let mean =
-                        units::bytes(figures.change_bytes as f64 / figures.changes.max(1) as f64);
-                    format!(
-                        "a section of {} {audience}. It has had {}, of {mean} on average",
-                        units::bytes(figures.raw_bytes.into()),
-                        units::count(figures.changes, "change")
-                    )
-                }
-                None if row.group == crate::model::Group::Ports => format!(
-                    "a port of the game, which carried {}",
-                    units::count(row.sums.count, "packet")
-                ),
-                None => format!(
-                    "one of the game's {}s, in {}",
-                    row.group.word(),
-                    units::count(row.sums.count, "message")
-                ),
-            }
-        }
-        Category::Topic(Topic::Repeats) => {
-            "copies of commands and updates, sent while a link is losing packets".into()
-        }
-        Category::Topic(Topic::Framing) => "the tags, numbers and lengths around messages".into(),
-        Category::Topic(Topic::Feed) => {
-            "the trace on its way to observers, counted once a reading".into()
-        }
-        Category::Topic(Topic::Splitting) => {
-            "the headers of packets that were too large for the provider, and went as two".into()
-        }
-        Category::Topic(Topic::Iroh) => {
-            "iroh's own headers, acknowledgements and probes, around packets that cross the internet".into()
-        }
-        Category::Topic(Topic::Input) => "movement, and acknowledgements of actors".into(),
-        Category::Topic(_) => units::count(row.sums.count, "message"),
-        Category::Strangers => "packets of handshakes, browsers and beacons".into(),
-        Category::DroppedOnArrival => {
-            "packets that crossed the socket and were then dropped by the emulator".into()
-        }
-        Category::Headers => "28 bytes a packet on IPv4, and 48 on IPv6".into(),
-        _ => "headers, encryption tags, acknowledgements and retransmissions".into(),
-    };
-    format!("{}: {words}.", row.name)
+    let figures = [
+        worst(Metric::RoundTrip).map(|ms| format!("round trip {}", units::milliseconds(ms))),
+        worst(Metric::Loss).map(|share| format!("loss out {}", units::percent(share.into()))),
+        worst(Metric::LossIn).map(|share| format!("loss in {}", units::percent(share.into()))),
+        model.step_time_at(at).map(|ms| format!("longest step {}", units::milliseconds(ms))),
+    ];
+    let readings: Vec<_> =
+        figures.into_iter().flatten().map(|words| (words, theme::MUTED)).collect();
+    if !readings.is_empty() {
+        caption::paint(
+            ui,
+            line,
+            if links().count() > 1 { "Worst link" } else { "Link" },
+            &readings,
+        );
+    }
 }

@@ -304,7 +304,7 @@ impl BeaconClient {
                 }
                 message => message.and_then(|message| call.receive(context, orders, link, message)),
             },
-            LinkEvent::Stats(_) => Ok(None),
+            LinkEvent::Stats(..) => Ok(None),
             LinkEvent::Misbehaved(how) => Err(violation(how)),
             LinkEvent::Closed(error) => Err(error),
         };

@@ -314,7 +314,7 @@ impl Nearby {
                     }
                 }
             }
-            LinkEvent::Stats(_) => {}
+            LinkEvent::Stats(..) => {}
             _ if other.outgoing_link() == Some(link) => {
                 orders.push(Order::Abort(link));
                 let is_near = other.is_announced || other.incoming.is_some();

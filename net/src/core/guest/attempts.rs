@@ -56,7 +56,11 @@ impl Guest {
         self.target.learn(&[host.address]);
 
         let purpose = if self.options.observe {
-            Purpose::Observe { host_epoch: self.epoch, fed: self.fed.map(|fed| (self.term, fed)) }
+            Purpose::Observe {
+                host_epoch: self.epoch,
+                fed: self.fed.map(|fed| (self.term, fed)),
+                lacks_history_before: context.trace.lacks_history_before(),
+            }
         } else {
             Purpose::Play {
                 library: context.library(),

@@ -137,7 +137,7 @@ impl WorldCopy {
         context: &mut Context,
         stream: Stream,
         frame: &[u8],
-    ) -> Result<Vec<(TypeIndex, usize)>, CodecError> {
+    ) -> Result<Vec<crate::replication::actors::KindCost>, CodecError> {
         let frames = &mut self.frames[stream as usize];
         let Some(world) = &mut self.replica.world else {
             // An observer of another game cannot read it, but the host should not keep resending.

@@ -60,6 +60,7 @@ impl Guest {
         let placement = self.placement_in(context, &lobby)?;
         self.note_history(context, &lobby, epoch, term);
 
+        context.trace.restart_history();
         self.is_newcomer = !self.was_inside;
         self.chat.resume(context, next_line, first_new_line);
         self.outbox.host_expects = next_command;
@@ -343,6 +344,7 @@ impl Guest {
         self.is_following = false;
         self.ticks = Interval::new(TICK, context.now);
         self.send(context, orders, Lane::Control, &ToHost::Loaded);
+        context.mark(Some(HOST), Mark::Loaded);
         if is_arriving {
             self.resend_chat(context, orders);
         }

@@ -298,9 +298,9 @@ impl Guest {
                 Ok(())
             }
             LinkEvent::Message(lane, bytes) => self.receive(context, orders, lane, bytes),
-            LinkEvent::Stats(stats) => {
+            LinkEvent::Stats(stats, packets) => {
                 if let Link::Open(peer_link, _) = &mut self.link {
-                    peer_link.measure(context, stats);
+                    peer_link.measure(context, stats, *packets);
                 }
                 Ok(())
             }
@@ -413,6 +413,7 @@ impl Guest {
             context.mark(Some(HOST), Mark::Left(error.map_or("left", SessionError::code).into()));
         }
 
+        context.trace.abandon_history();
         self.outbox.abandon_before(context, u64::MAX);
         if error.is_some() || !was_connected {
             self.chat.give_up(context);

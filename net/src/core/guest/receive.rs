@@ -181,6 +181,14 @@ impl Guest {
                 context.trace.append_block(block).map_err(unreadable)?;
                 self.fed = next;
             }
+            FromHost::HistoryFollows { summary_records, before } if self.options.observe => {
+                context.trace.expect_history(summary_records, before);
+            }
+            FromHost::History(Some(block)) => {
+                context.trace.append_history(block).map_err(unreadable)?
+            }
+            FromHost::HistoryLost => context.trace.abandon_history(),
+            FromHost::History(None) => context.trace.complete_history(),
             FromHost::BattleChunk(chunk) => self.take_battle_chunk(context, orders, chunk)?,
             FromHost::BattleEvent(entry) => {
                 self.take_battle_event(context, orders, lane, entry, content.len() - 1)?;

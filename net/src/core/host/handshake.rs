@@ -289,11 +289,11 @@ impl Host {
             Purpose::Play { library, character, commands } => {
                 self.seat(cx, &arrival, library, character, commands)
             }
-            Purpose::Observe { host_epoch, fed } => {
+            Purpose::Observe { host_epoch, fed, lacks_history_before } => {
                 let is_ours =
                     |(term, _): &(u32, u64)| (host_epoch, *term) == (Some(self.epoch), self.term);
                 let fed = fed.filter(is_ours).map_or(0, |(_, position)| position);
-                self.admit_observer(cx, &arrival, fed)
+                self.admit_observer(cx, &arrival, fed, lacks_history_before)
             }
             Purpose::Inquire { .. } => Err(out_of_turn()),
             Purpose::Watch => self.open_beacon(cx, link, (applicant, secret), None),

@@ -20,7 +20,7 @@ use crate::{
         messages::{FromHost, ToHost},
     },
     replication::{Confirmation, PeerView, actors::FrameAck},
-    trace::{Cargo, Cursor, Mark, Peer, Topic},
+    trace::{Cargo, Cursor, History, Mark, Peer, Topic},
 };
 
 /// A false confirmation is a cheap way to ask for a large section.
@@ -44,6 +44,8 @@ pub(super) struct Member {
     /// How far an observer has been fed.
     pub fed: Cursor,
     pub fed_at: Duration,
+    /// What a late observer has had only a summary of.
+    pub history: Option<History>,
     /// What it reads those records by.
     pub fed_manifest: Arc<Manifest>,
     pub battles: BattleStream,
@@ -74,6 +76,7 @@ impl Member {
             checkpoints_owed: 0,
             fed: context.trace.cursor_at(0),
             fed_at: Duration::ZERO,
+            history: None,
             fed_manifest: context.game.manifest().clone(),
             battles: BattleStream::default(),
             timing: Timing::default(),
@@ -236,6 +239,7 @@ impl Host {
             (ToHost::Loaded, _) if member.has_entered && member.must_load_by.is_some() => {
                 member.must_load_by = None;
                 member.had_seat = true;
+                cx.context.mark(Some(member.peer_link.peer), Mark::Loaded);
                 if let Some(slot) = slot {
                     if member.view.is_some() {
                         cx.orders.push(cx.context.order_to_attach(link, slot, Some(member.key)));

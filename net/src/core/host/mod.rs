@@ -210,10 +210,10 @@ impl Host {
                 self.handle_beacon(cx, link, &bytes)
             }
             LinkEvent::Message(_, bytes) => self.handle_pending_peer(cx, link, &bytes),
-            LinkEvent::Stats(stats) => {
+            LinkEvent::Stats(stats, packets) => {
                 if let Some(member) = self.members.get_mut(&link) {
                     let moved = member.peer_link.address != stats.address;
-                    member.peer_link.measure(cx.context, stats);
+                    member.peer_link.measure(cx.context, stats, *packets);
                     if moved {
                         debug!(to = %member.peer_link.address, "the peer's address changed");
                         self.apply_plan(cx);

@@ -112,6 +112,7 @@ impl Host {
         cx: &mut HostContext,
         arrival: &Arrival,
         fed: u64,
+        lacks_history_before: Option<u64>,
     ) -> Result<(), SessionError> {
         let applicant = arrival.applicant;
         self.admission.check_kick(applicant.key, arrival.was_in)?;
@@ -144,8 +145,9 @@ impl Host {
         cx.hosted.publish_lobby(cx.context);
 
         self.welcome(cx, arrival, Peer::Observer(number), (0, Vec::new()));
-        let resumed = cx.context.trace.cursor_at(fed);
-        self.members.entry(arrival.link).and_modify(|member| member.fed = resumed);
+        if let Some(member) = self.members.get_mut(&arrival.link) {
+            member.start_feed(cx, fed, lacks_history_before);
+        }
         Ok(())
     }
 

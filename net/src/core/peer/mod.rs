@@ -13,9 +13,9 @@ use bytes::Bytes;
 use super::context::Context;
 use crate::{
     base::{Path, codec::encode_own, rate_limit::RateLimit},
-    link::{Lane, LinkId, LinkStats, Order, Orders},
+    link::{Lane, LinkId, LinkStats, Order, Orders, PacketReading},
     protocol::costs::Costs,
-    trace::{Direction, Emulated, LinkSample, Mark, Message, Peer, Topic, What},
+    trace::{Direction, Emulated, Fates, LinkSample, Mark, Message, Peer, Topic, What},
 };
 
 /// When the copies go. The last is far out, for loss that comes in bursts.
@@ -41,8 +41,8 @@ pub(crate) struct PeerLink {
     pub stats: Option<LinkStats>,
     pub emulated_here: Option<Emulated>,
     emulated_there: Option<Emulated>,
-    /// The time, and the packets sent and lost by then.
-    history: VecDeque<(Duration, u64, u64)>,
+    /// Of the packets that were sent, by the time of each reading.
+    history: VecDeque<(Duration, Fates)>,
     wary_until: Duration,
     /// Sorted by time.
     repeats: VecDeque<(Duration, Bytes)>,
@@ -189,9 +189,9 @@ impl PeerLink {
         self.rtt_probes = Some((now, RTT_PROBES_AFTER_A_CHANGE));
     }
 
-    pub fn measure(&mut self, context: &mut Context, stats: LinkStats) {
+    pub fn measure(&mut self, context: &mut Context, stats: LinkStats, packets: PacketReading) {
         let now = context.now;
-        if stats.lost_packets > self.stats.map_or(0, |before| before.lost_packets) {
+        if stats.packets_given_up > self.stats.map_or(0, |before| before.packets_given_up) {
             self.wary_until = now + WARY_FOR;
         }
 
@@ -205,15 +205,17 @@ impl PeerLink {
         self.address = stats.address;
         context.attribution.locate(self.address, self.peer);
         while self.history.pop_front_if(|(then, ..)| now - *then > LOSS_WINDOW).is_some() {}
-        self.history.push_back((now, stats.sent_packets, stats.lost_packets));
+        self.history.push_back((now, packets.fates[Direction::Sent as usize]));
+        context.record_packets(self.peer, packets);
 
-        let (_, sent, lost) = self.history[0];
-        let sent = stats.sent_packets.saturating_sub(sent);
-        let lost = stats.lost_packets.saturating_sub(lost);
+        let mut recent = Fates::default();
+        for (_, fates) in &self.history {
+            recent += *fates;
+        }
         let sample = LinkSample {
             round_trip_ms: stats.round_trip.as_secs_f32() * 1000.0,
             jitter_ms: stats.jitter.as_secs_f32() * 1000.0,
-            loss_percent: (100.0 * lost as f32 / sent.max(1) as f32).min(100.0),
+            loss_percent: recent.loss_percent().unwrap_or(0.0),
             window_bytes: stats.window_bytes.try_into().unwrap_or(u32::MAX),
             queued_bytes: stats.queued_bytes.try_into().unwrap_or(u32::MAX),
             emulated_here: self.emulated_here,

@@ -119,7 +119,7 @@ impl Forwarder {
             LinkEvent::Message(Lane::Control, bytes) => {
                 self.read(context, orders, situation, link, bytes)
             }
-            LinkEvent::Message(..) | LinkEvent::Stats(_) => Ok(None),
+            LinkEvent::Message(..) | LinkEvent::Stats(..) => Ok(None),
             LinkEvent::Misbehaved(_) | LinkEvent::Closed(_) => Err(SessionError::ConnectionLost),
         };
 

@@ -4,6 +4,7 @@
 //! they were not compiled with.
 
 mod explorer;
+mod layout;
 mod reader;
 mod tracer;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{Data, Text, codec};
 use explorer::{Explorer, Fill, Stop};
 
+pub use layout::{FieldId, FieldPaths, Leaf, LeafKind};
 pub use reader::Field;
 
 /// How one value is laid out.

@@ -19,6 +19,8 @@ pub struct Field {
     pub value: String,
     /// The parts inside it.
     pub children: Vec<Field>,
+    /// The unit of a battle that it stands for, if it is a `UnitId`.
+    pub unit: Option<u8>,
 }
 
 impl Field {
@@ -36,7 +38,7 @@ impl Field {
         };
         let children =
             bytes.chunks(BYTES_PER_ROW).take(MOST_FIELDS / 4).enumerate().map(row).collect();
-        Self { name: name.into(), value: format!("{} bytes", bytes.len()), children }
+        Self { name: name.into(), value: format!("{} bytes", bytes.len()), children, unit: None }
     }
 
     /// It on one line, such as `Strike { target: 2 }`, cut short at about `chars` characters.
@@ -98,20 +100,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// A number as bincode's standard configuration writes it.
     fn number(&mut self) -> Result<u128, CodecError> {
-        let width = match self.bytes.byte()? {
-            small @ ..=250 => return Ok(small.into()),
-            255 => return Err(CodecError::new("a number is malformed")),
-            tag => 2 << (tag - 251),
-        };
-
-        Ok(self
-            .bytes
-            .bytes(width)?
-            .iter()
-            .rev()
-            .fold(0, |number, &byte| number << 8 | u128::from(byte)))
+        number(&mut self.bytes)
     }
 
     fn length(&mut self) -> Result<usize, CodecError> {
@@ -212,7 +202,12 @@ impl Walk<'_> {
                 Field { children, ..Field::leaf(short(name)) }
             }
             Shape::Named(index) => {
-                self.read(&self.schema.named.get(*index as usize).ok_or_else(mismatch)?.1, depth)?
+                let (name, shape) = self.schema.named.get(*index as usize).ok_or_else(mismatch)?;
+                let mut field = self.read(shape, depth)?;
+                if *name == "UnitId" {
+                    field.unit = field.value.parse().ok();
+                }
+                field
             }
         })
     }
@@ -221,6 +216,16 @@ impl Walk<'_> {
         let field = Field::of_bytes("", self.bytes.bytes(length)?);
         self.spend(field.children.len()).map(|()| field)
     }
+}
+
+/// A number as bincode's standard configuration writes it.
+pub(super) fn number(bytes: &mut Reader) -> Result<u128, CodecError> {
+    let width = match bytes.byte()? {
+        small @ ..=250 => return Ok(small.into()),
+        255 => return Err(CodecError::new("a number is malformed")),
+        tag => 2 << (tag - 251),
+    };
+    Ok(bytes.bytes(width)?.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte)))
 }
 
 fn short(name: &str) -> String {

@@ -13,7 +13,10 @@ use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use rustls::pki_types::CertificateDer;
 use tokio::{sync::mpsc, task::JoinHandle};
 
-use super::tls;
+use super::{
+    tap::{self, Tap},
+    tls,
+};
 use crate::{
     base::{OrLog, SessionError, limits},
     io::{driver::Inbound, metered_socket::plain, tunnel::Tunnel},
@@ -46,6 +49,9 @@ pub(crate) struct Link {
     /// The queues are bounded by this count, not by their channels.
     queued: Arc<AtomicUsize>,
     first_bulk_bytes: Option<usize>,
+    /// All that has been put on the two streams.
+    lane_bytes: u64,
+    tap: Option<Arc<Tap>>,
     writer: JoinHandle<()>,
 }
 
@@ -62,10 +68,26 @@ impl Link {
         let queued = Arc::default();
         let writer =
             tokio::spawn(write(connection.clone(), control_queue, bulk_queue, Arc::clone(&queued)));
-        tokio::spawn(
-            Reader { id, connection: connection.clone(), frame_limit, inbound, tunnel }.read(),
-        );
-        Self { connection, control, bulk, queued, first_bulk_bytes: None, writer }
+        let tap = Tap::of(&connection);
+        let reader = Reader {
+            id,
+            connection: connection.clone(),
+            frame_limit,
+            inbound,
+            tunnel,
+            tap: tap.clone(),
+        };
+        tokio::spawn(reader.read());
+        Self {
+            connection,
+            control,
+            bulk,
+            queued,
+            first_bulk_bytes: None,
+            lane_bytes: 0,
+            tap,
+            writer,
+        }
     }
 
     /// Fails if the peer has stopped reading.
@@ -90,24 +112,32 @@ impl Link {
         }
 
         let frame = framing::frame(&message);
+        self.lane_bytes += frame.len() as u64;
         self.queued.fetch_add(frame.len().max(LEAST_COST), Relaxed);
         queue.send(frame).ok();
         Ok(())
     }
 
-    pub fn stats(&self, endpoint: &super::endpoint::Endpoint) -> LinkStats {
+    /// None for a link that is not a session's.
+    pub fn measure(&self, endpoint: &super::endpoint::Endpoint) -> Option<LinkEvent> {
+        let tap = self.tap.as_ref()?;
+        let (packets, excuses) = tap.read();
+        if let Some(datagram) = excuses {
+            self.connection.send_datagram(datagram).or_log("send a datagram");
+        }
+
         let path = self.connection.stats().path;
         let address = plain(self.connection.remote_address());
-        LinkStats {
+        let stats = LinkStats {
             address,
             path: endpoint.path_to(address),
             round_trip: path.rtt,
             jitter: super::congestion::jitter(&self.connection),
             window_bytes: path.cwnd,
-            queued_bytes: self.queued.load(Relaxed),
-            sent_packets: path.sent_packets,
-            lost_packets: path.lost_packets,
-        }
+            queued_bytes: self.lane_bytes.saturating_sub(tap.lane_bytes()) as usize,
+            packets_given_up: path.lost_packets,
+        };
+        Some(LinkEvent::Stats(stats, Box::new(packets)))
     }
 
     pub fn abort(self) {
@@ -163,6 +193,7 @@ struct Reader {
     frame_limit: usize,
     inbound: mpsc::Sender<Inbound>,
     tunnel: Tunnel,
+    tap: Option<Arc<Tap>>,
 }
 
 impl Reader {
@@ -182,7 +213,9 @@ impl Reader {
 
         let datagrams = async {
             while let Ok(datagram) = self.connection.read_datagram().await {
-                if !self.tunnel.take(self.id, &datagram) {
+                if !self.tunnel.take(self.id, &datagram)
+                    && !tap::take_excuses(self.tap.as_deref(), &datagram)
+                {
                     self.report(LinkEvent::Message(Lane::Datagram, datagram)).await;
                 }
             }

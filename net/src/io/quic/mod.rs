@@ -5,6 +5,7 @@ pub(crate) mod dial;
 pub(crate) mod endpoint;
 pub(crate) mod lanes;
 mod path_model;
+mod tap;
 pub(crate) mod tls;
 
 use std::{sync::Arc, time::Duration};
@@ -15,8 +16,9 @@ use quinn::{
 use quinn_proto::RandomConnectionIdGenerator;
 use ring::hmac;
 
-use super::{provider::LEAST_PACKET_BYTES, tunnel};
+use super::{Clock, provider::LEAST_PACKET_BYTES, tunnel};
 use crate::{base::limits, link::SocketRole};
+use tap::Tapped;
 use tls::Tls;
 
 /// A link that is silent for this long has dropped.
@@ -75,14 +77,23 @@ pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool)
     }
 }
 
-pub(super) fn client(tls: &Tls) -> ClientConfig {
-    let mut client = ClientConfig::new(tls.client.clone());
+/// With a clock, its connections' packets are traced.
+pub(super) fn client(tls: &Tls, tap_clock: Option<Clock>) -> ClientConfig {
+    let tls = tls.client.clone();
+    let mut client = match tap_clock {
+        Some(clock) => ClientConfig::new(Arc::new(Tapped { tls, clock })),
+        None => ClientConfig::new(tls),
+    };
     client.transport_config(transport(GUEST_KEEP_ALIVE, 2));
     client
 }
 
-pub(super) fn server(tls: &Tls) -> ServerConfig {
-    let mut server = ServerConfig::with_crypto(tls.server.clone());
+pub(super) fn server(tls: &Tls, tap_clock: Option<Clock>) -> ServerConfig {
+    let tls = tls.server.clone();
+    let mut server = match tap_clock {
+        Some(clock) => ServerConfig::with_crypto(Arc::new(Tapped { tls, clock })),
+        None => ServerConfig::with_crypto(tls),
+    };
     server
         .transport_config(transport(HOST_KEEP_ALIVE, 1))
         .max_incoming(limits::PENDING_CONNECTIONS)

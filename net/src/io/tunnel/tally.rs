@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use tokio::time::Instant;
+
 use crate::{
     base::Slot,
     game::{Protocol, TypeIndex},
     link::{PortRow, Report},
-    trace::{Carried, Direction, DropCause, Dropped, Peer},
+    trace::{Carried, Direction, DropCause, Dropped, Histogram, Peer, Spread},
 };
 
 /// What this machine's programs have done through the session, since the `Session` was made.
@@ -26,11 +28,34 @@ pub(super) struct Tally {
     pub activity: PortActivity,
     carried: BTreeMap<(Slot, PortRow, Direction), Carried>,
     dropped: BTreeMap<(Slot, DropCause), u32>,
+    spreads: BTreeMap<(Slot, PortRow, Direction), OpenSpread>,
+}
+
+#[derive(Default)]
+struct OpenSpread {
+    last_packet: Option<Instant>,
+    sizes: Histogram,
+    gaps: Histogram,
+}
+
+impl OpenSpread {
+    fn add(&mut self, bytes: usize) {
+        let now = Instant::now();
+        self.sizes.add(bytes as u32);
+        if let Some(last) = self.last_packet.replace(now) {
+            self.gaps.add((now - last).as_micros().try_into().unwrap_or(u32::MAX));
+        }
+    }
 }
 
 impl Tally {
     /// `bytes` are the program's own, and `wire_bytes` what QUIC carried for them.
-    pub fn count(
+    pub fn count(&mut self, key: (Slot, PortRow, Direction), bytes: usize, wire_bytes: usize) {
+        self.spreads.entry(key).or_default().add(bytes);
+        self.add(key, bytes, wire_bytes);
+    }
+
+    fn add(
         &mut self,
         (peer, row, direction): (Slot, PortRow, Direction),
         bytes: usize,
@@ -58,7 +83,10 @@ impl Tally {
     /// A forwarded connection's bytes, which go in a stream.
     pub fn count_stream(&mut self, key: (Slot, PortRow, Direction), bytes: usize, wire: usize) {
         debug_assert!(matches!(key.1, PortRow::Declared(_, Protocol::Tcp) | PortRow::Other));
-        self.count(key, bytes, wire);
+        if bytes > 0 {
+            self.spreads.entry(key).or_default().add(bytes);
+        }
+        self.add(key, bytes, wire);
         if let Some(sum) = self.carried.get_mut(&key) {
             sum.is_datagram = false;
             sum.packets -= u32::from(bytes == 0);
@@ -80,8 +108,16 @@ impl Tally {
     /// Takes what was counted since the last call.
     pub fn read(&mut self) -> Vec<Report> {
         let mut reports = Vec::new();
-        for ((_, row, _), carried) in std::mem::take(&mut self.carried) {
-            reports.push(Report::Carried(row, carried));
+        for (key @ (_, row, direction), carried) in std::mem::take(&mut self.carried) {
+            let open = self.spreads.entry(key).or_default();
+            let spread = Spread {
+                port: carried.port,
+                peer: carried.peer,
+                direction,
+                sizes: std::mem::take(&mut open.sizes),
+                gaps: std::mem::take(&mut open.gaps),
+            };
+            reports.push(Report::Carried(row, carried, spread));
         }
         for ((slot, cause), packets) in std::mem::take(&mut self.dropped) {
             tracing::debug!(%slot, packets, "dropped a game's packets: {cause}");

@@ -12,7 +12,7 @@ use crate::{
         codec::varint::{self, Reader},
         limits,
     },
-    game::{ActorId, TypeIndex},
+    game::ActorId,
 };
 
 /// A frame goes out on every second tick: 15 a second.
@@ -20,15 +20,7 @@ pub(crate) const FRAME_TICKS: u32 = 2;
 
 pub(crate) struct Frame {
     pub bytes: Bytes,
-    /// The bytes spent on each kind of actor, for the trace.
-    pub costs: Vec<(TypeIndex, usize)>,
-}
-
-pub(super) fn add_cost(costs: &mut Vec<(TypeIndex, usize)>, kind: TypeIndex, bytes: usize) {
-    match costs.iter_mut().find(|(at, _)| *at == kind) {
-        Some((_, total)) => *total += bytes,
-        None => costs.push((kind, bytes)),
-    }
+    pub costs: Vec<super::KindCost>,
 }
 
 /// The newest frame that a peer took, and a bit for each of the eight before it.

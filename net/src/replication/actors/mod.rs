@@ -4,6 +4,7 @@
 //! datagrams, as deltas against the last image that the peer acknowledged, so a lost frame costs
 //! only its own freshness. Dormant actors go in updates, and only when pushed.
 
+mod costs;
 mod frame;
 mod host_moves;
 mod image;
@@ -11,11 +12,13 @@ mod inputs;
 mod motion;
 mod prediction;
 mod receiver;
+mod sample;
 mod sender;
 mod store;
 
 use crate::game::{ActorId, TypeIndex};
 
+pub(crate) use costs::KindCost;
 pub(crate) use frame::{FRAME_TICKS, Frame, FrameAck};
 pub(crate) use host_moves::{HostMoves, PawnProgress};
 pub(crate) use image::{EncodedActor, decode_image, put_dormant};
@@ -24,6 +27,7 @@ pub use motion::Shown;
 pub(crate) use motion::{Motion, Playout, distance};
 pub(crate) use prediction::Prediction;
 pub(crate) use receiver::FrameReceiver;
+pub use sample::ActorSample;
 pub(crate) use sender::FrameSender;
 pub(crate) use store::{ActorStore, DormantChange};
 

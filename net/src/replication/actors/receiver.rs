@@ -8,8 +8,10 @@ use std::{
 use bytes::Bytes;
 
 use super::{
-    ActorChange, EncodedActor, FrameAck, PawnProgress, decode_image,
-    frame::{Entry, add_cost, apply_runs, read_entry},
+    ActorChange, EncodedActor, FrameAck, KindCost, PawnProgress,
+    costs::Sampler,
+    decode_image,
+    frame::{Entry, apply_runs, read_entry},
 };
 use crate::{
     base::{CodecError, codec::varint::Reader, limits},
@@ -31,13 +33,14 @@ pub(crate) struct Received {
     pub progress: PawnProgress,
     pub updated: Vec<ActorId>,
     pub changes: Vec<ActorChange>,
-    pub costs: Vec<(TypeIndex, usize)>,
+    pub costs: Vec<KindCost>,
 }
 
 #[derive(Default)]
 pub(crate) struct FrameReceiver {
     known: BTreeMap<ActorId, Known>,
     pub ack: FrameAck,
+    sampler: Sampler,
 }
 
 impl FrameReceiver {
@@ -75,23 +78,23 @@ impl FrameReceiver {
         while !reader.is_empty() {
             let left = reader.0.len();
             let (id, entry) = read_entry(&mut reader, tick)?;
-            let image = match entry {
-                Entry::Gone => None,
-                Entry::Whole(image) => Some(Bytes::copy_from_slice(image)),
+            let (before, image) = match entry {
+                Entry::Gone => (None, None),
+                Entry::Whole(image) => (None, Some(Bytes::copy_from_slice(image))),
                 Entry::Delta { baseline, runs } => {
                     let Some(old) = self.baseline(id, baseline) else { return Ok(None) };
-                    Some(apply_runs(old, runs)?)
+                    (Some(old.clone()), Some(apply_runs(old, runs)?))
                 }
             };
-            entries.push((id, image, left - reader.0.len()));
+            entries.push((id, before, image, left - reader.0.len()));
         }
 
         world.tick = world.tick.max(tick);
         self.ack.advance(tick);
 
         let mut received = Received { progress, ..Received::default() };
-        for (id, image, cost) in entries {
-            let kind = match image {
+        for (id, before, image, cost) in entries {
+            let kind = match image.clone() {
                 Some(image) => {
                     received.updated.push(id);
                     Some(self.put(world, tick, id, image, &mut received.changes)?)
@@ -104,7 +107,12 @@ impl FrameReceiver {
             };
 
             if let Some(kind) = kind {
-                add_cost(&mut received.costs, kind, cost);
+                self.sampler.add(
+                    &mut received.costs,
+                    kind,
+                    cost,
+                    (before.as_deref(), image.as_deref()),
+                );
             }
         }
         Ok(Some(received))

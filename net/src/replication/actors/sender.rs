@@ -7,10 +7,8 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress, distance,
-    frame::{add_cost, write_entry},
-    image::EncodedValue,
-    receiver::IMAGES_KEPT,
+    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress, costs::Sampler, distance,
+    frame::write_entry, image::EncodedValue, receiver::IMAGES_KEPT,
 };
 use crate::{
     base::{Slot, codec::varint},
@@ -80,6 +78,7 @@ pub(crate) struct FrameSender {
     in_flight: VecDeque<SentFrame>,
     confirmed_input: u32,
     credit: usize,
+    sampler: Sampler,
 }
 
 impl FrameSender {
@@ -91,6 +90,7 @@ impl FrameSender {
             in_flight: Default::default(),
             confirmed_input: 0,
             credit: 0,
+            sampler: Sampler::default(),
         }
     }
 
@@ -152,6 +152,12 @@ impl FrameSender {
                 break;
             }
 
+            let after = image.as_deref();
+            let before = baseline
+                .map(|(_, old)| &old[..])
+                .filter(|old| Some(old.len()) == after.map(<[u8]>::len));
+            self.sampler.add(&mut costs, tracked.kind, entry.len(), (before, after));
+
             if tracked.sent != image {
                 tracked.sent = image.clone();
                 tracked.sent_since = tick;
@@ -165,7 +171,6 @@ impl FrameSender {
 
             tracked.unacknowledged += 1;
             tracked.urgency = 0.0;
-            add_cost(&mut costs, tracked.kind, entry.len());
             bytes.extend(entry);
             entries.push((id, image));
         }

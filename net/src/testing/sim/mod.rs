@@ -225,3 +225,14 @@ pub fn append_to_trace(session: &Session, records: impl IntoIterator<Item = Reco
         session.trace.append(record);
     }
 }
+
+/// Lets virtual time pass inside a game's tick, as slow code would. Every machine waits meanwhile.
+///
+/// # Panics
+///
+/// If it is not called by a [`Simulation`] that is running.
+pub fn spend(time: Duration) {
+    // The clock moves on the first poll, and the rest of the future only yields.
+    let advance = std::pin::pin!(tokio::time::advance(time));
+    _ = advance.poll(&mut std::task::Context::from_waker(std::task::Waker::noop()));
+}

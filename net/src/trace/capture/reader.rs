@@ -197,6 +197,7 @@ impl Reader {
             restarted: self.batches == 1,
             viewpoint,
             manifest,
+            history: Default::default(),
             records,
         }))
     }

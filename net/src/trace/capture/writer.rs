@@ -93,7 +93,7 @@ impl Writer {
 
     /// Takes a batch. Its last records wait for more, or for [`flush`](Self::flush).
     pub fn write(&mut self, batch: Batch) -> Result<(), CaptureError> {
-        let Batch { restarted, viewpoint, manifest, records } = batch;
+        let Batch { restarted, viewpoint, manifest, records, .. } = batch;
         let header = Header { viewpoint, manifest };
         let result = match &self.last_given.replace(header.clone()) {
             Some(last) if !restarted && *last == header => Ok(()),
@@ -109,6 +109,17 @@ impl Writer {
             self.waiting.push(record);
         }
         if self.waiting.len() >= block::RECORDS { self.flush() } else { Ok(()) }
+    }
+
+    /// Lets the next trace that starts replace this one. Returns whether it can: a pipe cannot be
+    /// written again, and an earlier session in the file must stay.
+    pub(crate) fn start_over(&mut self) -> bool {
+        let can_be_replaced = self.offset_micros == 0 && self.path.is_file();
+        if can_be_replaced {
+            self.has_packets = false;
+            self.latest_micros = 0;
+        }
+        can_be_replaced
     }
 
     /// Writes what is waiting, so that a crash cannot lose it.

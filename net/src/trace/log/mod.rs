@@ -2,6 +2,8 @@
 //!
 //! At its cap a [`Digest`] takes the place of the oldest blocks. No reader holds up the writer.
 
+mod history;
+
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use bytes::Bytes;
@@ -10,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mark, Record, What, block, digest::Digest, sealed::Sealed};
 use crate::{base::CodecError, game::Manifest};
+use history::{Backfill, Splice};
+
+pub(crate) use history::History;
 
 /// Of a trace that has ended, enough is kept for readers that were a moment from its end.
 const BLOCKS_KEPT_AFTER_THE_END: usize = 4;
@@ -36,6 +41,8 @@ pub struct Cursor {
     next: u64,
     /// Records that stand in for those that the log no longer has.
     summary: Vec<Record>,
+    /// Whether `next` counts the history of a late observer, and no longer its summary.
+    counts_history: bool,
 }
 
 impl Cursor {
@@ -60,8 +67,41 @@ pub struct Batch {
     /// The types that the records' indexes refer to. When a party changes its game, later batches
     /// have that game's id and name, and its types after the earlier ones.
     pub manifest: Arc<Manifest>,
+    /// On an observer that came late, whether it has the time before that.
+    pub history: HistoryState,
     /// The records, oldest first.
     pub records: Vec<Record>,
+}
+
+impl Batch {
+    fn of(log: &Log, restarted: bool, history: HistoryState) -> Self {
+        let manifest = log.manifest.clone();
+        Self { restarted, viewpoint: log.viewpoint, manifest, history, records: Vec::new() }
+    }
+}
+
+/// How far a late observer has the time before it came.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HistoryState {
+    /// This reader gets all that there is.
+    #[default]
+    Settled,
+    /// It has only totals, and the detail is on its way.
+    Coming,
+    /// The detail has just come. This reader can go on as it was, or get it by starting again.
+    Arrived,
+}
+
+fn pack_for_observer(mut records: Vec<Record>, with_private: bool) -> Option<Bytes> {
+    if !with_private {
+        for record in &mut records {
+            if let Some(redacted) = record.redacted() {
+                *record = redacted;
+            }
+        }
+    }
+    (!records.is_empty()).then(|| block::pack(&records))
 }
 
 /// A session's trace. Clones share it.
@@ -116,6 +156,7 @@ impl Trace {
         };
 
         let mut ended = Log {
+            backfill: None,
             ended: None,
             digest: Arc::default(),
             running: Digest::default(),
@@ -153,27 +194,17 @@ impl Trace {
         self.0.lock().append(record);
     }
 
-    /// Adds what a host has fed to this observer. A full block is kept as it came.
+    /// Adds what a host has fed to this observer.
     pub fn append_block(&self, packed: Bytes) -> Result<(), CodecError> {
         let records = block::unpack(&packed)?;
-
-        let mut log = self.0.lock();
-        if records.len() == block::RECORDS {
-            log.seal();
-            let block = Sealed::adopt(log.sealed, records.len(), packed);
-            log.push(block, records);
-        } else {
-            for record in records {
-                log.append(record);
-            }
-        }
+        self.0.lock().append_block(packed, records);
         Ok(())
     }
 
     /// The cursor of a reader that has had this many records.
     pub fn cursor_at(&self, next: u64) -> Cursor {
         let log = self.0.lock();
-        Cursor { trace: log.trace, next: next.min(log.len()), summary: Vec::new() }
+        Cursor { trace: log.trace, next: next.min(log.len()), ..Cursor::default() }
     }
 
     /// Whether a reader has more than the latest moments still to read.
@@ -195,15 +226,7 @@ impl Trace {
             return Some(block.redacted);
         }
 
-        let mut records = share.into_records(cursor);
-        if !with_private {
-            for record in &mut records {
-                if let Some(redacted) = record.redacted() {
-                    *record = redacted;
-                }
-            }
-        }
-        (!records.is_empty()).then(|| block::pack(&records))
+        pack_for_observer(share.into_records(cursor), with_private)
     }
 }
 
@@ -229,6 +252,8 @@ struct Log {
     open: Vec<Record>,
     open_bytes: usize,
     ended: Option<Box<Self>>,
+    backfill: Option<Box<Backfill>>,
+    splice: Option<Splice>,
 }
 
 impl Log {
@@ -250,6 +275,20 @@ impl Log {
             open: Vec::new(),
             open_bytes: 0,
             ended: None,
+            backfill: None,
+            splice: None,
+        }
+    }
+
+    /// A full block is kept as it came.
+    fn append_block(&mut self, packed: Bytes, records: Vec<Record>) {
+        if records.len() == block::RECORDS {
+            self.seal();
+            self.push(Sealed::adopt(self.sealed, records.len(), packed), records);
+        } else {
+            for record in records {
+                self.append(record);
+            }
         }
     }
 
@@ -313,13 +352,21 @@ impl Log {
             return ended.share(cursor);
         }
 
-        let restarted = cursor.trace != self.trace;
+        let splice = self.splice.filter(|_| !cursor.counts_history);
+        let restarted =
+            cursor.trace != self.trace || splice.is_some_and(|splice| cursor.next < splice.before);
+        let mut history =
+            if self.backfill.is_some() { HistoryState::Coming } else { HistoryState::Settled };
+
         if restarted {
             *cursor = Cursor { trace: self.trace, ..Cursor::default() };
+        } else if let Some(splice) = splice {
+            cursor.next = cursor.next - splice.before + splice.after;
+            history = HistoryState::Arrived;
         }
-        let manifest = self.manifest.clone();
-        let batch = Batch { restarted, viewpoint: self.viewpoint, manifest, records: Vec::new() };
-        (batch, self.next_share(cursor))
+
+        cursor.counts_history = self.splice.is_some();
+        (Batch::of(self, restarted, history), self.next_share(cursor))
     }
 
     fn next_share(&self, cursor: &mut Cursor) -> Share {

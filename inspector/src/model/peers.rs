@@ -1,0 +1,148 @@
+//! Each peer's totals, by name, since a seat can change hands.
+
+use std::collections::BTreeMap;
+
+use partyline_net::{
+    Text, limits,
+    trace::{Direction, Fates, LinkSample, Peer, PeerFlow},
+};
+
+use super::{Micros, Model, SECOND};
+
+const MOST_PEERS: usize = 1024;
+/// A round trip is counted with this many bits of precision, which is within half a percent.
+const PRECISION_BITS: u32 = 8;
+
+/// What one person's links came to.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct PeerTotals {
+    /// Their name.
+    pub name: Text,
+    /// Whether they only watched.
+    pub is_observer: bool,
+    /// The UDP payload bytes that were sent to them, and received from them.
+    pub bytes: [u64; 2],
+    steady_bytes: u64,
+    steady_time: Micros,
+    /// How many samples had each round trip, in microseconds.
+    round_trips: BTreeMap<u32, u64>,
+    fates: Option<[Fates; 2]>,
+    /// All that a capture of format 1 has of loss.
+    loss_samples_sum: f64,
+}
+
+impl PeerTotals {
+    /// Bytes a second in steady play, both ways. None if they never got that far.
+    pub fn steady_rate(&self) -> Option<f64> {
+        (self.steady_time > 0)
+            .then(|| self.steady_bytes as f64 * SECOND as f64 / self.steady_time as f64)
+    }
+
+    /// The smoothed round trip that this percentage of samples did not exceed.
+    pub fn round_trip_ms(&self, percent: f64) -> Option<f64> {
+        let mut left = (self.samples() as f64 * percent / 100.0).ceil().max(1.0) as u64;
+        let (micros, _) = self.round_trips.iter().find(|(_, count)| {
+            left = left.saturating_sub(**count);
+            left == 0
+        })?;
+        Some(f64::from(*micros) / 1000.0)
+    }
+
+    /// The share of the packets going one way that were lost, if the trace knows it.
+    pub fn loss_percent(&self, direction: Direction) -> Option<f64> {
+        match self.fates {
+            Some(fates) => fates[direction as usize].loss_percent().map(f64::from),
+            None => (direction == Direction::Sent && self.samples() > 0)
+                .then(|| self.loss_samples_sum / self.samples() as f64),
+        }
+    }
+
+    /// The share of them that came after a later one, if the trace knows it.
+    pub fn reordered_percent(&self, direction: Direction) -> Option<f64> {
+        self.fates?[direction as usize].reordered_percent().map(f64::from)
+    }
+
+    fn samples(&self) -> u64 {
+        self.round_trips.values().sum()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Peers {
+    all: Vec<PeerTotals>,
+    /// Who has each place, or had it last.
+    places: BTreeMap<Peer, usize>,
+}
+
+impl Peers {
+    /// A guest's first packets come before its host's name does.
+    fn at(&mut self, peer: Peer) -> &mut PeerTotals {
+        let position = *self.places.entry(peer).or_insert_with(|| {
+            self.all
+                .push(PeerTotals { is_observer: peer.slot().is_none(), ..PeerTotals::default() });
+            self.all.len() - 1
+        });
+        &mut self.all[position]
+    }
+
+    pub fn of(&self, peer: Peer) -> Option<&PeerTotals> {
+        self.all.get(*self.places.get(&peer)?)
+    }
+
+    pub fn join(&mut self, peer: Peer, name: &str) {
+        let name = Text::cut(name, limits::NAME_CHARS);
+        let is_observer = peer.slot().is_none();
+        let known =
+            self.all.iter().position(|one| one.name == name && one.is_observer == is_observer);
+        if let Some(position) = known {
+            self.places.insert(peer, position);
+            return;
+        }
+
+        if self.all.len() < MOST_PEERS && !self.at(peer).name.is_empty() {
+            self.places.remove(&peer);
+        }
+        self.at(peer).name = name;
+    }
+
+    pub fn add_flow(&mut self, peer: Peer, flow: &PeerFlow, is_steady: bool) {
+        let totals = self.at(peer);
+        for (sum, flow) in totals.bytes.iter_mut().zip([flow.sent, flow.received]) {
+            *sum += u64::from(flow.bytes);
+            totals.steady_bytes += if is_steady { flow.bytes.into() } else { 0 };
+        }
+    }
+
+    pub fn add_steady_time(&mut self, peer: Peer, time: Micros) {
+        self.at(peer).steady_time += time;
+    }
+
+    pub fn add_sample(&mut self, peer: Peer, sample: &LinkSample) {
+        let micros = (sample.round_trip_ms * 1000.0) as u32;
+        let step = 1 << (micros.max(1).ilog2() + 1).saturating_sub(PRECISION_BITS);
+        let totals = self.at(peer);
+        *totals.round_trips.entry(micros / step * step + step / 2).or_default() += 1;
+        totals.loss_samples_sum += f64::from(sample.loss_percent);
+    }
+
+    pub fn add_fates(&mut self, peer: Peer, fates: [Fates; 2]) {
+        for (sum, fates) in self.at(peer).fates.get_or_insert_default().iter_mut().zip(fates) {
+            *sum += fates;
+        }
+    }
+
+    pub fn forget_figures(&mut self) {
+        for totals in &mut self.all {
+            let PeerTotals { name, is_observer, .. } = std::mem::take(totals);
+            *totals = PeerTotals { name, is_observer, ..PeerTotals::default() };
+        }
+    }
+}
+
+impl Model {
+    /// Everyone who had traffic, in the order in which they first came.
+    pub fn peers(&self) -> impl Iterator<Item = &PeerTotals> {
+        self.peers.all.iter().filter(|totals| totals.bytes != [0; 2])
+    }
+}
