@@ -53,6 +53,24 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
         );
     }
 
+    let report = computer.json(&["report", "four.plcap"]).remove(0);
+    let fields = report["fields"].as_array().unwrap().iter();
+    let of_pawns: Vec<_> = fields.filter(|field| field["section"] == "member").collect();
+    assert!(of_pawns[0]["path"].as_str().unwrap().starts_with("body."), "{of_pawns:?}");
+    assert!(
+        report["advice"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|advice| advice["bytes_per_second"].is_null()),
+        "{}",
+        report["advice"]
+    );
+
+    let page =
+        |file| stderr(&computer.run(&["report", "four.plcap", "--from", "10", "--html", file]));
+    assert_eq!([page("page.html").0, page("page.html").0, page("two.plcap").0], [0, 0, 2]);
+
     let check = |budget: &[u8]| {
         fs::write(computer.home().join("budget.toml"), budget).unwrap();
         stderr(&computer.run(&[
@@ -67,7 +85,7 @@ fn a_simulation_is_reported_compared_held_to_a_budget_and_exported() {
 
     let notepad: Vec<_> =
         "\u{feff}growth_percent = 900\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!([check(&notepad).0, check(b"growth_percent = 10").0], [0, 1]);
+    assert_eq!([check(&notepad).0, check(b"growth_percent = -90").0], [0, 1]);
 
     let (status, message) = check(b"advice = 0\ngrowth = 1");
     assert!(

@@ -76,7 +76,8 @@ fn ticks(range: &RangeInclusive<f64>, height: f32) -> Vec<f64> {
     let inside = range.start() + margin..=range.end() - margin;
 
     let mut ticks = Vec::new();
-    for edge in [*inside.end(), *inside.start()].into_iter().filter(|edge| edge.abs() > margin) {
+    let edges = [inside.end().max(0.0), inside.start().min(0.0)];
+    for edge in edges.into_iter().filter(|edge| *edge != 0.0) {
         let outermost = round_down(edge.abs()).copysign(edge);
         let halfway = (outermost.abs() / per_px >= TALL).then_some(outermost / 2.0);
         ticks.extend(

@@ -23,9 +23,9 @@ const GRAPH_BARS: usize = 32;
 enum Column {
     Name,
     Rate,
+    #[default]
     Full,
     Count,
-    #[default]
     Wire,
     Share,
 }
@@ -104,6 +104,12 @@ fn widths(width: f32) -> [f32; 6] {
     }
 }
 
+/// The library's own rows are what the game's rows cause.
+fn is_a_cause(row: &Row) -> bool {
+    !matches!(row.group, Group::Transport | Group::Session)
+        && row.category != Category::Topic(Topic::Results)
+}
+
 fn index_of(category: Category) -> Option<TypeIndex> {
     if let Category::Topic(Topic::Declared(index)) = category { Some(index) } else { None }
 }
@@ -166,10 +172,9 @@ impl TableView {
             }
 
             let [own, full] = rated.rates(line.key);
-            let is_a_cause = !matches!(line.row.group, Group::Transport | Group::Session);
             let figures = [
                 units::rate(own),
-                if is_a_cause { units::rate(full) } else { String::new() },
+                if is_a_cause(line.row) { units::rate(full) } else { String::new() },
                 units::grouped(line.count),
                 units::bytes(line.bytes as f64),
                 format!("{:.0} %", 100.0 * line.bytes as f64 / total),
@@ -207,14 +212,20 @@ impl TableView {
         let mut rows: Vec<_> = shown.table.rows.iter().collect();
         let figure = |row: &Row| match self.sort {
             Column::Rate => rated.rates(Key::Row(row.category))[0] as u64,
-            Column::Full => rated.rates(Key::Row(row.category))[1] as u64,
+            Column::Full => {
+                if is_a_cause(row) {
+                    row.steady.full_cost()
+                } else {
+                    0
+                }
+            }
             Column::Count => row.sums.count,
             Column::Name | Column::Wire | Column::Share => row.sums.wire,
         };
         if self.sort == Column::Name {
             rows.sort_by_key(|row| row.name.to_lowercase());
         } else {
-            rows.sort_by_cached_key(|row| std::cmp::Reverse(figure(row)));
+            rows.sort_by_cached_key(|row| std::cmp::Reverse((figure(row), row.sums.wire)));
         }
 
         if self.is_attended && !is_sorted_anew {

@@ -48,7 +48,7 @@ fn a_budget_gives_a_verdict_for_each_limit_and_names_the_line_of_a_mistake() {
 
 #[test]
 fn exports_hold_every_byte_and_a_name_stays_text() {
-    let party = Party::new("off", &["=1+1", "a,\"b"]);
+    let party = Party::new("off", &["=1+1", "a,\"b", "<script>"]);
     let file = tempfile::NamedTempFile::new().unwrap();
     party.trade(3);
     party.sim.run(3.0);
@@ -67,6 +67,32 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
     assert!(["'=1+1", "a,\"b"].iter().all(|name| cells().any(|cell| cell == *name)));
     assert!(!cells().any(|cell| cell.starts_with(['=', '+', '@'])));
 
+    let model = Model::open(file.path(), |_| true).unwrap();
+    let table = model.whole_table();
+    let heading =
+        csv::Reader::from_reader(exported(Format::Csv).as_bytes()).headers().unwrap().clone();
+    let column = |name: &str| {
+        let position = heading.iter().position(|column| column == name).unwrap();
+        rows.iter().filter_map(move |row| row[position].parse::<f64>().ok())
+    };
+    let encoded: u64 = table.rows.iter().map(|row| row.sums.encoded).sum();
+    assert_eq!(
+        ["bytes", "packets"].map(|name| column(name).sum::<f64>() as u64),
+        [table.total(), table.packets]
+    );
+    assert_eq!(column("message_bytes").sum::<f64>() as u64, encoded);
+    assert!(
+        column("time_s").is_sorted()
+            && column("duration_ms").count() > 10
+            && column("round_trip_ms").count() > 10
+    );
+
+    let page = report::Report::new(&model, None, &[]).html();
+    assert!(
+        page.contains("a,&quot;b") && page.contains("&lt;script&gt;") && !page.contains("<script")
+    );
+    assert!(page.contains("<svg") && !page.contains("src=") && !page.contains("href="));
+
     let lines: Vec<Value> = exported(Format::JsonLines)
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
@@ -75,10 +101,7 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
         .iter()
         .filter(|line| line["record"] == "socket")
         .filter_map(|line| line["bytes"].as_u64());
-    assert_eq!(
-        on_the_socket.sum::<u64>(),
-        Model::open(file.path(), |_| true).unwrap().whole_table().total()
-    );
+    assert_eq!(on_the_socket.sum::<u64>(), table.total());
     assert!(lines.len() == rows.len() && lines.iter().any(|line| line["peer"] == "=1+1"));
 
     let trace: Value = serde_json::from_str(&exported(Format::Perfetto)).unwrap();
@@ -92,6 +115,18 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
         events.iter().any(|event| event["name"] == "pay")
             && events.iter().any(|event| event["ph"] == "C")
     );
+
+    let mut counters = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for event in events.iter().filter(|event| event["ph"] == "C") {
+        let point = [&event["ts"], &event["args"]["value"]].map(|number| number.as_f64().unwrap());
+        counters.entry(event["name"].as_str().unwrap()).or_default().push(point);
+    }
+    assert!(counters.values().all(|points| points.last().unwrap()[1] == 0.0));
+
+    // The area under a section's counter is its bytes, which holds only if it is at zero in between.
+    let area = |two: &[[f64; 2]]| two[0][1] * (two[1][0] - two[0][0]) / 1e6;
+    let bytes: f64 = counters["section purse, B/s"].windows(2).map(area).sum();
+    assert!((bytes - row(&table, "purse").encoded as f64).abs() < 2.0, "{bytes}");
 }
 
 #[test]
@@ -128,4 +163,62 @@ fn a_damaged_capture_shows_no_state_that_was_not_so() {
     for (number, value) in shown.into_iter().filter(|(_, value)| value.is_some()) {
         assert!(truth.iter().all(|(other, true_value)| *other != number || *true_value == value));
     }
+}
+
+#[test]
+fn a_part_of_a_capture_has_only_its_time_and_its_peer() {
+    let party = Party::new("rtt=20; peer=2,rtt=200", &["Bo", "Cy"]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    party.trade(30);
+    party.host().save_trace(file.path()).unwrap();
+    let whole = Model::open(file.path(), |_| true).unwrap();
+    let open = |from, to, peer: Option<&str>| {
+        Model::summarize(file.path(), Part { from, to, peer: peer.map(Into::into) }, |_| true)
+            .unwrap()
+    };
+
+    let part = open(10 * SECOND, Some(20 * SECOND), Some("cy"));
+    let with_cy = Filter { peer: Some(player(2)), ..Filter::default() };
+    assert_eq!(part.whole_table(), whole.table(10 * SECOND..20 * SECOND, with_cy));
+
+    let report = report::Report::new(&part, None, &[]).json();
+    let [peer] = &report["peers"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(
+        peer["sent"].as_u64().unwrap() + peer["received"].as_u64().unwrap(),
+        report["udp_bytes"]
+    );
+    assert!(
+        peer["name"] == "Cy" && (198.0..204.0).contains(&peer["rtt_ms"]["p50"].as_f64().unwrap()),
+        "{peer}"
+    );
+
+    assert_eq!(part.missing_part(), None);
+    assert!(open(0, None, Some("Di")).missing_part().unwrap().ends_with("Its peers are: Bo, Cy."));
+    assert!(
+        open(99 * SECOND, None, None).missing_part().unwrap().contains("before the range begins")
+    );
+}
+
+#[test]
+fn every_battle_is_listed_after_a_cap_has_let_its_detail_go() {
+    let mut batches = Vec::new();
+    let mut reader = Reader::open(FORMAT_1.as_ref()).unwrap();
+    while let Some(batch) = reader.next_batch().unwrap() {
+        batches.push(batch);
+    }
+
+    let mut model = Model::with_capacity(1 << 20);
+    for round in 0..200 {
+        for mut batch in batches.clone() {
+            batch.restarted &= round == 0;
+            for record in &mut batch.records {
+                record.micros += round * 60 * SECOND;
+            }
+            model.take(batch);
+        }
+    }
+
+    let summaries = model.battle_summaries();
+    assert!(model.battles().len() < 50 && summaries.len() == 200, "{}", summaries.len());
+    assert!(summaries.iter().all(|battle| battle.events == 25 && battle.outcome.is_some()));
 }

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     net::SocketAddr,
+    ops::Range,
     sync::Arc,
     time::Duration,
 };
@@ -28,6 +29,9 @@ const ADDRESSES_KEPT: usize = 256;
 /// A step that takes this long has held up the next tick, and gets a mark.
 const LONG_STEP: Duration = Duration::from_millis(50);
 
+/// Enough for those between two of a guest's reports.
+const STALLS_KEPT: usize = 64;
+
 fn short_micros(time: Duration) -> u32 {
     time.as_micros().try_into().unwrap_or(u32::MAX)
 }
@@ -40,6 +44,8 @@ pub(crate) struct TrafficAttribution {
     /// As one record a reading, the feed does not feed on itself.
     feed_bytes: BTreeMap<Peer, usize>,
     longest_step: Duration,
+    /// The latest long steps, newest first.
+    stalls: VecDeque<Range<Duration>>,
 }
 
 impl TrafficAttribution {
@@ -126,9 +132,17 @@ impl Context {
         let lasted = ended.saturating_sub(self.now);
         self.attribution.longest_step = self.attribution.longest_step.max(lasted);
         if lasted >= LONG_STEP {
+            self.attribution.stalls.truncate(STALLS_KEPT);
+            self.attribution.stalls.push_front(self.now..ended);
             self.now = ended;
             self.mark_stall(lasted, true);
         }
+    }
+
+    /// When something left that was sent at this time, which is only once its step had ended.
+    pub fn departure(&self, sent: Duration) -> Duration {
+        let stall = self.attribution.stalls.iter().find(|stall| stall.contains(&sent));
+        stall.map_or(sent, |stall| stall.end)
     }
 
     pub fn mark_stall(&mut self, lasted: Duration, was_in_a_step: bool) {

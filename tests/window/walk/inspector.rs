@@ -6,8 +6,8 @@ use partyline_lobby::pad::{Button::*, PadEvent};
 
 use super::{Walk, command};
 
-const PAGES: [&str; 8] =
-    ["Traffic", "Links", "Battle", "State", "Messages", "Behind", "Advice", "Captures"];
+const PAGES: [&str; 9] =
+    ["Traffic", "Links", "Battle", "State", "Messages", "Packets", "Behind", "Advice", "Captures"];
 
 /// Leaves a trace with a battle, an impaired link, a bookmark and some advice in it.
 fn inspecting(part: &'static str) -> Walk {
@@ -64,6 +64,14 @@ fn the_inspector_reads_well_with_something_picked_and_under_a_finger() {
     walk.deck.sees("X Live");
     walk.deck.sees("in the range");
     walk.audit("message");
+    walk.deck.choose(&["Packets"]);
+    walk.deck.press(&[LeftStick; 3]);
+    walk.look("packet");
+    walk.deck.choose(&["Links", "Order and queues"]);
+    walk.look("queues");
+    walk.deck.choose(&["Traffic", "Lanes"]);
+    walk.look("lanes");
+    walk.deck.choose(&["Lanes"]);
     walk.deck.choose(&["Behind"]);
     walk.look("behind");
     walk.deck.choose(&["Battle"]);

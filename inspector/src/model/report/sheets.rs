@@ -5,7 +5,8 @@ use partyline_net::trace::{Direction, Topic};
 use super::{Report, rounded};
 use crate::model::{Category, Group, Micros, Row, SECOND, compare_guests, units};
 
-/// A row's fields past this many are summed. The JSON has them all.
+/// A row's fields past this many are summed, and a row that is under a thousandth of the bytes shows
+/// none. The JSON has them all.
 const FIELDS_LISTED: usize = 8;
 
 pub(super) struct Sheet {
@@ -129,7 +130,9 @@ impl Report<'_> {
                 if row.steady.caused > 0 { full } else { String::new() },
             ];
             lines.push(Line { row: Some((row.category, row.group)), ..cells.into() });
-            lines.extend(self.fields_of(row));
+            if row.sums.wire * 1000 >= table.total() {
+                lines.extend(self.fields_of(row));
+            }
         }
 
         let blank = String::new;

@@ -60,7 +60,9 @@ impl Timing {
         };
         let commands: Vec<_> = (first_command..=u64::MAX).zip(&commands).filter_map(came).collect();
 
-        self.clock.went(updates.iter().map(|((sent, _), applied)| (micros(*sent), *applied)));
+        self.clock.went(
+            updates.iter().map(|((sent, _), applied)| (micros(context.departure(*sent)), *applied)),
+        );
         self.clock.came(
             commands
                 .iter()

@@ -37,15 +37,25 @@ impl ControllerFactory for Factory {
 /// each sample moves that an eighth of the way towards itself.
 #[derive(Clone, Copy, Default)]
 struct Jitter {
-    smoothed: Option<Duration>,
-    mean_deviation: Duration,
+    smoothed: Option<(Instant, Duration)>,
+    /// In seconds. QUIC's own average follows a busy link's wandering too closely to measure it by.
+    mean: f64,
+    mean_deviation: f64,
 }
 
 impl Jitter {
-    fn follow(&mut self, smoothed: Duration) {
-        if let Some(before) = self.smoothed.replace(smoothed) {
-            self.mean_deviation = (self.mean_deviation * 15 + smoothed.abs_diff(before) * 8) / 16;
-        }
+    const MEMORY: Duration = Duration::from_secs(1);
+
+    fn follow(&mut self, now: Instant, smoothed: Duration) {
+        let Some((then, before)) = self.smoothed.replace((now, smoothed)) else {
+            self.mean = smoothed.as_secs_f64();
+            return;
+        };
+
+        let sample = 8.0 * smoothed.as_secs_f64() - 7.0 * before.as_secs_f64();
+        let weight = (now - then).div_duration_f64(Self::MEMORY).min(1.0 / 8.0);
+        self.mean_deviation += weight * ((sample - self.mean).abs() - self.mean_deviation);
+        self.mean += weight * (sample - self.mean);
     }
 }
 
@@ -55,7 +65,9 @@ fn copy_of(connection: &quinn::Connection) -> Option<Box<GameController>> {
 
 /// How far a connection's round trips lie from their average.
 pub(super) fn jitter(connection: &quinn::Connection) -> Duration {
-    copy_of(connection).map_or(Duration::ZERO, |controller| controller.jitter.mean_deviation)
+    copy_of(connection).map_or(Duration::ZERO, |controller| {
+        Duration::from_secs_f64(controller.jitter.mean_deviation)
+    })
 }
 
 pub(in crate::io) fn keep_queue_short(connection: &quinn::Connection) {
@@ -89,11 +101,10 @@ impl Controller for GameController {
         self.model.on_ack(now - sent, bytes, app_limited);
 
         // Before its first sample the estimate is a guess.
-        let is_news = self.jitter.smoothed.map_or(rtt.get() != INITIAL_ROUND_TRIP, |known| {
-            known != rtt.get() || now - sent == known
-        });
+        let is_news =
+            self.jitter.smoothed.map_or(rtt.get() != INITIAL_ROUND_TRIP, |(then, _)| then != now);
         if is_news {
-            self.jitter.follow(rtt.get());
+            self.jitter.follow(now, rtt.get());
         }
     }
 

@@ -105,7 +105,11 @@ impl PathModel {
             self.rounds_in_period = 0;
         }
 
-        let rate = round.delivered as f64 / (now - round.began).as_secs_f64();
+        let is_losing =
+            round.lost as f64 > MOST_RANDOM_LOSS * (round.lost + round.delivered) as f64;
+        // What is lost at random needs its place in the window too.
+        let lost_at_random = if is_losing || queue > NO_QUEUE { 0 } else { round.lost };
+        let rate = (round.delivered + lost_at_random) as f64 / (now - round.began).as_secs_f64();
         let was_idle = round.delivered_while_idle > round.delivered / 2;
         if queue > LONG_QUEUE.max(least) {
             self.rates.fill(rate);
@@ -114,8 +118,6 @@ impl PathModel {
             self.rates[0] = rate;
         }
 
-        let is_losing =
-            round.lost as f64 > MOST_RANDOM_LOSS * (round.lost + round.delivered) as f64;
         let time_in_flight = match self.rounds_in_period {
             0 if !was_idle && queue > NO_QUEUE => least * 3 / 4,
             _ if is_losing => least,

@@ -51,10 +51,11 @@ impl Judge {
         }
     }
 
-    /// Any of these that were missing have come after all.
-    pub fn find(&mut self, numbers: impl RangeBounds<u64>) {
+    /// Any of these that were missing have come after all. Returns whether any was.
+    pub fn find(&mut self, numbers: impl RangeBounds<u64>) -> bool {
         let count = self.missing.extract_if(numbers, |_, _| true).count() as u32;
         self.since_reading += Fates { arrived: count, reordered: count, lost: 0 };
+        count > 0
     }
 
     pub fn excuse(&mut self, number: u64) {

@@ -24,11 +24,14 @@ use judge::{Judge, MOST_MISSING};
 
 pub(super) use keys::Tapped;
 
-/// The first byte of a datagram that lists packet numbers whose absence is no loss. QUIC skips a few
-/// on purpose, and sends probes that may be too large for the path.
+/// The first byte of a datagram that lists packet numbers which look lost and are not. QUIC skips a
+/// few on purpose, sends probes that may be too large for the path, and can forget to acknowledge a
+/// packet that came late. Each number is doubled, and has 1 added if it is of that last sort.
 const EXCUSES: u8 = 0xef;
 /// A copy with another protocol version has been refused by then, and so never gets such a datagram.
 const FIRST_EXCUSES_AFTER: Duration = Duration::from_millis(400);
+/// QUIC holds an acknowledgement back for 25 ms at most.
+const FORGOTTEN_AFTER: Duration = Duration::from_millis(100);
 const MOST_EXCUSES: usize = 64;
 const MOST_STREAMS: usize = 1024;
 
@@ -46,6 +49,8 @@ struct State {
     /// When each packet went that asked for an acknowledgement, and that none has reached or passed.
     in_flight: BTreeMap<u64, Duration>,
     excuses: Vec<u64>,
+    /// The packets that came late and have not been acknowledged, each with when it came.
+    unacknowledged: BTreeMap<u64, Duration>,
     first_read: Option<Duration>,
     /// How far each stream has been sent.
     stream_ends: BTreeMap<u64, u64>,
@@ -137,15 +142,25 @@ impl Tap {
         for frame in Frames(plain) {
             note_frame(&mut packet, &frame);
             is_a_probe &= matches!(frame, Frame::Ping | Frame::Padding);
-            if let Frame::Stream { id, offset, bytes } = frame {
-                packet.resent_bytes += (bytes - state.advance_stream(id, offset, bytes)) as u16;
+            match frame {
+                Frame::Stream { id, offset, bytes } => {
+                    packet.resent_bytes += (bytes - state.advance_stream(id, offset, bytes)) as u16;
+                }
+                Frame::Ack(ranges) => {
+                    state
+                        .unacknowledged
+                        .retain(|number, _| !ranges.iter().any(|range| range.contains(number)));
+                }
+                _ => {}
             }
         }
         packet.stream_bytes -= packet.resent_bytes;
 
         let expected =
             std::mem::replace(&mut state.next_numbers[Direction::Sent as usize], number + 1);
-        state.excuses.extend((expected..number).chain(is_a_probe.then_some(number)));
+        state.excuses.extend(
+            (expected..number).chain(is_a_probe.then_some(number)).map(|number| number << 1),
+        );
         state.excuses.truncate(MOST_EXCUSES);
 
         if packet.needs_ack && !is_a_probe && state.in_flight.len() < MOST_MISSING {
@@ -169,7 +184,11 @@ impl Tap {
         let judge = &mut state.judges[Direction::Received as usize];
         let expected = &mut state.next_numbers[Direction::Received as usize];
         if number < *expected {
-            return judge.find(number..=number);
+            let was_missing = judge.find(number..=number);
+            if was_missing && packet.needs_ack && state.unacknowledged.len() < MOST_EXCUSES {
+                state.unacknowledged.insert(number, now);
+            }
+            return;
         }
 
         // QUIC drops the packets that overtake the end of the handshake, so counting starts here.
@@ -188,7 +207,7 @@ impl Tap {
     /// Takes what was seen since the last call. A datagram that comes with it is for the peer's tap.
     pub fn read(&self) -> (PacketReading, Option<Bytes>) {
         let now = self.clock.now();
-        let mut state = self.state.lock();
+        let state = &mut *self.state.lock();
         let mut reading = PacketReading {
             packets: std::mem::take(&mut state.listed),
             unlisted: std::mem::take(&mut state.unlisted),
@@ -201,6 +220,10 @@ impl Tap {
             let listed = losses.into_iter().take(LISTED_PER_READING / 2);
             reading.losses.extend(listed.map(|(number, at)| (direction, number, at)));
         }
+
+        let forgotten =
+            state.unacknowledged.extract_if(.., |_, came| *came + FORGOTTEN_AFTER <= now);
+        state.excuses.extend(forgotten.map(|(number, _)| number << 1 | 1));
 
         let is_time = now >= *state.first_read.get_or_insert(now) + FIRST_EXCUSES_AFTER;
         let excuses = (is_time && !state.excuses.is_empty()).then(|| {
@@ -219,9 +242,14 @@ pub(super) fn take_excuses(tap: Option<&Tap>, datagram: &[u8]) -> bool {
     let Some((&EXCUSES, numbers)) = datagram.split_first() else { return false };
     if let Some(tap) = tap {
         let mut reader = Reader(numbers);
-        let judge = &mut tap.state.lock().judges[Direction::Received as usize];
-        while let Ok(number) = reader.number() {
-            judge.excuse(number);
+        let [sent, received] = &mut tap.state.lock().judges;
+        while let Ok(excuse) = reader.number::<u64>() {
+            let number = excuse >> 1;
+            if excuse & 1 == 0 {
+                received.excuse(number);
+            } else {
+                sent.find(number..=number);
+            }
         }
     }
     true
