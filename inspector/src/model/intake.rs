@@ -211,7 +211,7 @@ impl Model {
         self.follow_joins(at, peer, &mark);
 
         match &mark {
-            Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved | Mark::Loaded => return,
+            Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved | Mark::Loaded | Mark::Called(_) => return,
             Mark::Seated(slot, name) => return self.add_name(at, Peer::Player(*slot), name),
             Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
             Mark::Left(_) => {

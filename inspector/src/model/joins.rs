@@ -2,8 +2,9 @@
 //!
 //! A player is joining from their arrival, or from a change of game, until a second after they have
 //! loaded the world. That second has the last acknowledgements, and QUIC's search for a packet size.
+//! The time between a launched game's rounds is no play either.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use partyline_net::trace::{Mark, Message, Peer, PeerFlow, Topic, Viewpoint};
 
@@ -19,7 +20,10 @@ const LONGEST: Micros = 600 * SECOND;
 #[derive(Debug, Clone)]
 pub(super) struct Join {
     pub name: String,
+    /// When the host let them in.
     pub began: Micros,
+    /// How long they had been calling by then.
+    pub handshake: Micros,
     /// When all of the world had left the host, or on a guest had come.
     pub transferred: Option<Micros>,
     pub loaded: Option<Micros>,
@@ -31,7 +35,7 @@ pub(super) struct Join {
 
 impl Join {
     pub fn took(&self) -> Micros {
-        self.loaded.unwrap_or(self.began) - self.began
+        self.handshake + self.loaded.unwrap_or(self.began) - self.began
     }
 }
 
@@ -48,6 +52,8 @@ pub(super) struct JoinTotals {
 #[derive(Debug, Default)]
 pub(super) struct Joins {
     open: BTreeMap<Peer, Join>,
+    /// Between a launched game's rounds: those who have finished joining.
+    waiting: Option<BTreeSet<Peer>>,
     /// Captures of format 1 do not say when a guest had loaded.
     pub marks_loading: bool,
     pub totals: JoinTotals,
@@ -87,11 +93,14 @@ impl Joins {
 }
 
 impl Model {
+    /// The players who have finished joining.
+    fn joined(&mut self) -> &mut BTreeSet<Peer> {
+        self.joins.waiting.as_mut().unwrap_or(&mut self.ledger.steady)
+    }
+
     fn begin_join(&mut self, at: Micros, peer: Peer) {
-        self.ledger.steady.remove(&peer);
-        let join = Join {
-            name: self.doer(peer),
-            began: at,
+        self.joined().remove(&peer);
+let join = Join { name: self.doer(peer), began: at, handshake: 0,
             transferred: None,
             loaded: None,
             bytes: 0,
@@ -107,22 +116,29 @@ impl Model {
         match (mark, peer) {
             (Mark::Joined(_), Some(peer @ Peer::Player(_))) => self.begin_join(at, peer),
             (Mark::GameChanged(_), _) => {
-                for peer in self.ledger.steady.clone() {
+                for peer in self.joined().clone() {
                     self.begin_join(at, peer);
                 }
             }
-            (Mark::Loaded, Some(peer)) => {
+            (&Mark::Called(micros), Some(peer)) => {
+if let Some(join) = self.joins.open.get_mut(&peer) { join.handshake = micros.into(); }
+}
+(&Mark::Round(is_on), _) => {
+let joined = std::mem::take(self.joined());
+self.joins.waiting = (!is_on).then(BTreeSet::new);
+*self.joined() = joined;
+}
+(Mark::Loaded, Some(peer)) => {
                 if let Some(join) = self.joins.open.get_mut(&peer) {
                     join.loaded = Some(at);
                 }
             }
             (Mark::Left(_), Some(peer)) if !ends_the_session => {
-                self.ledger.steady.remove(&peer);
-                self.joins.open.remove(&peer);
+                self.joined().remove(&peer); self.joins.open.remove(&peer);
             }
             (Mark::Left(_) | Mark::Restarted, _) => {
-                self.ledger.steady.clear();
-                self.joins.open.clear();
+                self.joined().clear(); self.joins.open.clear();
+self.joins.waiting.take_if(|_| *mark == Mark::Restarted);
             }
             _ => {}
         }
@@ -153,7 +169,7 @@ impl Model {
         let is_over =
             |_: &Peer, join: &mut Join| join.loaded.is_some_and(|loaded| loaded + SETTLING <= at);
         for (peer, join) in self.joins.open.extract_if(.., is_over).collect::<Vec<_>>() {
-            self.ledger.steady.insert(peer);
+            self.joined().insert(peer);
             self.links.entry(peer).or_default().steady_since = at;
             self.joins.finish(peer, join);
         }

@@ -4,13 +4,14 @@ use std::{collections::VecDeque, ops::Range};
 
 use partyline_net::{
     Text, TypeIndex, limits,
-    trace::{Fates, LinkSample, Mark, Packets},
+    trace::{Emulated, Fates, LinkSample, Mark, Packets},
 };
 
 use super::{Micros, SECOND, drop_before, packets::PacketLog, peaks::Peaks};
 
 const LOSS_WINDOW: Micros = 10 * SECOND;
 const READINGS_IN_THE_WINDOW: usize = 64;
+const SETTINGS_KEPT: usize = 1024;
 
 /// Something that is measured of a link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,6 +78,8 @@ pub struct Link {
     shares: Peaks<3>,
     recent_fates: VecDeque<(Micros, [Fates; 2])>,
     latest: Option<LinkSample>,
+    /// What the emulators here and there were set to, from when.
+    settings: VecDeque<(Micros, [Option<Emulated>; 2])>,
 }
 
 impl Link {
@@ -114,6 +117,12 @@ impl Link {
         if is_possible {
             self.samples.push(at, values);
             self.latest = Some(sample);
+
+let set = [sample.emulated_here, sample.emulated_there];
+if self.settings.back().is_none_or(|(_, before)| *before != set) {
+self.settings.drain(..self.settings.len().saturating_sub(SETTINGS_KEPT));
+self.settings.push_back((at, set));
+}
         }
 
         if self.name.is_empty() {
@@ -222,12 +231,14 @@ impl Link {
     }
 
     /// The round trip in milliseconds, and the loss out and in in percent, that the emulators at
-    /// both ends are set to, if either is.
-    pub fn emulated(&self) -> Option<[f32; 3]> {
-        let LinkSample { emulated_here: here, emulated_there: there, .. } = self.now()?;
+    /// both ends were set to at a time, if either was.
+    pub fn emulated_at(&self, at: Micros) -> Option<[f32; 3]> {
+        self.stay_at(at)?;
+        let position = self.settings.partition_point(|(since, _)| *since <= at).checked_sub(1)?;
+        let (_, [here, there]) = self.settings[position];
         let round_trip =
             here.iter().chain(&there).map(|set| set.round_trip_ms).reduce(|a, b| a + b)?;
-        let losses = |set: Option<partyline_net::trace::Emulated>| {
+        let losses = |set: Option<Emulated>| {
             set.map_or([0.0; 2], |set| [set.loss_sent_percent, set.loss_received_percent])
         };
         let [sent_here, received_here] = losses(here);

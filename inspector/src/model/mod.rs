@@ -474,6 +474,9 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::GameChanged(name) => format!("Game: {name}"),
         Mark::Path(path) => format!("{who}'s path: {path}"),
         Mark::Loaded => format!("{who} has loaded the world"),
+&Mark::Called(micros) => format!("{who}'s handshake took {}", units::span(micros.into())),
+Mark::Round(true) => "The round began".into(),
+Mark::Round(false) => "The party is in the lobby".into(),
         &Mark::Stalled { micros, was_in_a_step: true } => {
             format!("A step took {}", units::span(micros.into()))
         }

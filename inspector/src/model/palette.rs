@@ -48,8 +48,16 @@ const LIBRARY: [(Category, Rgb); 18] = [
     (Category::Topic(Topic::ActionStream), [0xff, 0xbc, 0xc8]),
 ];
 
+/// Each time round the list, the hues turn.
 pub(crate) fn series(position: usize) -> Rgb {
-    SERIES[position % SERIES.len()]
+    let mut colour = SERIES[position % SERIES.len()];
+    let lap = position / SERIES.len();
+
+    colour.rotate_left(lap % 3);
+    if lap % 6 >= 3 {
+        colour.swap(0, 2);
+    }
+    colour
 }
 
 pub(crate) fn of_row(category: Category, group: Group) -> Rgb {
@@ -73,6 +81,12 @@ pub(crate) fn of_row(category: Category, group: Group) -> Rgb {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_large_games_rows_have_colours_of_their_own() {
+        let colours: std::collections::BTreeSet<_> = (0..84).map(series).collect();
+        assert_eq!(colours.len(), 84);
+    }
 
     #[test]
     fn the_librarys_rows_have_colours_that_differ() {

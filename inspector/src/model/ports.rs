@@ -15,6 +15,12 @@ use super::{
 /// Packets that are closer than this are of one tick.
 const SHORTEST_TICK: Micros = 2000;
 const FEWEST_TICKS: u64 = 10;
+/// A game that is silent for this long has stopped, as between two rounds.
+const PAUSE: Micros = 5 * SECOND;
+/// Packets over less time than this are a burst, and have no rate of their own.
+const SHORTEST_PLAY: Micros = 2 * SECOND;
+/// The gaps below this are of one burst, and a histogram shows them as one bar.
+const BURST_GAP: u32 = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct BinColumn {
@@ -99,13 +105,22 @@ fn ticks_per_second(gaps: &Histogram) -> Option<f64> {
     (ticks >= FEWEST_TICKS && ticks * 3 >= all * 2).then(|| SECOND as f64 / period)
 }
 
+/// Packets a second while a program was sending.
+fn active_rate(gaps: &Histogram) -> Option<f64> {
+    let active = || gaps.0.iter().filter(|bin| bin.range().start < PAUSE);
+    let packets: u64 = active().map(|bin| u64::from(bin.count)).sum();
+    let time: Micros = active().map(|bin| bin.sum).sum();
+
+    (time >= SHORTEST_PLAY).then(|| packets as f64 * SECOND as f64 / time as f64)
+}
+
 /// One direction of one port for one peer. For TCP a packet is what one read gave.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PortWay {
     /// How many packets there were in the range.
     pub packets: u64,
-    /// The same, a second.
+    /// The same, a second. Pauses of five seconds and more are left out.
     pub packets_per_second: f64,
     /// Their mean size.
     pub mean_bytes: f64,
@@ -117,6 +132,22 @@ pub struct PortWay {
     pub sizes: Histogram,
     /// The time from each to the next, in microseconds.
     pub gaps: Histogram,
+}
+
+impl PortWay {
+    /// The gaps as a graph shows them: all those under a millisecond are in one bin.
+    pub(crate) fn spacing(&self) -> Histogram {
+        let mut spacing = Histogram::default();
+        for &bin in &self.gaps.0 {
+            spacing.add_bin(Bin { number: bin.number.max(Bin::number_of(BURST_GAP - 1)), ..bin });
+        }
+        spacing
+    }
+
+    /// An edge of a bin of [`spacing`](Self::spacing), in words.
+    pub(crate) fn gap_in_words(gap: Micros) -> String {
+        if gap < BURST_GAP.into() { "<1 ms".into() } else { super::units::span(gap) }
+    }
 }
 
 /// What one port carried for one peer.
@@ -213,7 +244,7 @@ impl Model {
                 let [sizes, gaps] = spreads.remove(&(port, peer, direction)).unwrap_or_default();
                 PortWay {
                     packets: sums.count,
-                    packets_per_second: sums.count as f64 / seconds,
+                    packets_per_second: active_rate(&gaps).unwrap_or(sums.count as f64 / seconds),
                     mean_bytes: sums.encoded as f64 / sums.count.max(1) as f64,
                     largest_bytes: self
                         .ports
@@ -243,6 +274,16 @@ mod tests {
             histogram.add(gap);
         }
         ticks_per_second(&histogram).map(f64::round)
+    }
+
+    #[test]
+    fn the_packet_rate_leaves_out_the_time_between_rounds() {
+        let mut gaps = Histogram::default();
+        for gap in [[20_000; 200].as_slice(), &[60_000_000], &[20_000; 200]].concat() {
+            gaps.add(gap);
+        }
+
+        assert_eq!(active_rate(&gaps), Some(50.0));
     }
 
     #[test]

@@ -106,7 +106,8 @@ impl Traffic<'_> {
         let Self { rect, scale, filter, highlight } = self;
         let is_interactive = zoomed.is_some();
         let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
-        let range = zoomed.flatten().unwrap_or_else(|| steady_range(&bars, rect.height()));
+        let is_zoomed = matches!(zoomed, Some(Some(_)));
+let range = zoomed.flatten().unwrap_or_else(|| steady_range(&bars, rect.height()));
         let limits = [range.end().max(0.0) as f32, range.start().min(-0.0) as f32];
         let arrow_inset = (range.end() - range.start()) * f64::from(5.0 / rect.height().max(1.0));
 
@@ -114,7 +115,9 @@ impl Traffic<'_> {
         let mut arrows = [Vec::new(), Vec::new()];
         for bar in &bars {
             let limit = limits[bar.direction as usize];
-            for (category, values) in stack(bar, limit) {
+            // A box zoom is for reading values, so it crops bars and does not squeeze them.
+let room = if is_zoomed { f32::MAX.copysign(limit) } else { limit };
+for (category, values) in stack(bar, room) {
                 stacks.add(
                     &bar.time,
                     values,

@@ -28,7 +28,7 @@ fn abbreviate(name: &str, all: &[&str]) -> String {
     }
 }
 
-fn format(metric: Metric, value: f32) -> String {
+pub(super) fn format(metric: Metric, value: f32) -> String {
     match metric {
         Metric::Loss | Metric::LossIn | Metric::ReorderedOut | Metric::ReorderedIn => {
             units::percent(value.into())

@@ -5,7 +5,7 @@ use partyline_net::trace::Peer;
 
 use super::{
     device::target_height,
-    list::cells,
+    link_graph, list::cells,
     theme::{self, BODY, GRID},
     widgets::{dot, muted, text_in, tile},
 };
@@ -13,9 +13,15 @@ use crate::model::{Link, Metric, Micros, Model, units};
 
 const ROW_HEIGHT: f32 = 32.0;
 const HEADING_HEIGHT: f32 = 22.0;
-/// Of the round trip, and of loss out and in.
+
 const COLUMNS: [f32; 3] = [132.0, 116.0, 116.0];
 const ROWS_SHOWN: usize = 4;
+
+/// What the table's columns have, with their titles.
+pub(super) type Columns = [(Metric, &'static str); 3];
+pub(super) const DELAY_AND_LOSS: Columns = [(Metric::RoundTrip, "Round trip"), (Metric::Loss, "Loss out"), (Metric::LossIn, "Loss in")];
+pub(super) const ORDER_AND_QUEUE: Columns = [(Metric::Queued, "Queued"), (Metric::ReorderedOut, "Late out"), (Metric::ReorderedIn, "Late in")];
+
 const NOBODY: &str = "No peers. Traffic starts when someone joins.";
 
 pub(super) fn height(ui: &Ui, model: &Model) -> f32 {
@@ -39,22 +45,25 @@ fn measured(link: &Link, at: Micros) -> String {
     })
 }
 
-/// The round trip and the loss each way, each with what the emulators are set to now.
-fn figures(link: &Link, at: Micros, is_now: bool) -> [(String, String); 3] {
-    let set = link.emulated().filter(|_| is_now);
-    let metrics = [Metric::RoundTrip, Metric::Loss, Metric::LossIn];
+/// What the emulators were set to, for the columns that have a setting.
+fn settings(link: &Link, at: Micros, columns: Columns) -> Option<[f32; 3]> {
+    link.emulated_at(at).filter(|_| columns == DELAY_AND_LOSS)
+}
+
+/// Each figure, and its setting.
+fn figures(link: &Link, at: Micros, columns: Columns) -> [(String, String); 3] {
+    let set = settings(link, at, columns);
+
     std::array::from_fn(|column| {
-        let words = |value: f32| {
-            if column == 0 { units::milliseconds(value) } else { units::percent(value.into()) }
-        };
-        let measured = link.value_at(metrics[column], at).map_or("-".into(), words);
+        let (metric, _) = columns[column];
+        let measured = link.value_at(metric, at).map_or("-".into(), |value| link_graph::format(metric, value));
         let set = set.map(|set| format!(" ({})", (set[column] * 10.0).round() / 10.0));
         (measured, set.unwrap_or_default())
     })
 }
 
 /// Selecting a peer narrows everything to it, and selecting it again widens that to all.
-pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option<Peer>) {
+pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, columns: Columns, selected: &mut Option<Peer>) {
     if model.links().next().is_none() {
         muted(ui, NOBODY);
         return;
@@ -63,11 +72,10 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
     let (_, heading) = ui.allocate_space(vec2(ui.available_width(), HEADING_HEIGHT));
     let right = heading.right() - 2.0 * GRID;
     let (first, places) = cells(heading.with_max_x(right), COLUMNS);
-    let is_now = at >= model.latest();
-    if is_now && model.links().any(|(_, link)| link.emulated().is_some()) {
+    if model.links().any(|(_, link)| settings(link, at, columns).is_some()) {
         text_in(ui.painter(), first, Align2::LEFT_CENTER, "Measured (set)", BODY, theme::ACCENT);
     }
-    for (place, title) in places.into_iter().zip(["Round trip", "Loss out", "Loss in"]) {
+    for (place, (_, title)) in places.into_iter().zip(columns) {
         text_in(ui.painter(), place, Align2::RIGHT_CENTER, title, BODY, theme::MUTED);
     }
 
@@ -76,10 +84,10 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, selected: &mut Option
         for (peer, link) in model.links() {
             let name =
                 format!("{}{}", link.name, if peer.slot().is_some() { "" } else { " (observer)" });
-            let figures = figures(link, at, is_now);
-            let [round_trip, out, into] =
+            let figures = figures(link, at, columns); let [first, out, into] =
                 figures.each_ref().map(|(measured, set)| format!("{measured}{set}"));
-            let label = format!("{name}: {round_trip}, loss out {out}, loss in {into}");
+            let [_, out_title, in_title] = columns.map(|(_, title)| title.to_lowercase());
+let label = format!("{name}: {first}, {out_title} {out}, {in_title} {into}");
 
             let (_, rect) =
                 ui.allocate_space(vec2(ui.available_width(), target_height(ui.ctx(), ROW_HEIGHT)));

@@ -18,6 +18,8 @@ pub(super) const GUTTER: f32 = 300.0;
 const LOWEST_LANE: f32 = 24.0;
 const HIGHEST_LANE: f32 = 80.0;
 const COLUMNS: usize = 240;
+/// A section with less of the bytes than this does not take a costlier row's lane.
+const NOTABLE_SHARE: f32 = 0.01;
 
 struct Lane {
     name: String,
@@ -57,9 +59,11 @@ fn lanes(model: &Model, rates: &Rates<Category>, most: usize) -> Vec<Lane> {
             )
         })
         .collect();
-    lanes.sort_by_cached_key(|(is_later, lane)| {
-        (*is_later, std::cmp::Reverse(lane.rates.iter().sum::<f32>() as u64))
-    });
+    let bytes = |lane: &Lane| lane.rates.iter().sum::<f32>();
+let notable = NOTABLE_SHARE * lanes.iter().map(|(_, lane)| bytes(lane)).sum::<f32>();
+lanes.sort_by_cached_key(|(is_later, lane)| {
+(*is_later || bytes(lane) < notable, std::cmp::Reverse(bytes(lane) as u64))
+});
 
     let mut lanes: Vec<_> = lanes.into_iter().map(|(_, lane)| lane).collect();
     if lanes.len() > most {

@@ -115,10 +115,14 @@ fn index_of(category: Category) -> Option<TypeIndex> {
 }
 
 impl TableView {
-    /// Selects a row, with its fields showing.
-    pub fn reveal(&mut self, category: Category) {
-        self.open.extend(index_of(category));
-        self.selected = Some(Key::Row(category));
+    /// Selects a row or one of its fields, with its fields showing.
+    pub fn reveal(&mut self, category: Category, field: Option<FieldId>) {
+        let index = index_of(category);
+        self.open.extend(index);
+        self.selected = Some(match index {
+            Some(index) if field.is_some() => Key::Field(index, field),
+            _ => Key::Row(category),
+        });
     }
 
     pub fn show(
@@ -212,13 +216,8 @@ impl TableView {
         let mut rows: Vec<_> = shown.table.rows.iter().collect();
         let figure = |row: &Row| match self.sort {
             Column::Rate => rated.rates(Key::Row(row.category))[0] as u64,
-            Column::Full => {
-                if is_a_cause(row) {
-                    row.steady.full_cost()
-                } else {
-                    0
-                }
-            }
+            Column::Full if is_a_cause(row) => rated.rates(Key::Row(row.category))[1] as u64,
+Column::Full => 0,
             Column::Count => row.sums.count,
             Column::Name | Column::Wire | Column::Share => row.sums.wire,
         };

@@ -66,7 +66,9 @@ fn loss_and_reordering_are_told_apart_in_each_direction_on_both_ends() {
         }
 
         let model = model_of(party.host());
-        let [_, set_out, set_in] = model.links().next().unwrap().1.emulated().unwrap_or_default();
+        let (_, link) = model.links().next().unwrap();
+let [_, set_out, set_in] = link.emulated_at(model.latest()).unwrap_or_default();
+assert_eq!(link.emulated_at(SECOND / 2), None, "it was set later");
         assert_eq!([set_out, set_in], [out, into]);
         let total = model.peers().next().unwrap().loss_percent(Direction::Received).unwrap();
         assert!((total as f32 - into).abs() <= into * 0.2, "{total}");
@@ -163,9 +165,37 @@ fn a_slow_join_is_blamed_on_the_section_and_not_on_the_guest() {
     let [advice] = &advice[..] else { panic!("{advice:#?}") };
     assert_eq!(advice.title, "`bulk` makes joining slow");
     assert!(
-        advice.evidence.contains("1.0 MB of it") && advice.evidence.contains("Bo took 8."),
-        "{advice}"
-    );
+        advice.evidence.contains("1.0 MB of it") && advice.evidence.contains("Bo took 8."), "{advice}");
+assert!(advice.to_string().contains("save about 1.0 MB for each join"), "{advice}");
+}
+
+#[test]
+fn a_join_that_is_slow_from_its_handshake_on_is_blamed_on_the_link() {
+    let mut party = Party::new("rtt=1200", &[]);
+    let invite = party.host().snapshot().online.hosting.as_ref().unwrap().invite.clone();
+    party.launch("Bo").join(invite.into(), JoinOptions::default()).unwrap();
+    party.sim.run(12.0);
+
+    for model in party.sessions.iter().map(model_of) {
+        let advice = model.advice();
+        let advice = advice.iter().find(|it| matches!(it.finding, Finding::SlowJoin(_))).unwrap();
+        assert_eq!(advice.title, "A link makes joining slow");
+        assert!(advice.evidence.contains(" s to connect"), "{advice}");
+    }
+}
+
+#[test]
+fn the_lobby_of_a_launched_game_is_no_part_of_steady_play() {
+    let mut party = Party::playing(test_game().launched().build().unwrap(), "off", &["Bo"]);
+    party.sim.run(10.0);
+    party.host().return_to_lobby().unwrap();
+    party.sim.run(1.0);
+    let played = model_of(party.host()).whole_table().steady_time;
+    party.join("Cy", JoinOptions::default());
+    party.sim.run(30.0);
+
+    assert!((9 * SECOND..11 * SECOND).contains(&played), "{played}");
+    assert_eq!(model_of(party.host()).whole_table().steady_time, played);
 }
 
 #[test]

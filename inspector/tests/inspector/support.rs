@@ -104,7 +104,7 @@ impl Party {
         party
     }
 
-    fn launch(&mut self, name: &str) -> &Session {
+    pub fn launch(&mut self, name: &str) -> &Session {
         let machine = self.sim.machine(name);
         self.sessions.push(machine.launch(&self.game));
         self.machines.push(machine);

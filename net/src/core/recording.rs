@@ -12,7 +12,7 @@ use bytes::Bytes;
 
 use super::context::Context;
 use crate::{
-    base::patch::Patch,
+    base::{Text, patch::Patch},
     game::{Game, Manifest, Protocol, Reach, TypeIndex, TypeKind},
     protocol::lobby::Lobby,
     rules::battle::playback::Arrived,
@@ -32,7 +32,7 @@ const LONG_STEP: Duration = Duration::from_millis(50);
 /// Enough for those between two of a guest's reports.
 const STALLS_KEPT: usize = 64;
 
-fn short_micros(time: Duration) -> u32 {
+pub(super) fn short_micros(time: Duration) -> u32 {
     time.as_micros().try_into().unwrap_or(u32::MAX)
 }
 
@@ -46,6 +46,8 @@ pub(crate) struct TrafficAttribution {
     longest_step: Duration,
     /// The latest long steps, newest first.
     stalls: VecDeque<Range<Duration>>,
+    /// What the trace last said of a launched game.
+    is_between_rounds: bool,
 }
 
 impl TrafficAttribution {
@@ -177,6 +179,19 @@ impl Context {
         self.record(What::Mark { peer, mark });
     }
 
+    pub fn mark_arrival(&mut self, peer: Peer, name: Text, waited: Duration) {
+        self.mark(Some(peer), Mark::Joined(name));
+        self.mark(Some(peer), Mark::Called(short_micros(waited)));
+    }
+
+    fn mark_round(&mut self) {
+        let is_in_the_lobby = self.lobby.as_ref().is_some_and(|lobby| !lobby.playing);
+        let is_between = self.game.hooks().is_launched && is_in_the_lobby;
+        if std::mem::replace(&mut self.attribution.is_between_rounds, is_between) != is_between {
+            self.mark(None, Mark::Round(!is_between));
+        }
+    }
+
     /// Records the name of each player who was not in that seat `before`.
     pub(crate) fn record_names(&mut self, before: Option<&Lobby>) {
         let Some(lobby) = self.lobby.clone() else { return };
@@ -252,5 +267,6 @@ impl Context {
         let flows =
             by_peer.into_iter().map(|(peer, [sent, received])| PeerFlow { peer, sent, received });
         self.record(What::Socket(flows.collect()));
+        self.mark_round();
     }
 }

@@ -102,6 +102,13 @@ impl GameBuilder {
         self
     }
 
+    /// Says that the game itself is another program, which runs only while the party is playing.
+    /// The inspector then leaves the time in the lobby out of its rates.
+    pub fn launched(mut self) -> Self {
+        self.hooks.is_launched = true;
+        self
+    }
+
     /// Has a hand-over wait until this is true of the world, as it waits for a battle's end. The
     /// new host gets a save, so give the moments at which a save holds all that matters.
     pub fn hands_over_when(

@@ -18,6 +18,8 @@ pub(crate) struct Hooks {
     pub score_line: Option<ScoreLine>,
     pub bot: Option<BotFactory>,
     pub loads_maps: bool,
+    /// Whether the game itself is another program, which runs only while the party is playing.
+    pub is_launched: bool,
     /// Whether the world can go to another host now.
     pub can_hand_over: Option<WorldCheck>,
     /// The names that are both a command and the actor value that it sets.

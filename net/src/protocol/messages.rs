@@ -201,6 +201,8 @@ pub(crate) struct Hello {
     pub next_line: Option<([u8; 8], u64)>,
     /// The party that the caller was in, whoever hosted it.
     pub party: Option<PartyId>,
+    /// How long the caller took to connect, which a host cannot see.
+    pub dialled_micros: u32,
 }
 
 impl Purpose {
@@ -227,7 +229,7 @@ impl Hello {
             secret,
             needs_password: false,
             next_line: None,
-            party: None,
+            party: None, dialled_micros: 0,
         }
     }
 }

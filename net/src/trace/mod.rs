@@ -301,6 +301,10 @@ pub enum Mark {
     /// that long, or the system did not let it run.
     #[allow(missing_docs, reason = "the variant explains its fields")]
     Stalled { micros: u32, was_in_a_step: bool },
+    /// The guest who has just joined began to call this many microseconds earlier.
+    Called(u32),
+    /// A launched game's round is on, or its party is in the lobby.
+    Round(bool),
 }
 
 impl Message {

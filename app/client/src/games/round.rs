@@ -297,6 +297,7 @@ pub(super) fn declare(
     let game = Game::builder(id, version)
         .name(name)
         .max_players(max_players)
+        .launched()
         // A running game is a process on the host's machine.
         .hands_over_when(|world| world.get::<Round>().phase == Phase::Lobby && !world.is_playing())
         .section(Section::shared("round", Round::default()).unsaved())

@@ -94,7 +94,7 @@ impl Suspects<'_> {
     }
 
     fn advice(&self, mistake: Mistake, table: &Table) -> Option<Advice> {
-        let (_, _, first) = self.fields.first()?;
+        let &(field, _, first) = self.fields.first()?;
         let [own, caused] = [self.own_bytes(), self.caused_bytes()];
         let is_worth_it = own >= WORTH_SAVING.0 && table.guest_rate(own) >= WORTH_SAVING.1;
         let (names, is_one) = self.names(|field| field);
@@ -126,14 +126,14 @@ impl Suspects<'_> {
             Mistake::EveryTick => (
                 Finding::EveryTick(self.index),
                 format!("{names} {} on every tick", verb("changes", "change")),
-                format!("It changed {times}."),
+                format!("It changed {times} in steady play."),
                 "Store when it started or ends and let each machine count, change it less often, or move it into an actor.",
             ),
             Mistake::Rewriting if is_worth_it => (
                 Finding::CostlyChanges(self.index),
                 format!("Each change rewrites much of {names}"),
                 format!(
-                    "It changed {times}, and {} of those rewrote an eighth of it or more.",
+                    "It changed {times} in steady play, and {} of those rewrote an eighth of it or more.",
                     units::grouped(first.large_changes)
                 ),
                 "Change it less often, change only the parts that differ, or round its numbers.",
@@ -145,7 +145,10 @@ impl Suspects<'_> {
                     .map(|(.., habit)| habit.message_bytes / habit.messages)
                     .sum();
                 let noun = self.row.group.word();
-                (size >= CONSTANT_BYTES).then_some((
+// An event that is the same throughout says that something happened again.
+let is_all_of_an_event = self.row.group == Group::Events && self.fields.len() == self.habits.fields.len();
+
+(size >= CONSTANT_BYTES && !is_all_of_an_event).then_some((
                     Finding::Constant(self.index),
                     format!("{names} {} the same in every {noun}", verb("is", "are")),
                     format!(
@@ -170,7 +173,8 @@ impl Suspects<'_> {
             format!("That takes {own_rate}, in packets that would be sent anyway.")
         };
         let advice = Advice::new(finding, title, format!("{seen} {cost}"), remedy, first.first_at);
-        (own > 0).then(|| advice.saving(table.steady_rate(own + caused)))
+        let advice = Advice { field: Some(field), ..advice };
+(own > 0).then(|| advice.saving(table.steady_rate(own + caused)))
     }
 }
 

@@ -4,8 +4,7 @@ mod fields;
 mod joining;
 mod players;
 
-use partyline_net::{
-    TypeIndex,
+use partyline_net::{ FieldId, TypeIndex,
     trace::{Peer, Viewpoint},
 };
 
@@ -86,6 +85,10 @@ pub struct Advice {
     pub at: Micros,
     /// What the fix would save on the socket, for all guests together, if it saves bytes.
     pub bytes_per_second: Option<f64>,
+    /// What it would save each time that someone joins, if that is when it costs.
+    pub bytes_per_join: Option<u64>,
+    /// The costliest field that it names.
+    pub field: Option<FieldId>,
 }
 
 impl Advice {
@@ -96,7 +99,7 @@ impl Advice {
         remedy: &'static str,
         at: Micros,
     ) -> Self {
-        Self { finding, title, evidence, remedy, at, bytes_per_second: None }
+        Self { finding, title, evidence, remedy, at, bytes_per_second: None, bytes_per_join: None, field: None }
     }
 
     fn saving(self, bytes_per_second: f64) -> Self {
@@ -105,8 +108,12 @@ impl Advice {
 
     /// What the fix would save, as a sentence.
     pub fn saving_in_words(&self) -> Option<String> {
-        self.bytes_per_second
-            .map(|rate| format!("Fixing it would save about {}.", units::rate(rate)))
+        let rate = units::rate(self.bytes_per_second?);
+
+Some(match self.bytes_per_join {
+Some(bytes) => format!("Fixing it would save about {} for each join, which is {rate} over this trace.", units::bytes(bytes as f64)),
+None => format!("Fixing it would save about {rate}."),
+})
     }
 }
 

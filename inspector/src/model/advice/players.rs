@@ -17,6 +17,8 @@ const SLOW: Micros = 450_000;
 const LONG_STALL: Micros = 200_000;
 /// Shorter ones, and a system that does not let the session run, count once they are a habit.
 const MANY_STALLS: u64 = 10;
+/// So many count if one was long. A single one may be a machine that slept.
+const FEW_STALLS: u64 = 3;
 const NOTABLE_LOSS_PERCENT: f64 = 2.0;
 
 impl Model {
@@ -41,7 +43,8 @@ impl Model {
             ));
         }
 
-        if unscheduled.count >= MANY_STALLS {
+        let enough = if unscheduled.worst.0 >= LONG_STALL { FEW_STALLS } else { MANY_STALLS };
+if unscheduled.count >= enough {
             let (longest, at) = unscheduled.worst;
             advice.push(Advice::new(
                 Finding::Stalls,

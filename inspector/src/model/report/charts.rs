@@ -151,8 +151,11 @@ pub(super) fn links(model: &Model, time: &Range<Micros>) -> Markup {
 
     html! {
         (curves("Round trip", time, of_players(Metric::RoundTrip), "ms"))
+        (curves("Jitter", time, of_players(Metric::Jitter), "ms"))
         (curves("Loss out", time, of_players(Metric::Loss), "%"))
         (curves("Loss in", time, of_players(Metric::LossIn), "%"))
+        (curves("Reordered out", time, of_players(Metric::ReorderedOut), "%"))
+        (curves("Reordered in", time, of_players(Metric::ReorderedIn), "%"))
         (curves("Longest step", time, vec![steps], "ms"))
     }
 }

@@ -4,10 +4,11 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{Report, charts, sheets::Sheet};
-use crate::model::{Micros, palette, units};
+use crate::model::{Micros, PortWay, palette, units};
 
 const BEGINNING: &str = r#"<!DOCTYPE html><html lang="en" class="partyline">"#;
 const PORTS_DRAWN: usize = 32;
+const ROWS_IN_THE_KEY: usize = 12;
 
 /// Whether a file that begins with these bytes is a report's page.
 pub fn is_a_report_page(beginning: &[u8]) -> bool {
@@ -35,6 +36,15 @@ fn table(sheet: &Sheet) -> Markup {
     }
 }
 
+/// Advice puts names between backticks.
+fn with_code(words: &str) -> Markup {
+    html! {
+        @for (position, part) in words.split('`').enumerate() {
+            @if position % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
 impl Report<'_> {
     /// The report as a page with its graphs.
     pub fn html(&self) -> String {
@@ -55,6 +65,7 @@ impl Report<'_> {
 
                     h2 { "Traffic" }
                     (charts::traffic(model, &whole.time))
+                    (self.html_key())
                     p.muted { "A bar shows its highest quarter of a second. An arrow marks one that runs off the graph." }
                     (charts::links(model, &whole.time))
 
@@ -67,6 +78,23 @@ impl Report<'_> {
         page.into_string()
     }
 
+    fn html_key(&self) -> Markup {
+        let mut rows: Vec<_> = self.table.rows.iter().filter(|row| row.sums.wire > 0).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(row.sums.wire));
+
+        html! {
+            p {
+                @for row in rows.iter().take(ROWS_IN_THE_KEY) {
+                    span.key {
+                        i style={ "background:" (charts::css(palette::of_row(row.category, row.group))) } {}
+                        (row.name)
+                    }
+                    " "
+                }
+            }
+        }
+    }
+
     fn html_advice(&self) -> Markup {
         html! {
             h2 { "Advice" }
@@ -74,9 +102,9 @@ impl Report<'_> {
             ol {
                 @for advice in &self.advice {
                     li {
-                        strong { (advice.title) }
-                        p { (advice.evidence) " " (advice.saving_in_words().unwrap_or_default()) }
-                        p.muted { (advice.remedy) }
+                        strong { (with_code(&advice.title)) }
+                        p { (with_code(&advice.evidence)) " " (advice.saving_in_words().unwrap_or_default()) }
+                        p.muted { (with_code(advice.remedy)) }
                     }
                 }
             }
@@ -89,7 +117,7 @@ impl Report<'_> {
                 h3 { (self.model.peer_name(port.peer)) ", " (port.label()) }
                 @for (way, word) in port.ways.iter().zip(["out", "in"]) {
                     (charts::histogram(&format!("Sizes {word}"), &way.sizes, |bytes| units::bytes(bytes as f64)))
-                    (charts::histogram(&format!("Spacing {word}"), &way.gaps, units::span))
+                    (charts::histogram(&format!("Spacing {word}"), &way.spacing(), PortWay::gap_in_words))
                 }
             }
         }

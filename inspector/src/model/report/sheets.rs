@@ -77,7 +77,7 @@ impl Report<'_> {
 
         let steady = table.steady_total();
         lines.push(if table.steady_time == 0 {
-            "Nobody had finished joining, so there is no steady play to give rates for.".into()
+            "No guest had finished joining and was playing, so there is no steady play to give rates for.".into()
         } else {
             format!(
                 "Steady play took {} for {}, which is {} for each guest. The rates below are of steady play.",

@@ -21,6 +21,11 @@ pub(in crate::view) struct AdvicePage {
     advice: Vec<Advice>,
 }
 
+/// Advice puts names between backticks, which suits only a terminal.
+fn plain(words: &str) -> String {
+    words.replace('`', "")
+}
+
 impl AdvicePage {
     /// Gives how much advice there is.
     pub fn refresh(&mut self, model: &Model) -> usize {
@@ -50,19 +55,18 @@ impl AdvicePage {
                     });
 
                     if show.clicked() {
-                        scene.jump = Some(Jump::Finding(advice.finding, advice.at));
+                        scene.jump = Some(Jump::Finding(advice.finding, advice.at, advice.field));
                     }
 
                     ui.add_space(GRID);
                     ui.vertical(|ui| {
                         ui.label(
-                            RichText::new(&advice.title).size(theme::LEAD).color(theme::ACCENT),
+                            RichText::new(plain(&advice.title)).size(theme::LEAD).color(theme::ACCENT),
                         );
                         if let Some(saving) = advice.saving_in_words() {
                             ui.label(RichText::new(saving).color(theme::GOOD));
                         }
-                        ui.label(&advice.evidence);
-                        muted(ui, advice.remedy);
+                        ui.label(plain(&advice.evidence)); muted(ui, plain(advice.remedy));
                     });
                 });
                 ui.add_space(2.0 * GRID);

@@ -18,8 +18,7 @@ mod tree;
 use std::ops::Range;
 
 use egui::{Rect, Ui};
-use partyline_net::{
-    Emulation,
+use partyline_net::{ Emulation, FieldId,
     trace::{Direction, Peer, Topic},
 };
 
@@ -75,7 +74,7 @@ pub(super) enum Jump {
     /// The state that a revision left.
     Revision(EntryId),
     Entry(EntryId),
-    Finding(Finding, Micros),
+    Finding(Finding, Micros, Option<FieldId>),
 }
 
 #[derive(Default)]
@@ -195,9 +194,9 @@ impl Pages {
         self.state = Default::default();
     }
 
-    fn reveal_row(&mut self, topic: Topic) -> Page {
+    fn reveal_row(&mut self, topic: Topic, field: Option<FieldId>) -> Page {
         self.traffic.has_lanes = false;
-        self.traffic.table.reveal(Category::Topic(topic));
+        self.traffic.table.reveal(Category::Topic(topic), field);
         Page::Traffic
     }
 
@@ -252,7 +251,7 @@ impl Pages {
                 }
                 return Page::State;
             }
-            Jump::Finding(finding, at) => {
+            Jump::Finding(finding, at, field) => {
                 scene.axis.put_cursor(at);
                 let mut look_at_peer = |peer: Peer| {
                     *scene.peer =
@@ -272,12 +271,12 @@ impl Pages {
                     | Finding::FloatNoise(index)
                     | Finding::Constant(index)
                     | Finding::HeavyJoin(Some(index)) => {
-                        // The table is of the time up to the end of the view, and must hold the mistake.
+                        // The table is of what the axis shows, and must hold the mistake.
                         scene.axis.range = None;
                         scene.axis.show_all();
-                        return self.reveal_row(Topic::Declared(index));
+                        return self.reveal_row(Topic::Declared(index), field);
                     }
-                    Finding::HeavyJoin(None) => return self.reveal_row(Topic::DormantActors),
+                    Finding::HeavyJoin(None) => return self.reveal_row(Topic::DormantActors, None),
                     Finding::CommandFlood(command) => {
                         scene.axis.range = Some(at..at + SECOND);
                         self.messages.look_for(&format!("name:\"{}\"", name(command)));

@@ -1,5 +1,7 @@
 //! What was in each packet, and did it arrive?
 
+use std::ops::Range;
+
 use egui::{Align2, Color32, Id, Rect, Ui, vec2};
 use egui_plot::{HLine, MarkerShape, Points};
 use partyline_net::trace::{Direction, Peer};
@@ -63,6 +65,22 @@ const LOOKS: [(&str, MarkerShape, f32, Color32); 4] = [
     ("^ reordered", MarkerShape::Up, 5.0, theme::ACCENT),
     ("× lost", MarkerShape::Cross, 6.0, theme::DANGER),
 ];
+
+/// Covers the times whose packets are not in the list, so that they do not look silent.
+fn shade_unlisted(ui: &Ui, graph: Rect, scale: Scale, listed: &Range<Micros>, end: Micros) {
+    for time in [scale.time().start..listed.start, listed.end..end.min(scale.time().end)] {
+        if time.is_empty() {
+            continue;
+        }
+
+        let place = graph.with_min_x(scale.x(time.start).max(scale.left)).with_max_x(scale.x(time.end).min(graph.right()));
+        ui.painter().rect_filled(place, 0, theme::HOVERED.gamma_multiply(0.6));
+        if place.width() > 280.0 {
+            let upper_half = place.with_max_y(place.center().y);
+            text_in(ui.painter(), upper_half, Align2::CENTER_CENTER, "Put the cursor here to list these", BODY, theme::MUTED);
+        }
+    }
+}
 
 impl PacketsPage {
     pub fn step(&mut self, scene: &mut Scene, backwards: bool) {
@@ -220,7 +238,8 @@ impl PacketsPage {
             }
         });
 
-        marks::paint(ui, rect, scale, model, Some(peer));
+        shade_unlisted(ui, rect, scale, time, scene.axis.horizon());
+marks::paint(ui, rect, scale, model, Some(peer));
         scene.axis.follow(ui, &plotted, scale);
         scene.axis.attach(ui, graphs, scale);
     }

@@ -127,7 +127,7 @@ impl PortsView {
                 histogram(ui, left, "Sizes", [&out.sizes, &into.sizes], |bytes| {
                     units::bytes(bytes as f64)
                 });
-                histogram(ui, right, "Spacing", [&out.gaps, &into.gaps], units::span);
+                histogram(ui, right, "Spacing", [&out.spacing(), &into.spacing()], PortWay::gap_in_words);
             });
         }
     }

@@ -82,7 +82,7 @@ fn show_totals(ui: &mut Ui, scene: &Scene, table: &Table) {
 }
 
 fn show_costs(ui: &mut Ui, [own, full]: [f64; 2], joining_bytes: u64) {
-    fact(ui, "In steady play", &units::rate(own));
+    fact(ui, "Mean in steady play", &units::rate(own));
     if full > own {
         fact(ui, "With the overhead it causes", &units::rate(full));
     }

@@ -52,8 +52,8 @@ impl TrafficPage {
         let left =
             bottom.with_max_x(bottom.right() - DETAIL_WIDTH.min(0.4 * bottom.width()) - GRID);
         let is_live = scene.axis.is_live() && scene.axis.range.is_none();
-        let end = if is_live { scene.model.latest() } else { scene.axis.horizon() };
-        let period = Period { time: scene.axis.range.clone().unwrap_or(0..end + 1), is_live };
+        let whole = if is_live { 0..scene.model.latest() + 1 } else { scene.axis.shown().start..scene.axis.horizon() + 1 };
+let period = Period { time: scene.axis.range.clone().unwrap_or(whole), is_live };
 
         let shown = card_in(ui, left, |ui| {
             self.table.show(

@@ -10,7 +10,7 @@ use crate::{
     core::{
         State,
         context::Context,
-        peer::{PeerLink, handshake::Handshake},
+        peer::{PeerLink, handshake::Handshake}, recording::short_micros,
     },
     link::{Opened, Order, Orders, SocketRole},
     protocol::{
@@ -31,6 +31,7 @@ const ATTEMPT_ACROSS_THE_INTERNET: Duration = Duration::from_secs(4);
 impl Guest {
     pub(super) fn try_again(&mut self, context: &Context, orders: &mut Orders) {
         self.attempt += 1;
+        self.dialled_at = context.now;
         let left = self.gives_up_at.saturating_sub(context.now);
         let is_through_a_service = self.target.addresses.iter().any(Address::is_account);
         let patience = match (self.was_inside, is_through_a_service) {
@@ -74,6 +75,7 @@ impl Guest {
             needs_password: self.needs_password && !self.was_inside,
             next_line: self.epoch.zip(self.chat.next_line),
             party: context.lobby.as_ref().map(|lobby| lobby.party_id),
+dialled_micros: short_micros(context.now.saturating_sub(self.dialled_at)),
             ..Hello::new(context.name(), purpose, self.target.secret)
         };
         self.told = (context.name(), context.library_serial);

@@ -81,7 +81,7 @@ impl Guest {
         }
 
         let host_name = lobby.players.first().map(|host| host.name.clone()).unwrap_or_default();
-        context.mark(Some(HOST), Mark::Joined(host_name));
+        context.mark_arrival(HOST, host_name, context.now.saturating_sub(self.dialled_at));
 
         // From here on the host remembers the character, also if the player picks another.
         let given = self.slot.and_then(|slot| lobby.player(slot)?.character);

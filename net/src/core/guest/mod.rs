@@ -82,6 +82,7 @@ pub(crate) struct Guest {
     options: JoinOptions,
     link: Link,
     attempt: u32,
+    dialled_at: Duration,
     /// When a pause ends, or an attempt has taken too long.
     attempt_ends: Duration,
     gives_up_at: Duration,
@@ -147,7 +148,7 @@ impl Guest {
             target,
             options,
             link: Link::Paused,
-            attempt: 0,
+            attempt: 0, dialled_at: context.now,
             attempt_ends: context.now,
             gives_up_at: context.now + context.settings.timeout,
             was_inside: false,

@@ -1,6 +1,6 @@
 //! Making a member of someone who has passed the handshake.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, time::Duration};
 
 use tracing::debug;
 
@@ -16,7 +16,7 @@ use crate::{
         messages::{CommandPosition, FromHost, Welcome},
     },
     replication::Outcome,
-    trace::{Mark, Peer},
+    trace::Peer,
 };
 
 pub(super) struct Arrival<'a> {
@@ -26,6 +26,8 @@ pub(super) struct Arrival<'a> {
     pub next_line: Option<u64>,
     /// Whether the caller has been in this party before, and is calling by itself.
     pub was_in: bool,
+    /// How long ago it began to call.
+    pub waited: Duration,
 }
 
 /// The hello of an attempt that its caller has given up can come late, and must not end the one that followed.
@@ -167,7 +169,7 @@ impl Host {
         let player = peer.slot().and_then(|slot| lobby.player(slot));
         let name = player.map_or(&applicant.name, |player| &player.name);
         debug!(seat = ?peer, %name, "admitted, and sending the world");
-        cx.context.mark(Some(peer), Mark::Joined(name.clone()));
+        cx.context.mark_arrival(peer, name.clone(), arrival.waited);
         cx.context.attribution.locate(applicant.address, peer);
 
         let chat = &cx.hosted.party.chat;

@@ -48,6 +48,7 @@ struct State {
     next_numbers: [u64; 2],
     /// When each packet went that asked for an acknowledgement, and that none has reached or passed.
     in_flight: BTreeMap<u64, Duration>,
+    has_had_an_ack: bool,
     excuses: Vec<u64>,
     /// The packets that came late and have not been acknowledged, each with when it came.
     unacknowledged: BTreeMap<u64, Duration>,
@@ -87,6 +88,12 @@ impl State {
     }
 
     fn take_ack(&mut self, ranges: &[RangeInclusive<u64>], now: Duration) {
+        // QUIC drops the packets that overtake the end of the handshake, so counting starts here.
+        if let Some(lowest) = ranges.last().filter(|_| !self.has_had_an_ack) {
+            self.in_flight = self.in_flight.split_off(lowest.start());
+            self.has_had_an_ack = true;
+        }
+
         let judge = &mut self.judges[Direction::Sent as usize];
         for range in ranges {
             judge.count_in_order(self.in_flight.extract_if(range.clone(), |_, _| true).count());
