@@ -13,6 +13,8 @@ mod counter;
 mod debug_log;
 #[cfg(feature = "eos")]
 mod eos;
+#[cfg(target_os = "linux")]
+mod foreign;
 mod friends;
 mod internet;
 #[cfg(target_os = "linux")]

@@ -6,10 +6,10 @@ use std::process::Command;
 use crate::support::*;
 
 /// Two namespaces joined by a cable, whose ends are both called `lan`. It starts unplugged.
-struct Cable([String; 2]);
+pub struct Cable([String; 2]);
 
-const HOST: usize = 0;
-const GUEST: usize = 1;
+pub const HOST: usize = 0;
+pub const GUEST: usize = 1;
 
 fn ip(arguments: &str) {
     let output = Command::new("ip").args(arguments.split(' ')).output().unwrap();
@@ -17,7 +17,7 @@ fn ip(arguments: &str) {
 }
 
 impl Cable {
-    fn new(test: &str) -> (Self, [Computer; 2]) {
+    pub fn new(test: &str) -> (Self, [Computer; 2]) {
         let cable = Self(
             ["host", "guest"].map(|end| format!("partyline-{}-{test}-{end}", std::process::id())),
         );
@@ -42,7 +42,14 @@ impl Cable {
         }
     }
 
-    fn plug_in_with_ipv4(&self) {
+    /// Runs another program at one end.
+    pub fn command(&self, end: usize, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new("ip");
+        command.args(["netns", "exec", &self.0[end]]).arg(program);
+        command
+    }
+
+    pub fn plug_in_with_ipv4(&self) {
         self.at(HOST, "address add 192.0.2.1/24 dev lan");
         self.at(GUEST, "address add 192.0.2.2/24 dev lan");
         self.both("link set lan up");

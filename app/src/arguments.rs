@@ -7,6 +7,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
     value_parser,
 };
+use partyline_inspector::model::Server;
 use partyline_lobby::{NetworkOptions, parse_seconds};
 use partyline_net::{Emulation, Invite, SessionError, Visibility, internet::RelayOptions, limits};
 
@@ -39,11 +40,8 @@ pub enum Command {
     Relay(Relay),
     /// Have bots play on a virtual clock, and check that nothing is lost
     Sim(Sim),
-    /// Open a capture in the inspector
-    Open {
-        /// The capture
-        capture: PathBuf,
-    },
+    /// Open a capture, or a pcap or pcapng file, in the inspector
+    Open(CaptureFile),
     /// Say where a capture's bytes went, and check it against a budget
     Report(Report),
     /// Write a capture out for another tool
@@ -284,10 +282,19 @@ pub struct Sim {
     pub json: bool,
 }
 
+#[derive(Args, PartialEq, Eq)]
+pub struct CaptureFile {
+    /// Partyline's own capture, or a pcap or pcapng file
+    pub capture: PathBuf,
+    /// In a pcap or pcapng file, count this server's flows; it can be given several times [default: the likeliest]
+    #[arg(long, value_name = "[ADDRESS:]PORT")]
+    pub server: Vec<Server>,
+}
+
 #[derive(Args)]
 pub struct Report {
-    /// The capture
-    pub capture: PathBuf,
+    #[command(flatten)]
+    pub file: CaptureFile,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -325,8 +332,8 @@ pub enum ExportFormat {
 
 #[derive(Args)]
 pub struct Export {
-    /// The capture
-    pub capture: PathBuf,
+    #[command(flatten)]
+    pub file: CaptureFile,
     /// A table, one JSON object a line, or Perfetto's JSON trace format
     #[arg(long, ignore_case = true)]
     pub format: ExportFormat,

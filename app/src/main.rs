@@ -86,7 +86,7 @@ fn main() -> ExitCode {
             print(String::from_utf8_lossy(&script));
             Ok(())
         }
-        Some(Command::Open { capture }) => captures::check(&capture)
+        Some(Command::Open(capture)) => captures::check(&capture)
             .and_then(|()| start::run(None, Opening::Capture(&capture), &player, log)),
         None => start::run(None, Opening::AsAsked, &player, log),
         Some(Command::Play(role)) => {

@@ -1,7 +1,5 @@
 //! From the command line to a running session, in a window or without one.
 
-use std::path::Path;
-
 use partyline_lobby::{Action, Controller, FileError, Log, Profile, Script, Window};
 use partyline_net::{
     HostOptions, Invite, JoinOptions, NO_GAME, SaveSlot, SessionError, Start, Text, WorldOptions,
@@ -15,7 +13,7 @@ use partyline::{console::SampleConsole, play::SampleView};
 
 use crate::{
     Failure,
-    arguments::{Host, Player, ProviderName, Role, Run, Visit},
+    arguments::{CaptureFile, Host, Player, ProviderName, Role, Run, Visit},
     headless,
     lifetime::Lifetime,
     outcome::{Outcome, Printing, SharedOutcome},
@@ -28,7 +26,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opening<'a> {
     AsAsked,
-    Capture(&'a Path),
+    Capture(&'a CaptureFile),
     /// A question about a link, which the system may have handed over unasked.
     Link,
 }
@@ -296,8 +294,8 @@ pub fn run(role: Option<Role>, opening: Opening, player: &Player, log: Log) -> R
             window.open_inspector_first();
         }
 
-        if let Some(capture) = &capture {
-            window.open_capture(capture);
+        if let Some(CaptureFile { capture, server }) = capture {
+            window.open_flows(capture, server.clone());
         }
         if let Some(link) = link_to_show {
             window.follow_link(link);

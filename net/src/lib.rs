@@ -69,6 +69,8 @@
 
 mod base;
 mod core;
+#[doc(hidden)]
+pub mod foreign;
 mod game;
 mod io;
 #[cfg(feature = "online")]
@@ -106,7 +108,7 @@ pub use base::{OrLog, files};
 pub use game::{
     Actor, ActorCommand, ActorId, ActorKind, ActorRef, ActorValue, Bot, Character, CharacterId,
     Choice, Choose, Command, CommandRules, Controls, DeclareError, Field, FromActor, Game,
-    GameBuilder, GameEvent, Lack, Manifest, NO_GAME, OldSection, Owner, Pawn, Place, Player,
+    GameBuilder, GameEvent, Lack, Layer, Manifest, NO_GAME, OldSection, Owner, Pawn, Place, Player,
     Presence, Protocol, Reach, Refusal, Scope, Section, Sender, Spawn, Step, TICK,
     TICKS_PER_SECOND, ToActor, TypeIndex, TypeInfo, TypeKind, World, WorldMut,
 };

@@ -11,3 +11,5 @@ mod journey;
 mod pictures;
 mod text_audit;
 mod walk;
+#[path = "../../inspector/tests/inspector/wire.rs"]
+mod wire;

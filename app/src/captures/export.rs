@@ -2,8 +2,10 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use partyline_inspector::model::export::{ExportError, Format, export, is_an_export};
-use partyline_net::capture::Reader;
+use partyline_inspector::model::{
+    export::{ExportError, Format, export, is_an_export},
+    open_source,
+};
 
 use super::output::{self, Kind};
 use crate::{
@@ -14,8 +16,9 @@ use crate::{
 
 const EXPORT: Kind = Kind { name: "export", is_one: is_an_export };
 
-pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
-    let mut reader = Reader::open(capture).map_err(Failure::usage)?;
+pub fn run(Export { file, format, output }: &Export) -> Result<(), Failure> {
+    let capture = &file.capture;
+    let mut reader = open_source(capture, &file.server).map_err(Failure::usage)?;
     let format = match format {
         ExportFormat::Csv => Format::Csv,
         ExportFormat::Jsonl => Format::JsonLines,
@@ -23,7 +26,7 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
     };
     let bar = (output.is_some() || !io::stdout().is_terminal()).then(super::progress_bar);
     let write = |out: &mut dyn Write| {
-        export(&mut reader, format, out, move |share| {
+        export(reader.as_mut(), format, out, move |share| {
             if let Some(bar) = &bar {
                 bar(share);
             }
@@ -37,11 +40,11 @@ pub fn run(Export { capture, format, output }: &Export) -> Result<(), Failure> {
 
     match result {
         Ok(()) => {
-            for gap in reader.gaps() {
-                print_error(format!("{}: {gap}", capture.display()));
+            let findings = reader.findings();
+            for note in findings.gaps.iter().map(ToString::to_string).chain(findings.notes) {
+                print_error(format!("{}: {note}", capture.display()));
             }
-
-            if reader.is_truncated() {
+            if findings.is_truncated {
                 print_error(format!(
                     "{} was cut short, and is exported up to its last whole block.",
                     capture.display()

@@ -4,20 +4,18 @@ pub mod export;
 mod output;
 pub mod report;
 
-use std::path::Path;
-
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use partyline_net::capture::Reader;
+use partyline_inspector::model::open_source;
 
-use crate::Failure;
+use crate::{Failure, arguments::CaptureFile};
 
 /// Fails for a file that is no capture, before any window opens.
-pub fn check(capture: &Path) -> Result<(), Failure> {
+pub fn check(CaptureFile { capture, server }: &CaptureFile) -> Result<(), Failure> {
     // What is read from a pipe could not be read again.
     if capture.exists() && !capture.is_file() && !capture.is_dir() {
         return Ok(());
     }
-    Reader::open(capture).map(drop).map_err(Failure::usage)
+    open_source(capture, server).map(drop).map_err(Failure::usage)
 }
 
 /// Shows a share from 0 to 1 on standard error, if that is a terminal. It is gone when dropped.

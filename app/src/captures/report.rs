@@ -20,6 +20,7 @@ fn part_of(arguments: &arguments::Report) -> Result<Part, Failure> {
         from: arguments.from.map_or(0, micros),
         to: arguments.to.map(micros),
         peer: arguments.peer.clone(),
+        servers: arguments.file.server.clone(),
     };
 
     if part.to.is_some_and(|to| to <= part.from) {
@@ -53,7 +54,7 @@ pub fn run(arguments: &arguments::Report) -> Result<(), Failure> {
     };
     let budget = arguments.budget.as_deref().map(read).transpose()?;
     let part = part_of(arguments)?;
-    let model = open(&arguments.capture, &part)?;
+    let model = open(&arguments.file.capture, &part)?;
     let earlier = arguments.against.as_deref().map(|capture| open(capture, &part)).transpose()?;
     let verdicts = match budget {
         Some((file, budget)) => budget.check(&model, earlier.as_ref()).map_err(mistake_in(file))?,

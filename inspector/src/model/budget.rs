@@ -22,6 +22,7 @@ const BUILT_IN_ROWS: &[&str] = &[
     "lobby and chat",
     "emulator loss",
     "QUIC overhead",
+    "in no message",
 ];
 /// These have no part in steady play, so their rates are over the whole capture.
 const ROWS_APART: &[&str] = &[
@@ -125,6 +126,14 @@ impl Budget {
             ));
         }
 
+        if model.dropped_records() > 0 {
+            return Err(mistake(
+                "",
+                None,
+                "it cannot be checked on a capture from which records were dropped",
+            ));
+        }
+
         let limits = &self.limits;
         let table = model.whole_table();
         let steady = |measured: f64| {
@@ -149,7 +158,7 @@ impl Budget {
             || "the capture has no timed command: record a host whose guests send some".to_owned();
         let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 8] = [
             ("udp_bytes", &limits.udp_bytes, &|| {
-                Ok((table.total() - table.observers_total()) as f64)
+                Ok((table.total() - table.observers_total() - model.tcp_bytes(&table)) as f64)
             }),
             ("udp_bytes_per_second", &limits.udp_bytes_per_second, &|| {
                 steady(table.steady_rate(table.steady_total()))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use partyline_net::{
     TypeIndex,
-    trace::{Mark, Peer},
+    trace::{Call, Direction, Mark, Peer},
 };
 
 use super::{Micros, Model, SECOND, units};
@@ -98,8 +98,20 @@ impl Lateness {
     }
 }
 
+/// What one call of another engine came to in steady play.
+#[derive(Debug, Default)]
+pub(super) struct CallHabit {
+    pub first_at: Micros,
+    pub count: u64,
+    pub reliable: u64,
+    pub repeats: u64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
+    pub calls: BTreeMap<TypeIndex, CallHabit>,
+    /// The long gaps between another program's packets in steady play.
+    pub pauses: BTreeMap<(Peer, Direction), Lateness>,
     /// The highest bytes a second of one reading in steady play, one way.
     pub steady_peak: f64,
     /// In steady play: steps that took long, and times that the session was not let run.
@@ -119,6 +131,16 @@ pub(super) struct Evidence {
 impl Evidence {
     pub fn command(&mut self, at: Micros, sender: Peer, command: TypeIndex) {
         self.commands.entry((sender, command)).or_default().add(at, COMMAND_FLOOD);
+    }
+
+    pub fn call(&mut self, at: Micros, call: &Call) {
+        let habit = self
+            .calls
+            .entry(call.row)
+            .or_insert(CallHabit { first_at: at, ..CallHabit::default() });
+        habit.count += u64::from(call.count);
+        habit.reliable += u64::from(call.reliable);
+        habit.repeats += u64::from(call.repeats);
     }
 
     pub fn queue(&mut self, peer: Peer, queued_bytes: u32) {

@@ -74,8 +74,12 @@ impl Model {
                 self.add_carried(at, carried);
             }
             What::Spread(spread) if can_be(spread.peer) && is_declared(spread.port) => {
-                self.ports.add_spread(&spread);
+                self.add_spread(at, &spread);
             }
+            What::Call(call) if can_be(call.peer) && is_declared(call.row) => {
+                self.add_call(manifest, at, &call);
+            }
+            What::Gauges(peer, gauges) if can_be(peer) => self.add_gauges(at, peer, gauges),
             What::Dropped(dropped) if can_be(dropped.peer) => self.ports.add_dropped(dropped),
             What::Battle(note) => self.add_battle_note(at, *note),
             What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
@@ -211,7 +215,11 @@ impl Model {
         self.follow_joins(at, peer, &mark);
 
         match &mark {
-            Mark::Correction(_) | Mark::Corrected { .. } | Mark::Saved | Mark::Loaded | Mark::Called(_) => return,
+            Mark::Correction(_)
+            | Mark::Corrected { .. }
+            | Mark::Saved
+            | Mark::Loaded
+            | Mark::Called(_) => return,
             Mark::Seated(slot, name) => return self.add_name(at, Peer::Player(*slot), name),
             Mark::Socket(name) => return self.socket = Text::cut(name, 2 * limits::LABEL_CHARS),
             Mark::Left(_) => {
@@ -225,12 +233,16 @@ impl Model {
                     link.note(at, &Mark::Left(Text::default()));
                 }
             }
+            &Mark::Origin(origin) => return self.origin = Some(origin),
+            &Mark::Gap(records) => {
+                self.dropped_records = self.dropped_records.saturating_add(records);
+            }
             Mark::Thinned => {
                 self.detail_from = at;
                 self.thinned_until = at;
             }
             &Mark::Stalled { micros, was_in_a_step } => {
-                self.add_stall(at, micros.into(), was_in_a_step)
+                self.add_stall(at, micros.into(), was_in_a_step);
             }
             _ => {}
         }
@@ -250,6 +262,6 @@ impl Model {
     fn add_name(&mut self, at: Micros, peer: Peer, name: &str) {
         let names = self.names.entry(peer).or_default();
         names.drain(..names.len().saturating_sub(NAMES_KEPT));
-        names.push_back((at, Text::cut(name, limits::NAME_CHARS)));
+        names.push_back((at, Text::cut(name, limits::LABEL_CHARS)));
     }
 }

@@ -100,7 +100,10 @@ impl Model {
 
     fn begin_join(&mut self, at: Micros, peer: Peer) {
         self.joined().remove(&peer);
-let join = Join { name: self.doer(peer), began: at, handshake: 0,
+        let join = Join {
+            name: self.doer(peer),
+            began: at,
+            handshake: 0,
             transferred: None,
             loaded: None,
             bytes: 0,
@@ -114,31 +117,35 @@ let join = Join { name: self.doer(peer), began: at, handshake: 0,
             && peer.and_then(Peer::slot) == Some(partyline_net::Slot::HOST);
 
         match (mark, peer) {
-            (Mark::Joined(_), Some(peer @ Peer::Player(_))) => self.begin_join(at, peer),
+            (Mark::Joined(_), Some(peer)) if peer.is_player() => self.begin_join(at, peer),
             (Mark::GameChanged(_), _) => {
                 for peer in self.joined().clone() {
                     self.begin_join(at, peer);
                 }
             }
             (&Mark::Called(micros), Some(peer)) => {
-if let Some(join) = self.joins.open.get_mut(&peer) { join.handshake = micros.into(); }
-}
-(&Mark::Round(is_on), _) => {
-let joined = std::mem::take(self.joined());
-self.joins.waiting = (!is_on).then(BTreeSet::new);
-*self.joined() = joined;
-}
-(Mark::Loaded, Some(peer)) => {
+                if let Some(join) = self.joins.open.get_mut(&peer) {
+                    join.handshake = micros.into();
+                }
+            }
+            (&Mark::Round(is_on), _) => {
+                let joined = std::mem::take(self.joined());
+                self.joins.waiting = (!is_on).then(BTreeSet::new);
+                *self.joined() = joined;
+            }
+            (Mark::Loaded, Some(peer)) => {
                 if let Some(join) = self.joins.open.get_mut(&peer) {
                     join.loaded = Some(at);
                 }
             }
             (Mark::Left(_), Some(peer)) if !ends_the_session => {
-                self.joined().remove(&peer); self.joins.open.remove(&peer);
+                self.joined().remove(&peer);
+                self.joins.open.remove(&peer);
             }
             (Mark::Left(_) | Mark::Restarted, _) => {
-                self.joined().clear(); self.joins.open.clear();
-self.joins.waiting.take_if(|_| *mark == Mark::Restarted);
+                self.joined().clear();
+                self.joins.open.clear();
+                self.joins.waiting.take_if(|_| *mark == Mark::Restarted);
             }
             _ => {}
         }

@@ -195,16 +195,19 @@ impl Ledger {
 
     /// Which datagrams a dropped packet held cannot be seen, so each loses the emulator's share.
     fn queue_messages(&mut self, flows: &[PeerFlow]) {
+        let sent_to: HashMap<_, _> = flows.iter().map(|flow| (flow.peer, flow.sent)).collect();
+
         for (number, sums) in self.series.open_columns() {
             let Column { peer, direction, .. } = self.series.columns[usize::from(number)];
             let in_datagrams = self.in_datagrams.remove(&number).unwrap_or(0);
             let Some(peer) = peer else { continue };
             let way = self.ways.entry((peer, direction)).or_default();
 
-            let sent = flows
-                .iter()
-                .find(|flow| flow.peer == Some(peer) && direction == Direction::Sent)
-                .map_or_else(Flow::default, |flow| flow.sent);
+            let sent = sent_to
+                .get(&Some(peer))
+                .filter(|_| direction == Direction::Sent)
+                .copied()
+                .unwrap_or_default();
             let kept = (u64::from(sent.bytes) + u64::from(sent.held_bytes))
                 .saturating_sub(way.held_before.into());
             let lost_share = f64::from(sent.dropped_bytes)
@@ -249,7 +252,8 @@ impl Ledger {
             let category = self.series.columns[usize::from(*number)].category;
             matches!(category, Category::Topic(Topic::Iroh) | Category::ObserversOverhead)
         };
-        let least_overhead = if way.waiting.iter().any(is_irohs) { 0 } else { LEAST_OVERHEAD };
+        let is_ours = !matches!(known, Peer::Remote(_)) && !way.waiting.iter().any(is_irohs);
+        let least_overhead = if is_ours { LEAST_OVERHEAD } else { 0 };
 
         let room = kept.saturating_sub(packets * u64::from(least_overhead));
         let mut left = room;

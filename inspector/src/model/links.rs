@@ -4,7 +4,7 @@ use std::{collections::VecDeque, ops::Range};
 
 use partyline_net::{
     Text, TypeIndex, limits,
-    trace::{Emulated, Fates, LinkSample, Mark, Packets},
+    trace::{Emulated, Fates, Gauges, LinkSample, Mark, Packets},
 };
 
 use super::{Micros, SECOND, drop_before, packets::PacketLog, peaks::Peaks};
@@ -104,6 +104,15 @@ impl Link {
         self.packets.add(at, packets);
     }
 
+    /// What is not known is kept as NaN, which no graph and no figure shows.
+    pub(super) fn add_gauges(&mut self, at: Micros, gauges: Gauges) {
+        let Gauges { round_trip_ms, jitter_ms, loss_percent: [out, into], .. } = gauges;
+        let or_unknown = |value: Option<f32>| value.unwrap_or(f32::NAN);
+
+        self.samples.push(at, [round_trip_ms, jitter_ms, out, None, None].map(or_unknown));
+        self.shares.push(at, [into, None, None].map(or_unknown));
+    }
+
     /// Returns whether the sample's figures are possible ones.
     pub(super) fn add(&mut self, at: Micros, sample: LinkSample) -> bool {
         let values = [
@@ -118,11 +127,11 @@ impl Link {
             self.samples.push(at, values);
             self.latest = Some(sample);
 
-let set = [sample.emulated_here, sample.emulated_there];
-if self.settings.back().is_none_or(|(_, before)| *before != set) {
-self.settings.drain(..self.settings.len().saturating_sub(SETTINGS_KEPT));
-self.settings.push_back((at, set));
-}
+            let set = [sample.emulated_here, sample.emulated_there];
+            if self.settings.back().is_none_or(|(_, before)| *before != set) {
+                self.settings.drain(..self.settings.len().saturating_sub(SETTINGS_KEPT));
+                self.settings.push_back((at, set));
+            }
         }
 
         if self.name.is_empty() {
@@ -140,7 +149,7 @@ self.settings.push_back((at, set));
 
         match *mark {
             Mark::Joined(ref name) => {
-                self.name = Text::cut(name, limits::NAME_CHARS);
+                self.name = Text::cut(name, limits::LABEL_CHARS);
                 if !self.is_up() {
                     self.stays.push_back(at..Micros::MAX);
                 }
@@ -207,7 +216,7 @@ self.settings.push_back((at, set));
             Column::Share(column) => self.shares.at(at).map(|(at, values)| (at, values[column])),
             Column::Delivery => self.deliveries.at(at).map(|(at, [ms])| (at, ms)),
         };
-        sample.filter(|(at, _)| stay.contains(at)).map(|(_, value)| value)
+        sample.filter(|(at, value)| stay.contains(at) && !value.is_nan()).map(|(_, value)| value)
     }
 
     /// A measurement over a time range: its highest in each of about `columns` parts.

@@ -10,16 +10,16 @@ use std::{
     thread,
 };
 
-use partyline_net::capture::{CaptureError, Reader};
+use partyline_net::capture::CaptureError;
 
-use super::{Model, Part, part::Sieve};
+use super::{Model, Part, Server, open_source, part::Sieve};
 
 const BATCHES_AHEAD: usize = 4;
 /// A report needs only totals, and the detail of the last moments to work them out.
 const SUMMARY_BYTES: usize = 40 << 20;
 
 impl Model {
-    /// Reads a capture. `go_on` is told the share that has been read, and can stop there by saying no.
+    /// Reads a capture, or a pcap or pcapng file. `go_on` is told the share that has been read, and can stop there by saying no.
     pub fn open(path: &Path, go_on: impl FnMut(f32) -> bool) -> Result<Self, CaptureError> {
         Self::default().read_capture(path, go_on)
     }
@@ -59,7 +59,7 @@ impl Model {
         path: &Path,
         mut go_on: impl FnMut(f32) -> bool,
     ) -> Result<Self, CaptureError> {
-        let mut reader = Reader::open(path)?;
+        let mut reader = open_source(path, &self.sieve.part.servers)?;
         let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
 
         // Unpacking is half of the work, so it has a thread of its own.
@@ -70,14 +70,14 @@ impl Model {
                         break;
                     }
                 }
-                Ok((reader.is_truncated(), reader.gaps().to_vec(), reader.skipped()))
+                Ok(reader.findings())
             });
 
             for (batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
                 self.take(batch);
             }
 
-            (self.is_truncated, self.gaps, self.skipped) =
+            self.findings =
                 unpacking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             Ok(self)
         })
@@ -94,8 +94,8 @@ pub struct Loading {
 }
 
 impl Loading {
-    /// Starts to open a capture.
-    pub fn start(path: &Path) -> Self {
+    /// Starts to open a capture. `servers` are as in a [`Part`].
+    pub fn start(path: &Path, servers: Vec<Server>) -> Self {
         let progress = Arc::<AtomicU32>::default();
         let (sender, result) = mpsc::channel();
         let watcher = Arc::downgrade(&progress);
@@ -107,7 +107,8 @@ impl Loading {
                     .inspect(|progress| progress.store(share.to_bits(), Relaxed))
                     .is_some()
             };
-            sender.send(Model::open(&file, go_on)).ok();
+            let sieve = Sieve::new(Part { servers, ..Part::default() });
+            sender.send(Model { sieve, ..Model::default() }.read_capture(&file, go_on)).ok();
         });
         Self { path: path.into(), progress, result }
     }

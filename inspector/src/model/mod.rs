@@ -11,6 +11,8 @@ mod entries;
 mod evidence;
 pub mod export;
 mod fields;
+mod foreign;
+mod import;
 mod intake;
 mod joins;
 mod journey;
@@ -29,6 +31,7 @@ pub mod report;
 mod rows;
 mod search;
 mod series;
+mod source;
 mod state;
 mod traffic;
 pub mod units;
@@ -44,6 +47,7 @@ pub use battles::{BattleLog, BattleSummary, GuestLane, Logged, Moment, Play, Tur
 pub use changes::{Change, changes};
 pub use entries::{Entry, EntryId, EntryKind};
 pub use fields::FieldRow;
+pub use import::{Flow, Server};
 pub use journey::Hop;
 pub use lag::SyncState;
 pub use ledger::Category;
@@ -54,13 +58,14 @@ pub use part::Part;
 use partyline_net::{
     Manifest, Session, Text, TypeIndex,
     capture::Gap,
-    trace::{Batch, BattleNote, Cursor, HistoryState, Mark, Peer, Record, Viewpoint},
+    trace::{Batch, BattleNote, Cursor, HistoryState, Mark, Origin, Peer, Record, Viewpoint},
 };
 pub use peers::PeerTotals;
 pub use ports::{PortFigures, PortWay};
 pub use rows::{Comparison, Group, Row, Table, compare, compare_guests, describe_topic};
 pub use search::{Query, Search};
 pub use series::Sums;
+pub use source::{Findings, Source, open_source};
 pub use state::{SectionCopy, SectionFigures, SectionState};
 pub use traffic::{Bar, Filter, RateSeries, Rates};
 pub(crate) use traffic::{round_up, steady_ceiling};
@@ -99,9 +104,9 @@ pub struct Model {
     detail_from: Micros,
     /// The part of that which the trace itself lacks.
     thinned_until: Micros,
-    is_truncated: bool,
-    gaps: Vec<Gap>,
-    skipped: u64,
+    findings: Findings,
+    origin: Option<Origin>,
+    dropped_records: u64,
     socket: Text,
     /// Who had each place, from when.
     names: BTreeMap<Peer, VecDeque<(Micros, Text)>>,
@@ -157,9 +162,9 @@ impl Model {
             records: Default::default(),
             unweighed_bytes: Default::default(),
             detail_from: Default::default(),
-            is_truncated: Default::default(),
-            gaps: Default::default(),
-            skipped: 0,
+            findings: Default::default(),
+            origin: None,
+            dropped_records: 0,
             socket: Default::default(),
             names: Default::default(),
             ledger: Default::default(),
@@ -357,6 +362,15 @@ impl Model {
         self.steps.points(0, time, columns)
     }
 
+    /// What those steps are, in words.
+    pub(crate) fn step_name(&self) -> &'static str {
+        match (self.origin, self.viewpoint) {
+            (Some(_), _) => "The game's frame",
+            (None, Viewpoint::Guest) => "This guest's step",
+            (None, _) => "The host's step",
+        }
+    }
+
     /// The longest step of the latest reading up to a time, in milliseconds.
     pub fn step_time_at(&self, at: Micros) -> Option<f32> {
         self.steps.at(at).map(|(_, [ms])| ms)
@@ -379,22 +393,22 @@ impl Model {
 
     /// Whether it is of a capture that was cut short.
     pub fn is_truncated(&self) -> bool {
-        self.is_truncated
+        self.findings.is_truncated
     }
 
     /// The damaged parts of its capture, whose records it lacks.
     pub fn gaps(&self) -> &[Gap] {
-        &self.gaps
+        &self.findings.gaps
     }
 
     /// How many records and blocks of its capture are of kinds that only a later version knows.
     pub fn skipped(&self) -> u64 {
-        self.skipped
+        self.findings.skipped
     }
 
     /// Whether its capture lacks records, because it was cut short or is damaged.
     pub fn is_incomplete(&self) -> bool {
-        self.is_truncated || !self.gaps.is_empty()
+        self.is_truncated() || !self.gaps().is_empty()
     }
 
     /// The socket whose bytes the rows add up to, in words.
@@ -411,6 +425,7 @@ impl Model {
             (Some((_, name)), _) => name.to_string(),
             (None, Peer::Player(slot)) => format!("Slot {slot}"),
             (None, Peer::Observer(number)) => format!("Observer {number}"),
+            (None, Peer::Remote(number)) => format!("Peer {number}"),
         }
     }
 
@@ -463,6 +478,9 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::Oversized(section) => format!("{} is over the size setting", name(section)),
         Mark::Mismatch(section) => format!("{} diverged: {who}", name(section)),
         Mark::Saved => "Saved".into(),
+        Mark::Bookmark(words) if who.is_empty() => words.to_string(),
+        Mark::Origin(Origin::PacketCapture) => "From a packet capture".into(),
+        Mark::Origin(_) => "From the probe".into(),
         Mark::Bookmark(words) => format!("{who}'s bookmark: {words}"),
         Mark::Gap(records) => format!("{records} records were lost here"),
         Mark::Seated(slot, name) => format!("{name} has slot {slot}"),
@@ -474,9 +492,9 @@ fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String 
         Mark::GameChanged(name) => format!("Game: {name}"),
         Mark::Path(path) => format!("{who}'s path: {path}"),
         Mark::Loaded => format!("{who} has loaded the world"),
-&Mark::Called(micros) => format!("{who}'s handshake took {}", units::span(micros.into())),
-Mark::Round(true) => "The round began".into(),
-Mark::Round(false) => "The party is in the lobby".into(),
+        &Mark::Called(micros) => format!("{who}'s handshake took {}", units::span(micros.into())),
+        Mark::Round(true) => "The round began".into(),
+        Mark::Round(false) => "The party is in the lobby".into(),
         &Mark::Stalled { micros, was_in_a_step: true } => {
             format!("A step took {}", units::span(micros.into()))
         }

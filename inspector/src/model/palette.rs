@@ -1,6 +1,6 @@
 //! Each player and each row has one colour, in the window and on a report's page.
 
-use partyline_net::trace::Topic;
+use partyline_net::trace::{Peer, Topic};
 
 use super::{Category, Group};
 
@@ -60,10 +60,19 @@ pub(crate) fn series(position: usize) -> Rgb {
     colour
 }
 
+/// An observer has none.
+pub(crate) fn of_peer(peer: Peer) -> Option<Rgb> {
+    match peer {
+        Peer::Player(slot) => Some(series(slot.number().into())),
+        Peer::Remote(number) => Some(series(number.into())),
+        Peer::Observer(_) => None,
+    }
+}
+
 pub(crate) fn of_row(category: Category, group: Group) -> Rgb {
     match category {
         Category::Topic(Topic::Declared(index))
-            if matches!(group, Group::Sections | Group::Ports) =>
+            if matches!(group, Group::Sections | Group::Ports | Group::Calls) =>
         {
             series(index.position())
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use partyline_net::trace::{Mark, Peer, What};
 
-use super::Micros;
+use super::{Micros, Server};
 
 const NAMES_KEPT: usize = 64;
 
@@ -17,6 +17,8 @@ pub struct Part {
     pub to: Option<Micros>,
     /// A peer's name, in any letter case.
     pub peer: Option<String>,
+    /// In a packet capture, the servers whose flows to count. With none it takes the likeliest.
+    pub servers: Vec<Server>,
 }
 
 #[derive(Debug, Default)]
@@ -58,7 +60,10 @@ impl Sieve {
                 return true;
             }
             What::Message(message) => message.peer,
-            What::Link(peer, _) | What::Mark { peer: Some(peer), .. } => *peer,
+            What::Call(call) => call.peer,
+            What::Link(peer, _) | What::Gauges(peer, _) | What::Mark { peer: Some(peer), .. } => {
+                *peer
+            }
             What::Ran(ran) => Peer::Player(ran.sender),
             What::Delivery(delivery) => delivery.peer,
             What::Carried(carried) => carried.peer,

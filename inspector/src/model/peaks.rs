@@ -63,7 +63,9 @@ impl<const N: usize> Peaks<N> {
 
         let width = ((time.end - time.start) / columns.max(1) as u64).max(1).next_power_of_two();
         let mut highest: Vec<(Micros, f32)> = Vec::new();
-        for &(at, values) in points.range(within(points)) {
+        for &(at, values) in
+            points.range(within(points)).filter(|(_, values)| !values[value].is_nan())
+        {
             match highest.last_mut().filter(|last| last.0 / width == at / width) {
                 Some(last) if values[value] > last.1 => *last = (at, values[value]),
                 Some(_) => {}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use partyline_net::{
     Text, limits,
-    trace::{Direction, Fates, LinkSample, Peer, PeerFlow},
+    trace::{Direction, Fates, Gauges, LinkSample, Peer, PeerFlow},
 };
 
 use super::{Micros, Model, SECOND};
@@ -28,8 +28,8 @@ pub struct PeerTotals {
     /// How many samples had each round trip, in microseconds.
     round_trips: BTreeMap<u32, u64>,
     fates: Option<[Fates; 2]>,
-    /// All that a capture of format 1 has of loss.
-    loss_samples_sum: f64,
+    /// The sum and the number of each direction's samples of loss, for a trace that has no fates.
+    loss_samples: [(f64, u64); 2],
 }
 
 impl PeerTotals {
@@ -53,8 +53,10 @@ impl PeerTotals {
     pub fn loss_percent(&self, direction: Direction) -> Option<f64> {
         match self.fates {
             Some(fates) => fates[direction as usize].loss_percent().map(f64::from),
-            None => (direction == Direction::Sent && self.samples() > 0)
-                .then(|| self.loss_samples_sum / self.samples() as f64),
+            None => {
+                let (sum, count) = self.loss_samples[direction as usize];
+                (count > 0).then(|| sum / count as f64)
+            }
         }
     }
 
@@ -79,8 +81,7 @@ impl Peers {
     /// A guest's first packets come before its host's name does.
     fn at(&mut self, peer: Peer) -> &mut PeerTotals {
         let position = *self.places.entry(peer).or_insert_with(|| {
-            self.all
-                .push(PeerTotals { is_observer: peer.slot().is_none(), ..PeerTotals::default() });
+            self.all.push(PeerTotals { is_observer: !peer.is_player(), ..PeerTotals::default() });
             self.all.len() - 1
         });
         &mut self.all[position]
@@ -91,8 +92,8 @@ impl Peers {
     }
 
     pub fn join(&mut self, peer: Peer, name: &str) {
-        let name = Text::cut(name, limits::NAME_CHARS);
-        let is_observer = peer.slot().is_none();
+        let name = Text::cut(name, limits::LABEL_CHARS);
+        let is_observer = !peer.is_player();
         let known =
             self.all.iter().position(|one| one.name == name && one.is_observer == is_observer);
         if let Some(position) = known {
@@ -119,11 +120,26 @@ impl Peers {
     }
 
     pub fn add_sample(&mut self, peer: Peer, sample: &LinkSample) {
-        let micros = (sample.round_trip_ms * 1000.0) as u32;
-        let step = 1 << (micros.max(1).ilog2() + 1).saturating_sub(PRECISION_BITS);
+        let mut gauges = Gauges::default();
+        gauges.round_trip_ms = Some(sample.round_trip_ms);
+        gauges.loss_percent[Direction::Sent as usize] = Some(sample.loss_percent);
+        self.add_gauges(peer, gauges);
+    }
+
+    pub fn add_gauges(&mut self, peer: Peer, gauges: Gauges) {
         let totals = self.at(peer);
-        *totals.round_trips.entry(micros / step * step + step / 2).or_default() += 1;
-        totals.loss_samples_sum += f64::from(sample.loss_percent);
+        if let Some(ms) = gauges.round_trip_ms {
+            let micros = (ms * 1000.0) as u32;
+            let step = 1 << (micros.max(1).ilog2() + 1).saturating_sub(PRECISION_BITS);
+            *totals.round_trips.entry(micros / step * step + step / 2).or_default() += 1;
+        }
+
+        for ((sum, count), percent) in totals.loss_samples.iter_mut().zip(gauges.loss_percent) {
+            if let Some(percent) = percent {
+                *sum += f64::from(percent);
+                *count += 1;
+            }
+        }
     }
 
     pub fn add_fates(&mut self, peer: Peer, fates: [Fates; 2]) {

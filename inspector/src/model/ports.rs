@@ -15,6 +15,9 @@ use super::{
 /// Packets that are closer than this are of one tick.
 const SHORTEST_TICK: Micros = 2000;
 const FEWEST_TICKS: u64 = 10;
+/// A gap is a stall from this length on, if it also takes the time of this many ticks.
+const STALL: Micros = 200_000;
+const TICKS_IN_A_STALL: f64 = 5.0;
 /// A game that is silent for this long has stopped, as between two rounds.
 const PAUSE: Micros = 5 * SECOND;
 /// Packets over less time than this are a burst, and have no rate of their own.
@@ -40,7 +43,7 @@ pub(super) struct Ports {
 }
 
 impl Ports {
-    pub fn add_spread(&mut self, spread: &Spread) {
+    fn add_spread(&mut self, spread: &Spread) {
         let &Spread { port, peer, direction, .. } = spread;
         for (histogram, is_a_gap) in [(&spread.sizes, false), (&spread.gaps, true)] {
             for bin in histogram.0.iter().filter(|bin| bin.number < Bin::COUNT) {
@@ -78,6 +81,16 @@ impl Ports {
     pub fn weight(&self) -> usize {
         self.bins.weight()
     }
+}
+
+fn mean(bin: &Bin) -> Micros {
+    bin.sum / u64::from(bin.count.max(1))
+}
+
+/// The bins of the gaps that are stalls, where ticks are `period` apart.
+fn stalls(gaps: &Histogram, period: f64) -> impl Iterator<Item = &Bin> {
+    let shortest = STALL.max((TICKS_IN_A_STALL * period) as Micros);
+    gaps.0.iter().filter(move |bin| (shortest..PAUSE).contains(&mean(bin)))
 }
 
 /// The rate at which a program sends, if most of the gaps between its bursts are alike.
@@ -128,6 +141,8 @@ pub struct PortWay {
     pub largest_bytes: u32,
     /// How many bursts of packets it sends a second, if that is regular.
     pub ticks_per_second: Option<f64>,
+    /// How often those stopped for five ticks and 200 ms, and for less than five seconds.
+    pub stalls: u64,
     /// The packets' sizes, in bytes. A capture of format 1 has none.
     pub sizes: Histogram,
     /// The time from each to the next, in microseconds.
@@ -189,19 +204,42 @@ impl Model {
         format!("{} · dropped {dropped}: {cause}", self.peer_name(peer))
     }
 
+    pub(super) fn add_spread(&mut self, at: Micros, spread: &Spread) {
+        self.ports.add_spread(spread);
+
+        if self.ledger.steady.contains(&spread.peer) {
+            for bin in stalls(&spread.gaps, 0.0) {
+                self.evidence
+                    .pauses
+                    .entry((spread.peer, spread.direction))
+                    .or_default()
+                    .add(at, mean(bin));
+            }
+        }
+    }
+
     pub(super) fn add_carried(&mut self, at: Micros, carried: Carried) {
         let largest =
             self.ports.largest.entry((carried.port, carried.peer, carried.direction)).or_default();
         *largest = carried.largest.max(*largest);
 
         let [own, framing] = carried.as_messages();
-        self.causes.add_port(
-            carried.peer,
-            (own.topic, own.direction),
-            carried.packets,
-            framing.bytes,
-        );
-        self.count_message(at, &own, 0, carried.packets, None);
+        if self.origin.is_none() {
+            self.causes.add_port(
+                carried.peer,
+                (own.topic, own.direction),
+                carried.packets,
+                framing.bytes,
+            );
+        }
+
+        // Packets whose every byte a decoder has named are in the list of messages already.
+        if own.bytes == 0 {
+            let sums = Sums { count: carried.packets.into(), ..Sums::default() };
+            self.ledger.add(own.topic, own.peer, own.direction, sums, own.is_datagram);
+        } else {
+            self.count_message(at, &own, 0, carried.packets, None);
+        }
         if framing.bytes > 0 {
             self.count_message(at, &framing, 0, carried.packets, None);
         }
@@ -242,17 +280,29 @@ impl Model {
             let way = |direction: Direction| {
                 let sums = sums[direction as usize];
                 let [sizes, gaps] = spreads.remove(&(port, peer, direction)).unwrap_or_default();
+                let ticks_per_second = ticks_per_second(&gaps);
+                let stalls = ticks_per_second
+                    .into_iter()
+                    .flat_map(|rate| stalls(&gaps, SECOND as f64 / rate));
+
+                // The row lacks the bytes that were decoded, and a capture of format 1 has only the row.
+                let spread = sizes.0.iter().map(|bin| (bin.sum, u64::from(bin.count)));
+                let (bytes, packets) = spread
+                    .reduce(|a, b| (a.0 + b.0, a.1 + b.1))
+                    .unwrap_or((sums.encoded, sums.count));
+
                 PortWay {
                     packets: sums.count,
                     packets_per_second: active_rate(&gaps).unwrap_or(sums.count as f64 / seconds),
-                    mean_bytes: sums.encoded as f64 / sums.count.max(1) as f64,
+                    mean_bytes: bytes as f64 / packets.max(1) as f64,
                     largest_bytes: self
                         .ports
                         .largest
                         .get(&(port, peer, direction))
                         .copied()
                         .unwrap_or(0),
-                    ticks_per_second: ticks_per_second(&gaps),
+                    ticks_per_second,
+                    stalls: stalls.map(|bin| u64::from(bin.count)).sum(),
                     sizes,
                     gaps,
                 }

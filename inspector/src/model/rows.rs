@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use partyline_net::{Manifest, TypeKind, trace::Topic};
+use partyline_net::{Layer, Manifest, TypeKind, trace::Topic};
 
 use super::{Category, Filter, Micros, Model, SECOND, Sums, series::seconds};
 
@@ -22,6 +22,8 @@ pub enum Group {
     Battles,
     /// A launched game's ports.
     Ports,
+    /// The calls and messages of a game that is not built on the library.
+    Calls,
     /// The library's own messages.
     Session,
     /// What is left of the socket's bytes.
@@ -38,6 +40,7 @@ impl Group {
             Self::Events => "event",
             Self::Battles => "battle",
             Self::Ports => "port",
+            Self::Calls => "call",
             Self::Session => "session",
             Self::Transport => "transport",
         }
@@ -150,6 +153,8 @@ pub fn describe_topic(manifest: &Manifest, topic: Topic) -> (Group, &str) {
                 Some(TypeKind::Command | TypeKind::PrivateCommand) => Group::Commands,
                 Some(TypeKind::Event) => Group::Events,
                 Some(TypeKind::Port(_)) => Group::Ports,
+                Some(TypeKind::Foreign(Layer::Transport)) => Group::Transport,
+                Some(TypeKind::Foreign(_)) => Group::Calls,
                 _ => Group::Actors,
             };
             (group, manifest.name_of(index))
@@ -173,6 +178,10 @@ impl Model {
     /// An account's group and name.
     pub fn describe(&self, category: Category) -> (Group, &str) {
         match (category, self.manifest()) {
+            (Category::Topic(Topic::Session), _) if self.origin.is_some() => {
+                (Group::Calls, "rows past the limit")
+            }
+            (Category::Overhead, _) if self.origin.is_some() => (Group::Transport, "in no message"),
             (Category::Topic(topic), Some(manifest)) => describe_topic(manifest, topic),
             (Category::ObserversState, _) => (Group::Session, "observers' state"),
             (Category::ObserversOverhead, _) => (Group::Transport, "observers' overhead"),

@@ -391,7 +391,7 @@ fn draw_ruler(ui: &mut Ui, rect: Rect, scale: Scale, flag: Option<Rect>) {
         .x_grid_spacer(move |_| plot::marks(ticks.iter().copied()));
     area(ui, rect, |ui| {
         ruler.show(ui, |plot| {
-            plot.set_plot_bounds_x(scale.time().start as f64..=scale.time().end as f64)
+            plot.set_plot_bounds_x(scale.time().start as f64..=scale.time().end as f64);
         })
     });
 }

@@ -13,7 +13,9 @@ use super::{
         row, split_left, text_in,
     },
 };
-use crate::model::{Loading, Model, SECOND, units};
+use crate::model::{Loading, Model, SECOND, Server, units};
+
+const EXTENSIONS: &[&str] = &[partyline_net::capture::EXTENSION, "pcap", "pcapng", "cap", "gz"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -34,6 +36,7 @@ pub(super) struct Files {
     typed: String,
     list: List,
     differences: List,
+    flows: List,
     /// A capture that was picked with a key or a button, which cannot leave the list without moving in it.
     picked: Option<PathBuf>,
     picker: Option<FilePicker>,
@@ -46,7 +49,12 @@ fn name_of(path: &Path) -> String {
 
 impl Files {
     pub fn open(&mut self, capture: &Path, purpose: Purpose) {
-        self.loading = Some((Loading::start(capture), purpose));
+        self.open_flows(capture, purpose, Vec::new());
+    }
+
+    pub fn open_flows(&mut self, capture: &Path, purpose: Purpose, servers: Vec<Server>) {
+        self.loading = Some((Loading::start(capture, servers), purpose));
+        self.flows = List::default();
         self.trouble = None;
     }
 
@@ -180,9 +188,8 @@ impl Files {
             muted(
                 ui,
                 format!(
-                    "{} {}, {} long, {}",
-                    manifest.game_name,
-                    manifest.version,
+                    "{}, {} long, {}",
+                    format!("{} {}", manifest.game_name, manifest.version).trim_end(),
                     units::clock(model.latest() / SECOND),
                     units::count(model.records(), "record")
                 ),
@@ -198,6 +205,16 @@ impl Files {
                     (&name_of(path), baseline),
                     model,
                 ),
+                None if !model.flows().is_empty() => {
+                    for note in model.notes() {
+                        muted(ui, note);
+                    }
+                    if let Some((path, server)) =
+                        opened.zip(super::flows::show(ui, &mut self.flows, model.flows()))
+                    {
+                        self.open_flows(path, Purpose::View, vec![server]);
+                    }
+                }
                 None => widgets::empty_state(
                     ui,
                     "Did a change make it worse?",
@@ -276,11 +293,7 @@ impl Files {
                 let typed = field(ui, "Path of a capture", ui.available_width() - 112.0, edit);
                 if button(ui, "Browse").clicked() {
                     let folder = self.recent.first().and_then(|(path, _)| path.parent());
-                    self.picker = Some(FilePicker::new(
-                        "Pick a capture",
-                        folder,
-                        Some(partyline_net::capture::EXTENSION),
-                    ));
+                    self.picker = Some(FilePicker::new("Pick a capture", folder, EXTENSIONS));
                 }
                 typed
             });
@@ -318,7 +331,7 @@ impl Files {
                 })
             });
 
-            muted(ui, "A capture can also be dropped on the window.");
+            muted(ui, "Or drop a capture or a pcap file on the window.");
             if let Some((path, purpose)) = path.zip(purpose.inner) {
                 self.open(&path, purpose);
             }

@@ -107,7 +107,7 @@ impl Traffic<'_> {
         let is_interactive = zoomed.is_some();
         let bars = profile.bars(model, filter, scale.time(), (scale.width() / BAR_PX) as usize);
         let is_zoomed = matches!(zoomed, Some(Some(_)));
-let range = zoomed.flatten().unwrap_or_else(|| steady_range(&bars, rect.height()));
+        let range = zoomed.flatten().unwrap_or_else(|| steady_range(&bars, rect.height()));
         let limits = [range.end().max(0.0) as f32, range.start().min(-0.0) as f32];
         let arrow_inset = (range.end() - range.start()) * f64::from(5.0 / rect.height().max(1.0));
 
@@ -116,8 +116,8 @@ let range = zoomed.flatten().unwrap_or_else(|| steady_range(&bars, rect.height()
         for bar in &bars {
             let limit = limits[bar.direction as usize];
             // A box zoom is for reading values, so it crops bars and does not squeeze them.
-let room = if is_zoomed { f32::MAX.copysign(limit) } else { limit };
-for (category, values) in stack(bar, room) {
+            let room = if is_zoomed { f32::MAX.copysign(limit) } else { limit };
+            for (category, values) in stack(bar, room) {
                 stacks.add(
                     &bar.time,
                     values,

@@ -2,7 +2,7 @@
 
 use egui::{Color32, Id, Rect, Ui};
 use egui_plot::Points;
-use partyline_net::trace::{Peer, Viewpoint};
+use partyline_net::trace::Peer;
 
 use super::{
     Scene,
@@ -22,6 +22,11 @@ const TOOLTIP_LINES: usize = 8;
 fn abbreviate(name: &str, all: &[&str]) -> String {
     let start = |text: &str, count| text.chars().take(count).collect::<String>();
     let is_shared = all.iter().filter(|other| start(other, 3) == start(name, 3)).count() > 1;
+    // Addresses start alike, and differ in their ports.
+    if let Ok(address) = name.parse::<std::net::SocketAddr>() {
+        return format!(":{}", address.port());
+    }
+
     match name.rsplit_once(' ').filter(|_| is_shared) {
         Some((first, last)) => format!("{}.{}", start(first, 1), start(last, 3)),
         None => start(name, 3),
@@ -62,7 +67,7 @@ struct Curve<'a> {
 /// Of a crowd, the highest come first.
 fn curves<'a>(scene: &Scene<'a>, scale: Scale, metric: Metric) -> Vec<Curve<'a>> {
     let is_shown = |peer: Peer| {
-        scene.peer.map_or(peer.slot().is_some() || metric != Metric::Delivery, |only| only == peer)
+        scene.peer.map_or(peer.is_player() || metric != Metric::Delivery, |only| only == peer)
     };
     let columns = (scale.width() / 2.0) as usize;
     let shown = scene.model.links().filter(|(peer, _)| is_shown(*peer));
@@ -156,7 +161,8 @@ pub(super) fn lines(ui: &mut Ui, rect: Rect, scale: Scale, scene: &mut Scene, me
     };
     let mut readings: Vec<_> = curves.iter().take(LINES_IN_COLOUR).filter_map(reading).collect();
     let is_unrecorded = curves.iter().all(|curve| curve.points.is_empty())
-        && curves.iter().any(|curve| curve.link.value_at(Metric::RoundTrip, at).is_some());
+        && (model.origin().is_some()
+            || curves.iter().any(|curve| curve.link.value_at(Metric::RoundTrip, at).is_some()));
     if is_unrecorded && metric != Metric::Delivery {
         readings.push(("not recorded".into(), theme::MUTED));
     }
@@ -209,9 +215,13 @@ pub(super) fn steps(ui: &mut Ui, rect: Rect, scale: Scale, scene: &mut Scene) {
         highest.map_or("not recorded".into(), |ms| format!("longest {}", words(ms))),
         theme::MUTED,
     );
-    let title =
-        if model.viewpoint() == Viewpoint::Guest { "This guest's step" } else { "The host's step" };
-    paint_caption(ui, line, scene, title, &Vec::from_iter(now.into_iter().chain([longest])));
+    paint_caption(
+        ui,
+        line,
+        scene,
+        model.step_name(),
+        &Vec::from_iter(now.into_iter().chain([longest])),
+    );
     scene.axis.follow(ui, &plotted, scale);
 }
 

@@ -10,6 +10,7 @@ mod device;
 mod embedded;
 mod emulator;
 mod files;
+mod flows;
 mod graph;
 mod link_graph;
 mod list;
@@ -44,7 +45,7 @@ use theme::{CONTROL_HEIGHT, GRID};
 pub use transport::{HINTS, Move};
 use widgets::{area, chip, row};
 
-use crate::model::{Filter, Model, RateSeries, SECOND};
+use crate::model::{Filter, Model, RateSeries, SECOND, Server};
 
 /// Something that only the inspector's owner can do.
 #[derive(Debug, Clone, PartialEq)]
@@ -105,6 +106,11 @@ impl Inspector {
     /// Opens a capture in the background, and shows it in place of the live session.
     pub fn open(&mut self, capture: &Path) {
         self.files.open(capture, files::Purpose::View);
+    }
+
+    /// The same for a packet capture, with the flows of these servers in place of the likeliest.
+    pub fn open_flows(&mut self, capture: &Path, servers: Vec<Server>) {
+        self.files.open_flows(capture, files::Purpose::View, servers);
     }
 
     /// Closes a detail, by going to the page that it was opened from. Returns whether one was open.
@@ -223,6 +229,10 @@ impl Inspector {
 
         self.peer = self.peer.filter(|peer| model.links().any(|(other, _)| other == *peer));
         self.filter.peer = self.peer;
+        self.filter.sections_only &= model.origin().is_none();
+        if !self.page.suits(model.origin()) {
+            self.page = Page::Traffic;
+        }
     }
 
     fn toolbar(&mut self, ui: &mut Ui, model: &Model) {
@@ -235,6 +245,7 @@ impl Inspector {
             for page in Page::ALL
                 .into_iter()
                 .filter(|page| model.manifest().is_some() || *page == Page::Captures)
+                .filter(|page| page.suits(model.origin()))
             {
                 let name = if page == Page::Advice && advice > 0 {
                     format!("Advice ({advice})")

@@ -5,7 +5,8 @@ use partyline_net::trace::Peer;
 
 use super::{
     device::target_height,
-    link_graph, list::cells,
+    link_graph,
+    list::cells,
     theme::{self, BODY, GRID},
     widgets::{dot, muted, text_in, tile},
 };
@@ -19,8 +20,13 @@ const ROWS_SHOWN: usize = 4;
 
 /// What the table's columns have, with their titles.
 pub(super) type Columns = [(Metric, &'static str); 3];
-pub(super) const DELAY_AND_LOSS: Columns = [(Metric::RoundTrip, "Round trip"), (Metric::Loss, "Loss out"), (Metric::LossIn, "Loss in")];
-pub(super) const ORDER_AND_QUEUE: Columns = [(Metric::Queued, "Queued"), (Metric::ReorderedOut, "Late out"), (Metric::ReorderedIn, "Late in")];
+pub(super) const DELAY_AND_LOSS: Columns =
+    [(Metric::RoundTrip, "Round trip"), (Metric::Loss, "Loss out"), (Metric::LossIn, "Loss in")];
+pub(super) const ORDER_AND_QUEUE: Columns = [
+    (Metric::Queued, "Queued"),
+    (Metric::ReorderedOut, "Late out"),
+    (Metric::ReorderedIn, "Late in"),
+];
 
 const NOBODY: &str = "No peers. Traffic starts when someone joins.";
 
@@ -56,14 +62,21 @@ fn figures(link: &Link, at: Micros, columns: Columns) -> [(String, String); 3] {
 
     std::array::from_fn(|column| {
         let (metric, _) = columns[column];
-        let measured = link.value_at(metric, at).map_or("-".into(), |value| link_graph::format(metric, value));
+        let measured =
+            link.value_at(metric, at).map_or("-".into(), |value| link_graph::format(metric, value));
         let set = set.map(|set| format!(" ({})", (set[column] * 10.0).round() / 10.0));
         (measured, set.unwrap_or_default())
     })
 }
 
 /// Selecting a peer narrows everything to it, and selecting it again widens that to all.
-pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, columns: Columns, selected: &mut Option<Peer>) {
+pub(super) fn show(
+    ui: &mut Ui,
+    model: &Model,
+    at: Micros,
+    columns: Columns,
+    selected: &mut Option<Peer>,
+) {
     if model.links().next().is_none() {
         muted(ui, NOBODY);
         return;
@@ -83,11 +96,12 @@ pub(super) fn show(ui: &mut Ui, model: &Model, at: Micros, columns: Columns, sel
         ui.spacing_mut().item_spacing.y = 4.0;
         for (peer, link) in model.links() {
             let name =
-                format!("{}{}", link.name, if peer.slot().is_some() { "" } else { " (observer)" });
-            let figures = figures(link, at, columns); let [first, out, into] =
+                format!("{}{}", link.name, if peer.is_player() { "" } else { " (observer)" });
+            let figures = figures(link, at, columns);
+            let [first, out, into] =
                 figures.each_ref().map(|(measured, set)| format!("{measured}{set}"));
             let [_, out_title, in_title] = columns.map(|(_, title)| title.to_lowercase());
-let label = format!("{name}: {first}, {out_title} {out}, {in_title} {into}");
+            let label = format!("{name}: {first}, {out_title} {out}, {in_title} {into}");
 
             let (_, rect) =
                 ui.allocate_space(vec2(ui.available_width(), target_height(ui.ctx(), ROW_HEIGHT)));
@@ -144,7 +158,7 @@ pub(super) fn show_briefly(ui: &mut Ui, model: &Model) {
 pub(super) fn show_overlay(ui: &Ui, within: Rect, model: &Model) {
     const LINE: f32 = 24.0;
     let worst = |metric| {
-        let players = model.links().filter(|(peer, link)| peer.slot().is_some() && link.is_up());
+        let players = model.links().filter(|(peer, link)| peer.is_player() && link.is_up());
         players.filter_map(|(_, link)| link.value_at(metric, model.latest())).reduce(f32::max)
     };
     let Some((ping, loss)) = worst(Metric::RoundTrip).zip(worst(Metric::Loss)) else { return };

@@ -24,7 +24,7 @@ pub enum Picked {
 /// A dialog that lists one folder at a time.
 pub struct FilePicker {
     title: &'static str,
-    extension: Option<&'static str>,
+    extensions: &'static [&'static str],
     folder: PathBuf,
     /// Each with whether it is a file, so that folders sort first. The first row leads up.
     entries: Vec<(bool, PathBuf)>,
@@ -38,15 +38,15 @@ fn name_of(path: &Path) -> String {
 }
 
 impl FilePicker {
-    /// One that starts in `folder`, or else at home, and lists the files with this extension, or all.
+    /// One that starts in `folder`, or else at home, and lists the files with these extensions, or with none all.
     pub fn new(
         title: &'static str,
         folder: Option<&Path>,
-        extension: Option<&'static str>,
+        extensions: &'static [&'static str],
     ) -> Self {
         let mut picker = Self {
             title,
-            extension,
+            extensions,
             folder: PathBuf::new(),
             entries: Vec::new(),
             trouble: None,
@@ -69,10 +69,9 @@ impl FilePicker {
             listing.as_ref().err().map(|error| format!("This folder cannot be read: {error}."));
 
         let is_wanted = |(is_file, path): &(bool, PathBuf)| {
-            !is_file
-                || self.extension.is_none_or(|wanted| {
-                    path.extension().is_some_and(|end| end.eq_ignore_ascii_case(wanted))
-                })
+            let is_its =
+                |wanted| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(wanted));
+            !is_file || self.extensions.is_empty() || self.extensions.iter().any(is_its)
         };
 
         let paths = listing

@@ -60,10 +60,10 @@ fn lanes(model: &Model, rates: &Rates<Category>, most: usize) -> Vec<Lane> {
         })
         .collect();
     let bytes = |lane: &Lane| lane.rates.iter().sum::<f32>();
-let notable = NOTABLE_SHARE * lanes.iter().map(|(_, lane)| bytes(lane)).sum::<f32>();
-lanes.sort_by_cached_key(|(is_later, lane)| {
-(*is_later || bytes(lane) < notable, std::cmp::Reverse(bytes(lane) as u64))
-});
+    let notable = NOTABLE_SHARE * lanes.iter().map(|(_, lane)| bytes(lane)).sum::<f32>();
+    lanes.sort_by_cached_key(|(is_later, lane)| {
+        (*is_later || bytes(lane) < notable, std::cmp::Reverse(bytes(lane) as u64))
+    });
 
     let mut lanes: Vec<_> = lanes.into_iter().map(|(_, lane)| lane).collect();
     if lanes.len() > most {

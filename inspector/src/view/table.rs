@@ -217,7 +217,7 @@ impl TableView {
         let figure = |row: &Row| match self.sort {
             Column::Rate => rated.rates(Key::Row(row.category))[0] as u64,
             Column::Full if is_a_cause(row) => rated.rates(Key::Row(row.category))[1] as u64,
-Column::Full => 0,
+            Column::Full => 0,
             Column::Count => row.sums.count,
             Column::Name | Column::Wire | Column::Share => row.sums.wire,
         };

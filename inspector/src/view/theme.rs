@@ -65,7 +65,7 @@ pub fn slot_colour(slot: Slot) -> Color32 {
 }
 
 pub(crate) fn peer_colour(peer: Peer) -> Color32 {
-    peer.slot().map_or(MUTED, slot_colour)
+    palette::of_peer(peer).map_or(MUTED, from_palette)
 }
 
 pub(crate) fn control_colour(control: Control) -> Color32 {

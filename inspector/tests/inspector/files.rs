@@ -173,8 +173,12 @@ fn a_part_of_a_capture_has_only_its_time_and_its_peer() {
     party.host().save_trace(file.path()).unwrap();
     let whole = Model::open(file.path(), |_| true).unwrap();
     let open = |from, to, peer: Option<&str>| {
-        Model::summarize(file.path(), Part { from, to, peer: peer.map(Into::into) }, |_| true)
-            .unwrap()
+        Model::summarize(
+            file.path(),
+            Part { from, to, peer: peer.map(Into::into), ..Part::default() },
+            |_| true,
+        )
+        .unwrap()
     };
 
     let part = open(10 * SECOND, Some(20 * SECOND), Some("cy"));

@@ -81,7 +81,10 @@ fn a_command_is_followed_to_each_guest_on_the_hosts_clock() {
     );
 
     let (_, link) = model.links().find(|(peer, _)| *peer == player(2)).unwrap();
-    assert_eq!((link.name.as_str(), link.emulated_at(model.latest())), ("Cy", Some([300.0, 0.0, 0.0])));
+    assert_eq!(
+        (link.name.as_str(), link.emulated_at(model.latest())),
+        ("Cy", Some([300.0, 0.0, 0.0]))
+    );
     assert!((295.0..330.0).contains(&link.now().unwrap().round_trip_ms));
 }
 

@@ -67,8 +67,8 @@ fn loss_and_reordering_are_told_apart_in_each_direction_on_both_ends() {
 
         let model = model_of(party.host());
         let (_, link) = model.links().next().unwrap();
-let [_, set_out, set_in] = link.emulated_at(model.latest()).unwrap_or_default();
-assert_eq!(link.emulated_at(SECOND / 2), None, "it was set later");
+        let [_, set_out, set_in] = link.emulated_at(model.latest()).unwrap_or_default();
+        assert_eq!(link.emulated_at(SECOND / 2), None, "it was set later");
         assert_eq!([set_out, set_in], [out, into]);
         let total = model.peers().next().unwrap().loss_percent(Direction::Received).unwrap();
         assert!((total as f32 - into).abs() <= into * 0.2, "{total}");
@@ -165,15 +165,17 @@ fn a_slow_join_is_blamed_on_the_section_and_not_on_the_guest() {
     let [advice] = &advice[..] else { panic!("{advice:#?}") };
     assert_eq!(advice.title, "`bulk` makes joining slow");
     assert!(
-        advice.evidence.contains("1.0 MB of it") && advice.evidence.contains("Bo took 8."), "{advice}");
-assert!(advice.to_string().contains("save about 1.0 MB for each join"), "{advice}");
+        advice.evidence.contains("1.0 MB of it") && advice.evidence.contains("Bo took 8."),
+        "{advice}"
+    );
+    assert!(advice.to_string().contains("save about 1.0 MB for each join"), "{advice}");
 }
 
 #[test]
 fn a_join_that_is_slow_from_its_handshake_on_is_blamed_on_the_link() {
     let mut party = Party::new("rtt=1200", &[]);
     let invite = party.host().snapshot().online.hosting.as_ref().unwrap().invite.clone();
-    party.launch("Bo").join(invite.into(), JoinOptions::default()).unwrap();
+    party.launch("Bo").join(invite.to_string().parse().unwrap(), JoinOptions::default()).unwrap();
     party.sim.run(12.0);
 
     for model in party.sessions.iter().map(model_of) {

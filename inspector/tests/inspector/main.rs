@@ -9,5 +9,7 @@ mod farm;
 mod files;
 mod history;
 mod links;
+mod pcaps;
 mod screens;
 mod support;
+mod wire;

@@ -134,3 +134,5 @@ pub const PORT_SOCKETS: usize = 64;
 pub const PORT_CONNECTIONS: usize = 64;
 /// The ports of a private LAN that get a row of their own in one round. The rest share one.
 pub const LAN_PORT_ROWS: usize = 64;
+/// The names of another program's calls and fields that get a row of their own. The rest share one.
+pub const FOREIGN_ROWS: usize = 1024;

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     base::{PlayerKey, SessionError, Slot, Text},
-    game::{Protocol, TypeIndex},
+    game::{Protocol, TypeIndex, TypeKind},
     link::{
         Attachment, LinkId, Order, Orders, PortOrder, PortRow, Report, SocketRole,
         emulation_plan::Plan, provider::PortChoice,
@@ -160,9 +160,9 @@ impl Context {
         match row {
             PortRow::Declared(index, _) => index,
             PortRow::Seen(protocol, number) => {
-                self.trace_port(&format!("{protocol} {number}"), protocol)
+                self.trace_row(TypeKind::Port(protocol), &format!("{protocol} {number}"))
             }
-            PortRow::Other => self.trace_port("other packets", Protocol::Udp),
+            PortRow::Other => self.trace_row(TypeKind::Port(Protocol::Udp), "other packets"),
         }
     }
 
@@ -213,6 +213,11 @@ impl Core {
                 spread.port = carried.port;
                 context.record(What::Carried(carried));
                 context.record(What::Spread(spread));
+            }
+            Report::Call(kind, name, mut call) => {
+                online.port_bytes += u64::from(call.bytes);
+                call.row = context.trace_row(kind, &name);
+                context.record(What::Call(call));
             }
             Report::Dropped(dropped) => context.record(What::Dropped(dropped)),
             Report::Met(key, addresses) => {

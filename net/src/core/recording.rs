@@ -102,9 +102,9 @@ impl Context {
         ports.map(|(index, protocol)| (self.traced_games.index_of(index), protocol)).collect()
     }
 
-    /// Gives the index of a port that no game has declared, and names it in the trace if it is new.
-    pub fn trace_port(&mut self, name: &str, protocol: Protocol) -> TypeIndex {
-        let index = self.traced_games.add_port(name, protocol);
+    /// Gives the index of a row that no game has declared, and names it in the trace if it is new.
+    pub fn trace_row(&mut self, kind: TypeKind, name: &str) -> TypeIndex {
+        let index = self.traced_games.add_row(kind, name);
         self.trace.set_manifest(self.traced_games.manifest().clone());
         index
     }

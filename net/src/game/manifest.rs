@@ -40,6 +40,20 @@ pub enum TypeKind {
     BattleEvent,
     /// A port of another program, whose traffic the session carries.
     Port(Protocol),
+    /// A part of another program's traffic, which a decoder or the probe has named.
+    Foreign(Layer),
+}
+
+/// What a part of another program's traffic is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Layer {
+    /// The game's own: a remote call, a replicated variable, a message or a channel.
+    Call,
+    /// Its netcode's, such as acknowledgements.
+    Transport,
+    /// A field of some of its messages.
+    Field,
 }
 
 /// What a program speaks on a port.
@@ -68,6 +82,7 @@ impl TypeKind {
             Self::BattleState => Role::BattleState,
             Self::BattleEvent => Role::BattleEvent,
             Self::Port(_) => Role::Port,
+            Self::Foreign(layer) => Role::Foreign(layer),
         }
     }
 }
@@ -86,9 +101,10 @@ pub struct TypeInfo {
 }
 
 impl TypeInfo {
-    pub(crate) fn of_port(name: &str, protocol: Protocol) -> Self {
+    /// One that no game declared, and that has no values to read.
+    pub(crate) fn undeclared(kind: TypeKind, name: &str) -> Self {
         let schema = Schema::of::<()>().expect("the unit type has a schema");
-        Self { kind: TypeKind::Port(protocol), name: name.into(), version: 1, schema }
+        Self { kind, name: name.into(), version: 1, schema }
     }
 }
 

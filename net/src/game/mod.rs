@@ -41,7 +41,7 @@ pub use command::{Command, CommandRules, Refusal, Sender};
 pub use event::GameEvent;
 pub(crate) use hooks::Hooks;
 pub(crate) use manifest::TypeStamp;
-pub use manifest::{Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
+pub use manifest::{Layer, Manifest, Protocol, TypeIndex, TypeInfo, TypeKind};
 pub use roster::{Character, CharacterId, Lack, Player, Presence};
 pub use schema::{Field, FieldId, FieldPaths, Leaf, LeafKind};
 pub(crate) use section::{Migration, SectionDef, SectionKey};
@@ -97,6 +97,7 @@ pub(crate) enum Role {
     BattleState,
     BattleEvent,
     Port,
+    Foreign(Layer),
 }
 
 impl Role {
@@ -110,6 +111,7 @@ impl Role {
             Self::BattleState => "battle state",
             Self::BattleEvent => "battle event",
             Self::Port => "port",
+            Self::Foreign(_) => "row",
         }
     }
 }

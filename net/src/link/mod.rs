@@ -13,9 +13,10 @@ use bytes::Bytes;
 
 use crate::{
     base::{
-        Identity, InternetError, Path, PlayerKey, SessionError, Slot, codec, error::unreadable,
+        Identity, InternetError, Path, PlayerKey, SessionError, Slot, Text, codec,
+        error::unreadable,
     },
-    game::{Protocol, TypeIndex},
+    game::{Protocol, TypeIndex, TypeKind},
     protocol::{
         account::Account,
         address::{Address, InternetAddress},
@@ -25,7 +26,7 @@ use crate::{
         relay::{InternetSettings, RelayChoice},
         target::Target,
     },
-    trace::{Carried, Direction, Dropped, Fates, Flow, Packet, Spread},
+    trace::{Call, Carried, Direction, Dropped, Fates, Flow, Packet, Spread},
 };
 use emulation_plan::Rules;
 use provider::{PortChoice, ProviderEvent, Sighting, Status};
@@ -185,6 +186,8 @@ pub(crate) enum Report {
     Met(PlayerKey, Option<Vec<SocketAddr>>),
     Service(ProviderEvent),
     Carried(PortRow, Carried, Spread),
+    /// What a decoder found in those bytes, with its row's kind and name.
+    Call(TypeKind, Text, Call),
     /// The system let the session run this much later than it had asked to.
     WokeLate(Duration),
     Dropped(Dropped),

@@ -229,7 +229,8 @@ impl Hello {
             secret,
             needs_password: false,
             next_line: None,
-            party: None, dialled_micros: 0,
+            party: None,
+            dialled_micros: 0,
         }
     }
 }

@@ -17,6 +17,13 @@ impl Session {
         self.trace.read(cursor)
     }
 
+    /// For the probe: has a new session record another program's trace, and show it to observers,
+    /// in place of its own.
+    #[doc(hidden)]
+    pub fn feed_trace(&self, batch: Batch) {
+        self.trace.feed(batch);
+    }
+
     /// Writes the trace so far to a capture, and waits for that.
     pub fn save_trace(&self, path: &Path) -> Result<(), CaptureError> {
         let mut writer = Writer::create(path, u64::MAX)?;

@@ -8,8 +8,8 @@ use std::{collections::BTreeMap, mem::discriminant};
 use bytes::Bytes;
 
 use super::{
-    BattleNote, Direction, Fates, Flow, LinkSample, Mark, Message, Packets, Peer, PeerFlow, Record,
-    Revision, Topic, What,
+    BattleNote, Call, Direction, Fates, Flow, Gauges, LinkSample, Mark, Message, Packets, Peer,
+    PeerFlow, Record, Revision, Topic, What,
 };
 use crate::{
     base::{Slot, codec, limits, patch::Patch},
@@ -33,6 +33,8 @@ struct Bucket {
     flows: BTreeMap<Option<Peer>, [Flow; 2]>,
     links: BTreeMap<Peer, LinkSample>,
     fates: BTreeMap<Peer, [Fates; 2]>,
+    calls: BTreeMap<(Peer, Direction, TypeIndex), Call>,
+    gauges: BTreeMap<Peer, Gauges>,
 }
 
 impl Bucket {
@@ -48,6 +50,14 @@ impl Bucket {
             (message.peer, message.direction, message.topic, message.is_datagram),
             message.bytes,
         );
+    }
+
+    fn add_call(&mut self, call: &Call) {
+        let &Call { row, peer, direction, .. } = call;
+        let key = (peer, direction, row);
+        if self.calls.len() < MOST_ROWS || self.calls.contains_key(&key) {
+            self.calls.entry(key).or_insert(Call::empty(row, peer, direction)).add(call);
+        }
     }
 
     fn add_flows(&mut self, peer: Option<Peer>, flows: [Flow; 2]) {
@@ -74,7 +84,11 @@ impl Bucket {
             self.add_fates(peer, fates);
         }
 
+        for call in next.calls.values() {
+            self.add_call(call);
+        }
         self.links.extend(next.links);
+        self.gauges.extend(next.gauges);
         Self { ends: next.ends, ..self }
     }
 
@@ -102,6 +116,8 @@ impl Bucket {
         messages
             .chain(fates)
             .chain(links)
+            .chain(self.calls.values().cloned().map(What::Call))
+            .chain(self.gauges.iter().map(|(&peer, &gauges)| What::Gauges(peer, gauges)))
             .chain([What::Socket(flows.collect())])
             .map(|what| Record { micros: self.ends, what })
     }
@@ -132,6 +148,7 @@ pub(crate) struct Digest {
     steps: Vec<Bucket>,
     doublings: u32,
     open: Bucket,
+    origin: Option<Record>,
     marks: Vec<Record>,
     /// Each section's latest revision. Its chain is empty if its bytes are not known.
     sections: BTreeMap<(TypeIndex, Option<Slot>), (Revision, Chain)>,
@@ -159,6 +176,11 @@ impl Digest {
                 }
                 self.close_step_if_due();
             }
+            What::Call(call) => self.open.add_call(call),
+            What::Gauges(peer, gauges) => {
+                self.open.gauges.insert(*peer, *gauges);
+            }
+            What::Mark { mark: Mark::Origin(_), .. } => self.origin = Some(record.clone()),
             What::Revision(revision) => self.revise(revision),
             What::Packets(packets) => self.open.add_fates(packets.peer, packets.fates),
             What::Battle(note) => self.follow_battle(record, note),
@@ -280,7 +302,7 @@ impl Digest {
 
     /// Everything, as records that can stand in for those that were added.
     pub fn records(&self) -> Vec<Record> {
-        let mut records = [&self.marks[..], &self.battle].concat();
+        let mut records = [self.origin.as_slice(), &self.marks, &self.battle].concat();
         records.extend(self.steps.iter().chain([&self.open]).flat_map(Bucket::records));
         records.sort_by_key(|record| record.micros);
         records.push(Record {

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{Cargo, Mark, Topic, What};
 use crate::{
     base::limits,
-    game::{Game, Manifest, Protocol, TypeIndex, TypeInfo, TypeKind},
+    game::{Game, Manifest, TypeIndex, TypeInfo, TypeKind},
 };
 
 const UNKNOWN: TypeIndex = TypeIndex(u16::MAX);
@@ -58,15 +58,14 @@ impl TracedGames {
         self.manifest = Arc::new(Manifest { types, ..Manifest::clone(game.manifest()) });
     }
 
-    /// Finds or adds a port that was seen on a private LAN.
-    pub fn add_port(&mut self, name: &str, protocol: Protocol) -> TypeIndex {
-        let kind = TypeKind::Port(protocol);
+    /// Finds or adds a row of a launched game: a port on a private LAN, or what a decoder named.
+    pub fn add_row(&mut self, kind: TypeKind, name: &str) -> TypeIndex {
         let count = self.manifest.types.len();
         self.manifest.find(kind.role(), name).unwrap_or_else(|| {
             if count == limits::TRACED_TYPES {
                 return UNKNOWN;
             }
-            Arc::make_mut(&mut self.manifest).types.push(TypeInfo::of_port(name, protocol));
+            Arc::make_mut(&mut self.manifest).types.push(TypeInfo::undeclared(kind, name));
             TypeIndex(count as u16)
         })
     }

@@ -5,6 +5,7 @@
 //! carry, are never recorded.
 
 mod block;
+mod calls;
 pub mod capture;
 mod digest;
 mod games;
@@ -26,6 +27,7 @@ use crate::{
 };
 
 pub use crate::replication::actors::ActorSample;
+pub use calls::{Call, CallField, Gauges, Origin};
 pub(crate) use games::TracedGames;
 pub use histogram::{Bin, Histogram, Spread};
 pub use log::{Batch, Cursor, HistoryState, Viewpoint};
@@ -42,6 +44,8 @@ pub enum Peer {
     Player(Slot),
     /// The observer with this number.
     Observer(u8),
+    /// A peer of a game that is not built on this library.
+    Remote(u8),
 }
 
 impl Peer {
@@ -49,8 +53,13 @@ impl Peer {
     pub fn slot(self) -> Option<Slot> {
         match self {
             Self::Player(slot) => Some(slot),
-            Self::Observer(_) => None,
+            Self::Observer(_) | Self::Remote(_) => None,
         }
+    }
+
+    /// Whether it takes part in the game, and does not only watch.
+    pub fn is_player(self) -> bool {
+        !matches!(self, Self::Observer(_))
     }
 }
 
@@ -141,6 +150,7 @@ impl Record {
                     + refusal.as_ref().map_or(0, |words| words.len())
             }
             What::Battle(note) => note.weight(),
+            What::Call(call) => size_of_val(&call.fields[..]),
             What::Packets(packets) => packets.list.len() + size_of_val(&packets.losses[..]),
             What::Spread(spread) => {
                 size_of_val(&spread.sizes.0[..]) + size_of_val(&spread.gaps.0[..])
@@ -191,6 +201,10 @@ pub enum What {
     Spread(Spread),
     /// How long this machine's session worked in that time.
     Steps(Steps),
+    /// Another program sent or received messages of one name in that time.
+    Call(Call),
+    /// Another program's link was measured.
+    Gauges(Peer, Gauges),
 }
 
 /// A session works in steps, in which the game's ticks and commands run. Nothing is sent during one.
@@ -305,6 +319,8 @@ pub enum Mark {
     Called(u32),
     /// A launched game's round is on, or its party is in the lobby.
     Round(bool),
+    /// The trace is of a game that is not built on this library, and comes from here.
+    Origin(Origin),
 }
 
 impl Message {

@@ -105,7 +105,7 @@ pub struct Carried {
     pub direction: Direction,
     /// The program's UDP packets, or for TCP the pieces in which its bytes were read.
     pub packets: u32,
-    /// Their bytes.
+    /// Their bytes, less those that a decoder has put in [calls](super::Call).
     pub bytes: u32,
     /// The largest one's.
     pub largest: u32,

@@ -3,12 +3,13 @@
 use std::{fs, path::Path};
 
 /// Each may use only itself and those before it.
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "base",
     "game",
     "replication",
     "rules",
     "trace",
+    "foreign",
     "protocol",
     "link",
     "core",

@@ -11,6 +11,7 @@
 mod actors;
 mod bandwidth;
 mod baselines;
+mod foreign;
 mod growth;
 mod inspector;
 mod joining;
@@ -20,6 +21,8 @@ mod processes;
 mod table;
 mod timing;
 mod tunnel;
+#[path = "../../../inspector/tests/inspector/wire.rs"]
+mod wire;
 mod workload;
 
 use clap::{Parser, builder::PossibleValuesParser};
@@ -31,7 +34,7 @@ static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 type Part = (&'static str, fn() -> Vec<Row>);
 
 /// The last takes about as long as all the others together, and runs only when it is named.
-const PARTS: [Part; 12] = [
+const PARTS: [Part; 14] = [
     ("bandwidth", bandwidth::rows),
     ("commands", latency::commands),
     ("joining", joining::rows),
@@ -43,6 +46,8 @@ const PARTS: [Part; 12] = [
     ("window", processes::idle_window),
     ("actors", actors::rows),
     ("inspector", inspector::rows),
+    ("probe", foreign::probe),
+    ("pcap", foreign::packet_capture),
     ("endurance", growth::endurance),
 ];
 

@@ -15,7 +15,7 @@ const MEASURED: Duration = Duration::from_secs(60);
 const LONGEST_RUN: &str = "120";
 
 /// Cargo keeps a benchmark one folder below the program.
-fn program() -> std::path::PathBuf {
+pub fn program() -> std::path::PathBuf {
     std::env::current_exe().unwrap().with_file_name("../partyline")
 }
 

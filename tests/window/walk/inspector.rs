@@ -134,3 +134,20 @@ fn a_capture_is_saved_compared_and_opened_with_the_pad() {
     walk.deck.sees("hold Y Emulator");
     walk.finish();
 }
+
+#[test]
+fn a_packet_capture_is_read_and_another_flow_is_chosen_with_the_pad() {
+    let mut walk = Walk::new("pcap");
+    let file = walk.deck.home.path().join("game.pcap");
+    std::fs::write(&file, crate::wire::pcap(&crate::wire::game_among_others())).unwrap();
+    walk.deck.window.state_mut().open_capture(&file);
+    walk.deck.run_until("rpc state");
+
+    for page in ["Traffic", "Links", "Messages", "Packets", "Advice", "Captures"] {
+        walk.visit(&[page], &page.to_lowercase());
+    }
+
+    walk.deck.choose(&["The server is"]);
+    walk.deck.run_until("The server at UDP 192.0.2.2:40001");
+    walk.finish();
+}

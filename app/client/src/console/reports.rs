@@ -151,6 +151,7 @@ impl Measurement {
         let messages = match &record.what {
             What::Message(message) => std::slice::from_ref(message),
             What::Carried(carried) => &carried.as_messages(),
+            What::Call(call) => &[call.as_message()],
             _ => &[],
         };
         for message in messages {

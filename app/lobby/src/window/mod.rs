@@ -292,7 +292,16 @@ impl Window {
 
     /// Opens a capture in the inspector.
     pub fn open_capture(&mut self, capture: &std::path::Path) {
-        self.inspect.inspector.open(capture);
+        self.open_flows(capture, Vec::new());
+    }
+
+    /// The same for a packet capture, with the flows of these servers in place of the likeliest.
+    pub fn open_flows(
+        &mut self,
+        capture: &std::path::Path,
+        servers: Vec<partyline_inspector::model::Server>,
+    ) {
+        self.inspect.inspector.open_flows(capture, servers);
         self.tab = Tab::Inspector;
     }
 

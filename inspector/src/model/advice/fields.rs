@@ -145,10 +145,11 @@ impl Suspects<'_> {
                     .map(|(.., habit)| habit.message_bytes / habit.messages)
                     .sum();
                 let noun = self.row.group.word();
-// An event that is the same throughout says that something happened again.
-let is_all_of_an_event = self.row.group == Group::Events && self.fields.len() == self.habits.fields.len();
+                // An event that is the same throughout says that something happened again.
+                let is_all_of_an_event = self.row.group == Group::Events
+                    && self.fields.len() == self.habits.fields.len();
 
-(size >= CONSTANT_BYTES && !is_all_of_an_event).then_some((
+                (size >= CONSTANT_BYTES && !is_all_of_an_event).then_some((
                     Finding::Constant(self.index),
                     format!("{names} {} the same in every {noun}", verb("is", "are")),
                     format!(
@@ -174,7 +175,7 @@ let is_all_of_an_event = self.row.group == Group::Events && self.fields.len() ==
         };
         let advice = Advice::new(finding, title, format!("{seen} {cost}"), remedy, first.first_at);
         let advice = Advice { field: Some(field), ..advice };
-(own > 0).then(|| advice.saving(table.steady_rate(own + caused)))
+        (own > 0).then(|| advice.saving(table.steady_rate(own + caused)))
     }
 }
 

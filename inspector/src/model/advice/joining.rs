@@ -16,8 +16,8 @@ const SLOW: Micros = 3 * SECOND;
 /// How long its world took to send, and then to load.
 fn stages(join: &Join) -> [Micros; 2] {
     let admitted = join.took() - join.handshake;
-let transfer = join.transferred.map_or(Micros::MAX, |at| at - join.began).min(admitted);
-[transfer, admitted - transfer]
+    let transfer = join.transferred.map_or(Micros::MAX, |at| at - join.began).min(admitted);
+    [transfer, admitted - transfer]
 }
 
 impl Model {
@@ -26,7 +26,10 @@ impl Model {
         let Some((peer, slowest)) = &totals.slowest else { return Vec::new() };
         let [transfer, loading] = stages(slowest);
         let took = format!(
-            "{} took {} to join: {} to connect, {} for {} to cross the link, and {} more until the map was loaded.", slowest.name, units::span(slowest.took()), units::span(slowest.handshake),
+            "{} took {} to join: {} to connect, {} for {} to cross the link, and {} more until the map was loaded.",
+            slowest.name,
+            units::span(slowest.took()),
+            units::span(slowest.handshake),
             units::span(transfer),
             units::bytes(slowest.bytes as f64),
             units::span(loading)
@@ -55,14 +58,17 @@ impl Model {
                     _ => format!("`{row}` makes joining slow"),
                 };
             let evidence = format!(
-                "Each guest is sent {} of it before they can play, which takes {} on a link of 1 Mbit/s. {took}", units::bytes(largest.into()), units::span(8 * Micros::from(largest))
+                "Each guest is sent {} of it before they can play, which takes {} on a link of 1 Mbit/s. {took}",
+                units::bytes(largest.into()),
+                units::span(8 * Micros::from(largest))
             );
             let remedy = "Ship what never changes with the game, or build it from a seed, and send only what differs.";
 
             // As a mean over the trace, so that it can be ranked beside what is sent all the time.
             let rate = in_all as f64 / seconds(&table.time);
-            let heavy = Advice::new(Finding::HeavyJoin(section), title, evidence, remedy, slowest.began);
-advice.push(Advice { bytes_per_join: Some(largest.into()), ..heavy.saving(rate) });
+            let heavy =
+                Advice::new(Finding::HeavyJoin(section), title, evidence, remedy, slowest.began);
+            advice.push(Advice { bytes_per_join: Some(largest.into()), ..heavy.saving(rate) });
         }
 
         let is_explained = !advice.is_empty() && transfer >= loading;

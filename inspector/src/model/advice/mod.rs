@@ -1,10 +1,12 @@
 //! What to fix, in words, with the evidence for it.
 
+mod calls;
 mod fields;
 mod joining;
 mod players;
 
-use partyline_net::{ FieldId, TypeIndex,
+use partyline_net::{
+    FieldId, TypeIndex,
     trace::{Peer, Viewpoint},
 };
 
@@ -45,6 +47,12 @@ pub enum Finding {
     SlowJoin(Peer),
     /// The recording machine's session stalls.
     Stalls,
+    /// This call of another engine keeps carrying the same value.
+    RepeatedValue(TypeIndex),
+    /// This call of another engine is sent reliably on every frame.
+    ReliableFlood(TypeIndex),
+    /// Another engine's packets stop now and then, this peer's for the longest.
+    Pauses(Peer),
 }
 
 impl Finding {
@@ -65,6 +73,9 @@ impl Finding {
             Self::SlowGuest(_) => "slow_guest",
             Self::SlowJoin(_) => "slow_join",
             Self::Stalls => "stalls",
+            Self::RepeatedValue(_) => "repeated_value",
+            Self::ReliableFlood(_) => "reliable_flood",
+            Self::Pauses(_) => "pauses",
         }
     }
 }
@@ -99,7 +110,16 @@ impl Advice {
         remedy: &'static str,
         at: Micros,
     ) -> Self {
-        Self { finding, title, evidence, remedy, at, bytes_per_second: None, bytes_per_join: None, field: None }
+        Self {
+            finding,
+            title,
+            evidence,
+            remedy,
+            at,
+            bytes_per_second: None,
+            bytes_per_join: None,
+            field: None,
+        }
     }
 
     fn saving(self, bytes_per_second: f64) -> Self {
@@ -110,10 +130,13 @@ impl Advice {
     pub fn saving_in_words(&self) -> Option<String> {
         let rate = units::rate(self.bytes_per_second?);
 
-Some(match self.bytes_per_join {
-Some(bytes) => format!("Fixing it would save about {} for each join, which is {rate} over this trace.", units::bytes(bytes as f64)),
-None => format!("Fixing it would save about {rate}."),
-})
+        Some(match self.bytes_per_join {
+            Some(bytes) => format!(
+                "Fixing it would save about {} for each join, which is {rate} over this trace.",
+                units::bytes(bytes as f64)
+            ),
+            None => format!("Fixing it would save about {rate}."),
+        })
     }
 }
 
@@ -150,6 +173,8 @@ impl Model {
             self.advice_on_fields(&table, &fields),
             self.advice_on_joining(&table),
             self.advice_on_floods(&table),
+            self.advice_on_calls(&table),
+            self.advice_on_pauses(&table),
             self.advice_on_guests(),
             self.advice_on_sizes(),
         ]

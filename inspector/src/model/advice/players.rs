@@ -31,9 +31,7 @@ impl Model {
             let (longest, at) = in_steps.worst;
             advice.push(Advice::new(
                 Finding::Stalls,
-                format!("{whose}'s step stalls"),
-                format!(
-                    "A step took over 50 ms {}, and {} at {}. Nothing is sent meanwhile, so it looks like lag on every link.",
+                format!("{} stalls", self.step_name()), format!("It took over 50 ms {}, and {} at {}. Nothing is sent meanwhile, so it looks like lag on every link.",
                     units::times(in_steps.count),
                     units::span(longest),
                     units::moment(at)
@@ -44,7 +42,7 @@ impl Model {
         }
 
         let enough = if unscheduled.worst.0 >= LONG_STALL { FEW_STALLS } else { MANY_STALLS };
-if unscheduled.count >= enough {
+        if unscheduled.count >= enough {
             let (longest, at) = unscheduled.worst;
             advice.push(Advice::new(
                 Finding::Stalls,

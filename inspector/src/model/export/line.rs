@@ -6,8 +6,8 @@ use partyline_net::{
     Manifest, Text, TypeIndex, TypeKind,
     battle::UnitId,
     trace::{
-        BattleNote, Cargo, Delivery, Direction, Flow, Mark, Packet, Packets, Peer, Record, Topic,
-        What,
+        BattleNote, Call, Cargo, Delivery, Direction, Flow, Mark, Packet, Packets, Peer, Record,
+        Topic, What,
     },
 };
 
@@ -202,7 +202,22 @@ impl Flattener {
                     figures,
                     ..message("port", manifest.name_of(carried.port), carried.bytes)
                 };
-                return vec![own, message("session", "framing", carried.framing_bytes)];
+                let framing = (carried.framing_bytes > 0)
+                    .then(|| message("session", "framing", carried.framing_bytes));
+                return [own].into_iter().chain(framing).collect();
+            }
+            What::Call(call) => return self.call(manifest, record.micros, call),
+            What::Gauges(peer, gauges) => {
+                let [out, into] = gauges.loss_percent;
+                let all = [
+                    ("round_trip_ms", gauges.round_trip_ms),
+                    ("jitter_ms", gauges.jitter_ms),
+                    ("loss_percent", out),
+                    ("loss_in_percent", into),
+                ];
+                let known =
+                    all.into_iter().filter_map(|(name, value)| Some((name, rounded(value?))));
+                Line { peer: self.peer(*peer), figures: known.collect(), ..line("link", "", "") }
             }
             What::Dropped(dropped) => Line {
                 peer: self.peer(dropped.peer),
@@ -226,6 +241,29 @@ impl Flattener {
             }
             _ => return Vec::new(),
         }]
+    }
+
+    fn call(&self, manifest: &Manifest, at: Micros, call: &Call) -> Vec<Line> {
+        let (group, name) = describe_topic(manifest, Topic::Declared(call.row));
+        let line = |record, kind: &str, name: &str, bytes: u32, figures| Line {
+            at,
+            record,
+            kind: kind.into(),
+            name: name.into(),
+            peer: self.peer(call.peer),
+            direction: way(call.direction),
+            bytes: Some(bytes.into()),
+            figures,
+            ..Line::default()
+        };
+
+        let own =
+            line("message", group.word(), name, call.bytes, vec![("calls", call.count.into())]);
+        let fields = call.fields.iter().map(|field| {
+            let path = format!("{name}.{}", manifest.name_of(field.name));
+            line("field", group.word(), &path, field.bytes, Vec::new())
+        });
+        [own].into_iter().chain(fields).collect()
     }
 
     fn packets(&self, at: Micros, packets: &Packets) -> Vec<Line> {

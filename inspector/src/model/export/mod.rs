@@ -8,8 +8,10 @@ mod table;
 use std::io::{self, Write};
 
 use line::{Flattener, Line};
-use partyline_net::capture::{CaptureError, Reader};
+use partyline_net::capture::CaptureError;
 use serde_json::json;
+
+use super::Source;
 
 /// What to export as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,7 @@ pub fn is_an_export(beginning: &[u8]) -> bool {
 
 /// Exports the rest of a capture, and tells `progress` the share that is done.
 pub fn export(
-    reader: &mut Reader,
+    reader: &mut dyn Source,
     format: Format,
     out: impl Write,
     mut progress: impl FnMut(f32),

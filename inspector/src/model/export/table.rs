@@ -3,7 +3,7 @@
 use super::line::Line;
 
 /// `bytes` and `packets` are the socket's, and add up to a report's totals.
-const MEASURES: [&str; 26] = [
+const MEASURES: [&str; 29] = [
     "bytes",
     "packets",
     "message_bytes",
@@ -30,6 +30,9 @@ const MEASURES: [&str; 26] = [
     "lost_packets",
     "unlisted_packets",
     "step_ms",
+    "calls",
+    "field_bytes",
+    "loss_in_percent",
 ];
 
 pub(super) fn heading() -> impl Iterator<Item = &'static str> {
@@ -54,6 +57,7 @@ fn column(line: &Line, measure: &'static str) -> &'static str {
         ("revision", "bytes") => "change_bytes",
         ("message", "bytes") => "message_bytes",
         ("message", "packets") => "port_packets",
+        ("field", "bytes") => "field_bytes",
         ("battle", "bytes") => "event_bytes",
         ("packet", "bytes") => "packet_bytes",
         ("dropped", "packets") => "dropped_packets",

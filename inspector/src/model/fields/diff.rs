@@ -169,11 +169,11 @@ fn float(bytes: &[u8]) -> Option<f64> {
 }
 
 impl<'a> Sides<'a> {
-    fn old(&self, pair: &Pair) -> Option<&'a [u8]> {
+    fn old_bytes(&self, pair: &Pair) -> Option<&'a [u8]> {
         pair.old.map(|position| &self.before[self.old_leaves[position].range()])
     }
 
-    fn new(&self, pair: &Pair) -> Option<&'a [u8]> {
+    fn new_bytes(&self, pair: &Pair) -> Option<&'a [u8]> {
         pair.new.map(|position| &self.after[self.new_leaves[position].range()])
     }
 
@@ -189,12 +189,12 @@ impl<'a> Sides<'a> {
         let old: Vec<_> = pairs
             .iter()
             .filter(|pair| tells(self.old_leaves, pair.old))
-            .filter_map(|pair| self.old(pair))
+            .filter_map(|pair| self.old_bytes(pair))
             .collect();
         let new: Vec<_> = pairs
             .iter()
             .filter(|pair| tells(self.new_leaves, pair.new))
-            .filter_map(|pair| self.new(pair))
+            .filter_map(|pair| self.new_bytes(pair))
             .collect();
         let fewer = old.len().min(new.len());
         let has_any_moved = || new.iter().step_by(new.len() / 4).any(|value| old.contains(value));
@@ -220,12 +220,12 @@ impl<'a> Sides<'a> {
     /// The bytes of the values that were not there before, wherever they are now.
     fn fresh_bytes(&self, pairs: &[Pair]) -> usize {
         let mut old: HashMap<&[u8], usize> = HashMap::default();
-        for value in pairs.iter().filter_map(|pair| self.old(pair)) {
+        for value in pairs.iter().filter_map(|pair| self.old_bytes(pair)) {
             *old.entry(value).or_default() += 1;
         }
 
         let mut bytes = 0;
-        for value in pairs.iter().filter_map(|pair| self.new(pair)) {
+        for value in pairs.iter().filter_map(|pair| self.new_bytes(pair)) {
             match old.get_mut(value) {
                 Some(left @ 1..) => *left -= 1,
                 _ => bytes += value.len(),
@@ -242,7 +242,8 @@ impl<'a> Sides<'a> {
         }
 
         for pair in pairs {
-            let Some(((old, new), position)) = self.old(pair).zip(self.new(pair)).zip(pair.new)
+            let Some(((old, new), position)) =
+                self.old_bytes(pair).zip(self.new_bytes(pair)).zip(pair.new)
             else {
                 continue;
             };
@@ -297,7 +298,7 @@ impl<'a> Sides<'a> {
                 Some((_, Movement::Shuffled)) => {
                     let weight = pairs
                         .iter()
-                        .filter_map(|pair| self.new(pair))
+                        .filter_map(|pair| self.new_bytes(pair))
                         .map(<[u8]>::len)
                         .sum::<usize>();
                     let weight = weight.max(1) as u32;

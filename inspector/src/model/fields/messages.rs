@@ -9,7 +9,7 @@ use bytes::Bytes;
 use foldhash::fast::FixedState;
 use partyline_net::{
     FieldId, Manifest, TypeIndex,
-    trace::{ActorSample, Message, Peer},
+    trace::{ActorSample, Call, Message, Peer},
 };
 
 use super::{
@@ -89,6 +89,21 @@ impl Fields {
         }
         if sender.is_none() {
             self.messages.last_event = Some((at, index, payload.clone(), sizes));
+        }
+    }
+
+    /// Shares out another engine's messages among the fields that the game reported for them.
+    pub fn add_call(&mut self, manifest: &Manifest, route: Route, call: &Call) {
+        let mut left = call.bytes;
+        for part in &call.fields {
+            let field = self.types.entry(call.row).or_default().paths.named(manifest, part.name);
+            self.tally.add_bytes(call.row, route, part.bytes, &[(field, 1)]);
+            self.tally.add_mentions(call.row, route.peer, field, part.count);
+            left = left.saturating_sub(part.bytes);
+        }
+
+        if self.types.contains_key(&call.row) {
+            self.tally.add_bytes(call.row, route, left, &[]);
         }
     }
 

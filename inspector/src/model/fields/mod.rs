@@ -86,6 +86,15 @@ impl Tally {
         }
     }
 
+    fn add_mentions(&mut self, index: TypeIndex, peer: Peer, field: FieldId, count: u32) {
+        let column = FieldColumn {
+            index,
+            field: Some(field),
+            measure: Measure::Changes { peer: Some(peer) },
+        };
+        self.0.add(column, Sums { count: count.into(), ..Sums::default() });
+    }
+
     fn add_changes(
         &mut self,
         index: TypeIndex,

@@ -96,8 +96,13 @@ impl Model {
         }
 
         let mut all = Vec::new();
-        for row in table.rows.iter().filter(|row| row.group != Group::Ports) {
+        for row in &table.rows {
             let Category::Topic(Topic::Declared(index)) = row.category else { continue };
+            let is_foreign = matches!(row.group, Group::Ports | Group::Calls | Group::Transport);
+            if is_foreign && !figures.contains_key(&index) {
+                continue;
+            }
+
             let mut figures = figures.remove(&index).unwrap_or_default();
             let all_changes = std::mem::take(&mut figures.entry(None).or_default().changes);
 

@@ -134,7 +134,7 @@ fn curves(title: &str, time: &Range<Micros>, mut curves: Vec<Curve>, unit: &str)
 pub(super) fn links(model: &Model, time: &Range<Micros>) -> Markup {
     let of_players = |metric| {
         let curve = |(peer, link): (partyline_net::trace::Peer, &crate::model::Link)| {
-            let colour = palette::series(peer.slot()?.number().into());
+            let colour = palette::of_peer(peer)?;
             Some(Curve {
                 name: link.name.to_string(),
                 colour,

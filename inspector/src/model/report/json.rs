@@ -24,6 +24,7 @@ fn port_way(way: &PortWay) -> Value {
         "packets": way.packets,
         "packets_per_second": rounded(way.packets_per_second),
         "ticks_per_second": way.ticks_per_second.map(rounded),
+        "stalls": way.stalls,
         "mean_bytes": rounded(way.mean_bytes),
         "largest_bytes": way.largest_bytes,
         "sizes": bins(&way.sizes, 1.0),
@@ -58,7 +59,10 @@ impl Report<'_> {
             "damaged": Value::from_iter(gaps),
             "skipped": model.skipped(),
             "detail_from_s": seconds(model.thinned_until()),
-            "udp_bytes": table.total(),
+            "dropped_records": model.dropped_records(),
+            "notes": model.notes(),
+            "udp_bytes": table.total() - model.tcp_bytes(table),
+            "tcp_bytes": model.tcp_bytes(table),
             "packets": table.packets,
             "dropped_bytes": table.dropped_bytes,
             "steady": {
@@ -76,6 +80,7 @@ impl Report<'_> {
             "battles": self.json_battles(),
             "ports": self.json_ports(),
             "dropped_packets": Value::from_iter(dropped),
+            "flows": self.json_flows(),
             "advice": self.json_advice(),
         });
 
@@ -163,6 +168,21 @@ impl Report<'_> {
             })
         });
         ports.collect()
+    }
+
+    fn json_flows(&self) -> Value {
+        let flows = self.model.flows().iter().map(|flow| {
+            json!({
+                "protocol": flow.protocol.to_string().to_lowercase(),
+                "server": flow.server.to_string(),
+                "clients": flow.clients,
+                "packets": flow.packets,
+                "bytes": flow.bytes,
+                "decoder": flow.decoder,
+                "chosen": flow.is_chosen,
+            })
+        });
+        flows.collect()
     }
 
     fn json_advice(&self) -> Value {

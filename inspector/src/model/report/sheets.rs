@@ -8,6 +8,7 @@ use crate::model::{Category, Group, Micros, Row, SECOND, compare_guests, units};
 /// A row's fields past this many are summed, and a row that is under a thousandth of the bytes shows
 /// none. The JSON has them all.
 const FIELDS_LISTED: usize = 8;
+const FLOWS_LISTED: usize = 8;
 
 pub(super) struct Sheet {
     pub title: &'static str,
@@ -41,7 +42,9 @@ fn unless_zero(value: u64, words: impl Fn(u64) -> String) -> String {
 impl Report<'_> {
     pub(super) fn title(&self) -> String {
         let model = self.model;
-        let game = model.manifest().map(|game| format!("{} {}", game.game_name, game.version));
+        let game = model
+            .manifest()
+            .map(|game| format!("{} {}", game.game_name, game.version).trim_end().to_owned());
         let [from, to] =
             [self.table.time.start, model.latest()].map(|at| units::clock(at / SECOND));
         let time = if self.table.time.start == 0 {
@@ -64,6 +67,7 @@ impl Report<'_> {
         }
 
         lines.extend(model.gaps().iter().map(ToString::to_string));
+        lines.extend(model.notes());
         if model.skipped() > 0 {
             let records = units::count(model.skipped(), "record");
             lines.push(format!("It has {records} that only a later version can read."));
@@ -105,8 +109,37 @@ impl Report<'_> {
 
     /// Those that have any lines.
     pub(super) fn sheets(&self) -> Vec<Sheet> {
-        let all = [self.rows(), self.peers(), self.ports(), self.battles(), self.comparison()];
+        let all = [
+            self.rows(),
+            self.peers(),
+            self.ports(),
+            self.flows(),
+            self.battles(),
+            self.comparison(),
+        ];
         all.into_iter().filter(|sheet| !sheet.lines.is_empty()).collect()
+    }
+
+    fn name_of_the_total(&self) -> String {
+        format!("{}, both ways", if self.model.origin().is_some() { "Payload" } else { "UDP" })
+    }
+
+    /// A file with one flow leaves nothing to choose.
+    fn flows(&self) -> Sheet {
+        let flows = self.model.flows();
+        let lines = flows.iter().take(if flows.len() > 1 { FLOWS_LISTED } else { 0 }).map(|flow| {
+            Line::from([
+                flow.to_string(),
+                if flow.is_chosen { "yes" } else { "" }.into(),
+                flow.clients.to_string(),
+                flow.packets.to_string(),
+                flow.bytes.to_string(),
+            ])
+        });
+
+        let columns =
+            &["Servers to choose with --server", "Counted", "Clients", "Packets", "Payload"];
+        Sheet { title: "Flows", columns, word_columns: 2, lines: lines.collect() }
     }
 
     fn rows(&self) -> Sheet {
@@ -139,7 +172,7 @@ impl Report<'_> {
         let rate = units::rate(table.steady_rate(table.steady_total()));
         let [packets, bytes] = [table.packets, table.total()].map(|count| count.to_string());
         lines.push(
-            [blank(), "UDP, both ways".into(), packets, blank(), blank(), bytes, rate, blank()]
+            [blank(), self.name_of_the_total(), packets, blank(), blank(), bytes, rate, blank()]
                 .into(),
         );
         let columns =
@@ -231,14 +264,24 @@ impl Report<'_> {
                     way.packets.to_string(),
                     format!("{:.1}", way.packets_per_second),
                     or_dash(way.ticks_per_second, |rate| format!("{rate:.1}")),
+                    or_dash(way.ticks_per_second, |_| way.stalls.to_string()),
                     units::bytes(way.mean_bytes),
                     units::bytes(way.largest_bytes.into()),
                 ]));
             }
         }
 
-        let columns =
-            &["Port", "Player", "Way", "Packets", "A second", "Tick rate", "Mean", "Largest"];
+        let columns = &[
+            "Port",
+            "Player",
+            "Way",
+            "Packets",
+            "A second",
+            "Tick rate",
+            "Stalls",
+            "Mean",
+            "Largest",
+        ];
         Sheet { title: "The game's packets", columns, word_columns: 3, lines }
     }
 
@@ -275,7 +318,7 @@ impl Report<'_> {
             lines.extend(
                 against.rows.iter().map(|row| line(row.name.clone(), [row.before, row.after])),
             );
-            lines.push(line("UDP, both ways".into(), against.totals));
+            lines.push(line(self.name_of_the_total(), against.totals));
             lines.extend(
                 guests.into_iter().map(|(name, rates)| line(format!("{name} alone"), rates)),
             );

@@ -61,12 +61,15 @@ impl AdvicePage {
                     ui.add_space(GRID);
                     ui.vertical(|ui| {
                         ui.label(
-                            RichText::new(plain(&advice.title)).size(theme::LEAD).color(theme::ACCENT),
+                            RichText::new(plain(&advice.title))
+                                .size(theme::LEAD)
+                                .color(theme::ACCENT),
                         );
                         if let Some(saving) = advice.saving_in_words() {
                             ui.label(RichText::new(saving).color(theme::GOOD));
                         }
-                        ui.label(plain(&advice.evidence)); muted(ui, plain(advice.remedy));
+                        ui.label(plain(&advice.evidence));
+                        muted(ui, plain(advice.remedy));
                     });
                 });
                 ui.add_space(2.0 * GRID);

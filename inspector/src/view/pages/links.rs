@@ -70,8 +70,9 @@ impl LinksPage {
                 )
             });
             ui.allocate_ui(vec2(ui.available_width(), peers::height(ui, scene.model)), |ui| {
-                let columns = if self.shows_queues { peers::ORDER_AND_QUEUE } else { peers::DELAY_AND_LOSS };
-peers::show(ui, scene.model, scene.axis.now(), columns, scene.peer);
+                let columns =
+                    if self.shows_queues { peers::ORDER_AND_QUEUE } else { peers::DELAY_AND_LOSS };
+                peers::show(ui, scene.model, scene.axis.now(), columns, scene.peer);
             });
             ui.spacing_mut().item_spacing.y = 2.0;
 

@@ -18,8 +18,9 @@ mod tree;
 use std::ops::Range;
 
 use egui::{Rect, Ui};
-use partyline_net::{ Emulation, FieldId,
-    trace::{Direction, Peer, Topic},
+use partyline_net::{
+    Emulation, FieldId,
+    trace::{Direction, Origin, Peer, Topic},
 };
 
 use super::{EmulatorAccess, Move, Scene};
@@ -63,6 +64,15 @@ impl Page {
         Self::Advice,
         Self::Captures,
     ];
+
+    /// Whether a trace of this origin can have anything for it.
+    pub(super) fn suits(self, origin: Option<Origin>) -> bool {
+        match self {
+            Self::State | Self::Behind => origin.is_none(),
+            Self::Battle => origin != Some(Origin::PacketCapture),
+            _ => true,
+        }
+    }
 }
 
 /// Somewhere else to look.
@@ -113,6 +123,9 @@ pub(super) fn caveat(model: &Model) -> Option<String> {
         .into_iter()
         .chain(damaged)
         .chain(thinned)
+        .chain((model.dropped_records() > 0).then(|| {
+            format!("It lacks {}.", units::count(model.dropped_records(), "dropped record"))
+        }))
         .reduce(|a, b| format!("{a} {b}"))
 }
 
@@ -270,6 +283,8 @@ impl Pages {
                     | Finding::EveryTick(index)
                     | Finding::FloatNoise(index)
                     | Finding::Constant(index)
+                    | Finding::RepeatedValue(index)
+                    | Finding::ReliableFlood(index)
                     | Finding::HeavyJoin(Some(index)) => {
                         // The table is of what the axis shows, and must hold the mistake.
                         scene.axis.range = None;
@@ -284,6 +299,10 @@ impl Pages {
                     Finding::Stalls => {
                         self.links.shows_queues = false;
                         return Page::Links;
+                    }
+                    Finding::Pauses(peer) => {
+                        look_at_peer(peer);
+                        return Page::Packets;
                     }
                     Finding::Corrections(peer) | Finding::SlowJoin(peer) => {
                         look_at_peer(peer);

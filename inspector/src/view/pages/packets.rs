@@ -73,11 +73,20 @@ fn shade_unlisted(ui: &Ui, graph: Rect, scale: Scale, listed: &Range<Micros>, en
             continue;
         }
 
-        let place = graph.with_min_x(scale.x(time.start).max(scale.left)).with_max_x(scale.x(time.end).min(graph.right()));
+        let place = graph
+            .with_min_x(scale.x(time.start).max(scale.left))
+            .with_max_x(scale.x(time.end).min(graph.right()));
         ui.painter().rect_filled(place, 0, theme::HOVERED.gamma_multiply(0.6));
         if place.width() > 280.0 {
             let upper_half = place.with_max_y(place.center().y);
-            text_in(ui.painter(), upper_half, Align2::CENTER_CENTER, "Put the cursor here to list these", BODY, theme::MUTED);
+            text_in(
+                ui.painter(),
+                upper_half,
+                Align2::CENTER_CENTER,
+                "Put the cursor here to list these",
+                BODY,
+                theme::MUTED,
+            );
         }
     }
 }
@@ -103,6 +112,10 @@ impl PacketsPage {
 
     pub fn show(&mut self, ui: &mut Ui, mut rect: Rect, scene: &mut Scene) {
         let model = scene.model;
+        if model.origin().is_some() {
+            return self.ports.show(ui, rect, scene);
+        }
+
         if PortsView::has_any(model) {
             rect.min.y = crate::view::widgets::area(ui, rect, |ui| {
                 row(ui, |ui| {
@@ -122,7 +135,7 @@ impl PacketsPage {
         let first_player = model.links().map(|(peer, _)| peer).find(|peer| peer.slot().is_some());
         let Some(peer) = scene.peer.or(first_player) else {
             return card_in(ui, rect, |ui| {
-                empty_state(ui, "No packets yet", "They start when someone joins.")
+                empty_state(ui, "No packets yet", "They start when someone joins.");
             });
         };
 
@@ -137,7 +150,7 @@ impl PacketsPage {
 
         let (top, bottom) = rect.split_top_bottom_at_y(rect.top() + (0.42 * rect.height()).round());
         card_in(ui, top, |ui| {
-            self.show_graph(ui, top.shrink2(vec2(2.0 * GRID, GRID)), scene, peer)
+            self.show_graph(ui, top.shrink2(vec2(2.0 * GRID, GRID)), scene, peer);
         });
 
         let (left, right) =
@@ -145,14 +158,14 @@ impl PacketsPage {
         card_in(ui, left, |ui| self.show_list(ui, scene, peer));
         match self.list.selected.filter(|position| *position < self.packets.rows.len()) {
             Some(position) => {
-                notes_in(ui, right, "packet", |ui| self.show_detail(ui, model, peer, position))
+                notes_in(ui, right, "packet", |ui| self.show_detail(ui, model, peer, position));
             }
             None => card_in(ui, right, |ui| {
                 empty_state(
                     ui,
                     "Pick a packet",
                     "See what it carried. Choose a peer to see another link.",
-                )
+                );
             }),
         }
     }
@@ -239,7 +252,7 @@ impl PacketsPage {
         });
 
         shade_unlisted(ui, rect, scale, time, scene.axis.horizon());
-marks::paint(ui, rect, scale, model, Some(peer));
+        marks::paint(ui, rect, scale, model, Some(peer));
         scene.axis.follow(ui, &plotted, scale);
         scene.axis.attach(ui, graphs, scale);
     }
@@ -250,7 +263,7 @@ marks::paint(ui, rect, scale, model, Some(peer));
             self.list.selected = None;
             let why = match peer {
                 Peer::Observer(_) => "An observer's packets are only counted.",
-                Peer::Player(_) => {
+                Peer::Player(_) | Peer::Remote(_) => {
                     "Show another time. A capture from the first release has no single packets."
                 }
             };

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Id, Painter, Rect, Ui, vec2};
 use egui_plot::{AxisHints, Bar, BarChart};
-use partyline_net::trace::{Bin, Histogram};
+use partyline_net::trace::{Bin, Histogram, Origin};
 
 use super::state::STRIP_HEIGHT;
 use crate::{
@@ -17,7 +17,8 @@ use crate::{
 };
 
 const ROWS_SHOWN: usize = 4;
-const COLUMNS: [&str; 7] = ["Out/s", "Ticks/s", "Mean", "In/s", "Ticks/s", "Mean", "Largest"];
+const COLUMNS: [&str; 9] =
+    ["Out/s", "Ticks/s", "Stalls", "Mean", "In/s", "Ticks/s", "Stalls", "Mean", "Largest"];
 /// A histogram shows at least this many bins, which is three doublings.
 const FEWEST_BINS: u8 = 12;
 
@@ -28,10 +29,10 @@ fn paint_line(
     painter: &Painter,
     place: Rect,
     name: &str,
-    figures: &[String; 7],
+    figures: &[String; 9],
     colours: [Color32; 2],
 ) {
-    let (first, places) = cells(place, [88.0, 88.0, 88.0, 104.0, 88.0, 88.0, 104.0]);
+    let (first, places) = cells(place, [76.0, 80.0, 68.0, 80.0, 92.0, 80.0, 68.0, 80.0, 92.0]);
     text_in(painter, first, Align2::LEFT_CENTER, name, BODY, colours[0]);
     for (place, figure) in places.into_iter().zip(figures) {
         text_in(painter, place, Align2::RIGHT_CENTER, figure, BODY, colours[1]);
@@ -43,14 +44,17 @@ fn paint_port(painter: &Painter, place: Rect, model: &Model, port: &PortFigures)
     let name = format!("{} · {}", model.peer_name(port.peer), port.label());
     let words = |way: &PortWay| {
         let ticks = way.ticks_per_second.map_or("-".into(), |rate| format!("{rate:.1}"));
-        (format!("{:.1}", way.packets_per_second), ticks, units::bytes(way.mean_bytes))
+        let stalls = way.ticks_per_second.map_or("-".into(), |_| way.stalls.to_string());
+        [format!("{:.1}", way.packets_per_second), ticks, stalls, units::bytes(way.mean_bytes)]
     };
-    let [(out, out_ticks, out_size), (into, in_ticks, in_size)] = port.ways.each_ref().map(words);
+    let [[out, out_ticks, out_stalls, out_size], [into, in_ticks, in_stalls, in_size]] =
+        port.ways.each_ref().map(words);
     let largest = units::bytes(port.ways[0].largest_bytes.max(port.ways[1].largest_bytes).into());
 
     let label =
         format!("{name}: {out} packets a second out, of {out_size}; {into} in, of {in_size}");
-    let figures = [out, out_ticks, out_size, into, in_ticks, in_size, largest];
+    let figures =
+        [out, out_ticks, out_stalls, out_size, into, in_ticks, in_stalls, in_size, largest];
     paint_line(painter, place, &name, &figures, [theme::peer_colour(port.peer), theme::TEXT]);
     label
 }
@@ -73,18 +77,23 @@ impl PortsView {
 
         let (strip, rest) = rect.split_top_bottom_at_y(rect.top() + STRIP_HEIGHT);
         card_in(ui, strip, |ui| {
-            graph::strip(ui, strip.shrink2(vec2(2.0 * GRID, GRID)), scene, false)
+            graph::strip(ui, strip.shrink2(vec2(2.0 * GRID, GRID)), scene, false);
         });
         let rest = rest.with_min_y(rest.top() + GRID);
         let rows = ports.len() + dropped.len();
         if rows == 0 {
-            return card_in(ui, rest, |ui| {
-                empty_state(
-                    ui,
+            let (title, words) = if model.origin() == Some(Origin::Probe) {
+                (
+                    "The game has reported no packets",
+                    "It can call partyline_probe_packet for each one.",
+                )
+            } else {
+                (
                     "The game has sent nothing yet",
                     "Its packets appear here once a guest's game connects.",
                 )
-            });
+            };
+            return card_in(ui, rest, |ui| empty_state(ui, title, words));
         }
 
         let row_height = crate::view::device::target_height(ui.ctx(), ROW_HEIGHT);
@@ -127,7 +136,13 @@ impl PortsView {
                 histogram(ui, left, "Sizes", [&out.sizes, &into.sizes], |bytes| {
                     units::bytes(bytes as f64)
                 });
-                histogram(ui, right, "Spacing", [&out.spacing(), &into.spacing()], PortWay::gap_in_words);
+                histogram(
+                    ui,
+                    right,
+                    "Spacing",
+                    [&out.spacing(), &into.spacing()],
+                    PortWay::gap_in_words,
+                );
             });
         }
     }

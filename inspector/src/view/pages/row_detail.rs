@@ -56,10 +56,10 @@ fn show_totals(ui: &mut Ui, scene: &Scene, table: &Table) {
     ui.label(RichText::new(title).color(colour));
 
     let size = |bytes: u64| units::bytes(bytes as f64);
-    let what = if scene.filter.sections_only {
-        "Sections".into()
-    } else {
-        units::count(table.packets, "packet")
+    let what = match table.packets {
+        _ if scene.filter.sections_only => "Sections".into(),
+        0 if model.origin().is_some() => "Messages".into(),
+        packets => units::count(packets, "packet"),
     };
     fact(
         ui,
@@ -94,8 +94,14 @@ fn show_costs(ui: &mut Ui, [own, full]: [f64; 2], joining_bytes: u64) {
 fn show_field(ui: &mut Ui, table: &Table, row: &Row, field: &FieldRow) {
     caption(ui, &format!("{}: {}", row.name, field.path));
     show_costs(ui, table.rates_of_field(field), field.bytes - field.steady_bytes);
-    fact(ui, "Changes a second", &format!("{:.1}", table.rate(field.changes)));
-    if field.field.is_none() {
+    fact(
+        ui,
+        if row.group == Group::Calls { "Messages a second" } else { "Changes a second" },
+        &format!("{:.1}", table.rate(field.changes)),
+    );
+    if field.field.is_none() && row.group == Group::Calls {
+        muted(ui, "The game reported no field for these bytes.");
+    } else if field.field.is_none() {
         muted(
             ui,
             "The trace lacks these bytes' fields: they are private, too old, or of a type that cannot be described.",
@@ -121,8 +127,15 @@ fn show_row(ui: &mut Ui, model: &Model, table: &Table, row: &Row) {
 fn meaning(model: &Model, row: &Row) -> String {
     let index = match row.category {
         Category::Topic(Topic::Declared(index)) => index,
+        Category::Overhead if model.origin().is_some() => {
+            return "The bytes of the game's packets that it reported no message for.".into();
+        }
         category => return meaning_of_built_in(category).into(),
     };
+    if let Some(meaning) = meaning_of_foreign(row) {
+        return meaning.into();
+    }
+
     let Some(figures) = model.section_figures(index) else {
         return format!("One of the game's {}s.", row.group.word());
     };
@@ -142,6 +155,31 @@ fn meaning(model: &Model, row: &Row) -> String {
             units::count(changes, "change")
         ),
     }
+}
+
+fn meaning_of_foreign(row: &Row) -> Option<&'static str> {
+    Some(match (row.group, row.name.as_str()) {
+        (Group::Ports, _) => "The game's packets. The bytes that could be named are in other rows.",
+        (Group::Calls, _) => "One of the game's messages. Its count leaves out resends.",
+        (Group::Transport, "ENet resends") => {
+            "Reliable commands that were sent again, since no acknowledgement came in time."
+        }
+        (Group::Transport, "ENet duplicates") => {
+            "Packets that the network repeated, or that were captured twice."
+        }
+        (Group::Transport, "ENet compressed") => {
+            "Packets that cannot be read without the game's own compressor."
+        }
+        (Group::Transport, "ENet stray fragments") => {
+            "Fragments that came before the first of their message."
+        }
+        (Group::Transport, "cut short") => "Bytes whose names the capture's snap length left out.",
+        (Group::Transport, "not ENet") => {
+            "Packets between the same sockets that do not have ENet's layout."
+        }
+        (Group::Transport, _) => "The netcode's own traffic.",
+        _ => return None,
+    })
 }
 
 fn meaning_of_built_in(category: Category) -> &'static str {

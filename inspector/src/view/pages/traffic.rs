@@ -52,8 +52,12 @@ impl TrafficPage {
         let left =
             bottom.with_max_x(bottom.right() - DETAIL_WIDTH.min(0.4 * bottom.width()) - GRID);
         let is_live = scene.axis.is_live() && scene.axis.range.is_none();
-        let whole = if is_live { 0..scene.model.latest() + 1 } else { scene.axis.shown().start..scene.axis.horizon() + 1 };
-let period = Period { time: scene.axis.range.clone().unwrap_or(whole), is_live };
+        let whole = if is_live {
+            0..scene.model.latest() + 1
+        } else {
+            scene.axis.shown().start..scene.axis.horizon() + 1
+        };
+        let period = Period { time: scene.axis.range.clone().unwrap_or(whole), is_live };
 
         let shown = card_in(ui, left, |ui| {
             self.table.show(
@@ -131,7 +135,9 @@ let period = Period { time: scene.axis.range.clone().unwrap_or(whole), is_live }
             let filter = &mut *scene.filter;
             cycle(ui, &mut filter.direction, ways.map(|(way, words)| (way, words.into())));
             filter.with_headers ^= chip(ui, filter.with_headers, "IP headers").clicked();
-            filter.sections_only ^= chip(ui, filter.sections_only, "Sections only").clicked();
+            if scene.model.origin().is_none() {
+                filter.sections_only ^= chip(ui, filter.sections_only, "Sections only").clicked();
+            }
             let lanes = chip(ui, self.has_lanes, "Lanes");
             self.has_lanes ^= lanes.clicked();
             lanes.rect.left()
@@ -154,9 +160,7 @@ fn paint_link_figures(ui: &Ui, line: Rect, scene: &Scene) {
     let model = scene.model;
     let at = scene.axis.now();
     let links = || {
-        model
-            .links()
-            .filter(|(peer, _)| scene.peer.map_or(peer.slot().is_some(), |only| only == *peer))
+        model.links().filter(|(peer, _)| scene.peer.map_or(peer.is_player(), |only| only == *peer))
     };
     let worst = |metric| links().filter_map(|(_, link)| link.value_at(metric, at)).reduce(f32::max);
 

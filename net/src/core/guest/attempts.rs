@@ -10,7 +10,8 @@ use crate::{
     core::{
         State,
         context::Context,
-        peer::{PeerLink, handshake::Handshake}, recording::short_micros,
+        peer::{PeerLink, handshake::Handshake},
+        recording::short_micros,
     },
     link::{Opened, Order, Orders, SocketRole},
     protocol::{
@@ -75,7 +76,7 @@ impl Guest {
             needs_password: self.needs_password && !self.was_inside,
             next_line: self.epoch.zip(self.chat.next_line),
             party: context.lobby.as_ref().map(|lobby| lobby.party_id),
-dialled_micros: short_micros(context.now.saturating_sub(self.dialled_at)),
+            dialled_micros: short_micros(context.now.saturating_sub(self.dialled_at)),
             ..Hello::new(context.name(), purpose, self.target.secret)
         };
         self.told = (context.name(), context.library_serial);

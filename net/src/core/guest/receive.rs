@@ -185,7 +185,7 @@ impl Guest {
                 context.trace.expect_history(summary_records, before);
             }
             FromHost::History(Some(block)) => {
-                context.trace.append_history(block).map_err(unreadable)?
+                context.trace.append_history(block).map_err(unreadable)?;
             }
             FromHost::HistoryLost => context.trace.abandon_history(),
             FromHost::History(None) => context.trace.complete_history(),

@@ -71,7 +71,8 @@ impl Host {
                 parked: None,
                 secret: None,
                 next_line: None,
-                was_in: false, dialled: (Duration::ZERO, cx.context.now),
+                was_in: false,
+                dialled: (Duration::ZERO, cx.context.now),
             },
         );
         Ok(())
@@ -173,7 +174,16 @@ impl Host {
             return Ok(());
         }
 
-        let Hello { name, purpose, password_opening, secret, needs_password, next_line, party, dialled_micros } = hello;
+        let Hello {
+            name,
+            purpose,
+            password_opening,
+            secret,
+            needs_password,
+            next_line,
+            party,
+            dialled_micros,
+        } = hello;
         let was_in = party == Some(cx.hosted.party.lobby.party_id);
         let next_line = next_line.filter(|(epoch, _)| *epoch == self.epoch).map(|(_, line)| line);
         if name.chars().count() > limits::NAME_CHARS {
@@ -204,7 +214,7 @@ impl Host {
             pending_peer.secret = secret;
             pending_peer.next_line = next_line;
             pending_peer.was_in = was_in;
-pending_peer.dialled = (Duration::from_micros(dialled_micros.into()), cx.context.now);
+            pending_peer.dialled = (Duration::from_micros(dialled_micros.into()), cx.context.now);
         }
 
         // A code is as good as the invite, once it has been proved.
@@ -274,10 +284,10 @@ pending_peer.dialled = (Duration::from_micros(dialled_micros.into()), cx.context
             applicant: &applicant,
             next_line: pending_peer.and_then(|pending_peer| pending_peer.next_line),
             was_in: pending_peer.is_some_and(|pending_peer| pending_peer.was_in),
-waited: pending_peer.map_or(Duration::ZERO, |pending_peer| {
-let (connecting, hello_came) = pending_peer.dialled;
-connecting + cx.context.now.saturating_sub(hello_came)
-}),
+            waited: pending_peer.map_or(Duration::ZERO, |pending_peer| {
+                let (connecting, hello_came) = pending_peer.dialled;
+                connecting + cx.context.now.saturating_sub(hello_came)
+            }),
         };
         match purpose {
             Purpose::LookUpCode => {

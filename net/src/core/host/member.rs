@@ -118,6 +118,7 @@ impl Member {
                 return hosted.party.lobby.observers.retain(|observer| observer.number != number);
             }
             Peer::Player(slot) => slot,
+            Peer::Remote(_) => return,
         };
 
         if let (Some(SessionError::Violation(how)), Some(player)) =

@@ -333,6 +333,7 @@ impl Host {
             Peer::Observer(number) => {
                 lobby.observers.iter().find(|one| one.number == number).map(|one| &one.name)
             }
+            Peer::Remote(_) => None,
         };
         let notice = format!("{} set a bookmark: {words}", name.map_or("Someone", |name| name));
 

@@ -122,6 +122,11 @@ impl FieldPaths {
         if walk.reader.is_empty() { Ok(walk.leaves) } else { Err(mismatch()) }
     }
 
+    /// The field that the probe reports under the name at `index`.
+    pub fn named(&mut self, manifest: &Manifest, index: TypeIndex) -> FieldId {
+        self.child(0, index.position(), manifest.name_of(index))
+    }
+
     fn child(&mut self, parent: FieldId, position: usize, name: &str) -> FieldId {
         let count = self.0.len();
         let node = &mut self.0[usize::from(parent)];
@@ -238,7 +243,7 @@ impl Walk<'_> {
             }
             Shape::Str | Shape::Bytes => self.blob(field)?,
             Shape::Seq(element) if **element == (Shape::Unsigned { bits: 8 }) => {
-                self.blob(field)?
+                self.blob(field)?;
             }
             Shape::Option(inner) => {
                 if self.structure(field)? != 0 {

@@ -12,7 +12,10 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use super::lan::packet::{self, Packet};
+use super::{
+    lan::packet::{self, Packet},
+    tally::SocketPair,
+};
 use crate::io::fragment::{Fragment, Reassembler};
 
 const PORT: u8 = 0xf2;
@@ -30,6 +33,12 @@ pub(super) struct Flow {
     pub socket: u16,
     /// The number at the host's end, if the game there has answered from another than the forwarded one.
     pub other_port: Option<u16>,
+}
+
+impl Flow {
+    pub fn sockets(self) -> SocketPair {
+        [(self.port, self.socket), (self.port, self.other_port.unwrap_or(0))]
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -154,6 +154,7 @@ impl TunnelState {
 
     fn close(&mut self) {
         self.targets.clear();
+        self.tally.forget_conversations();
         self.udp_listeners.clear();
         self.lan = None;
         self.listening = JoinSet::new();

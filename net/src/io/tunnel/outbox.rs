@@ -10,7 +10,10 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::{Link, Tunnel, TunnelState, datagram};
+use super::{
+    Link, Tunnel, TunnelState, datagram,
+    tally::{Content, SocketPair},
+};
 use crate::{
     base::Slot,
     io::quic,
@@ -30,8 +33,9 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(1);
 pub(super) struct Packet {
     pub message: Bytes,
     pub row: PortRow,
-    /// How much of it is the program's own.
+    /// How much of it is the program's own. That is its end.
     pub payload_bytes: usize,
+    pub sockets: Option<SocketPair>,
     pub is_bulk: bool,
 }
 
@@ -111,12 +115,13 @@ pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
             Some(Next::Wait { has_bulk: false, news }) => news.notified().await,
             Some(Next::Wait { news, .. }) => _ = timeout(LOOK_AGAIN_AFTER, news.notified()).await,
             Some(Next::Packet(packet)) => {
-                let sent = send(&link.connection, packet.message, &mut last_number).await;
+                let sent = send(&link.connection, packet.message.clone(), &mut last_number).await;
                 let tally = &mut tunnel.lock().tally;
                 match sent {
                     Ok(wire_bytes) => {
                         let key = (peer, packet.row, Direction::Sent);
-                        tally.count(key, packet.payload_bytes, wire_bytes);
+                        let bytes = &packet.message[packet.message.len() - packet.payload_bytes..];
+                        tally.count(key, Content { bytes, sockets: packet.sockets }, wire_bytes);
                     }
                     Err(cause) => tally.count_drop(peer, cause),
                 }

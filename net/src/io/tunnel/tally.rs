@@ -6,10 +6,14 @@ use tokio::time::Instant;
 
 use crate::{
     base::Slot,
+    foreign::{Calls, Conversation, Datagram, PortCounter},
     game::{Protocol, TypeIndex},
     link::{PortRow, Report},
-    trace::{Carried, Direction, DropCause, Dropped, Histogram, Peer, Spread},
+    trace::{Direction, DropCause, Dropped, Peer},
 };
+
+/// The pairs of sockets that are decoded for one peer. Past it the least used is forgotten.
+const CONVERSATIONS: usize = 16;
 
 /// What this machine's programs have done through the session, since the `Session` was made.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -23,80 +27,80 @@ pub struct PortActivity {
     pub dropped: BTreeMap<DropCause, u64>,
 }
 
+/// Tells one pair of UDP sockets from the others on a link. It is the same in both directions.
+pub(super) type SocketPair = [(u8, u16); 2];
+
+/// A program's own bytes in one packet.
+#[derive(Clone, Copy)]
+pub(super) struct Content<'a> {
+    pub bytes: &'a [u8],
+    /// For a whole UDP packet, which a decoder can read.
+    pub sockets: Option<SocketPair>,
+}
+
 #[derive(Default)]
 pub(super) struct Tally {
     pub activity: PortActivity,
-    carried: BTreeMap<(Slot, PortRow, Direction), Carried>,
+    began: Option<Instant>,
+    ports: BTreeMap<(Slot, PortRow, Direction), PortCounter>,
     dropped: BTreeMap<(Slot, DropCause), u32>,
-    spreads: BTreeMap<(Slot, PortRow, Direction), OpenSpread>,
-}
-
-#[derive(Default)]
-struct OpenSpread {
-    last_packet: Option<Instant>,
-    sizes: Histogram,
-    gaps: Histogram,
-}
-
-impl OpenSpread {
-    fn add(&mut self, bytes: usize) {
-        let now = Instant::now();
-        self.sizes.add(bytes as u32);
-        if let Some(last) = self.last_packet.replace(now) {
-            self.gaps.add((now - last).as_micros().try_into().unwrap_or(u32::MAX));
-        }
-    }
+    /// Each with when it was last used.
+    conversations: BTreeMap<Slot, BTreeMap<SocketPair, (u64, Conversation)>>,
+    calls: Calls,
 }
 
 impl Tally {
-    /// `bytes` are the program's own, and `wire_bytes` what QUIC carried for them.
-    pub fn count(&mut self, key: (Slot, PortRow, Direction), bytes: usize, wire_bytes: usize) {
-        self.spreads.entry(key).or_default().add(bytes);
-        self.add(key, bytes, wire_bytes);
+    fn micros(&mut self) -> u64 {
+        self.began.get_or_insert_with(Instant::now).elapsed().as_micros() as u64
     }
 
-    fn add(
-        &mut self,
-        (peer, row, direction): (Slot, PortRow, Direction),
-        bytes: usize,
-        wire_bytes: usize,
-    ) {
-        let sum = self.carried.entry((peer, row, direction)).or_insert(Carried {
-            // The core knows the row's index.
-            port: TypeIndex(u16::MAX),
-            peer: Peer::Player(peer),
-            direction,
-            packets: 0,
-            bytes: 0,
-            largest: 0,
-            framing_bytes: 0,
-            is_datagram: true,
-        });
+    /// Returns how many of its bytes were not decoded.
+    fn decode(&mut self, peer: Slot, sockets: SocketPair, packet: &Datagram) -> usize {
+        let conversations = self.conversations.entry(peer).or_default();
+        if conversations.len() == CONVERSATIONS
+            && !conversations.contains_key(&sockets)
+            && let Some((&least_used, _)) = conversations.iter().min_by_key(|(_, (used, _))| *used)
+        {
+            conversations.remove(&least_used);
+        }
 
-        sum.packets = sum.packets.saturating_add(1);
-        sum.bytes = sum.bytes.saturating_add(bytes as u32);
-        sum.framing_bytes =
-            sum.framing_bytes.saturating_add(wire_bytes.saturating_sub(bytes) as u32);
-        sum.largest = sum.largest.max(bytes as u32);
+        let (used, conversation) = conversations.entry(sockets).or_default();
+        *used = packet.micros;
+        conversation
+            .decode(packet, |piece| self.calls.add(Peer::Player(peer), packet.direction, piece))
+    }
+
+    /// `wire_bytes` is what QUIC carried for it.
+    pub fn count(&mut self, key: (Slot, PortRow, Direction), content: Content, wire_bytes: usize) {
+        let (peer, _, direction) = key;
+        let length = content.bytes.len();
+        let micros = self.micros();
+
+        let packet = Datagram { micros, direction, bytes: content.bytes, length };
+        let undecoded =
+            content.sockets.map_or(length, |sockets| self.decode(peer, sockets, &packet));
+
+        let counter = self.ports.entry(key).or_default();
+        counter.add(micros, length, undecoded);
+        counter.add_framing(wire_bytes.saturating_sub(length));
     }
 
     /// A forwarded connection's bytes, which go in a stream.
     pub fn count_stream(&mut self, key: (Slot, PortRow, Direction), bytes: usize, wire: usize) {
         debug_assert!(matches!(key.1, PortRow::Declared(_, Protocol::Tcp) | PortRow::Other));
-        if bytes > 0 {
-            self.spreads.entry(key).or_default().add(bytes);
-        }
-        self.add(key, bytes, wire);
-        if let Some(sum) = self.carried.get_mut(&key) {
-            sum.is_datagram = false;
-            sum.packets -= u32::from(bytes == 0);
+        let micros = self.micros();
+        let counter = self.ports.entry(key).or_default();
+        counter.is_a_stream = true;
+        counter.add_framing(wire.saturating_sub(bytes));
+        if bytes == 0 {
+            return;
         }
 
-        let total = match key.2 {
-            Direction::Sent => &mut self.activity.sent,
-            Direction::Received => &mut self.activity.received,
-        };
-        *total += u64::from(bytes > 0);
+        counter.add(micros, bytes, bytes);
+        match key.2 {
+            Direction::Sent => self.activity.sent += 1,
+            Direction::Received => self.activity.received += 1,
+        }
     }
 
     pub fn count_drop(&mut self, peer: Slot, cause: DropCause) {
@@ -105,20 +109,27 @@ impl Tally {
         *packets = packets.saturating_add(1);
     }
 
-    /// Takes what was counted since the last call.
+    /// The next program's sockets may have the same numbers, and speak something else.
+    pub fn forget_conversations(&mut self) {
+        self.conversations.clear();
+    }
+
+    /// Takes what was counted since the last call. The core knows each row's index.
     pub fn read(&mut self) -> Vec<Report> {
         let mut reports = Vec::new();
-        for (key @ (_, row, direction), carried) in std::mem::take(&mut self.carried) {
-            let open = self.spreads.entry(key).or_default();
-            let spread = Spread {
-                port: carried.port,
-                peer: carried.peer,
-                direction,
-                sizes: std::mem::take(&mut open.sizes),
-                gaps: std::mem::take(&mut open.gaps),
-            };
-            reports.push(Report::Carried(row, carried, spread));
+        for (&(peer, row, direction), counter) in &mut self.ports {
+            if let Some((carried, spread)) =
+                counter.take(TypeIndex(u16::MAX), Peer::Player(peer), direction)
+            {
+                reports.push(Report::Carried(row, carried, spread));
+            }
         }
+
+        for call in self.calls.take() {
+            let row = &self.calls.rows[call.row.position()];
+            reports.push(Report::Call(row.kind, row.name.clone(), call));
+        }
+
         for ((slot, cause), packets) in std::mem::take(&mut self.dropped) {
             tracing::debug!(%slot, packets, "dropped a game's packets: {cause}");
             reports.push(Report::Dropped(Dropped { peer: Peer::Player(slot), cause, packets }));

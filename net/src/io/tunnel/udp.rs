@@ -8,6 +8,7 @@ use super::{
     datagram::{self, Flow},
     loopback::{self, Datagrams, Reading, address_of},
     outbox::Packet,
+    tally::Content,
 };
 use crate::{
     base::{Slot, limits},
@@ -49,6 +50,7 @@ fn send(state: &mut TunnelState, peer: Slot, flow: Flow, payload: &[u8]) {
         message: datagram::of_port(flow, payload),
         row: state.row_of(flow.port),
         payload_bytes: payload.len(),
+        sockets: Some(flow.sockets()),
         is_bulk: false,
     };
     state.tally.activity.sent += 1;
@@ -64,7 +66,7 @@ pub(super) fn receive(
     wire_bytes: usize,
 ) -> Result<(), DropCause> {
     let key = (peer, state.row_of(flow.port), Direction::Received);
-    state.tally.count(key, payload.len(), wire_bytes);
+    state.tally.count(key, Content { bytes: payload, sockets: Some(flow.sockets()) }, wire_bytes);
 
     let delivered = if peer == Slot::HOST {
         deliver_to_client(tunnel, state, flow, payload)

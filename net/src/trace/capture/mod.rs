@@ -53,6 +53,9 @@ pub enum Cause {
     /// Its description of the game, without which no record can be read, is damaged at this byte.
     #[error("it is damaged at byte {at}: {how}")]
     Damaged { at: u64, how: String },
+    /// It cannot be used, for this reason.
+    #[error("{0}")]
+    Unusable(String),
 }
 
 impl From<std::io::Error> for Cause {
@@ -62,7 +65,8 @@ impl From<std::io::Error> for Cause {
 }
 
 impl Cause {
-    fn at(self, path: &Path) -> CaptureError {
+    /// The error of a file that has this wrong with it.
+    pub fn at(self, path: &Path) -> CaptureError {
         CaptureError { path: path.into(), cause: self }
     }
 }

@@ -44,6 +44,13 @@ pub struct Gap {
     pub to_micros: Option<u64>,
 }
 
+impl Gap {
+    /// Damage after which nothing can be read.
+    pub fn to_the_end(bytes: Range<u64>, from_micros: u64) -> Self {
+        Self { bytes, from_micros, to_micros: None }
+    }
+}
+
 impl std::fmt::Display for Gap {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let seconds = |micros: u64| format!("{:.2} s", micros as f64 / 1e6);

@@ -148,6 +148,10 @@ impl Trace {
 
     pub fn restart(&self, viewpoint: Viewpoint, manifest: Arc<Manifest>, now: Duration) {
         let mut log = self.0.lock();
+        if log.is_fed {
+            return;
+        }
+
         let fresh = Log {
             trace: log.trace + 1,
             viewpoint,
@@ -173,7 +177,20 @@ impl Trace {
 
     /// The records so far must mean the same by the new one.
     pub fn set_manifest(&self, manifest: Arc<Manifest>) {
-        self.0.lock().manifest = manifest;
+        let mut log = self.0.lock();
+        if !log.is_fed {
+            log.manifest = manifest;
+        }
+    }
+
+    /// Adds another program's records. From then on the session's own are left out.
+    pub fn feed(&self, batch: Batch) {
+        let mut log = self.0.lock();
+        log.is_fed = true;
+        log.manifest = batch.manifest;
+        for record in batch.records {
+            log.append(record);
+        }
     }
 
     pub fn viewpoint(&self) -> Viewpoint {
@@ -183,7 +200,7 @@ impl Trace {
     /// Records something that happened on this machine. An observer keeps only the host's records.
     pub fn record(&self, now: Duration, what: What) {
         let mut log = self.0.lock();
-        if log.viewpoint != Viewpoint::Observed {
+        if log.viewpoint != Viewpoint::Observed && !log.is_fed {
             let micros = now.saturating_sub(log.began).as_micros() as u64;
             log.append(Record { micros, what });
         }
@@ -236,6 +253,8 @@ struct Log {
     viewpoint: Viewpoint,
     manifest: Arc<Manifest>,
     began: Duration,
+    /// Whether it is the probe's, and not the session's own.
+    is_fed: bool,
     /// Of the records that are gone.
     digest: Arc<Digest>,
     /// Of all that are sealed. Making it while they are at hand saves unpacking them later.
@@ -263,6 +282,7 @@ impl Log {
             viewpoint: Viewpoint::default(),
             manifest,
             began: Duration::ZERO,
+            is_fed: false,
             digest: Arc::default(),
             running: Digest::default(),
             cuts: VecDeque::new(),

@@ -57,7 +57,7 @@ impl ProgramField {
 
     pub fn browse(&mut self, folder: Option<&Path>) {
         self.step =
-            Some(Step::Files(Box::new(FilePicker::new("Pick the game's program", folder, None))));
+            Some(Step::Files(Box::new(FilePicker::new("Pick the game's program", folder, &[]))));
     }
 
     pub fn is_choosing(&self) -> bool {

@@ -15,6 +15,7 @@ use super::{
     Tunnel, TunnelState, datagram,
     loopback::{self, Loopback, Packets, Reading},
     outbox,
+    tally::{Content, SocketPair},
 };
 use crate::{
     base::Slot,
@@ -70,11 +71,23 @@ impl Lan {
     }
 }
 
+fn sockets_of(packet: &Packet) -> Option<SocketPair> {
+    let [source, destination] = packet.udp_ports()?;
+    let mut sockets = [
+        (packet::last_byte(packet.source)?, source),
+        (packet::last_byte(packet.destination)?, destination),
+    ];
+
+    sockets.sort_unstable();
+    Some(sockets)
+}
+
 fn outgoing(packet: &Packet, row: crate::link::PortRow) -> outbox::Packet {
     outbox::Packet {
         message: datagram::of_lan(packet),
         row,
         payload_bytes: packet.payload.len(),
+        sockets: sockets_of(packet),
         is_bulk: matches!(packet.kind, Kind::Tcp { is_bare_ack: false, .. }),
     }
 }
@@ -137,7 +150,8 @@ pub(super) fn receive(
         return Err(DropCause::Forged);
     }
     let row = lan.rows.of(&packet, &state.ports);
-    state.tally.count((peer, row, Direction::Received), packet.payload.len(), wire_bytes);
+    let content = Content { bytes: packet.payload, sockets: sockets_of(&packet) };
+    state.tally.count((peer, row, Direction::Received), content, wire_bytes);
 
     match audience {
         Audience::Player(slot) if slot == lan.slot => {

@@ -1,0 +1,65 @@
+//! The queue between the game's threads and the probe's. It is never freed, so no call needs a lock.
+
+use std::{
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
+    time::Instant,
+};
+
+use crossbeam_queue::ArrayQueue;
+
+use crate::{
+    event::Event,
+    status::{Failure, Outcome},
+};
+
+pub(crate) const CAPACITY: usize = 32_768;
+
+static EVENTS: LazyLock<ArrayQueue<(Instant, Event)>> = LazyLock::new(|| ArrayQueue::new(CAPACITY));
+static IS_OPEN: AtomicBool = AtomicBool::new(false);
+static DROPPED: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) fn open() {
+    // A report that raced with the last stop belongs to no trace.
+    while EVENTS.pop().is_some() {}
+    DROPPED.store(0, Ordering::Relaxed);
+    IS_OPEN.store(true, Ordering::Release);
+}
+
+pub(crate) fn close() {
+    IS_OPEN.store(false, Ordering::Release);
+}
+
+pub(crate) fn push(event: Event) -> Outcome {
+    if !IS_OPEN.load(Ordering::Acquire) {
+        return Err(Failure::Stopped);
+    }
+
+    EVENTS.push((Instant::now(), event)).map_err(|_| {
+        DROPPED.fetch_add(1, Ordering::Relaxed);
+        Failure::Full
+    })
+}
+
+pub(crate) fn pop() -> Option<(Instant, Event)> {
+    EVENTS.pop()
+}
+
+pub(crate) fn dropped() -> u64 {
+    DROPPED.load(Ordering::Relaxed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_does_not_fit_is_dropped_and_counted() {
+        open();
+        let taken = (0..CAPACITY + 5).filter(|_| push(Event::Left { peer: 1 }).is_ok()).count();
+
+        assert_eq!((taken, dropped()), (CAPACITY, 5));
+    }
+}
