@@ -31,3 +31,5 @@ mod support;
 mod surroundings;
 #[allow(dead_code, reason = "`launch` builds it as a program, and here it is only linted")]
 mod toy_game;
+#[cfg(target_os = "linux")]
+mod wine;

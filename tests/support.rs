@@ -15,16 +15,20 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// A process that outlives a killed test run ends by itself.
 const LONGEST_RUN: &str = "300";
 
+pub const WINDOWS_TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/windows/cargo");
+
 /// One machine's Partyline folder.
 pub struct Computer {
     home: tempfile::TempDir,
     namespace: Option<String>,
     variables: Vec<(&'static str, String)>,
+    /// The Windows program, which then runs under Wine in place of this system's.
+    windows_program: Option<String>,
 }
 
 impl Computer {
     pub fn new() -> Self {
-        Self { home: tempfile::tempdir().unwrap(), namespace: None, variables: Vec::new() }
+        Self { home: tempfile::tempdir().unwrap(), namespace: None, variables: Vec::new(), windows_program: None }
     }
 
     #[cfg(target_os = "linux")]
@@ -37,6 +41,12 @@ impl Computer {
     #[cfg(target_os = "linux")]
     pub fn in_namespace(name: &str) -> Self {
         Self { namespace: Some(name.into()), ..Self::new() }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn run_under_wine(&mut self, program: String) {
+        self.variables.push(("PARTYLINE_HOME", format!("Z:{}", self.home().display())));
+        self.windows_program = Some(program);
     }
 
     pub fn home(&self) -> &Path {
@@ -52,15 +62,18 @@ impl Computer {
         // The lab's benchmark names a release build.
         let program = std::env::var("PARTYLINE_PROGRAM");
         let program = program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_partyline"));
-        let mut command = Command::new(if self.namespace.is_some() { "ip" } else { program });
-        match &self.namespace {
-            Some(namespace) => command.args(["netns", "exec", namespace, program]),
-            None if arguments.contains(&"--interface") => &mut command,
-            None => command.args(["--interface", "lo"]),
-        };
-        command
-            .args(arguments)
-            .env("PARTYLINE_HOME", self.home())
+        let mut words = match &self.windows_program {
+Some(program) => vec![WINDOWS_TOOLS, "wine", program],
+None => vec![program],
+};
+match &self.namespace {
+Some(namespace) => words = [&["ip", "netns", "exec", namespace], &words[..]].concat(),
+None if arguments.contains(&"--interface") => {}
+None => words.extend(["--interface", "lo"]),
+}
+
+let mut command = Command::new(words[0]);
+        command.args(&words[1..]).args(arguments).env("PARTYLINE_HOME", self.home())
             .env("SteamAppId", "480")
             .envs(self.variables.iter().cloned())
             .current_dir(self.home());

@@ -9,13 +9,33 @@ permissions:
   contents: read
 
 jobs:
+  test-linux:
+    runs-on: ubuntu-24.04
+    container:
+      image: rust:1.95-bookworm
+      # For the tests with network namespaces.
+      options: --privileged
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/run
+
+  test-windows:
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: cargo test --locked --workspace --features steam,eos
+
   linux:
+    needs: [test-linux, test-windows]
     runs-on: ubuntu-24.04
     # Debian 12's glibc is the oldest that the packages are to run on.
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
       - run: packaging/build
+        env:
+          DEBEMAIL: ${{ vars.DEBEMAIL }}
       - run: packaging/check
       - name: The tag names the version
         if: github.ref_type == 'tag'
@@ -26,6 +46,7 @@ jobs:
           path: target/packages/*
 
   windows:
+    needs: [test-linux, test-windows]
     runs-on: windows-2022
     defaults:
       run:
@@ -37,11 +58,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
       - run: packaging/build
-      - name: The archive's program runs
-        run: |
-          7z x -ounpacked target/packages/*.zip
-          cd unpacked/*/
-          ./partyline.exe sim --minutes 1
+      - run: packaging/check windows
       - uses: actions/upload-artifact@v4
         with:
           name: windows

@@ -1,19 +1,21 @@
 //! How long a run lasts.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant},
 };
+
+#[cfg(windows)]
+use crate::windows::catch_interruptions;
+
+/// Whether a signal, or the system, has asked the run to end.
+pub static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The run's clock, and whether a signal or `--for` has ended it.
 #[derive(Clone)]
 pub struct Lifetime {
     began: Instant,
     length: Option<Duration>,
-    interrupted: Arc<AtomicBool>,
 }
 
 /// Ignores the hang-up of a terminal, and says whether it was ignored before, as under `nohup`.
@@ -25,25 +27,24 @@ fn ignore_hang_up() -> bool {
     matches!(unsafe { signal(SIGHUP, SigHandler::SigIgn) }, Ok(SigHandler::SigIgn))
 }
 
-#[cfg(not(unix))]
-fn ignore_hang_up() -> bool {
-    false
+#[cfg(unix)]
+fn catch_interruptions() -> Result<(), ctrlc::Error> {
+    let outlives_its_terminal = ignore_hang_up();
+    let result = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Relaxed));
+
+    if outlives_its_terminal {
+        ignore_hang_up();
+    }
+    result
 }
 
 impl Lifetime {
     #[expect(clippy::disallowed_methods, reason = "a run is timed by the real clock")]
     pub fn begin(length: Option<Duration>) -> Self {
-        let interrupted = Arc::<AtomicBool>::default();
-        let flag = interrupted.clone();
-        let outlives_its_terminal = ignore_hang_up();
-        if let Err(error) = ctrlc::set_handler(move || flag.store(true, Relaxed)) {
+        if let Err(error) = catch_interruptions() {
             tracing::warn!("signals will not leave the session cleanly: {error}");
         }
-
-        if outlives_its_terminal {
-            ignore_hang_up();
-        }
-        Self { began: Instant::now(), length, interrupted }
+        Self { began: Instant::now(), length }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -55,6 +56,6 @@ impl Lifetime {
     }
 
     pub fn is_over(&self) -> bool {
-        self.interrupted.load(Relaxed) || self.has_run_out()
+        IS_INTERRUPTED.load(Relaxed) || self.has_run_out()
     }
 }

@@ -1,5 +1,7 @@
 //! Partyline: a co-op lobby and a network inspector, with its sample game.
 
+#![cfg_attr(not(test), windows_subsystem = "windows")]
+
 mod alert;
 mod arguments;
 mod captures;
@@ -16,6 +18,8 @@ mod simulate;
 mod start;
 mod streams;
 mod unused_options;
+#[cfg(windows)]
+mod windows;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -59,6 +63,9 @@ fn start_logging() -> Log {
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    windows::attach_to_the_terminal();
+
     let link = arguments::lone_link(std::env::args_os()).zip(partyline_lobby::home().ok());
     if link.as_ref().is_some_and(|(link, home)| partyline_lobby::hand_over_link(home, link)) {
         return ExitCode::SUCCESS;

@@ -115,6 +115,9 @@ pub use game::{
 pub use game::{FieldId, FieldPaths, Leaf, LeafKind};
 #[cfg(feature = "online")]
 pub use io::tunnel::PortActivity;
+#[cfg(feature = "online")]
+#[doc(hidden)]
+pub use io::tunnel::loopback::can_bind;
 pub use protocol::lobby::{Lobby, Observer, PartyGame};
 #[cfg(feature = "online")]
 pub use protocol::{

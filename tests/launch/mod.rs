@@ -7,6 +7,8 @@ mod party;
 mod private_lan;
 #[cfg(target_os = "linux")]
 mod watching;
+#[cfg(windows)]
+mod windows;
 #[cfg(target_os = "linux")]
 mod worlds;
 
@@ -14,7 +16,12 @@ use std::{net::UdpSocket, path::PathBuf, process::Command, sync::LazyLock, time:
 
 use crate::support::*;
 
-static TOY: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static TOY: LazyLock<PathBuf> = LazyLock::new(|| {
+    // Under Wine there is no compiler to run, and cargo has built it as an example.
+    if let Some(program) = std::env::var_os("PARTYLINE_TOY_GAME").filter(|_| cfg!(windows)) {
+        return program.into();
+    }
+
     let name = format!("toy game {}{}", std::process::id(), std::env::consts::EXE_SUFFIX);
     let program = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs");
@@ -61,7 +68,7 @@ fn lines_of(computer: &Computer, file: &str) -> Vec<String> {
         .collect()
 }
 
-fn stands(slot: u8, standing: &str) -> Value {
+pub fn stands(slot: u8, standing: &str) -> Value {
     json!({ "event": "launch", "slot": slot, "standing": standing })
 }
 

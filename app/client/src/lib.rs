@@ -21,6 +21,8 @@ pub mod recent;
 pub mod saves;
 mod stored_toml;
 mod text_file;
+#[cfg(windows)]
+pub mod windows;
 
 pub use action::{Action, Output, Towards, Who};
 pub use bug_report::Log;

@@ -95,7 +95,7 @@ impl Saves {
                 let own = files::free_name(|number| {
                     self.folder.join(format!("{stem}-replaced-{number}.save"))
                 });
-                paths.extend(fs::rename(entry.path(), &own).ok().map(|()| own));
+                paths.extend(files::rename(&entry.path(), &own).ok().map(|()| own));
             } else if name.ends_with(".save") || name.ends_with(".save.previous") {
                 paths.insert(self.folder.join(name.trim_end_matches(".previous")));
             }

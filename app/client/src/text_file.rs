@@ -131,7 +131,7 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), FileError> {
 /// Renames a damaged file, so that writing a new one loses nothing. Gives its new name.
 pub(crate) fn keep_aside(path: &Path) -> Result<PathBuf, FileError> {
     let aside = files::free_name(|number| path.with_added_extension(format!("damaged-{number}")));
-    fs::rename(path, &aside).map(|()| aside).map_err(|error| FileError::new(path, None, error))
+    files::rename(path, &aside).map(|()| aside).map_err(|error| FileError::new(path, None, error))
 }
 
 #[cfg(test)]

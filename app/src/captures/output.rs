@@ -48,7 +48,7 @@ fn replace<E: From<io::Error>>(
         drop(output.file);
     }
 
-    temporary.persist(&output.path).map_err(io::Error::from)?;
+    files::persist(temporary, &output.path)?;
     Ok(())
 }
 

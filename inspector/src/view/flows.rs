@@ -18,7 +18,7 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, flows: &[Flow]) -> Option<Serve
     list.selected.get_or_insert(0);
     let touch = list.show(ui, listed, "Flows", flows.len(), |painter, position, place| {
         let flow = &flows[position];
-        let (name, [state, clients, bytes]) = cells(place, [76.0, 100.0, 90.0]);
+        let (name, [state, clients, bytes]) = cells(place, [68.0, 128.0, 90.0]);
         let ink = if flow.is_chosen { theme::ACCENT } else { theme::TEXT };
         let figures = [
             (state, if flow.is_chosen { "shown" } else { "" }.into()),
@@ -35,7 +35,7 @@ pub(super) fn show(ui: &mut Ui, list: &mut List, flows: &[Flow]) -> Option<Serve
 
     let client = flows.first()?.busiest_client;
     let is_swapped = area(ui, below.with_min_y(below.top() + GRID), |ui| {
-        row(ui, |ui| button(ui, &format!("The server is {client}")).clicked())
+        row(ui, |ui| button(ui, &format!("Take {client} for the server")).clicked())
     });
 
     let picked = touch.picked.map(|position| flows[position].server);

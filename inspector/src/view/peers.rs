@@ -16,6 +16,8 @@ const ROW_HEIGHT: f32 = 32.0;
 const HEADING_HEIGHT: f32 = 22.0;
 
 const COLUMNS: [f32; 3] = [132.0, 116.0, 116.0];
+/// Another engine's links have no settings to show, and their names are addresses.
+const NARROW_COLUMNS: [f32; 3] = [108.0, 92.0, 84.0];
 const ROWS_SHOWN: usize = 4;
 
 /// What the table's columns have, with their titles.
@@ -84,7 +86,8 @@ pub(super) fn show(
 
     let (_, heading) = ui.allocate_space(vec2(ui.available_width(), HEADING_HEIGHT));
     let right = heading.right() - 2.0 * GRID;
-    let (first, places) = cells(heading.with_max_x(right), COLUMNS);
+    let widths = if model.origin().is_some() { NARROW_COLUMNS } else { COLUMNS };
+    let (first, places) = cells(heading.with_max_x(right), widths);
     if model.links().any(|(_, link)| settings(link, at, columns).is_some()) {
         text_in(ui.painter(), first, Align2::LEFT_CENTER, "Measured (set)", BODY, theme::ACCENT);
     }
@@ -113,7 +116,7 @@ pub(super) fn show(
 
             let painter = ui.painter();
             let (first, places) =
-                cells(rect.with_min_x(rect.left() + 4.0 * GRID).with_max_x(right), COLUMNS);
+                cells(rect.with_min_x(rect.left() + 4.0 * GRID).with_max_x(right), widths);
             let ink = if link.stay_at(at).is_some() { theme::TEXT } else { theme::MUTED };
             painter.circle_filled(
                 rect.left_center() + vec2(2.0 * GRID, 0.0),

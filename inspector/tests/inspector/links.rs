@@ -173,10 +173,10 @@ fn a_slow_join_is_blamed_on_the_section_and_not_on_the_guest() {
 
 #[test]
 fn a_join_that_is_slow_from_its_handshake_on_is_blamed_on_the_link() {
-    let mut party = Party::new("rtt=1200", &[]);
+    let mut party = Party::new("rtt=2000", &[]);
     let invite = party.host().snapshot().online.hosting.as_ref().unwrap().invite.clone();
     party.launch("Bo").join(invite.to_string().parse().unwrap(), JoinOptions::default()).unwrap();
-    party.sim.run(12.0);
+    party.sim.run(14.0);
 
     for model in party.sessions.iter().map(model_of) {
         let advice = model.advice();

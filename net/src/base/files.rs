@@ -60,14 +60,51 @@ pub fn temporary_for(path: &Path) -> io::Result<NamedTempFile> {
     Ok(temporary)
 }
 
+/// A virus scanner or an indexer holds a new file for a moment, and Windows then refuses to move or replace it.
+#[expect(clippy::disallowed_methods, reason = "it waits for another program")]
+fn despite_scanners<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    const PAUSE: Duration = Duration::from_millis(50);
+    const RETRIES: usize = if cfg!(windows) { 40 } else { 0 };
+
+    for _ in 0..RETRIES {
+        match attempt() {
+            Err(error)
+                if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) =>
+            {
+                std::thread::sleep(PAUSE);
+            }
+            result => return result,
+        }
+    }
+    attempt()
+}
+
+/// As [`fs::rename`], but it waits up to two seconds for a program that holds either file.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    despite_scanners(|| fs::rename(from, to))
+}
+
+/// Puts a temporary file in its place, with the same patience.
+pub fn persist(temporary: NamedTempFile, path: &Path) -> io::Result<File> {
+    let mut left = Some(temporary);
+    despite_scanners(|| {
+        let temporary = left.take().ok_or(io::ErrorKind::NotFound)?;
+        temporary.persist(path).map_err(|failure| {
+            left = Some(failure.file);
+            failure.error
+        })
+    })
+}
+
 /// Replaces a file in one step, so that a crash leaves the old one or the new.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = resolved(path);
     let mut temporary = temporary_for(&path)?;
     temporary.write_all(bytes)?;
     temporary.as_file().sync_all()?;
-    temporary.persist(path)?;
-    Ok(())
+    persist(temporary, &path).map(drop)
 }
 
 fn is_abandoned(path: &Path) -> io::Result<bool> {
@@ -161,5 +198,27 @@ mod tests {
         sweep(folder.path());
 
         assert_eq!([in_use.path(), &left, &anothers].map(Path::exists), [true, false, true]);
+    }
+}
+
+#[cfg(all(test, windows))]
+mod windows_tests {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_file_is_replaced_once_a_scanner_lets_go_of_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+        fs::write(&old, "old").unwrap();
+        fs::write(&new, "new").unwrap();
+        let mut scanner = File::options().read(true).share_mode(1).open(&old).ok();
+
+        let attempt = || fs::rename(&new, &old).inspect_err(|_| scanner = None);
+        despite_scanners(attempt).unwrap();
+
+        assert!(scanner.is_none(), "the scanner was not in the way");
+        assert_eq!(fs::read_to_string(&old).unwrap(), "new");
     }
 }

@@ -147,7 +147,7 @@ fn a_packet_capture_is_read_and_another_flow_is_chosen_with_the_pad() {
         walk.visit(&[page], &page.to_lowercase());
     }
 
-    walk.deck.choose(&["The server is"]);
+    walk.deck.choose(&["Take 192.0.2.2:40001"]);
     walk.deck.run_until("The server at UDP 192.0.2.2:40001");
     walk.finish();
 }

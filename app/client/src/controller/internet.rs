@@ -55,6 +55,15 @@ impl Controller {
         self.apply_internet();
     }
 
+    /// Nothing blocks a session that stays on this machine.
+    #[cfg(windows)]
+    pub(super) fn check_the_firewall(&self, port: u16) {
+        let is_local = self.internet.options.interface.as_deref() == Some("lo");
+        if !is_local && matches!(self.demo, super::Demo::Off) {
+            crate::windows::firewall::check(std::sync::Arc::downgrade(&self.session), port);
+        }
+    }
+
     pub(super) fn apply_internet(&self) {
         self.session.set_internet(self.internet.options.over(self.profile.preferences()));
     }

@@ -343,6 +343,11 @@ impl Controller {
                 self.console.on_event(&self.session, &event);
             }
 
+            #[cfg(windows)]
+            if let Event::Hosting { port, .. } = event {
+                self.check_the_firewall(port);
+            }
+
             match (&event, &self.demo) {
                 // A launched game's only commands are the launcher's own reports.
                 (Event::CommandFinished { outcome: CommandOutcome::Unknown, .. }, _)

@@ -174,7 +174,7 @@ impl Library {
 
         let aside =
             files::free_name(|number| path.with_added_extension(format!("removed-{number}")));
-        std::fs::rename(path, &aside)
+        files::rename(path, &aside)
             .map_err(|error| invalid(format!("{}: {error}.", path.display())))?;
         Ok(aside)
     }

@@ -49,7 +49,7 @@ impl OutputLog {
         let log = Self { path: path.into(), has_been_cut: false, searched: 0 };
         files::private_folder(files::folder_of(path))?;
         if path.exists() {
-            fs::rename(path, log.previous())?;
+            files::rename(path, &log.previous())?;
         }
 
         let file = files::private().append(true).open(path)?;

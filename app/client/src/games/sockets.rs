@@ -6,6 +6,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use partyline_net::Protocol;
+pub(super) use partyline_net::can_bind;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Socket {
@@ -13,7 +14,7 @@ pub(super) struct Socket {
     pub address: SocketAddr,
     /// If not, it is a TCP connection.
     pub is_listening: bool,
-    /// By which its owner is found. It is 0 where the system does not say.
+    /// By which its owner is found. Where sockets have none, it is the owner's process id.
     pub inode: u64,
 }
 
@@ -75,18 +76,10 @@ impl Sockets {
                 (TCP, SocketState::Established) => (Protocol::Tcp, false),
                 _ => continue,
             };
-            sockets.push(Socket { protocol, address: entry.socket, is_listening, inode: 0 });
+            let inode = entry.process.pid.into();
+            sockets.push(Socket { protocol, address: entry.socket, is_listening, inode });
         }
         Self(sockets)
-    }
-}
-
-/// Whether this machine could listen there on loopback. Only for a port that no game is about to take.
-pub(super) fn can_bind(protocol: Protocol, number: u16) -> bool {
-    let address = (Ipv4Addr::LOCALHOST, number);
-    match protocol {
-        Protocol::Udp => std::net::UdpSocket::bind(address).is_ok(),
-        Protocol::Tcp => std::net::TcpListener::bind(address).is_ok(),
     }
 }
 

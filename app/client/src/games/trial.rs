@@ -139,7 +139,8 @@ impl Trial {
         let launch = launch.ok_or_else(|| Failure::new("It has no command to test."))?;
         let watcher = Watcher {
             process: Process::start(launch, lan.as_ref())?,
-            before: (profile.is_launcher || !cfg!(target_os = "linux")).then_some(taken),
+            before: (profile.is_launcher || !cfg!(any(target_os = "linux", windows)))
+                .then_some(taken),
             lan,
             seen: Vec::new(),
             now: Duration::ZERO,

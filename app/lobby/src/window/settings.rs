@@ -26,6 +26,19 @@ fn pick(ui: &mut Ui, name: &str, value: &mut u32, usual: &[u32], unit: &str) {
     });
 }
 
+/// Other systems' packages register the links.
+#[cfg(windows)]
+fn show_links(ui: &mut Ui, screen: &mut Screen) {
+    use partyline_client::windows::links;
+
+    let mut is_wanted = links::are_registered();
+    if widgets::switch(ui, &mut is_wanted, "Open them in Partyline")
+        && let Err(error) = links::set_registered(is_wanted)
+    {
+        screen.act(Action::Mistake(format!("Windows did not let that be changed: {error}")));
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Settings {
     /// What is in the name field while it has the focus. It may be empty for a moment.
@@ -106,6 +119,8 @@ impl Settings {
 
             widgets::caption(ui, "Playing together");
             entry(ui, "Over the internet", |ui| super::internet::show_buttons(ui, screen));
+            #[cfg(windows)]
+            entry(ui, "Invite links", |ui| show_links(ui, screen));
             entry(ui, "Find players by", |ui| {
                 let providers = [
                     (ProviderChoice::Auto, "Automatic"),

@@ -1,7 +1,7 @@
 //! How is each link?
 
 use egui::{Rect, Ui, vec2};
-use partyline_net::Emulation;
+use partyline_net::{Emulation, trace::Origin};
 
 use crate::{
     model::{Metric, units},
@@ -22,6 +22,8 @@ const DELAY_AND_LOSS: &[Option<Metric>] = &[
     Some(Metric::LossIn),
     None,
 ];
+/// All that a packet capture can show.
+const DELAY: &[Option<Metric>] = &[Some(Metric::RoundTrip), Some(Metric::Jitter)];
 const ORDER_AND_QUEUES: &[Option<Metric>] = &[
     Some(Metric::ReorderedOut),
     Some(Metric::ReorderedIn),
@@ -43,11 +45,17 @@ impl LinksPage {
         scene: &mut Scene,
         access: &EmulatorAccess,
     ) -> Option<Emulation> {
+        let origin = scene.model.origin();
+        self.shows_queues &= origin.is_none();
         let (left, right) = split_left(rect, rect.width() - 590.0);
         card_in(ui, left, |ui| {
             let rect = ui.max_rect().expand2(vec2(0.0, 8.0));
             let scale = Scale::new(rect, GUTTER, scene.axis.shown());
-            let graphs = if self.shows_queues { ORDER_AND_QUEUES } else { DELAY_AND_LOSS };
+            let graphs = match origin {
+                Some(Origin::PacketCapture) => DELAY,
+                None if self.shows_queues => ORDER_AND_QUEUES,
+                _ => DELAY_AND_LOSS,
+            };
             let size = vec2(rect.width(), (rect.height() - RULER_HEIGHT) / graphs.len() as f32);
             for (position, metric) in graphs.iter().enumerate() {
                 let place =
@@ -62,13 +70,15 @@ impl LinksPage {
 
         let (top, bottom) = split_top(right, right.height() - emulator::HEIGHT - 16.0);
         card_in(ui, top, |ui| {
-            row(ui, |ui| {
-                choice(
-                    ui,
-                    &mut self.shows_queues,
-                    [(false, "Delay and loss"), (true, "Order and queues")],
-                )
-            });
+            if origin.is_none() {
+                row(ui, |ui| {
+                    choice(
+                        ui,
+                        &mut self.shows_queues,
+                        [(false, "Delay and loss"), (true, "Order and queues")],
+                    )
+                });
+            }
             ui.allocate_ui(vec2(ui.available_width(), peers::height(ui, scene.model)), |ui| {
                 let columns =
                     if self.shows_queues { peers::ORDER_AND_QUEUE } else { peers::DELAY_AND_LOSS };

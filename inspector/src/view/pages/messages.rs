@@ -95,6 +95,13 @@ impl MessagesPage {
             Some((id, entry)) => {
                 notes_in(ui, right, "entry", |ui| self.show_detail(ui, scene, id, &entry));
             }
+            None if scene.model.origin().is_some() => card_in(ui, right, |ui| {
+                empty_state(
+                    ui,
+                    "Sums, not single messages",
+                    "Each line is a quarter of a second of one row.",
+                );
+            }),
             None => card_in(ui, right, |ui| {
                 empty_state(
                     ui,
@@ -176,8 +183,10 @@ impl MessagesPage {
                 let (time, place) = place
                     .with_max_x(rect.right() - 18.0)
                     .split_left_right_at_x(place.left() + 112.0);
+                // Another engine's peers may be named by their addresses.
+                let peer_share = if model.origin().is_some() { 0.34 } else { 0.27 };
                 let (name_cell, [kind, peer, size]) =
-                    cells(place, [96.0, place.width() * 0.27, 76.0]);
+                    cells(place, [96.0, place.width() * peer_share, 76.0]);
                 let category = Category::Topic(entry.topic);
                 let is_command = matches!(entry.kind, EntryKind::Applied | EntryKind::Refused);
                 let (group, name) = model.describe(category);

@@ -9,7 +9,7 @@ use std::{
 };
 
 use if_addrs::Interface;
-use quinn::udp::{RecvMeta, Transmit, UdpSocketState};
+use noq_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Socket, Type};
 use tokio::{io::Interest, net::UdpSocket};
 
@@ -36,6 +36,9 @@ impl Bound {
 
         // The usual size holds under a hundred packets, which one burst can fill.
         socket.set_recv_buffer_size(1 << 20).or_log("enlarge the socket's buffer");
+        // Otherwise another program could bind one of its addresses, and take its packets.
+        #[cfg(windows)]
+        socket.set_exclusive_address(true).or_log("keep the port to itself");
         socket.bind(&address.into())?;
 
         let state = UdpSocketState::new((&socket).into())?;

@@ -16,7 +16,10 @@ use tokio::{
     sync::oneshot,
 };
 
-use crate::base::{OrLog, limits};
+use crate::{
+    base::{OrLog, limits},
+    game::Protocol,
+};
 
 /// How many packets are still taken from a socket that is being closed.
 const LAST_PACKETS: usize = 512;
@@ -120,6 +123,29 @@ pub(super) fn is_a_guests(address: SocketAddr) -> bool {
     matches!(address, SocketAddr::V4(v4) if v4.ip().is_loopback() && v4.ip().octets()[1] > 0)
 }
 
+/// Windows lets a socket bind 127.0.0.1 beside a game that listens on every address, even
+/// exclusively, and then gives it the game's packets. Only a bind of every address is refused.
+#[cfg(windows)]
+fn check_that_no_game_has(address: SocketAddr, kind: Type) -> io::Result<()> {
+    if address.port() == 0 {
+        return Ok(());
+    }
+
+    let trial = Socket::new(Domain::IPV4, kind, None)?;
+    trial.set_exclusive_address(true)?;
+    let everywhere = SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port()));
+    trial.bind(&everywhere.into()).map_err(|_| io::ErrorKind::AddrInUse.into())
+}
+
+/// Whether the tunnel could listen on this port of loopback. Only for one that no game is about to take.
+pub fn can_bind(protocol: Protocol, port: u16) -> bool {
+    let loopback = SystemLoopback::new();
+    match protocol {
+        Protocol::Udp => loopback.bind_udp(address_of(port)).is_ok(),
+        Protocol::Tcp => loopback.listen_tcp(port).is_ok(),
+    }
+}
+
 type NewSocket = Box<dyn Fn(Domain, Type) -> io::Result<Socket> + Send + Sync>;
 
 /// The operating system's. A socket is bound on the game's thread, so that a failure can be
@@ -133,6 +159,12 @@ impl SystemLoopback {
 
     fn open(&self, address: SocketAddr, kind: Type) -> io::Result<Socket> {
         let socket = self.0(Domain::for_address(address), kind)?;
+        #[cfg(windows)]
+        {
+            socket.set_exclusive_address(true)?;
+            check_that_no_game_has(address, kind)?;
+        }
+
         socket.set_nonblocking(true)?;
         Ok(socket)
     }
@@ -242,5 +274,19 @@ fn without_delay(stream: TcpStream) -> Box<dyn Stream> {
 impl Stream for TcpStream {
     fn reset(self: Box<Self>) {
         SockRef::from(&*self).set_linger(Some(Duration::ZERO)).or_log("reset a connection");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_on_which_a_game_listens_at_every_address_is_not_free() {
+        let udp = std::net::UdpSocket::bind("0.0.0.0:0").unwrap();
+        let tcp = std::net::TcpListener::bind("0.0.0.0:0").unwrap();
+
+        assert!(!can_bind(Protocol::Udp, udp.local_addr().unwrap().port()));
+        assert!(!can_bind(Protocol::Tcp, tcp.local_addr().unwrap().port()));
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn lock(path: &Path) -> Result<Option<File>, SaveError> {
 }
 
 fn rename_if_there(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::rename(from, to) {
+    match files::rename(from, to) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,
     }
@@ -71,7 +71,7 @@ fn keep_unreadable(path: &Path) -> io::Result<()> {
     let aside =
         files::free_name(|number| path.with_added_extension(format!("unreadable-{number}")));
     tracing::warn!("{} is not a readable save; keeping it as {}", path.display(), aside.display());
-    fs::rename(path, aside)
+    files::rename(path, &aside)
 }
 
 /// What is there is checked on every write, since it can be damaged while the game runs.
@@ -95,10 +95,12 @@ pub(super) fn write(path: &Path, bytes: &[u8], is_new_game: bool) -> io::Result<
 pub(super) fn restore(path: &Path) -> io::Result<()> {
     match read(path)? {
         None => {}
-        Some(latest) if format::read(&latest).is_ok() => fs::rename(path, free_name_beside(path))?,
+        Some(latest) if format::read(&latest).is_ok() => {
+            files::rename(path, &free_name_beside(path))?
+        }
         Some(_) => keep_unreadable(path)?,
     }
-    fs::rename(previous_of(path), path)
+    files::rename(&previous_of(path), path)
 }
 
 pub(super) fn delete(path: &Path) -> io::Result<()> {

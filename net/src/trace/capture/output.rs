@@ -34,7 +34,7 @@ pub(super) fn claim(path: &Path) -> Result<File, Cause> {
     let aside = files::free_name(|number| {
         output.path.with_extension(format!("earlier-{number}")).with_added_extension(extension)
     });
-    fs::rename(&output.path, &aside)?;
+    files::rename(&output.path, &aside)?;
     tracing::warn!("the earlier capture is kept as {}", aside.display());
     claim(&output.path)
 }

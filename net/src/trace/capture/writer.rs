@@ -234,7 +234,7 @@ impl Writer {
             self.file = None;
         }
 
-        self.file = Some(thinned.persist(path).map_err(io::Error::from)?);
+        self.file = Some(files::persist(thinned, &path)?);
         // A state that nearly fills the cap by itself must not be rewritten for every block.
         self.cap_bytes = self.cap_bytes.max(self.bytes + self.bytes / 4);
         Ok(())

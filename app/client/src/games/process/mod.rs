@@ -1,7 +1,7 @@
 //! One launched program, with whatever it starts.
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
-#[cfg_attr(not(unix), path = "windows.rs")]
+#[cfg_attr(not(unix), path = "windows/mod.rs")]
 mod control;
 
 use std::{
@@ -17,7 +17,7 @@ use partyline_net::{OrLog, private_lan::Namespace, provider::EosSettings};
 
 use super::{
     Failure,
-    output::{self, OutputLog},
+    output::OutputLog,
     profile::{Program, Stop},
 };
 
@@ -87,7 +87,8 @@ impl Launch {
 
     fn command(&self, lan: Option<&Namespace>) -> Command {
         // Most programs keep their output to themselves until there is a lot, unless it goes to a terminal.
-        let stdbuf = self.is_listened_to.then(|| which::which("stdbuf").ok()).flatten();
+        let stdbuf =
+            (self.is_listened_to && cfg!(unix)).then(|| which::which("stdbuf").ok()).flatten();
         let mut command = Command::new(stdbuf.as_ref().unwrap_or(&self.program.path));
         if stdbuf.is_some() {
             command.arg("-oL").arg(&self.program.path);
@@ -144,7 +145,7 @@ impl Process {
 
         let (child, control) = spawn().map_err(|error| {
             // The program itself was found, so what is missing is its interpreter or its folder.
-            let advice = if error.kind() == io::ErrorKind::NotFound {
+            let advice = if error.kind() == io::ErrorKind::NotFound && cfg!(unix) {
                 " Check the profile's `folder`. A script needs Unix line ends, and \
                  the program that its first line names."
             } else {
@@ -189,10 +190,7 @@ impl Process {
         }
 
         let Some(status) = self.exited else { return ProcessState::Running };
-        // Windows does not list a game's processes, so there its log shows whether any is left.
-        let is_elsewhere =
-            || self.is_launcher || (cfg!(windows) && output::is_in_use(self.log.path()));
-        if !self.is_gone || (status.success() && is_elsewhere()) {
+        if !self.is_gone || (status.success() && self.is_launcher) {
             ProcessState::HandedOver(status)
         } else {
             ProcessState::Ended(status)
