@@ -28,7 +28,12 @@ pub struct Computer {
 
 impl Computer {
     pub fn new() -> Self {
-        Self { home: tempfile::tempdir().unwrap(), namespace: None, variables: Vec::new(), windows_program: None }
+        Self {
+            home: tempfile::tempdir().unwrap(),
+            namespace: None,
+            variables: Vec::new(),
+            windows_program: None,
+        }
     }
 
     #[cfg(target_os = "linux")]
@@ -63,17 +68,20 @@ impl Computer {
         let program = std::env::var("PARTYLINE_PROGRAM");
         let program = program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_partyline"));
         let mut words = match &self.windows_program {
-Some(program) => vec![WINDOWS_TOOLS, "wine", program],
-None => vec![program],
-};
-match &self.namespace {
-Some(namespace) => words = [&["ip", "netns", "exec", namespace], &words[..]].concat(),
-None if arguments.contains(&"--interface") => {}
-None => words.extend(["--interface", "lo"]),
-}
+            Some(program) => vec![WINDOWS_TOOLS, "wine", program],
+            None => vec![program],
+        };
+        match &self.namespace {
+            Some(namespace) => words = [&["ip", "netns", "exec", namespace], &words[..]].concat(),
+            None if arguments.contains(&"--interface") => {}
+            None => words.extend(["--interface", "lo"]),
+        }
 
-let mut command = Command::new(words[0]);
-        command.args(&words[1..]).args(arguments).env("PARTYLINE_HOME", self.home())
+        let mut command = Command::new(words[0]);
+        command
+            .args(&words[1..])
+            .args(arguments)
+            .env("PARTYLINE_HOME", self.home())
             .env("SteamAppId", "480")
             .envs(self.variables.iter().cloned())
             .current_dir(self.home());

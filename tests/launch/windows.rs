@@ -3,7 +3,9 @@
 use std::{fs, ptr::null_mut};
 
 use windows_sys::{
-    Win32::UI::WindowsAndMessaging::{FindWindowExW, GetWindowThreadProcessId, SendNotifyMessageW, WM_ENDSESSION},
+    Win32::UI::WindowsAndMessaging::{
+        FindWindowExW, GetWindowThreadProcessId, SendNotifyMessageW, WM_ENDSESSION,
+    },
     core::w,
 };
 
@@ -41,7 +43,11 @@ fn a_console_server_gets_its_arguments_as_written_and_its_time_to_save() {
         host.type_line("quit");
 
         assert_eq!(host.exit_status(), 0);
-        assert!(launches(&computer)[0].contains(&format!("{words:?}")[1..]), "{program}: {:?}", launches(&computer));
+        assert!(
+            launches(&computer)[0].contains(&format!("{words:?}")[1..]),
+            "{program}: {:?}",
+            launches(&computer)
+        );
         assert_eq!(lines_of(&computer, "world.txt"), SAVED_ON_CTRL_C, "{program}");
         assert!(!host.seen.iter().any(|event| event.to_string().contains("was killed")));
     }

@@ -6,7 +6,7 @@ use partyline_net::TypeKind;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Model;
+use super::{Group, Model};
 
 /// The names that a row can have in any game.
 const BUILT_IN_ROWS: &[&str] = &[
@@ -158,7 +158,7 @@ impl Budget {
             || "the capture has no timed command: record a host whose guests send some".to_owned();
         let whole: [(_, _, &dyn Fn() -> Result<f64, String>); 8] = [
             ("udp_bytes", &limits.udp_bytes, &|| {
-                Ok((table.total() - table.observers_total() - model.tcp_bytes(&table)) as f64)
+                Ok((table.total() - table.observers_total()) as f64)
             }),
             ("udp_bytes_per_second", &limits.udp_bytes_per_second, &|| {
                 steady(table.steady_rate(table.steady_total()))
@@ -183,7 +183,10 @@ impl Budget {
         let types = || model.manifest().into_iter().flat_map(|manifest| manifest.types());
         let row = |name: &str| {
             let rows = table.rows.iter().filter(|row| row.name == name);
-            if ROWS_APART.contains(&name) {
+            if model.has_unread_calls && rows.clone().any(|row| row.group == Group::Calls) {
+                Err("some packets are compressed or cut short, so not all of this row was counted"
+                    .to_owned())
+            } else if ROWS_APART.contains(&name) {
                 Ok(table.rate(rows.map(|row| row.sums.wire).sum()))
             } else if BUILT_IN_ROWS.contains(&name) || types().any(|(_, info)| info.name == name) {
                 steady(table.steady_rate(rows.map(|row| row.steady.wire).sum()))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use partyline_net::{
     TypeIndex,
-    trace::{Call, Direction, Mark, Peer},
+    trace::{Call, Mark, Peer},
 };
 
 use super::{Micros, Model, SECOND, units};
@@ -110,8 +110,7 @@ pub(super) struct CallHabit {
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
     pub calls: BTreeMap<TypeIndex, CallHabit>,
-    /// The long gaps between another program's packets in steady play.
-    pub pauses: BTreeMap<(Peer, Direction), Lateness>,
+
     /// The highest bytes a second of one reading in steady play, one way.
     pub steady_peak: f64,
     /// In steady play: steps that took long, and times that the session was not let run.

@@ -2,6 +2,7 @@
 
 use partyline_net::{
     Manifest, Protocol,
+    foreign::UNREAD_ROWS,
     trace::{Call, Gauges, Origin, Peer, Topic},
 };
 
@@ -15,6 +16,7 @@ impl Model {
             self.evidence.call(at, call);
         }
 
+        self.has_unread_calls |= UNREAD_ROWS.contains(&manifest.name_of(call.row));
         self.fields.add_call(manifest, Route { peer, direction, is_steady }, call);
         self.count_message(at, &call.as_message(), 0, call.count, None);
     }
@@ -68,9 +70,14 @@ impl Model {
             )
         });
 
-        of_its_origin
-            .map(String::from)
+        let unread = self.has_unread_calls.then_some(
+            "Some packets are compressed or cut short, so the counts of calls are too low.",
+        );
+
+        [of_its_origin, unread]
             .into_iter()
+            .flatten()
+            .map(String::from)
             .chain(dropped)
             .chain(self.findings.notes.iter().cloned())
             .collect()

@@ -74,7 +74,7 @@ impl Model {
                 self.add_carried(at, carried);
             }
             What::Spread(spread) if can_be(spread.peer) && is_declared(spread.port) => {
-                self.add_spread(at, &spread);
+                self.ports.add_spread(at, &spread);
             }
             What::Call(call) if can_be(call.peer) && is_declared(call.row) => {
                 self.add_call(manifest, at, &call);

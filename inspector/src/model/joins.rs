@@ -105,7 +105,8 @@ impl Model {
             began: at,
             handshake: 0,
             transferred: None,
-            loaded: None,
+            // Another engine does not say when a peer has loaded.
+            loaded: matches!(peer, Peer::Remote(_)).then_some(at),
             bytes: 0,
             parts: BTreeMap::new(),
         };

@@ -86,6 +86,23 @@ struct Way {
     /// the interval, the overhead's column, and the bytes.
     spare: VecDeque<(usize, u16, u64)>,
     held_before: u32,
+    /// How many of those that wait were waiting at the last reading too.
+    overdue: usize,
+}
+
+impl Way {
+    /// Messages that a second reading has no room for were smaller on the wire than the game said, as
+    /// with compression. They shrink alike, and do not take the bytes of later ones.
+    fn shrink_overdue_to(&mut self, room: u64) {
+        let overdue: u64 = self.waiting.iter().take(self.overdue).map(|(_, bytes)| bytes).sum();
+        if overdue <= room {
+            return;
+        }
+
+        for (_, bytes) in self.waiting.iter_mut().take(self.overdue) {
+            *bytes = (u128::from(*bytes) * u128::from(room) / u128::from(overdue)) as u64;
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -228,7 +245,18 @@ impl Ledger {
     fn share_out(&mut self, peer: Option<Peer>, direction: Direction, flow: Flow) {
         let is_sent = direction == Direction::Sent;
         let unsent = if is_sent { flow.dropped_bytes.into() } else { 0 };
-        self.put_down(Category::Headers, peer, direction, flow.header_bytes.into(), flow.packets);
+        // The probe counts packets, and knows nothing of their headers.
+        if flow.packets > 0 {
+            let headers = self.number(Category::Headers, peer, direction);
+            self.series.add_to(
+                headers,
+                Sums {
+                    wire: flow.header_bytes.into(),
+                    count: flow.packets.into(),
+                    ..Sums::default()
+                },
+            );
+        }
         self.put_down(Category::DroppedBeforeSending, peer, direction, unsent, 0);
 
         let Some(known) = peer else {
@@ -252,10 +280,15 @@ impl Ledger {
             let category = self.series.columns[usize::from(*number)].category;
             matches!(category, Category::Topic(Topic::Iroh) | Category::ObserversOverhead)
         };
-        let is_ours = !matches!(known, Peer::Remote(_)) && !way.waiting.iter().any(is_irohs);
+        let is_remote = matches!(known, Peer::Remote(_));
+        let is_ours = !is_remote && !way.waiting.iter().any(is_irohs);
         let least_overhead = if is_ours { LEAST_OVERHEAD } else { 0 };
 
         let room = kept.saturating_sub(packets * u64::from(least_overhead));
+        if is_remote {
+            way.shrink_overdue_to(room);
+        }
+
         let mut left = room;
         for (number, wire) in settle(&mut way.waiting, &mut left) {
             self.series.add_to(number, Sums { wire, ..Sums::default() });
@@ -263,7 +296,7 @@ impl Ledger {
 
         self.put_down(Category::Overhead, peer, direction, kept - (room - left), flow.packets);
         way.held_before = flow.held_bytes;
-        if !is_sent {
+        if !is_sent || is_remote {
             self.claw_back(&mut way);
             let interval = self.series.intervals.len();
             while way.spare.pop_front_if(|(earlier, ..)| *earlier + LOOKBACK <= interval).is_some()
@@ -271,6 +304,7 @@ impl Ledger {
             }
             way.spare.push_back((interval, self.number(Category::Overhead, peer, direction), left));
         }
+        way.overdue = way.waiting.len();
         self.ways.insert((known, direction), way);
     }
 

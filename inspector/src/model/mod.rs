@@ -32,6 +32,7 @@ mod rows;
 mod search;
 mod series;
 mod source;
+mod stalls;
 mod state;
 mod traffic;
 pub mod units;
@@ -66,6 +67,7 @@ pub use rows::{Comparison, Group, Row, Table, compare, compare_guests, describe_
 pub use search::{Query, Search};
 pub use series::Sums;
 pub use source::{Findings, Source, open_source};
+pub use stalls::Stall;
 pub use state::{SectionCopy, SectionFigures, SectionState};
 pub use traffic::{Bar, Filter, RateSeries, Rates};
 pub(crate) use traffic::{round_up, steady_ceiling};
@@ -107,6 +109,8 @@ pub struct Model {
     findings: Findings,
     origin: Option<Origin>,
     dropped_records: u64,
+    /// Whether a decoder has met bytes that it could not look into.
+    has_unread_calls: bool,
     socket: Text,
     /// Who had each place, from when.
     names: BTreeMap<Peer, VecDeque<(Micros, Text)>>,
@@ -165,6 +169,7 @@ impl Model {
             findings: Default::default(),
             origin: None,
             dropped_records: 0,
+            has_unread_calls: false,
             socket: Default::default(),
             names: Default::default(),
             ledger: Default::default(),

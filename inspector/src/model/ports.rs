@@ -10,16 +10,13 @@ use partyline_net::{
 use super::{
     Category, Micros, Model, SECOND, Sums,
     series::{Series, seconds},
+    stalls::{PAUSE, Stall, Stalls},
 };
 
 /// Packets that are closer than this are of one tick.
 const SHORTEST_TICK: Micros = 2000;
 const FEWEST_TICKS: u64 = 10;
-/// A gap is a stall from this length on, if it also takes the time of this many ticks.
-const STALL: Micros = 200_000;
-const TICKS_IN_A_STALL: f64 = 5.0;
-/// A game that is silent for this long has stopped, as between two rounds.
-const PAUSE: Micros = 5 * SECOND;
+
 /// Packets over less time than this are a burst, and have no rate of their own.
 const SHORTEST_PLAY: Micros = 2 * SECOND;
 /// The gaps below this are of one burst, and a histogram shows them as one bar.
@@ -40,10 +37,13 @@ pub(super) struct Ports {
     dropped: BTreeMap<(Peer, DropCause), u64>,
     /// `encoded` has the sum of a bin's values.
     bins: Series<BinColumn>,
+    stalls: Stalls,
 }
 
 impl Ports {
-    fn add_spread(&mut self, spread: &Spread) {
+    pub fn add_spread(&mut self, at: Micros, spread: &Spread) {
+        self.stalls.add(at, spread);
+
         let &Spread { port, peer, direction, .. } = spread;
         for (histogram, is_a_gap) in [(&spread.sizes, false), (&spread.gaps, true)] {
             for bin in histogram.0.iter().filter(|bin| bin.number < Bin::COUNT) {
@@ -71,6 +71,7 @@ impl Ports {
     pub fn restart_at(&mut self, at: Micros) {
         self.largest.clear();
         self.dropped.clear();
+        self.stalls.forget();
         self.bins.restart_at(at);
     }
 
@@ -81,16 +82,6 @@ impl Ports {
     pub fn weight(&self) -> usize {
         self.bins.weight()
     }
-}
-
-fn mean(bin: &Bin) -> Micros {
-    bin.sum / u64::from(bin.count.max(1))
-}
-
-/// The bins of the gaps that are stalls, where ticks are `period` apart.
-fn stalls(gaps: &Histogram, period: f64) -> impl Iterator<Item = &Bin> {
-    let shortest = STALL.max((TICKS_IN_A_STALL * period) as Micros);
-    gaps.0.iter().filter(move |bin| (shortest..PAUSE).contains(&mean(bin)))
 }
 
 /// The rate at which a program sends, if most of the gaps between its bursts are alike.
@@ -141,8 +132,8 @@ pub struct PortWay {
     pub largest_bytes: u32,
     /// How many bursts of packets it sends a second, if that is regular.
     pub ticks_per_second: Option<f64>,
-    /// How often those stopped for five ticks and 200 ms, and for less than five seconds.
-    pub stalls: u64,
+    /// When those stopped for five ticks and 200 ms, and for less than five seconds.
+    pub stalls: Vec<Stall>,
     /// The packets' sizes, in bytes. A capture of format 1 has none.
     pub sizes: Histogram,
     /// The time from each to the next, in microseconds.
@@ -204,20 +195,6 @@ impl Model {
         format!("{} · dropped {dropped}: {cause}", self.peer_name(peer))
     }
 
-    pub(super) fn add_spread(&mut self, at: Micros, spread: &Spread) {
-        self.ports.add_spread(spread);
-
-        if self.ledger.steady.contains(&spread.peer) {
-            for bin in stalls(&spread.gaps, 0.0) {
-                self.evidence
-                    .pauses
-                    .entry((spread.peer, spread.direction))
-                    .or_default()
-                    .add(at, mean(bin));
-            }
-        }
-    }
-
     pub(super) fn add_carried(&mut self, at: Micros, carried: Carried) {
         let largest =
             self.ports.largest.entry((carried.port, carried.peer, carried.direction)).or_default();
@@ -276,14 +253,14 @@ impl Model {
             spreads.entry((port, peer, direction)).or_default()[usize::from(is_a_gap)].add_bin(bin);
         }
 
+        let mut stalls = self.ports.stalls.within(&time);
         let figures = |((port, protocol, peer), sums): (_, [Sums; 2])| {
             let way = |direction: Direction| {
                 let sums = sums[direction as usize];
                 let [sizes, gaps] = spreads.remove(&(port, peer, direction)).unwrap_or_default();
                 let ticks_per_second = ticks_per_second(&gaps);
-                let stalls = ticks_per_second
-                    .into_iter()
-                    .flat_map(|rate| stalls(&gaps, SECOND as f64 / rate));
+                let mut stalls = stalls.remove(&(port, peer, direction)).unwrap_or_default();
+                stalls.retain(|stall| ticks_per_second.is_some_and(|rate| stall.is_long_for(rate)));
 
                 // The row lacks the bytes that were decoded, and a capture of format 1 has only the row.
                 let spread = sizes.0.iter().map(|bin| (bin.sum, u64::from(bin.count)));
@@ -302,7 +279,7 @@ impl Model {
                         .copied()
                         .unwrap_or(0),
                     ticks_per_second,
-                    stalls: stalls.map(|bin| u64::from(bin.count)).sum(),
+                    stalls,
                     sizes,
                     gaps,
                 }

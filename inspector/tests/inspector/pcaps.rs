@@ -201,6 +201,66 @@ fn a_decoded_game_has_its_round_trip_its_advice_and_a_budget() {
 }
 
 #[test]
+fn a_packet_that_two_interfaces_saw_counts_once() {
+    let twice: Vec<_> =
+        game(SERVER, CLIENTS).into_iter().flat_map(|packet| [packet.clone(), packet]).collect();
+    let on_two = report(&pcapng(&twice));
+
+    assert_is_the_game(&on_two, "on two interfaces");
+    assert!(on_two["notes"].to_string().contains("second interface"));
+    assert_eq!(report(&pcap(&twice))["udp_bytes"], 2 * GAME_BYTES);
+}
+
+#[test]
+fn one_time_far_ahead_moves_no_other_packet() {
+    let mut packets = game(SERVER, CLIENTS);
+    packets[500].at += Duration::from_secs(365 * 86_400);
+    assert_is_the_game(&report(&pcap(&packets)), "with a leap");
+}
+
+#[test]
+fn a_game_that_falls_quiet_but_for_its_pings_has_no_stalls() {
+    let playing = (0..400).filter(|turn| turn % 100 < 60 || turn % 10 == 0);
+    let packets: Vec<_> =
+        playing.map(|turn| udp(turn * 50, SERVER, CLIENTS[0], &[1; 50])).collect();
+    let sent = &report(&pcap(&packets))["ports"][0]["sent"];
+
+    assert_eq!([&sent["ticks_per_second"], &sent["stalls"]], [&json!(20.0), &json!(0)]);
+}
+
+#[test]
+fn calls_beside_compressed_packets_get_a_note_and_no_budget() {
+    let mut packets = game(SERVER, CLIENTS);
+    packets.push(udp(10_100, SERVER, CLIENTS[0], &[0xc0, 0, 0, 0, 9, 9, 9]));
+    let model = open(&pcap(&packets), &[]).unwrap();
+    let budget: Budget = "[bytes_per_second]\n'rpc state' = 9000".parse().unwrap();
+
+    assert!(model.notes().iter().any(|note| note.contains("compressed")));
+    assert!(budget.check(&model, None).unwrap_err().cause.contains("compressed"));
+}
+
+#[test]
+fn messages_that_are_larger_than_their_packets_share_those() {
+    use partyline_net::foreign::{Piece, TraceBuilder};
+
+    let mut trace = TraceBuilder::new(trace::Origin::Probe, "Game", "The probe");
+    let peer = trace.join("Bo").unwrap();
+    for turn in 0..2000 {
+        let message = Piece::new(Layer::Call, if turn < 1000 { "first" } else { "second" }, 100);
+        trace.advance(turn * 10_000);
+        trace.count_message(peer, Direction::Sent, message);
+        trace.count_on_the_socket(peer, Direction::Sent, 60, 0);
+    }
+    trace.close_reading();
+
+    let mut model = Model::default();
+    model.take(trace.take_batch());
+    let table = model.whole_table();
+    assert_eq!((table.total(), table.packets), (120_000, 2000));
+    assert!(row(&table, "first").wire.abs_diff(60_000) <= 1500, "{table:?}");
+}
+
+#[test]
 fn a_tcp_game_has_its_pace_its_sizes_and_its_stalls() {
     let mut packets = Vec::new();
     for turn in (0..1200).filter(|turn| turn % 300 < 280) {

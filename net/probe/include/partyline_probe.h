@@ -75,7 +75,7 @@
 extern "C" {
 #endif // __cplusplus
 
-// Starts the probe, and makes the capture's file. With a null `capture_path` nothing is written.
+// Starts the probe, and makes the capture's file and folder. With a null `capture_path` nothing is written.
 // An earlier capture there is renamed, and a file of another kind is refused. No port is opened.
 //
 // # Safety
@@ -87,7 +87,8 @@ int32_t partyline_probe_start(const char *game_name, const char *capture_path);
 int32_t partyline_probe_stop(uint32_t wait_ms);
 
 // Opens a UDP port for observers who have the invite. With 0 it takes any port. `interface_name`
-// keeps it to one network interface, such as "lo", and null takes all.
+// keeps it to one network interface, such as "lo", and null takes all. If the port cannot be opened,
+// partyline_probe_invite says so.
 //
 // # Safety
 // The pointer is null or a C string.

@@ -63,7 +63,7 @@ pub const PARTYLINE_PROBE_END: u32 = 7;
 /// In place of a unit's number: none.
 pub const PARTYLINE_PROBE_NO_UNIT: i32 = -1;
 
-/// Starts the probe, and makes the capture's file. With a null `capture_path` nothing is written.
+/// Starts the probe, and makes the capture's file and folder. With a null `capture_path` nothing is written.
 /// An earlier capture there is renamed, and a file of another kind is refused. No port is opened.
 ///
 /// # Safety
@@ -87,7 +87,8 @@ pub extern "C" fn partyline_probe_stop(wait_ms: u32) -> i32 {
 }
 
 /// Opens a UDP port for observers who have the invite. With 0 it takes any port. `interface_name`
-/// keeps it to one network interface, such as "lo", and null takes all.
+/// keeps it to one network interface, such as "lo", and null takes all. If the port cannot be opened,
+/// partyline_probe_invite says so.
 ///
 /// # Safety
 /// The pointer is null or a C string.

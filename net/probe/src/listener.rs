@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use partyline_net::{
-    Event, Game, HostOptions, PlayerKey, Session, SessionError, Settings, Start, Visibility,
+    Event, Game, HostOptions, PlayerKey, Session, SessionError, Settings, Visibility,
     provider::{Finder, Lan, PacketSocket, PortChoice, Provider},
 };
 
@@ -72,7 +72,7 @@ impl Listener {
         options.label = Some(self.session.name().to_string());
         options.port = Some(port);
         options.visibility = Visibility::InviteOnly;
-        options.start = Start::ByHost;
+        
         self.session.host(options)
     }
 

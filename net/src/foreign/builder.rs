@@ -118,7 +118,6 @@ impl TraceBuilder {
     /// Names a place, and starts its peer's joining.
     pub fn admit(&mut self, peer: Peer, name: &str) {
         self.mark(Some(peer), Mark::Joined(Text::cut(name, limits::LABEL_CHARS)));
-        self.mark(Some(peer), Mark::Loaded);
     }
 
     /// Frees a place that [`join`](Self::join) gave.

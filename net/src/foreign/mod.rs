@@ -21,6 +21,9 @@ use crate::{
 
 /// The row of the bytes that a capture's snap length left out, and that could not be named.
 const CUT_SHORT: &str = "cut short";
+const COMPRESSED: &str = "ENet compressed";
+/// The rows of bytes that may hold calls which were not counted.
+pub const UNREAD_ROWS: [&str; 2] = [CUT_SHORT, COMPRESSED];
 
 /// One UDP packet of a conversation.
 #[derive(Debug, Clone, Copy)]
@@ -69,7 +72,7 @@ trait Decoder: Send {
     /// The way that the server lies, if the conversation's start has shown that.
     fn towards_the_server(&self) -> Option<Direction>;
 
-    /// Puts every byte of a packet in a piece.
+    /// Puts every byte of a packet in a piece: now, or once a later packet has named it.
     fn decode(&mut self, packet: &Datagram, found: &mut dyn FnMut(Piece));
 
     fn gauges(&self) -> Option<Gauges>;

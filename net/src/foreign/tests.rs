@@ -14,6 +14,9 @@ struct Talk {
     micros: u64,
     rows: BTreeMap<String, (u32, usize)>,
     repeats: u32,
+    passed: usize,
+    counted: usize,
+    undecoded: usize,
 }
 
 impl Talk {
@@ -31,14 +34,16 @@ impl Talk {
             bytes: &bytes[..captured],
             length: bytes.len(),
         };
-        let mut decoded = 0;
-        let undecoded = self.conversation.decode(&packet, |piece| {
+
+        self.undecoded += self.conversation.decode(&packet, |piece| {
             let row = self.rows.entry(piece.name.into()).or_default();
             *row = (row.0 + u32::from(piece.is_counted), row.1 + piece.bytes);
             self.repeats += u32::from(piece.is_repeat);
-            decoded += piece.bytes;
+            self.counted += piece.bytes;
         });
-        assert_eq!(decoded + undecoded, bytes.len());
+
+        self.passed += bytes.len();
+        assert!(self.counted + self.undecoded <= self.passed);
     }
 
     fn pass(&mut self, direction: Direction, bytes: &[u8]) {
@@ -134,8 +139,8 @@ fn godots_calls_and_variables_have_rows_and_a_call_in_fragments_counts_once() {
 
     assert_eq!(["rpc jump", "rset hp"].map(|row| talk.count(row)), [1, 2]);
     assert_eq!(talk.repeats, 1);
-    assert_eq!(talk.rows["rpc world"], (1, first.len() + 124));
-    assert_eq!(talk.rows["ENet stray fragments"], (1, 34));
+    assert_eq!(talk.rows["rpc world"], (1, 34 + first.len() + 124));
+    assert_eq!(talk.counted, talk.passed);
 }
 
 #[test]
@@ -151,6 +156,7 @@ fn what_is_compressed_cut_short_or_unknown_is_counted_as_that() {
 
     let rows = ["rpc jump", "cut short", "ENet compressed", "not ENet", "ENet channel 1 reliable"];
     assert_eq!(rows.map(|row| talk.count(row)), [1; 5]);
+    assert_eq!(talk.counted, talk.passed);
 }
 
 #[test]
@@ -167,7 +173,7 @@ fn noise_is_not_taken_for_a_protocol() {
 
 proptest! {
     #[test]
-    fn every_byte_of_any_packet_is_in_one_row(changes: Vec<(u8, u8)>, captured: u8) {
+    fn no_byte_of_any_packet_is_in_two_rows(changes: Vec<(u8, u8)>, captured: u8) {
         let call = reliable(1, 1, &godot(0, "move", &[1, 2, 0, 0, 0]));
         let mut bytes = packet(1, &[&call, &ack(1, 1, 1), &fragment(0, &godot(2, "a", &[]))]);
         let mut talk = Talk::connected();

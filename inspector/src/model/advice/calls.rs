@@ -6,7 +6,11 @@ use partyline_net::{
 };
 
 use super::{Advice, Finding, listed};
-use crate::model::{Category, Group, Micros, Model, Table, evidence::CallHabit, units};
+use crate::model::{
+    Category, Group, Micros, Model, Table,
+    evidence::{CallHabit, Lateness},
+    units,
+};
 
 const FEWEST_CALLS: u64 = 50;
 const REPEATED_SHARE: f64 = 0.9;
@@ -60,26 +64,29 @@ impl Model {
 
     /// A launched game's packets pause whenever the emulator or the link has them, so it gets none.
     pub(super) fn advice_on_pauses(&self, table: &Table) -> Vec<Advice> {
-        if self.origin.is_none() || self.evidence.pauses.is_empty() {
+        if self.origin.is_none() {
             return Vec::new();
         }
 
         let ports = self.ports(0..Micros::MAX);
         let mut advice = Vec::new();
         for direction in [Direction::Sent, Direction::Received] {
-            let regular = ports.iter().filter(|port| port.ways[direction as usize].stalls > 0);
-            let mut stalled: Vec<_> = regular
-                .filter_map(|port| {
-                    Some((port.peer, self.evidence.pauses.get(&(port.peer, direction))?))
-                })
-                .collect();
-            stalled.retain(|(_, pauses)| {
-                pauses.count >= FEWEST_STALLS
+            let mut stalled = Vec::new();
+            for port in &ports {
+                let mut pauses = Lateness::default();
+                for stall in &port.ways[direction as usize].stalls {
+                    pauses.add(stall.ended, stall.lasted);
+                }
+
+                if pauses.count >= FEWEST_STALLS
                     && pauses.total as f64 <= MOST_STALLED_SHARE * table.steady_time as f64
-            });
+                {
+                    stalled.push((port.peer, pauses));
+                }
+            }
             stalled.sort_by_key(|(_, pauses)| std::cmp::Reverse(pauses.worst));
 
-            let Some(&(peer, pauses)) = stalled.first() else { continue };
+            let Some(&(peer, ref pauses)) = stalled.first() else { continue };
             let (longest, at) = pauses.worst;
             let names = listed(stalled.iter().map(|(peer, _)| self.peer_name(*peer)));
             let (way, remedy) = match direction {

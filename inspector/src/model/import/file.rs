@@ -36,6 +36,8 @@ pub(super) struct Frame<'a> {
     /// Since 1970. One sort of block has none.
     pub time: Option<Duration>,
     pub link: DataLink,
+    /// Which of the file's interfaces it was captured on.
+    pub interface: u32,
     pub bytes: &'a [u8],
     /// Its size before the snap length cut it.
     pub length: usize,
@@ -108,6 +110,7 @@ fn read_pcap<'a>(
     take(Frame {
         time: Some(Duration::from_secs(packet.ts_sec.into()) + fraction),
         link: header.datalink,
+        interface: 0,
         bytes: &packet.data,
         length: packet.orig_len as usize,
     });
@@ -143,8 +146,14 @@ fn read_pcapng<'a>(
         Block::SimplePacket(it) => (0, None, it.data, it.original_len),
         _ => return Ok(rest),
     };
-    if let Some(interface) = parser.interfaces().get(interface as usize) {
-        take(Frame { time, link: interface.linktype, bytes: &data, length: length as usize });
+    if let Some(description) = parser.interfaces().get(interface as usize) {
+        take(Frame {
+            time,
+            link: description.linktype,
+            interface,
+            bytes: &data,
+            length: length as usize,
+        });
     }
     Ok(rest)
 }

@@ -26,6 +26,8 @@ pub(super) struct Fragment {
 pub(super) struct IpPacket<'a> {
     pub ends: [IpAddr; 2],
     pub protocol: IpNumber,
+    /// IPv4's number for it, or 0.
+    pub id: u16,
     pub fragment: Option<Fragment>,
     pub header_bytes: usize,
     /// As much of it as was captured.
@@ -83,7 +85,7 @@ pub(super) fn ip_packet<'a>(frame: &Frame<'a>) -> Result<IpPacket<'a>, Unread> {
         is_last: !has_more,
     };
 
-    let (ends, header_bytes, whole, fragment, payload) = match slice(frame)?.net {
+    let (ends, id, header_bytes, whole, fragment, payload) = match slice(frame)?.net {
         Some(LaxNetSlice::Ipv4(ip)) => {
             let header = ip.header();
             let ends = [header.source_addr(), header.destination_addr()].map(IpAddr::from);
@@ -96,7 +98,14 @@ pub(super) fn ip_packet<'a>(frame: &Frame<'a>) -> Result<IpPacket<'a>, Unread> {
                     header.more_fragments(),
                 )
             });
-            (ends, header_bytes, usize::from(header.total_len()), fragment, ip.payload().clone())
+            (
+                ends,
+                header.identification(),
+                header_bytes,
+                usize::from(header.total_len()),
+                fragment,
+                ip.payload().clone(),
+            )
         }
         Some(LaxNetSlice::Ipv6(ip)) => {
             let header = ip.header();
@@ -110,7 +119,7 @@ pub(super) fn ip_packet<'a>(frame: &Frame<'a>) -> Result<IpPacket<'a>, Unread> {
                     _ => None,
                 });
             let whole = Ipv6Header::LEN + usize::from(header.payload_length());
-            (ends, header_bytes, whole, fragment, ip.payload().clone())
+            (ends, 0, header_bytes, whole, fragment, ip.payload().clone())
         }
         _ => return Err(Unread::Other),
     };
@@ -123,6 +132,7 @@ pub(super) fn ip_packet<'a>(frame: &Frame<'a>) -> Result<IpPacket<'a>, Unread> {
     Ok(IpPacket {
         ends,
         protocol: payload.ip_number,
+        id,
         fragment,
         header_bytes,
         payload: payload.payload,

@@ -1,5 +1,6 @@
 //! Packet captures as traces. A file is read twice: to find the game among its flows, and to count it.
 
+mod copies;
 mod file;
 mod flows;
 mod fragments;
@@ -115,7 +116,10 @@ impl Importer {
             ));
         }
         if replay.cut_packets > 0 {
-            notes.push(format!("The snap length cut {}. Their sizes are exact, but some calls in them were not counted.", units::count(replay.cut_packets, "packet")));
+            notes.push(format!(
+                "The snap length cut {}. Their sizes are exact.",
+                units::count(replay.cut_packets, "packet")
+            ));
         }
     }
 

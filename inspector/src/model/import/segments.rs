@@ -6,6 +6,7 @@ use partyline_net::capture::Cause;
 use pcap_file::DataLink;
 
 use super::{
+    copies::Copies,
     file::{End, PacketFile},
     fragments::Fragments,
     headers::{self, Segment, Unread},
@@ -14,10 +15,14 @@ use crate::model::{Micros, units};
 
 /// Several interfaces' packets are written in turns, and so are a little out of order.
 const NOTABLY_LATE: Duration = Duration::from_secs(1);
+/// A time this far ahead counts only if the next packet bears it out.
+const LEAP: Duration = Duration::from_secs(600);
 
 pub(super) struct Segments {
     pub file: PacketFile,
     fragments: Fragments,
+    copies: Copies,
+    has_just_leapt: bool,
     /// The times of the first packet, and of the latest.
     time: Option<[Duration; 2]>,
     frames: u64,
@@ -32,6 +37,8 @@ impl Segments {
         Ok(Self {
             file,
             fragments: Fragments::default(),
+            copies: Copies::default(),
+            has_just_leapt: false,
             time: None,
             frames: 0,
             out_of_order: 0,
@@ -51,10 +58,14 @@ impl Segments {
             if let Some(time) = frame.time {
                 let [_, latest] = self.time.get_or_insert([time; 2]);
                 self.out_of_order += u64::from(latest.saturating_sub(time) > NOTABLY_LATE);
-                *latest = time.max(*latest);
+                self.has_just_leapt = !self.has_just_leapt && time.saturating_sub(*latest) > LEAP;
+                if !self.has_just_leapt {
+                    *latest = time.max(*latest);
+                }
             }
 
             match headers::ip_packet(&frame) {
+                Ok(packet) if self.copies.is_one(&frame, &packet) => {}
                 Ok(packet) => {
                     if let Some(segment) =
                         self.fragments.join(packet).as_ref().and_then(headers::segment)
@@ -99,6 +110,12 @@ impl Segments {
         }
         if let count @ 1.. = self.fragments.incomplete() {
             notes.push(format!("Left out, since an IP fragment is missing: {}.", packets(count)));
+        }
+        if let count @ 1.. = self.copies.count {
+            notes.push(format!(
+                "Left out as copies from a second interface, which Wireshark would count: {}.",
+                packets(count)
+            ));
         }
         if let count @ 1.. = self.out_of_order {
             notes.push(format!("Out of order by over a second, and counted at the time of the packet before: {}. Wireshark's reordercap sorts a file.", packets(count)));

@@ -24,7 +24,7 @@ fn port_way(way: &PortWay) -> Value {
         "packets": way.packets,
         "packets_per_second": rounded(way.packets_per_second),
         "ticks_per_second": way.ticks_per_second.map(rounded),
-        "stalls": way.stalls,
+        "stalls": way.stalls.len(),
         "mean_bytes": rounded(way.mean_bytes),
         "largest_bytes": way.largest_bytes,
         "sizes": bins(&way.sizes, 1.0),

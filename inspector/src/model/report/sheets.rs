@@ -264,7 +264,7 @@ impl Report<'_> {
                     way.packets.to_string(),
                     format!("{:.1}", way.packets_per_second),
                     or_dash(way.ticks_per_second, |rate| format!("{rate:.1}")),
-                    or_dash(way.ticks_per_second, |_| way.stalls.to_string()),
+                    or_dash(way.ticks_per_second, |_| way.stalls.len().to_string()),
                     units::bytes(way.mean_bytes),
                     units::bytes(way.largest_bytes.into()),
                 ]));

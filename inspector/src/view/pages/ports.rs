@@ -44,7 +44,7 @@ fn paint_port(painter: &Painter, place: Rect, model: &Model, port: &PortFigures)
     let name = format!("{} · {}", model.peer_name(port.peer), port.label());
     let words = |way: &PortWay| {
         let ticks = way.ticks_per_second.map_or("-".into(), |rate| format!("{rate:.1}"));
-        let stalls = way.ticks_per_second.map_or("-".into(), |_| way.stalls.to_string());
+        let stalls = way.ticks_per_second.map_or("-".into(), |_| way.stalls.len().to_string());
         [format!("{:.1}", way.packets_per_second), ticks, stalls, units::bytes(way.mean_bytes)]
     };
     let [[out, out_ticks, out_stalls, out_size], [into, in_ticks, in_stalls, in_size]] =

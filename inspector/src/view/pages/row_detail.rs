@@ -171,7 +171,7 @@ fn meaning_of_foreign(row: &Row) -> Option<&'static str> {
             "Packets that cannot be read without the game's own compressor."
         }
         (Group::Transport, "ENet stray fragments") => {
-            "Fragments that came before the first of their message."
+            "Fragments that came without the first of their message."
         }
         (Group::Transport, "cut short") => "Bytes whose names the capture's snap length left out.",
         (Group::Transport, "not ENet") => {

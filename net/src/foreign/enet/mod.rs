@@ -9,7 +9,8 @@ use std::{
 };
 
 use super::{
-    CUT_SHORT, Datagram, Decoder, MESSAGE_DECODERS, MessageDecoder, Named, Payload, Piece,
+    COMPRESSED, CUT_SHORT, Datagram, Decoder, MESSAGE_DECODERS, MessageDecoder, Named, Payload,
+    Piece,
 };
 use crate::{
     base::{Text, codec, limits},
@@ -17,16 +18,17 @@ use crate::{
     trace::{Direction, Gauges},
 };
 use reliable::{Numbers, Receipt, Trips};
-use wire::{Body, Command, Data, Delivery, Header, Stop};
+use wire::{Body, Command, Data, Delivery, Fragment, Header, Stop};
 
 const PACKETS_REMEMBERED: usize = 32;
 const FRAGMENTED_REMEMBERED: usize = 32;
 
-/// A message whose later fragments belong to the row that its first one named.
+/// A message in fragments. They all belong to the row that its first one names.
 struct Fragmented {
     key: (Direction, u8, Delivery, u16),
-    layer: Layer,
-    name: Text,
+    row: Option<(Layer, Text)>,
+    /// Of those that came before the first.
+    early_bytes: usize,
 }
 
 #[derive(Default)]
@@ -135,26 +137,53 @@ impl Enet {
         })
     }
 
-    fn piece_of_data(&mut self, direction: Direction, command: Command, data: Data) -> Piece<'_> {
-        let Command { channel, bytes, .. } = command;
-        let key = data.fragment.map(|fragment| (direction, channel, data.delivery, fragment.group));
+    fn fragmented(&mut self, key: (Direction, u8, Delivery, u16)) -> &mut Fragmented {
+        let position = self.fragmented.iter().position(|message| message.key == key);
+        let position = position.unwrap_or_else(|| {
+            self.fragmented.truncate(FRAGMENTED_REMEMBERED);
+            self.fragmented.push_front(Fragmented { key, row: None, early_bytes: 0 });
+            0
+        });
+        &mut self.fragmented[position]
+    }
 
-        if data.fragment.is_some_and(|fragment| !fragment.is_first) {
-            let first = self.fragmented.iter().find(|first| Some(first.key) == key);
-            return first.map_or(own("ENet stray fragments", bytes), |first| Piece {
-                is_counted: false,
-                ..Piece::new(first.layer, &first.name, bytes)
-            });
+    /// Gives none for a fragment that waits for the first of its message, which will be sent again.
+    fn piece_of_data(
+        &mut self,
+        direction: Direction,
+        command: Command,
+        data: Data,
+    ) -> Option<Piece<'_>> {
+        let Command { channel, mut bytes, .. } = command;
+        let key = |fragment: Fragment| (direction, channel, data.delivery, fragment.group);
+
+        if let Some(fragment) = data.fragment.filter(|fragment| !fragment.is_first) {
+            let Fragmented { row, early_bytes, .. } = self.fragmented(key(fragment));
+            return match row {
+                Some((layer, name)) => {
+                    Some(Piece { is_counted: false, ..Piece::new(*layer, name, bytes) })
+                }
+                None if command.needs_ack => {
+                    *early_bytes += bytes;
+                    None
+                }
+                None => Some(own("ENet stray fragments", bytes)),
+            };
         }
 
         let Named { layer, is_repeat } = self.name_message(direction, channel, data);
-        if let Some(key) = key {
+        if let Some(fragment) = data.fragment {
             let name = Text::cut(&self.name, limits::LABEL_CHARS);
-            self.fragmented.truncate(FRAGMENTED_REMEMBERED);
-            self.fragmented.push_front(Fragmented { key, layer, name });
+            let message = self.fragmented(key(fragment));
+            message.row = Some((layer, name));
+            bytes += std::mem::take(&mut message.early_bytes);
         }
 
-        Piece { is_reliable: command.needs_ack, is_repeat, ..Piece::new(layer, &self.name, bytes) }
+        Some(Piece {
+            is_reliable: command.needs_ack,
+            is_repeat,
+            ..Piece::new(layer, &self.name, bytes)
+        })
     }
 }
 
@@ -201,7 +230,7 @@ impl Decoder for Enet {
         found(own("ENet headers", header.bytes));
         let mut left = packet.length - header.bytes;
         if header.is_compressed {
-            return found(own("ENet compressed", left));
+            return found(own(COMPRESSED, left));
         }
 
         for command in wire::commands(packet, header) {
@@ -219,7 +248,10 @@ impl Decoder for Enet {
                 Body::Ack { .. } => own("ENet acknowledgements", command.bytes),
                 Body::Ping => own("ENet pings", command.bytes),
                 Body::Connect { .. } | Body::Housekeeping => own("ENet connection", command.bytes),
-                Body::Data(data) => self.piece_of_data(packet.direction, command, data),
+                Body::Data(data) => match self.piece_of_data(packet.direction, command, data) {
+                    Some(piece) => piece,
+                    None => continue,
+                },
             });
         }
     }

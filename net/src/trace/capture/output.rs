@@ -1,7 +1,7 @@
 //! Taking a file for a capture, without destroying what it held.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     path::Path,
 };
 
