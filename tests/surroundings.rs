@@ -1,7 +1,7 @@
 //! A host whose standard streams or display fail it.
 
 use std::{
-    io::{BufRead, BufReader, Write},
+    io::Write,
     process::{Child, Stdio},
     time::Duration,
 };
@@ -72,6 +72,8 @@ fn a_reader_that_goes_away_or_never_reads_costs_a_host_nothing() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_host_whose_display_goes_away_saves_and_sees_its_guests_out() {
+    use std::io::{BufRead, BufReader};
+
     let server = std::process::Command::new("Xvfb")
         .args(["-displayfd", "1", "-nolisten", "tcp", "-terminate", "-screen", "0", "640x400x24"])
         .stdout(Stdio::piped())

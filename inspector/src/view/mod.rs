@@ -190,9 +190,10 @@ impl Inspector {
             closes = is_closed;
         } else {
             let access = if opened.is_some() {
-                &EmulatorAccess::None("This is a capture, so there is no link to impair.") } else if model.origin().is_some() {
-&EmulatorAccess::None("The probe only watches, so there is no link to impair.")
-} else {
+                &EmulatorAccess::None("This is a capture, so there is no link to impair.")
+            } else if model.origin().is_some() {
+                &EmulatorAccess::None("The probe only watches, so there is no link to impair.")
+            } else {
                 access
             };
             let (asked, is_closed) = self.show_page(ui, body, model, access, opened.is_some());

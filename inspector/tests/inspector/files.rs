@@ -49,13 +49,13 @@ fn a_budget_gives_a_verdict_for_each_limit_and_names_the_line_of_a_mistake() {
 #[test]
 fn exports_hold_every_byte_and_a_name_stays_text() {
     let party = Party::new("off", &["=1+1", "a,\"b", "<script>"]);
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     party.trade(3);
     party.sim.run(3.0);
-    party.host().save_trace(file.path()).unwrap();
+    party.host().save_trace(&file).unwrap();
     let exported = |format| {
         let mut out = Vec::new();
-        export(&mut Reader::open(file.path()).unwrap(), format, &mut out, drop).unwrap();
+        export(&mut Reader::open(&file).unwrap(), format, &mut out, drop).unwrap();
         String::from_utf8(out).unwrap()
     };
 
@@ -67,7 +67,7 @@ fn exports_hold_every_byte_and_a_name_stays_text() {
     assert!(["'=1+1", "a,\"b"].iter().all(|name| cells().any(|cell| cell == *name)));
     assert!(!cells().any(|cell| cell.starts_with(['=', '+', '@'])));
 
-    let model = Model::open(file.path(), |_| true).unwrap();
+    let model = Model::open(&file, |_| true).unwrap();
     let table = model.whole_table();
     let heading =
         csv::Reader::from_reader(exported(Format::Csv).as_bytes()).headers().unwrap().clone();
@@ -168,13 +168,13 @@ fn a_damaged_capture_shows_no_state_that_was_not_so() {
 #[test]
 fn a_part_of_a_capture_has_only_its_time_and_its_peer() {
     let party = Party::new("rtt=20; peer=2,rtt=200", &["Bo", "Cy"]);
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     party.trade(30);
-    party.host().save_trace(file.path()).unwrap();
-    let whole = Model::open(file.path(), |_| true).unwrap();
+    party.host().save_trace(&file).unwrap();
+    let whole = Model::open(&file, |_| true).unwrap();
     let open = |from, to, peer: Option<&str>| {
         Model::summarize(
-            file.path(),
+            &file,
             Part { from, to, peer: peer.map(Into::into), ..Part::default() },
             |_| true,
         )

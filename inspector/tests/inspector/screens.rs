@@ -170,12 +170,12 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
         }
 
         let mut model = Model::default();
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let mut writer = capture::Writer::create(file.path(), u64::MAX).unwrap();
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let mut writer = capture::Writer::create(&file, u64::MAX).unwrap();
         writer.write(batch.clone()).and_then(|()| writer.finish()).unwrap();
 
         export::export(
-            &mut capture::Reader::open(file.path()).unwrap(),
+            &mut capture::Reader::open(&file).unwrap(),
             export::Format::Perfetto,
             std::io::sink(),
             drop,

@@ -72,7 +72,7 @@ impl Listener {
         options.label = Some(self.session.name().to_string());
         options.port = Some(port);
         options.visibility = Visibility::InviteOnly;
-        
+
         self.session.host(options)
     }
 

@@ -10,8 +10,9 @@ use std::{
 use tempfile::NamedTempFile;
 
 const TEMPORARY_PREFIX: &str = ".partyline-tmp-";
-/// A temporary file is locked just after it is made, so an empty one may be about to be used.
-const TIME_TO_LOCK: Duration = Duration::from_secs(60);
+/// Windows' errors for a file that another program has open.
+const ACCESS_DENIED: i32 = 5;
+const SHARING_VIOLATION: i32 = 32;
 
 /// Options that create a file which only its owner can read.
 pub fn private() -> OpenOptions {
@@ -63,8 +64,6 @@ pub fn temporary_for(path: &Path) -> io::Result<NamedTempFile> {
 /// A virus scanner or an indexer holds a new file for a moment, and Windows then refuses to move or replace it.
 #[expect(clippy::disallowed_methods, reason = "it waits for another program")]
 fn despite_scanners<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    const ACCESS_DENIED: i32 = 5;
-    const SHARING_VIOLATION: i32 = 32;
     const PAUSE: Duration = Duration::from_millis(50);
     const RETRIES: usize = if cfg!(windows) { 40 } else { 0 };
 
@@ -107,12 +106,22 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     persist(temporary, &path).map(drop)
 }
 
+/// Nobody else has it open if it can be opened with no sharing.
+#[cfg(windows)]
 fn is_abandoned(path: &Path) -> io::Result<bool> {
+    use std::os::windows::fs::OpenOptionsExt;
+    File::options().read(true).share_mode(0).open(path).map(|_| true)
+}
+
+#[cfg(not(windows))]
+fn is_abandoned(path: &Path) -> io::Result<bool> {
+/// A temporary file is locked just after it is made, so an empty one may be about to be used.
+const TIME_TO_LOCK: Duration = Duration::from_secs(60);
+
     let file = File::open(path)?;
     let about = file.metadata()?;
     let is_old = about.modified()?.elapsed().is_ok_and(|age| age > TIME_TO_LOCK);
-    let would_be_locked = cfg!(unix) && about.len() > 0;
-    Ok((is_old || would_be_locked) && try_hold(&file))
+    Ok((is_old || about.len() > 0) && try_hold(&file))
 }
 
 /// Deletes the temporary files that killed processes left in a folder.
@@ -164,7 +173,10 @@ impl Output {
         // Others may read it and rename it, and may not write it.
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0x1 | 0x4);
-        let file = options.read(true).write(true).open(&path)?;
+        let file = match despite_scanners(|| options.read(true).write(true).open(&path)) {
+Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => return Err(busy()),
+result => result?,
+};
         if try_hold(&file) { Ok(Self { path, file }) } else { Err(busy()) }
     }
 
@@ -181,7 +193,7 @@ pub fn is_stream(path: &Path) -> bool {
     path.metadata().is_ok_and(|about| !about.is_file() && !about.is_dir())
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

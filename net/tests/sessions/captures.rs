@@ -119,15 +119,15 @@ fn a_recording_has_every_packet_from_before_the_handshake_to_after_the_farewell(
 #[test]
 fn a_capture_reads_back_whole_and_holds_no_key_or_password() {
     let (party, guest) = busy(20, 1 << 24);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    write(&party.host, file.path(), u64::MAX);
-    assert_eq!(read(file.path()), Ok((party.host.records(), false)));
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    write(&party.host, &file, u64::MAX);
+    assert_eq!(read(&file), Ok((party.host.records(), false)));
 
     let identities = [&party.host, &guest].map(|person| person.machine.settings.identity.clone());
     let secrets = identities
         .iter()
         .flat_map(|identity| [identity.secret().to_vec(), identity.key().as_bytes().to_vec()]);
-    let mut bytes = fs::read(file.path()).unwrap().split_off(12);
+    let mut bytes = fs::read(&file).unwrap().split_off(12);
     let mut plain = Vec::new();
 
     while bytes.len() > 13 {
@@ -145,14 +145,14 @@ fn a_capture_reads_back_whole_and_holds_no_key_or_password() {
 #[test]
 fn a_capture_cut_anywhere_opens_to_its_last_whole_block() {
     let (party, _guest) = busy(8, 1 << 24);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    write(&party.host, file.path(), u64::MAX);
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    write(&party.host, &file, u64::MAX);
 
-    let whole = fs::read(file.path()).unwrap();
+    let whole = fs::read(&file).unwrap();
     let all = party.host.records();
     let open = |bytes: &[u8]| {
-        fs::write(file.path(), bytes).unwrap();
-        read(file.path()).map_err(|error| error.cause)
+        fs::write(&file, bytes).unwrap();
+        read(&file).map_err(|error| error.cause)
     };
 
     for at in (0..whole.len()).filter(|at| at % 211 == 0 || *at < 30 || whole.len() - at < 15) {
@@ -234,19 +234,19 @@ fn a_recording_keeps_an_earlier_capture_and_leaves_any_other_file_alone() {
 
 #[test]
 fn at_the_cap_on_disk_or_in_memory_the_oldest_detail_goes_and_totals_and_state_stay() {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     for (memory, disk) in [(1 << 24, 256 << 10), (64 << 10, u64::MAX)] {
         let (party, guest) = busy(400, memory);
         guest.leave();
         party.sim.run(2.0);
-        write(&party.host, file.path(), disk);
+        write(&party.host, &file, disk);
 
-        let (records, _) = read(file.path()).unwrap();
+        let (records, _) = read(&file).unwrap();
         let traffic = party.host.traffic();
         assert!(
             has_mark(&records, &Mark::Thinned) && has_mark(&records, &Mark::Joined("Bo".into()))
         );
-        assert!(fs::metadata(file.path()).unwrap().len() <= 256 << 10);
+        assert!(fs::metadata(&file).unwrap().len() <= 256 << 10);
         assert_eq!(udp_bytes(&records), traffic.sent + traffic.received);
 
         assert_eq!(

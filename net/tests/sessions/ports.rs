@@ -84,8 +84,11 @@ fn the_largest_packet_crosses_real_sockets_and_a_guest_has_one_address_for_udp_a
     server.send_to(&buffer[..length], peer).unwrap();
 
     assert_eq!(client.recv_from(&mut buffer).unwrap(), (limits::PORT_PACKET_BYTES, port));
-    assert_eq!(peer.ip(), far.peer_addr().unwrap().ip());
-    assert_ne!(peer.ip(), port.ip());
+    assert_ne!(far.peer_addr().unwrap().ip(), port.ip());
+    // Wine sends UDP from 127.0.0.1, whichever loopback address a socket has.
+    if cfg!(not(windows)) {
+        assert_eq!(peer.ip(), far.peer_addr().unwrap().ip());
+    }
 }
 
 #[test]

@@ -22,7 +22,6 @@ fn toy_of(walk: &Walk) -> String {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_game_is_added_by_watching_it_host_and_is_then_edited_and_removed() {
     let mut walk = with_the_toy("adding");
     let home = walk.deck.home.path().to_owned();
@@ -71,7 +70,6 @@ fn a_game_is_added_by_watching_it_host_and_is_then_edited_and_removed() {
 }
 
 #[test]
-#[cfg(unix)]
 fn an_offered_profile_runs_only_once_it_is_read_and_a_changed_one_is_asked_about_again() {
     let mut walk = with_the_toy("offer");
     let toy = toy_of(&walk);

@@ -3,6 +3,7 @@
 mod front_end;
 mod game;
 mod inspector;
+#[cfg(target_os = "linux")]
 mod library;
 mod lobby;
 mod party;

@@ -1,9 +1,6 @@
 //! Taking a file for a capture, without destroying what it held.
 
-use std::{
-    fs::File,
-    path::Path,
-};
+use std::{fs::File, path::Path};
 
 use super::{Cause, format::SIGNATURE};
 use crate::base::files::{self, Output};
