@@ -10,6 +10,8 @@
 //!
 //! With the word `save=SECONDS` it takes that long to end when it is asked to, by a signal or a
 //! line of input. It writes how it was asked to `world.txt`, and then `saved`.
+
+#![allow(clippy::unwrap_used, reason = "a test double fails its test by panicking")]
 //!
 //! Each copy appends its id, its arguments and Steam's app id to `launches.txt`, and ends by itself
 //! after five minutes.

@@ -60,7 +60,7 @@ fn a_damaged_relay_key_and_a_bad_url_are_refused_by_name() {
 fn a_host_with_a_relay_is_still_joined_over_the_lan() {
     let [here, there] = [Computer::new(), Computer::new()];
     #[cfg_attr(not(unix), allow(unused, reason = "only Unix can signal it"))]
-let (mut relay, url) = here.relay(&["--port", "0"]);
+    let (mut relay, url) = here.relay(&["--port", "0"]);
     let (mut host, invite) = here.host(&["--relay", &url]);
     assert_eq!(host.seen.last().unwrap()["lan_only"], false);
     assert!(invite.len() < 280, "{invite}");

@@ -65,12 +65,13 @@ pub fn temporary_for(path: &Path) -> io::Result<NamedTempFile> {
 #[expect(clippy::disallowed_methods, reason = "it waits for another program")]
 fn despite_scanners<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const PAUSE: Duration = Duration::from_millis(50);
-    const RETRIES: usize = if cfg!(windows) { 40 } else { 0 };
+    const RETRIES: usize = 40;
 
     for _ in 0..RETRIES {
         match attempt() {
             Err(error)
-                if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) =>
+                if cfg!(windows)
+                    && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) =>
             {
                 std::thread::sleep(PAUSE);
             }
@@ -115,8 +116,8 @@ fn is_abandoned(path: &Path) -> io::Result<bool> {
 
 #[cfg(not(windows))]
 fn is_abandoned(path: &Path) -> io::Result<bool> {
-/// A temporary file is locked just after it is made, so an empty one may be about to be used.
-const TIME_TO_LOCK: Duration = Duration::from_secs(60);
+    /// A temporary file is locked just after it is made, so an empty one may be about to be used.
+    const TIME_TO_LOCK: Duration = Duration::from_secs(60);
 
     let file = File::open(path)?;
     let about = file.metadata()?;
@@ -174,9 +175,11 @@ impl Output {
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0x1 | 0x4);
         let file = match despite_scanners(|| options.read(true).write(true).open(&path)) {
-Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => return Err(busy()),
-result => result?,
-};
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
+                return Err(busy());
+            }
+            result => result?,
+        };
         if try_hold(&file) { Ok(Self { path, file }) } else { Err(busy()) }
     }
 

@@ -96,7 +96,7 @@ pub(super) fn restore(path: &Path) -> io::Result<()> {
     match read(path)? {
         None => {}
         Some(latest) if format::read(&latest).is_ok() => {
-            files::rename(path, &free_name_beside(path))?
+            files::rename(path, &free_name_beside(path))?;
         }
         Some(_) => keep_unreadable(path)?,
     }
