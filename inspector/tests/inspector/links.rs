@@ -174,6 +174,7 @@ fn a_slow_join_is_blamed_on_the_section_and_not_on_the_guest() {
 #[test]
 fn a_join_that_is_slow_from_its_handshake_on_is_blamed_on_the_link() {
     let mut party = Party::new("rtt=2000", &[]);
+    party.sim.run(1.0);
     let invite = party.host().snapshot().online.hosting.as_ref().unwrap().invite.clone();
     party.launch("Bo").join(invite.to_string().parse().unwrap(), JoinOptions::default()).unwrap();
     party.sim.run(14.0);

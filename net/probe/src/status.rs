@@ -26,6 +26,7 @@ impl Failure {
 }
 
 thread_local! {
+    #[allow(clippy::missing_const_for_thread_local, reason = "clippy misses the `const` when it checks for MinGW")]
     static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) };
 }
 

@@ -61,13 +61,13 @@ fn every_control_of_the_game_can_be_reached_and_left() {
     walk.deck.others[0].say("On my way").unwrap();
     walk.deck.run(0.5);
     walk.audit("side panel");
-    walk.deck.sees("QUIC overhead");
+    walk.deck.sees("input: ");
     for way in [Vec2::DOWN, Vec2::UP, Vec2::LEFT, Vec2::RIGHT] {
         walk.deck.send(PadEvent::RightStick(way));
         walk.deck.run(0.1);
         walk.deck.send(PadEvent::RightStick(Vec2::ZERO));
         walk.deck.run(0.1);
-        assert_eq!(walk.deck.shows("QUIC overhead"), way == Vec2::UP || way == Vec2::RIGHT);
+        assert_eq!(walk.deck.shows("input: "), way == Vec2::UP || way == Vec2::RIGHT);
     }
     walk.deck.press(&[Y]);
     walk.look("party beside the panel");

@@ -55,7 +55,7 @@ pub(crate) fn check(session: Weak<Session>, port: u16) {
 
         match (is_allowed(port), session.upgrade()) {
             (Ok(false), Some(session)) => {
-                session.notify(Some(Slot::HOST), ADVICE).or_log("tell of the firewall")
+                session.notify(Some(Slot::HOST), ADVICE).or_log("tell of the firewall");
             }
             (Err(error), _) => tracing::debug!(%error, "the firewall could not be asked"),
             _ => {}

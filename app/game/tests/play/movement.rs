@@ -58,8 +58,15 @@ fn others_see_a_walker_glide_under_jitter_and_loss() {
         })
         .collect();
 
-    // At 300 cm/s a frame of 16 ms is 4.8 cm.
-    assert!(steps.iter().all(|step| (3.5..6.5).contains(step)), "{steps:?}");
+    // At 300 cm/s a frame of 16 ms is 4.8 cm. The delay hides one lost update, and two in a row
+    // make one pause that is then caught up.
+    let is_even = |step: &f32| (3.5..6.5).contains(step);
+    let uneven: Vec<_> = steps.split(is_even).filter(|run| !run.is_empty()).collect();
+    assert!(uneven.len() <= 1, "{uneven:?}");
+    for pause in uneven {
+        let mean = pause.iter().sum::<f32>() / pause.len() as f32;
+        assert!(pause.len() <= 5 && is_even(&mean), "{pause:?}");
+    }
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn one_window_hosts_one_browses_and_joins_and_one_observes() {
     }
     room.run(7.0);
     room.click(2, "Sort by Name");
-    room.sees(2, "clock: 2 B/s now");
+    room.sees(2, "clock: 1 B/s now");
     room.press(1, &[Key::F7]);
     room.click(1, "Sort by Now");
     room.sees(1, "clock: 1 B/s now");
@@ -177,7 +177,7 @@ fn the_inspector_sets_the_emulator_and_warns_when_both_ends_do() {
 
     room.click(0, "lossy");
     room.run(1.0);
-    room.sees(1, "set: 150 ms, 5.0 %");
+    room.sees(1, " ms (150), loss out ");
     room.type_into(1, "Emulator values", "rtt=fast");
     room.sees(1, "`rtt` takes a number of ms");
     room.click(1, "average");

@@ -86,8 +86,10 @@ impl MessagesPage {
             graph::strip(ui, ui.max_rect().expand2(vec2(0.0, GRID)), scene, true);
         });
 
+        // Another engine's rows have longer names, and less detail.
+        let list_share = if scene.model.origin().is_some() { 0.68 } else { 0.6 };
         let (left, right) =
-            split_left(bottom.with_min_y(top.bottom() + GRID), bottom.width() * 0.6);
+            split_left(bottom.with_min_y(top.bottom() + GRID), bottom.width() * list_share);
         card_in(ui, left, |ui| self.show_list(ui, scene));
 
         let at_the_cursor = self.list.selected.and_then(|position| self.search.get(position));

@@ -275,7 +275,7 @@ impl Sdk {
 
     /// Ends the search, if there is one.
     pub(super) fn take_results(&mut self, outcome: Outcome) -> Outcome<Vec<Details>> {
-        let search = Some(std::mem::replace(&mut self.search, null_mut()))
+        let search = Some(std::mem::take(&mut self.search))
             .filter(|search| !search.is_null())
             .ok_or("no search is running")?;
         let count = options!(
