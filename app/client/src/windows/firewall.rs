@@ -43,8 +43,11 @@ fn is_allowed(port: u16) -> windows::core::Result<bool> {
         )?;
     }
 
+    // SAFETY: the firewall answers with booleans. The crate's own conversion needs a function that Wine lacks.
+    let is_true =
+        |answer: &VARIANT| unsafe { answer.Anonymous.Anonymous.Anonymous.boolVal.as_bool() };
     // A rule for the local network alone is no block.
-    Ok(bool::try_from(&allowed)? || bool::try_from(&restricted)?)
+    Ok(is_true(&allowed) || is_true(&restricted))
 }
 
 /// Looks in the background, and gives the host a notice if its port is blocked.
