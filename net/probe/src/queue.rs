@@ -17,7 +17,10 @@ use crate::{
 
 pub(crate) const CAPACITY: usize = 32_768;
 
-static EVENTS: LazyLock<ArrayQueue<(Instant, Event)>> = LazyLock::new(|| ArrayQueue::new(CAPACITY));
+/// A field has no time of its own. Its message has one, and reading the clock is costly.
+type Report = (Option<Instant>, Event);
+
+static EVENTS: LazyLock<ArrayQueue<Report>> = LazyLock::new(|| ArrayQueue::new(CAPACITY));
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
 static DROPPED: AtomicU64 = AtomicU64::new(0);
 
@@ -37,13 +40,14 @@ pub(crate) fn push(event: Event) -> Outcome {
         return Err(Failure::Stopped);
     }
 
-    EVENTS.push((Instant::now(), event)).map_err(|_| {
+    let at = (!matches!(event, Event::Field { .. })).then(Instant::now);
+    EVENTS.push((at, event)).map_err(|_| {
         DROPPED.fetch_add(1, Ordering::Relaxed);
         Failure::Full
     })
 }
 
-pub(crate) fn pop() -> Option<(Instant, Event)> {
+pub(crate) fn pop() -> Option<Report> {
     EVENTS.pop()
 }
 

@@ -93,7 +93,9 @@ impl Worker {
         let now = Instant::now();
         let mut taken = 0;
         for (at, event) in std::iter::from_fn(queue::pop).take(queue::CAPACITY) {
-            self.advance(at);
+            if let Some(at) = at {
+                self.advance(at);
+            }
             self.take(event);
             taken += 1;
         }

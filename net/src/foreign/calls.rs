@@ -18,6 +18,8 @@ pub(crate) struct Calls {
     pub rows: Vec<TypeInfo>,
     indexes: BTreeMap<Layer, BTreeMap<String, TypeIndex>>,
     open: BTreeMap<(Peer, Direction, TypeIndex), Call>,
+    /// The latest messages, if they were alike. A packet often has dozens, and they need no lookup.
+    run: Option<Call>,
 }
 
 fn saturated(bytes: usize) -> u32 {
@@ -56,15 +58,33 @@ impl Calls {
         self.open.entry((peer, direction, row)).or_insert(Call::empty(row, peer, direction))
     }
 
+    fn end_run(&mut self) {
+        if let Some(run) = self.run.take() {
+            self.open(run.peer, run.direction, run.row).add(&run);
+        }
+    }
+
     pub fn add(&mut self, peer: Peer, direction: Direction, piece: Piece) {
-        let row = self.index_of(piece.layer, piece.name);
-        self.open(peer, direction, row).add(&Call {
-            count: piece.is_counted.into(),
-            bytes: saturated(piece.bytes),
-            reliable: piece.is_reliable.into(),
-            repeats: piece.is_repeat.into(),
-            ..Call::empty(row, peer, direction)
+        let is_alike = self.run.as_ref().is_some_and(|run| {
+            let row = &self.rows[usize::from(run.row.0)];
+            (run.peer, run.direction) == (peer, direction)
+                && row.kind == TypeKind::Foreign(piece.layer)
+                && *row.name == *piece.name
         });
+        if !is_alike {
+            self.end_run();
+            self.run = Some(Call::empty(self.index_of(piece.layer, piece.name), peer, direction));
+        }
+
+        if let Some(run) = &mut self.run {
+            run.add(&Call {
+                count: piece.is_counted.into(),
+                bytes: saturated(piece.bytes),
+                reliable: piece.is_reliable.into(),
+                repeats: piece.is_repeat.into(),
+                ..Call::empty(run.row, peer, direction)
+            });
+        }
     }
 
     /// `names` are the message's and the field's.
@@ -83,6 +103,7 @@ impl Calls {
 
     /// Takes what was counted since the last call.
     pub fn take(&mut self) -> impl Iterator<Item = Call> + use<> {
+        self.end_run();
         std::mem::take(&mut self.open).into_values()
     }
 }

@@ -33,6 +33,8 @@ pub(super) struct Godot {
     is_known: bool,
     /// The hash of the last message for each node and name. Two that share a place only hide a repeat.
     values: Vec<u64>,
+    /// The last name that was read. The next is often the same, and needs no check then.
+    name: String,
 }
 
 /// A text that ends with a zero, and what follows it.
@@ -42,9 +44,8 @@ fn text(bytes: &[u8]) -> Option<(&str, &[u8])> {
     (!text.is_empty() && !text.contains(char::is_control)).then(|| (text, &bytes[end + 1..]))
 }
 
-/// The name of a call or a variable, and where it ends, if what follows it is as Godot writes it.
-fn member(kind: u8, payload: Payload<'_>) -> Option<(&str, usize)> {
-    let (name, rest) = text(payload.bytes.get(NAME_STARTS..)?)?;
+/// Whether `rest`, which follows the name of a call or a variable, is as Godot writes it.
+fn is_sound(kind: u8, payload: Payload, rest: &[u8]) -> bool {
     let has_path = payload.bytes[NAME_STARTS - 1] & HAS_PATH != 0;
     let is_cut = payload.bytes.len() < payload.length;
 
@@ -52,18 +53,30 @@ fn member(kind: u8, payload: Payload<'_>) -> Option<(&str, usize)> {
         [variant, 0, 0 | 1, 0, ..] => variant < VARIANT_TYPES,
         _ => is_cut && bytes.len() < 4,
     };
-    let is_sound = match (kind, rest) {
+    match (kind, rest) {
         (SET, value) => is_a_value(value),
         (_, []) => is_cut,
         (_, [0, path @ ..]) => path.is_empty() || has_path,
         (_, [_, arguments @ ..]) => is_a_value(arguments),
-    };
-
-    let is_a_name = name.chars().all(|letter| letter.is_alphanumeric() || "_/:".contains(letter));
-    (is_sound && is_a_name).then_some((name, NAME_STARTS + name.len()))
+    }
 }
 
 impl Godot {
+    /// Leaves the name of a call or a variable in `self.name`, and gives what follows it.
+    fn read_name<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        if let Some([0, rest @ ..]) = bytes.strip_prefix(self.name.as_bytes())
+            && !self.name.is_empty()
+        {
+            return Some(rest);
+        }
+
+        let is_a_letter =
+            |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '/' | ':');
+        let (name, rest) = text(bytes).filter(|(name, _)| name.chars().all(is_a_letter))?;
+        name.clone_into(&mut self.name);
+        Some(rest)
+    }
+
     fn is_repeat(&mut self, payload: Payload, name_ends: usize) -> bool {
         if payload.bytes.len() < payload.length {
             return false;
@@ -85,8 +98,15 @@ impl Godot {
         let is_a_path = |bytes| text(bytes).is_some_and(|(_, rest)| rest.is_empty());
         match kind {
             CALL | SET => {
-                let (member, name_ends) = member(kind, payload)?;
-                name.extend([if kind == CALL { "rpc " } else { "rset " }, member]);
+                let rest = self.read_name(payload.bytes.get(NAME_STARTS..)?)?;
+                if !is_sound(kind, payload, rest) {
+                    return None;
+                }
+
+                name.push_str(if kind == CALL { "rpc" } else { "rset" });
+                name.push(' ');
+                name.push_str(&self.name);
+                let name_ends = NAME_STARTS + self.name.len();
                 Some(Named { layer: Layer::Call, is_repeat: self.is_repeat(payload, name_ends) })
             }
             NEW_PATH if is_a_path(rest.get(4..)?) => {

@@ -105,6 +105,8 @@ pub(super) fn header(packet: &Datagram) -> Result<Header, Stop> {
     })
 }
 
+#[allow(clippy::inline_always, reason = "copying its result took an eighth of a report's time")]
+#[inline(always)]
 fn command(bytes: &[u8], length: usize) -> Result<Command<'_>, Stop> {
     let first = front(bytes, length, 1)?[0];
     let kind = first & !(NEEDS_ACK | IS_UNSEQUENCED);
