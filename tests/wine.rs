@@ -58,6 +58,8 @@ fn play(mut host: Process, mut guest: Process, mut observer: Process) {
     for line in ["pretend-guest off", "switch-game toy"] {
         host.type_line(line);
     }
+    host.until(|status| status["game"] == "toy" && status["players"][1]["ready"] == true);
+    host.type_line("start");
     for player in [&mut host, &mut guest] {
         player.expect(stands(1, "playing"));
     }
