@@ -33,8 +33,17 @@ pub(super) struct Godot {
     is_known: bool,
     /// The hash of the last message for each node and name. Two that share a place only hide a repeat.
     values: Vec<u64>,
-    /// The last name that was read. The next is often the same, and needs no check then.
+    /// The next call is often like the last, and its name needs no check then.
+    last: Subject,
+}
+
+/// What is called or set.
+#[derive(Default)]
+struct Subject {
+    kind: u8,
     name: String,
+    name_hash: u64,
+    row: String,
 }
 
 /// A text that ends with a zero, and what follows it.
@@ -45,7 +54,7 @@ fn text(bytes: &[u8]) -> Option<(&str, &[u8])> {
 }
 
 /// Whether `rest`, which follows the name of a call or a variable, is as Godot writes it.
-fn is_sound(kind: u8, payload: Payload, rest: &[u8]) -> bool {
+fn is_sound(kind: u8, payload: &Payload, rest: &[u8]) -> bool {
     let has_path = payload.bytes[NAME_STARTS - 1] & HAS_PATH != 0;
     let is_cut = payload.bytes.len() < payload.length;
 
@@ -62,10 +71,12 @@ fn is_sound(kind: u8, payload: Payload, rest: &[u8]) -> bool {
 }
 
 impl Godot {
-    /// Leaves the name of a call or a variable in `self.name`, and gives what follows it.
-    fn read_name<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        if let Some([0, rest @ ..]) = bytes.strip_prefix(self.name.as_bytes())
-            && !self.name.is_empty()
+    /// Leaves the name of a call or a variable in `self.last`, and gives what follows it.
+    fn read_name<'a>(&mut self, kind: u8, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let last = &mut self.last;
+        if let Some([0, rest @ ..]) = bytes.strip_prefix(last.name.as_bytes())
+            && last.kind == kind
+            && !last.name.is_empty()
         {
             return Some(rest);
         }
@@ -73,22 +84,28 @@ impl Godot {
         let is_a_letter =
             |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '/' | ':');
         let (name, rest) = text(bytes).filter(|(name, _)| name.chars().all(is_a_letter))?;
-        name.clone_into(&mut self.name);
+
+        last.kind = kind;
+        name.clone_into(&mut last.name);
+        last.name_hash = codec::hash(name.as_bytes());
+        last.row.clear();
+        last.row.extend([if kind == CALL { "rpc " } else { "rset " }, name]);
         Some(rest)
     }
 
-    fn is_repeat(&mut self, payload: Payload, name_ends: usize) -> bool {
+    fn is_repeat(&mut self, payload: &Payload) -> bool {
         if payload.bytes.len() < payload.length {
             return false;
         }
 
         self.values.resize(VALUES_REMEMBERED, 0);
-        let subject = codec::hash(&payload.bytes[..name_ends]) ^ payload.direction as u64;
+        let node = codec::hash(&payload.bytes[..NAME_STARTS]);
+        let subject = node ^ self.last.name_hash ^ payload.direction as u64;
         let value = codec::hash(payload.bytes);
         std::mem::replace(&mut self.values[subject as usize % VALUES_REMEMBERED], value) == value
     }
 
-    fn read_message(&mut self, payload: Payload, name: &mut String) -> Option<Named> {
+    fn read_message(&mut self, payload: &Payload) -> Option<Message> {
         let (sender, rest) = payload.bytes.split_first_chunk()?;
         let (&kind, rest) = rest.get(4..)?.split_first()?;
         if i32::from_le_bytes(*sender) <= 0 {
@@ -98,43 +115,44 @@ impl Godot {
         let is_a_path = |bytes| text(bytes).is_some_and(|(_, rest)| rest.is_empty());
         match kind {
             CALL | SET => {
-                let rest = self.read_name(payload.bytes.get(NAME_STARTS..)?)?;
-                if !is_sound(kind, payload, rest) {
-                    return None;
-                }
-
-                name.push_str(if kind == CALL { "rpc" } else { "rset" });
-                name.push(' ');
-                name.push_str(&self.name);
-                let name_ends = NAME_STARTS + self.name.len();
-                Some(Named { layer: Layer::Call, is_repeat: self.is_repeat(payload, name_ends) })
+                let rest = self.read_name(kind, payload.bytes.get(NAME_STARTS..)?)?;
+                is_sound(kind, payload, rest).then_some(Message::CallOrSet)
             }
-            NEW_PATH if is_a_path(rest.get(4..)?) => {
-                Some(named(Layer::Transport, "Godot paths", name))
-            }
-            PATH_RECEIVED if is_a_path(rest) => Some(named(Layer::Transport, "Godot paths", name)),
-            RAW if self.is_known => Some(named(Layer::Call, "Godot raw bytes", name)),
+            NEW_PATH if is_a_path(rest.get(4..)?) => Some(Message::Path),
+            PATH_RECEIVED if is_a_path(rest) => Some(Message::Path),
+            RAW if self.is_known => Some(Message::Raw),
             _ => None,
         }
     }
 }
 
-fn named(layer: Layer, row: &str, name: &mut String) -> Named {
-    name.push_str(row);
-    Named { layer, is_repeat: false }
+enum Message {
+    CallOrSet,
+    Path,
+    Raw,
 }
 
 impl MessageDecoder for Godot {
-    fn read(&mut self, payload: Payload, name: &mut String) -> Option<Named> {
+    fn read(&mut self, payload: &Payload) -> Option<Named<'_>> {
+        let named = |layer, name| Named { layer, name, is_repeat: false };
         if payload.channel == SYSTEM_CHANNEL {
             let is_ours = self.is_known && payload.length == SYSTEM_MESSAGE_BYTES;
-            return is_ours.then(|| named(Layer::Transport, "Godot peer list", name));
+            return is_ours.then(|| named(Layer::Transport, "Godot peer list"));
         }
 
-        let found = self.read_message(payload, name);
-        self.is_known |= found.is_some();
+        let Some(message) = self.read_message(payload) else {
+            let is_cut = self.is_known && payload.bytes.len() < payload.length;
+            return is_cut.then(|| named(Layer::Transport, CUT_SHORT));
+        };
 
-        let is_cut = self.is_known && payload.bytes.len() < payload.length;
-        found.or_else(|| is_cut.then(|| named(Layer::Transport, CUT_SHORT, name)))
+        self.is_known = true;
+        Some(match message {
+            Message::CallOrSet => {
+                let is_repeat = self.is_repeat(payload);
+                Named { layer: Layer::Call, name: &self.last.row, is_repeat }
+            }
+            Message::Path => named(Layer::Transport, "Godot paths"),
+            Message::Raw => named(Layer::Call, "Godot raw bytes"),
+        })
     }
 }

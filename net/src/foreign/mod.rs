@@ -91,15 +91,16 @@ struct Payload<'a> {
 }
 
 /// What an engine's message is.
-struct Named {
+struct Named<'a> {
     layer: Layer,
+    name: &'a str,
     is_repeat: bool,
 }
 
 /// Names the messages of one engine, in one conversation.
 trait MessageDecoder: Send {
-    /// Writes the row's name. Gives none for a message that is not certainly this engine's.
-    fn read(&mut self, payload: Payload, name: &mut String) -> Option<Named>;
+    /// Gives none for a message that is not certainly this engine's.
+    fn read(&mut self, payload: &Payload) -> Option<Named<'_>>;
 }
 
 const MESSAGE_DECODERS: [fn() -> Box<dyn MessageDecoder>; 1] = [|| Box::<godot::Godot>::default()];

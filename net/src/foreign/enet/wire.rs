@@ -60,14 +60,13 @@ pub(super) enum Body<'a> {
     Data(Data<'a>),
 }
 
+/// One that is known to be sound. It is small and is read on demand, since every packet is walked twice.
 #[derive(Clone, Copy)]
 pub(super) struct Command<'a> {
-    pub channel: u8,
-    pub number: u16,
-    pub needs_ack: bool,
-    /// With its data.
+    /// As much of it as was captured, which is at least all but its data.
+    captured: &'a [u8],
+    /// Its size, with its data.
     pub bytes: usize,
-    pub body: Body<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,48 +104,68 @@ pub(super) fn header(packet: &Datagram) -> Result<Header, Stop> {
     })
 }
 
-#[allow(clippy::inline_always, reason = "copying its result took an eighth of a report's time")]
-#[inline(always)]
+fn kind(first_byte: u8) -> u8 {
+    first_byte & !(NEEDS_ACK | IS_UNSEQUENCED)
+}
+
+#[inline]
 fn command(bytes: &[u8], length: usize) -> Result<Command<'_>, Stop> {
     let first = front(bytes, length, 1)?[0];
-    let kind = first & !(NEEDS_ACK | IS_UNSEQUENCED);
-    let needs_ack = first & NEEDS_ACK != 0;
-    let size = COMMAND_BYTES.get(usize::from(kind)).filter(|size| **size > 0);
+    let size = COMMAND_BYTES.get(usize::from(kind(first))).filter(|size| **size > 0);
     let head = front(bytes, length, *size.ok_or(Stop::Unreadable)?)?;
 
-    let data_bytes = match kind {
-        6 => short(head, 4).into(),
-        7..=9 | 12 => short(head, 6).into(),
-        _ => 0,
+    let data_bytes = match (kind(first), first & NEEDS_ACK != 0) {
+        (6, true) => short(head, 4).into(),
+        (8, true) | (7 | 9 | 12, false) => short(head, 6).into(),
+        (2, true) if head[1] == CONNECTION_CHANNEL => 0,
+        (1, false) | (3 | 5 | 10 | 11, true) | (4, _) => 0,
+        _ => return Err(Stop::Unreadable),
     };
     let whole = head.len() + data_bytes;
     if whole > length {
         return Err(Stop::Unreadable);
     }
 
-    let data = |delivery| {
+    Ok(Command { captured: &bytes[..whole.min(bytes.len())], bytes: whole })
+}
+
+impl<'a> Command<'a> {
+    pub fn channel(self) -> u8 {
+        self.captured[1]
+    }
+
+    pub fn number(self) -> u16 {
+        short(self.captured, 2)
+    }
+
+    pub fn needs_ack(self) -> bool {
+        self.captured[0] & NEEDS_ACK != 0
+    }
+
+    #[inline]
+    pub fn body(self) -> Body<'a> {
+        let bytes = self.captured;
+        let kind = kind(bytes[0]);
+        let delivery = match kind {
+            1 => return Body::Ack { number: short(bytes, 4), sent_time: short(bytes, 6) },
+            2 => return Body::Connect { id: long(bytes, 40) },
+            5 => return Body::Ping,
+            6 | 8 => Delivery::Reliable,
+            7 | 12 => Delivery::Unreliable,
+            9 => Delivery::Unsequenced,
+            _ => return Body::Housekeeping,
+        };
+
+        let head_bytes = COMMAND_BYTES[usize::from(kind)];
         let is_a_fragment = matches!(kind, 8 | 12);
         Body::Data(Data {
             delivery,
             fragment: is_a_fragment
-                .then(|| Fragment { group: short(head, 4), is_first: long(head, 12) == 0 }),
-            bytes: &bytes[head.len()..whole.min(bytes.len())],
-            length: if is_a_fragment { long(head, 16) as usize } else { data_bytes },
+                .then(|| Fragment { group: short(bytes, 4), is_first: long(bytes, 12) == 0 }),
+            bytes: &bytes[head_bytes..],
+            length: if is_a_fragment { long(bytes, 16) as usize } else { self.bytes - head_bytes },
         })
-    };
-    let channel = head[1];
-    let body = match (kind, needs_ack) {
-        (1, false) => Body::Ack { number: short(head, 4), sent_time: short(head, 6) },
-        (2, true) if channel == CONNECTION_CHANNEL => Body::Connect { id: long(head, 40) },
-        (3 | 10 | 11, true) | (4, _) => Body::Housekeeping,
-        (5, true) => Body::Ping,
-        (6 | 8, true) => data(Delivery::Reliable),
-        (7 | 12, false) => data(Delivery::Unreliable),
-        (9, false) => data(Delivery::Unsequenced),
-        _ => return Err(Stop::Unreadable),
-    };
-
-    Ok(Command { channel, number: short(head, 2), needs_ack, bytes: whole, body })
+    }
 }
 
 /// The commands of a packet that is not compressed. They end after the first error.
