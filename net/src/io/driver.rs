@@ -412,7 +412,7 @@ impl Driver {
         };
         let config =
             quic::endpoint(role, &reset_secret, self.simulated.then(|| self.random.bytes()));
-        let server = as_host.then(|| quic::server(&self.tls, self.tap_clock(role)));
+        let server = as_host.then(|| quic::server(&self.tls, role, self.tap_clock(role)));
         let lan = Lan::new(&listening.subnets);
         Ok((Endpoint::new(metered_socket, carrier, lan, config, server)?, listening))
     }
@@ -489,6 +489,7 @@ impl Driver {
             endpoint.quic.clone(),
             endpoint.carrier.clone(),
             quic::client(&self.tls, self.tap_clock(role)),
+            role,
             target,
             timeout,
         );

@@ -51,7 +51,7 @@ impl Costs {
             return self.all(Topic::ActionStream);
         }
         for cost in kinds {
-            self.claim(Topic::Declared(cost.kind), cost.bytes).payload =
+            self.claim(Topic::Declared(cost.kind), cost.bits.div_ceil(8)).payload =
                 cost.sample.as_ref().and_then(ActorSample::payload);
         }
         self.all(Topic::Framing)

@@ -254,7 +254,8 @@ impl Nearby {
         let other = self.entry(context, orders, key)?;
         let incoming =
             Incoming { link, address, cards: RateLimit::per_second(CARDS_PER_SECOND), card: None };
-        if let Some(old) = other.incoming.replace(incoming) {
+        let old = other.incoming.replace(incoming);
+        if let Some(old) = &old {
             orders.push(Order::Abort(old.link));
         }
 
@@ -263,6 +264,10 @@ impl Nearby {
         let is_news = !is_far && !other.target.knows(address);
         other.target.learn(&[address]);
         match other.outgoing {
+            // Their last link never said goodbye, so they crashed. A far link would be slow to notice.
+            Outgoing::Open { address: known, .. } if old.is_some() && is_far && is_iroh_alias(known) => {
+                other.dial_anew(context.now, orders);
+            }
             Outgoing::Open { address: known, .. }
                 if is_far || is_iroh_alias(known) || known.port() == address.port() => {}
             // A call that began before they were at their relay is slow to notice them.

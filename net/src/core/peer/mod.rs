@@ -18,8 +18,9 @@ use crate::{
     trace::{Direction, Emulated, Fates, LinkSample, Mark, Message, Peer, Topic, What},
 };
 
-/// When the copies go. The last is far out, for loss that comes in bursts.
-const REPEAT_AFTER_MS: [u64; 4] = [8, 20, 45, 110];
+/// The earliest and the latest time for each copy. In between it goes with another, and so needs no packet
+/// of its own. The first shares the message's own packet, and the last is far out, for loss in bursts.
+const REPEAT_AFTER_MS: [RangeInclusive<u64>; 4] = [0..=0, 7..=7, 18..=36, 55..=110];
 const LARGEST_REPEAT: usize = 1000;
 /// Repeats never take more than this, so that they cannot choke a link that is losing to congestion.
 const REPEAT_BYTES_PER_SECOND: u32 = 8000;
@@ -44,8 +45,7 @@ pub(crate) struct PeerLink {
     /// Of the packets that were sent, by the time of each reading.
     history: VecDeque<(Duration, Fates)>,
     wary_until: Duration,
-    /// Sorted by time.
-    repeats: VecDeque<(Duration, Bytes)>,
+    repeats: Vec<(RangeInclusive<Duration>, Bytes)>,
     repeat_allowance: RateLimit,
     rtt_probes: Option<(Duration, u32)>,
     /// The link outlives a match, whose last messages can still be on their way on any lane. So each
@@ -64,7 +64,7 @@ impl PeerLink {
             emulated_there: None,
             history: VecDeque::new(),
             wary_until: Duration::ZERO,
-            repeats: VecDeque::new(),
+            repeats: Vec::new(),
             repeat_allowance: RateLimit::per_second(REPEAT_BYTES_PER_SECOND),
             rtt_probes: None,
             stay: None,
@@ -135,21 +135,20 @@ impl PeerLink {
             return;
         }
 
-        for at in REPEAT_AFTER_MS.map(|ms| now + Duration::from_millis(ms)) {
+        for after in REPEAT_AFTER_MS {
             if self.repeat_allowance.take_many(now, (bytes.len() + PACKET_OVERHEAD) as u32) {
-                let position = self.repeats.partition_point(|(other, _)| *other <= at);
-                self.repeats.insert(position, (at, bytes.clone()));
+                let [earliest, latest] = [after.start(), after.end()].map(|ms| now + Duration::from_millis(*ms));
+                self.repeats.push((earliest..=latest, bytes.clone()));
             }
         }
     }
 
+    fn next_repeat(&self) -> Option<Duration> {
+        self.repeats.iter().map(|(time, _)| *time.end()).min()
+    }
+
     pub fn deadline(&self) -> Option<Duration> {
-        self.repeats
-            .front()
-            .map(|(at, _)| *at)
-            .into_iter()
-            .chain(self.rtt_probes.map(|(at, _)| at))
-            .min()
+        self.next_repeat().into_iter().chain(self.rtt_probes.map(|(at, _)| at)).min()
     }
 
     pub fn advance(
@@ -159,8 +158,11 @@ impl PeerLink {
         rtt_probe: &impl serde::Serialize,
     ) {
         let now = context.now;
-        while let Some((_, bytes)) = self.repeats.pop_front_if(|(at, _)| *at <= now) {
-            self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
+        if self.next_repeat().is_some_and(|at| at <= now) {
+            let due: Vec<_> = self.repeats.extract_if(.., |(time, _)| *time.start() <= now).collect();
+            for (_, bytes) in due {
+                self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
+            }
         }
 
         if let Some((_, left)) = self.rtt_probes.filter(|(at, _)| *at <= now) {

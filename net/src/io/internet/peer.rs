@@ -12,11 +12,13 @@ use crate::{
     io::{
         fragment::{Fragment, Reassembler},
         meter::Meter,
+        quic::FRIEND_TIMEOUT_MS,
     },
+    link::SocketRole,
     trace::{Direction, Flow},
 };
 
-/// A link that is in use sends every second, and one that is silent ends after five.
+/// A session's link that is in use sends every second, and one that is silent ends after five.
 const UNUSED_FOR: Duration = Duration::from_secs(8);
 
 /// A datagram's first byte. A half is followed by its packet's number.
@@ -127,9 +129,12 @@ fn unwrap(datagram: &Bytes, reassembler: &mut Reassembler<()>) -> Option<Vec<u8>
 
 /// Passes on what arrives, until the connection closes or this end has had nothing to say on it.
 pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection: Connection) {
+    let is_a_friends = carrier.role == SocketRole::Presence;
+    let unused_for = if is_a_friends { Duration::from_millis(FRIEND_TIMEOUT_MS.into()) } else { UNUSED_FOR };
+
     let mut reassembler = Reassembler::default();
     loop {
-        let packet = match timeout(UNUSED_FOR / 4, connection.read_datagram()).await {
+        let packet = match timeout(unused_for / 4, connection.read_datagram()).await {
             Ok(Ok(datagram)) => unwrap(&datagram, &mut reassembler),
             Ok(Err(reason)) => {
                 tracing::debug!(%alias, "a connection through iroh closed: {reason}");
@@ -140,7 +145,7 @@ pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection
 
         let mut state = carrier.state.lock();
         let Some(peer) = state.peers.get_mut(&alias) else { break };
-        if peer.last_sent.elapsed() > UNUSED_FOR {
+        if peer.last_sent.elapsed() > unused_for {
             break;
         }
 

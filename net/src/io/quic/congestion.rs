@@ -19,13 +19,19 @@ use super::{INITIAL_ROUND_TRIP, path_model::PathModel};
 
 /// Random loss shrinks Cubic's window to a few packets, which starves a game.
 const MINIMUM_WINDOW: u64 = 16 << 10;
+/// A link's first work is to carry a world. From the usual 12 kB, the first loss would end the window's
+/// growth, and each 16 KiB would take a round trip. QUIC's pacing spreads this over one.
+const INITIAL_WINDOW: u64 = 96 << 10;
 
 pub(super) struct Factory;
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
+        let mut cubic = CubicConfig::default();
+        cubic.initial_window(INITIAL_WINDOW);
+
         Box::new(GameController {
-            cubic: Arc::new(CubicConfig::default()).build(now, mtu),
+            cubic: Arc::new(cubic).build(now, mtu),
             model: PathModel::new(now),
             follows_model: Arc::default(),
             jitter: Jitter::default(),
@@ -149,7 +155,7 @@ impl Controller for GameController {
     }
 
     fn initial_window(&self) -> u64 {
-        self.cubic.initial_window().max(MINIMUM_WINDOW)
+        INITIAL_WINDOW
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {

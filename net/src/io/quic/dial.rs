@@ -12,6 +12,7 @@ use super::lanes::proven;
 use crate::{
     base::{InternetError, SessionError, limits},
     io::{internet::Carrier, metered_socket::plain},
+    link::SocketRole,
     protocol::{
         address::{Address, InternetAddress},
         target::Target,
@@ -45,6 +46,7 @@ pub(in crate::io) async fn dial(
     endpoint: Endpoint,
     carrier: Arc<Carrier>,
     config: ClientConfig,
+    role: SocketRole,
     mut target: Target,
     patience: Duration,
 ) -> Result<Connection, SessionError> {
@@ -80,6 +82,7 @@ pub(in crate::io) async fn dial(
     }
     if let Some(address) = target.internet() {
         let delay = if race.is_empty() { Duration::ZERO } else { HEAD_START_OF_THE_LAN };
+        let config = super::through_iroh(config, role);
         race.spawn(try_the_internet(endpoint, carrier, config, address.clone(), delay));
     }
 

@@ -21,12 +21,22 @@ use crate::{base::limits, link::SocketRole};
 use tap::Tapped;
 use tls::Tls;
 
-/// A link that is silent for this long has dropped.
-const IDLE_TIMEOUT_MS: u32 = 5000;
-const HOST_KEEP_ALIVE: Duration = Duration::from_secs(1);
-/// Longer than the host's, so that it fires only when the host has gone quiet. It then shows the
-/// host a guest's new address.
-const GUEST_KEEP_ALIVE: Duration = Duration::from_millis(1500);
+/// When a quiet link says something, and after how long a silent one has dropped. Of two ends' timeouts
+/// the shorter holds.
+#[derive(Clone, Copy)]
+struct Timers {
+    keep_alive: Option<Duration>,
+    timeout_ms: u32,
+}
+
+const HOST: Timers = Timers { keep_alive: Some(Duration::from_secs(1)), timeout_ms: 5000 };
+/// It fires only when the host has gone quiet, and then shows the host a guest's new address.
+const CALLER: Timers = Timers { keep_alive: Some(Duration::from_millis(1500)), ..HOST };
+/// These links are many, last all day and go through a relay. A friend who quits says so at once.
+const CALLER_OF_A_FAR_FRIEND: Timers = Timers { keep_alive: Some(Duration::from_secs(20)), timeout_ms: FRIEND_TIMEOUT_MS };
+const CALLED_FRIEND: Timers = Timers { keep_alive: None, ..CALLER_OF_A_FAR_FRIEND };
+pub(super) const FRIEND_TIMEOUT_MS: u32 = 30_000;
+
 /// A datagram that has waited is stale.
 pub(super) const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
 /// Each byte of an id costs a byte in every packet, and with none a guest could not move.
@@ -44,13 +54,13 @@ fn search_for_packet_size() -> MtuDiscoveryConfig {
     search
 }
 
-fn transport(keep_alive: Duration, streams_from_peer: u8) -> Arc<TransportConfig> {
+fn transport(timers: Timers, streams_from_peer: u8) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(streams_from_peer.into())
-        .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
-        .keep_alive_interval(Some(keep_alive))
+        .max_idle_timeout(Some(VarInt::from_u32(timers.timeout_ms).into()))
+        .keep_alive_interval(timers.keep_alive)
         .initial_rtt(INITIAL_ROUND_TRIP)
         // One stream cannot fill the connection's window, so bulk never blocks control.
         .stream_receive_window(VarInt::from_u32(STREAM_WINDOW))
@@ -84,18 +94,26 @@ pub(super) fn client(tls: &Tls, tap_clock: Option<Clock>) -> ClientConfig {
         Some(clock) => ClientConfig::new(Arc::new(Tapped { tls, clock })),
         None => ClientConfig::new(tls),
     };
-    client.transport_config(transport(GUEST_KEEP_ALIVE, 2));
+    client.transport_config(transport(CALLER, 2));
     client
 }
 
-pub(super) fn server(tls: &Tls, tap_clock: Option<Clock>) -> ServerConfig {
+/// The same caller, for the way through iroh.
+fn through_iroh(mut client: ClientConfig, role: SocketRole) -> ClientConfig {
+    if role == SocketRole::Presence {
+        client.transport_config(transport(CALLER_OF_A_FAR_FRIEND, 2));
+    }
+    client
+}
+
+pub(super) fn server(tls: &Tls, role: SocketRole, tap_clock: Option<Clock>) -> ServerConfig {
     let tls = tls.server.clone();
     let mut server = match tap_clock {
         Some(clock) => ServerConfig::with_crypto(Arc::new(Tapped { tls, clock })),
         None => ServerConfig::with_crypto(tls),
     };
     server
-        .transport_config(transport(HOST_KEEP_ALIVE, 1))
+        .transport_config(transport(if role == SocketRole::Presence { CALLED_FRIEND } else { HOST }, 1))
         .max_incoming(limits::PENDING_CONNECTIONS)
         .incoming_buffer_size(16 << 10)
         .incoming_buffer_size_total(4 << 20);

@@ -11,7 +11,7 @@ const FRAMES_PER_SAMPLE: u32 = 11;
 
 pub(crate) struct KindCost {
     pub kind: TypeIndex,
-    pub bytes: usize,
+    pub bits: usize,
     pub sample: Option<ActorSample>,
 }
 
@@ -25,19 +25,19 @@ impl Sampler {
         &mut self,
         costs: &mut Vec<KindCost>,
         kind: TypeIndex,
-        bytes: usize,
+        bits: usize,
         (before, after): (Option<&[u8]>, Option<&[u8]>),
     ) {
         let position = costs.iter().position(|cost| cost.kind == kind).unwrap_or_else(|| {
             let frames = self.0.entry(kind).or_default();
             let sample = frames.is_multiple_of(FRAMES_PER_SAMPLE).then(ActorSample::default);
             *frames = frames.wrapping_add(1);
-            costs.push(KindCost { kind, bytes: 0, sample });
+            costs.push(KindCost { kind, bits: 0, sample });
             costs.len() - 1
         });
 
         let cost = &mut costs[position];
-        cost.bytes += bytes;
+        cost.bits += bits;
         if let Some((sample, after)) = cost.sample.as_mut().zip(after) {
             sample.add(before.unwrap_or_default(), after);
         }

@@ -5,6 +5,7 @@
 //! only its own freshness. Dormant actors go in updates, and only when pushed.
 
 mod costs;
+mod difference;
 mod frame;
 mod host_moves;
 mod image;

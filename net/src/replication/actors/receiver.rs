@@ -11,7 +11,7 @@ use super::{
     ActorChange, EncodedActor, FrameAck, KindCost, PawnProgress,
     costs::Sampler,
     decode_image,
-    frame::{Entry, apply_runs, read_entry},
+    frame::{Entry, read_entries},
 };
 use crate::{
     base::{CodecError, codec::varint::Reader, limits},
@@ -75,25 +75,23 @@ impl FrameReceiver {
         }
 
         let mut entries = Vec::new();
-        while !reader.is_empty() {
-            let left = reader.0.len();
-            let (id, entry) = read_entry(&mut reader, tick)?;
+        for (id, entry, bits) in read_entries(tick, reader.0)? {
             let (before, image) = match entry {
                 Entry::Gone => (None, None),
-                Entry::Whole(image) => (None, Some(Bytes::copy_from_slice(image))),
-                Entry::Delta { baseline, runs } => {
+                Entry::Whole(image) => (None, Some(image)),
+                Entry::Delta { baseline, difference } => {
                     let Some(old) = self.baseline(id, baseline) else { return Ok(None) };
-                    (Some(old.clone()), Some(apply_runs(old, runs)?))
+                    (Some(old.clone()), Some(difference.apply(old)?))
                 }
             };
-            entries.push((id, before, image, left - reader.0.len()));
+            entries.push((id, before, image, bits));
         }
 
         world.tick = world.tick.max(tick);
         self.ack.advance(tick);
 
         let mut received = Received { progress, ..Received::default() };
-        for (id, before, image, cost) in entries {
+        for (id, before, image, bits) in entries {
             let kind = match image.clone() {
                 Some(image) => {
                     received.updated.push(id);
@@ -109,8 +107,7 @@ impl FrameReceiver {
             if let Some(kind) = kind {
                 self.sampler.add(
                     &mut received.costs,
-                    kind,
-                    cost,
+                    kind, bits,
                     (before.as_deref(), image.as_deref()),
                 );
             }

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::{
     ActorStore, EncodedActor, Frame, FrameAck, PawnProgress, costs::Sampler, distance,
-    frame::write_entry, image::EncodedValue, receiver::IMAGES_KEPT,
+    frame::{Entry, MOST_ENTRIES, write_entries}, image::EncodedValue, receiver::IMAGES_KEPT,
 };
 use crate::{
     base::{Slot, codec::varint},
@@ -63,6 +63,12 @@ impl Tracked {
         actor.values.sort_by_key(|value| value.index);
         actor.image(world, viewer)
     }
+}
+
+struct Chosen {
+    id: ActorId,
+    image: Option<Bytes>,
+    entry: Entry,
 }
 
 struct SentFrame {
@@ -136,27 +142,20 @@ impl FrameSender {
 
         let tick = world.tick;
         let mut bytes = Vec::new();
-        let mut costs = Vec::new();
-        let mut entries = Vec::new();
         varint::write(&mut bytes, tick.into());
         varint::write(&mut bytes, progress.to_bits());
 
-        for (id, image) in due {
+        let room = self.credit.saturating_sub(bytes.len() + PACKET_OVERHEAD);
+        let (chosen, packed) = self.choose(tick, due, own, room);
+        bytes.extend(packed);
+
+        let mut costs = Vec::new();
+        let mut entries = Vec::new();
+        for (Chosen { id, image, entry }, bits) in chosen {
             let Some(tracked) = self.tracked.get_mut(&id) else { continue };
-            let baseline =
-                tracked.baseline.as_ref().filter(|_| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
-            let entry = write_entry(id, tick, baseline, image.as_ref());
-
-            // The owner checks its prediction against every frame, so its pawn is never left out.
-            if bytes.len() + entry.len() + PACKET_OVERHEAD > self.credit && Some(id) != own {
-                break;
-            }
-
-            let after = image.as_deref();
-            let before = baseline
-                .map(|(_, old)| &old[..])
-                .filter(|old| Some(old.len()) == after.map(<[u8]>::len));
-            self.sampler.add(&mut costs, tracked.kind, entry.len(), (before, after));
+            let baseline = tracked.baseline.as_ref().filter(|_| matches!(entry, Entry::Delta { .. }));
+            let images = (baseline.map(|(_, old)| &old[..]), image.as_deref());
+            self.sampler.add(&mut costs, tracked.kind, bits, images);
 
             if tracked.sent != image {
                 tracked.sent = image.clone();
@@ -171,7 +170,6 @@ impl FrameSender {
 
             tracked.unacknowledged += 1;
             tracked.urgency = 0.0;
-            bytes.extend(entry);
             entries.push((id, image));
         }
 
@@ -186,6 +184,43 @@ impl FrameSender {
 
         self.in_flight.push_back(SentFrame { tick, last_input, entries });
         Some(Frame { bytes: bytes.into(), costs })
+    }
+
+    /// Packs as many of the most urgent as fit. Gives each with its bits, and then the bytes of them all.
+    fn choose(
+        &self,
+        tick: u32,
+        due: Vec<(ActorId, Option<Bytes>)>,
+        own: Option<ActorId>,
+        room: usize,
+    ) -> (Vec<(Chosen, usize)>, Vec<u8>) {
+        // The owner checks its prediction against every frame, so its pawn is never left out.
+        let fewest = usize::from(due.first().is_some_and(|(id, _)| Some(*id) == own));
+
+        let mut chosen = Vec::new();
+        let mut least_bytes = 0;
+        for (id, image) in due.into_iter().take(MOST_ENTRIES) {
+            let tracked = self.tracked.get(&id).filter(|tracked| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
+            let entry = Entry::new(tracked.and_then(|tracked| tracked.baseline.as_ref()), image.as_ref());
+            least_bytes += entry.least_bytes();
+            if least_bytes > room && chosen.len() >= fewest {
+                break;
+            }
+            chosen.push(Chosen { id, image, entry });
+        }
+
+        // An entry's size depends on its neighbours, so only packing them shows whether they fit.
+        loop {
+            let mut entries: Vec<_> = chosen.iter().map(|it| (it.id, &it.entry)).collect();
+            entries.sort_unstable_by_key(|(id, _)| *id);
+            let (packed, sizes) = write_entries(tick, &entries);
+
+            if packed.len() <= room || chosen.len() == fewest {
+                chosen.sort_unstable_by_key(|it| it.id);
+                return (chosen.into_iter().zip(sizes).collect(), packed);
+            }
+            chosen.truncate((chosen.len() * room / packed.len()).max(fewest));
+        }
     }
 
     /// The actors that the peer is not up to date on, the most urgent first.
