@@ -43,6 +43,8 @@ pub struct Writer {
     offset_micros: u64,
     latest_micros: u64,
     has_packets: bool,
+    /// Whether a game has been played. A session that is only slow to open has records too.
+    has_play: bool,
 }
 
 fn pack(mut records: &[Record]) -> Vec<u8> {
@@ -53,6 +55,14 @@ fn pack(mut records: &[Record]) -> Vec<u8> {
         bytes.extend(format::block(format::RECORDS, &block::pack(front)));
     }
     bytes
+}
+
+fn is_play(what: &What) -> bool {
+    match what {
+        What::Revision(revision) => !revision.is_baseline,
+        What::Ran(_) | What::Mark { mark: Mark::Bookmark(_), .. } => true,
+        _ => false,
+    }
 }
 
 impl Writer {
@@ -80,6 +90,7 @@ impl Writer {
             offset_micros: Default::default(),
             latest_micros: Default::default(),
             has_packets: Default::default(),
+            has_play: false,
         })
     }
 
@@ -106,6 +117,7 @@ impl Writer {
             record.micros = record.micros.saturating_add(self.offset_micros);
             self.latest_micros = self.latest_micros.max(record.micros);
             self.has_packets |= matches!(&record.what, What::Socket(flows) if !flows.is_empty());
+            self.has_play |= is_play(&record.what);
             self.waiting.push(record);
         }
         if self.waiting.len() >= block::RECORDS { self.flush() } else { Ok(()) }
@@ -170,7 +182,8 @@ impl Writer {
     }
 
     fn restart(&mut self, header: Header) -> Result<(), Cause> {
-        let is_worth_keeping = self.has_packets || self.latest_micros >= FLEETING_MICROS;
+        let is_worth_keeping =
+            self.has_packets || (self.has_play && self.latest_micros >= FLEETING_MICROS);
         let is_same_game = [&self.header, &self.first_header].contains(&&Some(header.clone()));
         if is_worth_keeping && is_same_game {
             self.offset_micros = self.latest_micros;
@@ -206,6 +219,7 @@ impl Writer {
         self.offset_micros = Default::default();
         self.latest_micros = Default::default();
         self.has_packets = Default::default();
+        self.has_play = false;
         self.put(&format::start(&header))?;
         self.first_header = Some(header.clone());
         self.header = Some(header);
