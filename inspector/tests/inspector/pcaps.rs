@@ -11,22 +11,11 @@ use partyline_inspector::model::{
 use pcap_file::{
     DataLink, Endianness,
     pcap::{PcapHeader, PcapTsResolution},
-    pcapng::{
-        PcapNgWriter,
-        blocks::{
-            enhanced_packet::EnhancedPacketBlock, interface_description::InterfaceDescriptionBlock,
-        },
-    },
 };
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{support::*, wire::*};
 
-const IPV6: (&str, [&str; 2]) = (
-    "[2001:db8::1]:7777",
-    ["[2001:db8:aaaa:bbbb:cccc:dddd:eeee:2]:40001", "[2001:db8:aaaa:bbbb:cccc:dddd:eeee:2]:40002"],
-);
 /// 400 `state` and 200 `input` of 38 bytes, and an acknowledgement of 10 for each.
 const GAME_BYTES: u64 = 600 * 48;
 
@@ -69,55 +58,6 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(bytes).unwrap();
     packer.finish().unwrap()
-}
-
-/// The packets take turns on two interfaces of different link types.
-fn pcapng(packets: &[Sent]) -> Vec<u8> {
-    let mut writer = PcapNgWriter::new(Vec::new()).unwrap();
-    for linktype in [DataLink::ETHERNET, DataLink::RAW] {
-        writer
-            .write_pcapng_block(InterfaceDescriptionBlock {
-                linktype,
-                snaplen: 0,
-                options: Vec::new(),
-            })
-            .unwrap();
-    }
-
-    for (packet, interface_id) in packets.iter().zip([0, 1].into_iter().cycle()) {
-        let data = if interface_id == 0 { ethernet(&packet.bytes) } else { packet.bytes.clone() };
-        let block = EnhancedPacketBlock {
-            interface_id,
-            timestamp: packet.at,
-            original_len: data.len() as u32,
-            data: data.into(),
-            options: Vec::new(),
-        };
-        writer.write_pcapng_block(block).unwrap();
-    }
-    writer.into_inner()
-}
-
-/// Splits a packet into fragments of 16 bytes, the last of them first.
-fn in_fragments((id, packet): (u16, Sent)) -> Vec<Sent> {
-    let is_ipv4 = packet.bytes[0] >> 4 == 4;
-    let (header, payload) = packet.bytes.split_at(if is_ipv4 { 20 } else { 40 });
-
-    let fragment = |(position, part): (usize, &[u8])| {
-        let has_more = u16::from((position + 1) * 16 < payload.len());
-        let mut header = header.to_vec();
-        if is_ipv4 {
-            let words = [20 + part.len() as u16, id, has_more << 13 | (2 * position as u16)];
-            header.splice(2..8, words.map(u16::to_be_bytes).concat());
-        } else {
-            header.splice(4..7, [0, 8 + part.len() as u8, 44]);
-            header.extend(
-                [17 << 8, (16 * position as u16) | has_more, 0, id].map(u16::to_be_bytes).concat(),
-            );
-        }
-        Sent { at: packet.at, bytes: [&header, part].concat() }
-    };
-    payload.chunks(16).enumerate().rev().map(fragment).collect()
 }
 
 #[test]
@@ -385,22 +325,18 @@ fn an_export_has_each_calls_count() {
     assert_eq!(calls.sum::<f64>(), 400.0);
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+#[test]
+fn large_packets_far_into_a_file_are_read_whole() {
+    let sizes = std::iter::repeat_n(1400, 7000).chain([60_000; 30]).chain([100]);
+    let packets: Vec<_> =
+        (0..).zip(sizes).map(|(ms, size)| udp(ms, CLIENTS[0], SERVER, &vec![7; size])).collect();
 
-    #[test]
-    fn no_damage_causes_a_panic(form in 0..4, changes in prop::collection::vec(any::<(u16, u8)>(), 1..12)) {
-        let packets = if form % 2 == 0 { game(SERVER, CLIENTS) } else { game(IPV6.0, IPV6.1) };
-        let fragments = (0..4).zip(packets.clone()).flat_map(in_fragments);
-        let packets: Vec<_> = fragments.chain(packets.into_iter().take(20)).chain([tcp(999, SERVER, CLIENTS[0], b"x")]).collect();
-        let mut bytes = if form < 2 { pcap(&packets) } else { pcapng(&packets) };
-
-        for (at, byte) in changes {
-            let length = bytes.len();
-            bytes[usize::from(at) % length] = byte;
-        }
-        if let Ok(model) = open(&bytes, &[]) {
-            prop_assert!(Report::new(&model, None, &[]).html().contains("Payload, both ways"));
-        }
+    for bytes in [pcap(&packets), pcapng(&packets)] {
+        let model = Model::open(file_of(&bytes).path(), |_| true).unwrap();
+        let report = Report::new(&model, None, &[]).json();
+        assert_eq!(
+            [&report["udp_bytes"], &report["truncated"]],
+            [&json!(11_600_100), &json!(false)]
+        );
     }
 }

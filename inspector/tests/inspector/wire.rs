@@ -8,10 +8,20 @@ use etherparse::{IpHeaders, PacketBuilder, PacketBuilderStep};
 use pcap_file::{
     DataLink,
     pcap::{PcapHeader, PcapWriter, RawPcapPacket},
+    pcapng::{
+        PcapNgWriter,
+        blocks::{
+            enhanced_packet::EnhancedPacketBlock, interface_description::InterfaceDescriptionBlock,
+        },
+    },
 };
 
 pub const SERVER: &str = "192.0.2.1:7777";
 pub const CLIENTS: [&str; 2] = ["192.0.2.2:40001", "192.0.2.3:40002"];
+pub const IPV6: (&str, [&str; 2]) = (
+    "[2001:db8::1]:7777",
+    ["[2001:db8:aaaa:bbbb:cccc:dddd:eeee:2]:40001", "[2001:db8:aaaa:bbbb:cccc:dddd:eeee:2]:40002"],
+);
 
 /// A packet from its IP header on.
 #[derive(Clone)]
@@ -150,4 +160,53 @@ pub fn pcap(packets: &[Sent]) -> Vec<u8> {
     let mut bytes = Vec::new();
     write_pcap(&mut bytes, header(DataLink::ETHERNET), packets.iter().cloned(), ethernet);
     bytes
+}
+
+/// The packets take turns on two interfaces of different link types.
+pub fn pcapng(packets: &[Sent]) -> Vec<u8> {
+    let mut writer = PcapNgWriter::new(Vec::new()).unwrap();
+    for linktype in [DataLink::ETHERNET, DataLink::RAW] {
+        writer
+            .write_pcapng_block(InterfaceDescriptionBlock {
+                linktype,
+                snaplen: 0,
+                options: Vec::new(),
+            })
+            .unwrap();
+    }
+
+    for (packet, interface_id) in packets.iter().zip([0, 1].into_iter().cycle()) {
+        let data = if interface_id == 0 { ethernet(&packet.bytes) } else { packet.bytes.clone() };
+        let block = EnhancedPacketBlock {
+            interface_id,
+            timestamp: packet.at,
+            original_len: data.len() as u32,
+            data: data.into(),
+            options: Vec::new(),
+        };
+        writer.write_pcapng_block(block).unwrap();
+    }
+    writer.into_inner()
+}
+
+/// Splits a packet into fragments of 16 bytes, the last of them first.
+pub fn in_fragments((id, packet): (u16, Sent)) -> Vec<Sent> {
+    let is_ipv4 = packet.bytes[0] >> 4 == 4;
+    let (header, payload) = packet.bytes.split_at(if is_ipv4 { 20 } else { 40 });
+
+    let fragment = |(position, part): (usize, &[u8])| {
+        let has_more = u16::from((position + 1) * 16 < payload.len());
+        let mut header = header.to_vec();
+        if is_ipv4 {
+            let words = [20 + part.len() as u16, id, has_more << 13 | (2 * position as u16)];
+            header.splice(2..8, words.map(u16::to_be_bytes).concat());
+        } else {
+            header.splice(4..7, [0, 8 + part.len() as u8, 44]);
+            header.extend(
+                [17 << 8, (16 * position as u16) | has_more, 0, id].map(u16::to_be_bytes).concat(),
+            );
+        }
+        Sent { at: packet.at, bytes: [&header, part].concat() }
+    };
+    payload.chunks(16).enumerate().rev().map(fragment).collect()
 }

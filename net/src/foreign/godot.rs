@@ -98,7 +98,9 @@ impl Godot {
             return false;
         }
 
-        self.values.resize(VALUES_REMEMBERED, 0);
+        if self.values.is_empty() {
+            self.values = vec![0; VALUES_REMEMBERED];
+        }
         let node = codec::hash(&payload.bytes[..NAME_STARTS]);
         let subject = node ^ self.last.name_hash ^ payload.direction as u64;
         let value = codec::hash(payload.bytes);

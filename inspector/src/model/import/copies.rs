@@ -27,7 +27,10 @@ pub(super) struct Copies {
 impl Copies {
     /// A packet that one interface has twice was sent twice, and is no copy.
     pub fn is_one(&mut self, frame: &Frame, packet: &IpPacket) -> bool {
-        let Some(time) = frame.time else { return false };
+        let is_of_any = matches!(frame.link, DataLink::LINUX_SLL | DataLink::LINUX_SLL2);
+        let Some(time) = frame.time.filter(|_| is_of_any || frame.has_other_interfaces) else {
+            return false;
+        };
         let index = frame.bytes.get(4..8).filter(|_| frame.link == DataLink::LINUX_SLL2);
         let place = (frame.interface, index.and_then(|bytes| bytes.try_into().ok()));
         // The older cooked form does not name the interface, so there IPv4's own number has to tell.

@@ -24,7 +24,9 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 const PCAPNG: [u8; 4] = [0x0a, 0x0d, 0x0d, 0x0a];
 /// The tools write packets of 256 KiB at most, so a record that claims more than this is damaged.
 const LARGEST_RECORD: usize = 2 << 20;
-const BUFFER_BYTES: usize = 4 * LARGEST_RECORD;
+/// Until a larger record comes, the buffer stays small enough for the processor's cache.
+const USUAL_RECORD: usize = 16 << 10;
+const READ_BYTES: usize = 256 << 10;
 /// The parser keeps every interface's description.
 const INTERFACE_BYTES: usize = 1 << 20;
 /// Packets shrink far less than this, so that past it only time would be spent.
@@ -38,6 +40,7 @@ pub(super) struct Frame<'a> {
     pub link: DataLink,
     /// Which of the file's interfaces it was captured on.
     pub interface: u32,
+    pub has_other_interfaces: bool,
     pub bytes: &'a [u8],
     /// Its size before the snap length cut it.
     pub length: usize,
@@ -111,6 +114,7 @@ fn read_pcap<'a>(
         time: Some(Duration::from_secs(packet.ts_sec.into()) + fraction),
         link: header.datalink,
         interface: 0,
+        has_other_interfaces: false,
         bytes: &packet.data,
         length: packet.orig_len as usize,
     });
@@ -151,6 +155,7 @@ fn read_pcapng<'a>(
             time,
             link: description.linktype,
             interface,
+            has_other_interfaces: parser.interfaces().len() > 1,
             bytes: &data,
             length: length as usize,
         });
@@ -164,6 +169,8 @@ struct Input {
     unpacked: Box<dyn Read + Send>,
     buffer: Vec<u8>,
     used: usize,
+    /// How many bytes it keeps at hand.
+    record_bytes: usize,
     /// How many bytes came before those in the buffer.
     passed: u64,
     /// Set once the buffer has the last of the bytes.
@@ -181,7 +188,15 @@ impl Input {
         let reader = file.try_clone()?;
         let unpacked: Box<dyn Read + Send> =
             if start == GZIP { Box::new(MultiGzDecoder::new(reader)) } else { Box::new(reader) };
-        Ok(Self { file, unpacked, buffer: Vec::new(), used: 0, passed: 0, end: None })
+        Ok(Self {
+            file,
+            unpacked,
+            buffer: Vec::new(),
+            used: 0,
+            record_bytes: LARGEST_RECORD,
+            passed: 0,
+            end: None,
+        })
     }
 
     fn place_in_the_file(&self) -> u64 {
@@ -189,11 +204,11 @@ impl Input {
     }
 
     fn fill(&mut self) -> &[u8] {
-        if self.end.is_none() && self.buffer.len() - self.used < LARGEST_RECORD {
+        if self.end.is_none() && self.buffer.len() - self.used < self.record_bytes {
             self.buffer.drain(..self.used);
             self.passed += std::mem::take(&mut self.used) as u64;
 
-            let room = BUFFER_BYTES - self.buffer.len();
+            let room = (4 * self.record_bytes).max(READ_BYTES) - self.buffer.len();
             let result = self.unpacked.by_ref().take(room as u64).read_to_end(&mut self.buffer);
             let most = UNPACKED_UNCHECKED.max(MOST_UNPACKING * self.place_in_the_file());
 
@@ -246,11 +261,22 @@ impl PacketFile {
             End::Whole | End::CutShort => Cause::Empty,
         })?;
         input.used = input.buffer.len() - left;
+        input.record_bytes = USUAL_RECORD;
         Ok(Self { input, parser, length })
     }
 
     /// Reads one record, and gives it to `take` if it is a packet.
-    pub fn read(&mut self, take: impl FnOnce(Frame)) -> Result<(), End> {
+    pub fn read(&mut self, mut take: impl FnMut(Frame)) -> Result<(), End> {
+        match self.read_from_buffer(&mut take) {
+            Err(End::CutShort) if self.input.record_bytes < LARGEST_RECORD => {
+                self.input.record_bytes = LARGEST_RECORD;
+                self.read_from_buffer(take)
+            }
+            result => result,
+        }
+    }
+
+    fn read_from_buffer(&mut self, take: impl FnOnce(Frame)) -> Result<(), End> {
         let bytes = self.input.fill();
         let rest = match &mut self.parser {
             _ if bytes.is_empty() => Err(End::Whole),

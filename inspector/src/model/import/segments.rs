@@ -52,7 +52,7 @@ impl Segments {
     }
 
     /// Reads one record, and gives `take` the segment that it completes, if it does.
-    pub fn read(&mut self, take: impl FnOnce(Micros, Segment)) -> Result<(), End> {
+    pub fn read(&mut self, mut take: impl FnMut(Micros, Segment)) -> Result<(), End> {
         self.file.read(|frame| {
             self.frames += 1;
             if let Some(time) = frame.time {

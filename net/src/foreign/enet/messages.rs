@@ -84,7 +84,13 @@ impl Messages {
             self.engines = MESSAGE_DECODERS.map(|new| new()).into();
         }
         let payload = Payload { direction, channel, bytes: data.bytes, length: data.length };
-        let named = self.engines.iter_mut().find_map(|engine| engine.read(&payload));
+        let mut named = None;
+        for engine in &mut self.engines {
+            named = engine.read(&payload);
+            if named.is_some() {
+                break;
+            }
+        }
         let Named { layer, name, is_repeat } =
             named.unwrap_or_else(|| name_plainly(channel, data.delivery, &mut self.plain_name));
 

@@ -58,7 +58,8 @@ fn check(packet: &Datagram) -> Result<Header, Stop> {
 
 impl Enet {
     /// Returns whether the command acknowledges one that was seen.
-    fn time(&mut self, packet: &Datagram, header: Header, command: Command) -> bool {
+    #[inline]
+    fn time(&mut self, packet: &Datagram, header: Header, command: Command, body: &Body) -> bool {
         let (channel, number) = (command.channel(), command.number());
         if let Some(sent_time) = header.sent_time.filter(|_| command.needs_ack()) {
             self.trips.expect(
@@ -68,7 +69,7 @@ impl Enet {
             );
         }
 
-        let Body::Ack { number, sent_time } = command.body() else { return false };
+        let &Body::Ack { number, sent_time } = body else { return false };
         self.trips.acknowledge(
             packet.direction,
             Receipt { channel, number, sent_time },
@@ -90,9 +91,9 @@ impl Enet {
         is_known
     }
 
-    fn is_resent(&mut self, direction: Direction, command: Command) -> bool {
+    fn is_resent(&mut self, direction: Direction, command: Command, body: &Body) -> bool {
         // A socket that connects again starts every channel's numbers again.
-        if let Body::Connect { id } = command.body()
+        if let &Body::Connect { id } = body
             && self.connect_id.replace(id) != Some(id)
         {
             self.numbers.clear();
@@ -130,7 +131,7 @@ impl Decoder for Enet {
             {
                 true
             }
-            _ => self.time(packet, header, command),
+            body => self.time(packet, header, command, &body),
         })
     }
 
@@ -159,10 +160,11 @@ impl Decoder for Enet {
                 Err(stop) => return found(stopped(stop, left)),
             };
             left -= command.bytes;
-            self.time(packet, header, command);
+            let body = command.body();
+            self.time(packet, header, command, &body);
 
-            found(match command.body() {
-                _ if self.is_resent(packet.direction, command) => {
+            found(match body {
+                _ if self.is_resent(packet.direction, command, &body) => {
                     own("ENet resends", command.bytes)
                 }
                 Body::Ack { .. } => own("ENet acknowledgements", command.bytes),

@@ -45,12 +45,14 @@ impl Numbers {
         if ahead >= WINDOW {
             self.seen.fill(0);
         } else {
-            for step in 1..=ahead {
+            for step in 1..ahead {
                 self.set(highest.wrapping_add(step), false);
             }
         }
         self.highest = Some(number);
-        self.set(number, true)
+
+        // A number that is ahead has the place of one from a window ago.
+        self.set(number, true) && ahead == 0
     }
 }
 
@@ -71,6 +73,7 @@ pub(super) struct Trips {
 }
 
 impl Trips {
+    #[inline]
     pub fn expect(&mut self, direction: Direction, receipt: Receipt, micros: u64) {
         let awaited = &mut self.awaited[direction as usize];
         while awaited

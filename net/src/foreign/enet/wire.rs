@@ -142,7 +142,8 @@ impl<'a> Command<'a> {
         self.captured[0] & NEEDS_ACK != 0
     }
 
-    #[inline]
+    #[allow(clippy::inline_always, reason = "copying its result took a tenth of a report's time")]
+    #[inline(always)]
     pub fn body(self) -> Body<'a> {
         let bytes = self.captured;
         let kind = kind(bytes[0]);
