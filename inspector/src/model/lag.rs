@@ -9,8 +9,8 @@ use partyline_net::{
 
 use super::{Metric, Micros, Model, SECOND, SectionCopy, drop_before};
 
-/// Guests report every 2.5 s, so what is younger than this may simply not be told yet.
-const REPORTS_TAKE: Micros = 2_800_000;
+/// Guests report within 2.75 s, so what is younger than this may simply not be told yet.
+const REPORTS_TAKE: Micros = 3_050_000;
 /// A trip's times are worked out from ages, and may be a rounding away from its records'.
 const ROUNDING: Micros = 10;
 

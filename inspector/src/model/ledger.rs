@@ -12,7 +12,7 @@ use partyline_net::trace::{Direction, Flow, Peer, PeerFlow, Topic};
 use super::{Micros, Sums, series::Series};
 
 /// No QUIC packet has less than a flag byte, a connection id, a number and a tag.
-const LEAST_OVERHEAD: u32 = 22;
+const LEAST_OVERHEAD: u32 = 20;
 /// How many intervals back the packets of a message that arrives may lie.
 pub(super) const LOOKBACK: usize = 240;
 /// The series has room for these and for every peer's other accounts.

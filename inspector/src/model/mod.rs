@@ -6,6 +6,7 @@
 mod advice;
 mod battles;
 pub mod budget;
+mod capacity;
 mod changes;
 mod entries;
 mod evidence;
@@ -20,6 +21,7 @@ mod lag;
 mod ledger;
 mod links;
 mod load;
+mod marks;
 mod overhead;
 mod packets;
 pub(crate) mod palette;
@@ -45,6 +47,7 @@ use std::{
 
 pub use advice::{Advice, Finding};
 pub use battles::{BattleLog, BattleSummary, GuestLane, Logged, Moment, Play, TurnSpan};
+use capacity::drop_before;
 pub use changes::{Change, changes};
 pub use entries::{Entry, EntryId, EntryKind};
 pub use fields::FieldRow;
@@ -54,10 +57,11 @@ pub use lag::SyncState;
 pub use ledger::Category;
 pub use links::{Link, Metric};
 pub use load::Loading;
+use marks::describe_mark;
 pub use packets::{Fate, PacketList, PacketRow};
 pub use part::Part;
 use partyline_net::{
-    Manifest, Session, Text, TypeIndex,
+    Manifest, Session, Text,
     capture::Gap,
     trace::{Batch, BattleNote, Cursor, HistoryState, Mark, Origin, Peer, Record, Viewpoint},
 };
@@ -260,77 +264,6 @@ impl Model {
         }
     }
 
-    /// Roughly the memory that it takes, and how much of that is payloads.
-    pub fn memory_bytes(&self) -> (usize, usize) {
-        let links: usize = self.links.values().map(Link::weight).sum();
-        let battles: usize = self.battles.iter().map(BattleLog::weight).sum();
-        let texts = self.marks.iter().map(|(.., mark)| {
-            if let Mark::Joined(text)
-            | Mark::Left(text)
-            | Mark::Emulation(text)
-            | Mark::GameChanged(text)
-            | Mark::Bookmark(text) = mark
-            {
-                text.len()
-            } else {
-                0
-            }
-        });
-
-        let marks = self.marks.capacity() * size_of::<TimedMark>() + texts.sum::<usize>();
-        let (entries, payloads) = self.entries.weight();
-        (
-            self.ledger.series.weight()
-                + self.fields.weight()
-                + self.ports.weight()
-                + self.steps.weight()
-                + entries
-                + payloads
-                + self.sections.weight()
-                + links
-                + self.trips.weight()
-                + battles
-                + marks,
-            payloads,
-        )
-    }
-
-    fn stay_within_capacity(&mut self) {
-        self.unweighed_bytes = 0;
-        let coarsened = [
-            self.ledger.coarsen_to(self.capacity_bytes / 4),
-            self.fields.coarsen_to(self.capacity_bytes / 8),
-            self.ports.coarsen_to(self.capacity_bytes / 8),
-        ];
-        if coarsened.contains(&true) {
-            self.generation = next_generation();
-        }
-
-        // The last round lets go of everything, for a trace whose records all have one time.
-        for share in [4, 2, 1] {
-            if self.memory_bytes().0 <= self.capacity_bytes {
-                return;
-            }
-
-            let cut = self.detail_from
-                + (self.latest + 1 - self.detail_from.min(self.latest)).div_ceil(share);
-            self.keep_sections_from(cut);
-            self.entries.drop_before(cut);
-
-            for link in self.links.values_mut() {
-                link.drop_before(cut);
-            }
-
-            self.trips.drop_before(cut);
-            self.steps.drop_before(cut);
-            self.battles
-                .retain(|battle| battle.began >= cut || (battle.ended.is_none() && share > 1));
-            drop_before(&mut self.marks, cut, |mark| mark.0);
-            self.detail_from = cut.min(self.latest);
-            self.generation = next_generation();
-        }
-    }
-
     /// The trace's latest game, with the types of all its games. None until there has been one.
     pub fn manifest(&self) -> Option<&Manifest> {
         self.manifest.as_deref()
@@ -465,53 +398,4 @@ impl Model {
     pub fn battles(&self) -> &VecDeque<BattleLog> {
         &self.battles
     }
-}
-
-fn describe_mark(who: &str, mark: &Mark, manifest: Option<&Manifest>) -> String {
-    let name = |index: &TypeIndex| manifest.map_or("?", |manifest| manifest.name_of(*index));
-    match mark {
-        Mark::Joined(name) => format!("{name} joined"),
-        Mark::Left(why) if *why == "left" => format!("{who} left"),
-        Mark::Left(why) if *why == "handed_over" => format!("{who} handed the party over"),
-        Mark::Left(why) if *why == "changed_seat" => format!("{who} moved to another seat"),
-        Mark::Left(why) => format!("{who} went: {}", why.replace('_', " ")),
-        Mark::Emulation(rules) => format!("Emulator: {rules}"),
-        Mark::Correction(cm) | Mark::Corrected { cm, .. } => {
-            format!("Prediction corrected by {cm:.0} cm")
-        }
-        Mark::Unmarked(section) => format!("{} changed without being marked", name(section)),
-        Mark::Oversized(section) => format!("{} is over the size setting", name(section)),
-        Mark::Mismatch(section) => format!("{} diverged: {who}", name(section)),
-        Mark::Saved => "Saved".into(),
-        Mark::Bookmark(words) if who.is_empty() => words.to_string(),
-        Mark::Origin(Origin::PacketCapture) => "From a packet capture".into(),
-        Mark::Origin(_) => "From the probe".into(),
-        Mark::Bookmark(words) => format!("{who}'s bookmark: {words}"),
-        Mark::Gap(records) => format!("{records} records were lost here"),
-        Mark::Seated(slot, name) => format!("{name} has slot {slot}"),
-        Mark::Socket(name) => name.to_string(),
-        Mark::Thinned => "The cap left only totals before here".into(),
-        Mark::Moved { cm, .. } => format!("The host moved a player by {cm:.0} cm"),
-        Mark::Damaged => "The capture is damaged here, and lacks some records".into(),
-        Mark::Restarted => "The session started again".into(),
-        Mark::GameChanged(name) => format!("Game: {name}"),
-        Mark::Path(path) => format!("{who}'s path: {path}"),
-        Mark::Loaded => format!("{who} has loaded the world"),
-        &Mark::Called(micros) => format!("{who}'s handshake took {}", units::span(micros.into())),
-        Mark::Round(true) => "The round began".into(),
-        Mark::Round(false) => "The party is in the lobby".into(),
-        &Mark::Stalled { micros, was_in_a_step: true } => {
-            format!("A step took {}", units::span(micros.into()))
-        }
-        &Mark::Stalled { micros, .. } => {
-            format!("The session was not let run for {}", units::span(micros.into()))
-        }
-        _ => "A mark of a newer version".into(),
-    }
-}
-
-/// Lets go of the items of a sorted list that are older than `cut`, and of their memory.
-fn drop_before<T>(items: &mut VecDeque<T>, cut: Micros, time: impl Fn(&T) -> Micros) {
-    items.drain(..items.partition_point(|item| time(item) < cut));
-    items.shrink_to_fit();
 }
