@@ -45,7 +45,7 @@
 //!
 //! # What is guaranteed
 //!
-//! - A sender's commands run once each and in order, across drops and reconnects too.
+//! - A command takes effect at most once, and in its sender's order, also across a reconnect.
 //! - A forwarded command gets exactly one [`Event::CommandFinished`], after the state that it changed.
 //! - One command's section changes, events and result are applied together, in that order.
 //! - [`Sender`] comes from the authenticated link, never from the command.
@@ -194,6 +194,8 @@ pub mod private_lan {
 /// The manual's samples, so that they are compiled with the tests.
 #[cfg(all(doctest, feature = "steam", feature = "eos"))]
 mod manual {
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
     #[doc = include_str!("../../docs/rust-games.md")]
     struct RustGames;
     #[doc = include_str!("../../docs/internet.md")]

@@ -5,6 +5,7 @@
 mod advice;
 mod bytes;
 mod costs;
+mod damage;
 mod farm;
 mod files;
 mod history;

@@ -111,7 +111,7 @@ pub const ADDRESSES_PER_HOST: usize = 16;
 /// Relays that a player can name.
 pub const RELAYS: usize = 8;
 /// Connections through iroh on one socket, whether or not they have been admitted.
-pub const IROH_CONNECTIONS: usize = 256;
+pub const IROH_CONNECTIONS: usize = 512;
 
 /// Events that wait for a game that is not draining them. Past it, the oldest go.
 pub const QUEUED_EVENTS: usize = 16_384;

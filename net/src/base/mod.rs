@@ -1,6 +1,8 @@
 //! The values and limits that every other layer uses.
 
 pub(crate) mod codec;
+#[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
+pub(crate) mod damage;
 pub(crate) mod error;
 pub(crate) mod extensions;
 #[doc(hidden)]

@@ -31,3 +31,5 @@ pub(crate) mod tunnel;
 pub(crate) use clock::Clock;
 #[cfg(feature = "online")]
 pub(crate) use network::Network;
+#[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
+pub(crate) use quic::tap::frames::Frames as QuicFrames;

@@ -8,7 +8,7 @@ use data_encoding::BASE32_NOPAD;
 use crate::base::{SessionError, codec};
 
 pub(super) const SCHEME: &str = "partyline://";
-pub(super) const LONGEST_BODY: usize = u8::MAX as usize;
+pub(crate) const LONGEST_BODY: usize = u8::MAX as usize;
 /// The format, the length, and a check on the length.
 const HEAD_BYTES: usize = 3;
 const CHECKSUM_BYTES: usize = 3;
@@ -43,7 +43,7 @@ pub(super) fn too_new() -> SessionError {
     bad("it is from a newer version of Partyline")
 }
 
-pub(super) fn write(prefix: &str, format: u8, body: &[u8]) -> String {
+pub(crate) fn write(prefix: &str, format: u8, body: &[u8]) -> String {
     // The length tells a link that was cut off from one with a typo.
     let mut bytes = [&[format, body.len() as u8, length_check(body.len() as u8)], body].concat();
     bytes.extend(checksum(&bytes));

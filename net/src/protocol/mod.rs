@@ -21,7 +21,7 @@ pub(crate) mod friend_link;
 pub(crate) mod invite;
 pub(crate) mod library;
 #[cfg(feature = "online")]
-mod link_text;
+pub(crate) mod link_text;
 pub(crate) mod lobby;
 #[cfg(feature = "online")]
 pub(crate) mod messages;
@@ -29,6 +29,8 @@ pub(crate) mod messages;
 pub(crate) mod password;
 #[cfg(feature = "online")]
 pub(crate) mod relay;
+#[cfg(feature = "online")]
+mod short_update;
 #[cfg(feature = "online")]
 pub(crate) mod succession;
 #[cfg(feature = "online")]

@@ -22,7 +22,7 @@ impl Core {
             .ok_or_else(|| SessionError::invalid("That person is no longer in the list."))
     }
 
-    fn relate(&mut self, id: PersonId, relation: Relation) -> Result<(), SessionError> {
+    pub(crate) fn relate(&mut self, id: PersonId, relation: Relation) -> Result<(), SessionError> {
         let (PersonId::Key(key), name) = (id, self.person(id)?.name) else {
             return Err(SessionError::invalid(
                 "Friends with an account are added, removed and blocked in that service.",

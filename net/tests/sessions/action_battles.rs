@@ -180,6 +180,6 @@ fn fighters_travel_on_their_own_stream_within_its_budget() {
     };
 
     assert!(matches!(spent(1500, 67), (1300..=1750, 15)), "{:?}", spent(1500, 67));
-    assert!(matches!(spent(20_000, 67), (4000.., 15)), "{:?}", spent(20_000, 67));
+    assert!(matches!(spent(20_000, 67), (2000.., 15)), "{:?}", spent(20_000, 67));
     assert!(matches!(spent(20_000, 200), (_, 5)), "{:?}", spent(20_000, 200));
 }

@@ -85,8 +85,8 @@ fn a_guests_corrections_and_the_hosts_moves_reach_the_hosts_trace_as_what_they_a
         matches!(
             marks[..],
             [
-                Mark::Corrected { cm: 70.0, ago_micros: 2_300_000..2_600_000 },
-                Mark::Moved { cm: 900.0, ago_micros: 1_800_000..2_100_000 }
+                Mark::Corrected { cm: 70.0, ago_micros: 2_550_000..2_850_000 },
+                Mark::Moved { cm: 900.0, ago_micros: 2_050_000..2_350_000 }
             ]
         ),
         "{marks:?}"

@@ -5,6 +5,9 @@
 
 mod draft;
 mod failure;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod installed;
 mod launcher;
 mod library;

@@ -92,6 +92,7 @@ fn describe(error: impl std::fmt::Display) -> CodecError {
 }
 
 /// The hash that sections, schemas and saves are compared by.
+#[inline]
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)
 }

@@ -265,7 +265,9 @@ impl Nearby {
         other.target.learn(&[address]);
         match other.outgoing {
             // Their last link never said goodbye, so they crashed. A far link would be slow to notice.
-            Outgoing::Open { address: known, .. } if old.is_some() && is_far && is_iroh_alias(known) => {
+            Outgoing::Open { address: known, .. }
+                if old.is_some() && is_far && is_iroh_alias(known) =>
+            {
                 other.dial_anew(context.now, orders);
             }
             Outgoing::Open { address: known, .. }

@@ -19,6 +19,8 @@ use crate::{
 };
 
 const CONFIRM_INTERVAL: Duration = Duration::from_secs(5);
+/// A report that is due this soon goes with QUIC's acknowledgement of an update, and so needs no packet.
+const MAY_RIDE_WITHIN: Duration = Duration::from_millis(500);
 
 pub(super) struct WorldCopy {
     pub replica: Replica,
@@ -75,6 +77,14 @@ impl WorldCopy {
 
     pub fn deadline(&self) -> Duration {
         self.timing_log.due.map_or(self.confirm_at, |due| due.min(self.confirm_at))
+    }
+
+    pub fn ride_on_acknowledgement(&mut self, now: Duration) {
+        for due in self.timing_log.due.iter_mut().chain([&mut self.confirm_at]) {
+            if *due <= now + MAY_RIDE_WITHIN {
+                *due = now;
+            }
+        }
     }
 
     pub fn is_playing(&self) -> bool {

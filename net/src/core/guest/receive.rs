@@ -88,7 +88,7 @@ impl Guest {
             (_, copy, _) => copy.as_mut().map(|copy| &mut copy.replica),
         };
 
-        let message: FromHost = decode(content)?;
+        let message = FromHost::decode(content).map_err(unreadable)?;
         if !is_current && message.is_of_the_match() {
             peer_link.note_received(context, lane, &bytes, |costs| costs.all(Topic::Session));
             return Ok(());
@@ -227,6 +227,7 @@ impl Guest {
             (&mut self.copy, self.slot, &self.link)
         {
             copy.timing_log.applied(context.now, copy.replica.updates_applied());
+            copy.ride_on_acknowledgement(context.now);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::protocol::timings::{Clock, Correction, Timings};
 
-/// Half the time between confirmations, so that every other report rides with one.
-const INTERVAL: Duration = Duration::from_millis(2500);
+/// A little over half the time between confirmations, so that every other report rides with one.
+const INTERVAL: Duration = Duration::from_millis(2750);
 /// At three bytes each, a report stays far below the largest message.
 const UPDATES_PER_REPORT: usize = 20_000;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Host, HostContext, member::Member};
 use crate::{
-    base::{Slot, codec, limits},
+    base::{Slot, limits},
     core::snapshot::GuestLink,
     core::{context::Context, party::Outgoing, world::Match},
     game::{Audience, Stream, TICK},
@@ -47,7 +47,7 @@ impl Member {
         is_private: &dyn Fn(usize) -> bool,
     ) -> usize {
         let message = FromHost::Update(update);
-        let bytes = codec::encode_own(&message);
+        let bytes = message.encode();
         let lane = if bytes.len() > LARGEST_URGENT_UPDATE { Lane::Bulk } else { Lane::Control };
         self.peer_link.send(cx.context, cx.orders, lane, bytes.clone(), |costs| {
             costs.of_host_message(&message, is_private)

@@ -137,7 +137,8 @@ impl PeerLink {
 
         for after in REPEAT_AFTER_MS {
             if self.repeat_allowance.take_many(now, (bytes.len() + PACKET_OVERHEAD) as u32) {
-                let [earliest, latest] = [after.start(), after.end()].map(|ms| now + Duration::from_millis(*ms));
+                let [earliest, latest] =
+                    [after.start(), after.end()].map(|ms| now + Duration::from_millis(*ms));
                 self.repeats.push((earliest..=latest, bytes.clone()));
             }
         }
@@ -159,9 +160,12 @@ impl PeerLink {
     ) {
         let now = context.now;
         if self.next_repeat().is_some_and(|at| at <= now) {
-            let due: Vec<_> = self.repeats.extract_if(.., |(time, _)| *time.start() <= now).collect();
+            let due: Vec<_> =
+                self.repeats.extract_if(.., |(time, _)| *time.start() <= now).collect();
             for (_, bytes) in due {
-                self.send(context, orders, Lane::Datagram, bytes, |costs| costs.all(Topic::Repeats));
+                self.send(context, orders, Lane::Datagram, bytes, |costs| {
+                    costs.all(Topic::Repeats)
+                });
             }
         }
 

@@ -130,7 +130,8 @@ fn unwrap(datagram: &Bytes, reassembler: &mut Reassembler<()>) -> Option<Vec<u8>
 /// Passes on what arrives, until the connection closes or this end has had nothing to say on it.
 pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection: Connection) {
     let is_a_friends = carrier.role == SocketRole::Presence;
-    let unused_for = if is_a_friends { Duration::from_millis(FRIEND_TIMEOUT_MS.into()) } else { UNUSED_FOR };
+    let unused_for =
+        if is_a_friends { Duration::from_millis(FRIEND_TIMEOUT_MS.into()) } else { UNUSED_FOR };
 
     let mut reassembler = Reassembler::default();
     loop {

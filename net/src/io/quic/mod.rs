@@ -5,7 +5,7 @@ pub(crate) mod dial;
 pub(crate) mod endpoint;
 pub(crate) mod lanes;
 mod path_model;
-mod tap;
+pub(crate) mod tap;
 pub(crate) mod tls;
 
 use std::{sync::Arc, time::Duration};
@@ -33,7 +33,8 @@ const HOST: Timers = Timers { keep_alive: Some(Duration::from_secs(1)), timeout_
 /// It fires only when the host has gone quiet, and then shows the host a guest's new address.
 const CALLER: Timers = Timers { keep_alive: Some(Duration::from_millis(1500)), ..HOST };
 /// These links are many, last all day and go through a relay. A friend who quits says so at once.
-const CALLER_OF_A_FAR_FRIEND: Timers = Timers { keep_alive: Some(Duration::from_secs(20)), timeout_ms: FRIEND_TIMEOUT_MS };
+const CALLER_OF_A_FAR_FRIEND: Timers =
+    Timers { keep_alive: Some(Duration::from_secs(20)), timeout_ms: FRIEND_TIMEOUT_MS };
 const CALLED_FRIEND: Timers = Timers { keep_alive: None, ..CALLER_OF_A_FAR_FRIEND };
 pub(super) const FRIEND_TIMEOUT_MS: u32 = 30_000;
 
@@ -41,6 +42,9 @@ pub(super) const FRIEND_TIMEOUT_MS: u32 = 30_000;
 pub(super) const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
 /// Each byte of an id costs a byte in every packet, and with none a guest could not move.
 const CONNECTION_ID_BYTES: usize = 4;
+/// A guest's socket has few links, and a reset secret that dies with it. A host's secret lasts, and with
+/// so few ids a stranger could collect the reset of every one.
+const GUESTS_CONNECTION_ID_BYTES: usize = 2;
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
 
 const STREAM_WINDOW: u32 = 512 << 10;
@@ -113,7 +117,10 @@ pub(super) fn server(tls: &Tls, role: SocketRole, tap_clock: Option<Clock>) -> S
         None => ServerConfig::with_crypto(tls),
     };
     server
-        .transport_config(transport(if role == SocketRole::Presence { CALLED_FRIEND } else { HOST }, 1))
+        .transport_config(transport(
+            if role == SocketRole::Presence { CALLED_FRIEND } else { HOST },
+            1,
+        ))
         .max_incoming(limits::PENDING_CONNECTIONS)
         .incoming_buffer_size(16 << 10)
         .incoming_buffer_size_total(4 << 20);
@@ -128,8 +135,10 @@ pub(super) fn endpoint(
 ) -> EndpointConfig {
     let mut endpoint =
         EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_secret)));
+    let id_bytes =
+        if role == SocketRole::Guest { GUESTS_CONNECTION_ID_BYTES } else { CONNECTION_ID_BYTES };
     endpoint
-        .cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CONNECTION_ID_BYTES)))
+        .cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)))
         .rng_seed(seed);
 
     // Browsers and friends say little, and with this neither end probes for a larger size.

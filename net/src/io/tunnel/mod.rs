@@ -5,6 +5,8 @@
 //! ports that it forwards, and either end answers only the sockets that it has heard from.
 
 mod datagram;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod fuzzing;
 pub(crate) mod lan;
 pub(crate) mod loopback;
 mod outbox;

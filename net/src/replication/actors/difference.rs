@@ -37,7 +37,8 @@ impl Difference {
         let mut digits = self.places.iter().zip(&self.digits).peekable();
         let mut carry = 0;
         for (byte, place) in new.iter_mut().zip(0..) {
-            let digit = digits.next_if(|(at, _)| **at == place).map_or(0, |(_, digit)| digit.cast_signed());
+            let digit =
+                digits.next_if(|(at, _)| **at == place).map_or(0, |(_, digit)| digit.cast_signed());
             let sum = i16::from(*byte) + i16::from(digit) + carry;
             *byte = sum as u8;
             carry = sum >> 8;
@@ -61,7 +62,8 @@ mod tests {
         for _ in 0..2000 {
             let old = random.bytes::<60>();
             let density = random.fraction().powi(3);
-            let new = old.map(|byte| if random.chance(density) { random.below(256) as u8 } else { byte });
+            let new =
+                old.map(|byte| if random.chance(density) { random.below(256) as u8 } else { byte });
             assert_eq!(Difference::between(&old, &new).apply(&old).unwrap(), new[..]);
         }
     }
@@ -69,7 +71,13 @@ mod tests {
     #[test]
     fn a_small_step_across_a_byte_is_one_digit() {
         let [below, above] = [0xfffa_u32, 0x1_0004].map(u32::to_le_bytes);
-        assert_eq!(Difference::between(&below, &above), Difference { places: vec![0], digits: vec![10] });
-        assert_eq!(Difference::between(&above, &below), Difference { places: vec![0], digits: vec![246] });
+        assert_eq!(
+            Difference::between(&below, &above),
+            Difference { places: vec![0], digits: vec![10] }
+        );
+        assert_eq!(
+            Difference::between(&above, &below),
+            Difference { places: vec![0], digits: vec![246] }
+        );
     }
 }

@@ -117,7 +117,13 @@ fn write_places(bits: &mut Bits, before: &mut Neighbours, places: &[u16]) -> io:
     Ok(())
 }
 
-fn write_entry(bits: &mut Bits, before: &mut Neighbours, tick: u32, id: ActorId, entry: &Entry) -> io::Result<()> {
+fn write_entry(
+    bits: &mut Bits,
+    before: &mut Neighbours,
+    tick: u32,
+    id: ActorId,
+    entry: &Entry,
+) -> io::Result<()> {
     let left_out = u64::from(id.0) - before.next_id;
     before.next_id = u64::from(id.0) + 1;
     bits.write_bit(left_out > 0)?;
@@ -195,7 +201,11 @@ fn read_places(bits: &mut Source, before: &mut Neighbours) -> io::Result<Vec<u16
     Ok(places)
 }
 
-fn read_entry(bits: &mut Source, before: &mut Neighbours, tick: u32) -> io::Result<(ActorId, Entry)> {
+fn read_entry(
+    bits: &mut Source,
+    before: &mut Neighbours,
+    tick: u32,
+) -> io::Result<(ActorId, Entry)> {
     let mut id = before.next_id;
     if bits.read_bit()? {
         id += u64::from(bits.read_unsigned_vbr::<4, u32>()?) + 1;
@@ -216,14 +226,20 @@ fn read_entry(bits: &mut Source, before: &mut Neighbours, tick: u32) -> io::Resu
         code => {
             let places = read_places(bits, before)?;
             let digits = bits.read_to_vec(places.len())?;
-            Entry::Delta { baseline: tick.wrapping_sub(code - 1), difference: Difference { places, digits } }
+            Entry::Delta {
+                baseline: tick.wrapping_sub(code - 1),
+                difference: Difference { places, digits },
+            }
         }
     };
     Ok((id, entry))
 }
 
 /// Gives each entry with how many bits it took.
-pub(super) fn read_entries(tick: u32, bytes: &[u8]) -> Result<Vec<(ActorId, Entry, usize)>, CodecError> {
+pub(super) fn read_entries(
+    tick: u32,
+    bytes: &[u8],
+) -> Result<Vec<(ActorId, Entry, usize)>, CodecError> {
     let read = || {
         let mut bits = Source::new(io::Cursor::new(bytes));
         let mut before = Neighbours::default();
@@ -243,7 +259,10 @@ mod tests {
     use super::*;
 
     fn step(baseline: u32, places: &[u16]) -> Entry {
-        Entry::Delta { baseline, difference: Difference { places: places.into(), digits: vec![7; places.len()] } }
+        Entry::Delta {
+            baseline,
+            difference: Difference { places: places.into(), digits: vec![7; places.len()] },
+        }
     }
 
     #[test]
@@ -260,7 +279,8 @@ mod tests {
         let (bytes, sizes) = write_entries(10, &listed);
         assert_eq!(sizes[1], 4 + 16);
 
-        let expected = listed.iter().zip(sizes).map(|(&(id, entry), bits)| (id, entry.clone(), bits));
+        let expected =
+            listed.iter().zip(sizes).map(|(&(id, entry), bits)| (id, entry.clone(), bits));
         assert_eq!(read_entries(10, &bytes).unwrap(), Vec::from_iter(expected));
         assert!(read_entries(10, &bytes[..bytes.len() - 1]).is_err());
     }
@@ -269,8 +289,10 @@ mod tests {
     fn the_largest_actor_fits_a_frame_however_it_changes() {
         let old = (4, Bytes::from(vec![0; limits::MOVING_ACTOR_BYTES]));
         for (changed, of) in [(1, 1), (9, 14), (2, 3), (1, 2), (1, 5)] {
-            let new = (0..limits::MOVING_ACTOR_BYTES).map(|at| u8::from(at % of < changed)).collect();
-            let (bytes, _) = write_entries(10, &[(ActorId(1), &Entry::new(Some(&old), Some(&new)))]);
+            let new =
+                (0..limits::MOVING_ACTOR_BYTES).map(|at| u8::from(at % of < changed)).collect();
+            let (bytes, _) =
+                write_entries(10, &[(ActorId(1), &Entry::new(Some(&old), Some(&new)))]);
             assert!(bytes.len() < limits::MOVING_ACTOR_BYTES + 10, "{}", bytes.len());
         }
     }

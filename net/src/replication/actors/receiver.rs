@@ -107,7 +107,8 @@ impl FrameReceiver {
             if let Some(kind) = kind {
                 self.sampler.add(
                     &mut received.costs,
-                    kind, bits,
+                    kind,
+                    bits,
                     (before.as_deref(), image.as_deref()),
                 );
             }

@@ -7,8 +7,12 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::{
-    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress, costs::Sampler, distance,
-    frame::{Entry, MOST_ENTRIES, write_entries}, image::EncodedValue, receiver::IMAGES_KEPT,
+    ActorStore, EncodedActor, Frame, FrameAck, PawnProgress,
+    costs::Sampler,
+    distance,
+    frame::{Entry, MOST_ENTRIES, write_entries},
+    image::EncodedValue,
+    receiver::IMAGES_KEPT,
 };
 use crate::{
     base::{Slot, codec::varint},
@@ -153,7 +157,8 @@ impl FrameSender {
         let mut entries = Vec::new();
         for (Chosen { id, image, entry }, bits) in chosen {
             let Some(tracked) = self.tracked.get_mut(&id) else { continue };
-            let baseline = tracked.baseline.as_ref().filter(|_| matches!(entry, Entry::Delta { .. }));
+            let baseline =
+                tracked.baseline.as_ref().filter(|_| matches!(entry, Entry::Delta { .. }));
             let images = (baseline.map(|(_, old)| &old[..]), image.as_deref());
             self.sampler.add(&mut costs, tracked.kind, bits, images);
 
@@ -200,8 +205,12 @@ impl FrameSender {
         let mut chosen = Vec::new();
         let mut least_bytes = 0;
         for (id, image) in due.into_iter().take(MOST_ENTRIES) {
-            let tracked = self.tracked.get(&id).filter(|tracked| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
-            let entry = Entry::new(tracked.and_then(|tracked| tracked.baseline.as_ref()), image.as_ref());
+            let tracked = self
+                .tracked
+                .get(&id)
+                .filter(|tracked| tracked.unacknowledged < MOST_UNACKNOWLEDGED);
+            let entry =
+                Entry::new(tracked.and_then(|tracked| tracked.baseline.as_ref()), image.as_ref());
             least_bytes += entry.least_bytes();
             if least_bytes > room && chosen.len() >= fewest {
                 break;

@@ -14,7 +14,7 @@ enum Guard {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Save {
+pub(crate) struct Save {
     game_id: Text,
     map: Text,
     score_line: Text,

@@ -5,7 +5,7 @@
 
 mod disk;
 pub(crate) mod format;
-mod format_1;
+pub(crate) mod format_1;
 mod slot;
 mod world;
 mod writer;

@@ -3,32 +3,73 @@
 //! Each takes any bytes, and panics only if the library is at fault.
 
 mod conversation;
+mod engines;
+mod game;
+mod switchboard;
+
+use std::fmt::Display;
+use std::str::FromStr;
 
 use crate::{
     base::{
         codec,
         patch::{Patch, delta},
     },
+    io::QuicFrames,
     protocol::{
+        code::Code,
         emulation::Emulation,
         framing::Deframer,
+        friend_link::FriendLink,
         invite::Invite,
+        link_text,
         messages::{Details, FromHost, Hello, ToHost},
+        relay::RelayChoice,
         target::Target,
     },
     replication::{
         Authority,
+        actors::FrameReceiver,
         save::{self, format},
     },
     trace::Record,
 };
 
-pub use conversation::conversation;
+pub use crate::base::damage::damaged;
+pub use crate::io::tunnel::fuzzing::tunnel;
+#[cfg(feature = "fuzzing")]
+pub use crate::trace::capture::fuzzing::damaged_capture;
+pub use conversation::{battle, party, session};
+pub use engines::engines;
 
-/// Every decoder that stands alone.
+/// What is accepted is written out again for others, who must accept it too.
+fn reads_back<T: FromStr + Display>(text: &str) {
+    if let Ok(value) = text.parse::<T>() {
+        assert!(value.to_string().parse::<T>().is_ok(), "{value} does not read back");
+    }
+}
+
+/// What people paste or type. The input is also put inside a link, behind its checksum.
+pub fn links(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    text.parse::<Target>().ok();
+    Code::read(&text);
+    reads_back::<Emulation>(&text);
+    reads_back::<RelayChoice>(&text);
+    reads_back::<Invite>(&format!("partyline://{text}"));
+
+    let Some((format, body)) = data.split_first() else { return };
+    let body = &body[..body.len().min(link_text::LONGEST_BODY)];
+    let invite = link_text::write("partyline://", format % 4, body);
+    invite.parse::<Target>().ok();
+    reads_back::<Invite>(&invite);
+    reads_back::<FriendLink>(&link_text::write("partyline://friend/", format % 4, body));
+}
+
+/// Every decoder of a message that stands alone.
 pub fn decoders(data: &[u8]) {
     codec::decode_own::<ToHost>(data).ok();
-    codec::decode_own::<FromHost>(data).ok();
+    FromHost::decode(data).ok();
     codec::decode_own::<Hello>(data).ok();
     codec::decode_own::<Details>(data).ok();
     codec::decode_own::<Vec<Record>>(data).ok();
@@ -39,15 +80,9 @@ pub fn decoders(data: &[u8]) {
     deframer.push(data);
     while let Ok(Some(_)) = deframer.next() {}
 
-    let text = String::from_utf8_lossy(data);
-    text.parse::<Target>().ok();
-    format!("partyline://{text}").parse::<Invite>().ok();
-    if let Ok(emulation) = text.parse::<Emulation>() {
-        assert!(
-            emulation.to_string().parse::<Emulation>().is_ok(),
-            "{emulation} does not read back"
-        );
-    }
+    assert!(QuicFrames(data).count() <= data.len());
+    let mut world = Authority::start(game::game(), 1, "map").world;
+    FrameReceiver::default().receive(&mut world, data).ok();
 }
 
 /// The first byte says where the rest is cut into an old and a new version of a section.
@@ -61,12 +96,11 @@ pub fn deltas(data: &[u8]) {
 /// The bytes as a save file, and as edits to the inside of a good one, behind its checksum.
 pub fn saves(data: &[u8]) {
     format::read(data).ok();
-    let game = conversation::game();
-    let mut plain = codec::encode_own(&save::capture(&Authority::start(game, 1, "map"))).to_vec();
-    for &[position, byte] in data.as_chunks().0 {
-        let at = usize::from(position) % plain.len();
-        plain[at] = byte;
-    }
+    codec::decode::<save::format_1::Save>(data).map(save::SaveData::from).ok();
+
+    let game = game::game();
+    let plain =
+        damaged(&codec::encode_own(&save::capture(&Authority::start(game, 1, "map"))), data);
 
     if let Ok((authority, _)) = codec::decode(&plain)
         .map_err(drop)
@@ -105,6 +139,22 @@ mod tests {
         }
 
         #[test]
+        fn what_a_link_holds_reads_back(data in bytes(120)) {
+            super::links(&data);
+        }
+
+        #[test]
+        fn no_bytes_make_the_tunnel_panic(data in bytes(200), tag in 0xf2..=0xf6_u8) {
+            super::tunnel(&data);
+            super::tunnel(&[&[200, tag], &data[..]].concat());
+        }
+
+        #[test]
+        fn no_byte_of_another_engine_is_in_two_rows(data in bytes(200)) {
+            super::engines(&data);
+        }
+
+        #[test]
         fn any_two_versions_of_a_section_round_trip(data in bytes(2000)) {
             super::deltas(&data);
         }
@@ -120,22 +170,33 @@ mod tests {
         }
 
         #[test]
-        fn no_damage_to_a_save_makes_loading_panic(data in bytes(8)) {
+        fn no_damage_to_a_save_makes_loading_panic(data in bytes(20)) {
             super::saves(&data);
         }
     }
 
     proptest! {
-        #![proptest_config(seeded(1500))]
+        #![proptest_config(seeded(600))]
 
         #[test]
-        fn no_damage_to_a_message_makes_either_end_panic(data in vec(any::<u8>(), 0..40)) {
-            super::conversation(&data);
+        fn no_damage_to_a_sessions_messages_makes_either_end_panic(data in vec(any::<u8>(), 0..60)) {
+            super::session(&data);
+        }
+
+        #[test]
+        fn nor_to_a_battles(data in vec(any::<u8>(), 0..60)) {
+            super::battle(&data);
+        }
+
+        #[test]
+        fn nor_to_cards_offers_and_hand_overs(data in vec(any::<u8>(), 0..60)) {
+            super::party(&data);
         }
     }
 
     #[test]
-    fn an_undamaged_conversation_reaches_everyone() {
-        assert_eq!([super::conversation(&[]), super::conversation(&[1])], [2, 2]);
+    fn undamaged_conversations_reach_their_ends() {
+        let conversations = [super::session, super::battle, super::party];
+        assert_eq!(conversations.map(|talk| [talk(&[]), talk(&[1])]), [[true; 2]; 3]);
     }
 }

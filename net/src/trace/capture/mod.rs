@@ -5,6 +5,8 @@
 //! was cut short opens up to its last whole block, and one that is damaged loses only those blocks.
 
 mod format;
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod output;
 mod reader;
 mod writer;

@@ -6,7 +6,7 @@ use bytes::Buf;
 use quinn::VarInt;
 use quinn_proto::coding::Codec;
 
-pub(super) enum Frame {
+pub(crate) enum Frame {
     Padding,
     Ping,
     /// The numbers of the packets that have arrived, the highest first.
@@ -23,7 +23,7 @@ pub(super) enum Frame {
 }
 
 /// It ends at the first frame that it cannot read. QUIC itself refuses such a packet.
-pub(super) struct Frames<'a>(pub &'a [u8]);
+pub(crate) struct Frames<'a>(pub &'a [u8]);
 
 impl Frames<'_> {
     fn number(&mut self) -> Option<u64> {

@@ -4,7 +4,7 @@
 //! The packets' numbers and acknowledgements tell loss from reordering, in both directions. The tap
 //! keeps sizes and numbers, and nothing of the content.
 
-mod frames;
+pub(crate) mod frames;
 mod judge;
 mod keys;
 

@@ -5,7 +5,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "no_namespace.rs")]
 pub(crate) mod namespace;
 pub(crate) mod packet;
-mod rows;
+pub(super) mod rows;
 
 use std::{sync::Arc, time::Duration};
 

@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Rows {
+pub(in crate::io::tunnel) struct Rows {
     /// The number of each declared port, which keeps its name.
     declared: Vec<(u8, u16)>,
     seen: BTreeSet<(Protocol, u16)>,

@@ -25,7 +25,7 @@ const STOP: u8 = 5;
 
 /// The peer has broken the rules above.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Violation;
+pub(in crate::io::tunnel) struct Violation;
 
 /// What starts afresh with each stream.
 #[derive(Default)]
@@ -42,7 +42,7 @@ struct OnStream {
 }
 
 #[derive(Default)]
-pub(super) struct Transfer {
+pub(in crate::io::tunnel) struct Transfer {
     unconfirmed: VecDeque<u8>,
     /// The position of the first of those.
     confirmed: u64,
