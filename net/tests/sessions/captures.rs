@@ -344,3 +344,37 @@ fn a_capture_of_format_1_opens_whole() {
     assert!(records.iter().any(is_end) && has_mark(&records, &Mark::Emulation("lossy".into())));
     assert_eq!((records.len(), udp_bytes(&records), is_truncated), (702, 38_875, false));
 }
+
+#[test]
+fn a_session_that_was_slow_to_open_leaves_the_file_to_the_one_that_follows() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.plcap");
+    let mut writer = Writer::create(&path, u64::MAX).unwrap();
+    let sim = Simulation::new(1);
+
+    for id in ["own", "hosted"] {
+        let session = sim.machine("Ash").launch(&Game::builder(id, "1").build().unwrap());
+        sim.run(60.0);
+        session.host(HostOptions::default()).unwrap();
+
+        let mut batch = session.read_trace(&mut Cursor::default());
+        batch.restarted = true;
+        assert!(batch.records.iter().any(|record| record.micros >= 60_000_000));
+        writer.write(batch).unwrap();
+    }
+    writer.finish().unwrap();
+
+    let manifest = Reader::open(&path).unwrap().next_batch().unwrap().unwrap().manifest;
+    assert_eq!((&*manifest.game_id, std::fs::read_dir(&folder).unwrap().count()), ("hosted", 1));
+}
+
+/// `partyline sim --minutes 0.05 --players 2 --emulate lossy --tunnel --record` wrote it.
+#[test]
+fn a_capture_of_format_2_opens_whole() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sessions/format-2.plcap");
+    let (records, is_truncated) = read(&path).unwrap();
+
+    assert!(records.iter().any(|record| matches!(record.what, What::Packets(_))));
+    assert!(records.iter().any(|record| matches!(record.what, What::Spread(_))));
+    assert_eq!((records.len(), udp_bytes(&records), is_truncated), (1175, 263_206, false));
+}

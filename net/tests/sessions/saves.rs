@@ -179,13 +179,15 @@ fn a_section_is_migrated_by_its_hook_and_refused_without_one() {
     assert!(play(&old, &path).err().unwrap().to_string().contains("newer version"));
 }
 
-/// The file was written by the first release. Every later one must open it.
+/// Each file was written by a build of its format. Every later one must open it.
 #[test]
-fn a_save_of_format_1_opens() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sessions/format-1.save");
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(path, folder.path().join("old.save")).unwrap();
-    assert_eq!(log_in(&folder.path().join("old.save")), [(0, 42)]);
+fn a_save_of_each_format_opens() {
+    for name in ["format-1.save", "format-2.save"] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sessions").join(name);
+        let folder = tempfile::tempdir().unwrap();
+        fs::copy(path, folder.path().join("old.save")).unwrap();
+        assert_eq!(log_in(&folder.path().join("old.save")), [(0, 42)]);
+    }
 }
 
 #[test]

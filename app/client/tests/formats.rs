@@ -1,0 +1,90 @@
+//! What a release has stored opens whole. `format-1` is a player's folder, with every key away from its default.
+//! When a format changes, keep that folder and these tests, and add one of the new format.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
+
+use std::{fs, path::Path};
+
+use partyline_client::{Library, Profile, ProviderChoice};
+use partyline_net::{
+    Identity, PlayerKey, Protocol,
+    people::{Contact, Relation},
+};
+
+const FILES: [&str; 5] = [
+    "games/freedoom.toml",
+    "games/openttd.toml",
+    "profiles/player-1/friends.toml",
+    "profiles/player-1/identity.key",
+    "profiles/player-1/settings.toml",
+];
+
+fn home_of_format_1() -> tempfile::TempDir {
+    let home = tempfile::tempdir().unwrap();
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1");
+    for file in FILES {
+        let copy = home.path().join(file);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(kept.join(file), copy).unwrap();
+    }
+    home
+}
+
+#[test]
+fn a_key_and_friends_of_format_1_open_whole() {
+    let home = home_of_format_1();
+    let mut profile = Profile::open(home.path(), None).unwrap();
+    assert_eq!(profile.take_warnings(), [""; 0]);
+    assert_eq!(profile.key(), Identity::from_secret([7; 32]).key());
+
+    let relations = [
+        Relation::Friend,
+        Relation::Asked,
+        Relation::Declined,
+        Relation::Recent,
+        Relation::Blocked,
+    ];
+    let contact = |(number, relation)| {
+        Contact::new(PlayerKey::from_bytes([number; 32]), &format!("Player {number}"), relation)
+    };
+    assert_eq!(profile.take_contacts(), Vec::from_iter((1..).zip(relations).map(contact)));
+}
+
+#[test]
+fn settings_of_format_1_open_whole() {
+    let home = home_of_format_1();
+    let profile = Profile::open(home.path(), None).unwrap();
+    let read = profile.preferences();
+
+    assert_eq!([&read.name, &read.public_address], ["Ash", "games.example.org:7000"]);
+    assert_eq!([read.inspector_panel, read.overlay, read.visible_nearby], [true, false, false]);
+    assert_eq!(
+        [read.timeout_seconds, read.reconnect_seconds, read.autosave_seconds],
+        [20, 300, 30]
+    );
+    assert_eq!([read.scale_percent, read.large_section_kb, read.capture_mb], [125, 512, 64]);
+    assert_eq!((read.provider, read.steam_app_id), (ProviderChoice::Lan, 481));
+    assert_eq!(read.pad["pause"], "hold l3");
+    assert_eq!(
+        [&read.eos.product_id, &read.eos.client_secret, &read.eos.friends["Bo"]],
+        ["product", "made up", "0002abcd"]
+    );
+}
+
+#[test]
+fn game_profiles_of_format_1_open_whole() {
+    let home = home_of_format_1();
+    let library = Library::load(home.path(), &[]);
+    assert_eq!(library.problems().len(), 0, "{:?}", library.problems());
+
+    for (id, name, protocol, option, value, label) in [
+        ("freedoom", "Freedoom co-op", Protocol::Udp, "skill", "5", "Very hard"),
+        ("openttd", "OpenTTD co-op", Protocol::Tcp, "year", "1975", "1975"),
+    ] {
+        let profile = library.get(id).unwrap();
+        let ports: Vec<_> =
+            profile.game().manifest().ports().map(|(_, protocol)| protocol).collect();
+        assert_eq!((profile.name(), profile.max_players(), ports), (name, 4, vec![protocol]));
+        assert_eq!(&*profile.check_option(option, value).unwrap().shown, label);
+    }
+}
