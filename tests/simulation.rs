@@ -22,11 +22,13 @@ fn survives(seeds: std::ops::RangeInclusive<u32>) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it has nothing of the system in it, and is slow under Wine")]
 fn four_players_on_a_bad_link_survive_five_minutes_of_faults() {
     survives(1..=12);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it has nothing of the system in it, and is slow under Wine")]
 fn and_so_they_do_with_a_dozen_more_seeds() {
     survives(13..=24);
 }

@@ -34,7 +34,7 @@ fn host_alone(computer: &Computer) -> Process {
 
 #[test]
 fn a_console_server_gets_its_arguments_as_written_and_its_time_to_save() {
-    let words = ["two words", "a&b|c>d", "é坊", "(x)^!y", "C:\\My Games\\", ""];
+    let words = ["two words", "a&b|c>d", "é坊", "(x)^!y", "say \"hi\"", "C:\\My Games\\", ""];
     let listed = words.map(|word| format!("'{word}'")).join(", ");
 
     for program in ["toy.exe", "toy.bat"] {

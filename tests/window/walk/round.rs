@@ -10,12 +10,22 @@ pub(super) fn with_the_toy(part: &'static str) -> Walk {
     let home = walk.deck.home.path();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/toy_game.rs");
     let program = home.join(format!("toy{}", std::env::consts::EXE_SUFFIX));
-    let built = std::process::Command::new("rustc")
-        .args(["--edition=2024", source, "-o"])
-        .arg(&program)
-        .status();
 
-    assert!(built.unwrap().success());
+    // Under Wine there is no compiler to run, and cargo has built it as an example.
+    if let Some(built) = std::env::var_os("PARTYLINE_TOY_GAME").filter(|_| cfg!(windows)) {
+        std::fs::copy(built, &program).unwrap();
+    } else {
+        let mut compiler = std::process::Command::new("rustc");
+        assert!(
+            compiler
+                .args(["--edition=2024", source, "-o"])
+                .arg(&program)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     // A `visit` never listens, so its round stays at the launch.
     let profile = format!(
         "id = 'toy'\nname = 'A toy'\nfolder = '..'\nlisten_seconds = 3600\nlate_join = true
@@ -73,12 +83,9 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.visit(&["End the round"], "ending the round");
     walk.deck.choose(&["End it"]);
 
-    // A game on Windows is closed through its window, and the toy has none.
-    if cfg!(unix) {
-        walk.deck.run_until("Force quit");
-        walk.audit("closing");
-        walk.deck.choose(&["Force quit"]);
-    }
+    walk.deck.run_until("Force quit");
+    walk.audit("closing");
+    walk.deck.choose(&["Force quit"]);
 
     walk.deck.run_until("Mode: serve");
     walk.visit(&["Mode: serve"], "option");
@@ -87,10 +94,8 @@ fn every_control_of_a_launched_game_can_be_reached_and_left() {
     walk.audit("launching");
     walk.deck.choose(&["End the round", "End it"]);
 
-    if cfg!(unix) {
-        walk.deck.run_until("Force quit");
-        walk.deck.choose(&["Force quit"]);
-    }
+    walk.deck.run_until("Force quit");
+    walk.deck.choose(&["Force quit"]);
 
     walk.deck.run_until("Mode: visit");
     walk.deck.choose(&["Mode: visit", "crash", "Start the game", "Start anyway"]);
