@@ -161,6 +161,11 @@ impl Lab {
         self.wire.loss_percent.store(percent, Relaxed);
     }
 
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn set_round_trip(&self, time: Duration) {
+        *self.wire.delay.lock() = time / 2;
+    }
+
     pub fn home(&self, kind: Router) -> Home {
         let depth = match kind {
             Router::Open => 1,
@@ -190,6 +195,14 @@ impl Home {
     /// Another player's folder on the same machine.
     pub fn second_computer(&self) -> Computer {
         Computer::in_namespace(&self.namespaces.last().unwrap().0)
+    }
+
+    /// Has a program other than Partyline run on its machine.
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new("ip");
+        command.args(["netns", "exec", &self.namespaces.last().unwrap().0]).arg(program);
+        command
     }
 
     pub fn public_address(&self) -> Ipv4Addr {

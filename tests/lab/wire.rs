@@ -47,7 +47,7 @@ struct InFlight {
 }
 
 pub struct Wire {
-    delay: Duration,
+    pub delay: Mutex<Duration>,
     pub loss_percent: AtomicU64,
     routes: Mutex<HashMap<Ipv4Addr, Weak<Uplink>>>,
     in_flight: mpsc::Sender<InFlight>,
@@ -83,7 +83,7 @@ impl Wire {
             }
         });
         Arc::new(Self {
-            delay,
+            delay: Mutex::new(delay),
             loss_percent: AtomicU64::new(0),
             routes: Mutex::default(),
             in_flight,
@@ -134,7 +134,7 @@ impl Wire {
             return None;
         }
 
-        let arrives = Instant::now() + self.delay;
+        let arrives = Instant::now() + *self.delay.lock();
         self.in_flight.send(InFlight { arrives, to, packet: buffer[..length].into() }).ok()
     }
 }

@@ -2,19 +2,14 @@
 //! ones. Bytes are UDP payload at one guest's socket, with QUIC's overhead and all else included.
 
 use partyline_net::{sim::Simulation, *};
-use serde::{Deserialize, Serialize};
 
-use crate::table::Row;
+use crate::{
+    baselines::{Body, Figures, Request},
+    table::Row,
+};
 
-const ROAMERS: i32 = 50;
-const SECONDS: u32 = 60;
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Body {
-    position: [i16; 3],
-    velocity: [i8; 2],
-    facing: u8,
-}
+const PLAYERS: usize = 4;
+const TICKS: u32 = 60 * TICKS_PER_SECOND;
 
 impl Body {
     fn wander(&mut self, velocity: [i8; 2]) {
@@ -114,44 +109,69 @@ pub fn four_bots(sim: &Simulation, game: &Game, link: &str) -> [Session; 4] {
     sessions
 }
 
-/// Bytes a second to and from a guest, and updates a second of each actor.
-fn measure(link: &str, dormant: u32) -> [f64; 3] {
+fn bodies(session: &Session) -> Vec<Body> {
+    session.snapshot().world.unwrap().moving::<Body>().map(|(_, body)| body.clone()).collect()
+}
+
+/// Also gives the host's bodies on each tick.
+fn measure(link: &str, roamers: i32, dormant: u32) -> (Figures, Vec<Vec<Body>>) {
     let sim = Simulation::new(1);
-    let sessions = four_bots(&sim, &game(ROAMERS, dormant), link);
+    let [host, guest, _others @ ..] = &four_bots(&sim, &game(roamers, dormant), link);
     sim.run(15.0);
-    let arrived = sessions[1].snapshot().world.unwrap().dormant::<u32>().count();
-    assert_eq!(arrived, dormant as usize);
+    assert_eq!(guest.snapshot().world.unwrap().dormant::<u32>().count(), dormant as usize);
 
-    let positions = || {
-        let world = sessions[1].snapshot().world.unwrap();
-        world.moving::<Body>().skip(4).map(|(_, body)| body.position).collect::<Vec<_>>()
-    };
-
-    let before = sessions[1].traffic();
-    let mut seen = positions();
+    let began = sim.now();
+    let before = guest.traffic();
+    let mut seen = bodies(guest);
+    let mut ticks = Vec::new();
     let mut updates = 0;
-    for _ in 0..SECONDS * 50 {
-        sim.run(0.02);
-        let now = positions();
-        updates += now.iter().zip(&seen).filter(|(now, then)| now != then).count();
-        seen = now;
+    for tick in 1..=TICKS {
+        sim.run((began + TICK * tick - sim.now()).as_secs_f64());
+        ticks.push(bodies(host));
+
+        // The guest's own pawn is predicted, and so moves on every tick.
+        let then = std::mem::replace(&mut seen, bodies(guest));
+        updates += seen
+            .iter()
+            .zip(then)
+            .skip(PLAYERS)
+            .filter(|(now, then)| now.position != then.position)
+            .count();
     }
 
-    let after = sessions[1].traffic();
-    let seconds = f64::from(SECONDS);
-    let [down, up] = [after.received - before.received, after.sent - before.sent]
-        .map(|bytes| bytes as f64 / seconds);
-    [down, up, updates as f64 / f64::from(ROAMERS) / seconds]
+    let after = guest.traffic();
+    let seconds = (sim.now() - began).as_secs_f64();
+    let figures = Figures {
+        bytes_per_second: [after.received - before.received, after.sent - before.sent]
+            .map(|bytes| bytes as f64 / seconds),
+        updates_per_second: updates as f64 / f64::from(roamers) / seconds,
+        ..Figures::default()
+    };
+    (figures, ticks)
 }
 
 pub fn rows() -> Vec<Row> {
-    let figures = [("to a guest", "B/s"), ("from a guest", "B/s"), ("updates of each", "/s")];
-    let on = |link| {
-        let pairs = measure(link, 10_000).into_iter().zip(measure(link, 0)).zip(figures);
-        pairs.map(move |((with, without), (what, unit))| {
-            Row::new(format!("50 moving and 10,000 dormant actors on `{link}`, {what}"), with, unit)
-                .beside("no dormant", without)
-        })
-    };
-    ["off", "lossy"].into_iter().flat_map(on).collect()
+    let mut rows = Vec::new();
+    for (roamers, link) in [(50, "off"), (50, "lossy"), (500, "off")] {
+        let (ours, bodies) = measure(link, roamers, 0);
+        let theirs = Request::Actors { is_lossy: link == "lossy", tick: TICK, bodies }.run();
+
+        let [ours, theirs] = [ours, theirs]
+            .map(|it| [it.bytes_per_second[0], it.bytes_per_second[1], it.updates_per_second]);
+        let figures = [("to a guest", "B/s"), ("from a guest", "B/s"), ("updates of each", "/s")];
+        for ((ours, theirs), (what, unit)) in ours.into_iter().zip(theirs).zip(figures) {
+            rows.push(
+                Row::new(format!("{roamers} moving actors on `{link}`, {what}"), ours, unit)
+                    .beside("bevy_replicon", theirs),
+            );
+        }
+    }
+
+    let [with, without] =
+        [10_000, 0].map(|dormant| measure("off", 50, dormant).0.bytes_both_ways());
+    rows.push(
+        Row::new("50 moving and 10,000 dormant actors, both ways", with, "B/s")
+            .beside("none dormant", without),
+    );
+    rows
 }

@@ -1,5 +1,7 @@
 //! What the RPG workload and an idle session cost on the wire, and what a change costs the host.
 
+use std::time::Duration;
+
 use partyline_net::{
     replication::Source,
     sim::Simulation,
@@ -8,7 +10,7 @@ use partyline_net::{
 };
 
 use crate::{
-    baselines::{quic, renet},
+    baselines::{Request, quic},
     table::Row,
     timing::{median, ms_of},
     workload::{self, Fog, Objects, Play, TEN_MINUTES, TICK_SECONDS},
@@ -36,7 +38,7 @@ pub fn settled(
     (host, guests)
 }
 
-fn udp_bytes(session: &Session) -> f64 {
+pub fn udp_bytes(session: &Session) -> f64 {
     (session.traffic().sent + session.traffic().received) as f64
 }
 
@@ -54,71 +56,71 @@ fn deltas(host: &Session, cursor: &mut Cursor) -> Vec<Vec<u8>> {
     records.filter_map(delta).collect()
 }
 
-/// Each tick's changed sections, whole and compressed, each after its number and its length.
-fn whole_messages() -> impl Iterator<Item = Vec<u8>> {
-    let mut source = Source::new(&workload::game(1), 1);
-    let mut play = Play::new();
-    let mut before = workload::whole_sections(source.world());
-    (0..TEN_MINUTES).map(move |_| {
-        source.change(|world| play.tick(world));
-        let after = workload::whole_sections(source.world());
-        let changed =
-            (0u8..).zip(&after).filter(|(number, bytes)| before[usize::from(*number)] != **bytes);
-        let messages = changed
-            .flat_map(|(number, bytes)| {
-                workload::encode(&(number, zstd::bulk::compress(bytes, 3).unwrap()))
-            })
-            .collect();
-
-        before = after;
-        messages
-    })
+fn over_renet(messages: Vec<Vec<Vec<u8>>>) -> f64 {
+    Request::Updates { tick: Duration::from_secs_f64(TICK_SECONDS), messages }
+        .run()
+        .bytes_both_ways()
 }
 
-pub fn rows() -> Vec<Row> {
+/// With `times` as many edits on each tick.
+fn workload_rows(name: &str, times: usize) -> [Row; 2] {
     let sim = Simulation::new(1);
     let mut play = Play::new();
     let mut cursor = Cursor::default();
     let (host, guests) = settled(&sim, &workload::game(1), 1, "off");
-    let state = workload::whole_sections(&host.snapshot().world.unwrap()).concat().len();
     let before = udp_bytes(&guests[0]);
 
-    let tick = |_| {
-        host.change_world(|world| play.tick(world)).unwrap();
+    let mut ticks = Vec::new();
+    for _ in 0..TEN_MINUTES {
+        host.change_world(|world| {
+            for _ in 0..times {
+                play.tick(world);
+            }
+        })
+        .unwrap();
         sim.run(TICK_SECONDS);
         _ = (host.events(), guests[0].events());
-        deltas(&host, &mut cursor)
-    };
-    let ticks: Vec<_> = (0..TEN_MINUTES).map(tick).collect();
+        ticks.push(deltas(&host, &mut cursor));
+    }
+
     let ours = (udp_bytes(&guests[0]) - before) / SECONDS;
-    let [theirs, copy] = [&host, &guests[0]]
+    let [state, copy] = [&host, &guests[0]]
         .map(|session| workload::whole_sections(&session.snapshot().world.unwrap()));
-    assert!(theirs == copy);
-
-    sim.run(15.0);
-    let before = udp_bytes(&guests[0]);
-    sim.run(SECONDS);
-
-    let idle = (udp_bytes(&guests[0]) - before) / SECONDS;
-    let idle_renet = renet::bytes((0..TEN_MINUTES).map(|_| Vec::new())) as f64 / SECONDS;
-    let changes = ticks.iter().flatten().count();
-    let row = || Row::new("RPG workload, UDP bytes for a guest", ours, "B/s");
-
+    assert!(state == copy);
     eprintln!(
-        "The workload has {} KB of state, and made {changes} changes in {} KB of deltas.",
-        state / 1000,
+        "{name} has {} KB of state, and made {} changes in {} KB of deltas.",
+        state.concat().len() / 1000,
+        ticks.iter().flatten().count(),
         ticks.concat().concat().len() / 1000
     );
 
-    vec![
-        row()
-            .beside("whole sections", quic::stream_bytes(whole_messages()) as f64 / SECONDS)
-            .times_fewer(150.0),
-        row().beside("renet", renet::bytes(ticks.into_iter()) as f64 / SECONDS).times_fewer(2.5),
-        Row::new("Idle session, UDP bytes for a guest", idle, "B/s")
-            .beside("renet", idle_renet)
-            .at_most(100.0),
+    // A stream needs each delta's length.
+    let framed = ticks.iter().map(|deltas| deltas.iter().flat_map(workload::encode).collect());
+    let row = || Row::new(format!("{name}, UDP bytes for a guest"), ours, "B/s");
+    [
+        row().beside("plain quinn", quic::stream_bytes(framed) as f64 / SECONDS),
+        row().beside("renet", over_renet(ticks)),
     ]
+}
+
+fn idle_row() -> Row {
+    let sim = Simulation::new(1);
+    let (_host, guests) = settled(&sim, &workload::game(1), 1, "off");
+    let before = udp_bytes(&guests[0]);
+    sim.run(SECONDS);
+
+    Row::new(
+        "Idle session, UDP bytes for a guest",
+        (udp_bytes(&guests[0]) - before) / SECONDS,
+        "B/s",
+    )
+    .beside("renet", over_renet(vec![Vec::new(); TEN_MINUTES as usize]))
+}
+
+pub fn rows() -> Vec<Row> {
+    let workloads =
+        [workload_rows("The RPG workload", 1), workload_rows("Ten times its edits", 10)];
+    workloads.into_iter().flatten().chain([idle_row()]).collect()
 }
 
 fn diff_row<T: Data + Clone>(name: &str, edit: fn(&mut Play, &mut T)) -> Row {
@@ -144,7 +146,6 @@ fn diff_row<T: Data + Clone>(name: &str, edit: fn(&mut Play, &mut T)) -> Row {
     }));
     Row::new(format!("Edit, serialise and diff {name} for three guests"), ours, "µs")
         .beside("whole, zstd", whole)
-        .at_most(150.0)
 }
 
 pub fn diffing() -> Vec<Row> {

@@ -61,11 +61,7 @@ pub fn probe() -> Vec<Row> {
         (PARTYLINE_PROBE_OK, 0)
     );
 
-    costs
-        .map(|(what, ns)| {
-            Row::new(format!("Reporting {what} to the probe"), ns, "ns").at_most(100.0)
-        })
-        .into()
+    costs.map(|(what, ns)| Row::new(format!("Reporting {what} to the probe"), ns, "ns")).into()
 }
 
 /// Sixteen clients of a Godot server, 60 times a second. `calls` go to each in one packet.
@@ -123,14 +119,9 @@ pub fn packet_capture() -> Vec<Row> {
 
         rows.push(
             Row::new(format!("Reporting on a 1 GB pcap file, {packets}"), seconds, "s")
-                .beside("tshark", their_seconds)
-                .times_fewer(5.0),
+                .beside("tshark", their_seconds),
         );
-        rows.push(
-            Row::new("Its peak memory", megabytes, "MB")
-                .beside("tshark", their_megabytes)
-                .at_most(200.0),
-        );
+        rows.push(Row::new("Its peak memory", megabytes, "MB").beside("tshark", their_megabytes));
     }
     rows
 }

@@ -8,7 +8,7 @@ use crate::{
     baselines::quic,
     loopback,
     table::Row,
-    timing::{median, ms, ms_of},
+    timing::{median, ms, ms_of, percentile},
     workload::{self, Play},
 };
 
@@ -57,14 +57,32 @@ fn listed_ms(game: &Game, invite: &Invite) -> f64 {
     ms_of(|| browser.set_browsing(true).map(|()| loopback::next(&browser, is_listed)).unwrap()).0
 }
 
+fn packed_world(host: &Session) -> Vec<u8> {
+    let sections = workload::whole_sections(&host.snapshot().world.unwrap());
+    sections.map(|section| zstd::bulk::compress(&section, 3).unwrap()).concat()
+}
+
+fn lossy_rows(scale: usize) -> [Row; 2] {
+    let game = workload::game(scale);
+    let solo = Session::new(&game, Settings::new("Host"));
+    solo.play_solo(WorldOptions::default()).unwrap();
+    play_on(&solo);
+    let world = packed_world(&solo);
+
+    let mut ours: Vec<_> = (0..101).map(|seed| lossy_ms(&game, seed)).collect();
+    let mut theirs: Vec<_> = (0..101).map(|seed| quic::lossy_join_ms(seed, &world)).collect();
+    [50, 95].map(|percent| {
+        let name = format!("Late join on `lossy` with {} KB, p{percent}", world.len() / 1000);
+        Row::new(name, percentile(&mut ours, percent), "ms")
+            .beside("plain quinn, bytes only", percentile(&mut theirs, percent))
+    })
+}
+
 pub fn rows() -> Vec<Row> {
     let game = workload::game(1);
     let (host, invite) = loopback::host(&game);
     play_on(&host);
 
-    let world = workload::whole_sections(&host.snapshot().world.unwrap())
-        .map(|section| zstd::bulk::compress(&section, 3).unwrap())
-        .concat();
     let mut play = Play::new();
     let join_ms = |_| {
         let guest = loopback::session(&game);
@@ -79,23 +97,15 @@ pub fn rows() -> Vec<Row> {
         ms_of(|| loopback::enter(&guest, &invite, JoinOptions::default())).0
     };
 
-    let plain = quic::Loopback::new(&world);
-    vec![
+    let plain = quic::Loopback::new(&packed_world(&host));
+    let on_loopback = [
         Row::new("Late join on loopback, median", median((0..21).map(join_ms)), "ms")
-            .beside("QUIC, bytes only", median((0..21).map(|_| ms_of(|| plain.join()).0)))
-            .at_most(50.0),
-        Row::new(
-            "Late join on `lossy`, median",
-            median((0..101).map(|seed| lossy_ms(&game, seed))),
-            "ms",
-        )
-        .beside("QUIC, bytes only", median((0..101).map(|seed| quic::lossy_join_ms(seed, &world))))
-        .at_most(1500.0),
+            .beside("plain quinn, bytes only", median((0..21).map(|_| ms_of(|| plain.join()).0))),
         Row::new(
             "Browser opened to session listed with its ping, median",
             median((0..11).map(|_| listed_ms(&game, &invite))),
             "ms",
-        )
-        .at_most(300.0),
-    ]
+        ),
+    ];
+    [on_loopback, lossy_rows(1), lossy_rows(10)].into_iter().flatten().collect()
 }

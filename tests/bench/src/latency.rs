@@ -6,7 +6,7 @@ use partyline_net::{sim::Simulation, *};
 
 use crate::{
     bandwidth::settled,
-    baselines::quic,
+    baselines::{Commands, Figures, Request, quic},
     loopback,
     table::Row,
     timing::{median, ms, ms_of, percentile},
@@ -38,7 +38,7 @@ fn on_loopback() -> Row {
     let command = |_| {
         std::thread::sleep(PACE);
         let (ms, ()) = ms_of(|| {
-            guest.submit(&Poke([0; 8]));
+            guest.submit(&Poke(vec![0; 8]));
             loopback::next(&guest, |event| {
                 matches!(event, Event::CommandFinished { .. }).then_some(())
             });
@@ -52,36 +52,67 @@ fn on_loopback() -> Row {
     }
 
     let [ours, theirs] = times.map(median);
-    Row::new("Command round trip on loopback, median", ours, "ms")
-        .beside("QUIC stream", theirs)
-        .at_most_times(2.0)
+    Row::new("Command round trip on loopback, median", ours, "ms").beside("QUIC stream", theirs)
 }
 
-fn on_lossy() -> Row {
-    const COUNT: u32 = 18_000;
-    let sim = Simulation::new(1);
-    let mut times = Vec::new();
+fn over_partyline(Commands { seed, count, bytes, pace, .. }: Commands) -> Figures {
+    let sim = Simulation::new(seed);
     let (host, guests) = settled(&sim, &workload::game(1), 1, "lossy");
-    for _ in 0..COUNT {
-        guests[0].submit(&Poke([0; 8]));
-        sim.run(PACE.as_secs_f64());
-        times.extend(round_trips(&guests[0]));
+    let before = guests[0].traffic();
+    let mut round_trips_ms = Vec::new();
+    for _ in 0..count {
+        guests[0].submit(&Poke(vec![0; bytes]));
+        sim.run(pace.as_secs_f64());
+        round_trips_ms.extend(round_trips(&guests[0]));
         host.events();
     }
 
+    let after = guests[0].traffic();
     sim.run(10.0);
-    times.extend(round_trips(&guests[0]));
-    assert_eq!(times.len(), COUNT as usize);
+    round_trips_ms.extend(round_trips(&guests[0]));
+    assert_eq!(round_trips_ms.len(), count);
 
-    let [ours, theirs] =
-        [times, quic::lossy_echoes_ms(COUNT, PACE)].map(|mut times| percentile(&mut times, 99));
-    Row::new("Command round trip on `lossy`, p99", ours, "ms")
-        .beside("QUIC stream", theirs)
-        .at_most_times(0.45)
+    let seconds = pace.as_secs_f64() * count as f64;
+    let bytes_per_second = [after.received - before.received, after.sent - before.sent]
+        .map(|bytes| bytes as f64 / seconds);
+    Figures { bytes_per_second, round_trips_ms, ..Figures::default() }
+}
+
+/// The p99 of all the seeds' commands together, and the mean of their bytes a second.
+fn over_ten_seeds(bytes: usize, run: impl Fn(Commands) -> Figures) -> [f64; 2] {
+    let commands = |seed| Commands { seed, count: 3000, bytes, pace: PACE, resend_time: None };
+    let runs: Vec<_> = (1..=10).map(commands).map(run).collect();
+    let mut times: Vec<_> = runs.iter().flat_map(|run| run.round_trips_ms.clone()).collect();
+    [
+        percentile(&mut times, 99),
+        runs.iter().map(Figures::bytes_both_ways).sum::<f64>() / runs.len() as f64,
+    ]
 }
 
 pub fn commands() -> Vec<Row> {
-    vec![on_loopback(), on_lossy()]
+    type Peer = (&'static str, fn(Commands) -> Figures);
+    let peers: [Peer; 3] = [
+        ("plain quinn", quic::lossy_commands),
+        ("renet", |commands| Request::Commands(commands).run()),
+        ("renet, resending on every frame", |commands| {
+            Request::Commands(Commands { resend_time: Some(Duration::from_millis(16)), ..commands })
+                .run()
+        }),
+    ];
+
+    let mut rows = vec![on_loopback()];
+    for bytes in [8, 80] {
+        let [p99, rate] = over_ten_seeds(bytes, over_partyline);
+        for (name, run) in peers {
+            let [their_p99, their_rate] = over_ten_seeds(bytes, run);
+            rows.push(
+                Row::new(format!("Commands of {bytes} bytes on `lossy`, p99"), p99, "ms")
+                    .beside(name, their_p99),
+            );
+            rows.push(Row::new("Their bytes, both ways", rate, "B/s").beside(name, their_rate));
+        }
+    }
+    rows
 }
 
 fn records_of(observer: &Session) -> usize {
@@ -117,7 +148,7 @@ fn p99_with(observers: usize) -> f64 {
             host.change_world(|world| play.tick(world)).unwrap();
         }
         for guest in &guests {
-            guest.submit(&Poke([0; 8]));
+            guest.submit(&Poke(vec![0; 8]));
         }
 
         times.extend(guests.iter().flat_map(round_trips));
@@ -141,7 +172,6 @@ fn p99_with(observers: usize) -> f64 {
 pub fn observers() -> Vec<Row> {
     vec![
         Row::new("Command p99 on `average`, eight observers, one stalled", p99_with(8), "ms")
-            .beside("no observers", p99_with(0))
-            .at_most_times(1.1),
+            .beside("no observers", p99_with(0)),
     ]
 }

@@ -20,7 +20,6 @@ mod loopback;
 mod processes;
 mod table;
 mod timing;
-mod tunnel;
 #[path = "../../../inspector/tests/inspector/wire.rs"]
 mod wire;
 mod workload;
@@ -34,7 +33,7 @@ static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 type Part = (&'static str, fn() -> Vec<Row>);
 
 /// The last takes about as long as all the others together, and runs only when it is named.
-const PARTS: [Part; 14] = [
+const PARTS: [Part; 13] = [
     ("bandwidth", bandwidth::rows),
     ("commands", latency::commands),
     ("joining", joining::rows),
@@ -42,7 +41,6 @@ const PARTS: [Part; 14] = [
     ("host", processes::host),
     ("observers", latency::observers),
     ("growth", growth::rows),
-    ("tunnel", tunnel::rows),
     ("window", processes::idle_window),
     ("actors", actors::rows),
     ("inspector", inspector::rows),

@@ -31,8 +31,7 @@ data! {
     pub struct Fog(Vec<u8>);
     struct Time { day: u32, seconds: f64, weather: u8, wind: f32, season: u8 }
     pub struct Count(u64);
-    // Eight bytes, as the baseline's echo has.
-    pub struct Poke(pub [u8; 8]);
+    pub struct Poke(pub Vec<u8>);
 }
 
 impl Command for Poke {

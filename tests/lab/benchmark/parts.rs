@@ -6,11 +6,17 @@ use std::{
 };
 
 use crate::{
+    idle,
     lab::{Home, Lab, Router},
     support::*,
+    tunnels,
 };
 
-pub const ALL: [(&str, fn()); 6] = [
+pub const ALL: [(&str, fn()); 10] = [
+    ("tunnel", tunnels::delay),
+    ("peers", tunnels::peers),
+    ("crowd", tunnels::crowd),
+    ("idle", idle::with_friends),
     ("pairs", pairs),
     ("recovery", recovery),
     ("loss", loss),
@@ -255,8 +261,8 @@ fn freedoom() {
 }
 
 /// The seconds of CPU that a process has had, and its resident bytes.
-fn usage(process: &Process) -> (f64, f64) {
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.id())).unwrap();
+pub fn usage(process: u32) -> (f64, f64) {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     let fields: Vec<_> = stat.rsplit_once(") ").unwrap().1.split(' ').collect();
     let field = |number: usize| fields[number - 3].parse::<f64>().unwrap();
     ((field(14) + field(15)) / 100.0, field(24) * 4096.0)
@@ -268,7 +274,7 @@ fn load() {
     let lab = Lab::new();
     let server = lab.home(Router::Open);
     let (relay, url) = server.computer.relay(&[]);
-    let (_, idle_bytes) = usage(&relay);
+    let (_, idle_bytes) = usage(relay.id());
 
     let homes = [(); 4].map(|()| lab.home(Router::Home));
     let mut parties = Vec::new();
@@ -295,10 +301,10 @@ fn load() {
         host.type_line("switch-game lantern-harbour");
     }
     sleep(Duration::from_secs(10));
-    let (cpu_before, _) = usage(&relay);
+    let (cpu_before, _) = usage(relay.id());
     let before = server.traffic();
     sleep(Duration::from_secs_f64(SECONDS));
-    let (cpu, bytes) = usage(&relay);
+    let (cpu, bytes) = usage(relay.id());
     let after = server.traffic();
 
     let mut steady = 0;

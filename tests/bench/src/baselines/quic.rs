@@ -8,13 +8,18 @@ use quinn::{
     TokioRuntime, rustls,
 };
 use tokio::{
+    io::AsyncReadExt,
     runtime::{Builder, Runtime},
     time::{Instant, sleep, sleep_until},
 };
 
+use super::{Commands, Figures};
 use crate::{timing::ms, workload::TICK_SECONDS};
 
-const ECHO_BYTES: usize = 8;
+/// Its length, and then its bytes.
+fn command_of(bytes: usize) -> Vec<u8> {
+    [vec![bytes as u8], vec![0; bytes]].concat()
+}
 
 fn configs() -> (ServerConfig, ClientConfig) {
     let identity = rcgen::generate_simple_self_signed(["host".into()]).unwrap();
@@ -28,7 +33,7 @@ fn configs() -> (ServerConfig, ClientConfig) {
     )
 }
 
-/// Sends each caller `world` on a stream of its own, and echoes its first stream.
+/// Sends each caller `world` on a stream of its own, and answers each command on its first stream with one byte.
 async fn serve(endpoint: Endpoint, world: Arc<[u8]>) {
     while let Some(incoming) = endpoint.accept().await {
         let world = world.clone();
@@ -36,8 +41,9 @@ async fn serve(endpoint: Endpoint, world: Arc<[u8]>) {
             let connection = incoming.await.ok()?;
             connection.open_uni().await.ok()?.write_all(&world).await.ok()?;
             let (mut send, mut receive) = connection.accept_bi().await.ok()?;
-            while let Some(chunk) = receive.read_chunk(usize::MAX, true).await.ok()? {
-                send.write_chunk(chunk.bytes).await.ok()?;
+            while let Ok(length) = receive.read_u8().await {
+                receive.read_exact(&mut vec![0; length.into()]).await.ok()?;
+                send.write_all(&[0]).await.ok()?;
             }
             Some(())
         });
@@ -80,10 +86,12 @@ impl InMemory {
     }
 }
 
-async fn join_on_lossy(sim: &Simulation, world: &[u8]) -> Connection {
-    let InMemory { server, server_address, client, config, .. } = InMemory::new(sim, "lossy");
+/// Also gives the client's machine.
+async fn join_on_lossy(sim: &Simulation, world: &[u8]) -> (Connection, Machine) {
+    let InMemory { server, server_address, client, config, client_machine } =
+        InMemory::new(sim, "lossy");
     tokio::spawn(serve(server, world.into()));
-    join(&client, config, server_address).await
+    (join(&client, config, server_address).await, client_machine)
 }
 
 pub fn lossy_join_ms(seed: u64, world: &[u8]) -> f64 {
@@ -92,27 +100,33 @@ pub fn lossy_join_ms(seed: u64, world: &[u8]) -> f64 {
     ms(sim.now())
 }
 
-pub fn lossy_echoes_ms(count: u32, interval: Duration) -> Vec<f64> {
-    let sim = Simulation::new(1);
+/// Its machine counts both directions together, so all the bytes are given as received.
+pub fn lossy_commands(Commands { seed, count, bytes, pace, .. }: Commands) -> Figures {
+    let sim = Simulation::new(seed);
     sim.block_on(async {
-        let (mut send, mut receive) = join_on_lossy(&sim, &[0]).await.open_bi().await.unwrap();
+        let (connection, machine) = join_on_lossy(&sim, &[0]).await;
+        let (mut send, mut receive) = connection.open_bi().await.unwrap();
         let began = Instant::now();
-        let mut times = Vec::new();
+        let before = machine.carried().1;
+        let due = move |number: usize| began + pace * number as u32;
 
-        // The handle keeps the stream open until its last echo is back.
+        // The handle keeps the stream open until its last answer is back.
         let _sender = tokio::spawn(async move {
             for number in 0..count {
-                sleep_until(began + interval * number).await;
-                send.write_all(&[0; ECHO_BYTES]).await.unwrap();
+                sleep_until(due(number)).await;
+                send.write_all(&command_of(bytes)).await.unwrap();
             }
             send
         });
 
+        let mut round_trips_ms = Vec::new();
         for number in 0..count {
-            receive.read_exact(&mut [0; ECHO_BYTES]).await.unwrap();
-            times.push(ms((began + interval * number).elapsed()));
+            receive.read_u8().await.unwrap();
+            round_trips_ms.push(ms(due(number).elapsed()));
         }
-        times
+
+        let rate = (machine.carried().1 - before) as f64 / began.elapsed().as_secs_f64();
+        Figures { bytes_per_second: [rate, 0.0], round_trips_ms, ..Figures::default() }
     })
 }
 
@@ -193,8 +207,8 @@ impl Loopback {
         self.runtime.block_on(async {
             sleep(pause).await;
             let began = Instant::now();
-            send.write_all(&[0; ECHO_BYTES]).await.unwrap();
-            receive.read_exact(&mut [0; ECHO_BYTES]).await.unwrap();
+            send.write_all(&command_of(8)).await.unwrap();
+            receive.read_u8().await.unwrap();
             ms(began.elapsed())
         })
     }

@@ -1,0 +1,158 @@
+//! What Partyline costs a launched game, beside other programs that carry one.
+
+use std::time::{Duration, Instant};
+
+use crate::{
+    game::{Client, Task},
+    lab::{Lab, Router},
+    parts::usage,
+    ways::{self, Party, Way},
+};
+
+/// Each in words, and as a profile names it.
+const MODES: [(&str, &str); 2] =
+    [("Partyline, forwarded ports", "ports"), ("Partyline, private LAN", "private")];
+
+fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * percent).div_ceil(100) - 1]
+}
+
+fn megabits(way: &mut Way) -> f64 {
+    way.client.perform(Task::Download { seconds: 4 })[0] * 8e-6
+}
+
+pub fn delay() {
+    let lab = Lab::new();
+    let home = lab.home(Router::Open);
+    let mut ways =
+        vec![("Direct", ways::direct(&home, &home)), ("Two socat relays", ways::socat(&home))];
+    for (name, network) in MODES {
+        ways.push((name, Party::host(&home, network, &[]).way_from(&home)));
+    }
+
+    let tasks = [
+        Task::UdpEchoes { count: 30, per_second: 60 },
+        Task::UdpEchoes { count: 150, per_second: 600 },
+        Task::TcpEchoes { count: 30, per_second: 60 },
+    ];
+    // The ways take turns, so that all meet the same state of the machine.
+    let mut times = vec![[const { Vec::new() }; 3]; ways.len()];
+    for _ in 0..10 {
+        for ((_, way), times) in ways.iter_mut().zip(&mut times) {
+            for (task, times) in tasks.into_iter().zip(times) {
+                times.extend(way.client.perform(task));
+            }
+        }
+    }
+
+    println!("On one machine: the median round trip in ms, and what the way adds to it.\n");
+    println!("| Way | UDP, 60 a second | UDP, 600 | TCP, 60 | Download, Mbit/s |");
+    let medians: Vec<_> =
+        times.into_iter().map(|times| times.map(|times| percentile(times, 50))).collect();
+    for ((name, way), own) in ways.iter_mut().zip(&medians) {
+        let cells =
+            [0, 1, 2].map(|task| format!("{:.3}; {:.3}", own[task], own[task] - medians[0][task]));
+        println!("| {name} | {} | {:.0} |", cells.join(" | "), megabits(way));
+    }
+}
+
+fn compare(lab: &Lab, name: &str, open: impl Fn() -> Way) {
+    lab.lose(0);
+    lab.set_round_trip(Duration::from_millis(40));
+    let mut way = open();
+
+    // A path that began at a relay has gone direct by the end of this.
+    std::thread::sleep(Duration::from_secs(2));
+    let round_trip =
+        percentile(way.client.perform(Task::TcpEchoes { count: 60, per_second: 20 }), 50);
+    let first_byte = way.first_byte.as_secs_f64();
+    let megabits = megabits(&mut way);
+
+    lab.lose(5);
+    lab.set_round_trip(Duration::from_millis(150));
+    way.client.perform(Task::TcpEchoes { count: 20, per_second: 5 });
+    let mut stream = way.client.perform(Task::Stream { seconds: 20, bytes_per_second: 1_000_000 });
+    let kilobytes = stream.remove(0) / 1000.0;
+    let [median, p99] = [50, 99].map(|percent| percentile(stream.clone(), percent));
+    println!(
+        "| {name} | {first_byte:.2} | {round_trip:.2} | {megabits:.0} | {kilobytes:.0} | {median:.0}; {p99:.0} |"
+    );
+}
+
+pub fn peers() {
+    println!(
+        "| Way | First byte, s | Round trip, ms | Download, Mbit/s | 1 MB/s on `lossy`: kB/s | Its delay, ms: median; p99 |"
+    );
+    for (title, hosts_router) in
+        [("A host with a public address", Router::Open), ("A host behind a router", Router::Home)]
+    {
+        println!("| {title} |");
+        let lab = Lab::new();
+        let [server, host, guest] =
+            [Router::Open, hosts_router, Router::Home].map(|kind| lab.home(kind));
+        let (_relay, url) = server.computer.relay(&["--for", "900"]);
+
+        if hosts_router == Router::Open {
+            compare(&lab, "No tunnel", || ways::direct(&host, &guest));
+            compare(&lab, "dumbpipe", || ways::dumbpipe(&host, &guest));
+        }
+        compare(&lab, "nebula", || ways::nebula(&server, &host, &guest));
+        for (name, network) in MODES {
+            compare(&lab, name, || {
+                Party::host(&host, network, &["--relay", &url]).way_from(&guest)
+            });
+        }
+    }
+}
+
+/// Gives the median and the p99 of all their round trips.
+fn play(clients: &mut [&mut Client], per_second: u32) -> [f64; 2] {
+    // Players' frames are not in step with each other.
+    let stagger = Duration::from_secs(1) / per_second / clients.len() as u32;
+    for client in clients.iter() {
+        client.begin(Task::UdpEchoes { count: 20 * per_second, per_second });
+        std::thread::sleep(stagger);
+    }
+
+    let times: Vec<_> = clients.iter_mut().flat_map(|client| client.finish()).collect();
+    [50, 99].map(|percent| percentile(times.clone(), percent))
+}
+
+pub fn crowd() {
+    const GUESTS: usize = 31;
+    const RATES: [u32; 2] = [60, 600];
+    let lab = Lab::new();
+    let home = lab.home(Router::Open);
+    println!("A host and {GUESTS} guests on one machine.\n");
+    println!(
+        "| Way | Packets a second asked of each | Played | Round trip, ms: median; p99 | The host's CPU | Its memory |"
+    );
+
+    let _server = ways::serve(&home, 5000);
+    let mut direct =
+        [(); GUESTS].map(|()| ways::visit(&home, "127.0.0.1:5000", Instant::now(), Vec::new()));
+    for rate in RATES {
+        let [median, p99] = play(&mut direct.each_mut().map(|way| &mut way.client), rate);
+        println!("| Direct | {rate} | | {median:.2}; {p99:.2} | | |");
+    }
+
+    for (name, network) in MODES {
+        let mut party = Party::host(&home, network, &[]);
+        let mut clients = [(); GUESTS].map(|()| party.admit(&home));
+        for rate in RATES {
+            let began = Instant::now();
+            let (cpu_before, _) = usage(party.host.id());
+            let [median, p99] = play(&mut clients.each_mut(), rate);
+            let (cpu, bytes) = usage(party.host.id());
+
+            let seconds = began.elapsed().as_secs_f64();
+            let played = 20.0 * f64::from(rate) / seconds;
+            let percent = (cpu - cpu_before) / seconds * 100.0;
+            println!(
+                "| {name} | {rate} | {played:.0} | {median:.2}; {p99:.2} | {percent:.1}% | {:.0} MB |",
+                bytes / 1e6
+            );
+        }
+    }
+}
