@@ -7,24 +7,18 @@ use partyline_net::{
 };
 
 use crate::{
-    HEAP, actors,
+    actors,
     bandwidth::settled,
     table::Row,
     timing::ms_of,
     workload::{self, Play, TICK_SECONDS},
 };
 
-fn heap_megabytes() -> f64 {
-    HEAP.current_usage() as f64 / 1e6
-}
-
 /// The seconds and the peak megabytes of the fastest of three runs.
 fn cost(work: impl Fn()) -> [f64; 2] {
     let once = |_| {
-        HEAP.reset_peak_usage();
-        let before = heap_megabytes();
-        let (ms, ()) = ms_of(&work);
-        [ms / 1000.0, HEAP.peak_usage() as f64 / 1e6 - before]
+        let (ms, heap) = ms_of(|| allocation_counter::measure(&work));
+        [ms / 1000.0, heap.bytes_max as f64 / 1e6]
     };
     (0..3).map(once).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap()
 }
@@ -83,75 +77,92 @@ fn is_at_its_cap(session: &Session) -> bool {
     first.iter().any(|record| matches!(record.what, What::Mark { mark: Mark::Thinned, .. }))
 }
 
-/// Four bots on `bad`, with a link cut every 40 s, until some hours after every trace has reached its cap.
-/// No machine is ever restarted, since that would free whatever it had leaked.
-pub fn endurance() -> Vec<Row> {
-    const HOURS_AT_THE_CAPS: usize = 6;
-    const MOST_HOURS: usize = 48;
+/// Four bots on `bad`, with a link cut every 40 s. No machine is ever restarted, since that would free
+/// whatever it had leaked.
+struct Marathon {
+    sim: Simulation,
+    /// The host is the first.
+    machines: [Session; 4],
+    random: Random,
+    reconnects: u32,
+}
 
-    let before = heap_megabytes();
-    let sim = Simulation::new(1);
-    let mut random = Random::new(1, "cuts");
-    let mut reconnects = 0;
-    let [host, guests @ ..] =
-        ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&partyline_game::game()));
-    host.emulate("bad".parse().unwrap()).and_then(|()| host.host(Default::default())).unwrap();
-    sim.run(1.0);
+impl Marathon {
+    fn start() -> Self {
+        let sim = Simulation::new(1);
+        let machines =
+            ["Host", "A", "B", "C"].map(|name| sim.machine(name).launch(&partyline_game::game()));
+        let [host, guests @ ..] = &machines;
+        host.emulate("bad".parse().unwrap()).and_then(|()| host.host(Default::default())).unwrap();
+        sim.run(1.0);
 
-    let invite = host.snapshot().online.hosting.unwrap().invite;
-    for guest in &guests {
-        guest.join((&invite).into(), Default::default()).unwrap();
+        let invite = host.snapshot().online.hosting.unwrap().invite;
+        for guest in guests {
+            guest.join((&invite).into(), Default::default()).unwrap();
+        }
+        for machine in &machines {
+            machine.set_bot(true).unwrap();
+        }
+        Self { sim, machines, random: Random::new(1, "cuts"), reconnects: 0 }
     }
 
-    let machines: Vec<_> = guests.iter().chain([&host]).collect();
-    for machine in &machines {
-        machine.set_bot(true).unwrap();
-    }
-
-    let caps = machines.len() as f64 * Settings::new("").trace_bytes as f64 / 1e6;
-    let mut rows = Vec::new();
-    let mut hours_at_the_caps = 0;
-    for hour in 1..=MOST_HOURS {
-        HEAP.reset_peak_usage();
+    fn play_an_hour(&mut self) {
         for second in 0..3600 {
             if second % 40 == 20 {
-                let cut =
-                    format!("bad,peer={},cut={}", random.between(1, 3), random.between(1, 20));
-                host.emulate(cut.parse().unwrap()).unwrap();
+                let (peer, seconds) = (self.random.between(1, 3), self.random.between(1, 20));
+                let cut = format!("bad,peer={peer},cut={seconds}");
+                self.machines[0].emulate(cut.parse().unwrap()).unwrap();
             }
 
-            sim.run(1.0);
-            for (machine, event) in machines
-                .iter()
-                .flat_map(|machine| machine.events().into_iter().map(move |event| (machine, event)))
-            {
-                match event {
-                    Event::LoadMap(_) => machine.map_loaded(),
-                    Event::State(State::Reconnecting) => reconnects += 1,
-                    Event::Error(error) => panic!("a bot was thrown out: {error}"),
-                    _ => {}
+            self.sim.run(1.0);
+            for machine in &self.machines {
+                for event in machine.events() {
+                    match event {
+                        Event::LoadMap(_) => machine.map_loaded(),
+                        Event::State(State::Reconnecting) => self.reconnects += 1,
+                        Event::Error(error) => panic!("a bot was thrown out: {error}"),
+                        _ => {}
+                    }
                 }
             }
         }
 
-        assert!(
-            guests
-                .iter()
-                .all(|guest| guest.snapshot().world.is_some() && guest.snapshot().bot_playing)
-        );
+        for snapshot in self.machines.iter().map(Session::snapshot) {
+            assert!(snapshot.world.is_some() && snapshot.bot_playing);
+        }
+    }
+}
 
-        let peak = HEAP.peak_usage() as f64 / 1e6 - before;
-        let full = machines.iter().filter(|machine| is_at_its_cap(machine)).count();
+/// It goes on until some hours after every trace has reached its cap.
+pub fn endurance() -> Vec<Row> {
+    const HOURS_AT_THE_CAPS: usize = 6;
+    const MOST_HOURS: usize = 48;
+
+    let mut started = None;
+    let mut held = allocation_counter::measure(|| started = Some(Marathon::start())).bytes_current;
+    let mut marathon = started.unwrap();
+
+    let caps = marathon.machines.len() as f64 * Settings::new("").trace_bytes as f64 / 1e6;
+    let mut rows = Vec::new();
+    let mut hours_at_the_caps = 0;
+    for hour in 1..=MOST_HOURS {
+        let heap = allocation_counter::measure(|| marathon.play_an_hour());
+        let peak = (held + heap.bytes_max as i64) as f64 / 1e6;
+        held += heap.bytes_current;
+
+        let mut full = 0;
+        let count = || full = marathon.machines.iter().filter(|it| is_at_its_cap(it)).count();
+        held += allocation_counter::measure(count).bytes_current;
         let name = format!("Peak heap in hour {hour}, with {full} of 4 traces at their caps");
         eprintln!("{name}: {peak:.1} MB");
         rows.push(Row::new(name, peak, "MB").beside("the caps", caps));
 
-        hours_at_the_caps += usize::from(full == machines.len());
+        hours_at_the_caps += usize::from(full == marathon.machines.len());
         if hours_at_the_caps > HOURS_AT_THE_CAPS {
             break;
         }
     }
 
-    eprintln!("The guests reconnected {reconnects} times.");
+    eprintln!("The guests reconnected {} times.", marathon.reconnects);
     rows
 }

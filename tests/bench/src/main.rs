@@ -27,9 +27,6 @@ mod workload;
 use clap::{Parser, builder::PossibleValuesParser};
 use table::Row;
 
-#[global_allocator]
-static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
-
 type Part = (&'static str, fn() -> Vec<Row>);
 
 /// The last takes about as long as all the others together, and runs only when it is named.

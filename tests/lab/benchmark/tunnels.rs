@@ -71,7 +71,8 @@ fn compare(lab: &Lab, name: &str, open: impl Fn() -> Way) {
 
     lab.lose(5);
     lab.set_round_trip(Duration::from_millis(150));
-    way.client.perform(Task::TcpEchoes { count: 20, per_second: 5 });
+    // Each way has the time to learn that its path has changed.
+    way.client.perform(Task::TcpEchoes { count: 40, per_second: 5 });
     let mut stream = way.client.perform(Task::Stream { seconds: 20, bytes_per_second: 1_000_000 });
     let kilobytes = stream.remove(0) / 1000.0;
     let [median, p99] = [50, 99].map(|percent| percentile(stream.clone(), percent));

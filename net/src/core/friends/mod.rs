@@ -13,6 +13,7 @@ pub(crate) mod contacts;
 mod friend_request;
 mod list;
 mod nearby;
+mod neighbour;
 mod sync;
 
 use crate::{

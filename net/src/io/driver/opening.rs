@@ -130,7 +130,7 @@ impl Driver {
         let dialling = dial::dial(
             endpoint.quic.clone(),
             endpoint.carrier.clone(),
-            quic::client(&self.tls, self.tap_clock(role)),
+            quic::client(&self.tls, role, self.tap_clock(role)),
             role,
             target,
             timeout,

@@ -18,7 +18,7 @@ use quinn_proto::RttEstimator;
 use super::{INITIAL_ROUND_TRIP, path_model::PathModel};
 
 /// Random loss shrinks Cubic's window to a few packets, which starves a game.
-const MINIMUM_WINDOW: u64 = 16 << 10;
+pub(super) const MINIMUM_WINDOW: u64 = 16 << 10;
 /// A link's first work is to carry a world. From the usual 12 kB, the first loss would end the window's
 /// growth, and each 16 KiB would take a round trip. QUIC's pacing spreads this over one.
 const INITIAL_WINDOW: u64 = 96 << 10;

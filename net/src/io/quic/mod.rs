@@ -47,8 +47,12 @@ const CONNECTION_ID_BYTES: usize = 4;
 const GUESTS_CONNECTION_ID_BYTES: usize = 2;
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
 
-const STREAM_WINDOW: u32 = 512 << 10;
-const CONNECTION_WINDOW: u32 = 4 * STREAM_WINDOW;
+/// Enough for a download at 500 Mbit/s over a round trip of 40 ms.
+const STREAM_WINDOW: u32 = tunnel::WIDE_WINDOW_BYTES as u32;
+/// One stream cannot fill it, so bulk never blocks control.
+const CONNECTION_WINDOW: u32 = STREAM_WINDOW + (1 << 20);
+/// Only a host sends bulk. Anyone else may be a stranger, who gets no more memory than this.
+const STRANGERS_WINDOW: u32 = 512 << 10;
 
 /// Ethernet's 1,452 bytes are tried first, so most paths cost one probe, and then 1,325 for a VPN.
 fn search_for_packet_size() -> MtuDiscoveryConfig {
@@ -58,7 +62,7 @@ fn search_for_packet_size() -> MtuDiscoveryConfig {
     search
 }
 
-fn transport(timers: Timers, streams_from_peer: u8) -> Arc<TransportConfig> {
+fn transport(timers: Timers, streams_from_peer: u8, receive_window: u32) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(0u8.into())
@@ -66,9 +70,8 @@ fn transport(timers: Timers, streams_from_peer: u8) -> Arc<TransportConfig> {
         .max_idle_timeout(Some(VarInt::from_u32(timers.timeout_ms).into()))
         .keep_alive_interval(timers.keep_alive)
         .initial_rtt(INITIAL_ROUND_TRIP)
-        // One stream cannot fill the connection's window, so bulk never blocks control.
-        .stream_receive_window(VarInt::from_u32(STREAM_WINDOW))
-        .receive_window(VarInt::from_u32(CONNECTION_WINDOW))
+        .stream_receive_window(STREAM_WINDOW.into())
+        .receive_window(receive_window.into())
         .send_window(CONNECTION_WINDOW.into())
         .mtu_discovery_config(Some(search_for_packet_size()))
         .enable_segmentation_offload(false)
@@ -84,28 +87,32 @@ fn transport(timers: Timers, streams_from_peer: u8) -> Arc<TransportConfig> {
 pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool) {
     // QUIC gives streams back only once an eighth of them have ended.
     let streams = tunnel::MOST_CONNECTIONS as u32 * 5 / 4;
-    connection.set_receive_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
-    connection.set_send_window((CONNECTION_WINDOW + streams * STREAM_WINDOW).into());
+    let window = CONNECTION_WINDOW
+        + streams * tunnel::WINDOW_BYTES as u32
+        + tunnel::WIDE_CONNECTIONS as u32 * STREAM_WINDOW;
+    connection.set_receive_window(window.into());
+    connection.set_send_window(window.into());
     if is_host {
         connection.set_max_concurrent_bi_streams(streams.into());
     }
 }
 
 /// With a clock, its connections' packets are traced.
-pub(super) fn client(tls: &Tls, tap_clock: Option<Clock>) -> ClientConfig {
+pub(super) fn client(tls: &Tls, role: SocketRole, tap_clock: Option<Clock>) -> ClientConfig {
     let tls = tls.client.clone();
     let mut client = match tap_clock {
         Some(clock) => ClientConfig::new(Arc::new(Tapped { tls, clock })),
         None => ClientConfig::new(tls),
     };
-    client.transport_config(transport(CALLER, 2));
+    let window = if role == SocketRole::Guest { CONNECTION_WINDOW } else { STRANGERS_WINDOW };
+    client.transport_config(transport(CALLER, 2, window));
     client
 }
 
 /// The same caller, for the way through iroh.
 fn through_iroh(mut client: ClientConfig, role: SocketRole) -> ClientConfig {
     if role == SocketRole::Presence {
-        client.transport_config(transport(CALLER_OF_A_FAR_FRIEND, 2));
+        client.transport_config(transport(CALLER_OF_A_FAR_FRIEND, 2, STRANGERS_WINDOW));
     }
     client
 }
@@ -120,6 +127,7 @@ pub(super) fn server(tls: &Tls, role: SocketRole, tap_clock: Option<Clock>) -> S
         .transport_config(transport(
             if role == SocketRole::Presence { CALLED_FRIEND } else { HOST },
             1,
+            STRANGERS_WINDOW,
         ))
         .max_incoming(limits::PENDING_CONNECTIONS)
         .incoming_buffer_size(16 << 10)

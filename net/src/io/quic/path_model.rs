@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::congestion::MINIMUM_WINDOW;
+
 /// The queue that is aimed at, while there is more to send than the path takes.
 const QUEUE: Duration = Duration::from_millis(15);
 /// The most that is risked while the path shows no queue, to find its rate sooner.
@@ -17,6 +19,8 @@ const SHORTEST_ROUND: Duration = Duration::from_millis(40);
 const ROUNDS_REMEMBERED: usize = 6;
 /// The queue is emptied once in this time, and the least round trip is that of the last two.
 const PERIOD: Duration = Duration::from_secs(3);
+/// So many acknowledgements in a row that show a queue end the start. One alone may have been held back.
+const ACKS_THAT_SHOW_A_QUEUE: u32 = 6;
 /// More loss than this is a full path with no queue to show it.
 const MOST_RANDOM_LOSS: f64 = 0.2;
 
@@ -54,6 +58,9 @@ pub(super) struct PathModel {
     least_round_trips: [Duration; 2],
     wanted_window: u64,
     window: u64,
+    /// Until the path has once been full, the window doubles in each round trip.
+    is_starting: bool,
+    queued_acks: u32,
 }
 
 impl PathModel {
@@ -66,6 +73,8 @@ impl PathModel {
             least_round_trips: [Duration::MAX; 2],
             wanted_window: 0,
             window: 0,
+            is_starting: true,
+            queued_acks: 0,
         }
     }
 
@@ -79,6 +88,17 @@ impl PathModel {
         self.round.delivered += bytes;
         self.round.delivered_while_idle += if is_idle { bytes } else { 0 };
         self.round.least_round_trip = self.round.least_round_trip.min(round_trip);
+
+        if self.is_starting && !is_idle {
+            let has_queued = round_trip.saturating_sub(self.least_round_trip()) > QUEUE;
+            self.queued_acks = if has_queued { self.queued_acks + 1 } else { 0 };
+            self.is_starting = self.queued_acks < ACKS_THAT_SHOW_A_QUEUE;
+            self.wanted_window = self.wanted_window.max(MINIMUM_WINDOW) + bytes;
+        }
+    }
+
+    fn least_round_trip(&self) -> Duration {
+        self.least_round_trips.into_iter().fold(self.round.least_round_trip, Duration::min)
     }
 
     pub fn on_loss(&mut self, bytes: u64) {
@@ -113,12 +133,20 @@ impl PathModel {
         let was_idle = round.delivered_while_idle > round.delivered / 2;
         if queue > LONG_QUEUE.max(least) {
             self.rates.fill(rate);
+            // An idle link says nothing of the new path's rate.
+            self.is_starting = was_idle;
         } else if !was_idle || rate > self.rate() {
             self.rates.rotate_right(1);
             self.rates[0] = rate;
         }
 
+        self.is_starting &= !is_losing || was_idle;
+        if self.is_starting && !was_idle {
+            return;
+        }
+
         let time_in_flight = match self.rounds_in_period {
+            _ if self.is_starting => 2 * least,
             0 if !was_idle && queue > NO_QUEUE => least * 3 / 4,
             _ if is_losing => least,
             // The queue that was emptied is not back yet.

@@ -40,7 +40,10 @@ use loopback::{Datagrams, Listener, Loopback, SystemLoopback};
 use outbox::Outbox;
 pub use tally::PortActivity;
 use tally::Tally;
-pub(super) use tcp::MOST_ON_A_HOST as MOST_CONNECTIONS;
+pub(super) use tcp::{
+    MOST_ON_A_HOST as MOST_CONNECTIONS, WIDE_CONNECTIONS,
+    transfer::{WIDE_WINDOW_BYTES, WINDOW_BYTES},
+};
 
 const EARLY_DATAGRAMS: usize = 256;
 const EARLY_FOR: Duration = Duration::from_secs(1);

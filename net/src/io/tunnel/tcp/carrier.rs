@@ -13,7 +13,10 @@ use tokio::{
     time::{Instant, MissedTickBehavior},
 };
 
-use super::{Id, Status, transfer::Transfer};
+use super::{
+    Id, Status,
+    transfer::{Transfer, WINDOW_BYTES},
+};
 use crate::{
     base::{OrLog, Slot},
     io::tunnel::{Link, Tunnel, TunnelState, loopback::Stream},
@@ -31,6 +34,8 @@ const STUCK_TIME: Duration = Duration::from_secs(60);
 const TIME_TO_RESUME: Duration = Duration::from_secs(10);
 /// A round's end waits no longer than this for a player who has dropped.
 const WORTH_WAITING: Duration = Duration::from_secs(15);
+/// A connection that carries this much within a tick would soon be held back by its window.
+const WORTH_WIDENING: u64 = WINDOW_BYTES as u64 / 2;
 /// Behind the session's own streams.
 const PRIORITY: i32 = -1;
 
@@ -147,12 +152,19 @@ impl Carrier {
         let mut streams: Option<Streams> = None;
         let mut wire = Vec::new();
         let mut owes_confirmation = false;
+        let mut carried_at_tick = 0;
         let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
 
         loop {
             if self.transfer.take_end() {
                 writer.shutdown().await.or_log("close a local connection");
+            }
+            if !self.transfer.is_wide()
+                && self.transfer.carried() - carried_at_tick >= WORTH_WIDENING
+            {
+                carried_at_tick = self.transfer.carried();
+                self.try_to_widen();
             }
             if streams.is_some() && wire.is_empty() {
                 let confirms_any = std::mem::take(&mut owes_confirmation);
@@ -174,6 +186,7 @@ impl Carrier {
                 biased;
                 _ = ticks.tick() => {
                     owes_confirmation = true;
+                    carried_at_tick = self.transfer.carried();
                     if self.is_time_up() {
                         return;
                     }
@@ -212,6 +225,15 @@ impl Carrier {
                     wire = header;
                 }
             }
+        }
+    }
+
+    fn try_to_widen(&mut self) {
+        let state = self.tunnel.lock();
+        let remote = state.remotes.get(&self.peer);
+        if remote.is_some_and(|remote| remote.connections.statuses.have_room_for_a_wide_one()) {
+            self.status.is_wide.store(true, Relaxed);
+            self.transfer.widen();
         }
     }
 

@@ -33,6 +33,9 @@ const MOST_ON_A_GUEST: usize = 2 * limits::PORT_CONNECTIONS;
 /// A host hears late of those that have finished.
 pub(crate) const MOST_ON_A_HOST: usize = MOST_ON_A_GUEST + limits::PORT_CONNECTIONS / 2;
 
+/// How many of one link's connections may have a wide window at a time.
+pub(crate) const WIDE_CONNECTIONS: usize = 2;
+
 /// It is random, since a guest that has restarted must not take up its earlier connections.
 type Id = [u8; 8];
 
@@ -41,6 +44,7 @@ type Id = [u8; 8];
 struct Status {
     is_busy: AtomicBool,
     is_closing: AtomicBool,
+    is_wide: AtomicBool,
 }
 
 #[derive(Default)]
@@ -54,6 +58,10 @@ impl Statuses {
 
     fn all(&self) -> impl Iterator<Item = Arc<Status>> {
         self.0.iter().filter_map(Weak::upgrade)
+    }
+
+    fn have_room_for_a_wide_one(&self) -> bool {
+        self.all().filter(|status| status.is_wide.load(Relaxed)).count() < WIDE_CONNECTIONS
     }
 
     pub fn are_busy(&self) -> bool {

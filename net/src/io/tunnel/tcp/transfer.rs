@@ -3,15 +3,18 @@
 //! Each end keeps what it has sent until the other has handed that to its program. On a new stream it
 //! sends all of that again, and the other skips what it has. Since only a window's worth is ever
 //! unconfirmed, a stream is always read, and a program that does not read stops only its own writer.
+//! The window becomes wide once both ends have said that they have the memory for it.
 //!
 //! ```text
 //! data: 0, length (2), bytes     from here: 1, position (8)     delivered: 2, position (8)
 //! the end: 3                     the end is delivered: 4        my program takes no more: 5
+//! I take a wide window: 6
 //! ```
 
 use std::collections::VecDeque;
 
 pub(crate) const WINDOW_BYTES: usize = 512 << 10;
+pub(crate) const WIDE_WINDOW_BYTES: usize = 3 << 20;
 const LONGEST_DATA: usize = u16::MAX as usize;
 /// Less than this is confirmed only now and then, to save a quiet game's packets.
 const WORTH_CONFIRMING: u64 = WINDOW_BYTES as u64 / 8;
@@ -22,6 +25,7 @@ const DELIVERED: u8 = 2;
 const END: u8 = 3;
 const END_DELIVERED: u8 = 4;
 const STOP: u8 = 5;
+const WIDE: u8 = 6;
 
 /// The peer has broken the rules above.
 #[derive(Debug, PartialEq, Eq)]
@@ -35,6 +39,7 @@ struct OnStream {
     has_sent_end: bool,
     has_confirmed_end: bool,
     has_sent_stop: bool,
+    has_sent_wide: bool,
     /// The position of the next byte that arrives.
     read: u64,
     header: Vec<u8>,
@@ -57,7 +62,13 @@ pub(in crate::io::tunnel) struct Transfer {
     /// This end's program takes no more.
     is_deaf: bool,
 
+    is_wide: bool,
+    is_peer_wide: bool,
     stream: OnStream,
+}
+
+fn window(is_wide: bool) -> usize {
+    if is_wide { WIDE_WINDOW_BYTES } else { WINDOW_BYTES }
 }
 
 impl Transfer {
@@ -67,7 +78,21 @@ impl Transfer {
 
     /// How much may be read from the program now.
     pub fn room(&self) -> usize {
-        if self.has_ended { 0 } else { WINDOW_BYTES - self.unconfirmed.len() }
+        let window = window(self.is_wide && self.is_peer_wide);
+        if self.has_ended { 0 } else { window - self.unconfirmed.len() }
+    }
+
+    pub fn widen(&mut self) {
+        self.is_wide = true;
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.is_wide
+    }
+
+    /// The bytes that have reached a program, both ways.
+    pub fn carried(&self) -> u64 {
+        self.confirmed + self.delivered
     }
 
     pub fn take_from_program(&mut self, bytes: &[u8]) {
@@ -143,6 +168,7 @@ impl Transfer {
         for (is_due, is_sent, tag) in [
             (is_all_sent, &mut stream.has_sent_end, END),
             (self.is_deaf, &mut stream.has_sent_stop, STOP),
+            (self.is_wide, &mut stream.has_sent_wide, WIDE),
             (self.is_end_delivered, &mut stream.has_confirmed_end, END_DELIVERED),
         ] {
             if is_due && !std::mem::replace(is_sent, true) {
@@ -177,7 +203,8 @@ impl Transfer {
     fn read_data(&mut self, data: &[u8]) -> Result<(), Violation> {
         let known = (self.received() - self.stream.read).min(data.len() as u64);
         let new = &data[known as usize..];
-        let room = if self.has_peer_ended { 0 } else { WINDOW_BYTES - self.undelivered.len() };
+        let room =
+            if self.has_peer_ended { 0 } else { window(self.is_wide) - self.undelivered.len() };
         if new.len() > room {
             return Err(Violation);
         }
@@ -210,6 +237,7 @@ impl Transfer {
                 self.is_end_confirmed = true;
             }
             ([STOP], _) => self.has_ended = true,
+            ([WIDE], _) => self.is_peer_wide = true,
             ([DATA | FROM_HERE | DELIVERED, ..], None) => return Ok(()),
             _ => return Err(Violation),
         }
@@ -303,7 +331,7 @@ mod tests {
 
         #[test]
         fn what_a_peer_sends_keeps_the_positions_in_order(
-            bytes in prop::collection::vec(0..7u8, 0..200),
+            bytes in prop::collection::vec(0..8u8, 0..200),
         ) {
             let mut transfer = Transfer::default();
             transfer.take_from_program(b"abc");
@@ -315,6 +343,22 @@ mod tests {
                 prop_assert!(transfer.stream.read <= transfer.received() && transfer.confirmed <= 3);
             }
         }
+    }
+
+    #[test]
+    fn the_window_is_wide_only_once_both_ends_have_said_so() {
+        let [mut a, mut b] = [Transfer::default(), Transfer::default()];
+        let mut wire = Vec::new();
+        a.widen();
+        a.write_frames(&mut wire, false);
+        b.read_frames(&wire).unwrap();
+        assert_eq!([a.room(), b.room()], [WINDOW_BYTES; 2]);
+
+        wire.clear();
+        b.widen();
+        b.write_frames(&mut wire, false);
+        a.read_frames(&wire).unwrap();
+        assert_eq!([a.room(), b.room()], [WIDE_WINDOW_BYTES; 2]);
     }
 
     #[test]

@@ -44,6 +44,60 @@ fn assert_stays_quick(link: &str, idle: &[u32], loaded: &[u32], bytes_per_second
     assert!(bytes_per_second > 190_000.0, "{link}: {bytes_per_second} B/s");
 }
 
+/// The host's game writes 10,000 bytes after each pause. Gives the count of those that arrive.
+fn download(sim: &Simulation, host: &Player, guest: &Player, pause: Duration) -> Arc<AtomicUsize> {
+    let mut listener = host.machine.loopback.listen_tcp(GAME_PORT).unwrap();
+    let mut near = call(sim, guest, guest.listen("tcp"));
+    let mut far = accept(sim, &mut listener).unwrap();
+    let downloaded = Arc::new(AtomicUsize::new(0));
+    let counter = downloaded.clone();
+
+    sim.runtime.spawn(async move {
+        let mut due = tokio::time::Instant::now();
+        while far.write_all(&[7; 10_000]).await.is_ok() {
+            due += pause;
+            tokio::time::sleep_until(due).await;
+        }
+    });
+    sim.runtime.spawn(async move {
+        while let Ok(length @ 1..) = near.read(&mut [0; 10_000]).await {
+            counter.fetch_add(length, Relaxed);
+        }
+    });
+    downloaded
+}
+
+#[test]
+fn a_download_fills_a_fast_link_within_a_second() {
+    let sim = Simulation::new(1);
+    let [host, guest] = party(&sim, "rtt=80,rate=100000");
+    let downloaded = download(&sim, &host, &guest, Duration::ZERO);
+    sim.run(1.0);
+
+    let before = downloaded.load(Relaxed);
+    sim.run(1.0);
+    let megabits = (downloaded.load(Relaxed) - before) as f64 * 8e-6;
+    println!("{megabits:.0} of 100 Mbit/s");
+    assert!(megabits > 85.0, "{megabits} Mbit/s");
+}
+
+#[test]
+fn a_stream_of_a_megabyte_a_second_keeps_up_on_lossy() {
+    let sim = Simulation::new(1);
+    let [host, guest] = party(&sim, "lossy");
+    let downloaded = download(&sim, &host, &guest, Duration::from_millis(10));
+
+    let mut behind_ms = Vec::new();
+    for tenths in 1..=150 {
+        sim.run(0.1);
+        behind_ms.push(tenths * 100 - downloaded.load(Relaxed) as i32 / 1000);
+    }
+    behind_ms.sort();
+    let [median, most] = [behind_ms[75], behind_ms[149]];
+    println!("It is behind by {median} ms at the median, and {most} ms at most");
+    assert!(median < 400 && most < 1200, "{median} and {most} ms");
+}
+
 const SLOW_LINKS: [&str; 4] =
     ["rtt=60,rate=2000", "rtt=150,rate=2000", "rtt=20,rate=10000", "rtt=60,jitter=10,rate=2000"];
 
@@ -65,18 +119,7 @@ fn a_download_through_a_forwarded_port_adds_at_most_50_ms_to_the_games_round_tri
         };
         let idle = measure(20);
 
-        let mut listener = host.machine.loopback.listen_tcp(GAME_PORT).unwrap();
-        let mut near = call(&sim, &guest, guest.listen("tcp"));
-        let mut far = accept(&sim, &mut listener).unwrap();
-        let downloaded = Arc::new(AtomicUsize::new(0));
-        let counter = downloaded.clone();
-        sim.runtime.spawn(async move { while far.write_all(&[7; 10_000]).await.is_ok() {} });
-        sim.runtime.spawn(async move {
-            while let Ok(length @ 1..) = near.read(&mut [0; 10_000]).await {
-                counter.fetch_add(length, Relaxed);
-            }
-        });
-
+        let downloaded = download(&sim, &host, &guest, Duration::ZERO);
         let began = sim.now();
         let loaded = measure(200);
         let rate = downloaded.load(Relaxed) as f64 / (sim.now() - began).as_secs_f64();

@@ -5,13 +5,13 @@ use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Relation, contacts::FriendIntent};
+use super::{
+    Relation,
+    contacts::FriendIntent,
+    neighbour::{Incoming, Neighbour, Outgoing},
+};
 use crate::{
-    base::{
-        PlayerKey, Text, limits,
-        path::is_iroh_alias,
-        rate_limit::{Origin, RateLimit},
-    },
+    base::{PlayerKey, Text, limits, path::is_iroh_alias, rate_limit::Origin},
     core::context::Context,
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, Reach, SocketRole, decode},
     protocol::{
@@ -26,7 +26,6 @@ const DIAL_TIME_FAR_AWAY: Duration = Duration::from_secs(6);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A friend who comes online calls this player, so calling them again only mends what a cut broke.
 const LONGEST_PAUSE_FAR_AWAY: Duration = Duration::from_secs(300);
-const CARDS_PER_SECOND: u32 = 20;
 const LONGEST_CARD: usize = 4096;
 
 /// What one person tells another. Only a friend gets more than the name and the intent.
@@ -43,48 +42,6 @@ pub(super) struct Card {
     pub invitation: Option<(u64, Text, Option<Text>)>,
     /// The number of the receiver's invitation that was declined.
     pub declined: Option<u64>,
-}
-
-enum Outgoing {
-    Due(Duration),
-    Dialling(LinkId),
-    Open { link: LinkId, address: SocketAddr, sent: Option<Box<Card>> },
-}
-
-pub(super) struct Incoming {
-    link: LinkId,
-    pub address: SocketAddr,
-    cards: RateLimit,
-    pub card: Option<Card>,
-}
-
-pub(super) struct Neighbour {
-    target: Target,
-    is_announced: bool,
-    pause: Duration,
-    outgoing: Outgoing,
-    pub incoming: Option<Incoming>,
-}
-
-impl Neighbour {
-    fn outgoing_link(&self) -> Option<LinkId> {
-        match self.outgoing {
-            Outgoing::Dialling(link) | Outgoing::Open { link, .. } => Some(link),
-            Outgoing::Due(_) => None,
-        }
-    }
-
-    fn links(&self) -> impl Iterator<Item = LinkId> {
-        self.outgoing_link().into_iter().chain(self.incoming.as_ref().map(|incoming| incoming.link))
-    }
-
-    fn dial_anew(&mut self, now: Duration, orders: &mut Orders) {
-        if let Some(link) = self.outgoing_link() {
-            orders.push(Order::Abort(link));
-        }
-        self.outgoing = Outgoing::Due(now);
-        self.pause = Duration::ZERO;
-    }
 }
 
 #[derive(Default)]
@@ -252,11 +209,12 @@ impl Nearby {
         }
 
         let other = self.entry(context, orders, key)?;
-        let incoming =
-            Incoming { link, address, cards: RateLimit::per_second(CARDS_PER_SECOND), card: None };
-        let old = other.incoming.replace(incoming);
+        let old = other.incoming.replace(Incoming::new(link, address));
         if let Some(old) = &old {
             orders.push(Order::Abort(old.link));
+            if other.outgoing_link() == Some(old.link) {
+                other.dial_anew(context.now, orders);
+            }
         }
 
         // On a LAN they call from the socket that they listen on. Another port means that they started again.
@@ -300,6 +258,16 @@ impl Nearby {
             return;
         };
 
+        let is_own_call = other.outgoing_link() == Some(link);
+        let is_sharing = match news {
+            LinkEvent::Message(..) => is_own_call,
+            LinkEvent::Closed(_) => !is_own_call && other.has_two_far_links(),
+            _ => false,
+        };
+        if is_sharing && context.settings.key() < key {
+            other.share_own_link(orders);
+        }
+
         let incoming = other.incoming.as_mut().filter(|incoming| incoming.link == link);
 
         let may_speak = incoming.is_some_and(|incoming| incoming.cards.take(context.now));
@@ -322,8 +290,9 @@ impl Nearby {
                 }
             }
             LinkEvent::Stats(..) => {}
-            _ if other.outgoing_link() == Some(link) => {
+            _ if is_own_call => {
                 orders.push(Order::Abort(link));
+                other.incoming.take_if(|incoming| incoming.link == link);
                 let is_near = other.is_announced || other.incoming.is_some();
                 let (growth, longest) =
                     if is_near { (2, LONGEST_PAUSE) } else { (5, LONGEST_PAUSE_FAR_AWAY) };
@@ -332,7 +301,7 @@ impl Nearby {
             }
             _ => {
                 orders.push(Order::Abort(link));
-                other.incoming = None;
+                other.incoming.take_if(|incoming| incoming.link == link);
             }
         }
     }
@@ -365,6 +334,10 @@ impl Nearby {
                 return other.is_announced;
             }
 
+            if context.settings.key() > key && !other.target.addresses.is_empty() {
+                other.share_their_link(orders);
+            }
+
             match &mut other.outgoing {
                 // A stranger who calls from far away is not called back.
                 Outgoing::Due(at) if other.target.addresses.is_empty() => {
@@ -389,3 +362,6 @@ impl Nearby {
         });
     }
 }
+
+#[cfg(test)]
+mod tests;
