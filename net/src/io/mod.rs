@@ -27,6 +27,8 @@ mod quic;
 pub(crate) mod shared;
 #[cfg(feature = "online")]
 pub(crate) mod tunnel;
+#[cfg(feature = "online")]
+mod udp_reader;
 
 pub(crate) use clock::Clock;
 #[cfg(feature = "online")]

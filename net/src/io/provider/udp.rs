@@ -11,10 +11,11 @@ use std::{
 use if_addrs::Interface;
 use noq_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Socket, Type};
-use tokio::{io::Interest, net::UdpSocket};
 
 use super::{PacketSocket, Route};
-use crate::{base::OrLog, link::provider::PortChoice, protocol::account::Account};
+use crate::{
+    base::OrLog, io::udp_reader::UdpReader, link::provider::PortChoice, protocol::account::Account,
+};
 
 /// The system may hand over many packets glued together.
 const RECEIVE_BYTES: usize = 64 << 10;
@@ -22,7 +23,7 @@ const RECEIVE_BYTES: usize = 64 << 10;
 const TRIES_FOR_ANY_PORT: usize = 8;
 
 struct Bound {
-    socket: UdpSocket,
+    reader: UdpReader,
     state: UdpSocketState,
     address: SocketAddr,
 }
@@ -42,8 +43,8 @@ impl Bound {
         socket.bind(&address.into())?;
 
         let state = UdpSocketState::new((&socket).into())?;
-        let socket = UdpSocket::from_std(socket.into())?;
-        Ok(Self { address: socket.local_addr()?, socket, state })
+        let socket = std::net::UdpSocket::from(socket);
+        Ok(Self { address: socket.local_addr()?, reader: UdpReader::new(socket)?, state })
     }
 }
 
@@ -89,16 +90,14 @@ impl UdpPort {
     fn poll_fill(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
         // Taking turns keeps a flood on one family from starving the other.
         self.bound.rotate_left(1);
-        for Bound { socket, state, address } in &self.bound {
-            while socket.poll_recv_ready(context)?.is_ready() {
-                let mut meta = [RecvMeta::default()];
-                let read = || {
-                    state.recv(socket.into(), &mut [IoSliceMut::new(&mut self.buffer)], &mut meta)
-                };
-                match socket.try_io(Interest::READABLE, read) {
-                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,
-                    result => result?,
-                };
+        for Bound { reader, state, address } in &self.bound {
+            let mut meta = [RecvMeta::default()];
+            let read = || {
+                let buffers = &mut [IoSliceMut::new(&mut self.buffer)];
+                state.recv((&*reader.socket()).into(), buffers, &mut meta)
+            };
+
+            if reader.poll_read(context, read)?.is_ready() {
                 let [RecvMeta { addr, len, stride, dst_ip, .. }] = meta;
                 let route = Route {
                     remote: addr,
@@ -157,7 +156,7 @@ impl PacketSocket for UdpPort {
             segment_size: None,
             src_ip,
         };
-        bound.state.try_send((&bound.socket).into(), &transmit)
+        bound.state.try_send((&*bound.reader.socket()).into(), &transmit)
     }
 
     fn poll_receive(

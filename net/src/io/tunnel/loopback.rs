@@ -11,14 +11,15 @@ use std::{
 
 use socket2::{Domain, SockRef, Socket, Type};
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
-    net::{TcpListener, TcpSocket, TcpStream, UdpSocket},
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpSocket, TcpStream},
     sync::oneshot,
 };
 
 use crate::{
     base::{OrLog, limits},
     game::Protocol,
+    io::udp_reader::UdpReader,
 };
 
 /// How many packets are still taken from a socket that is being closed.
@@ -206,9 +207,8 @@ impl Loopback for SystemLoopback {
 
 struct SystemDatagrams {
     port: u16,
-    /// For sending and for a last look, since tokio refuses both until it has polled the socket.
     direct: std::net::UdpSocket,
-    polled: std::sync::OnceLock<io::Result<UdpSocket>>,
+    polled: std::sync::OnceLock<io::Result<UdpReader>>,
 }
 
 impl Datagrams for SystemDatagrams {
@@ -226,14 +226,12 @@ impl Datagrams for SystemDatagrams {
 impl Packets<SocketAddr> for SystemDatagrams {
     fn poll_receive(&self, context: &mut Context, buffer: &mut [u8]) -> Poll<Received> {
         let polled = self.polled.get_or_init(|| {
-            let socket = self.direct.try_clone().and_then(UdpSocket::from_std);
+            let socket = self.direct.try_clone().and_then(UdpReader::new);
             socket.inspect_err(|error| tracing::error!("a port cannot be read: {error}"))
         });
         let Ok(socket) = polled else { return Poll::Pending };
 
-        let mut buffer = ReadBuf::new(buffer);
-        let from = ready!(socket.poll_recv_from(context, &mut buffer))?;
-        Poll::Ready(Ok((buffer.filled().len(), from)))
+        socket.poll_read(context, || self.direct.recv_from(buffer))
     }
 
     fn try_receive(&self, buffer: &mut [u8]) -> Received {
