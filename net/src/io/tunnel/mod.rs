@@ -87,6 +87,9 @@ struct Remote {
 struct TunnelState {
     ports: Vec<(TypeIndex, Protocol)>,
     remotes: BTreeMap<Slot, Remote>,
+    /// The number of the last packet that was cut up for each seat. A change of game makes a new
+    /// `Remote` on the same link, and a number that began again would join pieces of two packets.
+    last_cut: BTreeMap<Slot, u16>,
     /// On a host: where each forwarded port listens.
     targets: BTreeMap<u8, SocketAddr>,
     /// On a guest.

@@ -107,7 +107,6 @@ fn take_next(state: &mut TunnelState, peer: Slot, link: &Link) -> Option<Next> {
 }
 
 pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
-    let mut last_number = 0;
     while link.is_open() {
         let next = take_next(&mut tunnel.lock(), peer, &link);
         match next {
@@ -115,7 +114,14 @@ pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
             Some(Next::Wait { has_bulk: false, news }) => news.notified().await,
             Some(Next::Wait { news, .. }) => _ = timeout(LOOK_AGAIN_AFTER, news.notified()).await,
             Some(Next::Packet(packet)) => {
-                let sent = send(&link.connection, packet.message.clone(), &mut last_number).await;
+                let room = link.connection.max_datagram_size().unwrap_or(0);
+                let datagrams = datagram::split(
+                    packet.message.clone(),
+                    tunnel.lock().last_cut.entry(peer).or_default(),
+                    room,
+                );
+
+                let sent = send(&link.connection, datagrams).await;
                 let tally = &mut tunnel.lock().tally;
                 match sent {
                     Ok(wire_bytes) => {
@@ -131,14 +137,9 @@ pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
 }
 
 /// Gives the bytes that QUIC took.
-async fn send(
-    connection: &Connection,
-    message: Bytes,
-    last_number: &mut u16,
-) -> Result<usize, DropCause> {
-    let room = connection.max_datagram_size().unwrap_or(0);
+async fn send(connection: &Connection, datagrams: Vec<Bytes>) -> Result<usize, DropCause> {
     let mut wire_bytes = 0;
-    for datagram in datagram::split(message, last_number, room) {
+    for datagram in datagrams {
         wire_bytes += datagram.len();
         connection.send_datagram_wait(datagram).await.map_err(|error| match error {
             quinn::SendDatagramError::ConnectionLost(_) => DropCause::LinkDown,

@@ -5,7 +5,10 @@ use std::net::Ipv4Addr;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::*;
-use crate::base::{Slot, limits};
+use crate::{
+    NO_GAME,
+    base::{Slot, limits},
+};
 
 fn content(length: usize) -> Vec<u8> {
     (0..length).map(|at| (at % 251) as u8).collect()
@@ -35,6 +38,40 @@ fn udp_keeps_its_boundaries_and_each_guest_its_own_address_also_after_a_reconnec
         sim.run(2.0);
         assert_eq!(received(&*server), [(content(size), peer)]);
         assert_eq!(received(&*client), [(content(size), port)]);
+    }
+}
+
+#[test]
+fn pieces_of_packets_from_before_and_after_a_change_of_game_are_never_joined() {
+    let sim = Simulation::new(1);
+    let [host, guest] = party(&sim, "rtt=300,loss=20");
+    let (server, client) = (host.udp(GAME_PORT), guest.udp(0));
+    let mut fills = (0..=u8::MAX).cycle();
+    let mut send = |count: usize, port: SocketAddr| {
+        for fill in fills.by_ref().take(count) {
+            client.send(&[fill; 2000], port);
+            sim.run(0.01);
+        }
+        sim.run(3.0);
+    };
+
+    // Each round is longer, so a count that began again would reach the pieces that the last one left.
+    for round in 1..=6 {
+        host.session.forward_port("udp", GAME_PORT).unwrap();
+        let port = guest.listen("udp");
+        sim.run(0.1);
+        send(12 * round, port);
+
+        for id in [NO_GAME, "tunnelled"] {
+            host.session.switch_game(id, &Default::default(), Default::default()).unwrap();
+        }
+        send(10, port);
+    }
+
+    let packets = received(&*server);
+    assert!(packets.len() > 100, "{}", packets.len());
+    for (packet, _) in packets {
+        assert_eq!(packet, [packet[0]; 2000]);
     }
 }
 
