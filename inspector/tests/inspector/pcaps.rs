@@ -328,8 +328,9 @@ fn an_export_has_each_calls_count() {
 #[test]
 fn large_packets_far_into_a_file_are_read_whole() {
     let sizes = std::iter::repeat_n(1400, 7000).chain([60_000; 30]).chain([100]);
-    let packets: Vec<_> =
-        (0..).zip(sizes).map(|(ms, size)| udp(ms, CLIENTS[0], SERVER, &vec![7; size])).collect();
+    // Equal packets on two interfaces, so close in time, would be one packet that was seen twice.
+    let packet = |(ms, size)| udp(ms, CLIENTS[0], SERVER, &vec![ms as u8; size]);
+    let packets: Vec<_> = (0..).zip(sizes).map(packet).collect();
 
     for bytes in [pcap(&packets), pcapng(&packets)] {
         let model = Model::open(file_of(&bytes).path(), |_| true).unwrap();

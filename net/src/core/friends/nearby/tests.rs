@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 
 use super::*;
 use crate::{
-    Settings,
     base::{Identity, SessionError, path::iroh_alias},
-    core::friends::Contact,
+    core::{friends::Contact, settings::Settings},
     game::Game,
 };
 
