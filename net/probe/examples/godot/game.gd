@@ -72,6 +72,9 @@ func _process(seconds):
 func _physics_process(_seconds):
 	if other == 0 or frame == FRAMES:
 		return
+	# ENet's client is connected before its server is, and the server discards what comes in between.
+	if counts.empty() and not get_tree().is_network_server():
+		return
 	frame += 1
 
 	if get_tree().is_network_server():
