@@ -6,8 +6,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::*;
 use crate::{
-    NO_GAME,
     base::{Slot, limits},
+    game::NO_GAME,
 };
 
 fn content(length: usize) -> Vec<u8> {
