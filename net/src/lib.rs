@@ -43,15 +43,7 @@
 //! on the others. Each frame, drain [`Session::events`] and draw a [`Session::snapshot`]. No call
 //! waits for the network.
 //!
-//! # What is guaranteed
-//!
-//! - A command takes effect at most once, and in its sender's order, also across a reconnect.
-//! - A forwarded command gets exactly one [`Event::CommandFinished`], after the state that it changed.
-//! - One command's section changes, events and result are applied together, in that order.
-//! - [`Sender`] comes from the authenticated link, never from the command.
-//! - A per-player section reaches its owner alone, and a host-only one nobody.
-//! - The same seed and the same commands give the same world.
-//! - Nothing that a peer sends causes a panic or unbounded memory: see [`limits`].
+//! The manual's `rust-games.md` lists what is guaranteed, and [`limits`] has what a peer is held to.
 //!
 //! # Features
 //!

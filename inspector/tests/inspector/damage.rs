@@ -68,10 +68,10 @@ pub fn packet_capture(data: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig::with_cases(200))]
 
         #[test]
         fn no_damage_to_a_capture_causes_a_panic(data in vec(any::<u8>(), 0..60)) {

@@ -34,4 +34,4 @@ pub(crate) use clock::Clock;
 #[cfg(feature = "online")]
 pub(crate) use network::Network;
 #[cfg(any(all(test, feature = "online"), feature = "fuzzing"))]
-pub(crate) use quic::tap::frames::Frames as QuicFrames;
+pub(crate) use quic::tap::{frames::Frames as QuicFrames, take_excuses_alone};

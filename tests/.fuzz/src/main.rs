@@ -21,6 +21,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match TARGET.as_str() {
     "deltas" => fuzzing::deltas(data),
     "engines" => fuzzing::engines(data),
     "links" => fuzzing::links(data),
+    "mirror" => fuzzing::mirror(data),
     "party" => _ = fuzzing::party(data),
     "pcap" => _ = damage::packet_capture(data),
     "profile" => _ = partyline_client::games::fuzzing::profile(data),

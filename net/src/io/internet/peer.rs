@@ -161,3 +161,23 @@ pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection
     carrier.state.lock().peers.remove(&alias);
     connection.close(0u8.into(), b"");
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_packet_is_never_longer_than_two_of_a_peers_datagrams(
+            datagrams in vec(vec(0..4_u8, 0..8), 0..100),
+        ) {
+            let mut reassembler = Reassembler::default();
+            for datagram in datagrams {
+                let packet = unwrap(&datagram.into(), &mut reassembler);
+                prop_assert!(packet.is_none_or(|packet| packet.len() <= 8));
+            }
+        }
+    }
+}

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     base::Slot,
     game::{
-        ActorKind, Bot, CharacterId, Command, Controls, Game, Owner, Pawn, Place, Reach, Section,
-        Sender, Step, TICK, World, WorldMut,
+        ActorKind, Bot, CharacterId, Command, Controls, Game, GameBuilder, Owner, Pawn, Place,
+        Reach, Section, Sender, Step, TICK, World, WorldMut,
     },
     rules::battle::{
         self, BattleSettings, Combat, Description, Encounter, Fight, Kind, Mode, Unit, UnitId,
@@ -119,36 +119,35 @@ impl Bot for Duellist {
     }
 }
 
+pub(super) fn declarations() -> GameBuilder {
+    Game::builder("fuzz", "1")
+        .character("A", "")
+        .character("B", "")
+        .section(Section::shared(
+            "notes",
+            Notes(vec!["a first note, long enough for a delta".into()]),
+        ))
+        .section(Section::per_player("pocket", Pocket(0)))
+        .command::<Write>("write")
+        .event::<String>("written")
+        .actor_value::<Walker>("walker", Reach::Everyone)
+        .actor_value::<Pocket>("content", Reach::Everyone)
+        .actor(ActorKind::pawn::<Walker>("hero"))
+        .actor(ActorKind::fighter::<Walker>("foe"))
+        .actor(ActorKind::dormant("crate"))
+        .battles::<Duel>(
+            BattleSettings::default(),
+            [Encounter::new("turns", Mode::Grid), Encounter::new("action", Mode::Action)],
+        )
+        .bot(|_| Duellist)
+        .on_start(|world| {
+            for id in 0..2 {
+                _ = world.spawn("hero").with(Walker(0)).owned_by(Owner::Character(CharacterId(id)));
+            }
+        })
+}
+
 pub(super) fn game() -> &'static Game {
     static GAME: OnceLock<Game> = OnceLock::new();
-    GAME.get_or_init(|| {
-        let builder = Game::builder("fuzz", "1").character("A", "").character("B", "");
-        let builder = builder
-            .section(Section::shared(
-                "notes",
-                Notes(vec!["a first note, long enough for a delta".into()]),
-            ))
-            .section(Section::per_player("pocket", Pocket(0)))
-            .command::<Write>("write")
-            .event::<String>("written")
-            .actor_value::<Walker>("walker", Reach::Everyone)
-            .actor_value::<Pocket>("content", Reach::Everyone)
-            .actor(ActorKind::pawn::<Walker>("hero"))
-            .actor(ActorKind::fighter::<Walker>("foe"))
-            .actor(ActorKind::dormant("crate"))
-            .battles::<Duel>(
-                BattleSettings::default(),
-                [Encounter::new("turns", Mode::Grid), Encounter::new("action", Mode::Action)],
-            )
-            .bot(|_| Duellist)
-            .on_start(|world| {
-                for id in 0..2 {
-                    _ = world
-                        .spawn("hero")
-                        .with(Walker(0))
-                        .owned_by(Owner::Character(CharacterId(id)));
-                }
-            });
-        builder.build().expect("the declarations are sound")
-    })
+    GAME.get_or_init(|| declarations().build().expect("the declarations are sound"))
 }

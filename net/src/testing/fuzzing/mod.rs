@@ -5,6 +5,7 @@
 mod conversation;
 mod engines;
 mod game;
+mod mirror;
 mod switchboard;
 
 use std::fmt::Display;
@@ -15,7 +16,7 @@ use crate::{
         codec,
         patch::{Patch, delta},
     },
-    io::QuicFrames,
+    io::{QuicFrames, take_excuses_alone},
     protocol::{
         code::Code,
         emulation::Emulation,
@@ -25,6 +26,7 @@ use crate::{
         link_text,
         messages::{Details, FromHost, Hello, ToHost},
         relay::RelayChoice,
+        succession::Claim,
         target::Target,
     },
     replication::{
@@ -41,6 +43,7 @@ pub use crate::io::tunnel::fuzzing::tunnel;
 pub use crate::trace::capture::fuzzing::damaged_capture;
 pub use conversation::{battle, party, session};
 pub use engines::engines;
+pub use mirror::mirror;
 
 /// What is accepted is written out again for others, who must accept it too.
 fn reads_back<T: FromStr + Display>(text: &str) {
@@ -72,6 +75,7 @@ pub fn decoders(data: &[u8]) {
     FromHost::decode(data).ok();
     codec::decode_own::<Hello>(data).ok();
     codec::decode_own::<Details>(data).ok();
+    codec::decode_own::<Claim>(data).ok();
     codec::decode_own::<Vec<Record>>(data).ok();
     codec::decode_own::<Patch>(data).map(|patch| patch.apply(b"what was there before")).ok();
     codec::decompress(data, 1 << 16).ok();
@@ -81,6 +85,8 @@ pub fn decoders(data: &[u8]) {
     while let Ok(Some(_)) = deframer.next() {}
 
     assert!(QuicFrames(data).count() <= data.len());
+    take_excuses_alone(data);
+
     let mut world = Authority::start(game::game(), 1, "map").world;
     FrameReceiver::default().receive(&mut world, data).ok();
 }
@@ -112,7 +118,7 @@ pub fn saves(data: &[u8]) {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*};
 
     use crate::base::patch::Patch;
 
@@ -121,17 +127,8 @@ mod tests {
         vec(prop_oneof![3 => 0u8..8, 1 => 248u8.., 2 => any::<u8>()], 0..most)
     }
 
-    fn seeded(cases: u32) -> ProptestConfig {
-        ProptestConfig {
-            cases,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        }
-    }
-
     proptest! {
-        #![proptest_config(seeded(3000))]
+        #![proptest_config(ProptestConfig::with_cases(3000))]
 
         #[test]
         fn no_bytes_make_a_decoder_panic(data in bytes(120)) {
@@ -176,7 +173,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(600))]
+        #![proptest_config(ProptestConfig::with_cases(600))]
 
         #[test]
         fn no_damage_to_a_sessions_messages_makes_either_end_panic(data in vec(any::<u8>(), 0..60)) {
@@ -186,6 +183,11 @@ mod tests {
         #[test]
         fn nor_to_a_battles(data in vec(any::<u8>(), 0..60)) {
             super::battle(&data);
+        }
+
+        #[test]
+        fn nor_to_a_mirrors_or_to_the_commands_of_the_coop_rules(data in bytes(200)) {
+            super::mirror(&data);
         }
 
         #[test]

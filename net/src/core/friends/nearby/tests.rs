@@ -73,7 +73,7 @@ impl Relay {
             match order {
                 Order::Dial { link, .. } => self.connect(side, link),
                 Order::Send(link, lane, bytes) => {
-                    self.pass(side, link, LinkEvent::Message(lane, bytes))
+                    self.pass(side, link, LinkEvent::Message(lane, bytes));
                 }
                 Order::Abort(link) => {
                     self.pass(side, link, LinkEvent::Closed(SessionError::ConnectionLost));

@@ -148,7 +148,22 @@ impl Drop for Socket {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*};
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn a_packet_is_never_longer_than_two_of_a_peers_halves(
+            arrivals in vec((any::<u8>(), vec(0..2_u8, 0..7)), 0..200),
+        ) {
+            let mut halves = Reassembler::default();
+            for (channel, bytes) in arrivals {
+                let packet = join(&mut halves, channel, bytes);
+                prop_assert!(packet.is_none_or(|packet| packet.len() <= 8));
+            }
+        }
+    }
 
     #[test]
     fn only_a_packet_that_does_not_fit_is_split_and_its_halves_join_in_any_order() {

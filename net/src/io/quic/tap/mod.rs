@@ -261,3 +261,9 @@ pub(super) fn take_excuses(tap: Option<&Tap>, datagram: &[u8]) -> bool {
     }
     true
 }
+
+/// For the fuzzer: takes any bytes as the other tap's word, with no connection.
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn take_excuses_alone(numbers: &[u8]) {
+    assert!(take_excuses(Some(&Tap::new(Clock::real())), &[&[EXCUSES], numbers].concat()));
+}
