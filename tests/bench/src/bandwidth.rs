@@ -63,7 +63,7 @@ fn over_renet(messages: Vec<Vec<Vec<u8>>>) -> f64 {
 }
 
 /// With `times` as many edits on each tick.
-fn workload_rows(name: &str, times: usize) -> [Row; 2] {
+fn workload_rows(name: &str, times: usize) -> [Row; 3] {
     let sim = Simulation::new(1);
     let mut play = Play::new();
     let mut cursor = Cursor::default();
@@ -88,7 +88,7 @@ fn workload_rows(name: &str, times: usize) -> [Row; 2] {
         .map(|session| workload::whole_sections(&session.snapshot().world.unwrap()));
     assert!(state == copy);
     eprintln!(
-        "{name} has {} KB of state, and made {} changes in {} KB of deltas.",
+        "{name} has {} kB of state, and made {} changes in {} kB of deltas.",
         state.concat().len() / 1000,
         ticks.iter().flatten().count(),
         ticks.concat().concat().len() / 1000
@@ -97,10 +97,10 @@ fn workload_rows(name: &str, times: usize) -> [Row; 2] {
     // A stream needs each delta's length.
     let framed = ticks.iter().map(|deltas| deltas.iter().flat_map(workload::encode).collect());
     let row = || Row::new(format!("{name}, UDP bytes for a guest"), ours, "B/s");
-    [
-        row().beside("plain quinn", quic::stream_bytes(framed) as f64 / SECONDS),
-        row().beside("renet", over_renet(ticks)),
-    ]
+    let [plain, tuned] = quic::Setup::BOTH.map(|setup| {
+        row().beside(setup.name(), quic::stream_bytes(framed.clone(), setup) as f64 / SECONDS)
+    });
+    [plain, tuned, row().beside("renet", over_renet(ticks))]
 }
 
 fn idle_row() -> Row {
@@ -150,7 +150,7 @@ fn diff_row<T: Data + Clone>(name: &str, edit: fn(&mut Play, &mut T)) -> Row {
 
 pub fn diffing() -> Vec<Row> {
     vec![
-        diff_row::<Fog>("the 64 KB fog", Play::explore),
+        diff_row::<Fog>("the 64 KiB fog", Play::explore),
         diff_row::<Objects>("2,000 objects", Play::edit_objects),
     ]
 }

@@ -73,8 +73,10 @@ pub fn rows() -> Vec<Row> {
 }
 
 fn is_at_its_cap(session: &Session) -> bool {
-    let first = session.read_trace(&mut Cursor::default()).records;
-    first.iter().any(|record| matches!(record.what, What::Mark { mark: Mark::Thinned, .. }))
+    let mut cursor = Cursor::default();
+    let batches = std::iter::repeat_with(|| session.read_trace(&mut cursor).records);
+    let mut records = batches.take_while(|records| !records.is_empty()).flatten();
+    records.any(|record| matches!(record.what, What::Mark { mark: Mark::Thinned, .. }))
 }
 
 /// Four bots on `bad`, with a link cut every 40 s. No machine is ever restarted, since that would free
@@ -135,7 +137,7 @@ impl Marathon {
 
 /// It goes on until some hours after every trace has reached its cap.
 pub fn endurance() -> Vec<Row> {
-    const HOURS_AT_THE_CAPS: usize = 6;
+    const HOURS_AT_THE_CAPS: usize = 18;
     const MOST_HOURS: usize = 48;
 
     let mut started = None;

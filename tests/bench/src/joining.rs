@@ -62,7 +62,7 @@ fn packed_world(host: &Session) -> Vec<u8> {
     sections.map(|section| zstd::bulk::compress(&section, 3).unwrap()).concat()
 }
 
-fn lossy_rows(scale: usize) -> [Row; 2] {
+fn lossy_rows(scale: usize) -> Vec<Row> {
     let game = workload::game(scale);
     let solo = Session::new(&game, Settings::new("Host"));
     solo.play_solo(WorldOptions::default()).unwrap();
@@ -70,12 +70,17 @@ fn lossy_rows(scale: usize) -> [Row; 2] {
     let world = packed_world(&solo);
 
     let mut ours: Vec<_> = (0..101).map(|seed| lossy_ms(&game, seed)).collect();
-    let mut theirs: Vec<_> = (0..101).map(|seed| quic::lossy_join_ms(seed, &world)).collect();
-    [50, 95].map(|percent| {
-        let name = format!("Late join on `lossy` with {} KB, p{percent}", world.len() / 1000);
-        Row::new(name, percentile(&mut ours, percent), "ms")
-            .beside("plain quinn, bytes only", percentile(&mut theirs, percent))
-    })
+    let mut rows = Vec::new();
+    for setup in quic::Setup::BOTH {
+        let mut theirs: Vec<_> =
+            (0..101).map(|seed| quic::lossy_join_ms(seed, &world, setup)).collect();
+        for percent in [50, 95] {
+            let name = format!("Late join on `lossy` with {} kB, p{percent}", world.len() / 1000);
+            let row = Row::new(name, percentile(&mut ours, percent), "ms");
+            rows.push(row.beside(setup.name(), percentile(&mut theirs, percent)));
+        }
+    }
+    rows
 }
 
 pub fn rows() -> Vec<Row> {
@@ -107,5 +112,5 @@ pub fn rows() -> Vec<Row> {
             "ms",
         ),
     ];
-    [on_loopback, lossy_rows(1), lossy_rows(10)].into_iter().flatten().collect()
+    on_loopback.into_iter().chain(lossy_rows(1)).chain(lossy_rows(10)).collect()
 }

@@ -82,6 +82,8 @@ fn compare(lab: &Lab, name: &str, open: impl Fn() -> Way) {
 }
 
 pub fn peers() {
+    let control = std::fs::read_to_string("/proc/sys/net/ipv4/tcp_congestion_control").unwrap();
+    println!("The kernel's TCP uses {}.\n", control.trim());
     println!(
         "| Way | First byte, s | Round trip, ms | Download, Mbit/s | 1 MB/s on `lossy`: kB/s | Its delay, ms: median; p99 |"
     );

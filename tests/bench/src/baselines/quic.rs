@@ -1,12 +1,13 @@
-//! A plain QUIC stream, over quinn with its default settings.
+//! A plain QUIC stream, over quinn.
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use partyline_net::sim::{Machine, Simulation};
 use quinn::{
     ClientConfig, Connection, Endpoint, EndpointConfig, RecvStream, SendStream, ServerConfig,
-    TokioRuntime, rustls,
+    TokioRuntime, TransportConfig, congestion::CubicConfig, rustls,
 };
+use quinn_proto::RandomConnectionIdGenerator;
 use tokio::{
     io::AsyncReadExt,
     runtime::{Builder, Runtime},
@@ -15,6 +16,45 @@ use tokio::{
 
 use super::{Commands, Figures};
 use crate::{timing::ms, workload::TICK_SECONDS};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setup {
+    Default,
+    /// With those of Partyline's choices that are settings of quinn's: its first window, its first
+    /// guess at the round trip, and the length of its connection ids.
+    Tuned,
+}
+
+impl Setup {
+    pub const BOTH: [Self; 2] = [Self::Default, Self::Tuned];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Default => "plain quinn",
+            Self::Tuned => "tuned quinn",
+        }
+    }
+
+    fn transport(self) -> Arc<TransportConfig> {
+        let mut transport = TransportConfig::default();
+        if self == Self::Tuned {
+            let mut cubic = CubicConfig::default();
+            cubic.initial_window(96 << 10);
+            transport.initial_rtt(Duration::from_millis(100));
+            transport.congestion_controller_factory(Arc::new(cubic));
+        }
+        Arc::new(transport)
+    }
+
+    fn endpoint(self, is_server: bool) -> EndpointConfig {
+        let mut config = EndpointConfig::default();
+        if self == Self::Tuned {
+            let id_bytes = if is_server { 4 } else { 2 };
+            config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
+        }
+        config
+    }
+}
 
 /// Its length, and then its bytes.
 fn command_of(bytes: usize) -> Vec<u8> {
@@ -67,13 +107,21 @@ struct InMemory {
 }
 
 impl InMemory {
-    fn new(sim: &Simulation, link: &str) -> Self {
-        let (server_config, config) = configs();
-        let endpoint = |machine: &Machine, link: &str, server| {
+    fn new(sim: &Simulation, link: &str, setup: Setup) -> Self {
+        let (mut server_config, mut config) = configs();
+        server_config.transport_config(setup.transport());
+        config.transport_config(setup.transport());
+
+        let endpoint = |machine: &Machine, link: &str, server: Option<ServerConfig>| {
             let socket = machine.quic_socket(link.parse().unwrap());
             let runtime = Arc::new(TokioRuntime);
-            Endpoint::new_with_abstract_socket(EndpointConfig::default(), server, socket, runtime)
-                .unwrap()
+            Endpoint::new_with_abstract_socket(
+                setup.endpoint(server.is_some()),
+                server,
+                socket,
+                runtime,
+            )
+            .unwrap()
         };
 
         let server_machine = sim.machine("server");
@@ -87,16 +135,16 @@ impl InMemory {
 }
 
 /// Also gives the client's machine.
-async fn join_on_lossy(sim: &Simulation, world: &[u8]) -> (Connection, Machine) {
+async fn join_on_lossy(sim: &Simulation, world: &[u8], setup: Setup) -> (Connection, Machine) {
     let InMemory { server, server_address, client, config, client_machine } =
-        InMemory::new(sim, "lossy");
+        InMemory::new(sim, "lossy", setup);
     tokio::spawn(serve(server, world.into()));
     (join(&client, config, server_address).await, client_machine)
 }
 
-pub fn lossy_join_ms(seed: u64, world: &[u8]) -> f64 {
+pub fn lossy_join_ms(seed: u64, world: &[u8], setup: Setup) -> f64 {
     let sim = Simulation::new(seed);
-    sim.block_on(join_on_lossy(&sim, world));
+    sim.block_on(join_on_lossy(&sim, world, setup));
     ms(sim.now())
 }
 
@@ -104,7 +152,7 @@ pub fn lossy_join_ms(seed: u64, world: &[u8]) -> f64 {
 pub fn lossy_commands(Commands { seed, count, bytes, pace, .. }: Commands) -> Figures {
     let sim = Simulation::new(seed);
     sim.block_on(async {
-        let (connection, machine) = join_on_lossy(&sim, &[0]).await;
+        let (connection, machine) = join_on_lossy(&sim, &[0], Setup::Default).await;
         let (mut send, mut receive) = connection.open_bi().await.unwrap();
         let began = Instant::now();
         let before = machine.carried().1;
@@ -131,11 +179,11 @@ pub fn lossy_commands(Commands { seed, count, bytes, pace, .. }: Commands) -> Fi
 }
 
 /// The UDP bytes, both ways, of sending each tick's messages on one stream.
-pub fn stream_bytes(ticks: impl Iterator<Item = Vec<u8>>) -> u64 {
+pub fn stream_bytes(ticks: impl Iterator<Item = Vec<u8>>, setup: Setup) -> u64 {
     let sim = Simulation::new(1);
     sim.block_on(async {
         let InMemory { server, server_address, client, config, client_machine } =
-            InMemory::new(&sim, "off");
+            InMemory::new(&sim, "off", setup);
         let dialling = client.connect_with(config, server_address, "host").unwrap();
         let (host, guest) =
             tokio::join!(async { server.accept().await.unwrap().await.unwrap() }, async {
