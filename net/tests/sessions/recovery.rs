@@ -49,6 +49,23 @@ fn a_returning_guest_gets_another_character_if_its_own_was_taken() {
 }
 
 #[test]
+fn a_command_runs_though_the_link_broke_before_the_host_knew_that_its_guest_was_in() {
+    let party = Party::new();
+    let guest = party.person("Bo");
+    guest.emulate("rtt=400".parse().unwrap()).unwrap();
+    guest.join(party.host.target(), JoinOptions::default()).unwrap();
+    party.until(5.0, || guest.state() == Connected);
+    guest.machine.cut();
+    guest.submit(&Append(1));
+
+    party.sim.run(10.0);
+    assert_eq!(party.host.lobby().players.len(), 1, "no seat is held for it");
+    guest.machine.heal();
+    party.sim.run(8.0);
+    assert_eq!((guest.outcomes(), guest.log()), (vec![CommandOutcome::Applied], vec![(1, 1)]));
+}
+
+#[test]
 fn commands_in_flight_take_effect_exactly_once_whichever_way_the_link_broke() {
     for direction in [Direction::Sent, Direction::Received] {
         let party = Party::new();

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     net::SocketAddr,
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{SessionError, error::violation, limits},
+    core::context::BEAT,
     game::{Refusal, TypeIndex},
     link::Lane,
     protocol::messages::CommandPosition,
@@ -32,6 +34,7 @@ pub(crate) struct CommandQueue {
     early: BTreeMap<u64, (TypeIndex, Bytes)>,
     /// As many as the guest can be waiting for.
     results: VecDeque<(u64, Outcome)>,
+    without_a_seat_for: Duration,
 }
 
 impl CommandQueue {
@@ -45,7 +48,15 @@ impl CommandQueue {
             next,
             early: BTreeMap::new(),
             results: VecDeque::new(),
+            without_a_seat_for: Duration::ZERO,
         }
+    }
+
+    /// Call it on each beat. A guest whose link broke before its word that it had loaded arrived gets no
+    /// held seat. But it may have sent commands, and only its queue knows that none of them ran.
+    pub fn outlasts_its_seat(&mut self, reconnect_time: Duration) -> bool {
+        self.without_a_seat_for = self.without_a_seat_for.saturating_add(BEAT);
+        self.results.is_empty() && self.without_a_seat_for <= reconnect_time
     }
 
     /// Whether one that came from another host is one that a host could have made.
@@ -75,6 +86,7 @@ impl CommandQueue {
     /// The first command that has not run, and the results that a returning guest missed.
     pub fn resume(&mut self, first_unanswered: u64) -> (u64, Vec<(u64, Outcome)>) {
         self.early.clear();
+        self.without_a_seat_for = Duration::ZERO;
         (
             self.next,
             self.results

@@ -479,11 +479,19 @@ impl Host {
         self.remove_stranded(cx);
         self.admission.expire(now);
         self.expire_invites(cx.context);
-        self.command_queues.retain(|&key, _| cx.hosted.party.seats.slot_of(key).is_some());
+        self.expire_command_queues(cx);
         self.beat_beacons(cx);
         self.announce_emulation(cx);
         self.send_pings(cx);
         self.feed_observers(cx);
+    }
+
+    fn expire_command_queues(&mut self, cx: &HostContext) {
+        let has_room = self.command_queues.len() <= limits::PENDING_CONNECTIONS;
+        self.command_queues.retain(|&key, queue| {
+            cx.hosted.party.seats.slot_of(key).is_some()
+                || has_room && queue.outlasts_its_seat(cx.context.settings.reconnect_time)
+        });
     }
 
     pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
