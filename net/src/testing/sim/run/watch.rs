@@ -125,7 +125,13 @@ impl Run<'_> {
                     // It is refused if the offer has been taken back since.
                     session.accept_hosting(|_| Some(self.save.clone())).ok();
                 }
-                Event::HostChangeFailed(_) => self.report.party.failed_host_changes += 1,
+                Event::HostChangeFailed(_) => {
+                    self.report.party.failed_host_changes += 1;
+                    // The lobby does the same when a successor goes silent.
+                    if snapshot.online.can_take_back {
+                        self.stations[number].takes_over_at = Some(self.sim.now());
+                    }
+                }
                 Event::BattleShown { battle, events } if !is_host => {
                     self.checks.battles.shown(machine, battle, events);
                 }
