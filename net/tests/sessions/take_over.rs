@@ -80,6 +80,29 @@ fn two_who_try_at_about_the_same_time_never_both_host() {
 }
 
 #[test]
+fn one_lost_call_to_a_member_who_already_hosts_makes_no_second_host() {
+    let party = Party::new();
+    let [bo, cy] = ["Bo", "Cy"].map(|name| party.guest(name));
+    let Party { host, sim } = party;
+    let _machine = host.crash();
+    bo.machine.cut();
+    cy.take_over().unwrap();
+    assert!(sim.run_until(15.0, || cy.state() == State::Hosting));
+
+    // The emulator drops the calls, and leaves the advertisement alone.
+    cy.emulate("loss=100".parse().unwrap()).unwrap();
+    bo.machine.heal();
+    sim.run(3.0);
+    bo.take_over().unwrap();
+    sim.run(3.0);
+    assert_eq!(bo.state(), State::Reconnecting);
+
+    cy.emulate("off".parse().unwrap()).unwrap();
+    assert!(sim.run_until(10.0, || bo.state() == State::Connected));
+    assert!(!bo.states().contains(&State::Hosting));
+}
+
+#[test]
 fn nobody_can_seize_a_party_whose_host_is_alive() {
     let party = Party::new();
     let [bo, cy] = ["Bo", "Cy"].map(|name| party.guest(name));

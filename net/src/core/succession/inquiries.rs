@@ -28,7 +28,8 @@ struct Inquiry {
     call: Option<BeaconId>,
     /// When the call began, or else when the last one ended.
     since: Duration,
-    has_ended_once: bool,
+    calls_ended: u32,
+    has_answered: bool,
 }
 
 #[derive(Default)]
@@ -56,7 +57,8 @@ impl Inquiries {
                 target: target.clone(),
                 call: None,
                 since: now,
-                has_ended_once: false,
+                calls_ended: 0,
+                has_answered: false,
             };
             let inquiry = self.by_member.entry(key).or_insert_with(blank);
 
@@ -67,7 +69,7 @@ impl Inquiries {
             let has_moved = inquiry.target != target && !has_greeted;
             if let Some(call) = inquiry.call.take_if(|_| is_overdue || has_moved) {
                 beacons.close(orders, call);
-                inquiry.has_ended_once |= is_overdue;
+                inquiry.calls_ended += u32::from(is_overdue);
             }
 
             if inquiry.call.is_none() && (is_new || has_moved || now >= inquiry.since + PAUSE) {
@@ -111,12 +113,13 @@ impl Inquiries {
 
         match event {
             BeaconEvent::Reply(reply) => {
+                inquiry.has_answered = true;
                 self.answers.extend(NextHost::at(&inquiry.target).zip(decode(&reply.0).ok()));
             }
             BeaconEvent::Closed(_) => {
                 inquiry.call = None;
                 inquiry.since = context.now;
-                inquiry.has_ended_once = true;
+                inquiry.calls_ended += 1;
             }
             _ => {}
         }
@@ -127,8 +130,12 @@ impl Inquiries {
         std::mem::take(&mut self.answers)
     }
 
-    /// Whether each member has answered, or has had the time to.
-    pub fn has_asked_all(&self) -> bool {
-        self.by_member.values().all(|inquiry| inquiry.has_ended_once)
+    /// Whether each member has answered, or has had the time to. The lost host is expected to be silent.
+    /// Anyone else was seen a moment ago, so their silence may be only a lost packet, and they get two calls.
+    pub fn has_asked_all(&self, lost_host: Option<PlayerKey>) -> bool {
+        self.by_member.iter().all(|(&key, inquiry)| {
+            let calls = if inquiry.has_answered || Some(key) == lost_host { 1 } else { 2 };
+            inquiry.calls_ended >= calls
+        })
     }
 }

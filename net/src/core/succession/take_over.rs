@@ -208,7 +208,7 @@ impl Core {
             }
             Some(Bid::TakeOver(TakeOver::Standing { since }))
                 if context.now >= since + TIME_TO_BE_SEEN
-                    && online.succession.inquiries.has_asked_all()
+                    && online.succession.inquiries.has_asked_all(guest.target().key)
                     && guest.has_lost_its_host(context) =>
             {
                 match self.online.succession.kept.take() {
