@@ -2,15 +2,12 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::SocketAddr,
     time::Duration,
 };
 
-use super::{Host, HostContext};
 use crate::{
     base::{
         Denial, PlayerKey, SessionError, Slot, limits,
-        path::is_iroh_alias,
         rate_limit::{PerOrigin, RateLimit},
     },
     core::{context::Context, discovery::beacon::OnlineHooks, hosted::Hosted, options::Applicant},
@@ -181,30 +178,4 @@ fn check_rule(hosted: &Hosted, applicant: &Applicant) -> Result<(), SessionError
     let world = hosted.world();
     let Some(rule) = &OnlineHooks::of(world.game()).admission else { return Ok(()) };
     rule(applicant, world).map_err(|refusal| Denial::Rule(refusal.reason().into()).into())
-}
-
-impl Host {
-    /// Keys cost nothing, so the address is banned too, unless it is this machine's own. It is that
-    /// address alone, since a whole IPv6 network may be the host's own LAN. Bans are kept in the saves,
-    /// so that a host that is killed and restarted still has them.
-    pub(super) fn ban(
-        &mut self,
-        cx: &mut HostContext,
-        key: PlayerKey,
-        address: Option<SocketAddr>,
-    ) {
-        let bans = &mut cx.hosted.party.bans;
-        bans.keys.insert(key);
-        let real = address.filter(|address| !is_iroh_alias(*address));
-        bans.addresses.extend(real.map(|address| address.ip()).filter(|ip| !ip.is_loopback()));
-        cx.hosted.request_save();
-
-        // A relay hides the address, so with a new key the link is all that they would need.
-        if self.hosting.invite.internet.is_some()
-            && real.is_none_or(|real| !self.lan.contains(real))
-        {
-            self.revoke_invites(cx.context);
-            cx.context.notice("The link has stopped working, so that they cannot come back under another key. There is a new one.");
-        }
-    }
 }

@@ -9,6 +9,7 @@ use std::{
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::{Host, HostContext};
 use crate::{
     base::{SessionError, error::violation, limits},
     core::context::BEAT,
@@ -54,7 +55,7 @@ impl CommandQueue {
 
     /// Call it on each beat. A guest whose link broke before its word that it had loaded arrived gets no
     /// held seat. But it may have sent commands, and only its queue knows that none of them ran.
-    pub fn outlasts_its_seat(&mut self, reconnect_time: Duration) -> bool {
+    fn outlasts_its_seat(&mut self, reconnect_time: Duration) -> bool {
         self.without_a_seat_for = self.without_a_seat_for.saturating_add(BEAT);
         self.results.is_empty() && self.without_a_seat_for <= reconnect_time
     }
@@ -132,5 +133,15 @@ impl CommandQueue {
             let outcome = run(self.next, index, &bytes);
             self.finish_next(outcome);
         }
+    }
+}
+
+impl Host {
+    pub(super) fn expire_command_queues(&mut self, cx: &HostContext) {
+        let has_room = self.command_queues.len() <= limits::PENDING_CONNECTIONS;
+        self.command_queues.retain(|&key, queue| {
+            cx.hosted.party.seats.slot_of(key).is_some()
+                || has_room && queue.outlasts_its_seat(cx.context.settings.reconnect_time)
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Host, HostContext, battle::BattleStream, timing::Timing};
+use super::{Host, HostContext, battle::BattleStream, emulation::refuse_emulation, timing::Timing};
 use crate::{
     base::{
         PlayerKey, SessionError, Slot, Text, codec,
@@ -15,7 +15,6 @@ use crate::{
     link::{Lane, LinkId, Order, PortOrder, decode},
     protocol::{
         chat::LineId,
-        emulation::Emulation,
         lobby::{LobbyRequest, Observer, Placement},
         messages::{FromHost, ToHost},
     },
@@ -341,22 +340,5 @@ impl Host {
             _ => return Err(out_of_turn()),
         }
         Ok(())
-    }
-
-    fn emulate_for_observer(&mut self, cx: &mut HostContext, emulation: Emulation) {
-        cx.context.notice(format!("An observer set the emulator to {emulation}."));
-        cx.plan.set(emulation, cx.context.now);
-        cx.context.mark(None, Mark::Emulation(cx.plan.to_string().into()));
-        self.apply_plan(cx);
-    }
-}
-
-fn refuse_emulation(cx: &HostContext, emulation: &Emulation) -> Option<String> {
-    if !cx.hosted.party.lobby.observers_may_emulate {
-        Some("The host does not let observers set its emulator.".into())
-    } else if emulation.strands_peers() {
-        Some("That would cut you off for good. Give a cut a length, as in cut=5, and keep loss under 50.".into())
-    } else {
-        emulation.check().err().map(|error| error.to_string())
     }
 }

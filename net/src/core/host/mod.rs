@@ -9,6 +9,7 @@ mod battle;
 mod beacons;
 mod clock;
 pub(super) mod commands;
+mod emulation;
 mod hand_over;
 mod handshake;
 mod inherit;
@@ -17,6 +18,7 @@ mod member;
 mod observer_feed;
 mod placement;
 mod publish;
+mod removal;
 mod rivals;
 mod timing;
 mod welcome;
@@ -33,10 +35,9 @@ use super::{
 };
 use crate::{
     base::{
-        Denial, OrLog, PlayerKey, SessionError, Slot, Text, codec, error::violation,
-        interval::Interval, limits, rate_limit::RateLimit,
+        OrLog, PlayerKey, SessionError, Slot, Text, codec, error::violation, interval::Interval,
+        limits, rate_limit::RateLimit,
     },
-    game::Player,
     link::{LinkEvent, LinkId, Listening, Order, Orders, PortOrder, emulation_plan::Plan},
     protocol::{
         address::Lan,
@@ -305,26 +306,6 @@ impl Host {
         }
     }
 
-    /// Sends away whoever the host has blocked, and frees their seats.
-    pub fn remove_blocked(&mut self, cx: &mut HostContext) {
-        for player in cx.hosted.party.seats.players().to_vec() {
-            if let Some(slot) = cx.hosted.party.seats.slot_of(player.key)
-                && slot != Slot::HOST
-                && cx.context.contacts.is_blocked(player.key)
-            {
-                cx.hosted.party.seats.free(slot);
-                self.expel(cx, &player, SessionError::Kicked);
-                cx.hosted.publish_lobby(cx.context);
-            }
-        }
-
-        let observers =
-            self.members.iter().filter(|(_, member)| cx.context.contacts.is_blocked(member.key));
-        for link in observers.map(|(&link, _)| link).collect::<Vec<_>>() {
-            self.end_link(cx, link, Some(SessionError::Kicked));
-        }
-    }
-
     /// Marks the trace, and tells those who read it.
     pub fn bookmark(&self, cx: &mut HostContext, by: Peer, words: Text) {
         let lobby = &cx.hosted.party.lobby;
@@ -366,61 +347,6 @@ impl Host {
         cx.hosted.party.lobby.playing = false;
         cx.hosted.party.seats.reset_readiness();
         cx.hosted.publish_lobby(cx.context);
-    }
-
-    /// Sends off a player whose seat has been freed.
-    pub fn expel(&mut self, cx: &mut HostContext, player: &Player, why: SessionError) {
-        let link = self.link_of_player(player.key);
-        if why == Denial::Banned.into() {
-            let last_address = self.command_queues.get(&player.key).map(|queue| queue.address);
-            let address = link.map(|link| self.members[&link].peer_link.address);
-            self.ban(cx, player.key, address.or(last_address));
-        }
-
-        self.admission.note_kicked(player.key);
-        if let Some(link) = link {
-            self.end_link(cx, link, Some(why.clone()));
-        }
-    }
-
-    pub fn remove_observer(
-        &mut self,
-        cx: &mut HostContext,
-        number: u8,
-        ban: bool,
-    ) -> Result<(), SessionError> {
-        let nobody = || SessionError::invalid(format!("There is no observer {number}."));
-        let link = self.link_of(Peer::Observer(number)).ok_or_else(nobody)?;
-        if ban {
-            self.ban(cx, self.members[&link].key, Some(self.members[&link].peer_link.address));
-        }
-
-        self.admission.note_kicked(self.members[&link].key);
-        self.end_link(
-            cx,
-            link,
-            Some(if ban { Denial::Banned.into() } else { SessionError::Kicked }),
-        );
-        Ok(())
-    }
-
-    /// Tells the emulator who is at which address, and each peer what is done to its link.
-    pub fn apply_plan(&mut self, cx: &mut HostContext) {
-        let seated = self
-            .members
-            .values()
-            .filter_map(|member| Some((member.slot()?, member.peer_link.address)));
-        cx.orders.push(Order::Emulate(cx.plan.for_links(seated)));
-        self.announce_emulation(cx);
-    }
-
-    fn announce_emulation(&mut self, cx: &mut HostContext) {
-        for member in self.members.values_mut() {
-            let emulated = cx.plan.for_peer(member.slot()).summary(cx.context.now);
-            if member.peer_link.set_emulated_here(cx.context.now, emulated) {
-                member.send_control(cx, &FromHost::Emulating(emulated));
-            }
-        }
     }
 
     pub fn deadline(&self) -> Duration {
@@ -484,14 +410,6 @@ impl Host {
         self.announce_emulation(cx);
         self.send_pings(cx);
         self.feed_observers(cx);
-    }
-
-    fn expire_command_queues(&mut self, cx: &HostContext) {
-        let has_room = self.command_queues.len() <= limits::PENDING_CONNECTIONS;
-        self.command_queues.retain(|&key, queue| {
-            cx.hosted.party.seats.slot_of(key).is_some()
-                || has_room && queue.outlasts_its_seat(cx.context.settings.reconnect_time)
-        });
     }
 
     pub fn close(&mut self, context: &mut Context, orders: &mut Orders) {
