@@ -24,6 +24,29 @@ fn a_guest_moves_at_once_and_everyone_ends_where_it_predicted() {
     assert!(!bo.marks().iter().any(|mark| matches!(mark, Mark::Correction(_))));
 }
 
+/// Within the budget, every frame repeats what a lost one held. Past it, the host has to know what was lost.
+#[test]
+fn a_flock_that_is_over_the_budget_ends_in_its_place_although_frames_are_lost() {
+    let game = declarations("1").actor(ActorKind::moving::<Walker>("sheep")).build().unwrap();
+    let party = Party::of(&game, HostOptions::default());
+    let guest = party.guest("Bo");
+    party.emulate("bad");
+
+    let spawn = |world: &mut WorldMut| {
+        for x in 0..1000 {
+            world.spawn("sheep").with(Walker { x });
+        }
+    };
+    party.host.change_world(spawn).unwrap();
+    party.sim.run(20.0);
+
+    let places = |person: &Person| -> Vec<_> {
+        person.world().moving::<Walker>().map(|(id, walker)| (id, walker.x)).collect()
+    };
+    assert_eq!(places(&guest).len(), 1004);
+    assert_eq!(places(&guest), places(&party.host));
+}
+
 #[test]
 fn a_move_by_the_host_is_traced_with_its_size_and_is_no_correction() {
     let party = Party::new();
