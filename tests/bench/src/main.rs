@@ -11,6 +11,7 @@
 mod actors;
 mod bandwidth;
 mod baselines;
+mod endurance;
 mod foreign;
 mod growth;
 mod inspector;
@@ -29,8 +30,10 @@ use table::Row;
 
 type Part = (&'static str, fn() -> Vec<Row>);
 
-/// The last takes about as long as all the others together, and runs only when it is named.
-const PARTS: [Part; 13] = [
+/// Each of these takes about as long as all the others together, and runs only when it is named.
+const LONG_PARTS: [&str; 2] = ["endurance", "leaks"];
+
+const PARTS: [Part; 14] = [
     ("bandwidth", bandwidth::rows),
     ("commands", latency::commands),
     ("joining", joining::rows),
@@ -43,13 +46,14 @@ const PARTS: [Part; 13] = [
     ("inspector", inspector::rows),
     ("probe", foreign::probe),
     ("pcap", foreign::packet_capture),
-    ("endurance", growth::endurance),
+    ("endurance", endurance::whole_heap),
+    ("leaks", endurance::heap_outside_traces),
 ];
 
 /// Partyline's benchmarks. All traffic stays on loopback or in memory.
 #[derive(Parser)]
 struct Arguments {
-    /// Run only these [default: all but endurance]
+    /// Run only these [default: all but endurance and leaks]
     #[arg(value_parser = PossibleValuesParser::new(PARTS.map(|(name, _)| name)))]
     parts: Vec<String>,
     /// Print the table as one JSON object
@@ -63,7 +67,11 @@ struct Arguments {
 fn main() {
     let Arguments { parts, json, .. } = Arguments::parse();
     let is_wanted = |(name, _): &Part| {
-        if parts.is_empty() { *name != "endurance" } else { parts.iter().any(|part| part == name) }
+        if parts.is_empty() {
+            !LONG_PARTS.contains(name)
+        } else {
+            parts.iter().any(|part| part == name)
+        }
     };
 
     let run = |(name, measure): Part| {

@@ -226,6 +226,18 @@ pub fn append_to_trace(session: &Session, records: impl IntoIterator<Item = Reco
     }
 }
 
+/// Frees all that a session's trace holds, to measure the rest of its memory.
+#[doc(hidden)]
+pub fn empty_trace(session: &Session) {
+    let now = session.shared.lock().context.now;
+    let trace = &session.trace;
+
+    // A trace that starts again keeps the end of the one before.
+    for _ in 0..2 {
+        trace.restart(trace.viewpoint(), trace.manifest(), now);
+    }
+}
+
 /// Lets virtual time pass inside a game's tick, as slow code would. Every machine waits meanwhile.
 ///
 /// # Panics
