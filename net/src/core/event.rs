@@ -69,7 +69,7 @@ pub enum CommandOutcome {
     Applied,
     /// The host refused it.
     Rejected(Refusal),
-    /// The session ended or the host restarted first. It is not sent again.
+    /// No answer can come any more, as after the host's crash or this guest's leave. It is not sent again.
     Unknown,
 }
 
