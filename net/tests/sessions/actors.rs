@@ -30,10 +30,10 @@ fn a_flock_that_is_over_the_budget_ends_in_its_place_although_frames_are_lost() 
     let game = declarations("1").actor(ActorKind::moving::<Walker>("sheep")).build().unwrap();
     let party = Party::of(&game, HostOptions::default());
     let guest = party.guest("Bo");
-    party.emulate("bad");
+    party.emulate("bad,loss=20");
 
     let spawn = |world: &mut WorldMut| {
-        for x in 0..1000 {
+        for x in 0..4000 {
             world.spawn("sheep").with(Walker { x });
         }
     };
@@ -43,7 +43,7 @@ fn a_flock_that_is_over_the_budget_ends_in_its_place_although_frames_are_lost() 
     let places = |person: &Person| -> Vec<_> {
         person.world().moving::<Walker>().map(|(id, walker)| (id, walker.x)).collect()
     };
-    assert_eq!(places(&guest).len(), 1004);
+    assert_eq!(places(&guest).len(), 4004);
     assert_eq!(places(&guest), places(&party.host));
 }
 
