@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod closing;
+#[cfg(target_os = "linux")]
+mod fence;
 mod party;
 #[cfg(target_os = "linux")]
 mod private_lan;
@@ -45,7 +47,10 @@ fn with_profile(commands: &str) -> Computer {
 }
 
 fn with_tables(commands: &str, tables: &str) -> Computer {
-    let computer = Computer::new();
+    install(Computer::new(), commands, tables)
+}
+
+fn install(computer: Computer, commands: &str, tables: &str) -> Computer {
     let rest = format!("folder = '..'\n{tables}");
     let text =
         format!("id = 'toy'\n{}\n{rest}", commands.replace("TOY", &format!("'{}'", TOY.display())));

@@ -224,7 +224,7 @@ mod tests {
             ("\"a\"", "\"a b\"", 1, "no space"),
             ("id =", "stop_signal = 'KILL'\nid =", 1, "TERM, INT"),
             ("id =", "stop_seconds = 0\nid =", 1, "1 to 3600"),
-            ("id =", "network = 'vpn'\nid =", 1, "ports or private"),
+            ("id =", "network = 'vpn'\nid =", 1, "ports, private or open"),
             ("id =", "ready_text = ' '\nid =", 1, "1 to 200"),
             ("name = \"game\"", "follows = 'game'", 6, "no port above"),
             ("name = \"game\"", "offset = 1", 6, "needs `follows`"),

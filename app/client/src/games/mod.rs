@@ -5,6 +5,7 @@
 
 mod draft;
 mod failure;
+mod fence;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -8,7 +8,7 @@ use super::{LauncherState, LocalRun, describe};
 use crate::{
     Output, Standing,
     games::{
-        Failure, Phase, Round, numbering, output, private_lan, process::ProcessState,
+        Failure, Phase, Round, fence::Fence, numbering, output, private_lan, process::ProcessState,
         profile::Side, round,
     },
 };
@@ -80,13 +80,12 @@ impl LauncherState {
             Some(Ok(lan)) => run.lan = Some(lan),
             Some(Err(why)) if self.profile.ports.is_empty() => return Err(why.into()),
             Some(Err(why)) if cfg!(target_os = "linux") => {
-                let notice = format!(
-                    "{why} So the game has no private LAN, and may be open to this machine's network."
-                );
+                let notice = format!("{why} So the game has no private LAN.");
                 self.outputs.push(Output::Notice(notice.into()));
             }
             _ => {}
         }
+        run.fence = (run.lan.is_none() && !self.profile.is_open).then(Fence::default);
 
         // Guests must not be let through to whatever else has a port.
         let taken = run.sockets();
@@ -104,9 +103,12 @@ impl LauncherState {
     fn open_when_ready(&mut self, snapshot: &Snapshot, round: &Round) -> Result<(), Failure> {
         let Some(run) = &mut self.run else { return Ok(()) };
         if !run.is_ready(&self.profile, self.now)? {
+            self.watch_fence()?;
             return self.tend_founder(snapshot, round);
         }
+        self.mend_fence()?;
 
+        let Some(run) = &mut self.run else { return Ok(()) };
         run.is_open = true;
         let ports = run.ports.clone();
         let is_private = run.lan.is_some();
@@ -187,6 +189,10 @@ impl LauncherState {
 
     /// Gives how the round has ended, once it has.
     fn watch(&mut self) -> Option<Option<Failure>> {
+        if let Err(failure) = self.watch_fence() {
+            return Some(Some(failure));
+        }
+
         let now = self.now;
         let run = self.run.as_mut()?;
 

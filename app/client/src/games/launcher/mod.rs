@@ -3,6 +3,7 @@
 //! It has a thread of its own, because the game's window covers ours, and a hidden window may get no updates.
 
 mod closing;
+mod fencing;
 mod guest;
 mod host;
 mod serving;
@@ -26,6 +27,7 @@ use partyline_net::{
 
 use super::{
     Failure, Phase, Round,
+    fence::Fence,
     process::{Process, ProcessState, describe},
     round::Report,
     stall::TrafficWatch,
@@ -57,6 +59,8 @@ struct LocalRun {
     /// What the player has run on the private LAN, each with the number of its log.
     programs: Vec<(usize, Process)>,
     lan: Option<Namespace>,
+    /// On a host whose game has no private LAN.
+    fence: Option<Fence>,
     /// On a host: whether guests have been let in.
     is_open: bool,
     serving: Serving,
@@ -113,6 +117,7 @@ impl LocalRun {
             processes: Vec::new(),
             programs: Vec::new(),
             lan: None,
+            fence: None,
             is_open: false,
             serving: Serving::default(),
             traffic: None,

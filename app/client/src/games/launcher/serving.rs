@@ -44,7 +44,9 @@ impl LocalRun {
     /// Those on the network that this machine's game is on.
     pub(super) fn sockets(&self) -> Sockets {
         if self.lan.is_none() {
-            return Sockets::here();
+            let mut sockets = Sockets::here();
+            sockets.0.retain(|socket| self.fence.as_ref().is_none_or(|fence| !fence.has(socket)));
+            return sockets;
         }
 
         let programs = self.programs.iter().map(|(_, program)| program);

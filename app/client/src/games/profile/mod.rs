@@ -104,6 +104,8 @@ pub struct GameProfile {
     pub file: Option<PathBuf>,
     /// Whether it runs on the party's private LAN, where a machine can have one.
     pub is_private: bool,
+    /// Whether the host's own network may reach it, past the party's admission.
+    pub(super) is_open: bool,
     /// What players do inside the game, once it has opened.
     pub hint: Text,
     /// The name or the path of its icon, if that is not its program's name.

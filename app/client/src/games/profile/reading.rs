@@ -36,6 +36,13 @@ const LISTEN_TIME: Duration = Duration::from_secs(120);
 /// A number is as good as text in a list of arguments.
 pub(super) type Words = Spanned<Vec<Spanned<Value>>>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Network {
+    Ports,
+    Private,
+    Open,
+}
+
 /// What placeholders can name.
 pub(super) struct Names<'a> {
     ports: Vec<&'a str>,
@@ -210,12 +217,14 @@ impl Reader<'_> {
         Ok(seconds.map_or(usual, |seconds| Duration::from_secs(seconds.into())))
     }
 
-    fn is_private(&self, network: &Spanned<String>) -> Result<bool, FileError> {
+    fn network(&self, network: &Spanned<String>) -> Result<Network, FileError> {
         match network.get_ref().trim().to_lowercase().as_str() {
-            "private" => Ok(true),
-            "ports" => Ok(false),
+            "private" => Ok(Network::Private),
+            "ports" => Ok(Network::Ports),
+            "open" => Ok(Network::Open),
             other => {
-                Err(self.fault(network, format!("`network` is ports or private, not `{other}`")))
+                Err(self
+                    .fault(network, format!("`network` is ports, private or open, not `{other}`")))
             }
         }
     }
@@ -288,7 +297,8 @@ impl GameProfile {
             reader.word(file.id.as_ref().ok_or_else(|| reader.missing("an `id`"))?, [].iter())?;
         let ports = each(&file.ports, |entry, earlier| reader.port(entry, earlier))?;
         let options = each(&file.options, |entry, earlier| reader.option(entry, earlier))?;
-        let is_private = file.network.as_ref().map_or(Ok(false), |it| reader.is_private(it))?;
+        let network = file.network.as_ref().map_or(Ok(Network::Ports), |it| reader.network(it))?;
+        let is_private = network == Network::Private;
         if let Some(network) = file.network.as_ref().filter(|_| is_private && file.launcher) {
             let cause = "a game that a store's client starts cannot be put on a private LAN. Leave out `network` or `launcher`";
             return Err(reader.fault(network, cause));
@@ -359,6 +369,7 @@ impl GameProfile {
             data: PathBuf::new(),
             folder: folder.map(|it| if it.starts_with(DATA) { it } else { base.join(it) }),
             is_private,
+            is_open: network == Network::Open,
             host: command(&own.host, &file.host)?,
             guest: command(&own.guest, &file.guest)?,
             founder: command(&own.founder, &file.founder)?,
