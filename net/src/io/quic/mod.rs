@@ -39,7 +39,7 @@ const CALLED_FRIEND: Timers = Timers { keep_alive: None, ..CALLER_OF_A_FAR_FRIEN
 pub(super) const FRIEND_TIMEOUT_MS: u32 = 30_000;
 
 /// A datagram that has waited is stale.
-pub(super) const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
+const DATAGRAM_BUFFER_BYTES: usize = 16 << 10;
 /// Each byte of an id costs a byte in every packet, and with none a guest could not move.
 const CONNECTION_ID_BYTES: usize = 4;
 /// A guest's socket has few links, and a reset secret that dies with it. A host's secret lasts, and with
@@ -82,9 +82,12 @@ fn transport(timers: Timers, streams_from_peer: u8, receive_window: u32) -> Arc<
     Arc::new(transport)
 }
 
-/// Gives a link room for a stream for each TCP connection, so that they hold up nothing else. Only a
-/// guest opens them.
-pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool) {
+/// Gives a link room for a stream for each TCP connection, so that they hold up nothing else. A host
+/// opens only the private LAN's.
+pub(super) fn make_room_for_tcp(connection: &quinn::Connection, is_host: bool) {
+    /// The last game's may not have ended yet.
+    const STREAMS_FROM_A_HOST: u32 = 4;
+
     // QUIC gives streams back only once an eighth of them have ended.
     let streams = tunnel::MOST_CONNECTIONS as u32 * 5 / 4;
     let window = CONNECTION_WINDOW
@@ -92,9 +95,8 @@ pub(super) fn make_room_for_ports(connection: &quinn::Connection, is_host: bool)
         + tunnel::WIDE_CONNECTIONS as u32 * STREAM_WINDOW;
     connection.set_receive_window(window.into());
     connection.set_send_window(window.into());
-    if is_host {
-        connection.set_max_concurrent_bi_streams(streams.into());
-    }
+    let from_peer = if is_host { streams } else { STREAMS_FROM_A_HOST };
+    connection.set_max_concurrent_bi_streams(from_peer.into());
 }
 
 /// With a clock, its connections' packets are traced.

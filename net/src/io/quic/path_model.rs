@@ -21,6 +21,8 @@ const ROUNDS_REMEMBERED: usize = 6;
 const PERIOD: Duration = Duration::from_secs(3);
 /// So many acknowledgements in a row that show a queue end the start. One alone may have been held back.
 const ACKS_THAT_SHOW_A_QUEUE: u32 = 6;
+/// So many busy rounds in a row with no queue show a path with far more room, and it starts again.
+const ROUNDS_THAT_SHOW_ROOM: u32 = 3;
 /// More loss than this is a full path with no queue to show it.
 const MOST_RANDOM_LOSS: f64 = 0.2;
 
@@ -61,6 +63,7 @@ pub(super) struct PathModel {
     /// Until the path has once been full, the window doubles in each round trip.
     is_starting: bool,
     queued_acks: u32,
+    rounds_with_room: u32,
 }
 
 impl PathModel {
@@ -75,6 +78,7 @@ impl PathModel {
             window: 0,
             is_starting: true,
             queued_acks: 0,
+            rounds_with_room: 0,
         }
     }
 
@@ -138,6 +142,18 @@ impl PathModel {
         } else if !was_idle || rate > self.rate() {
             self.rates.rotate_right(1);
             self.rates[0] = rate;
+        }
+
+        // An idle link makes no queue of its own, so it is the path that has become longer.
+        if was_idle && queue > LONG_QUEUE.max(least) {
+            self.least_round_trips = [round.least_round_trip; 2];
+        }
+
+        let has_room = !was_idle && !is_losing && queue <= NO_QUEUE;
+        self.rounds_with_room = if has_room { self.rounds_with_room + 1 } else { 0 };
+        if self.rounds_with_room >= ROUNDS_THAT_SHOW_ROOM && !self.is_starting {
+            self.is_starting = true;
+            self.queued_acks = 0;
         }
 
         self.is_starting &= !is_losing || was_idle;

@@ -10,6 +10,7 @@ pub(crate) mod fuzzing;
 pub(crate) mod lan;
 pub(crate) mod loopback;
 mod outbox;
+mod streams;
 mod tally;
 mod tcp;
 mod udp;
@@ -151,6 +152,14 @@ impl TunnelState {
         candidates.find(is_free).expect("a party is smaller than that")
     }
 
+    fn make_room_for_tcp(&self) {
+        if self.lan.is_some() || self.ports.iter().any(|(_, protocol)| *protocol == Protocol::Tcp) {
+            for (peer, remote) in &self.remotes {
+                quic::make_room_for_tcp(&remote.link.borrow().connection, *peer != Slot::HOST);
+            }
+        }
+    }
+
     /// A link's controller is new whenever its peer has moved, so this is repeated.
     fn keep_queues_short(&self) {
         if !self.ports.is_empty() || self.lan.is_some() {
@@ -247,6 +256,7 @@ impl Tunnel {
             PortOrder::JoinLan(ports) => {
                 state.ports = ports;
                 state.lan = state.joining.take().map(|lan| lan.start(self));
+                state.make_room_for_tcp();
                 state.keep_queues_short();
             }
             PortOrder::Close => state.close(),
@@ -271,18 +281,14 @@ impl Tunnel {
 
         remote.reassembler = Reassembler::default();
         remote.tasks = JoinSet::new();
-        remote.tasks.spawn(outbox::send_all(self.clone(), peer, link.clone()));
-        if ports.iter().any(|(_, protocol)| *protocol == Protocol::Tcp) {
-            let is_host = peer != Slot::HOST;
-            quic::make_room_for_ports(&link.connection, is_host);
-            if is_host {
-                remote.tasks.spawn(tcp::serve_guest(self.clone(), peer, link.clone()));
-            }
-        }
+        remote.tasks.spawn(outbox::send_datagrams(self.clone(), peer, link.clone()));
+        remote.tasks.spawn(lan::segments::send_all(self.clone(), peer, link.clone()));
+        remote.tasks.spawn(streams::accept(self.clone(), peer, link.clone()));
 
         remote.link.send_replace(link);
         state.remotes.insert(peer, remote);
         state.ports = ports;
+        state.make_room_for_tcp();
         state.keep_queues_short();
 
         for (link, at, datagram) in std::mem::take(&mut state.early) {

@@ -1,33 +1,32 @@
-//! The packets that wait for one peer's link. A private LAN's TCP goes last, so that a download
-//! delays nothing else.
+//! The packets that wait for one peer's link, and sending those that travel as datagrams.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use quinn::Connection;
-use tokio::{
-    sync::Notify,
-    time::{Instant, timeout},
-};
+use tokio::{sync::Notify, time::Instant};
 
 use super::{
     Link, Tunnel, TunnelState, datagram,
-    tally::{Content, SocketPair},
+    tally::{Content, SocketPair, Tally},
 };
 use crate::{
     base::Slot,
-    io::quic,
     link::PortRow,
     trace::{Direction, DropCause},
 };
 
 const QUEUED_PACKETS: usize = 512;
 /// On a link that cannot keep up, a game is better served by loss than by ever more delay.
-const STALE_AFTER: Duration = Duration::from_millis(500);
-/// What may wait inside QUIC, where nothing can overtake it: this, or what goes out between two looks.
-const LEAST_BULK_IN_QUIC: usize = 1200;
-/// QUIC does not say when its queue has shrunk.
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(1);
+pub(super) const STALE_AFTER: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Queue {
+    Datagrams,
+    /// A private LAN's TCP. It is kept while the link is down, since TCP waits ever longer between
+    /// its tries, and so it goes on as soon as the link does.
+    Segments,
+}
 
 #[derive(Clone)]
 pub(super) struct Packet {
@@ -36,83 +35,84 @@ pub(super) struct Packet {
     /// How much of it is the program's own. That is its end.
     pub payload_bytes: usize,
     pub sockets: Option<SocketPair>,
-    pub is_bulk: bool,
+    pub queue: Queue,
+}
+
+impl Packet {
+    /// `sent` has the bytes that QUIC took.
+    pub fn count(&self, tally: &mut Tally, peer: Slot, sent: Result<usize, DropCause>) {
+        let content = Content {
+            bytes: &self.message[self.message.len() - self.payload_bytes..],
+            sockets: self.sockets,
+            is_in_a_stream: self.queue == Queue::Segments,
+        };
+        match sent {
+            Ok(wire_bytes) => tally.count((peer, self.row, Direction::Sent), content, wire_bytes),
+            Err(cause) => tally.count_drop(peer, cause),
+        }
+    }
 }
 
 #[derive(Default)]
-pub(super) struct Outbox {
-    urgent: VecDeque<(Instant, Packet)>,
-    /// It is kept while the link is down. TCP waits ever longer between its tries, and so goes on
-    /// as soon as the link does.
-    bulk: VecDeque<(Instant, Packet)>,
+struct Waiting {
+    packets: VecDeque<(Instant, Packet)>,
     has_news: Arc<Notify>,
 }
+
+#[derive(Default)]
+pub(super) struct Outbox([Waiting; 2]);
 
 impl Outbox {
     /// Says why, if this packet or an older one had to go.
     pub fn push(&mut self, packet: Packet, is_link_open: bool) -> Option<DropCause> {
         let cause = if is_link_open { DropCause::Congested } else { DropCause::LinkDown };
-        let queue = match packet.is_bulk {
-            true => &mut self.bulk,
-            false if is_link_open => &mut self.urgent,
-            false => return Some(cause),
-        };
+        if packet.queue == Queue::Datagrams && !is_link_open {
+            return Some(cause);
+        }
 
-        queue.push_back((Instant::now(), packet));
-        self.has_news.notify_one();
-        let is_over = queue.len() > QUEUED_PACKETS;
-        queue.pop_front_if(|_| is_over).map(|_| cause)
+        let Waiting { packets, has_news } = &mut self.0[packet.queue as usize];
+        packets.push_back((Instant::now(), packet));
+        has_news.notify_one();
+        let is_over = packets.len() > QUEUED_PACKETS;
+        packets.pop_front_if(|_| is_over).map(|_| cause)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.urgent.is_empty() && self.bulk.is_empty()
+        self.0.iter().all(|waiting| waiting.packets.is_empty())
     }
 }
 
-fn has_room_for_bulk(connection: &Connection) -> bool {
-    let waiting =
-        quic::DATAGRAM_BUFFER_BYTES.saturating_sub(connection.datagram_send_buffer_space());
-    waiting < LEAST_BULK_IN_QUIC || {
-        let path = connection.stats().path;
-        (waiting as f64) < path.cwnd as f64 * (2 * LOOK_AGAIN_AFTER).div_duration_f64(path.rtt)
-    }
-}
-
-enum Next {
+pub(super) enum Next {
     Packet(Packet),
-    Wait { has_bulk: bool, news: Arc<Notify> },
+    Wait(Arc<Notify>),
 }
 
-fn take_next(state: &mut TunnelState, peer: Slot, link: &Link) -> Option<Next> {
-    let outbox = &mut state.remotes.get_mut(&peer)?.outbox;
-    while let Some((queued_at, packet)) = outbox.urgent.pop_front() {
-        if queued_at.elapsed() <= STALE_AFTER {
+/// Gives none once the peer has left.
+pub(super) fn take_next(
+    state: &mut TunnelState,
+    peer: Slot,
+    link: &Link,
+    queue: Queue,
+) -> Option<Next> {
+    let waiting = &mut state.remotes.get_mut(&peer)?.outbox.0[queue as usize];
+    while let Some((queued_at, packet)) = waiting.packets.pop_front() {
+        let since = if queue == Queue::Segments { queued_at.max(link.since) } else { queued_at };
+        if since.elapsed() <= STALE_AFTER {
             return Some(Next::Packet(packet));
         }
-        let was_down = queued_at < link.since;
-        state
-            .tally
-            .count_drop(peer, if was_down { DropCause::LinkDown } else { DropCause::Congested });
-    }
 
-    while let Some((queued_at, packet)) =
-        outbox.bulk.pop_front_if(|_| has_room_for_bulk(&link.connection))
-    {
-        if queued_at.max(link.since).elapsed() <= STALE_AFTER {
-            return Some(Next::Packet(packet));
-        }
-        state.tally.count_drop(peer, DropCause::Congested);
+        let cause = if since < link.since { DropCause::LinkDown } else { DropCause::Congested };
+        state.tally.count_drop(peer, cause);
     }
-    Some(Next::Wait { has_bulk: !outbox.bulk.is_empty(), news: outbox.has_news.clone() })
+    Some(Next::Wait(waiting.has_news.clone()))
 }
 
-pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
+pub(super) async fn send_datagrams(tunnel: Tunnel, peer: Slot, link: Link) {
     while link.is_open() {
-        let next = take_next(&mut tunnel.lock(), peer, &link);
+        let next = take_next(&mut tunnel.lock(), peer, &link, Queue::Datagrams);
         match next {
             None => return,
-            Some(Next::Wait { has_bulk: false, news }) => news.notified().await,
-            Some(Next::Wait { news, .. }) => _ = timeout(LOOK_AGAIN_AFTER, news.notified()).await,
+            Some(Next::Wait(news)) => news.notified().await,
             Some(Next::Packet(packet)) => {
                 let room = link.connection.max_datagram_size().unwrap_or(0);
                 let datagrams = datagram::split(
@@ -122,15 +122,7 @@ pub(super) async fn send_all(tunnel: Tunnel, peer: Slot, link: Link) {
                 );
 
                 let sent = send(&link.connection, datagrams).await;
-                let tally = &mut tunnel.lock().tally;
-                match sent {
-                    Ok(wire_bytes) => {
-                        let key = (peer, packet.row, Direction::Sent);
-                        let bytes = &packet.message[packet.message.len() - packet.payload_bytes..];
-                        tally.count(key, Content { bytes, sockets: packet.sockets }, wire_bytes);
-                    }
-                    Err(cause) => tally.count_drop(peer, cause),
-                }
+                packet.count(&mut tunnel.lock().tally, peer, sent);
             }
         }
     }

@@ -36,6 +36,7 @@ pub(super) struct Content<'a> {
     pub bytes: &'a [u8],
     /// For a whole UDP packet, which a decoder can read.
     pub sockets: Option<SocketPair>,
+    pub is_in_a_stream: bool,
 }
 
 #[derive(Default)]
@@ -81,6 +82,7 @@ impl Tally {
             content.sockets.map_or(length, |sockets| self.decode(peer, sockets, &packet));
 
         let counter = self.ports.entry(key).or_default();
+        counter.is_a_stream |= content.is_in_a_stream;
         counter.add(micros, length, undecoded);
         counter.add_framing(wire_bytes.saturating_sub(length));
     }

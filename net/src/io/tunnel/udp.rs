@@ -7,7 +7,7 @@ use super::{
     Tunnel, TunnelState,
     datagram::{self, Flow},
     loopback::{self, Datagrams, Reading, address_of},
-    outbox::Packet,
+    outbox::{Packet, Queue},
     tally::Content,
 };
 use crate::{
@@ -51,7 +51,7 @@ fn send(state: &mut TunnelState, peer: Slot, flow: Flow, payload: &[u8]) {
         row: state.row_of(flow.port),
         payload_bytes: payload.len(),
         sockets: Some(flow.sockets()),
-        is_bulk: false,
+        queue: Queue::Datagrams,
     };
     state.tally.activity.sent += 1;
     state.send(peer, packet);
@@ -65,14 +65,17 @@ pub(super) fn receive(
     payload: &[u8],
     wire_bytes: usize,
 ) -> Result<(), DropCause> {
-    let key = (peer, state.row_of(flow.port), Direction::Received);
-    state.tally.count(key, Content { bytes: payload, sockets: Some(flow.sockets()) }, wire_bytes);
-
     let delivered = if peer == Slot::HOST {
         deliver_to_client(tunnel, state, flow, payload)
     } else {
         deliver_to_server(tunnel, state, peer, flow, payload)
     };
+
+    // It is counted and decoded while the program already has it.
+    let key = (peer, state.row_of(flow.port), Direction::Received);
+    let content = Content { bytes: payload, sockets: Some(flow.sockets()), is_in_a_stream: false };
+    state.tally.count(key, content, wire_bytes);
+
     delivered.ok_or(DropCause::PortClosed)?;
     state.tally.activity.received += 1;
     Ok(())

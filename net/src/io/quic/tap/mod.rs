@@ -56,6 +56,8 @@ struct State {
     /// How far each stream has been sent.
     stream_ends: BTreeMap<u64, u64>,
     lane_bytes: u64,
+    /// One more stream, and how much of it has been sent once.
+    watched: Option<(u64, u64)>,
 }
 
 /// Only the lanes go one way. The streams of a launched game's connections go both.
@@ -79,6 +81,8 @@ impl State {
         *end = (offset + bytes).max(*end);
         if is_a_lane(id) {
             self.lane_bytes += fresh;
+        } else if let Some((_, sent)) = self.watched.as_mut().filter(|(other, _)| *other == id) {
+            *sent = (offset + bytes).max(*sent);
         }
 
         if self.stream_ends.len() > MOST_STREAMS {
@@ -209,6 +213,16 @@ impl Tap {
     /// How many bytes of the lanes have been sent once.
     pub fn lane_bytes(&self) -> u64 {
         self.state.lock().lane_bytes
+    }
+
+    /// Follows a new stream, in place of the last.
+    pub fn watch(&self, stream: u64) {
+        self.state.lock().watched = Some((stream, 0));
+    }
+
+    /// How many bytes of that stream have been sent once.
+    pub fn watched_bytes(&self) -> u64 {
+        self.state.lock().watched.map_or(0, |(_, sent)| sent)
     }
 
     /// Takes what was seen since the last call. A datagram that comes with it is for the peer's tap.

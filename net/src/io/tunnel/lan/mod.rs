@@ -6,6 +6,7 @@
 pub(crate) mod namespace;
 pub(crate) mod packet;
 pub(super) mod rows;
+pub(super) mod segments;
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,7 +15,7 @@ use tokio::time::Instant;
 use super::{
     Tunnel, TunnelState, datagram,
     loopback::{self, Loopback, Packets, Reading},
-    outbox,
+    outbox::{self, Queue},
     tally::{Content, SocketPair},
 };
 use crate::{
@@ -82,13 +83,25 @@ fn sockets_of(packet: &Packet) -> Option<SocketPair> {
     Some(sockets)
 }
 
+/// An acknowledgement must not wait behind a download, and the next one makes up for its loss.
+fn goes_in_the_stream(packet: &Packet) -> bool {
+    matches!(packet.kind, Kind::Tcp { is_bare_ack: false, .. })
+        && packet.whole.len() <= packet::LARGEST_BYTES
+}
+
 fn outgoing(packet: &Packet, row: crate::link::PortRow) -> outbox::Packet {
+    let (queue, message) = if goes_in_the_stream(packet) {
+        (Queue::Segments, segments::frame(packet.whole))
+    } else {
+        (Queue::Datagrams, datagram::of_lan(packet))
+    };
+
     outbox::Packet {
-        message: datagram::of_lan(packet),
+        message,
         row,
         payload_bytes: packet.payload.len(),
         sockets: sockets_of(packet),
-        is_bulk: matches!(packet.kind, Kind::Tcp { is_bare_ack: false, .. }),
+        queue,
     }
 }
 
@@ -149,20 +162,25 @@ pub(super) fn receive(
     if is_hub && packet.source != address_of(peer) {
         return Err(DropCause::Forged);
     }
+    if audience == Audience::Everyone || audience == Audience::Player(lan.slot) {
+        lan.interface.send(whole);
+    }
+
+    // It is counted and decoded while the program already has it.
     let row = lan.rows.of(&packet, &state.ports);
-    let content = Content { bytes: packet.payload, sockets: sockets_of(&packet) };
+    let content = Content {
+        bytes: packet.payload,
+        sockets: sockets_of(&packet),
+        is_in_a_stream: goes_in_the_stream(&packet),
+    };
     state.tally.count((peer, row, Direction::Received), content, wire_bytes);
 
     match audience {
         Audience::Player(slot) if slot == lan.slot => {
             lan.note_own(&packet);
-            lan.interface.send(whole);
             state.tally.activity.received += u64::from(packet.is_spoken());
         }
-        Audience::Everyone => {
-            lan.interface.send(whole);
-            send_to_all(state, &outgoing(&packet, row), peer);
-        }
+        Audience::Everyone => send_to_all(state, &outgoing(&packet, row), peer),
         Audience::Player(other) if is_hub => state.send(other, outgoing(&packet, row)),
         Audience::Player(_) | Audience::Nobody => return Err(DropCause::NoSuchPlayer),
         Audience::Outside => return Err(DropCause::OutsideTheLan),

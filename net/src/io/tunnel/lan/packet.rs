@@ -15,6 +15,8 @@ use crate::{
 /// Games take only a private network for a LAN, and some only one of 256 addresses.
 const NETWORK: [u8; 3] = [10, 77, 0];
 const TIME_TO_LIVE: u8 = 64;
+/// The interface's MTU, which is that of Ethernet's jumbo frames.
+pub(super) const LARGEST_BYTES: usize = 9000;
 
 /// The address of the player in this seat.
 pub fn address_of(slot: Slot) -> Ipv4Addr {

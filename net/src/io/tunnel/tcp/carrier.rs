@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     base::{OrLog, Slot},
-    io::tunnel::{Link, Tunnel, TunnelState, loopback::Stream},
+    io::tunnel::{Link, Tunnel, TunnelState, loopback::Stream, streams::PRIORITY},
     link::{LinkId, PortRow},
     trace::Direction,
 };
@@ -36,8 +36,6 @@ const TIME_TO_RESUME: Duration = Duration::from_secs(10);
 const WORTH_WAITING: Duration = Duration::from_secs(15);
 /// A connection that carries this much within a tick would soon be held back by its window.
 const WORTH_WIDENING: u64 = WINDOW_BYTES as u64 / 2;
-/// Behind the session's own streams.
-const PRIORITY: i32 = -1;
 
 pub(super) struct Streams {
     link: LinkId,

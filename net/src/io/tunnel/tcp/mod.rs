@@ -14,7 +14,7 @@ use std::{
 };
 
 use quinn::{RecvStream, SendStream};
-use tokio::{sync::mpsc, task::JoinSet};
+use tokio::sync::mpsc;
 
 use super::{
     Link, Tunnel, TunnelState,
@@ -116,22 +116,20 @@ fn call_host(tunnel: &Tunnel, port: u8, socket: Box<dyn Stream>) {
     }
 }
 
-pub(super) async fn serve_guest(tunnel: Tunnel, peer: Slot, link: Link) {
-    let mut greetings = JoinSet::new();
-    while let Ok((send, receive)) = link.connection.accept_bi().await {
-        while greetings.try_join_next().is_some() {}
-        greetings.spawn(greet(tunnel.clone(), peer, link.clone(), send, receive));
-    }
-}
-
 /// A stream that is dropped ends, which its guest takes as a reset.
-async fn greet(tunnel: Tunnel, peer: Slot, link: Link, send: SendStream, mut receive: RecvStream) {
-    let mut header = [0; 10];
+pub(super) async fn greet(
+    tunnel: Tunnel,
+    peer: Slot,
+    link: Link,
+    port: u8,
+    (send, mut receive): (SendStream, RecvStream),
+) {
+    let mut header = [0; 9];
     if receive.read_exact(&mut header).await.is_err() {
         return;
     }
 
-    let [port, id @ .., is_new] = header;
+    let [id @ .., is_new] = header;
     let streams = Streams::new(link, send, receive);
     let state = &mut *tunnel.lock();
     let Some(remote) = state.remotes.get_mut(&peer) else { return };

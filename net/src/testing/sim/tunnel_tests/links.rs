@@ -13,11 +13,11 @@ use crate::io::tunnel::lan::{
 const SEGMENT_BYTES: usize = 1100;
 const MILLISECOND: f64 = 0.001;
 
-pub(super) fn tcp_segment(from: u8, to: u8) -> Vec<u8> {
+pub(super) fn tcp_segment(from: u8, to: u8, bytes: usize) -> Vec<u8> {
     let [from, to] = [from, to].map(|last| with_last_byte(last).octets());
     let mut whole = Vec::new();
     let builder = etherparse::PacketBuilder::ipv4(from, to, 64).tcp(GAME_PORT, 40_000, 0, 0);
-    builder.write(&mut whole, &[7; SEGMENT_BYTES]).unwrap();
+    builder.write(&mut whole, &vec![7; bytes]).unwrap();
     whole
 }
 
@@ -98,6 +98,36 @@ fn a_stream_of_a_megabyte_a_second_keeps_up_on_lossy() {
     assert!(median < 400 && most < 1200, "{median} and {most} ms");
 }
 
+#[test]
+fn a_download_fills_a_link_within_two_seconds_of_its_getting_faster() {
+    let sim = Simulation::new(1);
+    let [host, guest] = party(&sim, "rtt=150,rate=2000");
+    let downloaded = download(&sim, &host, &guest, Duration::ZERO);
+    sim.run(5.0);
+    guest.session.emulate("rtt=150,rate=50000".parse().unwrap()).unwrap();
+    sim.run(2.0);
+
+    let before = downloaded.load(Relaxed);
+    sim.run(1.0);
+    let megabits = (downloaded.load(Relaxed) - before) as f64 * 8e-6;
+    println!("{megabits:.0} of 50 Mbit/s");
+    assert!(megabits > 40.0, "{megabits} Mbit/s");
+}
+
+#[test]
+fn a_path_that_has_just_become_longer_is_no_slower_to_fill() {
+    let sim = Simulation::new(1);
+    let [host, guest] = party(&sim, "rtt=10");
+    sim.run(3.0);
+    guest.session.emulate("rtt=150".parse().unwrap()).unwrap();
+    sim.run(2.0);
+
+    let downloaded = download(&sim, &host, &guest, Duration::from_millis(10));
+    sim.run(3.0);
+    let behind_ms = 3000 - downloaded.load(Relaxed) as i32 / 1000;
+    assert!(behind_ms < 400, "{behind_ms} ms");
+}
+
 const SLOW_LINKS: [&str; 4] =
     ["rtt=60,rate=2000", "rtt=150,rate=2000", "rtt=20,rate=10000", "rtt=60,jitter=10,rate=2000"];
 
@@ -142,7 +172,7 @@ fn so_does_one_on_the_private_lan() {
         let mut measure = |pings, segments_per_ms| {
             let step = || {
                 for _ in 0..segments_per_ms {
-                    at_host.send(&tcp_segment(1, 2));
+                    at_host.send(&tcp_segment(1, 2, SEGMENT_BYTES));
                 }
                 sim.run(MILLISECOND);
                 for _ in received(&*at_host) {

@@ -94,8 +94,32 @@ fn tcp_that_was_sent_while_the_link_was_down_goes_as_soon_as_it_is_back() {
     guest.machine.cut();
     sim.run(10.0);
 
-    at_guest.send(&links::tcp_segment(2, 1));
-    at_host.send(&links::tcp_segment(1, 2));
+    at_guest.send(&links::tcp_segment(2, 1, 100));
+    at_host.send(&links::tcp_segment(1, 2, 100));
     guest.cut_for(&sim, 10.0);
     assert_eq!([received(&*at_host).len(), received(&*at_guest).len()], [1, 1]);
+}
+
+#[test]
+fn on_a_lossy_link_every_tcp_segment_arrives_in_order_also_between_guests() {
+    let sim = Simulation::new(1);
+    let players: [Player; 3] = party(&sim, "lossy");
+    let interfaces = players.each_ref().map(Player::join_lan);
+    sim.run(2.0);
+
+    for (from, to) in [(1, 2), (2, 1), (2, 3)] {
+        let segments: Vec<_> =
+            (0..100).map(|number| links::tcp_segment(from, to, 1 + number * 90)).collect();
+        let mut arrived = Vec::new();
+        for step in 0..140 {
+            if let Some(segment) = segments.get(step) {
+                interfaces[usize::from(from) - 1].send(segment);
+            }
+            sim.run(0.05);
+            arrived.extend(
+                received(&*interfaces[usize::from(to) - 1]).into_iter().map(|(whole, ())| whole),
+            );
+        }
+        assert!(arrived == segments, "{from} to {to}: {} arrived", arrived.len());
+    }
 }

@@ -80,6 +80,9 @@ pub(super) fn create() -> Result<(Doors, OwnedFd, OwnedFd), Failure> {
         write(c"/proc/self/gid_map", &group_map).map_err(other)?;
         // The LAN carries no IPv6, so a game must not find an address to try. Some kernels have none.
         write(c"/proc/sys/net/ipv6/conf/default/disable_ipv6", "1").ok();
+        // The link under this TCP loses nothing and finds the path's rate itself. Reno simply fills it,
+        // where BBR and Cubic would feel their way again. Every kernel allows it.
+        write(c"/proc/sys/net/ipv4/tcp_congestion_control", "reno").ok();
 
         let device = open(c"/dev/net/tun", OFlags::RDWR | OFlags::NONBLOCK);
         for opened in [

@@ -11,14 +11,10 @@ use std::{
 
 use libc::{__c_anonymous_ifr_ifru as Setting, c_ulong, ifreq, rtentry, sockaddr};
 
-use crate::io::tunnel::lan::packet::with_last_byte;
+use crate::io::tunnel::lan::packet::{LARGEST_BYTES, with_last_byte};
 
 const NAME: &CStr = c"eth0";
 const NETMASK: Ipv4Addr = Ipv4Addr::new(255, 255, 255, 0);
-/// It covers every seat, and is narrower than the interface's own route, so it wins.
-const PLAYERS_NETMASK: Ipv4Addr = Ipv4Addr::new(255, 255, 255, 128);
-/// A TCP packet of this size fits one datagram on any path. UDP keeps Ethernet's 1,500 bytes.
-const TCP_PACKET_BYTES: c_ulong = 1160;
 
 /// Some games tell players apart by it.
 pub(super) fn hardware_address(address: Ipv4Addr) -> [u8; 6] {
@@ -48,15 +44,13 @@ fn set(fd: BorrowedFd, name: &CStr, request: c_ulong, setting: Setting) -> io::R
     check(unsafe { libc::ioctl(fd.as_raw_fd(), request as _, &mut argument) })
 }
 
-fn add_route(control: BorrowedFd, network: Ipv4Addr, netmask: Ipv4Addr) -> io::Result<()> {
+fn add_default_route(control: BorrowedFd) -> io::Result<()> {
     // SAFETY: it is plain data, of which all zeros is a value.
     let mut route: rtentry = unsafe { std::mem::zeroed() };
-    route.rt_dst = inet(network);
-    route.rt_genmask = inet(netmask);
+    route.rt_dst = inet(Ipv4Addr::UNSPECIFIED);
+    route.rt_genmask = inet(Ipv4Addr::UNSPECIFIED);
     route.rt_dev = NAME.as_ptr().cast_mut();
-    // Linux takes this only for the size of segment that TCP asks for.
-    route.rt_flags = libc::RTF_UP | libc::RTF_MTU;
-    route.rt_mtu = TCP_PACKET_BYTES;
+    route.rt_flags = libc::RTF_UP;
     // SAFETY: the descriptor is open, the request takes an `rtentry`, and the name is only read.
     check(unsafe { libc::ioctl(control.as_raw_fd(), libc::SIOCADDRT as _, &mut route) })
 }
@@ -76,11 +70,12 @@ pub(super) fn configure(tap: BorrowedFd, control: BorrowedFd, address: Ipv4Addr)
         set(control, NAME, request, Setting { ifru_addr: value })?;
     }
 
+    set(control, NAME, libc::SIOCSIFMTU, Setting { ifru_mtu: LARGEST_BYTES as _ })?;
+
     // The tunnel goes by IP addresses alone, so nobody has to be asked for a hardware address.
     let state = libc::IFF_UP | libc::IFF_NOARP | libc::IFF_MULTICAST;
     set(control, NAME, libc::SIOCSIFFLAGS, flags(state))?;
 
     // Broadcast and multicast need a default route, and so does a game that asks for its own address.
-    add_route(control, Ipv4Addr::UNSPECIFIED, Ipv4Addr::UNSPECIFIED)?;
-    add_route(control, with_last_byte(0), PLAYERS_NETMASK)
+    add_default_route(control)
 }
