@@ -310,6 +310,34 @@ fn a_friend_link_makes_friends_who_find_each_other_later_and_join_by_name() {
 
 #[test]
 #[ignore = "needs root"]
+fn friends_reach_each_other_after_their_relay_restarts_and_with_new_addresses() {
+    let mut internet = Internet::new();
+    let homes = [(); 2].map(|()| internet.lab.home(Router::Home));
+    let [mut ash, mut bo] = [(&homes[0], "Ash"), (&homes[1], "Bo")].map(|(home, name)| {
+        let mut player = home.computer.host(&["--name", name, "--relay", &internet.url]).0;
+        player.type_line("presence on");
+        player
+    });
+    bo.type_line(&format!("befriend {}", ash.ask("friend-link")));
+    ash.expect_notice("asks to be your friend");
+    ash.type_line("accept Bo");
+    bo.expect_notice("You and Ash are friends");
+    until_friends(&mut bo, has_friend("Ash", "online", json!(true)));
+
+    drop(internet.relay.take());
+    internet.relay = Some(internet.server.computer.relay(&[]).0);
+    bo.type_line("invite Ash");
+    ash.expect(json!({ "event": "invited", "name": "Bo" }));
+
+    for home in &homes {
+        home.renumber();
+    }
+    ash.type_line("decline Bo");
+    bo.expect_notice("not coming");
+}
+
+#[test]
+#[ignore = "needs root"]
 fn doctor_tells_the_kinds_of_router_apart_and_a_host_takes_the_relay_that_works() {
     let internet = Internet::new();
     let second_server = internet.lab.home(Router::Open);

@@ -12,6 +12,8 @@ pub(crate) mod emulator;
 #[cfg(feature = "online")]
 mod fragment;
 #[cfg(feature = "online")]
+pub(crate) mod halves;
+#[cfg(feature = "online")]
 #[cfg_attr(not(feature = "internet"), path = "no_internet.rs")]
 pub(crate) mod internet;
 #[cfg(feature = "online")]

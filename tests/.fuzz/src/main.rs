@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match TARGET.as_str() {
     "decoders" => fuzzing::decoders(data),
     "deltas" => fuzzing::deltas(data),
     "engines" => fuzzing::engines(data),
+    "halves" => fuzzing::halves(data),
     "links" => fuzzing::links(data),
     "mirror" => fuzzing::mirror(data),
     "party" => _ = fuzzing::party(data),

@@ -47,7 +47,7 @@ pub fn with_friends() {
     println!("The home screen for {SECONDS} s. Bytes are both ways, with IP headers.\n");
     println!("| Friends | Who see it online | CPU | Memory | Bytes a second |");
 
-    for count in [0, 20] {
+    for count in [0, 20, 200] {
         let lab = Lab::new();
         let [server, home] = [Router::Open, Router::Home].map(|kind| lab.home(kind));
         let (_relay, url) = server.computer.relay(&["--for", "900"]);

@@ -57,6 +57,14 @@ pub fn delay() {
     }
 }
 
+/// Gives two cells: the rate that arrived, and its delay.
+fn stream(way: &mut Way, bytes_per_second: usize) -> String {
+    let mut delays = way.client.perform(Task::Stream { seconds: 20, bytes_per_second });
+    let kilobytes = delays.remove(0) / 1000.0;
+    let [median, p99] = [50, 99].map(|percent| percentile(delays.clone(), percent));
+    format!("{kilobytes:.0} | {median:.0}; {p99:.0}")
+}
+
 fn compare(lab: &Lab, name: &str, open: impl Fn() -> Way) {
     lab.lose(0);
     lab.set_round_trip(Duration::from_millis(40));
@@ -73,19 +81,15 @@ fn compare(lab: &Lab, name: &str, open: impl Fn() -> Way) {
     lab.set_round_trip(Duration::from_millis(150));
     // Each way has the time to learn that its path has changed.
     way.client.perform(Task::TcpEchoes { count: 40, per_second: 5 });
-    let mut stream = way.client.perform(Task::Stream { seconds: 20, bytes_per_second: 1_000_000 });
-    let kilobytes = stream.remove(0) / 1000.0;
-    let [median, p99] = [50, 99].map(|percent| percentile(stream.clone(), percent));
-    println!(
-        "| {name} | {first_byte:.2} | {round_trip:.2} | {megabits:.0} | {kilobytes:.0} | {median:.0}; {p99:.0} |"
-    );
+    let streams = [1_000_000, 10_000_000].map(|rate| stream(&mut way, rate)).join(" | ");
+    println!("| {name} | {first_byte:.2} | {round_trip:.2} | {megabits:.0} | {streams} |");
 }
 
 pub fn peers() {
     let control = std::fs::read_to_string("/proc/sys/net/ipv4/tcp_congestion_control").unwrap();
     println!("The kernel's TCP uses {}.\n", control.trim());
     println!(
-        "| Way | First byte, s | Round trip, ms | Download, Mbit/s | 1 MB/s on `lossy`: kB/s | Its delay, ms: median; p99 |"
+        "| Way | First byte, s | Round trip, ms | Download, Mbit/s | 1 MB/s on `lossy`: kB/s | Its delay, ms: median; p99 | 10 MB/s | Its delay |"
     );
     for (title, hosts_router) in
         [("A host with a public address", Router::Open), ("A host behind a router", Router::Home)]

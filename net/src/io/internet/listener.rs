@@ -26,19 +26,21 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// How long iroh is left to reach a relay before we look for the cause.
 const TIME_TO_GET_ONLINE: Duration = Duration::from_secs(1);
 const TIME_TO_MAP_A_PORT: Duration = Duration::from_secs(3);
-/// A wrong pin or a refusal does not pass by itself.
-const PAUSE_AFTER_A_REFUSAL: Duration = Duration::from_secs(30);
 /// By then a link that has heard nothing has ended.
 const QUIET_FOR: Duration = Duration::from_secs(5);
 
 /// Tells each change once.
-struct Teller<F> {
+pub(super) struct Teller<F> {
     told: Reach,
     tell: F,
 }
 
 impl<F: Fn(Reach)> Teller<F> {
-    fn set(&mut self, reach: Reach) {
+    pub fn new(tell: F) -> Self {
+        Self { told: Reach::default(), tell }
+    }
+
+    pub fn set(&mut self, reach: Reach) {
         if reach != self.told {
             tracing::debug!(?reach, "the way from the internet changed");
             self.told = reach.clone();
@@ -64,7 +66,7 @@ pub(super) async fn run(
     config: Config,
     tell: impl Fn(Reach),
 ) {
-    let mut teller = Teller { told: Reach::default(), tell };
+    let mut teller = Teller::new(tell);
     loop {
         let Ok(endpoint) =
             config.bind(Some(&identity)).await.inspect_err(|error| tracing::debug!("{error}"))
@@ -203,11 +205,10 @@ async fn stay_reachable(
         let earlier = teller.told.address.clone().filter(|address| address.mapped.is_none());
         let mapped =
             || mapped_port(endpoint).map(|mapped| at(config.relays.first().cloned(), Some(mapped)));
-        let is_lasting =
-            matches!(trouble, InternetError::WrongPin(_) | InternetError::RelayRefused(_));
+        let is_lasting = relays::is_lasting(&trouble);
         teller.set(Reach { address: earlier.or_else(mapped), trouble: Some(trouble) });
         if is_lasting {
-            timeout(PAUSE_AFTER_A_REFUSAL, endpoint.online()).await.ok();
+            timeout(relays::PAUSE_AFTER_A_REFUSAL, endpoint.online()).await.ok();
         }
     }
 }

@@ -7,8 +7,10 @@
 
 pub(crate) mod doctor;
 mod endpoint;
+mod far_friends;
 mod listener;
 mod peer;
+mod relay_link;
 mod relays;
 #[cfg(feature = "relay-server")]
 pub(crate) mod server;
@@ -49,6 +51,7 @@ use crate::{
     },
 };
 use endpoint::{APPLICATION, Config};
+use far_friends::FarFriends;
 use peer::Peer;
 
 /// QUIC waits ever longer between tries, so a new call notices sooner that a host is back.
@@ -79,13 +82,21 @@ struct Listening {
 struct State {
     settings: InternetSettings,
     peers: BTreeMap<SocketAddr, Peer>,
-    connections_made: u64,
+    far_friends: FarFriends,
+    aliases_given: u64,
     diallers: BTreeMap<Vec<Relay>, Dialler>,
     /// Those that listen. One that is dropped unclosed leaves its peers and its router waiting.
     listeners: Vec<Endpoint>,
     listening: Option<Listening>,
     code_task: Option<AbortHandle>,
     tasks: JoinSet<()>,
+}
+
+impl State {
+    fn new_alias(&mut self) -> SocketAddr {
+        self.aliases_given += 1;
+        iroh_alias(self.aliases_given)
+    }
 }
 
 pub(super) struct Carrier {
@@ -117,8 +128,7 @@ impl Carrier {
     fn config(&self, settings: &InternetSettings, relays: Vec<Relay>) -> Config {
         Config {
             relays,
-            // Friends say little, and a friend link then tells nobody where its owner lives.
-            relay_only: settings.relay_only || self.role == SocketRole::Presence,
+            relay_only: settings.relay_only,
             maps_a_port: self.role.is_of_the_session(),
             interface: settings.interface.clone(),
         }
@@ -162,10 +172,13 @@ impl Carrier {
         let role = self.role;
         let tell = move |reach| _ = reports.try_send(Report::Reach(role, reach));
         let config = self.config(&state.settings, relays);
-        let task = Self::spawn(
-            state,
-            listener::run(self.clone(), listening.identity.clone(), config, tell),
-        );
+        let identity = listening.identity.clone();
+        let task = if role == SocketRole::Presence {
+            let listening = far_friends::listen(self.clone(), state, &identity, config, tell);
+            Self::spawn(state, listening)
+        } else {
+            Self::spawn(state, listener::run(self.clone(), identity, config, tell))
+        };
         if let Some(listening) = &mut state.listening {
             listening.task = Some(task);
         }
@@ -221,13 +234,18 @@ impl Carrier {
         let id = EndpointId::from_bytes(&address.endpoint)
             .map_err(|_| SessionError::BadInvite("its address is not a key".into()))?;
         let relays = self.relays_to_try(address);
-        let (config, dialler) = {
+        let config = self.config(&self.state.lock().settings, relays);
+        if self.role == SocketRole::Presence {
+            config.check_all()?;
+            return Ok(far_friends::call(self, id, config.relays));
+        }
+
+        let dialler = {
             let mut state = self.state.lock();
             if state.diallers.len() >= DIALLERS_KEPT {
                 state.diallers.retain(|_, dialler| Arc::strong_count(dialler) > 1);
             }
-            let dialler = state.diallers.entry(relays.clone()).or_default().clone();
-            (self.config(&state.settings, relays), dialler)
+            state.diallers.entry(config.relays.clone()).or_default().clone()
         };
 
         let endpoint = dialler.get_or_try_init(|| config.bind(None)).await?;
@@ -289,14 +307,18 @@ impl Carrier {
             return None;
         }
 
-        state.connections_made += 1;
-        let alias = iroh_alias(state.connections_made);
+        let alias = state.new_alias();
         state.peers.insert(alias, Peer::new(connection.clone(), dialler));
         Self::spawn(state, peer::receive(self.clone(), alias, connection));
         Some(alias)
     }
 
     pub async fn closed(&self, alias: SocketAddr) {
+        // A relay passes on single packets, so there is nothing to close.
+        if self.role == SocketRole::Presence {
+            std::future::pending::<()>().await;
+        }
+
         let connection = self.state.lock().peers.get(&alias).map(|peer| peer.connection.clone());
         if let Some(connection) = connection {
             connection.closed().await;
@@ -329,6 +351,7 @@ impl Carrier {
 }
 
 fn close_all(state: &mut State) -> impl Future<Output = ()> + use<> {
+    state.far_friends = FarFriends::default();
     let diallers = std::mem::take(&mut state.diallers).into_values();
     let endpoints: Vec<_> = diallers
         .filter_map(|dialler| dialler.get().cloned())
@@ -347,6 +370,9 @@ struct Socket(Arc<Carrier>);
 impl PacketSocket for Socket {
     fn send(&self, route: Route, packet: &[u8]) -> io::Result<()> {
         let mut state = self.0.state.lock();
+        if self.0.role == SocketRole::Presence {
+            return state.far_friends.send(route.remote, packet);
+        }
         state.peers.get_mut(&route.remote).ok_or(io::ErrorKind::NotConnected)?.send(packet)
     }
 

@@ -2,7 +2,6 @@
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use iroh::endpoint::Connection;
 use tokio::time::{Instant, timeout};
 
@@ -10,20 +9,15 @@ use super::{Carrier, Dialler};
 use crate::{
     base::Path,
     io::{
-        fragment::{Fragment, Reassembler},
+        fragment::Reassembler,
+        halves::iroh::{join, split},
         meter::Meter,
-        quic::FRIEND_TIMEOUT_MS,
     },
-    link::SocketRole,
     trace::{Direction, Flow},
 };
 
 /// A session's link that is in use sends every second, and one that is silent ends after five.
 const UNUSED_FOR: Duration = Duration::from_secs(8);
-
-/// A datagram's first byte. A half is followed by its packet's number.
-const WHOLE: u8 = 0;
-const HALVES: [u8; 2] = [1, 2];
 
 /// What the meter has been told of one direction.
 #[derive(Default, Clone, Copy)]
@@ -58,19 +52,9 @@ impl Peer {
 
     /// iroh's datagrams hold a little under our 1,200 bytes until it has measured the path.
     pub fn send(&mut self, packet: &[u8]) -> io::Result<()> {
-        let send = |parts: &[&[u8]]| {
-            self.connection.send_datagram(parts.concat().into()).map_err(io::Error::other)
-        };
-
-        if self.connection.max_datagram_size().is_some_and(|most| packet.len() < most) {
-            send(&[&[WHOLE], packet])?;
-        } else {
-            self.split_packets = self.split_packets.wrapping_add(1);
-            for (tag, half) in
-                HALVES.into_iter().zip(packet.chunks(packet.len().div_ceil(2).max(1)))
-            {
-                send(&[&[tag], &self.split_packets.to_le_bytes(), half])?;
-            }
+        let room = self.connection.max_datagram_size().unwrap_or(0);
+        for datagram in split(packet, room, &mut self.split_packets) {
+            self.connection.send_datagram(datagram).map_err(io::Error::other)?;
         }
 
         self.last_sent = Instant::now();
@@ -115,28 +99,12 @@ impl Peer {
     }
 }
 
-fn unwrap(datagram: &Bytes, reassembler: &mut Reassembler<()>) -> Option<Vec<u8>> {
-    match **datagram {
-        [WHOLE, ref packet @ ..] => Some(packet.into()),
-        [tag, low, high, ref bytes @ ..] => {
-            let position = HALVES.iter().position(|half| *half == tag)? as u8;
-            let number = u16::from_le_bytes([low, high]);
-            reassembler.add((), Fragment { number, position, count: 2, bytes })
-        }
-        _ => None,
-    }
-}
-
 /// Passes on what arrives, until the connection closes or this end has had nothing to say on it.
 pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection: Connection) {
-    let is_a_friends = carrier.role == SocketRole::Presence;
-    let unused_for =
-        if is_a_friends { Duration::from_millis(FRIEND_TIMEOUT_MS.into()) } else { UNUSED_FOR };
-
     let mut reassembler = Reassembler::default();
     loop {
-        let packet = match timeout(unused_for / 4, connection.read_datagram()).await {
-            Ok(Ok(datagram)) => unwrap(&datagram, &mut reassembler),
+        let packet = match timeout(UNUSED_FOR / 4, connection.read_datagram()).await {
+            Ok(Ok(datagram)) => join(&mut reassembler, &datagram),
             Ok(Err(reason)) => {
                 tracing::debug!(%alias, "a connection through iroh closed: {reason}");
                 break;
@@ -146,7 +114,7 @@ pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection
 
         let mut state = carrier.state.lock();
         let Some(peer) = state.peers.get_mut(&alias) else { break };
-        if peer.last_sent.elapsed() > unused_for {
+        if peer.last_sent.elapsed() > UNUSED_FOR {
             break;
         }
 
@@ -160,24 +128,4 @@ pub(super) async fn receive(carrier: Arc<Carrier>, alias: SocketAddr, connection
     carrier.count_own_bytes();
     carrier.state.lock().peers.remove(&alias);
     connection.close(0u8.into(), b"");
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::{collection::vec, prelude::*};
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn a_packet_is_never_longer_than_two_of_a_peers_datagrams(
-            datagrams in vec(vec(0..4_u8, 0..8), 0..100),
-        ) {
-            let mut reassembler = Reassembler::default();
-            for datagram in datagrams {
-                let packet = unwrap(&datagram.into(), &mut reassembler);
-                prop_assert!(packet.is_none_or(|packet| packet.len() <= 8));
-            }
-        }
-    }
 }

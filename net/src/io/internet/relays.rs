@@ -10,7 +10,7 @@ use std::{
 use iroh::{RelayConfig, RelayUrl, SecretKey, dns::DnsResolver};
 use iroh_relay::{
     RelayQuicConfig,
-    client::{ClientBuilder, ConnectError, DialError},
+    client::{Client, ClientBuilder, ConnectError, DialError},
     protos::{
         handshake,
         relay::{ClientToRelayMsg, RelayToClientMsg},
@@ -35,6 +35,7 @@ use crate::{
 
 /// Enough for TCP to send its first packet twice, and for TLS across the world.
 const PROBE_TIME: Duration = Duration::from_millis(2500);
+pub(super) const PAUSE_AFTER_A_REFUSAL: Duration = Duration::from_secs(30);
 
 pub(super) fn named_by(choice: &RelayChoice) -> Vec<Relay> {
     match choice {
@@ -170,22 +171,31 @@ fn cause_of(error: &ConnectError, relay: &Relay) -> InternetError {
     }
 }
 
-async fn ping(relay: &Relay) -> Result<Duration, InternetError> {
+/// A wrong pin or a refusal does not pass by itself.
+pub(super) fn is_lasting(trouble: &InternetError) -> bool {
+    matches!(trouble, InternetError::WrongPin(_) | InternetError::RelayRefused(_))
+}
+
+pub(super) async fn connect(relay: &Relay, key: SecretKey) -> Result<Client, InternetError> {
     let down = || InternetError::RelayDown(relay.name());
     let RelayConfig { url, auth_token, .. } =
         config(relay).ok_or_else(|| InternetError::RelayUnknown(relay.name()))?;
     let tls =
         trust(std::slice::from_ref(relay)).client_config(default_provider()).map_err(|_| down())?;
-    let mut builder =
-        ClientBuilder::new(url, SecretKey::generate(), resolver()).tls_client_config(tls);
+    let mut builder = ClientBuilder::new(url, key, resolver()).tls_client_config(tls);
     if let Some(token) = auth_token {
         builder = builder.auth_token(token);
     }
 
-    let mut client = builder.connect().await.map_err(|error| {
+    builder.connect().await.map_err(|error| {
         tracing::debug!(?relay, "a relay could not be reached: {error:#}");
         cause_of(&error, relay)
-    })?;
+    })
+}
+
+async fn ping(relay: &Relay) -> Result<Duration, InternetError> {
+    let down = || InternetError::RelayDown(relay.name());
+    let mut client = connect(relay, SecretKey::generate()).await?;
 
     let sent = Instant::now();
     client.send(ClientToRelayMsg::Ping([0; 8])).await.map_err(|_| down())?;

@@ -8,9 +8,9 @@ use tokio::{
     time::{Instant, sleep, timeout_at},
 };
 
-use super::lanes::proven;
+use super::{lanes::proven, tls};
 use crate::{
-    base::{InternetError, SessionError, limits},
+    base::{InternetError, PlayerKey, SessionError, limits},
     io::{internet::Carrier, metered_socket::plain},
     link::SocketRole,
     protocol::{
@@ -77,13 +77,16 @@ pub(in crate::io) async fn dial(
     }
 
     for (position, address) in (0..).zip(target.socket_addresses()) {
-        let trying = keep_trying(endpoint.clone(), config.clone(), address, HEAD_START * position);
+        let trying =
+            keep_trying(endpoint.clone(), config.clone(), address, None, HEAD_START * position);
         race.spawn(async { trying.await.map(Ok) });
     }
     if let Some(address) = target.internet() {
         let delay = if race.is_empty() { Duration::ZERO } else { HEAD_START_OF_THE_LAN };
         let config = super::through_iroh(config, role);
-        race.spawn(try_the_internet(endpoint, carrier, config, address.clone(), delay));
+        // Between friends nothing but this handshake keeps a relay from answering in their place.
+        let key = target.key.filter(|_| role == SocketRole::Presence);
+        race.spawn(try_the_internet(endpoint, carrier, config, address.clone(), key, delay));
     }
 
     let mut failure = None;
@@ -116,6 +119,7 @@ async fn try_the_internet(
     carrier: Arc<Carrier>,
     config: ClientConfig,
     address: InternetAddress,
+    key: Option<PlayerKey>,
     delay: Duration,
 ) -> Attempt {
     sleep(delay).await;
@@ -130,7 +134,7 @@ async fn try_the_internet(
         };
 
         tokio::select! {
-            connection = keep_trying(endpoint.clone(), config.clone(), alias, Duration::ZERO) => {
+            connection = keep_trying(endpoint.clone(), config.clone(), alias, key, Duration::ZERO) => {
                 return connection.map(Ok);
             }
             () = carrier.closed(alias) => sleep(PAUSE_AFTER_REFUSAL).await,
@@ -145,7 +149,8 @@ async fn try_name(
 ) -> Option<Connection> {
     sleep(HEAD_START).await;
     let found = tokio::net::lookup_host((name.as_str(), port)).await.ok()?;
-    let try_one = |address| keep_trying(endpoint.clone(), config.clone(), address, Duration::ZERO);
+    let try_one =
+        |address| keep_trying(endpoint.clone(), config.clone(), address, None, Duration::ZERO);
     let mut race: JoinSet<_> = found.take(limits::ADDRESSES_PER_HOST).map(try_one).collect();
     loop {
         if let Ok(Some(connection)) = race.join_next().await? {
@@ -159,6 +164,7 @@ async fn keep_trying(
     endpoint: Endpoint,
     config: ClientConfig,
     address: SocketAddr,
+    key: Option<PlayerKey>,
     delay: Duration,
 ) -> Option<Connection> {
     if !delay.is_zero() {
@@ -167,7 +173,7 @@ async fn keep_trying(
 
     loop {
         let connecting = endpoint
-            .connect_with(config.clone(), address, "partyline")
+            .connect_with(config.clone(), address, &tls::name_of(key))
             .inspect_err(|error| tracing::debug!(%address, "cannot dial: {error}"))
             .ok()?;
         let error = match connecting.await {

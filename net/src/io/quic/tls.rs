@@ -28,6 +28,14 @@ const SECRET_PREFIX: [u8; 16] = [
 /// The same for every protocol version, so that builds that differ can still say so.
 const APPLICATION: &[u8] = b"partyline";
 
+const ANYONE: &str = "partyline";
+
+/// The name to dial, which is never sent. With a key, the handshake ends before the caller shows its
+/// own key to anyone else.
+pub(super) fn name_of(key: Option<PlayerKey>) -> String {
+    key.map_or(ANYONE.into(), |key| data_encoding::BASE32_DNSSEC.encode(key.as_bytes()))
+}
+
 pub(crate) fn key_in(shown: &CertificateDer) -> Option<PlayerKey> {
     shown.strip_prefix(&PUBLIC_PREFIX)?.try_into().ok().map(PlayerKey::from_bytes)
 }
@@ -43,41 +51,47 @@ pub(crate) struct Tls {
 
 impl Tls {
     pub fn new(identity: &Identity, logs_keys: bool) -> Result<Self, Box<dyn std::error::Error>> {
-        let secret = secret_in_pkcs8(identity);
-        let public = CertificateDer::from([&PUBLIC_PREFIX[..], identity.key().as_bytes()].concat());
-        let own = Arc::new(CertifiedKey::new(vec![public], ring::sign::any_eddsa_type(&secret)?));
-        // ring has no post-quantum key exchange. A hello with one takes two packets, which makes
-        // joining slower on a lossy link.
-        #[allow(deprecated)]
-        let provider = Arc::new(ring::default_provider());
-        let verifier = Arc::new(AnyProvenKey(provider.clone()));
-
-        let mut client = rustls::ClientConfig::builder_with_provider(provider.clone())
-            .with_protocol_versions(&[&rustls::version::TLS13])?
-            .dangerous()
-            .with_custom_certificate_verifier(verifier.clone())
-            .with_client_cert_resolver(Arc::new(
-                rustls::client::AlwaysResolvesClientRawPublicKeys::new(own.clone()),
-            ));
-        client.alpn_protocols = vec![APPLICATION.into()];
-        client.enable_sni = false;
-        client.resumption = rustls::client::Resumption::disabled();
-
-        let mut server = rustls::ServerConfig::builder_with_provider(provider)
-            .with_protocol_versions(&[&rustls::version::TLS13])?
-            .with_client_cert_verifier(verifier)
-            .with_cert_resolver(Arc::new(rustls::server::AlwaysResolvesServerRawPublicKeys::new(
-                own,
-            )));
-        server.alpn_protocols = vec![APPLICATION.into()];
-        server.send_tls13_tickets = 0;
-        if logs_keys {
-            let log = Arc::new(rustls::KeyLogFile::new());
-            client.key_log = log.clone();
-            server.key_log = log;
-        }
+        let (client, server) = configure(identity, logs_keys)?;
         Ok(Self { client: Arc::new(client.try_into()?), server: Arc::new(server.try_into()?) })
     }
+}
+
+fn configure(
+    identity: &Identity,
+    logs_keys: bool,
+) -> Result<(rustls::ClientConfig, rustls::ServerConfig), Box<dyn std::error::Error>> {
+    let secret = secret_in_pkcs8(identity);
+    let public = CertificateDer::from([&PUBLIC_PREFIX[..], identity.key().as_bytes()].concat());
+    let own = Arc::new(CertifiedKey::new(vec![public], ring::sign::any_eddsa_type(&secret)?));
+    // ring has no post-quantum key exchange. A hello with one takes two packets, which makes
+    // joining slower on a lossy link.
+    #[allow(deprecated)]
+    let provider = Arc::new(ring::default_provider());
+    let verifier = Arc::new(AnyProvenKey(provider.clone()));
+
+    let mut client = rustls::ClientConfig::builder_with_provider(provider.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier.clone())
+        .with_client_cert_resolver(Arc::new(
+            rustls::client::AlwaysResolvesClientRawPublicKeys::new(own.clone()),
+        ));
+    client.alpn_protocols = vec![APPLICATION.into()];
+    client.enable_sni = false;
+    client.resumption = rustls::client::Resumption::disabled();
+
+    let mut server = rustls::ServerConfig::builder_with_provider(provider)
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .with_client_cert_verifier(verifier)
+        .with_cert_resolver(Arc::new(rustls::server::AlwaysResolvesServerRawPublicKeys::new(own)));
+    server.alpn_protocols = vec![APPLICATION.into()];
+    server.send_tls13_tickets = 0;
+    if logs_keys {
+        let log = Arc::new(rustls::KeyLogFile::new());
+        client.key_log = log.clone();
+        server.key_log = log;
+    }
+    Ok((client, server))
 }
 
 #[derive(Debug)]
@@ -144,10 +158,14 @@ impl ServerCertVerifier for AnyProvenKey {
         &self,
         shown: &CertificateDer,
         _: &[CertificateDer],
-        _: &ServerName,
+        name: &ServerName,
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
+        let name = name.to_str();
+        if name != ANYONE && name != name_of(key_in(shown)) {
+            return Err(rustls::CertificateError::NotValidForName.into());
+        }
         Self::check_shape(shown).map(|()| ServerCertVerified::assertion())
     }
 }
@@ -166,5 +184,43 @@ impl ClientCertVerifier for AnyProvenKey {
         _: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
         Self::check_shape(shown).map(|()| ClientCertVerified::assertion())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::quic::{ClientConnection, ServerConnection, Space, Version};
+
+    use super::*;
+
+    /// Gives the key that the callee has learnt by the end of the handshake.
+    fn key_learnt(
+        caller: &Identity,
+        callee: &Identity,
+        wanted: Option<PlayerKey>,
+    ) -> Option<PlayerKey> {
+        let name = ServerName::try_from(name_of(wanted)).unwrap();
+        let client = configure(caller, false).unwrap().0.into();
+        let server = configure(callee, false).unwrap().1.into();
+        let mut client = ClientConnection::new(client, Version::V1, name, Vec::new()).unwrap();
+        let mut server = ServerConnection::new(server, Version::V1, Vec::new()).unwrap();
+
+        for space in [Space::Initial, Space::Handshake, Space::Handshake] {
+            let [mut called, mut answered] = [const { Vec::new() }; 2];
+            client.write_hs(&mut called);
+            server.read_hs_in_space(&called, space).unwrap();
+            server.write_hs(&mut answered);
+            client.read_hs_in_space(&answered, space).ok();
+        }
+        key_in(server.peer_certificates()?.first()?)
+    }
+
+    #[test]
+    fn a_caller_who_names_a_key_shows_its_own_to_nobody_else() {
+        let [caller, friend, relay] = [1, 2, 3].map(|byte| Identity::from_secret([byte; 32]));
+
+        assert_eq!(key_learnt(&caller, &friend, Some(friend.key())), Some(caller.key()));
+        assert_eq!(key_learnt(&caller, &relay, None), Some(caller.key()));
+        assert_eq!(key_learnt(&caller, &relay, Some(friend.key())), None);
     }
 }

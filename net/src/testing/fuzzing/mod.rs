@@ -38,7 +38,7 @@ use crate::{
 };
 
 pub use crate::base::damage::damaged;
-pub use crate::io::tunnel::fuzzing::tunnel;
+pub use crate::io::{halves::fuzzing::halves, tunnel::fuzzing::tunnel};
 #[cfg(feature = "fuzzing")]
 pub use crate::trace::capture::fuzzing::damaged_capture;
 pub use conversation::{battle, party, session};
@@ -138,6 +138,12 @@ mod tests {
         #[test]
         fn what_a_link_holds_reads_back(data in bytes(120)) {
             super::links(&data);
+        }
+
+        #[test]
+        fn no_halves_spoil_a_later_packet(data in proptest::collection::vec(0..6_u8, 0..200), any in bytes(200)) {
+            super::halves(&data);
+            super::halves(&any);
         }
 
         #[test]

@@ -1,7 +1,4 @@
-//! QUIC's packets as the service's, which are 30 bytes too small for a full one.
-//!
-//! The channel byte says whose socket a packet is of, which way it goes, and whether it is a half,
-//! so a packet that fits has nothing added. Each half starts with the packet's number.
+//! QUIC's packets as the service's. The channel byte says whose socket a packet is of, and which way it goes.
 
 use std::{
     collections::BTreeMap,
@@ -10,10 +7,10 @@ use std::{
     task::{Context, Poll},
 };
 
-use super::{Order, Shared, sdk::LARGEST_PACKET};
+use super::{Order, Shared};
 use crate::{
     io::{
-        fragment::{Fragment, Reassembler},
+        halves,
         provider::{PacketSocket, Route, multi_socket::Arrivals},
     },
     protocol::account::Account,
@@ -21,37 +18,9 @@ use crate::{
 
 const SOCKET_BITS: u8 = 0x1f;
 const IS_REPLY: u8 = 0x20;
-const FIRST_HALF: u8 = 0x40;
-const SECOND_HALF: u8 = 0x80;
-const NUMBER_BYTES: usize = 2;
 
 /// A caller's sockets are numbered from here, since 1 is the host's.
 const FIRST_CALLER: u8 = 2;
-
-pub(super) fn split(channel: u8, packet: &[u8], last_number: &mut u16) -> Vec<(u8, Vec<u8>)> {
-    if packet.len() <= LARGEST_PACKET {
-        return vec![(channel, packet.into())];
-    }
-
-    *last_number = last_number.wrapping_add(1);
-    let (first, second) = packet.split_at(packet.len() / 2);
-    [(FIRST_HALF, first), (SECOND_HALF, second)]
-        .map(|(half, bytes)| (channel | half, [&last_number.to_le_bytes(), bytes].concat()))
-        .into()
-}
-
-/// Gives the packet that these bytes complete. A wrong pairing fails QUIC's own check, and is lost.
-pub(super) fn join(halves: &mut Reassembler<u8>, channel: u8, bytes: Vec<u8>) -> Option<Vec<u8>> {
-    const HALF_BITS: u8 = FIRST_HALF | SECOND_HALF;
-    if channel & HALF_BITS == 0 {
-        return Some(bytes);
-    }
-
-    let (&number, bytes) = bytes.split_first_chunk()?;
-    let number = u16::from_le_bytes(number);
-    let position = u8::from(channel & FIRST_HALF == 0);
-    halves.add(channel & !HALF_BITS, Fragment { number, position, count: 2, bytes })
-}
 
 #[derive(Default)]
 pub(super) struct Ports {
@@ -134,7 +103,7 @@ impl PacketSocket for Socket {
     }
 
     fn added_bytes(&self, _: SocketAddr, length: usize) -> usize {
-        if length > LARGEST_PACKET { 2 * NUMBER_BYTES } else { 0 }
+        halves::eos::added_bytes(length)
     }
 }
 
@@ -143,41 +112,5 @@ impl Drop for Socket {
         let ports = &mut self.shared.lock().ports;
         ports.open.remove(&self.number);
         ports.listener.take_if(|listener| *listener == self.number);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::{collection::vec, prelude::*};
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn a_packet_is_never_longer_than_two_of_a_peers_halves(
-            arrivals in vec((any::<u8>(), vec(0..2_u8, 0..7)), 0..200),
-        ) {
-            let mut halves = Reassembler::default();
-            for (channel, bytes) in arrivals {
-                let packet = join(&mut halves, channel, bytes);
-                prop_assert!(packet.is_none_or(|packet| packet.len() <= 8));
-            }
-        }
-    }
-
-    #[test]
-    fn only_a_packet_that_does_not_fit_is_split_and_its_halves_join_in_any_order() {
-        let mut halves = Reassembler::default();
-        let mut number = 0;
-        assert_eq!(split(5, &[1; 1170], &mut number), [(5, vec![1; 1170])]);
-
-        let packets =
-            [1171, 1200].map(|size| (0..size).map(|at| (at % 251) as u8).collect::<Vec<_>>());
-        let [a, b] = packets.each_ref().map(|packet| split(5, packet, &mut number));
-        assert!(a.iter().chain(&b).all(|(_, half)| half.len() <= LARGEST_PACKET));
-
-        let joined = [&a[1], &b[0], &a[0], &b[1]]
-            .map(|(channel, half)| join(&mut halves, *channel, half.clone()));
-        assert_eq!(joined, [None, None, Some(packets[0].clone()), Some(packets[1].clone())]);
     }
 }

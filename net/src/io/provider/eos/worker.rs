@@ -13,13 +13,12 @@ use super::{
     backoff::Backoff,
     friend_search::{self, Packet},
     lobbies::Lobbies,
-    packets,
     sdk::{Sdk, SdkEvent},
     setup::c_text,
 };
 use crate::{
     base::limits,
-    io::{Clock, fragment::Reassembler},
+    io::{Clock, fragment::Reassembler, halves},
     link::provider::ServiceFriend,
     protocol::account::Account,
 };
@@ -106,7 +105,7 @@ impl<'a> Worker<'a> {
                 self.peers
                     .entry(to)
                     .or_insert_with(|| Peer { heard_at: self.clock.now(), ..Peer::default() });
-                let parts = packets::split(channel, &packet, &mut self.last_number);
+                let parts = halves::eos::split(channel, &packet, &mut self.last_number);
                 for (channel, part) in parts {
                     self.sdk.send(to, channel, &part);
                 }
@@ -202,7 +201,7 @@ impl<'a> Worker<'a> {
                 continue;
             }
 
-            if let Some(packet) = packets::join(&mut peer.halves, channel, bytes) {
+            if let Some(packet) = halves::eos::join(&mut peer.halves, channel, bytes) {
                 self.state.lock().ports.deliver(from, channel, packet);
             }
         }
