@@ -18,7 +18,7 @@ fn can_be(peer: Peer) -> bool {
 }
 
 impl Model {
-    pub(super) fn add(&mut self, manifest: &Manifest, mut record: Record) {
+    pub(super) fn add(&mut self, manifest: &Manifest, record: &mut Record) {
         if !self.sieve.passes(&mut record.what) {
             return;
         }
@@ -31,25 +31,25 @@ impl Model {
 
         let is_declared = |index: TypeIndex| manifest.get(index).is_some();
         match record.what {
-            What::Message(message)
+            What::Message(ref message)
                 if can_be(message.peer)
                     && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
             {
-                self.add_message(manifest, at, &message);
+                self.add_message(manifest, at, message);
             }
-            What::Revision(revision) if is_declared(revision.section) => {
+            What::Revision(ref revision) if is_declared(revision.section) => {
                 self.add_revision(manifest, at, revision);
             }
-            What::Ran(ran) if is_declared(ran.command) => {
+            What::Ran(ref ran) if is_declared(ran.command) => {
                 self.evidence.command(at, Peer::Player(ran.sender), ran.command);
-                self.entries.add_ran(at, &ran);
+                self.entries.add_ran(at, ran);
             }
-            What::Socket(mut flows) => {
-                for flow in &mut flows {
+            What::Socket(ref mut flows) => {
+                for flow in flows.iter_mut() {
                     flow.peer = flow.peer.filter(|peer| can_be(*peer));
                 }
                 self.unweighed_bytes += flows.len() * 256;
-                self.add_reading(at, &flows);
+                self.add_reading(at, flows);
             }
             What::Link(peer, sample) if can_be(peer) => {
                 if self.links.entry(peer).or_default().add(at, sample) {
@@ -59,9 +59,9 @@ impl Model {
                     self.evidence.queue(peer, sample.queued_bytes);
                 }
             }
-            What::Packets(packets) if can_be(packets.peer) => {
+            What::Packets(ref packets) if can_be(packets.peer) => {
                 self.peers.add_fates(packets.peer, packets.fates);
-                self.links.entry(packets.peer).or_default().add_packets(at, packets);
+                self.links.entry(packets.peer).or_default().add_packets(at, packets.clone());
             }
             What::Steps(steps) => {
                 self.joins.marks_loading = true;
@@ -73,16 +73,18 @@ impl Model {
             What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
                 self.add_carried(at, carried);
             }
-            What::Spread(spread) if can_be(spread.peer) && is_declared(spread.port) => {
-                self.ports.add_spread(at, &spread);
+            What::Spread(ref spread) if can_be(spread.peer) && is_declared(spread.port) => {
+                self.ports.add_spread(at, spread);
             }
-            What::Call(call) if can_be(call.peer) && is_declared(call.row) => {
-                self.add_call(manifest, at, &call);
+            What::Call(ref call) if can_be(call.peer) && is_declared(call.row) => {
+                self.add_call(manifest, at, call);
             }
             What::Gauges(peer, gauges) if can_be(peer) => self.add_gauges(at, peer, gauges),
             What::Dropped(dropped) if can_be(dropped.peer) => self.ports.add_dropped(dropped),
-            What::Battle(note) => self.add_battle_note(at, *note),
-            What::Mark { peer, mark } if peer.is_none_or(can_be) => self.add_mark(at, peer, mark),
+            What::Battle(ref note) => self.add_battle_note(at, (**note).clone()),
+            What::Mark { peer, ref mark } if peer.is_none_or(can_be) => {
+                self.add_mark(at, peer, mark.clone())
+            }
             _ => {}
         }
     }

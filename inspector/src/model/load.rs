@@ -61,6 +61,8 @@ impl Model {
     ) -> Result<Self, CaptureError> {
         let mut reader = open_source(path, &self.sieve.part.servers)?;
         let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+        // Two threads that free each other's memory wait for the allocator's lock.
+        let (give_back, used) = mpsc::channel();
 
         // Unpacking is half of the work, so it has a thread of its own.
         thread::scope(|scope| {
@@ -69,12 +71,14 @@ impl Model {
                     if sender.send((batch, reader.progress())).is_err() {
                         break;
                     }
+                    while used.try_recv().is_ok() {}
                 }
                 Ok(reader.findings())
             });
 
-            for (batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
-                self.take(batch);
+            for (mut batch, _) in batches.into_iter().take_while(|(_, progress)| go_on(*progress)) {
+                self.add_batch(&mut batch);
+                give_back.send(batch).ok();
             }
 
             self.findings =

@@ -237,7 +237,12 @@ impl Model {
     }
 
     /// Takes one batch of a trace.
-    pub fn take(&mut self, Batch { restarted, viewpoint, manifest, history, records, .. }: Batch) {
+    pub fn take(&mut self, mut batch: Batch) {
+        self.add_batch(&mut batch);
+    }
+
+    fn add_batch(&mut self, batch: &mut Batch) {
+        let Batch { restarted, viewpoint, ref manifest, history, ref mut records, .. } = *batch;
         if restarted {
             *self = Self {
                 cursor: std::mem::take(&mut self.cursor),
@@ -250,12 +255,12 @@ impl Model {
 
         self.is_awaiting_history = history == HistoryState::Coming;
         if let Some(known) = &mut self.manifest {
-            if !Arc::ptr_eq(known, &manifest) {
+            if !Arc::ptr_eq(known, manifest) {
                 *known = manifest.clone();
                 self.generation = next_generation();
             }
             for record in records {
-                self.add(&manifest, record);
+                self.add(manifest, record);
             }
         }
 

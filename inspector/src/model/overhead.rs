@@ -43,11 +43,13 @@ struct Part {
 struct Burst<'a> {
     at: Micros,
     parts: &'a [Part],
+    bytes: u32,
 }
 
-impl Burst<'_> {
-    fn bytes(&self) -> u32 {
-        self.parts.iter().fold(0, |sum, part| part.bytes.saturating_add(sum))
+impl<'a> Burst<'a> {
+    fn new(parts: &'a [Part]) -> Self {
+        let bytes = parts.iter().fold(0, |sum, part| part.bytes.saturating_add(sum));
+        Self { at: parts[0].at, parts, bytes }
     }
 
     /// Its size without one row, and how much of the difference is in other rows.
@@ -68,12 +70,12 @@ impl Burst<'_> {
 
         let [its, others] = causes;
         if its == 0.0 {
-            return (self.bytes(), 0.0);
+            return (self.bytes, 0.0);
         }
 
         dependent += framing * its / (its + others);
         if others > 0.0 {
-            return (self.bytes().saturating_sub((own + dependent) as u32).max(1), dependent);
+            return (self.bytes.saturating_sub((own + dependent) as u32).max(1), dependent);
         }
         let is_timed = self.parts.iter().any(|part| !part.is_datagram);
         (0, dependent + if is_timed { TIMING_BYTES } else { 0.0 })
@@ -82,6 +84,21 @@ impl Burst<'_> {
 
 /// When packets went one way, and how many at each time.
 type Timeline = Vec<(Micros, u32)>;
+
+fn lay_out(
+    timelines: &mut [Timeline; 2],
+    bursts: &[Vec<Burst>; 2],
+    mut bytes_of: impl FnMut(&Burst) -> u32,
+) {
+    for (timeline, bursts) in timelines.iter_mut().zip(bursts) {
+        timeline.clear();
+        for burst in bursts {
+            if let bytes @ 1.. = bytes_of(burst) {
+                timeline.push((burst.at, bytes.div_ceil(PAYLOAD_PER_PACKET)));
+            }
+        }
+    }
+}
 
 /// How many packets that only acknowledge it takes to answer `arrivals`. An acknowledgement rides
 /// for free on one of `departures`. The reading is taken to repeat, so that a long trip still meets them.
@@ -92,22 +109,23 @@ fn lone_acks(
     reading: &Range<Micros>,
 ) -> u32 {
     let length = (reading.end - reading.start).max(1);
-    let has_a_ride = |at: Micros, within: Micros| {
+    let wait_for_a_ride = |at: Micros| {
         let at = reading.start + (at - reading.start + delay) % length;
         let next = departures.get(departures.partition_point(|(time, _)| *time < at));
         let next =
             next.map(|(time, _)| *time).or(departures.first().map(|(time, _)| time + length));
-        next.is_some_and(|next| next - at <= within)
+        next.map_or(Micros::MAX, |next| next - at)
     };
 
     let mut acks = 0;
     let mut carried = 0;
     for (position, &(at, packets)) in arrivals.iter().enumerate() {
         let unanswered = packets + std::mem::take(&mut carried);
-        acks += (unanswered / 2).saturating_sub(has_a_ride(at, 0).into());
+        let wait = wait_for_a_ride(at);
+        acks += (unanswered / 2).saturating_sub((wait == 0).into());
 
         let until_next = arrivals.get(position + 1).map_or(Micros::MAX, |(next, _)| next - at);
-        if unanswered % 2 == 1 && !has_a_ride(at, until_next.min(ACK_DELAY)) {
+        if unanswered % 2 == 1 && wait > until_next.min(ACK_DELAY) {
             *(if until_next <= ACK_DELAY { &mut carried } else { &mut acks }) += 1;
         }
     }
@@ -190,16 +208,14 @@ impl Causes {
     ) -> Vec<(Topic, Direction, u64)> {
         let Some(link) = self.0.get(&peer) else { return Vec::new() };
         let bursts = link.parts.each_ref().map(|parts| {
-            let bursts = parts.chunk_by(|a, b| a.at == b.at);
-            bursts.map(|parts| Burst { at: parts[0].at, parts }).collect::<Vec<_>>()
+            let mut bursts = Vec::with_capacity(parts.len());
+            bursts.extend(parts.chunk_by(|a, b| a.at == b.at).map(Burst::new));
+            bursts
         });
-        let packets = |burst: &Burst, bytes: u32| {
-            (bytes > 0).then(|| (burst.at, bytes.div_ceil(PAYLOAD_PER_PACKET)))
-        };
-        let all = bursts
-            .each_ref()
-            .map(|way| way.iter().filter_map(|burst| packets(burst, burst.bytes())).collect());
-        let modelled = modelled_overhead(&all, round_trip, reading);
+
+        let mut timelines = bursts.each_ref().map(|way| Timeline::with_capacity(way.len()));
+        lay_out(&mut timelines, &bursts, |burst| burst.bytes);
+        let modelled = modelled_overhead(&timelines, round_trip, reading);
 
         let port_packets: u64 = link.ports.values().map(|(packets, _)| packets).sum();
         let whole = modelled + port_packets as f64 * (PACKET_BYTES + ACK_BYTES / 2.0);
@@ -210,20 +226,20 @@ impl Causes {
             caused.push((port, direction, framing + share as u64));
         }
 
-        let own_parts = link.parts.iter().flatten().filter(|part| part.cause == Some(part.topic));
-        let causes: BTreeMap<_, _> = own_parts.map(|part| (part.topic, part.direction)).collect();
+        let mut causes = BTreeMap::new();
+        for part in link.parts.iter().flatten().filter(|part| part.cause == Some(part.topic)) {
+            causes.insert(part.topic, part.direction);
+        }
+
         for (cause, direction) in causes.into_iter().take(MOST_CAUSES) {
             let mut dependent = 0.0;
-            let rest = bursts.each_ref().map(|way| {
-                let without = |burst: &Burst| {
-                    let (bytes, in_other_rows) = burst.without(cause);
-                    dependent += in_other_rows;
-                    packets(burst, bytes)
-                };
-                way.iter().filter_map(without).collect()
+            lay_out(&mut timelines, &bursts, |burst| {
+                let (bytes, in_other_rows) = burst.without(cause);
+                dependent += in_other_rows;
+                bytes
             });
 
-            let saved = (modelled - modelled_overhead(&rest, round_trip, reading)) * scale;
+            let saved = (modelled - modelled_overhead(&timelines, round_trip, reading)) * scale;
             caused.push((cause, direction, (dependent + saved).round() as u64));
         }
         caused

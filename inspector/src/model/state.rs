@@ -80,9 +80,9 @@ impl Sections {
 }
 
 impl Model {
-    pub(super) fn add_revision(&mut self, manifest: &Manifest, at: Micros, revision: Revision) {
-        let id = self.entries.add_revision(at, &revision);
-        let &Revision { section, owner, raw_bytes, encoded_bytes, is_baseline, .. } = &revision;
+    pub(super) fn add_revision(&mut self, manifest: &Manifest, at: Micros, revision: &Revision) {
+        let id = self.entries.add_revision(at, revision);
+        let &Revision { section, owner, raw_bytes, encoded_bytes, is_baseline, .. } = revision;
         let history = self.sections.copies.entry(SectionCopy { section, owner }).or_default();
         let is_news = std::mem::replace(&mut history.latest, (revision.revision, raw_bytes)).0
             != revision.revision
@@ -92,7 +92,7 @@ impl Model {
         let cause = self.cause_of(id).and_then(|ran| self.entry(ran)).map(|ran| ran.topic);
         let command = if let Some(Topic::Declared(command)) = cause { Some(command) } else { None };
         let is_steady = !self.ledger.steady.is_empty();
-        self.fields.add_revision(manifest, at, &revision, command, is_steady);
+        self.fields.add_revision(manifest, at, revision, command, is_steady);
 
         // A guest learns what a message was about only from the revision that follows it.
         if self.viewpoint == Viewpoint::Guest && is_news {

@@ -46,7 +46,7 @@ pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<Record>, CodecError> {
 pub(crate) fn unpack_counting(packed: &[u8]) -> Result<(Vec<Record>, u64), CodecError> {
     let plain = codec::decompress(packed, LARGEST)?;
     let mut reader = Reader(&plain);
-    let mut records = Vec::new();
+    let mut records = Vec::with_capacity(RECORDS.min(plain.len() / 8));
     let mut skipped = 0;
     let mut micros = 0u64;
     let mut budget = limits::MESSAGE_NODES;
