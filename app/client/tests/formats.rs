@@ -1,4 +1,5 @@
-//! What a release has stored opens whole. `format-1` is a player's folder, with every key away from its default.
+//! What a release has stored opens whole. `format-1` is a player's folder as the first release wrote it,
+//! with every setting away from its default. Its secret key was made for this test.
 //! When a format changes, keep that folder and these tests, and add one of the new format.
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test by panicking")]
@@ -7,7 +8,7 @@ use std::{fs, path::Path};
 
 use partyline_client::{Library, Profile, ProviderChoice};
 use partyline_net::{
-    Identity, PlayerKey, Protocol,
+    PlayerKey, Protocol,
     people::{Contact, Relation},
 };
 
@@ -30,24 +31,46 @@ fn home_of_format_1() -> tempfile::TempDir {
     home
 }
 
+fn key(hex: &str) -> PlayerKey {
+    let byte = |at: usize| u8::from_str_radix(&hex[2 * at..][..2], 16).unwrap();
+    PlayerKey::from_bytes(std::array::from_fn(byte))
+}
+
 #[test]
 fn a_key_and_friends_of_format_1_open_whole() {
     let home = home_of_format_1();
     let mut profile = Profile::open(home.path(), None).unwrap();
     assert_eq!(profile.take_warnings(), [""; 0]);
-    assert_eq!(profile.key(), Identity::from_secret([7; 32]).key());
+    assert_eq!(
+        profile.key(),
+        key("d575163f2808c0b8e90103cd0db3fa7145060e41680e187df240c22272d0ca1c")
+    );
 
-    let relations = [
-        Relation::Friend,
-        Relation::Asked,
-        Relation::Declined,
-        Relation::Recent,
-        Relation::Blocked,
+    let contacts = [
+        (
+            "Fay",
+            Relation::Recent,
+            "063a0a86ec91b33b2907b2a1d7fc24ed5ebc836e033e18e30169e8314f57b5ea",
+        ),
+        (
+            "Émile",
+            Relation::Blocked,
+            "f1d0047d72d0b6d1f8a51a90edf59401f0baea4adbeb039d9349eb902a7010d3",
+        ),
+        (
+            "Dee",
+            Relation::Declined,
+            "e4f8bc4b3c01e3870e10decba818db95556fe943ba3c445e1a278748f4e23b3c",
+        ),
+        ("Cy", Relation::Asked, "bf628d09dbc7235d6b8b4582a7828e1af7c2718dfb8c390cb17355ef83eb45a3"),
+        (
+            "Bo",
+            Relation::Friend,
+            "a0776f0931d63c2a8546323df7e5f4f4acb813898b38f936845e2a7a816705fe",
+        ),
     ];
-    let contact = |(number, relation)| {
-        Contact::new(PlayerKey::from_bytes([number; 32]), &format!("Player {number}"), relation)
-    };
-    assert_eq!(profile.take_contacts(), Vec::from_iter((1..).zip(relations).map(contact)));
+    let contacts = contacts.map(|(name, relation, hex)| Contact::new(key(hex), name, relation));
+    assert_eq!(profile.take_contacts(), contacts);
 }
 
 #[test]
