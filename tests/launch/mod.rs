@@ -107,6 +107,14 @@ fn assert_none_is_running(computer: &Computer) {
 }
 
 #[test]
+fn a_round_that_starts_at_once_has_the_options_of_the_command_line() {
+    let computer = with_profile(USUAL);
+    let (mut host, _) = computer.host(&["--game", "toy", "--start-at", "1", "--map", "cave"]);
+    host.expect(stands(0, "playing"));
+    assert!(launches(&computer)[0].contains("cave"), "{:?}", launches(&computer));
+}
+
+#[test]
 fn a_round_is_played_and_another_follows_and_leaving_ends_the_games() {
     let here = with_profile(USUAL);
     let there = with_profile(USUAL);

@@ -302,6 +302,9 @@ impl Controller {
             self.listen();
         }
 
+        if let Some(launcher) = self.launcher() {
+            launcher.allow_rounds();
+        }
         self.game_is_busy = self.console.update(&self.session);
         self.tell_game_addresses();
         self.tend_internet();

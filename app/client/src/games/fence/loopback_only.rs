@@ -3,9 +3,15 @@
 use std::{collections::BTreeSet, io};
 
 use procfs::process::FDTarget;
-use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+use rustix::{
+    io::Errno,
+    process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open},
+};
 
 use crate::games::{process::Process, sockets::Socket};
+
+const LOOPBACK: &[u8] = b"lo";
+const NOT_OURS: &str = "Partyline did not start the program that listens, or may not inspect it";
 
 #[derive(Default)]
 pub(super) struct Barrier {
@@ -23,9 +29,18 @@ fn tie_to_loopback(inode: u64, owner: u32) -> io::Result<()> {
     let found = open.find(|open| matches!(open.target, FDTarget::Socket(other) if other == inode));
     let number = found.ok_or(io::ErrorKind::NotFound)?.fd;
 
-    // A filter would do too, but newer kernels allow none on a TCP socket without privilege.
-    let borrowed = socket2::Socket::from(pidfd_getfd(handle, number, PidfdGetfdFlags::empty())?);
-    borrowed.bind_device(Some(b"lo"))
+    let borrowed = match pidfd_getfd(handle, number, PidfdGetfdFlags::empty()) {
+        Err(Errno::PERM) => return Err(io::Error::other(NOT_OURS)),
+        result => socket2::Socket::from(result?),
+    };
+    match borrowed.device()? {
+        // A filter would do too, but newer kernels allow none on a TCP socket without privilege.
+        None => borrowed.bind_device(Some(LOOPBACK)),
+        Some(device) if device == LOOPBACK => Ok(()),
+        Some(device) => {
+            Err(io::Error::other(format!("it listens on the interface {}", device.escape_ascii())))
+        }
+    }
 }
 
 impl Barrier {
@@ -50,8 +65,7 @@ impl Barrier {
                 Some(Ok(())) => _ = self.tied.insert(socket.inode),
                 Some(Err(error)) => result = Err(error),
                 None if socket.is_listening => {
-                    result =
-                        Err(io::Error::other("Partyline did not start the program that listens"));
+                    result = Err(io::Error::other(NOT_OURS));
                 }
                 // The game has yet to accept it, or it is another program's call from the same number.
                 None => {}

@@ -30,12 +30,16 @@ pub(super) struct Fence {
 impl Fence {
     /// Whether the game may have opened a socket since the last look.
     pub fn is_due(&mut self, game: &Process, now: Duration, interval: Duration) -> bool {
-        if now < self.checked + interval {
+        if now < self.checked + interval && !self.has_a_gap() {
             return false;
         }
 
         self.checked = now;
-        self.barrier.may_be_outdated(game) || self.failing_since.is_some()
+        self.barrier.may_be_outdated(game) || self.has_a_gap()
+    }
+
+    pub fn has_a_gap(&self) -> bool {
+        self.failing_since.is_some()
     }
 
     /// Shuts out other machines from the sockets that the game has opened on these ports so far.

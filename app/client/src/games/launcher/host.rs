@@ -29,6 +29,7 @@ impl LauncherState {
             Phase::Lobby if is_started && must_end => return self.end_round(),
             // Guests who are still on their way from the last game would be left out of the round.
             Phase::Lobby if !snapshot.online.guests_behind.is_empty() => None,
+            Phase::Lobby if self.awaits_options => None,
             Phase::Lobby if is_playing && self.awaits_an_earlier_game() => None,
             Phase::Lobby if is_playing && !self.is_leaving => {
                 self.launch_as_host(snapshot).err().map(Some)
@@ -108,7 +109,8 @@ impl LauncherState {
         }
         self.mend_fence()?;
 
-        let Some(run) = &mut self.run else { return Ok(()) };
+        let is_fenced = |run: &&mut LocalRun| !run.fence.as_ref().is_some_and(Fence::has_a_gap);
+        let Some(run) = self.run.as_mut().filter(is_fenced) else { return Ok(()) };
         run.is_open = true;
         let ports = run.ports.clone();
         let is_private = run.lan.is_some();

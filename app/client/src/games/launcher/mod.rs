@@ -99,6 +99,8 @@ struct LauncherState {
     dropped_before: BTreeMap<DropCause, u64>,
     /// When a host first found the game of an earlier run still there.
     earlier_game_seen: Option<Duration>,
+    /// A host can be asked to start at once, and be given its options only afterwards.
+    awaits_options: bool,
     /// The player is on their way out of the session, so nothing more is launched.
     is_leaving: bool,
     should_stop: bool,
@@ -264,8 +266,9 @@ fn run(state: &Mutex<LauncherState>) {
 }
 
 impl Launcher {
-    /// The game's output goes to files in the folder `logs`.
-    pub fn start(
+    /// The game's output goes to files in the folder `logs`. A host begins no round before
+    /// [`allow_rounds`](Self::allow_rounds).
+    pub(crate) fn start(
         session: &Arc<Session>,
         profile: &GameProfile,
         logs: PathBuf,
@@ -285,6 +288,7 @@ impl Launcher {
             relaunch_in: None,
             dropped_before: session.port_activity().dropped,
             earlier_game_seen: None,
+            awaits_options: true,
             is_leaving: false,
             should_stop: false,
         }));
@@ -297,6 +301,10 @@ impl Launcher {
                 SessionError::Unavailable(format!("Games cannot be launched: {error}.").into())
             })?;
         Ok(Self { state, thread: Some(thread), profile: profile.clone() })
+    }
+
+    pub(crate) fn allow_rounds(&self) {
+        self.state.lock().awaits_options = false;
     }
 
     pub(crate) fn downgrade(&self) -> WeakLauncher {
@@ -346,6 +354,7 @@ impl Launcher {
     pub fn run_program(&self, typed: &str) -> Result<(), SessionError> {
         let state = &mut *self.state.lock();
         // A round that was started a moment ago is one to run it in too.
+        state.awaits_options = false;
         state.step();
         state.run_program(typed)
     }
@@ -379,6 +388,7 @@ impl Launcher {
     pub fn stop_game(&self) -> Result<(), SessionError> {
         let state = &mut *self.state.lock();
         // A start that was asked for a moment ago is a round to end too.
+        state.awaits_options = false;
         state.step();
         if state.run.is_none() {
             return Err(invalid("The game is not running here."));
