@@ -83,7 +83,7 @@ impl Model {
             What::Dropped(dropped) if can_be(dropped.peer) => self.ports.add_dropped(dropped),
             What::Battle(ref note) => self.add_battle_note(at, (**note).clone()),
             What::Mark { peer, ref mark } if peer.is_none_or(can_be) => {
-                self.add_mark(at, peer, mark.clone())
+                self.add_mark(at, peer, mark.clone());
             }
             _ => {}
         }

@@ -3,7 +3,13 @@
 //! Friends say little, and a relay tells neither where the other lives. An iroh connection would add
 //! only its keep-alive every 5 s, which cannot be turned down.
 
-use std::{collections::BTreeMap, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    time::Duration,
+};
 
 use iroh::{EndpointId, SecretKey};
 use iroh_relay::protos::relay::ClientToRelayMsg;
@@ -127,10 +133,9 @@ async fn call_through(carrier: Arc<Carrier>, relay: Relay, outgoing: relay_link:
 pub(super) fn call(carrier: &Arc<Carrier>, key: EndpointId, relays: Vec<Relay>) -> SocketAddr {
     let state = &mut *carrier.state.lock();
     for relay in &relays {
-        let way = Way::Calling(relay.clone());
-        if !state.far_friends.ways.contains_key(&way) {
+        if let Entry::Vacant(place) = state.far_friends.ways.entry(Way::Calling(relay.clone())) {
             let (sender, outgoing) = mpsc::channel(QUEUED_PACKETS);
-            state.far_friends.ways.insert(way, sender);
+            place.insert(sender);
             Carrier::spawn(state, call_through(carrier.clone(), relay.clone(), outgoing));
         }
     }
