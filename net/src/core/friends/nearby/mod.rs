@@ -26,6 +26,8 @@ const DIAL_TIME_FAR_AWAY: Duration = Duration::from_secs(6);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A friend who comes online calls this player, so calling them again only mends what a cut broke.
 const LONGEST_PAUSE_FAR_AWAY: Duration = Duration::from_secs(300);
+/// Each friend calls back, and hundreds of handshakes at once would be refused or time out.
+const TIME_BETWEEN_FAR_CALLS: Duration = Duration::from_millis(40);
 const LONGEST_CARD: usize = 4096;
 
 /// What one person tells another. Only a friend gets more than the name and the intent.
@@ -47,6 +49,7 @@ pub(super) struct Card {
 #[derive(Default)]
 pub(crate) struct Nearby {
     is_on: bool,
+    next_far_call: Duration,
     pub(super) neighbours: BTreeMap<PlayerKey, Neighbour>,
 }
 
@@ -338,12 +341,19 @@ impl Nearby {
                 other.share_their_link(orders);
             }
 
+            let is_far = !other.is_announced && other.target.internet().is_some();
             match &mut other.outgoing {
                 // A stranger who calls from far away is not called back.
                 Outgoing::Due(at) if other.target.addresses.is_empty() => {
                     *at = context.now + LONGEST_PAUSE_FAR_AWAY;
                 }
+                Outgoing::Due(at) if is_far && context.now < self.next_far_call => {
+                    *at = self.next_far_call.max(*at);
+                }
                 Outgoing::Due(at) if *at <= context.now => {
+                    if is_far {
+                        self.next_far_call = context.now + TIME_BETWEEN_FAR_CALLS;
+                    }
                     other.outgoing = Outgoing::Dialling(orders.dial(
                         SocketRole::Presence,
                         other.target.clone(),

@@ -40,6 +40,7 @@ impl Friend {
     }
 
     fn step(&mut self) -> VecDeque<Order> {
+        self.context.now += TIME_BETWEEN_FAR_CALLS;
         if let Some((link, news)) =
             self.news.pop_front().filter(|(link, _)| self.nearby.owns(*link))
         {
@@ -149,4 +150,21 @@ fn either_is_seen_again_at_once_after_a_crash() {
             [Some("idle"), Some("back")]
         );
     }
+}
+
+#[test]
+fn many_far_friends_are_called_one_after_another() {
+    let mut player = Friend::new(0);
+    for other in (2..=200).map(key_of) {
+        let home = InternetAddress { endpoint: [1; 32], relay: None, mapped: None };
+        player.context.contacts.set(Contact::new(other, "Bo", Relation::Friend)).unwrap();
+        player.context.contacts.set_home(other, &home);
+    }
+    player.nearby.follow_contacts(&mut player.context, &mut player.orders);
+
+    for _ in 0..200 {
+        let orders = player.step();
+        assert_eq!(orders.iter().filter(|order| matches!(order, Order::Dial { .. })).count(), 1);
+    }
+    assert_eq!(player.nearby.deadline(), None);
 }
