@@ -1,4 +1,4 @@
-//! Every message, revision and command, in 48 bytes each besides their payloads.
+//! Every message, revision and command, in 40 bytes each besides their payloads.
 
 use std::{collections::VecDeque, ops::Range};
 
@@ -11,7 +11,7 @@ use super::{Micros, Model};
 
 /// Storage grows and shrinks by these, so that nothing is ever copied.
 const ENTRIES_PER_CHUNK: usize = 2048;
-const PAYLOAD_CHUNK_BYTES: usize = 64 << 10;
+const PAYLOAD_CHUNK_BYTES: usize = 1 << u16::BITS;
 /// A command's revisions come straight after it.
 const CAUSE_WITHIN: u64 = 8192;
 
@@ -54,9 +54,9 @@ pub struct Entry {
     pub is_datagram: bool,
     /// The number of the command or the revision, and `u64::MAX` for none.
     number: u64,
-    /// The payload's chunk and its place there, and `u32::MAX` for none.
-    payload: [u32; 2],
-    payload_len: u32,
+    /// `u32::MAX` for no payload.
+    payload_chunk: u32,
+    payload_start: u16,
     /// How many entries back the command is that caused a revision; 0 for none.
     cause: u16,
 }
@@ -78,8 +78,8 @@ impl Entry {
             raw_bytes: 0,
             is_datagram: false,
             number: number.unwrap_or(u64::MAX),
-            payload: [u32::MAX; 2],
-            payload_len: 0,
+            payload_chunk: u32::MAX,
+            payload_start: 0,
             cause: 0,
         }
     }
@@ -101,27 +101,32 @@ pub(super) struct Entries {
 }
 
 impl Entries {
+    /// Gives its chunk, and its place there. Its length comes before it, since most entries have none.
+    fn store(&mut self, payload: &[u8]) -> (u32, u16) {
+        let length = (payload.len() as u32).to_le_bytes();
+        let needed = length.len() + payload.len();
+        if self.payloads.back().is_none_or(|chunk| chunk.len() + needed > PAYLOAD_CHUNK_BYTES) {
+            self.payloads.push_back(Vec::with_capacity(PAYLOAD_CHUNK_BYTES.max(needed)));
+        }
+
+        let last = self.payloads.len() - 1;
+        let start = self.payloads[last].len();
+        self.payloads[last].extend_from_slice(&length);
+        self.payloads[last].extend_from_slice(payload);
+        (self.first_payload_chunk + last as u32, start as u16)
+    }
+
+    #[inline(always)]
     fn push(&mut self, mut entry: Entry, payload: Option<&[u8]>) -> EntryId {
         if let Some(payload) = payload {
-            if self
-                .payloads
-                .back()
-                .is_none_or(|chunk| chunk.len() + payload.len() > chunk.capacity())
-            {
-                self.payloads.push_back(Vec::with_capacity(PAYLOAD_CHUNK_BYTES.max(payload.len())));
-            }
-
-            let last = self.payloads.len() - 1;
-            entry.payload =
-                [self.first_payload_chunk + last as u32, self.payloads[last].len() as u32];
-            entry.payload_len = payload.len() as u32;
-            self.payloads[last].extend_from_slice(payload);
+            (entry.payload_chunk, entry.payload_start) = self.store(payload);
         }
 
-        match self.chunks.back_mut().filter(|chunk| chunk.len() < ENTRIES_PER_CHUNK) {
-            Some(chunk) => chunk.push(entry),
-            None => self.chunks.push_back_mut(Vec::with_capacity(ENTRIES_PER_CHUNK)).push(entry),
-        }
+        let chunk = match self.chunks.back_mut().filter(|chunk| chunk.len() < ENTRIES_PER_CHUNK) {
+            Some(chunk) => chunk,
+            None => self.chunks.push_back_mut(Vec::with_capacity(ENTRIES_PER_CHUNK)),
+        };
+        chunk.push(entry);
 
         self.end += 1;
         self.end - 1
@@ -181,11 +186,10 @@ impl Entries {
     }
 
     pub fn payload(&self, entry: &Entry) -> Option<&[u8]> {
-        let [chunk, start] = entry.payload;
-        self.payloads
-            .get(chunk.checked_sub(self.first_payload_chunk)? as usize)?
-            .get(start as usize..)?
-            .get(..entry.payload_len as usize)
+        let chunk = entry.payload_chunk.checked_sub(self.first_payload_chunk)?;
+        let stored = self.payloads.get(chunk as usize)?.get(entry.payload_start.into()..)?;
+        let (length, rest) = stored.split_first_chunk()?;
+        rest.get(..u32::from_le_bytes(*length) as usize)
     }
 
     /// The first entry at this time or later.
@@ -209,8 +213,8 @@ impl Entries {
             .chunks
             .iter()
             .flatten()
-            .find(|entry| entry.at >= cut && entry.payload[0] != u32::MAX)
-            .map_or(u32::MAX, |entry| entry.payload[0]);
+            .find(|entry| entry.at >= cut && entry.payload_chunk != u32::MAX)
+            .map_or(u32::MAX, |entry| entry.payload_chunk);
         while self.first_payload_chunk < needed && self.payloads.pop_front().is_some() {
             self.first_payload_chunk += 1;
         }
@@ -274,5 +278,30 @@ impl Model {
             |why| (Field::of_bytes(manifest.name_of(index), bytes), Some(why)),
             |field| (field, None),
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn payloads_of_every_size_around_a_chunks_come_back_whole() {
+        let mut entries = Entries::default();
+        let around_a_chunk = PAYLOAD_CHUNK_BYTES - 10..PAYLOAD_CHUNK_BYTES + 2;
+        let sizes = around_a_chunk.flat_map(|size| [size, 0, 1, 2 * size]);
+        let payloads: Vec<_> = sizes.zip(0_u8..).map(|(size, byte)| vec![byte; size]).collect();
+
+        let blank = Entry::new(0, EntryKind::Applied, Topic::Session, None, None);
+        for payload in &payloads {
+            entries.push(blank, Some(payload));
+        }
+        let without = entries.push(blank, None);
+
+        for (id, payload) in (0..).zip(&payloads) {
+            assert_eq!(entries.payload(entries.get(id).unwrap()), Some(&payload[..]));
+        }
+        assert_eq!(entries.payload(entries.get(without).unwrap()), None);
+        assert_eq!(size_of::<Entry>(), 40);
     }
 }

@@ -1,57 +1,47 @@
 //! Taking a trace's records into the model.
 
 use partyline_net::{
-    Manifest, Text, TypeIndex, TypeKind, limits,
+    Manifest, Text, TypeKind, limits,
     trace::{Direction, Mark, Message, Peer, PeerFlow, Record, Topic, Viewpoint, What},
 };
 
-use super::{Metric, Micros, Model, SECOND, Sums, fields::Route, series::seconds};
+use super::{
+    Micros, Model, Sums, fields::Route, overhead::Share, screening::Screened, series::seconds,
+};
 
-/// No session lasts this long, and no sum of such times overflows.
-const LATEST_POSSIBLE: Micros = 10 * 365 * 86_400 * SECOND;
 const NAMES_KEPT: usize = 256;
 /// Guests report on their updates within seconds, and the rest is for looking back.
 const STALLS_KEPT: usize = 4096;
 
-fn can_be(peer: Peer) -> bool {
-    !matches!(peer, Peer::Observer(number) if usize::from(number) > limits::OBSERVERS)
-}
-
 impl Model {
-    pub(super) fn add(&mut self, manifest: &Manifest, record: &mut Record) {
-        if !self.sieve.passes(&mut record.what) {
-            return;
+    pub(super) fn add_records(&mut self, Screened { batch, shares, payload_bytes }: &Screened) {
+        self.unweighed_bytes += 128 * batch.records.len() + payload_bytes;
+
+        let manifest = &*batch.manifest;
+        let mut shares = shares.iter().map(Vec::as_slice);
+        for record in &batch.records {
+            self.latest = record.micros;
+            self.records += 1;
+            self.fields.earn();
+
+            if let What::Socket(flows) = &record.what {
+                self.add_reading(record.micros, flows, shares.next().unwrap_or_default());
+            } else {
+                self.add(manifest, record);
+            }
         }
+    }
 
-        let at = record.micros.clamp(self.latest, LATEST_POSSIBLE);
-        self.latest = at;
-        self.records += 1;
-        self.unweighed_bytes += 128 + record.payload_len();
-        self.fields.earn();
-
-        let is_declared = |index: TypeIndex| manifest.get(index).is_some();
+    fn add(&mut self, manifest: &Manifest, record: &Record) {
+        let at = record.micros;
         match record.what {
-            What::Message(ref message)
-                if can_be(message.peer)
-                    && !matches!(message.topic, Topic::Declared(index) if !is_declared(index)) =>
-            {
-                self.add_message(manifest, at, message);
-            }
-            What::Revision(ref revision) if is_declared(revision.section) => {
-                self.add_revision(manifest, at, revision);
-            }
-            What::Ran(ref ran) if is_declared(ran.command) => {
+            What::Message(ref message) => self.add_message(manifest, at, message),
+            What::Revision(ref revision) => self.add_revision(manifest, at, revision),
+            What::Ran(ref ran) => {
                 self.evidence.command(at, Peer::Player(ran.sender), ran.command);
                 self.entries.add_ran(at, ran);
             }
-            What::Socket(ref mut flows) => {
-                for flow in flows.iter_mut() {
-                    flow.peer = flow.peer.filter(|peer| can_be(*peer));
-                }
-                self.unweighed_bytes += flows.len() * 256;
-                self.add_reading(at, flows);
-            }
-            What::Link(peer, sample) if can_be(peer) => {
+            What::Link(peer, sample) => {
                 if self.links.entry(peer).or_default().add(at, sample) {
                     self.peers.add_sample(peer, &sample);
                 }
@@ -59,7 +49,7 @@ impl Model {
                     self.evidence.queue(peer, sample.queued_bytes);
                 }
             }
-            What::Packets(ref packets) if can_be(packets.peer) => {
+            What::Packets(ref packets) => {
                 self.peers.add_fates(packets.peer, packets.fates);
                 self.links.entry(packets.peer).or_default().add_packets(at, packets.clone());
             }
@@ -67,36 +57,26 @@ impl Model {
                 self.joins.marks_loading = true;
                 self.steps.push(at, [steps.longest_micros as f32 / 1000.0]);
             }
-            What::Delivery(delivery) if can_be(delivery.peer) => {
-                self.add_delivery(manifest, at, delivery);
-            }
-            What::Carried(carried) if can_be(carried.peer) && is_declared(carried.port) => {
-                self.add_carried(at, carried);
-            }
-            What::Spread(ref spread) if can_be(spread.peer) && is_declared(spread.port) => {
-                self.ports.add_spread(at, spread);
-            }
-            What::Call(ref call) if can_be(call.peer) && is_declared(call.row) => {
-                self.add_call(manifest, at, call);
-            }
-            What::Gauges(peer, gauges) if can_be(peer) => self.add_gauges(at, peer, gauges),
-            What::Dropped(dropped) if can_be(dropped.peer) => self.ports.add_dropped(dropped),
+            What::Delivery(delivery) => self.add_delivery(manifest, at, delivery),
+            What::Carried(carried) => self.add_carried(at, carried),
+            What::Spread(ref spread) => self.ports.add_spread(at, spread),
+            What::Call(ref call) => self.add_call(manifest, at, call),
+            What::Gauges(peer, gauges) => self.add_gauges(at, peer, gauges),
+            What::Dropped(dropped) => self.ports.add_dropped(dropped),
             What::Battle(ref note) => self.add_battle_note(at, (**note).clone()),
-            What::Mark { peer, ref mark } if peer.is_none_or(can_be) => {
-                self.add_mark(at, peer, mark.clone());
-            }
+            What::Mark { peer, ref mark } => self.add_mark(at, peer, mark.clone()),
             _ => {}
         }
     }
 
     fn add_message(&mut self, manifest: &Manifest, at: Micros, message: &Message) {
         let &Message { peer, direction, topic, bytes, .. } = message;
-        let route = Route { peer, direction, is_steady: self.ledger.steady.contains(&peer) };
         let is_a_players = peer.slot().is_some();
         let mut raw_bytes = 0;
         let mut payload = message.payload.as_deref();
 
         if let Topic::Declared(index) = topic {
+            let route = Route { peer, direction, is_steady: self.ledger.steady.contains(&peer) };
             match manifest.get(index).map(|info| info.kind) {
                 Some(TypeKind::Section(_)) if direction == Direction::Sent => {
                     raw_bytes = self.sections.raw_bytes(index, peer.slot()).unwrap_or(0);
@@ -123,7 +103,6 @@ impl Model {
         }
 
         if is_a_players {
-            self.causes.add(at, message);
             self.joins.add_message(message);
         }
         self.count_message(at, message, raw_bytes, 1, payload);
@@ -148,19 +127,16 @@ impl Model {
         self.entries.add_message(at, message, raw_bytes, payload);
     }
 
-    fn add_reading(&mut self, at: Micros, flows: &[PeerFlow]) {
+    fn add_reading(&mut self, at: Micros, flows: &[PeerFlow], shares: &[Share]) {
+        self.unweighed_bytes += flows.len() * 256;
         let reading = self.ledger.series.begins(self.ledger.series.intervals.len())..at;
-        for (peer, overhead) in self.ledger.take_reading(flows) {
-            let round_trip_ms =
-                self.links.get(&peer).and_then(|link| link.value_at(Metric::RoundTrip, at));
-            let round_trip = (round_trip_ms.unwrap_or(0.0) * 1000.0) as Micros;
-            for (topic, direction, caused) in
-                self.causes.settle(peer, overhead, round_trip, &reading)
-            {
-                self.ledger.add(topic, peer, direction, Sums { caused, ..Sums::default() }, false);
+        let overheads = self.ledger.take_reading(flows);
+        for share in shares {
+            if let Some(&overhead) = overheads.get(&share.peer) {
+                let sums = Sums { caused: share.caused_bytes(overhead), ..Sums::default() };
+                self.ledger.add(share.topic, share.peer, share.direction, sums, false);
             }
         }
-        self.causes.end_reading();
 
         let mut steady_bytes = [0.0; 2];
         for flow in flows {
@@ -183,10 +159,9 @@ impl Model {
         self.ports.close_interval(at);
         self.advance_joins(at, flows);
 
-        if at <= self.sieve.part.from && self.sieve.part.from > 0 {
+        if at <= self.counts_from && self.counts_from > 0 {
             self.forget_figures(at);
         }
-        self.sieve.has_ended = self.sieve.part.to.is_some_and(|to| at >= to);
     }
 
     /// Starts every count again, and keeps what is needed to read on: names, links and sections.

@@ -7,7 +7,10 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use foldhash::HashMap;
-use partyline_net::trace::{Direction, Flow, Peer, PeerFlow, Topic};
+use partyline_net::{
+    limits,
+    trace::{Direction, Flow, Peer, PeerFlow, Topic},
+};
 
 use super::{Micros, Sums, series::Series};
 
@@ -77,6 +80,21 @@ pub(super) struct Column {
     pub is_steady: bool,
 }
 
+/// A place of its own for each column that most messages go to. Hashing would take longer than all the
+/// rest of a message's work.
+fn shortcut(topic: Topic, peer: Peer, direction: Direction, is_steady: bool) -> Option<usize> {
+    let topic = match topic {
+        Topic::Repeats => 0,
+        Topic::Framing => 1,
+        Topic::Results => 2,
+        Topic::Input => 3,
+        Topic::Declared(index) => 4 + index.position(),
+        _ => return None,
+    };
+    let row = topic * usize::from(limits::PARTY) + usize::from(peer.slot()?.number());
+    Some(row * 4 + direction as usize * 2 + usize::from(is_steady))
+}
+
 /// One direction of one peer.
 #[derive(Debug, Default)]
 struct Way {
@@ -111,8 +129,10 @@ pub(super) struct Ledger {
     /// The players who have finished joining, and have not left.
     pub steady: BTreeSet<Peer>,
     /// Since the last reading, by column: how much was handed over in datagrams.
-    in_datagrams: HashMap<u16, u64>,
+    in_datagrams: Vec<u64>,
     ways: BTreeMap<(Peer, Direction), Way>,
+    /// The number of the column at each [`shortcut`].
+    shortcuts: Vec<Option<u16>>,
 }
 
 impl Ledger {
@@ -132,6 +152,22 @@ impl Ledger {
         self.series.number(column).unwrap_or(0)
     }
 
+    #[inline(always)]
+    fn number_of_topic(&mut self, topic: Topic, peer: Peer, direction: Direction) -> u16 {
+        let place = shortcut(topic, peer, direction, self.steady.contains(&peer));
+        if let Some(&Some(number)) = place.and_then(|place| self.shortcuts.get(place)) {
+            return number;
+        }
+
+        let number = self.number(Category::Topic(topic), Some(peer), direction);
+        if let Some(place) = place {
+            self.shortcuts.resize(self.shortcuts.len().max(place + 1), None);
+            self.shortcuts[place] = Some(number);
+        }
+        number
+    }
+
+    #[inline(always)]
     pub fn add(
         &mut self,
         topic: Topic,
@@ -140,10 +176,11 @@ impl Ledger {
         sums: Sums,
         is_datagram: bool,
     ) {
-        let number = self.number(Category::Topic(topic), Some(peer), direction);
+        let number = self.number_of_topic(topic, peer, direction);
         self.series.add_to(number, sums);
         if is_datagram && direction == Direction::Sent {
-            *self.in_datagrams.entry(number).or_default() += sums.encoded;
+            self.in_datagrams.resize(self.series.columns.len(), 0);
+            self.in_datagrams[usize::from(number)] += sums.encoded;
         }
     }
 
@@ -216,7 +253,8 @@ impl Ledger {
 
         for (number, sums) in self.series.open_columns() {
             let Column { peer, direction, .. } = self.series.columns[usize::from(number)];
-            let in_datagrams = self.in_datagrams.remove(&number).unwrap_or(0);
+            let in_datagrams =
+                self.in_datagrams.get_mut(usize::from(number)).map_or(0, std::mem::take);
             let Some(peer) = peer else { continue };
             let way = self.ways.entry((peer, direction)).or_default();
 

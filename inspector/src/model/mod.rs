@@ -31,6 +31,7 @@ mod peers;
 mod ports;
 pub mod report;
 mod rows;
+mod screening;
 mod search;
 mod series;
 mod source;
@@ -68,6 +69,7 @@ use partyline_net::{
 pub use peers::PeerTotals;
 pub use ports::{PortFigures, PortWay};
 pub use rows::{Comparison, Group, Row, Table, compare, compare_guests, describe_topic};
+use screening::{Screened, Screening};
 pub use search::{Query, Search};
 pub use series::Sums;
 pub use source::{Findings, Source, open_source};
@@ -80,7 +82,7 @@ pub(crate) use traffic::{round_up, steady_ceiling};
 pub type Micros = u64;
 /// One second.
 pub const SECOND: Micros = 1_000_000;
-/// The memory that a model takes unless it is told otherwise: room for about 15 million records.
+/// The memory that a model takes unless it is told otherwise: room for about 18 million records.
 pub const DEFAULT_CAPACITY_BYTES: usize = 1 << 30;
 
 /// How much of a late observer's history is read in one call, so that no frame waits for all of it.
@@ -97,7 +99,9 @@ pub struct Model {
     /// The same trace with its history, while that is being read.
     successor: Option<Box<Self>>,
     is_awaiting_history: bool,
-    sieve: part::Sieve,
+    screening: Screening,
+    /// The figures start again with each reading up to this time.
+    counts_from: Micros,
     /// Changes when it starts on another trace.
     identity: u64,
     /// Changes whenever what was worked out from the model no longer holds.
@@ -130,7 +134,6 @@ pub struct Model {
     battle_summaries: Vec<BattleSummary>,
     ports: ports::Ports,
     fields: fields::Fields,
-    causes: overhead::Causes,
     joins: joins::Joins,
     peers: peers::Peers,
     /// The longest step of each reading, in milliseconds.
@@ -160,7 +163,8 @@ impl Model {
             cursor: Default::default(),
             successor: None,
             is_awaiting_history: false,
-            sieve: Default::default(),
+            screening: Default::default(),
+            counts_from: 0,
             identity: generation,
             thinned_until: 0,
             generation,
@@ -188,7 +192,6 @@ impl Model {
             battle_summaries: Vec::new(),
             ports: Default::default(),
             fields: Default::default(),
-            causes: Default::default(),
             joins: Default::default(),
             peers: Default::default(),
             steps: Default::default(),
@@ -237,16 +240,18 @@ impl Model {
     }
 
     /// Takes one batch of a trace.
-    pub fn take(&mut self, mut batch: Batch) {
-        self.add_batch(&mut batch);
+    pub fn take(&mut self, batch: Batch) {
+        let screened = self.screening.screen(batch);
+        self.add_batch(&screened);
     }
 
-    fn add_batch(&mut self, batch: &mut Batch) {
-        let Batch { restarted, viewpoint, ref manifest, history, ref mut records, .. } = *batch;
+    fn add_batch(&mut self, screened: &Screened) {
+        let Batch { restarted, viewpoint, ref manifest, history, .. } = screened.batch;
         if restarted {
             *self = Self {
                 cursor: std::mem::take(&mut self.cursor),
-                sieve: std::mem::take(&mut self.sieve),
+                screening: std::mem::take(&mut self.screening),
+                counts_from: self.counts_from,
                 manifest: Some(manifest.clone()),
                 viewpoint,
                 ..Self::with_capacity(self.capacity_bytes)
@@ -259,9 +264,7 @@ impl Model {
                 *known = manifest.clone();
                 self.generation = next_generation();
             }
-            for record in records {
-                self.add(manifest, record);
-            }
+            self.add_records(screened);
         }
 
         if self.unweighed_bytes > self.capacity_bytes / 32 {

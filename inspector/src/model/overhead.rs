@@ -10,7 +10,10 @@ use std::{
     ops::Range,
 };
 
-use partyline_net::trace::{Direction, Message, Peer, Topic};
+use partyline_net::{
+    Slot, limits,
+    trace::{Direction, Message, Peer, Record, Topic, What},
+};
 
 use super::{Micros, SECOND};
 
@@ -24,81 +27,146 @@ const ACK_DELAY: Micros = 25_000;
 const IDLE_BYTES_PER_SECOND: f64 = 52.0;
 /// A guest reports the time of each update and command in about this many bytes.
 const TIMING_BYTES: f64 = 2.3;
-const MOST_PARTS: usize = 8192;
+const MOST_MESSAGES: usize = 8192;
 const MOST_CAUSES: usize = 32;
 const COMMANDS_REMEMBERED: usize = 64;
 
+/// What one row added to a link's traffic in one reading.
 #[derive(Debug, Clone, Copy)]
+pub(super) struct Share {
+    pub peer: Peer,
+    pub topic: Topic,
+    pub direction: Direction,
+    /// Its framing, results and repeats.
+    dependent_bytes: f64,
+    /// The part of the link's overhead that would go with it.
+    of_the_overhead: f64,
+}
+
+impl Share {
+    pub fn caused_bytes(&self, overhead: u64) -> u64 {
+        (self.dependent_bytes + self.of_the_overhead * overhead as f64).round() as u64
+    }
+}
+
+/// The messages of a burst that would not have been sent without one row.
+#[derive(Debug)]
 struct Part {
-    at: Micros,
-    direction: Direction,
-    topic: Topic,
-    /// The row without which it would not have been sent. None for framing.
-    cause: Option<Topic>,
-    bytes: u32,
-    is_datagram: bool,
+    cause: Topic,
+    messages: u32,
+    own_bytes: u32,
+    dependent_bytes: u32,
 }
 
 /// The messages that went one way at one moment, and so shared packets.
-struct Burst<'a> {
+#[derive(Debug, Default)]
+struct Burst {
     at: Micros,
-    parts: &'a [Part],
+    /// Its places among the parts of its way.
+    parts: Range<usize>,
+    /// How many messages those have.
+    messages: u32,
     bytes: u32,
+    framing_bytes: u32,
+    is_timed: bool,
 }
 
-impl<'a> Burst<'a> {
-    fn new(parts: &'a [Part]) -> Self {
-        let bytes = parts.iter().fold(0, |sum, part| part.bytes.saturating_add(sum));
-        Self { at: parts[0].at, parts, bytes }
+impl Burst {
+    /// Its size without one of its parts, and how much of the difference is in other rows.
+    fn without(&self, part: &Part) -> (u32, f64) {
+        let dependent = f64::from(part.dependent_bytes);
+        let framing = f64::from(self.framing_bytes);
+        if part.messages == self.messages {
+            return (0, dependent + framing + if self.is_timed { TIMING_BYTES } else { 0.0 });
+        }
+
+        let dependent = dependent + framing * f64::from(part.messages) / f64::from(self.messages);
+        let saved = (f64::from(part.own_bytes) + dependent) as u32;
+        (self.bytes.saturating_sub(saved).max(1), dependent)
+    }
+}
+
+/// One direction of one link, since the last reading.
+#[derive(Debug, Default)]
+struct Way {
+    bursts: Vec<Burst>,
+    parts: Vec<Part>,
+    messages: usize,
+    /// The rows that have messages of their own among them.
+    causes: Vec<Topic>,
+    /// The row that last went on a stream, which is what a repeat repeats.
+    last_on_stream: Option<Topic>,
+}
+
+impl Way {
+    /// Framing has no `cause`.
+    fn add(&mut self, at: Micros, message: &Message, cause: Option<Topic>) {
+        if !message.is_datagram && matches!(cause, Some(Topic::Declared(_) | Topic::BattleStream)) {
+            self.last_on_stream = cause;
+        }
+        if self.messages == MOST_MESSAGES {
+            return;
+        }
+        self.messages += 1;
+
+        let end = self.parts.len();
+        let burst = match self.bursts.last_mut() {
+            Some(burst) if burst.at == at => burst,
+            _ => self.bursts.push_mut(Burst { at, parts: end..end, ..Burst::default() }),
+        };
+        burst.bytes = burst.bytes.saturating_add(message.bytes);
+        burst.is_timed |= !message.is_datagram;
+        let Some(cause) = cause else {
+            burst.framing_bytes = burst.framing_bytes.saturating_add(message.bytes);
+            return;
+        };
+
+        let part = match self.parts[burst.parts.clone()].iter_mut().find(|it| it.cause == cause) {
+            Some(part) => part,
+            None => {
+                burst.parts.end += 1;
+                self.parts.push_mut(Part { cause, messages: 0, own_bytes: 0, dependent_bytes: 0 })
+            }
+        };
+        burst.messages += 1;
+        part.messages += 1;
+
+        if message.topic == cause {
+            part.own_bytes = part.own_bytes.saturating_add(message.bytes);
+            if !self.causes.contains(&cause) {
+                self.causes.push(cause);
+            }
+        } else {
+            part.dependent_bytes = part.dependent_bytes.saturating_add(message.bytes);
+        }
     }
 
-    /// Its size without one row, and how much of the difference is in other rows.
-    fn without(&self, cause: Topic) -> (u32, f64) {
-        let mut causes = [0.0; 2];
-        let [mut own, mut dependent, mut framing] = [0.0; 3];
-        for part in self.parts {
-            let bytes = f64::from(part.bytes);
-            match part.cause {
-                None => framing += bytes,
-                Some(other) if other != cause => causes[1] += 1.0,
-                Some(_) => {
-                    causes[0] += 1.0;
-                    *(if part.topic == cause { &mut own } else { &mut dependent }) += bytes;
-                }
+    /// Writes its packets, or those that it would have had without one row. Gives the bytes of other
+    /// rows that would then go too.
+    fn lay_out(&self, timeline: &mut Timeline, without: Option<Topic>) -> f64 {
+        timeline.clear();
+        let mut dependent_bytes = 0.0;
+        for burst in &self.bursts {
+            let part = self.parts[burst.parts.clone()].iter().find(|it| Some(it.cause) == without);
+            let (bytes, dependent) = part.map_or((burst.bytes, 0.0), |part| burst.without(part));
+            dependent_bytes += dependent;
+            if bytes > 0 {
+                timeline.push((burst.at, bytes.div_ceil(PAYLOAD_PER_PACKET)));
             }
         }
+        dependent_bytes
+    }
 
-        let [its, others] = causes;
-        if its == 0.0 {
-            return (self.bytes, 0.0);
-        }
-
-        dependent += framing * its / (its + others);
-        if others > 0.0 {
-            return (self.bytes.saturating_sub((own + dependent) as u32).max(1), dependent);
-        }
-        let is_timed = self.parts.iter().any(|part| !part.is_datagram);
-        (0, dependent + if is_timed { TIMING_BYTES } else { 0.0 })
+    fn clear(&mut self) {
+        self.bursts.clear();
+        self.parts.clear();
+        self.causes.clear();
+        self.messages = 0;
     }
 }
 
 /// When packets went one way, and how many at each time.
 type Timeline = Vec<(Micros, u32)>;
-
-fn lay_out(
-    timelines: &mut [Timeline; 2],
-    bursts: &[Vec<Burst>; 2],
-    mut bytes_of: impl FnMut(&Burst) -> u32,
-) {
-    for (timeline, bursts) in timelines.iter_mut().zip(bursts) {
-        timeline.clear();
-        for burst in bursts {
-            if let bytes @ 1.. = bytes_of(burst) {
-                timeline.push((burst.at, bytes.div_ceil(PAYLOAD_PER_PACKET)));
-            }
-        }
-    }
-}
 
 /// How many packets that only acknowledge it takes to answer `arrivals`. An acknowledgement rides
 /// for free on one of `departures`. The reading is taken to repeat, so that a long trip still meets them.
@@ -109,11 +177,20 @@ fn lone_acks(
     reading: &Range<Micros>,
 ) -> u32 {
     let length = (reading.end - reading.start).max(1);
-    let wait_for_a_ride = |at: Micros| {
-        let at = reading.start + (at - reading.start + delay) % length;
-        let next = departures.get(departures.partition_point(|(time, _)| *time < at));
-        let next =
-            next.map(|(time, _)| *time).or(departures.first().map(|(time, _)| time + length));
+    let mut shift = delay % length;
+    let mut next_ride = 0;
+    let mut wait_for_a_ride = |at: Micros| {
+        if at.wrapping_add(shift) >= reading.start + length {
+            shift = shift.wrapping_sub(length);
+            next_ride = 0;
+        }
+
+        let at = at.wrapping_add(shift);
+        while departures.get(next_ride).is_some_and(|(time, _)| *time < at) {
+            next_ride += 1;
+        }
+        let next = departures.get(next_ride).map(|(time, _)| *time);
+        let next = next.or(departures.first().map(|(time, _)| time + length));
         next.map_or(Micros::MAX, |next| next - at)
     };
 
@@ -145,112 +222,112 @@ fn modelled_overhead(
 }
 
 #[derive(Debug, Default)]
-struct LinkParts {
-    parts: [Vec<Part>; 2],
+struct LinkTraffic {
+    ways: [Way; 2],
     /// A launched game's packets are only counted: by port and direction, how many and their framing.
     ports: BTreeMap<(Topic, Direction), (u64, u64)>,
     commands: VecDeque<(u64, Topic)>,
-    /// In each direction, the row that last went on a stream, which is what a repeat repeats.
-    last_on_stream: [Option<Topic>; 2],
+    round_trip: Micros,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Causes(BTreeMap<Peer, LinkParts>);
-
-impl Causes {
-    pub fn add(&mut self, at: Micros, message: &Message) {
-        let &Message { peer, direction, topic, bytes, is_datagram, command, .. } = message;
-        let link = self.0.entry(peer).or_default();
-        let way = direction as usize;
+impl LinkTraffic {
+    fn add_message(&mut self, at: Micros, message: &Message) {
+        let &Message { direction, topic, command, .. } = message;
         if let (Topic::Declared(_), Some(number)) = (topic, command) {
-            link.commands.truncate(COMMANDS_REMEMBERED);
-            link.commands.push_front((number, topic));
+            self.commands.truncate(COMMANDS_REMEMBERED);
+            self.commands.push_front((number, topic));
         }
 
+        let way = &mut self.ways[direction as usize];
         let cause = match topic {
             Topic::Iroh | Topic::Splitting => return,
             Topic::Framing => None,
-            Topic::Repeats => link.last_on_stream[way].or(Some(topic)),
+            Topic::Repeats => way.last_on_stream.or(Some(topic)),
             Topic::Results => {
-                let asked = link.commands.iter().find(|(number, _)| Some(*number) == command);
+                let asked = self.commands.iter().find(|(number, _)| Some(*number) == command);
                 Some(asked.map_or(topic, |(_, topic)| *topic))
             }
             _ => Some(topic),
         };
-
-        if !is_datagram && matches!(cause, Some(Topic::Declared(_) | Topic::BattleStream)) {
-            link.last_on_stream[way] = cause;
-        }
-        if link.parts[way].len() < MOST_PARTS {
-            link.parts[way].push(Part { at, direction, topic, cause, bytes, is_datagram });
-        }
+        way.add(at, message, cause);
     }
 
-    pub fn add_port(
-        &mut self,
-        peer: Peer,
-        key: (Topic, Direction),
-        packets: u32,
-        framing_bytes: u32,
-    ) {
-        let sums = self.0.entry(peer).or_default().ports.entry(key).or_default();
-        sums.0 += u64::from(packets);
-        sums.1 += u64::from(framing_bytes);
-    }
+    fn share_out(&self, peer: Peer, reading: &Range<Micros>, shares: &mut Vec<Share>) {
+        let mut timelines = self.ways.each_ref().map(|way| Vec::with_capacity(way.bursts.len()));
+        let mut model = |without| {
+            let dependent_bytes = self.ways[0].lay_out(&mut timelines[0], without)
+                + self.ways[1].lay_out(&mut timelines[1], without);
+            (modelled_overhead(&timelines, self.round_trip, reading), dependent_bytes)
+        };
 
-    /// Ends a reading, in which one link had so many bytes of `overhead`. Gives what each row caused.
-    pub fn settle(
-        &mut self,
-        peer: Peer,
-        overhead: u64,
-        round_trip: Micros,
-        reading: &Range<Micros>,
-    ) -> Vec<(Topic, Direction, u64)> {
-        let Some(link) = self.0.get(&peer) else { return Vec::new() };
-        let bursts = link.parts.each_ref().map(|parts| {
-            let mut bursts = Vec::with_capacity(parts.len());
-            bursts.extend(parts.chunk_by(|a, b| a.at == b.at).map(Burst::new));
-            bursts
-        });
+        let of_a_port = |packets: u64| packets as f64 * (PACKET_BYTES + ACK_BYTES / 2.0);
+        let (of_messages, _) = model(None);
+        let whole = of_messages + of_a_port(self.ports.values().map(|(packets, _)| packets).sum());
+        let mut add = |topic, direction, dependent_bytes, saved: f64| {
+            let of_the_overhead = saved / whole;
+            shares.push(Share { peer, topic, direction, dependent_bytes, of_the_overhead });
+        };
 
-        let mut timelines = bursts.each_ref().map(|way| Timeline::with_capacity(way.len()));
-        lay_out(&mut timelines, &bursts, |burst| burst.bytes);
-        let modelled = modelled_overhead(&timelines, round_trip, reading);
-
-        let port_packets: u64 = link.ports.values().map(|(packets, _)| packets).sum();
-        let whole = modelled + port_packets as f64 * (PACKET_BYTES + ACK_BYTES / 2.0);
-        let scale = overhead as f64 / whole;
-        let mut caused = Vec::new();
-        for (&(port, direction), &(packets, framing)) in &link.ports {
-            let share = packets as f64 * (PACKET_BYTES + ACK_BYTES / 2.0) * scale;
-            caused.push((port, direction, framing + share as u64));
+        for (&(port, direction), &(packets, framing)) in &self.ports {
+            add(port, direction, framing as f64, of_a_port(packets));
         }
 
         let mut causes = BTreeMap::new();
-        for part in link.parts.iter().flatten().filter(|part| part.cause == Some(part.topic)) {
-            causes.insert(part.topic, part.direction);
+        for (way, direction) in self.ways.iter().zip([Direction::Sent, Direction::Received]) {
+            causes.extend(way.causes.iter().map(|cause| (*cause, direction)));
         }
-
         for (cause, direction) in causes.into_iter().take(MOST_CAUSES) {
-            let mut dependent = 0.0;
-            lay_out(&mut timelines, &bursts, |burst| {
-                let (bytes, in_other_rows) = burst.without(cause);
-                dependent += in_other_rows;
-                bytes
-            });
-
-            let saved = (modelled - modelled_overhead(&timelines, round_trip, reading)) * scale;
-            caused.push((cause, direction, (dependent + saved).round() as u64));
+            let (without_it, dependent_bytes) = model(Some(cause));
+            add(cause, direction, dependent_bytes, of_messages - without_it);
         }
-        caused
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Causes {
+    /// By slot.
+    links: Vec<LinkTraffic>,
+    reading_began: Micros,
+}
+
+impl Causes {
+    /// None for an observer, and for a peer of another engine, whose transport this does not know.
+    fn link(&mut self, peer: Peer) -> Option<&mut LinkTraffic> {
+        let number = usize::from(peer.slot()?.number());
+        if self.links.len() <= number {
+            self.links.resize_with(number + 1, LinkTraffic::default);
+        }
+        Some(&mut self.links[number])
     }
 
-    pub fn end_reading(&mut self) {
-        for link in self.0.values_mut() {
+    pub fn add(&mut self, record: &Record) -> Option<()> {
+        match &record.what {
+            What::Message(message) => self.link(message.peer)?.add_message(record.micros, message),
+            What::Link(peer, sample) => {
+                self.link(*peer)?.round_trip = (sample.round_trip_ms * 1000.0) as Micros;
+            }
+            What::Carried(carried) => {
+                let port = (Topic::Declared(carried.port), carried.direction);
+                let (packets, framing) = self.link(carried.peer)?.ports.entry(port).or_default();
+                *packets += u64::from(carried.packets);
+                *framing += u64::from(carried.framing_bytes);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Gives what each row caused on each link.
+    pub fn end_reading(&mut self, at: Micros) -> Vec<Share> {
+        let reading = std::mem::replace(&mut self.reading_began, at)..at;
+        let mut shares = Vec::new();
+        for (slot, link) in Slot::first(limits::PARTY).zip(&mut self.links) {
+            link.share_out(Peer::Player(slot), &reading, &mut shares);
             link.ports.clear();
-            for parts in &mut link.parts {
-                parts.clear();
+            for way in &mut link.ways {
+                way.clear();
             }
         }
+        shares
     }
 }

@@ -24,7 +24,7 @@ pub struct Part {
 #[derive(Debug, Default)]
 pub(super) struct Sieve {
     pub part: Part,
-    pub has_ended: bool,
+    has_ended: bool,
     /// The places that the peer has, or had last.
     places: BTreeSet<Peer>,
     pub has_met_the_peer: bool,
@@ -34,6 +34,10 @@ pub(super) struct Sieve {
 impl Sieve {
     pub fn new(part: Part) -> Self {
         Self { part, ..Self::default() }
+    }
+
+    pub fn end_reading(&mut self, at: Micros) {
+        self.has_ended = self.part.to.is_some_and(|to| at >= to);
     }
 
     /// Whether to count a record. It takes other peers out of a reading of the socket.

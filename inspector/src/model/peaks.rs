@@ -5,6 +5,7 @@ use std::{collections::VecDeque, ops::Range};
 use super::Micros;
 
 const LEVELS: usize = 5;
+/// A power of two.
 const POINTS_PER_GROUP: u64 = 8;
 /// From this level on, so many points outlast the detail, and give a long trace its graphs.
 const KEPT_FROM_LEVEL: usize = 2;
@@ -20,11 +21,9 @@ pub(super) struct Peaks<const N: usize> {
 impl<const N: usize> Peaks<N> {
     pub fn push(&mut self, at: Micros, values: [f32; N]) {
         let at = at.max(self.levels[0].back().map_or(0, |last| last.0));
+        let highest_new_group = self.count.trailing_zeros() / POINTS_PER_GROUP.ilog2();
         for (level, points) in (0..).zip(&mut self.levels) {
-            match points
-                .back_mut()
-                .filter(|_| !self.count.is_multiple_of(POINTS_PER_GROUP.pow(level)))
-            {
+            match points.back_mut().filter(|_| level > highest_new_group) {
                 Some((_, highest)) => {
                     for (highest, value) in highest.iter_mut().zip(values) {
                         *highest = highest.max(value);

@@ -201,14 +201,6 @@ impl Model {
         *largest = carried.largest.max(*largest);
 
         let [own, framing] = carried.as_messages();
-        if self.origin.is_none() {
-            self.causes.add_port(
-                carried.peer,
-                (own.topic, own.direction),
-                carried.packets,
-                framing.bytes,
-            );
-        }
 
         // Packets whose every byte a decoder has named are in the list of messages already.
         if own.bytes == 0 {

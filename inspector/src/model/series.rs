@@ -140,6 +140,7 @@ impl<K: Copy + Eq + Hash> Series<K> {
         })
     }
 
+    #[inline(always)]
     pub fn add_to(&mut self, number: u16, sums: Sums) {
         let open = &mut self.open[usize::from(number)];
         if *open == Sums::default() && sums != Sums::default() {

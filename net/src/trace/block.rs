@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::{Record, What};
+use super::{Record, Steps, What, unpacker::Unpacker};
 use crate::base::{
     CodecError,
     codec::{
@@ -17,6 +17,9 @@ pub(crate) const RECORDS: usize = 1024;
 pub(crate) const BYTES: usize = 256 << 10;
 /// The last record can hold a whole section.
 pub(crate) const LARGEST: usize = limits::SECTION_BYTES + (4 << 20);
+
+/// What a record is until it has been read.
+const BLANK: Record = Record { micros: 0, what: What::Steps(Steps { longest_micros: 0 }) };
 
 fn too_many() -> CodecError {
     CodecError::new("a block holds too many records")
@@ -47,6 +50,7 @@ pub(crate) fn unpack_counting(packed: &[u8]) -> Result<(Vec<Record>, u64), Codec
     let plain = codec::decompress(packed, LARGEST)?;
     let mut reader = Reader(&plain);
     let mut records = Vec::with_capacity(RECORDS.min(plain.len() / 8));
+    let mut unpacker = Unpacker::default();
     let mut skipped = 0;
     let mut micros = 0u64;
     let mut budget = limits::MESSAGE_NODES;
@@ -56,10 +60,20 @@ pub(crate) fn unpack_counting(packed: &[u8]) -> Result<(Vec<Record>, u64), Codec
         }
 
         micros = micros.wrapping_add(reader.number()?);
-        match codec::decode_own_within(reader.sized()?, &mut budget) {
-            Ok(what) => records.push(Record { micros, what }),
+        let content = reader.sized()?;
+        let record = records.push_mut(BLANK);
+        record.micros = micros;
+        if unpacker.read(content, &mut record.what).is_some() {
+            continue;
+        }
+
+        match codec::decode_own_within(content, &mut budget) {
+            Ok(what) => record.what = what,
             Err(error) if budget == 0 => return Err(error),
-            Err(_) => skipped += 1,
+            Err(_) => {
+                records.pop();
+                skipped += 1;
+            }
         }
     }
     Ok((records, skipped as u64))

@@ -15,6 +15,7 @@ mod notes;
 mod packets;
 mod sealed;
 mod socket;
+pub(crate) mod unpacker;
 
 use std::time::Duration;
 
@@ -140,6 +141,7 @@ impl Record {
     }
 
     /// Roughly the memory that it takes besides its own size.
+    #[inline]
     pub fn payload_len(&self) -> usize {
         match &self.what {
             What::Message(Message { payload, .. }) | What::Revision(Revision { payload, .. }) => {

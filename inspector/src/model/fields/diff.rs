@@ -43,36 +43,25 @@ impl Value {
 
     /// The leaves that differ in `after`. None if that has another layout.
     pub fn changed_in_place(&self, after: &[u8]) -> Option<Vec<Pair>> {
-        const STRIDE: usize = 256;
         if after.len() != self.bytes.len() {
             return None;
         }
 
         let mut pairs = Vec::new();
         let mut position = 0;
-        for (number, (old, new)) in self.bytes.chunks(STRIDE).zip(after.chunks(STRIDE)).enumerate()
-        {
-            if old == new {
-                continue;
+        let mut start = 0;
+        while let Some(offset) = first_difference(&self.bytes[start..], &after[start..]) {
+            // Where much has changed, the next leaf is the likeliest.
+            let is_earlier = |leaf: &Leaf| leaf.range().end <= start + offset;
+            if self.leaves.get(position).is_some_and(is_earlier) {
+                position += self.leaves[position..].partition_point(is_earlier);
             }
 
-            let start = number * STRIDE;
-            position += self.leaves[position..].partition_point(|leaf| leaf.range().end <= start);
-            while let Some(&leaf) =
-                self.leaves.get(position).filter(|leaf| leaf.range().start < start + STRIDE)
-            {
-                if self.bytes[leaf.range()] != after[leaf.range()] {
-                    if !leaf.keeps_layout(&self.bytes, after) {
-                        return None;
-                    }
-                    pairs.push(Pair {
-                        field: leaf.field,
-                        old: Some(position),
-                        new: Some(position),
-                    });
-                }
-                position += 1;
-            }
+            let leaf =
+                self.leaves.get(position).filter(|it| it.keeps_layout(&self.bytes, after))?;
+            pairs.push(Pair { field: leaf.field, old: Some(position), new: Some(position) });
+            position += 1;
+            start = leaf.range().end;
         }
 
         pairs.sort_by_key(|pair| pair.field);
@@ -150,6 +139,15 @@ enum Movement {
     /// The elements kept their order, as in a queue. A delta copies them for a few bytes.
     Shifted,
     Shuffled,
+}
+
+fn first_difference(old: &[u8], new: &[u8]) -> Option<usize> {
+    const STRIDE: usize = 64;
+    let strides = old.as_chunks::<STRIDE>().0.iter().zip(new.as_chunks::<STRIDE>().0);
+    let same = strides.take_while(|(old, new)| old == new).count() * STRIDE;
+
+    let offset = old[same..].iter().zip(&new[same..]).position(|(old, new)| old != new)?;
+    Some(same + offset)
 }
 
 fn differing_bytes(old: &[u8], new: &[u8]) -> usize {

@@ -1,11 +1,13 @@
 //! The only place that knows the byte format of values (bincode 2, standard configuration).
 //!
-//! Decoding never trusts its input: nesting and element counts are budgeted, and nothing is
+//! Decoding never trusts its input: nesting and element counts are budgeted, and nothing large is
 //! allocated from a length that the input claims.
 
 pub(crate) mod compact;
 mod guard;
 pub(crate) mod varint;
+
+use std::{cell::RefCell, io::Read};
 
 use bincode::serde::BorrowedSerdeDecoder;
 use bytes::Bytes;
@@ -111,9 +113,23 @@ pub(crate) fn compress_fast(bytes: &[u8]) -> Option<Bytes> {
     Some(packed.into())
 }
 
-/// Memory grows with what really comes out, never with what the header claims.
+/// Up to this size, a header's claim is believed, and the bytes are unpacked in one step.
+const SMALL_BYTES: usize = 256 << 10;
+
+thread_local! {
+    /// Making one takes longer than unpacking a block of records.
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+/// Past [`SMALL_BYTES`], memory grows with what really comes out, never with what the header claims.
 pub(crate) fn decompress(bytes: &[u8], limit: usize) -> Result<Bytes, CodecError> {
-    use std::io::Read;
+    if let Ok(Some(claimed)) = zstd::zstd_safe::get_frame_content_size(bytes)
+        && claimed <= limit.min(SMALL_BYTES) as u64
+    {
+        let out = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(bytes, claimed as usize));
+        return out.map(Bytes::from).map_err(CodecError::new);
+    }
+
     let mut decoder = zstd::stream::read::Decoder::with_buffer(bytes).map_err(CodecError::new)?;
     decoder.window_log_max(23).map_err(CodecError::new)?;
 

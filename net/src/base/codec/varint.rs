@@ -22,6 +22,7 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
+    #[inline]
     pub fn bytes(&mut self, count: usize) -> Result<&'a [u8], CodecError> {
         let (head, rest) =
             self.0.split_at_checked(count).ok_or_else(|| CodecError::new("the bytes end early"))?;
@@ -33,6 +34,7 @@ impl<'a> Reader<'a> {
         Ok(self.bytes(1)?[0])
     }
 
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T, CodecError> {
         let mut value = 0u64;
         for shift in (0..64).step_by(7) {
@@ -51,6 +53,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Bytes that follow their length.
+    #[inline]
     pub fn sized(&mut self) -> Result<&'a [u8], CodecError> {
         let count = self.number()?;
         self.bytes(count)

@@ -34,7 +34,7 @@ use crate::{
         actors::FrameReceiver,
         save::{self, format},
     },
-    trace::Record,
+    trace::{Record, unpacker},
 };
 
 pub use crate::base::damage::damaged;
@@ -73,6 +73,7 @@ pub fn links(data: &[u8]) {
 pub fn decoders(data: &[u8]) {
     codec::decode_own::<ToHost>(data).ok();
     FromHost::decode(data).ok();
+    unpacker::check_against_the_codec(data);
     codec::decode_own::<Hello>(data).ok();
     codec::decode_own::<Details>(data).ok();
     codec::decode_own::<Claim>(data).ok();
