@@ -172,7 +172,9 @@ fn measure(millions: usize) -> Vec<Row> {
     let file = tempfile::NamedTempFile::new().unwrap();
     record(file.path(), millions * 1_000_000);
 
-    let (open_ms, model) = ms_of(|| Model::open(file.path(), |_| true).unwrap());
+    let open = || Model::open(file.path(), |_| true).unwrap();
+    let open_ms = percentile(&mut [(); 5].map(|()| ms_of(open).0), 50);
+    let model = open();
     let (memory, payloads) = model.memory_bytes();
     let records = model.records();
     let highest = |bars| {
@@ -197,7 +199,7 @@ fn measure(millions: usize) -> Vec<Row> {
     vec![
         row("the capture", file.as_file().metadata().unwrap().len() as f64 / 1e6, "MB"),
         row("recording one", recording_ns(file.path(), records), "ns"),
-        row("opening", open_ms / 1000.0, "s"),
+        row("opening, the median of five", open_ms / 1000.0, "s"),
         row("memory for one, less payloads", (memory - payloads) as f64 / records as f64, "B"),
         row("the slowest of 500 seeks", percentile(&mut seeks_ms(&model), 100), "ms"),
         row("frame p99, slowest page", slowest_page, "ms")

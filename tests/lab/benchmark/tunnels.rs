@@ -126,40 +126,58 @@ fn play(clients: &mut [&mut Client], per_second: u32) -> [f64; 2] {
     [50, 99].map(|percent| percentile(times.clone(), percent))
 }
 
+/// How long a virtual machine's cores have been kept waiting by its host, all together.
+fn stolen_seconds() -> f64 {
+    let stat = std::fs::read_to_string("/proc/stat").unwrap();
+    stat.split_whitespace().nth(8).unwrap().parse::<f64>().unwrap() / 100.0
+}
+
+/// `at_the_host` has the processes that carry the packets at the server's end.
+fn measure_crowd(name: &str, clients: &mut [&mut Client], at_the_host: &[u32]) {
+    let cpu_seconds = || at_the_host.iter().map(|process| usage(*process).0).sum::<f64>();
+    for rate in [60, 600] {
+        let began = Instant::now();
+        let (cpu_before, stolen_before) = (cpu_seconds(), stolen_seconds());
+        let [median, p99] = play(clients, rate);
+
+        let seconds = began.elapsed().as_secs_f64();
+        let played = 20.0 * f64::from(rate) / seconds;
+        let percent = (cpu_seconds() - cpu_before) / seconds * 100.0;
+        let stolen = (stolen_seconds() - stolen_before) / seconds * 100.0;
+        // Several processes share most of their pages, so a sum would say nothing.
+        let memory = match at_the_host {
+            [process] => format!("{:.0} MB", usage(*process).1 / 1e6),
+            _ => String::new(),
+        };
+        println!(
+            "| {name} | {rate} | {played:.0} | {median:.2}; {p99:.2} | {percent:.1}% | {memory} | {stolen:.1}% |"
+        );
+    }
+}
+
 pub fn crowd() {
     const GUESTS: usize = 31;
-    const RATES: [u32; 2] = [60, 600];
     let lab = Lab::new();
     let home = lab.home(Router::Open);
     println!("A host and {GUESTS} guests on one machine.\n");
     println!(
-        "| Way | Packets a second asked of each | Played | Round trip, ms: median; p99 | The host's CPU | Its memory |"
+        "| Way | Packets a second asked of each | Played | Round trip, ms: median; p99 | The host's CPU | Its memory | CPU stolen from the machine |"
     );
 
     let _server = ways::serve(&home, 5000);
     let mut direct =
         [(); GUESTS].map(|()| ways::visit(&home, "127.0.0.1:5000", Instant::now(), Vec::new()));
-    for rate in RATES {
-        let [median, p99] = play(&mut direct.each_mut().map(|way| &mut way.client), rate);
-        println!("| Direct | {rate} | | {median:.2}; {p99:.2} | | |");
-    }
+    measure_crowd("Direct", &mut direct.each_mut().map(|way| &mut way.client), &[]);
+
+    let (mut relayed, relays): (Vec<_>, Vec<_>) =
+        (0..GUESTS as u16).map(|number| ways::socat_for_one_of_many(&home, number)).unzip();
+    let mut clients: Vec<_> = relayed.iter_mut().map(|way| &mut way.client).collect();
+    measure_crowd("Two socat relays each", &mut clients, &relays);
+    drop((direct, relayed));
 
     for (name, network) in MODES {
         let mut party = Party::host(&home, network, &[]);
         let mut clients = [(); GUESTS].map(|()| party.admit(&home));
-        for rate in RATES {
-            let began = Instant::now();
-            let (cpu_before, _) = usage(party.host.id());
-            let [median, p99] = play(&mut clients.each_mut(), rate);
-            let (cpu, bytes) = usage(party.host.id());
-
-            let seconds = began.elapsed().as_secs_f64();
-            let played = 20.0 * f64::from(rate) / seconds;
-            let percent = (cpu - cpu_before) / seconds * 100.0;
-            println!(
-                "| {name} | {rate} | {played:.0} | {median:.2}; {p99:.2} | {percent:.1}% | {:.0} MB |",
-                bytes / 1e6
-            );
-        }
+        measure_crowd(name, &mut clients.each_mut(), &[party.host.id()]);
     }
 }

@@ -92,6 +92,24 @@ pub fn socat(home: &Home) -> Way {
     visit(home, "127.0.0.1:5102", Instant::now(), programs)
 }
 
+/// One of several clients of the server on port 5000, with two UDP relays of its own. Also gives the
+/// process id of the one at the server's end.
+pub fn socat_for_one_of_many(home: &Home, number: u16) -> (Way, u32) {
+    let [near, far] = [6000 + number, 7000 + number];
+    let relay = |listening: String, next: String| {
+        Running::start(home.command("socat").args(["-lf/dev/null", &listening, &next]))
+    };
+    let programs = vec![
+        relay(format!("UDP4-LISTEN:{near}"), "UDP4:127.0.0.1:5000".into()),
+        relay(format!("UDP4-LISTEN:{far}"), format!("UDP4:127.0.0.1:{near}")),
+        // The client's first call is by TCP.
+        relay(format!("TCP4-LISTEN:{far},fork"), "TCP4:127.0.0.1:5000".into()),
+    ];
+
+    let near_relay = programs[0].id();
+    (visit(home, &format!("127.0.0.1:{far}"), Instant::now(), programs), near_relay)
+}
+
 /// It takes no relay but n0's, which the lab cannot reach. So its host needs a public address.
 pub fn dumbpipe(host: &Home, guest: &Home) -> Way {
     let server = serve(host, 5200);
