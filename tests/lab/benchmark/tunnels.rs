@@ -6,12 +6,14 @@ use crate::{
     game::{Client, Task},
     lab::{Lab, Router},
     parts::usage,
-    ways::{self, Party, Way},
+    ways::{self, Party, PlainQuinn, Way},
 };
 
 /// Each in words, and as a profile names it.
 const MODES: [(&str, &str); 2] =
     [("Partyline, forwarded ports", "ports"), ("Partyline, private LAN", "private")];
+
+const PLAIN_QUINN: &str = "Plain quinn";
 
 fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -25,8 +27,12 @@ fn megabits(way: &mut Way) -> f64 {
 pub fn delay() {
     let lab = Lab::new();
     let home = lab.home(Router::Open);
-    let mut ways =
-        vec![("Direct", ways::direct(&home, &home)), ("Two socat relays", ways::socat(&home))];
+    let quinn = PlainQuinn::host(&home, 5000);
+    let mut ways = vec![
+        ("Direct", ways::direct(&home, &home)),
+        ("Two socat relays", ways::socat(&home)),
+        (PLAIN_QUINN, quinn.admit(&home, 0)),
+    ];
     for (name, network) in MODES {
         ways.push((name, Party::host(&home, network, &[]).way_from(&home)));
     }
@@ -53,7 +59,11 @@ pub fn delay() {
     for ((name, way), own) in ways.iter_mut().zip(&medians) {
         let cells =
             [0, 1, 2].map(|task| format!("{:.3}; {:.3}", own[task], own[task] - medians[0][task]));
-        println!("| {name} | {} | {:.0} |", cells.join(" | "), megabits(way));
+        if *name == PLAIN_QUINN {
+            println!("| {name} | {} | | |", cells[..2].join(" | "));
+        } else {
+            println!("| {name} | {} | {:.0} |", cells.join(" | "), megabits(way));
+        }
     }
 }
 
@@ -170,10 +180,16 @@ pub fn crowd() {
     measure_crowd("Direct", &mut direct.each_mut().map(|way| &mut way.client), &[]);
 
     let (mut relayed, relays): (Vec<_>, Vec<_>) =
-        (0..GUESTS as u16).map(|number| ways::socat_for_one_of_many(&home, number)).unzip();
+        (0..GUESTS as u16).map(|number| ways::socat_for_one_of_many(&home, 5000, number)).unzip();
     let mut clients: Vec<_> = relayed.iter_mut().map(|way| &mut way.client).collect();
     measure_crowd("Two socat relays each", &mut clients, &relays);
     drop((direct, relayed));
+
+    let quinn = PlainQuinn::host(&home, 5000);
+    let mut guests: Vec<_> = (0..GUESTS as u16).map(|number| quinn.admit(&home, number)).collect();
+    let mut clients: Vec<_> = guests.iter_mut().map(|way| &mut way.client).collect();
+    measure_crowd(PLAIN_QUINN, &mut clients, &[quinn.host.id()]);
+    drop((guests, quinn));
 
     for (name, network) in MODES {
         let mut party = Party::host(&home, network, &[]);

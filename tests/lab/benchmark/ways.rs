@@ -92,22 +92,56 @@ pub fn socat(home: &Home) -> Way {
     visit(home, "127.0.0.1:5102", Instant::now(), programs)
 }
 
-/// One of several clients of the server on port 5000, with two UDP relays of its own. Also gives the
-/// process id of the one at the server's end.
-pub fn socat_for_one_of_many(home: &Home, number: u16) -> (Way, u32) {
-    let [near, far] = [6000 + number, 7000 + number];
-    let relay = |listening: String, next: String| {
-        Running::start(home.command("socat").args(["-lf/dev/null", &listening, &next]))
-    };
-    let programs = vec![
-        relay(format!("UDP4-LISTEN:{near}"), "UDP4:127.0.0.1:5000".into()),
-        relay(format!("UDP4-LISTEN:{far}"), format!("UDP4:127.0.0.1:{near}")),
-        // The client's first call is by TCP.
-        relay(format!("TCP4-LISTEN:{far},fork"), "TCP4:127.0.0.1:5000".into()),
-    ];
+fn socat_relay(home: &Home, listening: &str, next: &str) -> Running {
+    Running::start(home.command("socat").args(["-lf/dev/null", listening, next]))
+}
 
-    let near_relay = programs[0].id();
-    (visit(home, &format!("127.0.0.1:{far}"), Instant::now(), programs), near_relay)
+/// A client whose UDP goes through `programs`. Its first call is by TCP, which gets a relay here.
+fn visit_by_udp(home: &Home, port: u16, server: u16, mut programs: Vec<Running>) -> Way {
+    let ends = [format!("TCP4-LISTEN:{port},fork"), format!("TCP4:127.0.0.1:{server}")];
+    programs.push(socat_relay(home, &ends[0], &ends[1]));
+    visit(home, &format!("127.0.0.1:{port}"), Instant::now(), programs)
+}
+
+/// One of several clients of a server, with two UDP relays of its own. Also gives the process id of
+/// the one at the server's end.
+pub fn socat_for_one_of_many(home: &Home, server: u16, number: u16) -> (Way, u32) {
+    let [near, far] = [6000 + number, 7000 + number];
+    let relays = [(near, server), (far, near)].map(|(port, next)| {
+        socat_relay(home, &format!("UDP4-LISTEN:{port}"), &format!("UDP4:127.0.0.1:{next}"))
+    });
+
+    let near_relay = relays[0].id();
+    (visit_by_udp(home, far, server, relays.into()), near_relay)
+}
+
+/// The host's end of a tunnel that has nothing but quinn in it. It carries only UDP.
+pub struct PlainQuinn {
+    pub host: Running,
+    server: u16,
+    certificate: tempfile::TempPath,
+}
+
+impl PlainQuinn {
+    const PORT: u16 = 5400;
+
+    fn start(home: &Home, role: &str, certificate: &Path, ports: [u16; 2]) -> Running {
+        let mut command = home.command("quic_relay");
+        command.arg(role).arg(certificate).args(ports.map(|port| port.to_string()));
+        Running::until(&mut command, "Ready").0
+    }
+
+    pub fn host(home: &Home, server: u16) -> Self {
+        let certificate = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let host = Self::start(home, "host", &certificate, [Self::PORT, server]);
+        Self { host, server, certificate }
+    }
+
+    pub fn admit(&self, home: &Home, number: u16) -> Way {
+        let port = 8000 + number;
+        let guest = Self::start(home, "guest", &self.certificate, [port, Self::PORT]);
+        visit_by_udp(home, port, self.server, vec![guest])
+    }
 }
 
 /// It takes no relay but n0's, which the lab cannot reach. So its host needs a public address.
