@@ -70,6 +70,13 @@ impl Model {
             )
         });
 
+        let impossible = (self.impossible_records > 0).then(|| {
+            format!(
+                "Left out, since the game's description is missing or does not fit: {}. Their bytes count as overhead.",
+                units::count(self.impossible_records, "record")
+            )
+        });
+
         let unread = self.has_unread_calls.then_some(
             "Some packets are compressed or cut short, so the counts of calls are too low.",
         );
@@ -79,6 +86,7 @@ impl Model {
             .flatten()
             .map(String::from)
             .chain(dropped)
+            .chain(impossible)
             .chain(self.findings.notes.iter().cloned())
             .collect()
     }

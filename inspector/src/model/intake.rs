@@ -14,7 +14,9 @@ const NAMES_KEPT: usize = 256;
 const STALLS_KEPT: usize = 4096;
 
 impl Model {
-    pub(super) fn add_records(&mut self, Screened { batch, shares, payload_bytes }: &Screened) {
+    pub(super) fn add_records(&mut self, screened: &Screened) {
+        let Screened { batch, shares, payload_bytes, impossible } = screened;
+        self.impossible_records += impossible;
         self.unweighed_bytes += 128 * batch.records.len() + payload_bytes;
 
         let manifest = &*batch.manifest;

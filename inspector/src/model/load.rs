@@ -51,7 +51,14 @@ impl Model {
         }
 
         (part.from > 0 && self.ledger.series.intervals.is_empty()).then(|| {
-            format!("it ends at {:.1} s, before the range begins", self.latest as f64 / 1e6)
+            let end = self.latest as f64 / 1e6;
+            if self.latest <= part.from {
+                format!("it ends at {end:.1} s, before the range begins")
+            } else {
+                format!(
+                    "it ends at {end:.1} s, and its bytes were last counted before the range begins"
+                )
+            }
         })
     }
 

@@ -117,6 +117,8 @@ pub struct Model {
     findings: Findings,
     origin: Option<Origin>,
     dropped_records: u64,
+    /// They name what the trace does not have, as when the block with a game's types is damaged.
+    impossible_records: u64,
     /// Whether a decoder has met bytes that it could not look into.
     has_unread_calls: bool,
     socket: Text,
@@ -177,6 +179,7 @@ impl Model {
             findings: Default::default(),
             origin: None,
             dropped_records: 0,
+            impossible_records: 0,
             has_unread_calls: false,
             socket: Default::default(),
             names: Default::default(),

@@ -21,6 +21,8 @@ pub(super) struct Screened {
     /// For each of its readings of the socket, in order.
     pub shares: Vec<Vec<Share>>,
     pub payload_bytes: usize,
+    /// How many records were taken out for naming what the trace does not have.
+    pub impossible: u64,
 }
 
 #[derive(Debug, Default)]
@@ -43,8 +45,13 @@ impl Screening {
 
         let mut shares = Vec::new();
         let mut payload_bytes = 0;
+        let mut impossible = 0;
         batch.records.retain_mut(|record| {
-            if !self.sieve.passes(&mut record.what) || !is_possible(&batch.manifest, &record.what) {
+            if !self.sieve.passes(&mut record.what) {
+                return false;
+            }
+            if !is_possible(&batch.manifest, &record.what) {
+                impossible += 1;
                 return false;
             }
 
@@ -61,7 +68,7 @@ impl Screening {
             payload_bytes += record.payload_len();
             true
         });
-        Screened { batch, shares, payload_bytes }
+        Screened { batch, shares, payload_bytes, impossible }
     }
 }
 

@@ -166,6 +166,30 @@ fn a_damaged_capture_shows_no_state_that_was_not_so() {
 }
 
 #[test]
+fn records_whose_game_is_not_described_are_counted_in_a_note() {
+    let party = Party::new("off", &["Bo"]);
+    party.trade(5);
+    let whole = model_of(party.host());
+
+    let empty = partyline_net::Game::builder("empty", "1").build().unwrap();
+    let mut model = Model::default();
+    let mut cursor = Default::default();
+    loop {
+        let mut batch = party.host().read_trace(&mut cursor);
+        if batch.records.is_empty() {
+            break;
+        }
+        batch.manifest = empty.manifest().clone();
+        model.take(batch);
+    }
+
+    let left_out = whole.records() - model.records();
+    assert!(left_out > 5 && whole.notes().is_empty());
+    let count = partyline_inspector::model::units::count(left_out, "record");
+    assert!(model.notes()[0].contains(&format!("does not fit: {count}.")), "{:?}", model.notes());
+}
+
+#[test]
 fn a_part_of_a_capture_has_only_its_time_and_its_peer() {
     let party = Party::new("rtt=20; peer=2,rtt=200", &["Bo", "Cy"]);
     let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();

@@ -10,7 +10,7 @@ use crate::model::{
 };
 
 /// The library's own default for naming a section in the log.
-const LARGE_SECTION_BYTES: u32 = 256 << 10;
+const LARGE_SECTION_BYTES: u32 = 256_000;
 /// Fewer changes than this are no habit.
 const FEWEST_CHANGES: u64 = 5;
 /// Three seconds of ticks.
