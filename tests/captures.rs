@@ -133,6 +133,19 @@ fn one_bad_bit_near_the_end_costs_only_the_last_block() {
 }
 
 #[test]
+fn a_simulation_names_each_further_file_of_its_capture() {
+    let computer = Computer::new();
+    let arguments = "sim --seed 3 --minutes 1 --emulate lossy --faults --tunnel --record run.plcap";
+    let (status, message) = stderr(&computer.run(&Vec::from_iter(arguments.split(' '))));
+
+    let names = (2..).map(|number| format!("run-{number}.plcap"));
+    let written = names.take_while(|name| computer.home().join(name).exists());
+    let expected: String =
+        written.map(|name| format!("partyline: the capture goes on in {name}\n")).collect();
+    assert!(status == 0 && !expected.is_empty() && message.ends_with(&expected), "{message}");
+}
+
+#[test]
 fn no_output_destroys_a_file_that_it_was_not_meant_for() {
     let computer = Computer::new();
     let read = |name| fs::read(computer.home().join(name)).unwrap();

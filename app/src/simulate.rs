@@ -7,7 +7,7 @@ use partyline_net::{
 };
 use serde_json::json;
 
-use crate::{Failure, arguments::Sim, json::rounded, print};
+use crate::{Failure, arguments::Sim, json::rounded, print, print_error};
 
 pub fn run(sim: &Sim) -> Result<(), Failure> {
     let mut scenario = Scenario::new(sim.seed);
@@ -27,6 +27,10 @@ pub fn run(sim: &Sim) -> Result<(), Failure> {
     });
 
     let report = report.map_err(Failure::usage)?;
+    for path in writer.iter().flat_map(Writer::later_paths) {
+        print_error(format!("partyline: the capture goes on in {}", path.display()));
+    }
+
     let recording = recording.and_then(|()| writer.map_or(Ok(()), Writer::finish));
     let battles = &report.battles;
     let party = &report.party;

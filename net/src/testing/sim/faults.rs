@@ -28,6 +28,29 @@ pub(super) enum Fault {
     Seizure,
 }
 
+impl Fault {
+    /// What happens to the machine that it strikes, as the rest of a sentence.
+    pub fn describe(self, lasts: Duration) -> String {
+        let time = format!("{:.1} s", lasts.as_secs_f64());
+        match self {
+            Self::Cut => format!("is cut off for {time}"),
+            Self::OneWayCut(Direction::Sent) => format!("cannot send for {time}"),
+            Self::OneWayCut(Direction::Received) => format!("cannot receive for {time}"),
+            Self::Crash => format!("crashes, and is back after {time}"),
+            Self::Leave => format!("leaves, and is back after {time}"),
+            Self::NewAddress => "gets a new address".into(),
+            Self::ChangeOfGame { to_none: true } => format!("changes to no game for {time}"),
+            Self::ChangeOfGame { to_none: false } => format!("changes to another game for {time}"),
+            Self::HandOver => "is handed the party".into(),
+            Self::TakeOver { has_rival } => {
+                let rival = if has_rival { ", with the next guest as a rival" } else { "" };
+                format!("tries to take over from a host that crashes for {time}{rival}")
+            }
+            Self::Seizure => "tries to take over from a live host".into(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Strike {
     pub at: Duration,

@@ -31,7 +31,7 @@ pub struct Writer {
     path: PathBuf,
     /// None only while it is being replaced, which Windows does not allow of an open file.
     file: Option<File>,
-    files: u32,
+    later_paths: Vec<PathBuf>,
     bytes: u64,
     cap_bytes: u64,
     /// The latest in the file, the one that the file began with, and that of the last batch.
@@ -80,7 +80,7 @@ impl Writer {
             first_path: path.clone(),
             path,
             file,
-            files: 1,
+            later_paths: Vec::new(),
             bytes: Default::default(),
             cap_bytes,
             header: None,
@@ -121,6 +121,11 @@ impl Writer {
             self.waiting.push(record);
         }
         if self.waiting.len() >= block::RECORDS { self.flush() } else { Ok(()) }
+    }
+
+    /// The files that it has gone on in after the first, in order.
+    pub fn later_paths(&self) -> &[PathBuf] {
+        &self.later_paths
     }
 
     /// Lets the next trace that starts replace this one. Returns whether it can: a pipe cannot be
@@ -200,15 +205,15 @@ impl Writer {
 
         if is_worth_keeping {
             self.end()?;
-            self.files += 1;
 
             let mut name = self.first_path.file_stem().unwrap_or_default().to_owned();
-            name.push(format!("-{}", self.files));
+            name.push(format!("-{}", self.later_paths.len() + 2));
             self.path = self
                 .first_path
                 .with_file_name(name)
                 .with_added_extension(self.first_path.extension().unwrap_or_default());
             self.file = Some(output::claim(&self.path)?);
+            self.later_paths.push(self.path.clone());
         } else if let Some(file) = self.file.as_mut().filter(|_| self.path.is_file()) {
             file.set_len(0)?;
             file.rewind()?;

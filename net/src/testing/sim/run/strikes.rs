@@ -153,11 +153,10 @@ impl Run<'_> {
             return self.strikes.insert(place, Strike { at, ..strike });
         };
         self.report.faults.push(format!(
-            "{:.1} s: {}: {:?} for {:.1} s",
+            "{:.1} s: {} {}",
             now.as_secs_f64(),
             self.stations[number].machine.settings.name,
-            strike.fault,
-            strike.lasts.as_secs_f64()
+            strike.fault.describe(strike.lasts)
         ));
     }
 }
