@@ -55,9 +55,7 @@ impl Model {
             if self.latest <= part.from {
                 format!("it ends at {end:.1} s, before the range begins")
             } else {
-                format!(
-                    "it ends at {end:.1} s, and its bytes were last counted before the range begins"
-                )
+                format!("it ends at {end:.1} s, and has no count of bytes in the range")
             }
         })
     }
