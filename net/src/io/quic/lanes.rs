@@ -187,6 +187,7 @@ async fn drain(mut stream: SendStream, mut queue: Queue, queued: &AtomicUsize) -
     stream.stopped().await.ok().map(drop)
 }
 
+#[derive(Clone)]
 struct Reader {
     id: LinkId,
     connection: Connection,
@@ -203,24 +204,10 @@ impl Reader {
 
     /// Reports everything that arrived before it reports the close.
     async fn read(self) {
-        let streams = async {
-            let control = self.connection.accept_uni().await.ok()?;
-            let bulk = async {
-                self.read_stream(Lane::Bulk, self.connection.accept_uni().await.ok()?).await
-            };
-            tokio::join!(biased; self.read_stream(Lane::Control, control), bulk).0
-        };
-
-        let datagrams = async {
-            while let Ok(datagram) = self.connection.read_datagram().await {
-                if !self.tunnel.take(self.id, &datagram)
-                    && !tap::take_excuses(self.tap.as_deref(), &datagram)
-                {
-                    self.report(LinkEvent::Message(Lane::Datagram, datagram)).await;
-                }
-            }
-        };
-        tokio::join!(biased; streams, datagrams);
+        // In one task, each of a game's packets would have both streams polled.
+        let datagrams = tokio::spawn(self.clone().read_datagrams());
+        self.read_streams().await;
+        datagrams.await.or_log("read a link's datagrams");
 
         if let ConnectionError::ApplicationClosed(close) = self.connection.closed().await
             && !close.reason.is_empty()
@@ -228,6 +215,23 @@ impl Reader {
             self.report(LinkEvent::Message(Lane::Control, close.reason)).await;
         }
         self.report(LinkEvent::Closed(SessionError::ConnectionLost)).await;
+    }
+
+    async fn read_datagrams(self) {
+        while let Ok(datagram) = self.connection.read_datagram().await {
+            if !self.tunnel.take(self.id, &datagram)
+                && !tap::take_excuses(self.tap.as_deref(), &datagram)
+            {
+                self.report(LinkEvent::Message(Lane::Datagram, datagram)).await;
+            }
+        }
+    }
+
+    async fn read_streams(&self) -> Option<()> {
+        let control = self.connection.accept_uni().await.ok()?;
+        let bulk =
+            async { self.read_stream(Lane::Bulk, self.connection.accept_uni().await.ok()?).await };
+        tokio::join!(biased; self.read_stream(Lane::Control, control), bulk).0
     }
 
     async fn read_stream(&self, lane: Lane, mut stream: RecvStream) -> Option<()> {

@@ -88,6 +88,8 @@ struct Remote {
 struct TunnelState {
     ports: Vec<(TypeIndex, Protocol)>,
     remotes: BTreeMap<Slot, Remote>,
+    /// Whose each link is. A seat that has since been left may still be here.
+    peers: BTreeMap<LinkId, Slot>,
     /// The number of the last packet that was cut up for each seat. A change of game makes a new
     /// `Remote` on the same link, and a number that began again would join pieces of two packets.
     last_cut: BTreeMap<Slot, u16>,
@@ -130,14 +132,15 @@ impl TunnelState {
     }
 
     fn send(&mut self, peer: Slot, packet: outbox::Packet) {
-        match self.remotes.get_mut(&peer) {
-            Some(remote) => {
-                let is_open = remote.link.borrow().is_open();
-                if let Some(cause) = remote.outbox.push(packet, is_open) {
-                    self.tally.count_drop(peer, cause);
-                }
-            }
-            None => self.tally.count_drop(peer, DropCause::NoSuchPlayer),
+        let Some(remote) = self.remotes.get_mut(&peer) else {
+            return self.tally.count_drop(peer, DropCause::NoSuchPlayer);
+        };
+
+        let link = remote.link.borrow();
+        if remote.outbox.send_at_once(&packet, &link.connection) {
+            packet.count(&mut self.tally, peer, Ok(packet.message.len()));
+        } else if let Some(cause) = remote.outbox.push(packet, link.is_open()) {
+            self.tally.count_drop(peer, cause);
         }
     }
 
@@ -287,6 +290,9 @@ impl Tunnel {
 
         remote.link.send_replace(link);
         state.remotes.insert(peer, remote);
+        state.peers.retain(|_, other| *other != peer);
+        state.peers.insert(id, peer);
+
         state.ports = ports;
         state.make_room_for_tcp();
         state.keep_queues_short();
@@ -329,9 +335,9 @@ impl Tunnel {
     }
 
     fn receive(&self, state: &mut TunnelState, link: LinkId, datagram: &[u8]) -> Option<()> {
-        let mut remotes = state.remotes.iter_mut();
-        let Some((&peer, remote)) = remotes.find(|(_, remote)| remote.link.borrow().id == link)
-        else {
+        let peer = state.peers.get(&link).copied();
+        let remote = peer.and_then(|peer| state.remotes.get_mut(&peer));
+        let Some((peer, remote)) = peer.zip(remote) else {
             state.early.drain(..state.early.len().saturating_sub(EARLY_DATAGRAMS - 1));
             state.early.push_back((link, Instant::now(), Bytes::copy_from_slice(datagram)));
             return None;

@@ -57,12 +57,22 @@ impl Packet {
 struct Waiting {
     packets: VecDeque<(Instant, Packet)>,
     has_news: Arc<Notify>,
+    /// Its task has handed over every packet, and sleeps.
+    is_idle: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Outbox([Waiting; 2]);
 
 impl Outbox {
+    /// Gives QUIC a packet that fits one datagram and has none to wait behind, which spares waking a task.
+    pub fn send_at_once(&self, packet: &Packet, connection: &Connection) -> bool {
+        packet.queue == Queue::Datagrams
+            && self.0[Queue::Datagrams as usize].is_idle
+            && packet.message.len() <= connection.datagram_send_buffer_space()
+            && connection.send_datagram(packet.message.clone()).is_ok()
+    }
+
     /// Says why, if this packet or an older one had to go.
     pub fn push(&mut self, packet: Packet, is_link_open: bool) -> Option<DropCause> {
         let cause = if is_link_open { DropCause::Congested } else { DropCause::LinkDown };
@@ -70,7 +80,8 @@ impl Outbox {
             return Some(cause);
         }
 
-        let Waiting { packets, has_news } = &mut self.0[packet.queue as usize];
+        let Waiting { packets, has_news, is_idle } = &mut self.0[packet.queue as usize];
+        *is_idle = false;
         packets.push_back((Instant::now(), packet));
         has_news.notify_one();
         let is_over = packets.len() > QUEUED_PACKETS;
@@ -104,6 +115,8 @@ pub(super) fn take_next(
         let cause = if since < link.since { DropCause::LinkDown } else { DropCause::Congested };
         state.tally.count_drop(peer, cause);
     }
+
+    waiting.is_idle = true;
     Some(Next::Wait(waiting.has_news.clone()))
 }
 
