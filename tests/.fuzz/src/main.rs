@@ -27,6 +27,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match TARGET.as_str() {
     "pcap" => _ = damage::packet_capture(data),
     "profile" => _ = partyline_client::games::fuzzing::profile(data),
     "saves" => fuzzing::saves(data),
+    "segments" => fuzzing::segments(data),
     "session" => _ = fuzzing::session(data),
     "tunnel" => fuzzing::tunnel(data),
     other => panic!("there is no target `{other}`"),

@@ -38,7 +38,10 @@ use crate::{
 };
 
 pub use crate::base::damage::damaged;
-pub use crate::io::{halves::fuzzing::halves, tunnel::fuzzing::tunnel};
+pub use crate::io::{
+    halves::fuzzing::halves,
+    tunnel::{fuzzing::tunnel, lan::fuzzing::segments},
+};
 #[cfg(feature = "fuzzing")]
 pub use crate::trace::capture::fuzzing::damaged_capture;
 pub use conversation::{battle, party, session};
@@ -151,6 +154,11 @@ mod tests {
         fn no_bytes_make_the_tunnel_panic(data in bytes(200), tag in 0xf2..=0xf6_u8) {
             super::tunnel(&data);
             super::tunnel(&[&[200, tag], &data[..]].concat());
+        }
+
+        #[test]
+        fn a_stream_of_segments_gives_only_whole_packets_of_its_sender(data in bytes(200)) {
+            super::segments(&data);
         }
 
         #[test]

@@ -2,6 +2,8 @@
 //!
 //! The host passes on only packets whose source is their sender's own address.
 
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod fuzzing;
 #[cfg_attr(not(target_os = "linux"), path = "no_namespace.rs")]
 pub(crate) mod namespace;
 pub(crate) mod packet;

@@ -6,8 +6,11 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use quinn::{Connection, RecvStream, SendStream};
-use tokio::time::{sleep, timeout};
+use quinn::{Connection, SendStream};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt},
+    time::{sleep, timeout},
+};
 
 use super::packet::LARGEST_BYTES;
 use crate::{
@@ -100,13 +103,12 @@ pub(in crate::io::tunnel) async fn send_all(tunnel: Tunnel, peer: Slot, link: Li
 pub(in crate::io::tunnel) async fn receive_all(
     tunnel: Tunnel,
     peer: Slot,
-    mut stream: RecvStream,
+    mut stream: impl AsyncRead + Unpin,
 ) -> Option<()> {
     let mut buffer = vec![0; LARGEST_BYTES];
     loop {
-        let mut length = [0; LENGTH_BYTES];
-        stream.read_exact(&mut length).await.ok()?;
-        let whole = buffer.get_mut(..u16::from_le_bytes(length).into())?;
+        let length = stream.read_u16_le().await.ok()?;
+        let whole = buffer.get_mut(..length.into())?;
         stream.read_exact(whole).await.ok()?;
 
         let state = &mut *tunnel.lock();
