@@ -244,6 +244,27 @@ fn a_refusal_silence_or_a_change_of_mind_leaves_the_party_as_it_was() {
 }
 
 #[test]
+fn a_world_too_large_for_the_link_stays_and_the_host_is_told_why() {
+    let party = Party::new();
+    party.host.change_world(|world| world.edit::<Bulk>().0 = noise(1, 1_000_000)).unwrap();
+    let bo = party.guest("Bo");
+    party.emulate("rate=200");
+
+    offer(&party.sim, &party.host, &bo, None);
+    party.sim.run(10.0);
+    bo.submit(&Append(1));
+    party.sim.run(21.0);
+    assert_eq!(
+        party.host.failed_host_changes(),
+        ["The world took too long to reach Bo. You are still the host."]
+    );
+
+    party.sim.run(30.0);
+    assert_eq!((party.host.state(), bo.state()), (State::Hosting, State::Connected));
+    assert_eq!((bo.log(), bo.snapshot().online.host_change), (vec![(1, 1)], None));
+}
+
+#[test]
 fn only_a_connected_player_who_has_the_game_can_be_asked() {
     let party = Party::with_two_games(HostOptions::default());
     let solitaire = Game::builder("solitaire", "1").build().unwrap();

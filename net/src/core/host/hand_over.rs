@@ -274,7 +274,10 @@ impl Host {
             return;
         };
         if deadline.is_some_and(|at| at <= cx.context.now) {
-            let why = format!("{name} did not answer in time.");
+            let why = match phase {
+                Phase::Transferring => format!("The world took too long to reach {name}."),
+                _ => format!("{name} did not answer in time."),
+            };
             return self.fail_hand_over(cx, &why);
         }
         if !matches!(phase, Phase::Waiting) || !cx.hosted.current.can_hand_over() {
