@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Five minutes in, so that every section has changed.
-fn play_on(host: &Session) {
+pub fn play_on(host: &Session) {
     let mut play = Play::new();
     host.change_world(|world| {
         for _ in 0..workload::TEN_MINUTES / 2 {
@@ -57,17 +57,22 @@ fn listed_ms(game: &Game, invite: &Invite) -> f64 {
     ms_of(|| browser.set_browsing(true).map(|()| loopback::next(&browser, is_listed)).unwrap()).0
 }
 
-fn packed_world(host: &Session) -> Vec<u8> {
+fn packed(host: &Session) -> Vec<u8> {
     let sections = workload::whole_sections(&host.snapshot().world.unwrap());
     sections.map(|section| zstd::bulk::compress(&section, 3).unwrap()).concat()
 }
 
-fn lossy_rows(scale: usize) -> Vec<Row> {
-    let game = workload::game(scale);
-    let solo = Session::new(&game, Settings::new("Host"));
+/// What a guest who joins five minutes in has to get.
+pub fn packed_world(game: &Game) -> Vec<u8> {
+    let solo = Session::new(game, Settings::new("Host"));
     solo.play_solo(WorldOptions::default()).unwrap();
     play_on(&solo);
-    let world = packed_world(&solo);
+    packed(&solo)
+}
+
+fn lossy_rows(scale: usize) -> Vec<Row> {
+    let game = workload::game(scale);
+    let world = packed_world(&game);
 
     let mut ours: Vec<_> = (0..101).map(|seed| lossy_ms(&game, seed)).collect();
     let mut rows = Vec::new();
@@ -102,7 +107,7 @@ pub fn rows() -> Vec<Row> {
         ms_of(|| loopback::enter(&guest, &invite, JoinOptions::default())).0
     };
 
-    let plain = quic::Loopback::new(&packed_world(&host));
+    let plain = quic::Loopback::new(&packed(&host));
     let on_loopback = [
         Row::new("Late join on loopback, median", median((0..21).map(join_ms)), "ms")
             .beside("plain quinn, bytes only", median((0..21).map(|_| ms_of(|| plain.join()).0))),

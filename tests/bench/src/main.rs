@@ -14,6 +14,7 @@ mod baselines;
 mod endurance;
 mod foreign;
 mod growth;
+mod hand_over;
 mod inspector;
 mod joining;
 mod latency;
@@ -33,10 +34,11 @@ type Part = (&'static str, fn() -> Vec<Row>);
 /// Each of these takes about as long as all the others together, and runs only when it is named.
 const LONG_PARTS: [&str; 2] = ["endurance", "leaks"];
 
-const PARTS: [Part; 14] = [
+const PARTS: [Part; 15] = [
     ("bandwidth", bandwidth::rows),
     ("commands", latency::commands),
     ("joining", joining::rows),
+    ("hand-over", hand_over::rows),
     ("diff", bandwidth::diffing),
     ("host", processes::host),
     ("observers", latency::observers),

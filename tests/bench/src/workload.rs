@@ -114,8 +114,12 @@ impl Fog {
     }
 }
 
-/// `scale` multiplies the size of every section but the time.
 pub fn game(scale: usize) -> Game {
+    declarations(scale).build().unwrap()
+}
+
+/// `scale` multiplies the size of every section but the time.
+pub fn declarations(scale: usize) -> GameBuilder {
     let random = &mut Random::new(1, "workload");
     let member = |random: &mut Random| Member {
         id: random.next_u64(),
@@ -155,8 +159,6 @@ pub fn game(scale: usize) -> Game {
         ))
         .section(Section::shared("count", Count(0)))
         .command::<Poke>("poke")
-        .build()
-        .unwrap()
 }
 
 /// Every section of a world, encoded.
