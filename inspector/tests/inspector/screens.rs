@@ -1,7 +1,7 @@
 //! The pages, driven by widget label and by key.
 
 use egui::Key;
-use egui_kittest::{Harness, kittest::Queryable};
+use egui_kittest::{Harness, HarnessBuilder, kittest::Queryable};
 use partyline_inspector::view::{EmulatorAccess, Inspector, Page, theme};
 use partyline_net::trace::Cursor;
 
@@ -10,12 +10,15 @@ use crate::support::*;
 type Screen = Harness<'static, (Inspector, Model)>;
 
 fn screen(model: Model) -> Screen {
+    screen_from(Harness::builder(), model)
+}
+
+fn screen_from(builder: HarnessBuilder<(Inspector, Model)>, model: Model) -> Screen {
     let frame = |ui: &mut egui::Ui, (inspector, model): &mut (Inspector, Model)| {
         inspector.show(ui, model, &EmulatorAccess::Host);
     };
-    let mut screen = Harness::builder()
-        .with_size([1248.0, 680.0])
-        .build_ui_state(frame, (Inspector::default(), model));
+    let mut screen =
+        builder.with_size([1248.0, 680.0]).build_ui_state(frame, (Inspector::default(), model));
     theme::apply(&screen.ctx);
     screen.run_steps(3);
     screen
@@ -194,7 +197,8 @@ fn no_page_fails_on_a_trace_whose_numbers_are_nonsense() {
             ));
         }
 
-        let mut screen = screen(model);
+        // A scrambled payload can hold any character, and the window draws a box for one that no font has.
+        let mut screen = screen_from(Harness::builder().allow_missing_glyphs(), model);
         for page in Page::ALL {
             screen.state_mut().0.go_to(page);
             for key in [Key::Num0, Key::Q, Key::E, Key::R, Key::W, Key::A] {
