@@ -52,6 +52,14 @@ fn the_same_seed_prints_the_same_report_in_another_process() {
     assert_eq!(run(), run());
 }
 
+/// In this seed a guest takes over across a cut, and another follows within the same step of the checks.
+#[test]
+fn commands_may_end_as_unknown_from_the_moment_of_a_take_over() {
+    let arguments = ["sim", "--seed", "932", "--emulate", "bad", "--faults", "--tunnel"];
+    let report = Computer::new().json(&arguments).remove(0);
+    assert!(report["converged"] == true && report["commands"]["lost"] == 0, "{report}");
+}
+
 #[test]
 fn on_a_perfect_link_no_correction_is_more_than_a_step_although_the_party_changes_zone() {
     let report = Computer::new().json(&["sim"]).remove(0);

@@ -28,8 +28,13 @@ impl Run<'_> {
         }
 
         // Whatever a guest has heard of, a host did earlier.
-        for (_, events, batches) in &news {
+        for (number, events, batches) in &news {
             self.watch_as_host(events, batches);
+
+            let has_begun = events.iter().any(|event| matches!(event, Event::Hosting { .. }));
+            if has_begun && self.stations[*number].is_taking_over {
+                self.note_lost_host();
+            }
         }
 
         for (number, events, batches) in news {
@@ -103,7 +108,6 @@ impl Run<'_> {
         if std::mem::take(&mut station.is_taking_over) {
             station.took_over_at = Some(station.asked_to_take_over_at);
             self.report.party.take_overs += 1;
-            self.note_lost_host();
         }
         if session.snapshot().online.emulation.is_empty() {
             session.emulate(self.scenario.emulation).ok();
