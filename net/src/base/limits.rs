@@ -84,6 +84,8 @@ pub const RECENT_LINES: usize = 100;
 pub const BEACON_CALLS_PER_SECOND: u32 = 100;
 /// Bytes that may wait for a peer that is not reading, besides its first copy of the world.
 pub const QUEUED_BYTES: usize = 32 << 20;
+/// Bytes of a world that must travel within each timeout, for a join or a hand-over to go on.
+pub const PROGRESS_BYTES: usize = 16 << 10;
 /// Updates that a guest keeps while an earlier one is still on its way.
 pub const EARLY_UPDATES: usize = 65_536;
 

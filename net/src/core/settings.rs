@@ -13,8 +13,8 @@ pub struct Settings {
     /// The player's key pair. It is random by default; store one so that hosts know the player again.
     #[cfg(feature = "online")]
     pub identity: crate::base::Identity,
-    /// The longest that creating, searching or joining may take. 15 s by default. Sending the worlds in
-    /// a hand-over may take twice as long.
+    /// The longest that creating, searching or joining may take. 15 s by default. While a world
+    /// arrives, every [`PROGRESS_BYTES`](crate::limits::PROGRESS_BYTES) of it start this time again.
     pub timeout: Duration,
     /// How long a dropped guest tries to get back, and how long a host holds its seat. 2 min by default.
     pub reconnect_time: Duration,

@@ -212,6 +212,9 @@ pub(crate) struct LinkStats {
     pub jitter: Duration,
     pub window_bytes: u64,
     pub queued_bytes: usize,
+    /// Running totals of whole packets.
+    pub acknowledged_bytes: u64,
+    pub received_bytes: u64,
     /// Those that QUIC gave up on. Some of them were only late.
     pub packets_given_up: u64,
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// Offers the party, and has the successor agree. Nothing more has happened when this returns.
-fn offer(sim: &Simulation, host: &Person, successor: &Person, save: Option<SaveSlot>) {
+pub fn offer(sim: &Simulation, host: &Person, successor: &Person, save: Option<SaveSlot>) {
     host.hand_over(successor.snapshot().slot.unwrap()).unwrap();
     assert!(sim.run_until(5.0, || {
         matches!(successor.snapshot().online.host_change, Some(HostChange::Offered(_)))
@@ -241,27 +241,6 @@ fn a_refusal_silence_or_a_change_of_mind_leaves_the_party_as_it_was() {
         ]
     );
     assert_eq!((party.host.state(), bo.snapshot().online.host_change), (State::Hosting, None));
-}
-
-#[test]
-fn a_world_too_large_for_the_link_stays_and_the_host_is_told_why() {
-    let party = Party::new();
-    party.host.change_world(|world| world.edit::<Bulk>().0 = noise(1, 1_000_000)).unwrap();
-    let bo = party.guest("Bo");
-    party.emulate("rate=200");
-
-    offer(&party.sim, &party.host, &bo, None);
-    party.sim.run(10.0);
-    bo.submit(&Append(1));
-    party.sim.run(21.0);
-    assert_eq!(
-        party.host.failed_host_changes(),
-        ["The world took too long to reach Bo. You are still the host."]
-    );
-
-    party.sim.run(30.0);
-    assert_eq!((party.host.state(), bo.state()), (State::Hosting, State::Connected));
-    assert_eq!((bo.log(), bo.snapshot().online.host_change), (vec![(1, 1)], None));
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod ports;
 mod recovery;
 mod saves;
 mod scenarios;
+mod slow_links;
 mod state;
 mod steam;
 mod support;

@@ -6,14 +6,14 @@ use tracing::debug;
 
 use super::{Guest, HOST, Link, Phase, SuccessionNews};
 use crate::{
-    base::{Denial, SessionError},
+    base::{Denial, SessionError, limits},
     core::{
         State,
         context::Context,
-        peer::{PeerLink, handshake::Handshake},
+        peer::{PeerLink, handshake::Handshake, progress::Progress},
         recording::short_micros,
     },
-    link::{Opened, Order, Orders, SocketRole},
+    link::{LinkStats, Opened, Order, Orders, PacketReading, SocketRole},
     protocol::{
         address::Address,
         messages::{Hello, Purpose},
@@ -88,6 +88,31 @@ impl Guest {
             Phase::Handshake(handshake, Vec::new()),
         );
         self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
+        // The world's size is not known yet.
+        self.download = Progress::of(limits::HOST_FRAME_BYTES);
+    }
+
+    /// Only the attempt gains time, or one that always breaks halfway would be repeated for ever.
+    pub(super) fn measure(
+        &mut self,
+        context: &mut Context,
+        stats: LinkStats,
+        packets: PacketReading,
+    ) {
+        let Link::Open(peer_link, phase) = &mut self.link else { return };
+        let carried = peer_link.measure(context, stats, packets);
+        if matches!(phase, Phase::Receiving(_)) && self.download.advance(carried.received_bytes) {
+            self.attempt_ends = context.now + context.settings.timeout;
+            context.changed = true;
+        }
+    }
+
+    pub(super) fn time_left(&self, now: Duration) -> Duration {
+        let ends = match self.link {
+            Link::Open(..) => self.gives_up_at.max(self.attempt_ends),
+            _ => self.gives_up_at,
+        };
+        ends.saturating_sub(now)
     }
 
     /// Plans another attempt if the error is one that may pass, and otherwise hands it back.

@@ -24,7 +24,7 @@ use super::{
     Role, Snapshot, State,
     context::Context,
     options::{JoinOptions, JoinProgress},
-    peer::{PeerLink, handshake::Handshake},
+    peer::{PeerLink, handshake::Handshake, progress::Progress},
 };
 use crate::{
     base::{
@@ -86,6 +86,7 @@ pub(crate) struct Guest {
     /// When a pause ends, or an attempt has taken too long.
     attempt_ends: Duration,
     gives_up_at: Duration,
+    download: Progress,
     was_inside: bool,
     /// Whether it has got inside on this link.
     has_arrived: bool,
@@ -152,6 +153,7 @@ impl Guest {
             dialled_at: context.now,
             attempt_ends: context.now,
             gives_up_at: context.now + context.settings.timeout,
+            download: Progress::default(),
             was_inside: false,
             has_arrived: false,
             is_newcomer: true,
@@ -301,9 +303,7 @@ impl Guest {
             }
             LinkEvent::Message(lane, bytes) => self.receive(context, orders, lane, bytes),
             LinkEvent::Stats(stats, packets) => {
-                if let Link::Open(peer_link, _) = &mut self.link {
-                    peer_link.measure(context, stats, *packets);
-                }
+                self.measure(context, stats, *packets);
                 Ok(())
             }
             LinkEvent::Misbehaved(how) => Err(violation(how)),
@@ -429,7 +429,7 @@ impl Guest {
             attempt: self.attempt.max(1),
             returning: self.was_inside,
             following: self.is_following,
-            time_left: self.gives_up_at.saturating_sub(context.now),
+            time_left: self.time_left(context.now),
         });
 
         snapshot.saving |= self.host_is_saving;

@@ -12,7 +12,7 @@ use tracing::debug;
 use super::{Host, HostContext};
 use crate::{
     base::{PlayerKey, SessionError, Slot, Text},
-    core::{Event, options::HostChange},
+    core::{Event, context::Context, options::HostChange, peer::progress::Progress},
     game::Lack,
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole},
     protocol::{
@@ -34,9 +34,16 @@ enum Phase {
     Probing(BTreeSet<PlayerKey>),
     /// Until the world can be saved.
     Waiting,
-    Transferring,
+    Transferring(Progress),
     Calling,
     Done(LinkId, Opened),
+}
+
+struct PutOff {
+    link: LinkId,
+    lane: Lane,
+    bytes: Bytes,
+    arrived: Duration,
 }
 
 pub(super) struct HandOver {
@@ -48,8 +55,13 @@ pub(super) struct HandOver {
     deadline: Option<Duration>,
     /// This host's own probe, and later its call.
     link: Option<LinkId>,
-    put_off: Vec<(LinkId, Lane, Bytes)>,
+    put_off: Vec<PutOff>,
     put_off_bytes: usize,
+}
+
+/// Twice the timeout leaves a probe its own.
+fn end_of_step(context: &Context) -> Duration {
+    context.now + 2 * context.settings.timeout
 }
 
 impl Host {
@@ -130,10 +142,9 @@ impl Host {
 
     fn go_on_to(&mut self, cx: &mut HostContext, phase: Phase) {
         let Some(hand_over) = &mut self.hand_over else { return };
-        // A battle or a round takes as long as it takes. Twice the timeout leaves a probe its own.
+        // A battle or a round takes as long as it takes.
         let is_open_ended = matches!(phase, Phase::Waiting);
-        hand_over.deadline =
-            (!is_open_ended).then(|| cx.context.now + 2 * cx.context.settings.timeout);
+        hand_over.deadline = (!is_open_ended).then(|| end_of_step(cx.context));
         hand_over.phase = phase;
         cx.context.changed = true;
     }
@@ -161,7 +172,7 @@ impl Host {
             (HandOverAnswer::Reached(has_reached), Phase::Probing(_)) => {
                 self.note_probe(cx, from, has_reached);
             }
-            (HandOverAnswer::Prepared, Phase::Transferring) if is_successor => {
+            (HandOverAnswer::Prepared, Phase::Transferring(_)) if is_successor => {
                 let target = hand_over.successor.target();
                 hand_over.link =
                     Some(cx.orders.dial(SocketRole::Guest, target, cx.context.settings.timeout));
@@ -275,7 +286,7 @@ impl Host {
         };
         if deadline.is_some_and(|at| at <= cx.context.now) {
             let why = match phase {
-                Phase::Transferring => format!("The world took too long to reach {name}."),
+                Phase::Transferring(_) => format!("The world took too long to reach {name}."),
                 _ => format!("{name} did not answer in time."),
             };
             return self.fail_hand_over(cx, &why);
@@ -291,8 +302,24 @@ impl Host {
 
         debug!(bytes = transfer.len(), "the party is frozen, and goes to the successor");
         cx.hosted.is_frozen = true;
+        self.go_on_to(cx, Phase::Transferring(Progress::of(transfer.len())));
         self.send_step(cx, key, HandOverStep::Transfer(transfer));
-        self.go_on_to(cx, Phase::Transferring);
+    }
+
+    /// The successor has more time for as long as the world keeps moving.
+    pub(super) fn note_transfer(
+        &mut self,
+        context: &Context,
+        to: PlayerKey,
+        acknowledged_bytes: u64,
+    ) {
+        if let Some(HandOver { successor, phase: Phase::Transferring(progress), deadline, .. }) =
+            &mut self.hand_over
+            && successor.key == to
+            && progress.advance(acknowledged_bytes)
+        {
+            *deadline = Some(end_of_step(context));
+        }
     }
 
     /// Keeps a guest's message while the party is frozen. If the hand-over works, the guest sends it
@@ -302,18 +329,24 @@ impl Host {
         link: LinkId,
         lane: Lane,
         bytes: &[u8],
+        arrived: Duration,
     ) -> Result<(), SessionError> {
         let Some(hand_over) = self.hand_over.as_mut().filter(|_| lane != Lane::Datagram) else {
             return Ok(());
         };
 
-        let cost = bytes.len() + size_of::<(LinkId, Lane, Bytes)>();
+        let cost = bytes.len() + size_of::<PutOff>();
         if hand_over.put_off_bytes + cost > PUT_OFF_BYTES {
             return Err(SessionError::ConnectionLost);
         }
 
         hand_over.put_off_bytes += cost;
-        hand_over.put_off.push((link, lane, Bytes::copy_from_slice(bytes)));
+        hand_over.put_off.push(PutOff {
+            link,
+            lane,
+            bytes: Bytes::copy_from_slice(bytes),
+            arrived,
+        });
         Ok(())
     }
 
@@ -336,8 +369,10 @@ impl Host {
         cx.context.changed = true;
 
         let put_off = self.hand_over.take().map(|hand_over| hand_over.put_off).unwrap_or_default();
-        for (link, lane, bytes) in put_off {
-            self.handle(cx, link, LinkEvent::Message(lane, bytes));
+        for PutOff { link, lane, bytes, arrived } in put_off {
+            if let Err(error) = self.take_message(cx, link, lane, &bytes, arrived) {
+                self.end_link(cx, link, Some(error));
+            }
             // Each is a step of its own, as it would have been.
             self.send_outgoing(cx);
         }

@@ -10,7 +10,11 @@ use crate::{
         limits,
         rate_limit::RateLimit,
     },
-    core::{context::Context, options::Applicant, peer::PeerLink},
+    core::{
+        context::Context,
+        options::Applicant,
+        peer::{PeerLink, progress::Progress},
+    },
     game::{Manifest, Stream},
     link::{Lane, LinkId, Order, PortOrder, decode},
     protocol::{
@@ -37,6 +41,8 @@ pub(super) struct Member {
     pub view: Option<PeerView>,
     /// None once it has reported its map loaded.
     pub must_load_by: Option<Duration>,
+    /// Of the world, on its way to this member.
+    pub upload: Progress,
     /// Whether its seat is worth holding if the link breaks.
     pub had_seat: bool,
     pub checkpoints_owed: u32,
@@ -53,6 +59,8 @@ pub(super) struct Member {
     messages: RateLimit,
     commands: RateLimit,
     requests: RateLimit,
+    /// Counted as they are passed on, so that those which were put off cannot flood the others.
+    lines: RateLimit,
     repairs: RateLimit,
 }
 
@@ -71,6 +79,7 @@ impl Member {
             has_entered: false,
             view: None,
             must_load_by: Some(context.now + context.settings.timeout),
+            upload: Progress::default(),
             had_seat: false,
             checkpoints_owed: 0,
             fed: context.trace.cursor_at(0),
@@ -83,6 +92,7 @@ impl Member {
             messages: RateLimit::per_second(limits::MESSAGES_PER_SECOND),
             commands: RateLimit::per_second(limits::COMMANDS_PER_SECOND),
             requests: RateLimit::per_second(limits::CHATS_PER_SECOND),
+            lines: RateLimit::per_second(limits::CHATS_PER_SECOND),
             repairs: RateLimit::per_second(REPAIR_KILOBYTES_PER_SECOND),
         }
     }
@@ -91,11 +101,14 @@ impl Member {
         self.peer_link.peer.slot()
     }
 
-    pub fn send(&self, cx: &mut HostContext, lane: Lane, message: &FromHost) {
+    /// Returns the message's size.
+    pub fn send(&self, cx: &mut HostContext, lane: Lane, message: &FromHost) -> usize {
         let bytes = codec::encode_own(message);
+        let size = bytes.len();
         self.peer_link.send(cx.context, cx.orders, lane, bytes, |costs| {
             costs.of_host_message(message, &|_| true)
         });
+        size
     }
 
     pub fn send_control(&self, cx: &mut HostContext, message: &FromHost) {
@@ -192,9 +205,22 @@ impl Host {
     ) -> Result<(), SessionError> {
         let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
         let now = cx.context.now;
+        member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
+        self.take_message(cx, link, lane, bytes, now)
+    }
+
+    /// A message that was put off counts against the limits of the moment when it `arrived`.
+    pub(super) fn take_message(
+        &mut self,
+        cx: &mut HostContext,
+        link: LinkId,
+        lane: Lane,
+        bytes: &[u8],
+        arrived: Duration,
+    ) -> Result<(), SessionError> {
+        let Some(member) = self.members.get_mut(&link) else { return Ok(()) };
         let slot = member.slot();
         let loaded = member.must_load_by.is_none() && member.view.is_some();
-        member.messages.spend(now, "messages", limits::MESSAGES_PER_SECOND)?;
 
         let (content, is_current) = member.peer_link.untag(bytes);
         let message: ToHost = decode(content)?;
@@ -205,7 +231,7 @@ impl Host {
             return Ok(());
         }
         if cx.hosted.is_frozen && !matches!(message, ToHost::Bye(_) | ToHost::HandOver(..)) {
-            return self.put_off(link, lane, bytes);
+            return self.put_off(link, lane, bytes, arrived);
         }
 
         let queue = self.command_queues.get_mut(&member.key).filter(|_| slot.is_some());
@@ -250,9 +276,9 @@ impl Host {
                 }
             }
             (ToHost::Command { number, index, bytes }, Some((slot, queue))) if loaded => {
-                member.commands.spend(now, "commands", limits::COMMANDS_PER_SECOND)?;
+                member.commands.spend(arrived, "commands", limits::COMMANDS_PER_SECOND)?;
                 queue.receive(lane, number, index, bytes)?;
-                member.timing.note_command(now, number);
+                member.timing.note_command(arrived, number);
                 queue.run_due(|number, index, bytes| {
                     cx.hosted.run(cx.context, slot, number, index, bytes)
                 });
@@ -273,29 +299,29 @@ impl Host {
                 member.handle_battle(cx, progress)?;
             }
             (ToHost::Timings(report), Some(_)) => {
-                member.reports.spend(now, "timing reports", REPORTS_PER_SECOND)?;
+                member.reports.spend(arrived, "timing reports", REPORTS_PER_SECOND)?;
                 member.timing.take(cx.context, &member.peer_link, report);
             }
             (ToHost::Befriend(other, step), Some(_)) => {
                 let key = member.key;
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
                 self.pass_on_friendship(cx, key, other, step);
             }
             (ToHost::Bookmark(words), _) => {
                 let peer = member.peer_link.peer;
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
                 self.bookmark(cx, peer, Text::cut(&words, limits::LABEL_CHARS));
             }
             (ToHost::Confirm(claims), _) => member.check_confirmations(cx, claims)?,
             (ToHost::Request(request), Some((slot, _))) => {
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
                 if let LobbyRequest::Offer(library) = &request {
                     library.check_size()?;
                 }
                 cx.hosted.grant(cx.context, slot, request);
             }
             (ToHost::Request(LobbyRequest::Rename(name)), None) => {
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
                 let observers = &mut cx.hosted.party.lobby.observers;
                 let is_it =
                     |one: &&mut Observer| Peer::Observer(one.number) == member.peer_link.peer;
@@ -306,15 +332,15 @@ impl Host {
             }
             (ToHost::HandOver(number, answer), Some(_)) => {
                 let key = member.key;
-                member.spend_request(now)?;
                 self.handle_hand_over_answer(cx, key, number, answer);
             }
             (ToHost::Ping(number), Some(_)) => {
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
                 member.send_control(cx, &FromHost::Pong(number));
             }
             (ToHost::Chat { number, text }, Some((slot, queue))) => {
-                member.spend_request(now)?;
+                member.spend_request(arrived)?;
+                member.lines.spend(cx.context.now, "chat lines", limits::CHATS_PER_SECOND)?;
                 if text.chars().count() > limits::CHAT_CHARS {
                     return Err(violation(format_args!(
                         "a chat line is longer than {} characters",
@@ -329,9 +355,11 @@ impl Host {
                 }
                 member.send_control(cx, &FromHost::ChatTaken(number));
             }
-            (ToHost::Emulating(emulated), _) => member.peer_link.set_emulated_there(now, emulated),
+            (ToHost::Emulating(emulated), _) => {
+                member.peer_link.set_emulated_there(cx.context.now, emulated)
+            }
             (ToHost::Emulate(emulation), None) => {
-                member.requests.spend(now, "emulator changes", limits::CHATS_PER_SECOND)?;
+                member.requests.spend(arrived, "emulator changes", limits::CHATS_PER_SECOND)?;
                 match refuse_emulation(cx, &emulation) {
                     Some(why) => member.send_control(cx, &FromHost::Notice(why.into())),
                     None => self.emulate_for_observer(cx, emulation),

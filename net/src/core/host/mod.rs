@@ -38,7 +38,10 @@ use crate::{
         OrLog, PlayerKey, SessionError, Slot, Text, codec, error::violation, interval::Interval,
         limits, rate_limit::RateLimit,
     },
-    link::{LinkEvent, LinkId, Listening, Order, Orders, PortOrder, emulation_plan::Plan},
+    link::{
+        LinkEvent, LinkId, LinkStats, Listening, Order, Orders, PacketReading, PortOrder,
+        emulation_plan::Plan,
+    },
     protocol::{
         address::Lan,
         messages::{FriendRequest, FromHost},
@@ -212,14 +215,7 @@ impl Host {
             }
             LinkEvent::Message(_, bytes) => self.handle_pending_peer(cx, link, &bytes),
             LinkEvent::Stats(stats, packets) => {
-                if let Some(member) = self.members.get_mut(&link) {
-                    let moved = member.peer_link.address != stats.address;
-                    member.peer_link.measure(cx.context, stats, *packets);
-                    if moved {
-                        debug!(to = %member.peer_link.address, "the peer's address changed");
-                        self.apply_plan(cx);
-                    }
-                }
+                self.measure(cx, link, stats, *packets);
                 Ok(())
             }
             LinkEvent::Misbehaved(how) => Err(violation(how)),
@@ -229,6 +225,35 @@ impl Host {
 
         if let Err(error) = result {
             self.end_link(cx, link, Some(error));
+        }
+    }
+
+    fn measure(
+        &mut self,
+        cx: &mut HostContext,
+        link: LinkId,
+        stats: LinkStats,
+        packets: PacketReading,
+    ) {
+        let Some(member) = self.members.get_mut(&link) else { return };
+        let key = member.key;
+        let is_a_player = member.slot().is_some();
+        let has_moved = member.peer_link.address != stats.address;
+        let acknowledged_bytes =
+            member.peer_link.measure(cx.context, stats, packets).acknowledged_bytes;
+
+        if let Some(deadline) = &mut member.must_load_by
+            && member.upload.advance(acknowledged_bytes)
+        {
+            *deadline = cx.context.now + cx.context.settings.timeout;
+        }
+        if is_a_player {
+            self.note_transfer(cx.context, key, acknowledged_bytes);
+        }
+
+        if has_moved {
+            debug!(to = %stats.address, "the peer's address changed");
+            self.apply_plan(cx);
         }
     }
 
@@ -394,7 +419,9 @@ impl Host {
         let now = cx.context.now;
         let pending =
             self.pending_peers.iter().map(|(&link, caller)| (link, Some(caller.deadline)));
-        let loading = self.members.iter().map(|(&link, member)| (link, member.must_load_by));
+        // A frozen party puts off a member's word that it has loaded.
+        let loading = self.members.iter().filter(|_| !cx.hosted.is_frozen);
+        let loading = loading.map(|(&link, member)| (link, member.must_load_by));
         let late =
             pending.chain(loading).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
         for link in late.map(|(link, _)| link).collect::<Vec<_>>() {

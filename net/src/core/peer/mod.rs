@@ -5,6 +5,7 @@
 //! updates carry our own numbers, so a copy in a datagram can overtake the stall.
 
 pub(crate) mod handshake;
+pub(crate) mod progress;
 
 use std::{collections::VecDeque, net::SocketAddr, ops::RangeInclusive, time::Duration};
 
@@ -34,6 +35,12 @@ const RTT_PROBE_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A first byte in this range is no message's. It says to which stay the message after it belongs.
 const STAY_TAGS: RangeInclusive<u8> = 0x80..=0xbf;
+
+/// What a link has carried since it was last measured.
+pub(crate) struct Carried {
+    pub acknowledged_bytes: u64,
+    pub received_bytes: u64,
+}
 
 pub(crate) struct PeerLink {
     pub link: LinkId,
@@ -195,8 +202,20 @@ impl PeerLink {
         self.rtt_probes = Some((now, RTT_PROBES_AFTER_A_CHANGE));
     }
 
-    pub fn measure(&mut self, context: &mut Context, stats: LinkStats, packets: PacketReading) {
+    pub fn measure(
+        &mut self,
+        context: &mut Context,
+        stats: LinkStats,
+        packets: PacketReading,
+    ) -> Carried {
         let now = context.now;
+        let (acknowledged, received) =
+            self.stats.map_or((0, 0), |before| (before.acknowledged_bytes, before.received_bytes));
+        let carried = Carried {
+            acknowledged_bytes: stats.acknowledged_bytes.saturating_sub(acknowledged),
+            received_bytes: stats.received_bytes.saturating_sub(received),
+        };
+
         if stats.packets_given_up > self.stats.map_or(0, |before| before.packets_given_up) {
             self.wary_until = now + WARY_FOR;
         }
@@ -228,5 +247,6 @@ impl PeerLink {
             emulated_there: self.emulated_there,
         };
         context.record(What::Link(self.peer, sample));
+        carried
     }
 }

@@ -35,6 +35,7 @@ impl ControllerFactory for Factory {
             model: PathModel::new(now),
             follows_model: Arc::default(),
             jitter: Jitter::default(),
+            acknowledged_bytes: 0,
         })
     }
 }
@@ -76,6 +77,11 @@ pub(super) fn jitter(connection: &quinn::Connection) -> Duration {
     })
 }
 
+/// The count starts again when the peer moves to another address.
+pub(super) fn acknowledged_bytes(connection: &quinn::Connection) -> u64 {
+    copy_of(connection).map_or(0, |controller| controller.acknowledged_bytes)
+}
+
 pub(in crate::io) fn keep_queue_short(connection: &quinn::Connection) {
     if let Some(controller) = copy_of(connection) {
         controller.follows_model.store(true, Relaxed);
@@ -88,6 +94,7 @@ struct GameController {
     /// QUIC hands out only copies of a controller, and they share this.
     follows_model: Arc<AtomicBool>,
     jitter: Jitter,
+    acknowledged_bytes: u64,
 }
 
 impl Controller for GameController {
@@ -105,6 +112,7 @@ impl Controller for GameController {
     ) {
         self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
         self.model.on_ack(now - sent, bytes, app_limited);
+        self.acknowledged_bytes += bytes;
 
         // Before its first sample the estimate is a guess.
         let is_news =

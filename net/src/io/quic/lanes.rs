@@ -126,7 +126,7 @@ impl Link {
             self.connection.send_datagram(datagram).or_log("send a datagram");
         }
 
-        let path = self.connection.stats().path;
+        let quinn::ConnectionStats { path, udp_rx, .. } = self.connection.stats();
         let address = plain(self.connection.remote_address());
         let stats = LinkStats {
             address,
@@ -135,6 +135,8 @@ impl Link {
             jitter: super::congestion::jitter(&self.connection),
             window_bytes: path.cwnd,
             queued_bytes: self.lane_bytes.saturating_sub(tap.lane_bytes()) as usize,
+            acknowledged_bytes: super::congestion::acknowledged_bytes(&self.connection),
+            received_bytes: udp_rx.bytes,
             packets_given_up: path.lost_packets,
         };
         Some(LinkEvent::Stats(stats, Box::new(packets)))
