@@ -86,6 +86,8 @@ pub const BEACON_CALLS_PER_SECOND: u32 = 100;
 pub const QUEUED_BYTES: usize = 32 << 20;
 /// Bytes of a world that must travel within each timeout, for a join or a hand-over to go on.
 pub const PROGRESS_BYTES: usize = 16 << 10;
+/// Bytes of all the guests' messages that a host keeps while a hand-over has the party frozen.
+pub const PUT_OFF_BYTES: usize = 8 << 20;
 /// Updates that a guest keeps while an earlier one is still on its way.
 pub const EARLY_UPDATES: usize = 65_536;
 

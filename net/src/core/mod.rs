@@ -50,6 +50,11 @@ pub use snapshot::{Role, Snapshot};
 
 const MOVING: &str = "The party is moving to its next host. Try again in a moment.";
 
+/// What a caller is told while the party is frozen.
+fn party_is_moving() -> SessionError {
+    SessionError::Unavailable(MOVING.into())
+}
+
 pub(crate) struct Core {
     pub context: Context,
     pub hosted: Option<Hosted>,

@@ -161,3 +161,88 @@ fn a_guest_who_finishes_loading_during_the_pause_keeps_their_link() {
     party.sim.run(25.0);
     assert_eq!(cy.states(), [State::Joining, State::Connected]);
 }
+
+#[test]
+fn a_cancellation_and_the_next_offer_overtake_the_world() {
+    let party = Party::new();
+    fill(&party, 1_000_000);
+    let bo = party.guest("Bo");
+    party.emulate(SLOW);
+    offer(&party.sim, &party.host, &bo, None);
+    party.sim.run(5.0);
+
+    party.host.cancel_hand_over().unwrap();
+    party.host.say("stay").unwrap();
+    party.until(3.0, || bo.chat() == ["Ash: stay"] && bo.snapshot().online.host_change.is_none());
+
+    offer(&party.sim, &party.host, &bo, None);
+    party.until(120.0, || bo.state() == State::Hosting);
+}
+
+#[test]
+fn a_long_download_that_breaks_is_tried_again() {
+    let party = Party::new();
+    fill(&party, 1_000_000);
+    party.emulate(SLOW);
+    let bo = party.person("Bo");
+    bo.join(party.host.target(), JoinOptions::default()).unwrap();
+    party.sim.run(25.0);
+
+    party.emulate("rate=200,cut=7");
+    party.until(70.0, || bo.state() != State::Joining);
+    assert_eq!((bo.state(), bo.errors()), (State::Connected, vec![]));
+}
+
+#[test]
+fn a_download_that_always_breaks_is_given_up() {
+    let party = Party::new();
+    fill(&party, 1_000_000);
+    party.emulate(SLOW);
+    let bo = party.person("Bo");
+    bo.join(party.host.target(), JoinOptions::default()).unwrap();
+
+    for _ in 0..4 {
+        party.sim.run(10.0);
+        party.emulate("rate=200,cut=7");
+        party.sim.run(7.0);
+    }
+    assert_eq!((bo.state(), bo.errors().len()), (State::Idle, 1));
+}
+
+#[test]
+fn a_guest_who_is_deep_in_a_download_follows_a_hand_over() {
+    let party = Party::new();
+    fill(&party, 1_000_000);
+    let bo = party.guest("Bo");
+    let cy = party.person("Cy");
+    cy.emulate(SLOW.parse().unwrap()).unwrap();
+    cy.join(party.host.target(), JoinOptions::default()).unwrap();
+    party.sim.run(25.0);
+
+    offer(&party.sim, &party.host, &bo, None);
+    party.until(70.0, || cy.state() != State::Joining);
+    assert_eq!((bo.state(), cy.state(), cy.errors()), (State::Hosting, State::Connected, vec![]));
+}
+
+#[test]
+fn during_a_long_pause_a_member_waits_and_a_newcomer_is_told_why() {
+    let party = Party::new();
+    fill(&party, 3_000_000);
+    let [bo, cy] = ["Bo", "Cy"].map(|name| party.guest(name));
+    let cast = cy.cast();
+    party.emulate("rate=200,peer=1");
+    offer(&party.sim, &party.host, &bo, None);
+    party.sim.run(3.0);
+
+    cy.emulate("cut=7".parse().unwrap()).unwrap();
+    let error = party.try_join(&party.person("Di"), JoinOptions::default()).unwrap_err();
+    assert_eq!(error.to_string(), "The party is moving to its next host. Try again in a moment.");
+
+    cy.take_over().unwrap();
+    party.sim.run(70.0);
+    assert_eq!((cy.state(), party.host.state()), (State::Reconnecting, State::Hosting));
+    assert_eq!(cy.failed_host_changes(), ["The party has a host, so it cannot be taken over."]);
+
+    party.until(80.0, || cy.host_changes() == ["Bo"]);
+    assert_eq!((cy.cast(), cy.errors()), (cast, vec![]));
+}

@@ -47,6 +47,10 @@ impl Script {
 
     /// The next action, if its turn has come.
     pub(crate) fn next_action(&mut self, session: &Session, is_closing: bool) -> Option<Action> {
+        if self.take_keep_hosting(session) {
+            return Some(Action::KeepHosting);
+        }
+
         loop {
             let line = self.lines.front()?;
             if matches!(line, Line::When(Condition::Synced)) && self.waiting_since.is_none() {
@@ -74,6 +78,23 @@ impl Script {
                 return Some(*action);
             }
         }
+    }
+
+    /// `keep-hosting` overtakes the commands that wait for a hand-over, or it would always come too late.
+    fn take_keep_hosting(&mut self, session: &Session) -> bool {
+        // One that follows a pause or another `hand-over` is meant for later.
+        let mut ahead = self.lines.iter().map_while(|line| match line {
+            Line::Do(action) if !matches!(**action, Action::HandOver { .. }) => Some(&**action),
+            _ => None,
+        });
+        let position = ahead.position(|action| matches!(action, Action::KeepHosting));
+        let Some(position @ 1..) = position else { return false };
+
+        let is_held_up = matches!(
+            session.snapshot().online.host_change,
+            Some(HostChange::Moving(_) | HostChange::Waiting(_))
+        );
+        is_held_up && self.lines.remove(position).is_some()
     }
 }
 
@@ -142,5 +163,40 @@ fn holds(condition: Condition, snapshot: &Snapshot) -> bool {
         }
         Condition::Synced => snapshot.state == State::Connected,
         Condition::NoGuest => !has_guest,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use partyline_net::{HostOptions, JoinOptions, sim::Simulation};
+
+    use super::*;
+
+    #[test]
+    fn keep_hosting_overtakes_only_what_waits_for_the_hand_over() {
+        let game = Game::builder("test", "1").hands_over_when(|_| false).build().unwrap();
+        let sim = Simulation::new(1);
+        let machines = ["Ash", "Bo"].map(|name| sim.machine(name));
+        let [host, guest] = machines.each_ref().map(|machine| machine.launch(&game));
+        host.host(HostOptions::default()).unwrap();
+        sim.run(0.1);
+        guest.quick_join(None, None, JoinOptions::default()).unwrap();
+        sim.run(2.0);
+
+        host.hand_over(Slot::new(1).unwrap()).unwrap();
+        sim.run(0.5);
+        guest.accept_hosting(|_| None).unwrap();
+        sim.run(0.5);
+
+        let mut script = Script::default();
+        script.push(Line::Do(Box::new(Action::Quit)));
+        script.push(Line::Do(Box::new(Action::KeepHosting)));
+        script.push(Line::Wait(Duration::from_secs(1)));
+        script.push(Line::Do(Box::new(Action::KeepHosting)));
+        assert!(matches!(script.next_action(&host, false), Some(Action::KeepHosting)));
+        assert!(script.next_action(&host, false).is_none());
+
+        host.cancel_hand_over().unwrap();
+        assert!(matches!(script.next_action(&host, false), Some(Action::Quit)));
     }
 }

@@ -42,7 +42,7 @@ pub struct Preferences {
     pub inspector_panel: bool,
     /// Whether ping, loss and traffic show over the game.
     pub overlay: bool,
-    /// The longest that creating, searching or joining may take.
+    /// The longest that creating, searching or joining may take, unless a world is still arriving.
     pub timeout_seconds: u32,
     /// How long a dropped guest tries to get back, and how long a host holds its seat.
     pub reconnect_seconds: u32,

@@ -10,6 +10,7 @@ use crate::{
     core::{
         State,
         context::Context,
+        party_is_moving,
         peer::{PeerLink, handshake::Handshake, progress::Progress},
         recording::short_micros,
     },
@@ -22,6 +23,8 @@ use crate::{
 };
 
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
+/// Each call takes from the link that carries the party's worlds.
+const PAUSE_WHILE_THE_PARTY_MOVES: Duration = Duration::from_secs(1);
 
 /// Valve gives a connection 10 s to form, and our own handshake follows it.
 const ATTEMPT_THROUGH_A_SERVICE: Duration = Duration::from_secs(15);
@@ -90,9 +93,9 @@ impl Guest {
         self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
         // The world's size is not known yet.
         self.download = Progress::of(limits::HOST_FRAME_BYTES);
+        self.download_steps = 0;
     }
 
-    /// Only the attempt gains time, or one that always breaks halfway would be repeated for ever.
     pub(super) fn measure(
         &mut self,
         context: &mut Context,
@@ -101,9 +104,20 @@ impl Guest {
     ) {
         let Link::Open(peer_link, phase) = &mut self.link else { return };
         let carried = peer_link.measure(context, stats, packets);
-        if matches!(phase, Phase::Receiving(_)) && self.download.advance(carried.received_bytes) {
-            self.attempt_ends = context.now + context.settings.timeout;
-            context.changed = true;
+        if !matches!(phase, Phase::Receiving(_)) || !self.download.advance(carried.received_bytes) {
+            return;
+        }
+
+        self.attempt_ends = context.now + context.settings.timeout;
+        self.download_steps += 1;
+        context.changed = true;
+
+        // Only new ground earns another attempt, or one that always breaks halfway would never end.
+        if self.download_steps > self.furthest_step {
+            self.furthest_step = self.download_steps;
+            let settings = &context.settings;
+            let patience = if self.was_inside { settings.reconnect_time } else { settings.timeout };
+            self.gives_up_at = self.gives_up_at.max(context.now + patience);
         }
     }
 
@@ -131,6 +145,10 @@ impl Guest {
             "the link ended: {error}"
         );
 
+        if error == party_is_moving() && !self.is_inside() {
+            return self.wait_for_the_move(context, orders);
+        }
+
         let passing = matches!(
             error,
             Unreachable { .. }
@@ -151,6 +169,7 @@ impl Guest {
             context.mark(Some(HOST), Mark::Left(why.into()));
             self.dropped_at = context.now;
             self.attempt = 0;
+            self.furthest_step = 0;
             self.gives_up_at = context.now + context.settings.reconnect_time;
         } else if context.now + PAUSE_BETWEEN_ATTEMPTS >= self.gives_up_at {
             return Err(ConnectionLost);
@@ -171,6 +190,28 @@ impl Guest {
             context.set_state(State::Reconnecting);
         }
 
+        context.changed = true;
+        Ok(())
+    }
+
+    /// The host is alive, and lets nobody in until its hand-over has ended. A member waits that out.
+    fn wait_for_the_move(
+        &mut self,
+        context: &mut Context,
+        orders: &mut Orders,
+    ) -> Result<(), SessionError> {
+        let next_attempt = context.now + PAUSE_WHILE_THE_PARTY_MOVES;
+        if self.was_inside {
+            self.dropped_at = next_attempt;
+            self.gives_up_at = next_attempt + context.settings.reconnect_time;
+            self.news.push(SuccessionNews::HostAnswered);
+        } else if next_attempt + PAUSE_WHILE_THE_PARTY_MOVES >= self.gives_up_at {
+            return Err(party_is_moving());
+        }
+
+        orders.push(Order::Close(SocketRole::Guest));
+        self.link = Link::Paused;
+        self.attempt_ends = next_attempt;
         context.changed = true;
         Ok(())
     }

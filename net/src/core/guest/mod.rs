@@ -87,6 +87,9 @@ pub(crate) struct Guest {
     attempt_ends: Duration,
     gives_up_at: Duration,
     download: Progress,
+    /// How many steps of the world this attempt has brought, and the most that any has.
+    download_steps: u32,
+    furthest_step: u32,
     was_inside: bool,
     /// Whether it has got inside on this link.
     has_arrived: bool,
@@ -154,6 +157,8 @@ impl Guest {
             attempt_ends: context.now,
             gives_up_at: context.now + context.settings.timeout,
             download: Progress::default(),
+            download_steps: 0,
+            furthest_step: 0,
             was_inside: false,
             has_arrived: false,
             is_newcomer: true,

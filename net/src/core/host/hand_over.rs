@@ -11,7 +11,7 @@ use tracing::debug;
 
 use super::{Host, HostContext};
 use crate::{
-    base::{PlayerKey, SessionError, Slot, Text},
+    base::{PlayerKey, SessionError, Slot, Text, limits},
     core::{Event, context::Context, options::HostChange, peer::progress::Progress},
     game::Lack,
     link::{Lane, LinkEvent, LinkId, Opened, Order, Orders, SocketRole},
@@ -25,8 +25,6 @@ use crate::{
 
 /// How long the successor's player has to answer.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
-/// The most that is kept of all the guests' messages while the party is frozen.
-const PUT_OFF_BYTES: usize = 8 << 20;
 
 enum Phase {
     Asking,
@@ -135,8 +133,11 @@ impl Host {
 
     fn send_step(&self, cx: &mut HostContext, to: PlayerKey, step: HandOverStep) {
         let member = self.link_of_player(to).map(|link| &self.members[&link]);
+        // A cancellation, and all that follows it, must be able to overtake the worlds.
+        let lane =
+            if matches!(step, HandOverStep::Transfer(_)) { Lane::Bulk } else { Lane::Control };
         if let Some((member, hand_over)) = member.zip(self.hand_over.as_ref()) {
-            member.send_control(cx, &FromHost::HandOver(hand_over.number, step));
+            member.send(cx, lane, &FromHost::HandOver(hand_over.number, step));
         }
     }
 
@@ -302,7 +303,9 @@ impl Host {
 
         debug!(bytes = transfer.len(), "the party is frozen, and goes to the successor");
         cx.hosted.is_frozen = true;
-        self.go_on_to(cx, Phase::Transferring(Progress::of(transfer.len())));
+        let member = self.link_of_player(key).map(|link| &self.members[&link]);
+        let progress = member.map(|member| member.peer_link.progress_of(transfer.len()));
+        self.go_on_to(cx, Phase::Transferring(progress.unwrap_or_default()));
         self.send_step(cx, key, HandOverStep::Transfer(transfer));
     }
 
@@ -336,7 +339,7 @@ impl Host {
         };
 
         let cost = bytes.len() + size_of::<PutOff>();
-        if hand_over.put_off_bytes + cost > PUT_OFF_BYTES {
+        if hand_over.put_off_bytes + cost > limits::PUT_OFF_BYTES {
             return Err(SessionError::ConnectionLost);
         }
 

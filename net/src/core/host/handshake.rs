@@ -16,7 +16,7 @@ use crate::{
         limits,
         rate_limit::{Origin, RateLimit},
     },
-    core::options::Applicant,
+    core::{options::Applicant, party_is_moving},
     link::{Lane, LinkId, Opened, decode},
     protocol::{
         messages::{FromHost, Hello, Purpose, Secret, ToHost},
@@ -93,7 +93,7 @@ impl Host {
 
         // The caller tries again, and is then told where the party has gone.
         if cx.hosted.is_frozen {
-            return Err(SessionError::ConnectionLost);
+            return Err(party_is_moving());
         }
 
         match (decode(bytes)?, pending_peer.proving.take()) {

@@ -10,7 +10,6 @@ use tracing::debug;
 use super::{Host, HostContext, member::Member};
 use crate::{
     base::{SessionError, Slot, codec, patch::Patch},
-    core::peer::progress::Progress,
     link::{Lane, Order, PortOrder},
     protocol::{
         lobby::{Lobby, Placement},
@@ -35,10 +34,7 @@ impl Member {
         let (view, image) = PeerView::open(&mut current.authority, viewer, results);
         self.view = Some(view);
         let size = self.send(cx, Lane::Bulk, &FromHost::World(Box::new(image)));
-
-        // The last game's world may still be ahead of it.
-        let queued = self.peer_link.stats.map_or(0, |stats| stats.queued_bytes);
-        self.upload = Progress::of(queued + size);
+        self.upload = self.peer_link.progress_of(size);
     }
 
     fn leave_match(&mut self, cx: &mut HostContext, placement: Placement, lobby: &Lobby) {

@@ -18,6 +18,7 @@ use crate::{
     protocol::costs::Costs,
     trace::{Direction, Emulated, Fates, LinkSample, Mark, Message, Peer, Topic, What},
 };
+use progress::Progress;
 
 /// The earliest and the latest time for each copy. In between it goes with another, and so needs no packet
 /// of its own. The first shares the message's own packet, and the last is far out, for loss in bursts.
@@ -134,6 +135,12 @@ impl PeerLink {
         for record in records {
             context.record(What::Message(record));
         }
+    }
+
+    /// For a world that is sent now. An earlier one may still be ahead of it, in the queue or in flight.
+    pub fn progress_of(&self, world_bytes: usize) -> Progress {
+        let ahead = self.stats.map_or(0, |stats| stats.queued_bytes + stats.window_bytes as usize);
+        Progress::of(ahead + world_bytes)
     }
 
     /// Plans copies of a message that has just gone on a stream, if the link is losing packets.
