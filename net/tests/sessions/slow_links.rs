@@ -182,13 +182,13 @@ fn a_cancellation_and_the_next_offer_overtake_the_world() {
 #[test]
 fn a_long_download_that_breaks_is_tried_again() {
     let party = Party::new();
-    fill(&party, 1_000_000);
-    party.emulate(SLOW);
+    fill(&party, 100_000);
+    party.emulate("rate=24");
     let bo = party.person("Bo");
     bo.join(party.host.target(), JoinOptions::default()).unwrap();
-    party.sim.run(25.0);
+    party.sim.run(22.5);
 
-    party.emulate("rate=200,cut=7");
+    party.emulate("rate=24,cut=7");
     party.until(70.0, || bo.state() != State::Joining);
     assert_eq!((bo.state(), bo.errors()), (State::Connected, vec![]));
 }

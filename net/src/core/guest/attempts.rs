@@ -90,7 +90,13 @@ impl Guest {
             Box::new(PeerLink::new(link, HOST, host.address)),
             Phase::Handshake(handshake, Vec::new()),
         );
-        self.attempt_ends = self.gives_up_at.min(context.now + context.settings.timeout);
+
+        // After a download that broke, little time may be left, and a slow link needs all of it.
+        self.attempt_ends = context.now + context.settings.timeout;
+        if self.furthest_step == 0 {
+            self.attempt_ends = self.attempt_ends.min(self.gives_up_at);
+        }
+
         // The world's size is not known yet.
         self.download = Progress::of(limits::HOST_FRAME_BYTES);
         self.download_steps = 0;
