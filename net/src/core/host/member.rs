@@ -356,7 +356,7 @@ impl Host {
                 member.send_control(cx, &FromHost::ChatTaken(number));
             }
             (ToHost::Emulating(emulated), _) => {
-                member.peer_link.set_emulated_there(cx.context.now, emulated)
+                member.peer_link.set_emulated_there(cx.context.now, emulated);
             }
             (ToHost::Emulate(emulation), None) => {
                 member.requests.spend(arrived, "emulator changes", limits::CHATS_PER_SECOND)?;
