@@ -26,8 +26,19 @@ pub struct Computer {
     windows_program: Option<String>,
 }
 
+/// Wine starts its desktop for the first program that needs one, and lets it keep that program's
+/// output open. If that were a child, a test that reads the output to its end would wait for ever.
+#[cfg(windows)]
+#[allow(unsafe_code, reason = "the call takes nothing, and cannot fail")]
+fn start_the_desktop() {
+    unsafe { windows_sys::Win32::UI::WindowsAndMessaging::GetDesktopWindow() };
+}
+
 impl Computer {
     pub fn new() -> Self {
+        #[cfg(windows)]
+        start_the_desktop();
+
         Self {
             home: tempfile::tempdir().unwrap(),
             namespace: None,

@@ -250,6 +250,11 @@ fn a_session_is_recorded_and_its_capture_opens_from_the_recent_ones() {
     room.windows[1].get_by_label_contains("_Bo.plcap").click();
     room.run(0.3);
 
+    // The click opens the file only if it was selected, and the host's may have been written later.
+    if room.windows[1].query_by_label("Open").is_some() {
+        room.click(1, "Open");
+    }
+
     // It is read from a real disk, which the virtual clock does not wait for.
     while room.windows[1].query_by_label_contains("Opening ").is_some() {
         room.run(0.1);
