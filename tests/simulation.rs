@@ -60,6 +60,14 @@ fn commands_may_end_as_unknown_from_the_moment_of_a_take_over() {
     assert!(report["converged"] == true && report["commands"]["lost"] == 0, "{report}");
 }
 
+/// In this seed the host crashes just after it has stepped down, before anyone has heard of that.
+#[test]
+fn and_so_they_may_when_the_host_crashes_in_the_last_step_of_a_hand_over() {
+    let arguments = ["sim", "--seed", "602", "--emulate", "bad", "--faults", "--tunnel"];
+    let report = Computer::new().json(&arguments).remove(0);
+    assert!(report["converged"] == true && report["commands"]["lost"] == 0, "{report}");
+}
+
 #[test]
 fn on_a_perfect_link_no_correction_is_more_than_a_step_although_the_party_changes_zone() {
     let report = Computer::new().json(&["sim"]).remove(0);

@@ -55,8 +55,10 @@ impl Run<'_> {
             station.machine.crash(session);
         }
 
+        // One that has stepped down still holds the party, until its successor has heard of that.
+        let was_handing_over = number == self.host && self.hosts().is_empty();
         self.checks.forget(number as u8);
-        if was_host {
+        if was_host || was_handing_over {
             self.note_lost_host();
         }
     }
